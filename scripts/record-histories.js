@@ -1,4 +1,4 @@
-// Records what test/replay replays: npm run record-histories [-- --release]. See docs/upgrades.md.
+// Records what test/replay replays: npm run record-histories [-- --release | --add NAME]. See docs/upgrades.md.
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { createRequire } from 'node:module'
@@ -7,19 +7,23 @@ import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { historyToJSON } from '@temporalio/common/lib/proto-utils'
 import { connect, stopEmbeddedServer } from '../dist/client/server/index.js'
-import { moved, NOWHERE, readFiles, RECORDINGS, save } from '../test/replay/recording.js'
+import { loadRelease, moved, NOWHERE, readFiles, RECORDINGS, save } from '../test/replay/recording.js'
 import { runsIn } from '../test/replay/runs.js'
+import { serveWeb } from '../test/replay/web.js'
 import { historiesOf } from '../test/support/histories.js'
 
-const { release } = parseArgs({ options: { release: { type: 'boolean' } } }).values
+const { release, add } = parseArgs({
+  options: { release: { type: 'boolean' }, add: { type: 'string' } },
+}).values
 const { version } = createRequire(import.meta.url)('../package.json')
-const folder = join(RECORDINGS, release ? version : 'unreleased')
-if (release && existsSync(folder)) {
-  console.error(
-    `${version} is recorded already, and stands for users' runs. Raise the version in package.json.`,
-  )
+const name = add ? `${version}+${add}` : release ? version : 'unreleased'
+const folder = join(RECORDINGS, name)
+if (name !== 'unreleased' && existsSync(folder)) {
+  const fix = add ? 'Give another name.' : 'Raise the version in package.json.'
+  console.error(`${name} is recorded already, and stands for users' runs. ${fix}`)
   process.exit(2)
 }
+const held = new Set(add ? loadRelease(version).runs.map(({ id }) => id) : [])
 
 const root = await realpath(await mkdtemp(join(tmpdir(), 'waggle-record-')))
 // None of the user's keys, models, store or server.
@@ -34,10 +38,12 @@ function anonymous(key, value) {
 // The replayer waits for ever on a history that no worker has taken up yet.
 const hasBegun = ({ events }) => events.some((event) => event.workflowTaskCompletedEventAttributes)
 
+const web = await serveWeb()
 const server = await connect(env, () => undefined)
 try {
   const recording = { runs: [], histories: [] }
-  for (const [id, [expected, run]] of Object.entries(runsIn(root, env))) {
+  for (const [id, [expected, run]] of Object.entries(runsIn(root, env, web.origin))) {
+    if (held.has(id)) continue
     const { kind, status, toolCalls, usage, plan, error, interrupted } = await run(id)
     if (status !== expected)
       throw new Error(
@@ -49,6 +55,7 @@ try {
     for (const { workflowId, events } of (await historiesOf(server.client, id)).filter(hasBegun))
       recording.histories.push({ workflowId, ...JSON.parse(historyToJSON({ events }), anonymous) })
   }
+  if (recording.runs.length === 0) throw new Error(`${version} holds every run, so there is none to add.`)
   const files = JSON.parse(JSON.stringify(readFiles(root)))
   await mkdir(folder, { recursive: true })
   save(folder, moved({ ...recording, files }, root, NOWHERE))
@@ -56,6 +63,7 @@ try {
     `Recorded ${recording.runs.length} runs, with ${recording.histories.length} histories, in ${folder}`,
   )
 } finally {
+  web.close()
   await server.close()
   await stopEmbeddedServer(env)
   await rm(root, { recursive: true, force: true })

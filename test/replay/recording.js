@@ -65,8 +65,25 @@ export function save(folder, { runs, histories, files }) {
   writeFileSync(join(folder, 'files.json.gz'), gzipSync(JSON.stringify(files), { level: 9 }))
 }
 
-export function load(folder) {
+function load(folder) {
   const unpack = (name) => JSON.parse(gunzipSync(readFileSync(join(folder, name))).toString())
   const runs = JSON.parse(readFileSync(join(folder, 'runs.json'), 'utf8'))
   return { runs, histories: unpack('histories.json.gz'), files: unpack('files.json.gz') }
+}
+
+/** A folder named `VERSION+NAME` holds further runs of that release. */
+const releaseOf = (folder) => folder.split('+')[0]
+
+export const releases = () => [...new Set(readdirSync(RECORDINGS).map(releaseOf))]
+
+/** All of a release's folders, as one recording. */
+export function loadRelease(release) {
+  const parts = readdirSync(RECORDINGS)
+    .filter((folder) => releaseOf(folder) === release)
+    .map((folder) => load(join(RECORDINGS, folder)))
+  return {
+    runs: parts.flatMap(({ runs }) => runs),
+    histories: parts.flatMap(({ histories }) => histories),
+    files: Object.assign({}, ...parts.map(({ files }) => files)),
+  }
 }

@@ -1,5 +1,5 @@
 // Today's code against what each release recorded. The models are scripted test doubles.
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker'
@@ -12,7 +12,7 @@ import { readSteps, wholePlan } from '../../src/client/result.js'
 import { RUN_KINDS } from '../../src/domain/run/input.js'
 import { memoSchema } from '../../src/domain/run/memo.js'
 import { calls, harness, shell, Workspace } from '../support/harness.js'
-import { load, moved, NOWHERE, RECORDINGS, writeFiles } from './recording.js'
+import { loadRelease, moved, NOWHERE, releases, writeFiles } from './recording.js'
 
 Runtime.install({
   logger: new DefaultLogger('ERROR', () => undefined),
@@ -23,8 +23,28 @@ Runtime.install({
 const code = readFileSync(builtFile('workflow-bundle.js'), 'utf8')
 const { newHive, scenario, env: withModel } = await harness()
 
-describe.each(readdirSync(RECORDINGS))('the recording %s', (name) => {
-  const recorded = load(join(RECORDINGS, name))
+/** The activities that a run is recorded for, its children's included. */
+const PATHS = {
+  'compaction-waiting': 'keepDraftPlan compact',
+  'compaction-finished': 'keepDraftPlan compact',
+  'approval-waiting': 'capturePlan showCall',
+  'fork-finished': 'adoptAgent',
+  'project-rejected': 'rejectProjectPlan',
+  'project-blocked': 'checkSession blockSession',
+  'project-conflict': 'catchUpSession landSession',
+  'recovery-rejected': 'dropRecovery',
+  'recovery-waiting': 'openRecovery proposeRecovery',
+  'recovery-finished': 'proposeRecovery applyRecovery landSession',
+  'web-finished': 'reviseBrief searchWeb fetchPage fetchApi describeDatabase queryDatabase quotePassages',
+  'web-planned': 'leaveContext',
+  'model-asking': 'proposeBrief',
+  'model-over-budget': 'searchWeb proposeQuery aggregateSoFar checkBudget',
+  'model-finished':
+    'proposeBrief setBrief proposeRevision searchWeb fetchPage proposeQuery readPassages writeSection writeSummary translateLabels proposeContinuation',
+}
+
+describe.each(releases())('the recording %s', (name) => {
+  const recorded = loadRelease(name)
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'waggle-replay-')))
   afterAll(() => rmSync(root, { recursive: true, force: true }))
   const { runs, histories, files } = moved(recorded, NOWHERE, root)
@@ -56,6 +76,23 @@ describe.each(readdirSync(RECORDINGS))('the recording %s', (name) => {
     expect(await faultsInReplay(code)).toEqual([])
   })
 
+  const activitiesOf = (id: string) =>
+    histories
+      .filter(({ workflowId }) => workflowId.split('/')[0] === id)
+      .flatMap(({ events }) => events)
+      .flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [])
+
+  test.each(Object.entries(PATHS))('holds %s, with %s', (id, names) => {
+    expect(activitiesOf(id)).toEqual(expect.arrayContaining(names.split(' ')))
+  })
+
+  test.each([
+    ['project-blocked', 'phase-1/hello/repair-2'],
+    ['project-conflict', 'phase-1/hello/repair-1'],
+  ])('holds the repair of %s', (id, path) => {
+    expect(histories.map(({ workflowId }) => workflowId)).toContain(`${id}/${path}`)
+  })
+
   test('does not replay under a workflow that takes another step after the approval', async () => {
     const changed = code.replace('.captureApprovedPlan(', '.capturePlan(')
     const approved = histories.filter(({ workflowId }) => workflowId === 'plan-finished')
@@ -78,7 +115,9 @@ describe.each(readdirSync(RECORDINGS))('the recording %s', (name) => {
     const made = steps.flatMap((step) => step.calls).map(({ summary, output }) => ({ summary, output }))
     expect(view).toMatchObject(run.memo)
     expect(made).toEqual(run.calls)
-    expect(steps).toHaveLength(run.modelCalls)
+    // A summary is a model call, but no step.
+    const summaries = activitiesOf(run.id).filter((activity) => activity === 'compact')
+    expect(steps).toHaveLength(run.modelCalls - summaries.length)
     expect(await wholePlan(store, { ...view, plan: view.plan && { ...view.plan, text: '' } })).toEqual(
       run.plan,
     )
@@ -108,6 +147,24 @@ describe.each(readdirSync(RECORDINGS))('the recording %s', (name) => {
     })
     expect(read('project-midway/bye')).toBe('recorded\n')
     expect(requests).toHaveLength(3)
+  })
+
+  test.concurrent('a blocked session is recovered, and keeps its unmerged work', async () => {
+    const { id } = scenario([
+      JSON.stringify({ diagnosis: 'The file is missing.', action: 'retry' }),
+      calls(shell('touch hello')),
+      'Done.',
+    ])
+    const workspace = new Workspace({ root: join(root, 'project-blocked') })
+    // A diagnosis has no system prompt of ours, so the brief names the scenario.
+    const [brief] = Object.keys(files).filter((path) =>
+      /^project-blocked\/\.ctx\/sessions\/.*hello.*\.md$/.test(path),
+    )
+    writeFiles(root, { [brief]: read(brief).replace('Write hello', `Write hello ${id}`) })
+    const hive = newHive({ env: { ...withModel, ...home } })
+    const result = await hive.recoverProject({ id, workspace, onPlan: () => ({ decision: 'approve' }) })
+    expect(result).toMatchObject({ status: 'complete', project: { counts: { completed: 1 } } })
+    expect(workspace.list()).toEqual(expect.arrayContaining(['draft', 'hello']))
   })
 
   test.concurrent('research is finished from its folder, and keeps what it had found', async () => {

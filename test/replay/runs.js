@@ -1,15 +1,10 @@
 // The runs that are recorded, each with the status that it is left in. Every model is a scripted test double.
-import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { Hive, PLAN_FS_PATH, Workspace } from '../../dist/index.js'
-import { scriptedModel } from '../../examples/scripted-model.js'
-
-const shell = (command) => ['__shell__', { command }]
-const ask = (question) => ['__ask_user__', { questions: [{ question }] }]
-const approve = () => ({ decision: 'approve' })
-
-const [EGGS, WEEKS] = ['A queen bee lays about 1,500 eggs a day.', 'Worker bees live six weeks in summer.']
-const [HOW_MANY, HOW_LONG] = ['How many eggs does a queen bee lay?', 'How long do worker bees live?']
+import { PLAN_FS_PATH } from '../../dist/index.js'
+import { agentRuns } from './runs-agent.js'
+import { recoveryRuns } from './runs-recovery.js'
+import { researchRuns } from './runs-research.js'
+import { answering, approve, ask, EGGS, HOW_LONG, HOW_MANY, setupIn, shell, WEEKS } from './setup.js'
 
 const session = (name, ...depends_on) => ({
   name,
@@ -22,12 +17,8 @@ const PROPOSAL = JSON.stringify({
 })
 
 /** Answers a research prompt by its kind. It can read about eggs, and gives prose for anything else. */
-function researcher() {
-  const replyTo = (prompt) => {
-    const text = prompt
-      .flatMap(({ content }) => content)
-      .map((part) => part.text ?? part)
-      .join('\n')
+const researcher = () =>
+  answering((text) => {
     if (text.startsWith('You plan research tasks')) {
       const items = [...text.matchAll(/^(\w+): (.+) \(type /gm)]
       const tasks = items.map(([, scope_item_id, topic]) => ({
@@ -40,17 +31,12 @@ function researcher() {
     }
     const findings = [{ passage: 1, question: 1, quote: EGGS, claim: EGGS }]
     return text.includes(HOW_MANY) ? JSON.stringify({ findings }) : 'I would rather not say.'
-  }
-  return { ...scriptedModel([]), doGenerate: ({ prompt }) => scriptedModel([replyTo(prompt)]).doGenerate() }
-}
+  })
 
-export function runsIn(root, env) {
-  const hive = (replies, config) =>
-    new Hive({ llm: replies && scriptedModel(replies), env, sandbox: 'off', ...config })
-  const at = (id, name = id) => {
-    mkdirSync(join(root, name), { recursive: true })
-    return { id, workspace: new Workspace({ root: join(root, name) }) }
-  }
+/** `origin` is that of `serveWeb`. */
+export function runsIn(root, env, origin) {
+  const setup = setupIn(root, env)
+  const { hive, at } = setup
   const study = (id) => {
     const { workspace } = at(id, 'sources')
     workspace.write('queens.md', `${EGGS}\n`)
@@ -141,5 +127,8 @@ export function runsIn(root, env) {
         )
       },
     ],
+    ...agentRuns(setup),
+    ...recoveryRuns(setup),
+    ...researchRuns(setup, origin),
   }
 }
