@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { lastStart } from '../dist/client/server/record.js'
+import { lastStart } from '../dist/temporal/record.js'
 
 export const serverPid = async (env) => (await lastStart(join(env.WAGGLE_HOME, 'server'))).record.process.pid
 

@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto'
 import { mkdir } from 'node:fs/promises'
 import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
-import { createAtomically, readIfPresent, writeAtomically } from './files.js'
-import { waggleHome } from './paths.js'
+import { createAtomically, readIfPresent, writeAtomically } from './fs/atomic.js'
+import { waggleHome } from './fs/paths.js'
 import type { Env } from './secrets.js'
 
 const fileOf = (env: Env): string => join(waggleHome(env), 'host-name')

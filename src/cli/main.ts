@@ -2,7 +2,7 @@
 // Whatever this file imports is loaded for `--help` too. Commands import the engine when they run.
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
-import { finish } from './background.js'
+import { finish } from './background/handoff.js'
 import { failureReport, isHelp } from './failure.js'
 import { addAgentCommands } from './flags/agent.js'
 import { addPauseCommand } from './flags/pause.js'

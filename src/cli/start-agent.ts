@@ -1,10 +1,10 @@
-import type { AgentKind, AgentLaunch } from '../client/launch.js'
+import type { AgentKind, AgentLaunch } from '../client/start/launch.js'
 import { settingsOf } from '../domain/run/settings.js'
-import { attend } from './attend.js'
+import { attend } from './foreground/attend.js'
 import type { StartFlags } from './flags/agent.js'
-import { offeringNoSandbox } from './no-sandbox.js'
+import { offeringNoSandbox } from './foreground/no-sandbox.js'
 import { openEngine } from './open-engine.js'
-import type { Report } from './report.js'
+import type { Report } from './exit.js'
 
 export async function startAgent(
   kind: AgentKind,

@@ -1,9 +1,9 @@
-import { startProject, type ProjectJob } from '../client/project.js'
-import { attend } from './attend.js'
+import { startProject, type ProjectJob } from '../client/project/index.js'
+import { attend } from './foreground/attend.js'
 import type { ProjectFlags } from './flags/project.js'
-import { offeringNoSandbox } from './no-sandbox.js'
+import { offeringNoSandbox } from './foreground/no-sandbox.js'
 import { openEngine } from './open-engine.js'
-import type { Report } from './report.js'
+import type { Report } from './exit.js'
 
 export async function attendProject(job: ProjectJob, flags: ProjectFlags): Promise<Report> {
   const engine = await openEngine(flags)

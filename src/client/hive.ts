@@ -3,14 +3,14 @@ import type { Answer } from '../domain/run/questions.js'
 import type { Settings } from '../domain/run/settings.js'
 import type { Decision } from '../domain/run/signals.js'
 import type { HiveConfig } from './config.js'
-import { conversationEntry, endOfConversation } from './conversations.js'
+import { conversationEntry, endOfConversation } from './start/conversations.js'
 import { Engine } from './engine.js'
-import type { Follower } from './follow.js'
-import type { ProjectOptions, RecoverProjectOptions, RunProjectOptions } from './project.js'
-import type { ContinueOptions, ResearchOptions, Subject } from './research.js'
-import type { RunResult } from './result.js'
-import type { RunDiff } from './rewind-history.js'
-import type { RewindOptions, RewindResult, UndoRewindOptions } from './rewind.js'
+import type { Follower } from './follow/follow.js'
+import type { ProjectOptions, RecoverProjectOptions, RunProjectOptions } from './project/index.js'
+import type { ContinueOptions, ResearchOptions, Subject } from './research/index.js'
+import type { RunResult } from './runs/result.js'
+import type { RunDiff } from './rewind/history.js'
+import type { RewindOptions, RewindResult, UndoRewindOptions } from './rewind/index.js'
 import type { Workspace } from './workspace.js'
 
 export interface PlanAndExecuteOptions extends Follower {
@@ -82,25 +82,25 @@ export class Hive {
 
   /** Plans a goal as a DAG of sessions in `.ctx/`, or revises the plan there, and waits for a decision on it. */
   async planProject(goal: string, options: ProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project.js')
+    const { startProject } = await import('./project/index.js')
     return startProject(this.#engine, { action: 'plan', goal }, options)
   }
 
   /** Runs every session that can be run or, with `next`, only one. A run that leaves one blocked has failed. */
   async runProject({ next, ...options }: RunProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project.js')
+    const { startProject } = await import('./project/index.js')
     return startProject(this.#engine, { action: next ? 'next' : 'run' }, options)
   }
 
   /** Diagnoses a blocked session and, once you approve, retries, amends, splits or skips it. */
   async recoverProject({ session, ...options }: RecoverProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project.js')
+    const { startProject } = await import('./project/index.js')
     return startProject(this.#engine, { action: 'recover', session }, options)
   }
 
   /** Gives the plan up, and keeps its files. Throws while a run is live in the workspace. */
   async abandonProject({ workspace }: Pick<ProjectOptions, 'workspace'> = {}): Promise<void> {
-    const { abandonProject } = await import('./project.js')
+    const { abandonProject } = await import('./project/index.js')
     await abandonProject(this.#engine, workspace)
   }
 
@@ -109,13 +109,13 @@ export class Hive {
     phase: string | number,
     { workspace }: Pick<ProjectOptions, 'workspace'> = {},
   ): Promise<void> {
-    const { archiveProjectPhase } = await import('./project.js')
+    const { archiveProjectPhase } = await import('./project/index.js')
     await archiveProjectPhase(this.#engine, String(phase), workspace)
   }
 
   /** Researches in rounds until the coverage target is met, and writes a report. With no model it is extractive. */
   async research(subject: string | Subject, options: ResearchOptions = {}): Promise<RunResult> {
-    const { startResearch } = await import('./research.js')
+    const { startResearch } = await import('./research/index.js')
     return startResearch(
       this.#engine,
       typeof subject === 'string' ? { question: subject } : { ...subject },
@@ -125,7 +125,7 @@ export class Hive {
 
   /** Adds to the research in a folder. With no `context`, carries on with what was left undone there. */
   async continueResearch(dir: string, context?: string, options: ContinueOptions = {}): Promise<RunResult> {
-    const { continueResearch } = await import('./research.js')
+    const { continueResearch } = await import('./research/index.js')
     return continueResearch(this.#engine, dir, context, options)
   }
 
@@ -150,19 +150,19 @@ export class Hive {
 
   /** What the run itself changed in its folder. */
   async diff(runId: string): Promise<RunDiff> {
-    const { diffRun } = await import('./rewind-history.js')
+    const { diffRun } = await import('./rewind/history.js')
     return diffRun(this.#engine, runId)
   }
 
   /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */
   async rewind(runId: string, options: RewindOptions): Promise<RewindResult> {
-    const { rewindRun } = await import('./rewind.js')
+    const { rewindRun } = await import('./rewind/index.js')
     return rewindRun(this.#engine, runId, options)
   }
 
   /** Undoes the run's last rewind that still stands. */
   async undoRewind(runId: string, options: UndoRewindOptions = {}): Promise<RewindResult> {
-    const { undoRewind } = await import('./rewind.js')
+    const { undoRewind } = await import('./rewind/index.js')
     return undoRewind(this.#engine, runId, options)
   }
 

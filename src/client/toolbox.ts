@@ -1,6 +1,6 @@
 /** Turns a script's tools, sub-agents and models into what a worker runs. */
 import { z } from 'zod'
-import type { RunnableTool, Toolbox } from '../activities/host.js'
+import type { RunnableTool, Toolbox } from '../activities/step/context.js'
 import { BUILT_IN_AGENTS } from '../domain/agent/prompts.js'
 import { isBuiltIn, jsonSchemaOf } from '../domain/agent/tools.js'
 import { describeFaults, messageOf, parseInput, WaggleError } from '../domain/errors.js'

@@ -1,13 +1,13 @@
 /** A worker's place among those of a shared queue. */
-import type { Membership, Step, Toolbox } from '../activities/host.js'
+import type { Membership, Step, Toolbox } from '../activities/step/context.js'
 import { nameHost } from '../adapters/host-name.js'
 import { identifyStore } from '../adapters/store/identity.js'
 import { openStore } from '../adapters/store/store.js'
-import { pollersOf } from '../client/pollers.js'
+import { pollersOf } from '../temporal/pollers.js'
 import { lacking } from '../client/toolbox.js'
 import { StepError } from '../domain/errors.js'
 import { storeWords } from '../domain/run/hosts.js'
-import type { WorkerSetup } from './index.js'
+import type { WorkerSetup } from '../worker.js'
 
 export async function join({ server, queue, env }: WorkerSetup, toolbox: Toolbox): Promise<Membership> {
   const host = await nameHost(env)

@@ -8,9 +8,9 @@ import { childAgent, type ChildAgentInput } from './agent/child-agent.js'
 import { runAgent } from './agent/loop.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
-import { conduct, readInput } from './run/conduct.js'
-import { updateMemo } from './run/face.js'
-import { TopRun, type Carried } from './run/top-run.js'
+import { conduct, readInput } from './run/lifecycle.js'
+import { updateMemo } from './run/memo.js'
+import { TopRun, type Carried } from './run/root-run.js'
 
 /** Every fresh run deletes the old plan. Only execute mode captures it first. A fork brings its own. */
 async function takePlan(

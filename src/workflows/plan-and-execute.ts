@@ -6,9 +6,9 @@ import type { Outcome } from '../domain/run/memo.js'
 import { runAgent } from './agent/loop.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
-import { conduct, readInput } from './run/conduct.js'
-import { updateMemo } from './run/face.js'
-import { TopRun, type Carried } from './run/top-run.js'
+import { conduct, readInput } from './run/lifecycle.js'
+import { updateMemo } from './run/memo.js'
+import { TopRun, type Carried } from './run/root-run.js'
 
 const REJECTED: Outcome = {
   status: 'interrupted',

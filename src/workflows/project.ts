@@ -4,9 +4,9 @@ import type { Outcome } from '../domain/run/memo.js'
 import { planProject, type PlanningState } from './project/planning.js'
 import { recoverSession, type Recovering } from './project/recovering.js'
 import { runSessions, type Running } from './project/running.js'
-import { conduct, readInput, refusal } from './run/conduct.js'
-import { updateMemo } from './run/face.js'
-import { TopRun, type Carried } from './run/top-run.js'
+import { conduct, readInput, refusal } from './run/lifecycle.js'
+import { updateMemo } from './run/memo.js'
+import { TopRun, type Carried } from './run/root-run.js'
 
 interface Pinning {
   /** The plan's goal, once its checks are under review. */

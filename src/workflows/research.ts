@@ -1,17 +1,17 @@
 import { ContinueAsNew } from '@temporalio/workflow'
 import { continueResearchSchema, researchInputSchema, type ResearchInput } from '../domain/research/input.js'
-import { isFinished } from '../domain/research/ledger.js'
-import { accept, refuse } from '../domain/run/desk.js'
+import { isFinished } from '../domain/research/ledger/index.js'
+import { accept, refuse } from '../domain/run/pending.js'
 import type { Outcome } from '../domain/run/memo.js'
 import { oneLine } from '../domain/text.js'
 import { agreeOnScope, widenScope } from './research/brief.js'
 import { conclusion, rejection, reportOn, reportSoFar, stopAtPlan } from './research/endings.js'
-import { readMaterial } from './research/material.js'
+import { readMaterial } from './research/read-sources.js'
 import { carryOutRound, planRound } from './research/rounds.js'
-import { Study, type StudyState } from './research/study.js'
-import { conduct, readInput } from './run/conduct.js'
+import { Study, type StudyState } from './research/research-run.js'
+import { conduct, readInput } from './run/lifecycle.js'
 import { continueResearchSignal } from './run/signals.js'
-import { TopRun, type Carried } from './run/top-run.js'
+import { TopRun, type Carried } from './run/root-run.js'
 
 const MOST_QUEUED = 10
 

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import type { Message, ReplyPart } from '../../src/domain/agent/messages.js'
 import { buildRequest } from '../../src/domain/agent/request.js'
 import { applyTaskCall, describeTasks, type Task, type TaskCall } from '../../src/domain/agent/tasks.js'
-import { describeDesk, emptyDesk, judgeAnswer, judgeReview } from '../../src/domain/run/desk.js'
+import { describeDesk, emptyDesk, judgeAnswer, judgeReview } from '../../src/domain/run/pending.js'
 
 describe('the request builder', () => {
   const messagesFor = (transcript: Message[], model = 'a') =>

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { editText, readText, writeText } from '../../src/adapters/file-tools/index.js'
-import { readInstructions } from '../../src/adapters/file-tools/instructions.js'
+import { editText, readText, writeText } from '../../src/adapters/workspace/edit.js'
+import { readInstructions } from '../../src/adapters/workspace/agents-md.js'
 import { applyEdit } from '../../src/domain/agent/files/edit.js'
 import { showLines } from '../../src/domain/agent/files/lines.js'
 

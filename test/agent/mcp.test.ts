@@ -15,7 +15,7 @@ import { createServer as createEverything } from '@modelcontextprotocol/server-e
 import { readMcpConfig } from '../../src/adapters/mcp/config.js'
 import { toolsOf } from '../../src/adapters/mcp/index.js'
 import { toolName } from '../../src/adapters/mcp/present.js'
-import { builtFile } from '../../src/adapters/paths.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import { call, calls, harness, resultsIn, until, writePlan } from '../support/harness.js'
 
 const EVERYTHING = createRequire(import.meta.url).resolve(

@@ -1,8 +1,8 @@
 // What a trial has left on disk.
 import { readdir, readFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
-import { isDraft } from '../../src/adapters/drafts.js'
-import { unlessMissing } from '../../src/adapters/files.js'
+import { isDraft } from '../../src/adapters/fs/temp-files.js'
+import { unlessMissing } from '../../src/adapters/fs/atomic.js'
 import { git } from './scenarios.js'
 
 async function filesIn(folder: string): Promise<string[]> {

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { builtFile } from '../../src/adapters/paths.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import { ask, calls, harness, nodeImport, shell, until, writePlan } from '../support/harness.js'
 import { sessionIn } from '../support/sessions.js'
 import { approve, executionsOf, stillOpen, writeProject } from './support.js'
@@ -27,7 +27,7 @@ change('plan-and-execute.js', /^/, "import { patched } from '@temporalio/workflo
 change('plan-and-execute.js', /if \(!carried\)/, newStep('before-planning'))
 change('plan-and-execute.js', /const \{ plan, setAside \}/, newStep('after-approval'))
 // Thousands of signals would take too long.
-change('run/top-run.js', /MOST_SIGNALS = 9000/, 'MOST_SIGNALS = 20')
+change('run/root-run.js', /MOST_SIGNALS = 9000/, 'MOST_SIGNALS = 20')
 execFileSync(process.execPath, [join(folder, 'scripts/bundle-workflows.js')])
 const upgraded = new (await nodeImport(join(folder, 'dist/index.js'))).Hive({ env })
 

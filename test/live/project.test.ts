@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { openCtx } from '../../dist/adapters/ctx.js'
+import { openCtx } from '../../dist/adapters/project/ctx.js'
 import { Hive, Workspace, type RunEvent } from '../../dist/index.js'
 
 const FILES = {

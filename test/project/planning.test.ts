@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs'
-import { DraftChanges } from '../../src/activities/project/planning-files.js'
+import { DraftChanges } from '../../src/activities/project/planning/files.js'
 import { openStore } from '../../src/adapters/store/store.js'
-import { verifyOf } from '../../src/domain/project/brief.js'
+import { verifyOf } from '../../src/domain/project/files/brief.js'
 import { readPlan, setSessionStatus } from '../../src/domain/project/plan/index.js'
 import { awaitsReview } from '../../src/domain/project/planner/approval.js'
 import { draftPlan } from '../../src/domain/project/planner/draft.js'
 import { proposalSchema } from '../../src/domain/project/planner/proposal.js'
-import { readState } from '../../src/domain/project/state.js'
+import { readState } from '../../src/domain/project/files/state.js'
 import { ask, calls, harness, resultsIn, shell } from '../support/harness.js'
 
 const { hive, scenario, env } = await harness()

@@ -1,14 +1,14 @@
 // Recovery on the real Temporal server, with real checks. The model is a scripted test double.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { recoveringActivities } from '../../src/activities/project/recovering.js'
+import { recoveringActivities } from '../../src/activities/project/recovery.js'
 import { openShadow } from '../../src/adapters/checkpoints/index.js'
-import { openCtx } from '../../src/adapters/ctx.js'
+import { openCtx } from '../../src/adapters/project/ctx.js'
 import { openStore } from '../../src/adapters/store/store.js'
-import { verifyOf } from '../../src/domain/project/brief.js'
+import { verifyOf } from '../../src/domain/project/files/brief.js'
 import { sectionText } from '../../src/domain/project/markdown.js'
 import { readPlan } from '../../src/domain/project/plan/index.js'
-import { pickBlocked } from '../../src/domain/project/recovery-choice.js'
+import { pickBlocked } from '../../src/domain/project/recovery/choice.js'
 import { calls, harness, shell } from '../support/harness.js'
 
 const { hive, scenario, env } = await harness()

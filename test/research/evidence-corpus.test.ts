@@ -1,8 +1,8 @@
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { corpusActivities, quoteAnswers, retrieve } from '../../src/activities/research/corpus.js'
-import { researchData } from '../../src/adapters/store/research-data.js'
+import { corpusActivities, quoteAnswers, retrieve } from '../../src/activities/research/corpus/read.js'
+import { researchData } from '../../src/adapters/research/data.js'
 import { openStore } from '../../src/adapters/store/store.js'
 
 let root

@@ -1,19 +1,23 @@
 import { readFileSync } from 'node:fs'
 import { estimateTokens } from '../../src/domain/agent/request.js'
 import { jsonSchemaOf } from '../../src/domain/agent/tools.js'
-import { briefMarkdown, readBriefMarkdown } from '../../src/domain/research/brief-markdown.js'
-import { parseBrief, readBrief } from '../../src/domain/research/brief.js'
-import { continuationFaults, continueBrief } from '../../src/domain/research/continuation.js'
+import { briefMarkdown, readBriefMarkdown } from '../../src/domain/research/brief/markdown.js'
+import { parseBrief, readBrief } from '../../src/domain/research/brief/index.js'
+import { continuationFaults, continueBrief } from '../../src/domain/research/brief/continuation.js'
 import { detectLanguage } from '../../src/domain/research/language.js'
 import {
   briefPrompt,
   continuationPrompt,
   planPrompt,
   revisionPrompt,
-} from '../../src/domain/research/planning-prompts.js'
-import { checkBrief, checkRevision } from '../../src/domain/research/proposed-brief.js'
-import { briefFromQuestion, reviseByRule, splitQuestions } from '../../src/domain/research/rule-brief.js'
-import { depthOf, flaggedItems } from '../../src/domain/research/scope.js'
+} from '../../src/domain/research/planning/prompts.js'
+import { checkBrief, checkRevision } from '../../src/domain/research/brief/from-model.js'
+import {
+  briefFromQuestion,
+  reviseByRule,
+  splitQuestions,
+} from '../../src/domain/research/brief/from-rules.js'
+import { depthOf, flaggedItems } from '../../src/domain/research/brief/scope.js'
 import { sourceConfigSchema } from '../../src/domain/research/sources.js'
 
 const file = (name) => readFileSync(new URL(`../fixtures/briefs/${name}.json`, import.meta.url), 'utf8')

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
-import { parseBrief, PRIORITIES, readBrief } from '../../src/domain/research/brief.js'
-import { continueBrief } from '../../src/domain/research/continuation.js'
+import { parseBrief, PRIORITIES, readBrief } from '../../src/domain/research/brief/index.js'
+import { continueBrief } from '../../src/domain/research/brief/continuation.js'
 import {
   exhausted,
   measureCoverage,
@@ -9,10 +9,10 @@ import {
   unchosenItems,
 } from '../../src/domain/research/coverage.js'
 import { DEPTH_SETTINGS, DEPTHS } from '../../src/domain/research/depth.js'
-import { readPlan, renderPlan, tasksOfPlan } from '../../src/domain/research/plan.js'
-import { planFaults } from '../../src/domain/research/proposed-tasks.js'
-import { planRound } from '../../src/domain/research/rounds.js'
-import { chosenItems } from '../../src/domain/research/scope.js'
+import { readPlan, renderPlan, tasksOfPlan } from '../../src/domain/research/planning/plan-json.js'
+import { planFaults } from '../../src/domain/research/planning/from-model.js'
+import { planRound } from '../../src/domain/research/planning/round.js'
+import { chosenItems } from '../../src/domain/research/brief/scope.js'
 import {
   newSession,
   readSession,
@@ -20,7 +20,7 @@ import {
   withCoverage,
   withEndedTasks,
   withPlan,
-} from '../../src/domain/research/session.js'
+} from '../../src/domain/research/ledger/session-json.js'
 import { sourceConfigSchema } from '../../src/domain/research/sources.js'
 
 const fixture = (name) =>

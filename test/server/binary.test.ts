@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { findBinary } from '../../src/client/server/binary.js'
-import { fetchBinary } from '../../src/client/server/fetch.js'
-import { connect, inspectServer } from '../../src/client/server/index.js'
+import { findBinary } from '../../src/temporal/binary.js'
+import { fetchBinary } from '../../src/temporal/fetch.js'
+import { connect, inspectServer } from '../../src/temporal/index.js'
 import { listen, quiet, refusal, script, tempFolder } from './support.js'
 
 /** The text of a test double that only prints a version. */

@@ -6,18 +6,18 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { builtFile } from '../../src/adapters/paths.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import {
   connect,
   hasSearchAttributes,
   inspectServer,
   runUrl,
   stopEmbeddedServer,
-} from '../../src/client/server/index.js'
+} from '../../src/temporal/index.js'
 import { built } from '../support/harness.js'
-import { birthOf, isAlive } from '../../src/client/server/process.js'
-import { claim, hasCrashed, lastStart } from '../../src/client/server/record.js'
-import { uiAnswers } from '../../src/client/server/ui.js'
+import { birthOf, isAlive } from '../../src/temporal/process.js'
+import { claim, hasCrashed, lastStart } from '../../src/temporal/record.js'
+import { uiAnswers } from '../../src/temporal/ui.js'
 import { atEnd, listen, quiet, realCli, refusal, script, tempFolder } from './support.js'
 
 const onLinux = process.platform === 'linux' ? test : test.skip
@@ -57,7 +57,7 @@ const command = (prelude = '') => [
   '--input-type=module',
   '--eval',
   `${prelude}
-   const { connect } = await import('${pathToFileURL(builtFile('client/server/index.js'))}')
+   const { connect } = await import('${pathToFileURL(builtFile('temporal/index.js'))}')
    const server = await connect(process.env, console.error)
    console.log(server.address)
    await server.close()`,
@@ -178,7 +178,7 @@ test('a server that dies under a command is started again, and its worker waits 
   const said: string[] = []
   const server = await connect(home.env, (line) => said.push(line), { revive: true })
   try {
-    const { startWorker } = await built('worker/index.js')
+    const { startWorker } = await built('worker.js')
     const logger = (await built('adapters/log.js')).stderrLogger(home.env)
     await home.kill()
     const observer = { emit() {}, changed() {} }

@@ -5,7 +5,7 @@ import { connect as connectHttp2, createSecureServer } from 'node:http2'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { NativeConnection } from '@temporalio/worker'
-import { connect, hasSearchAttributes, inspectServer, runUrl } from '../../src/client/server/index.js'
+import { connect, hasSearchAttributes, inspectServer, runUrl } from '../../src/temporal/index.js'
 import { atEnd, listen, quiet, refusal, tempFolder } from './support.js'
 
 const { TEMPORAL_ADDRESS, WAGGLE_HOME } = process.env

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createReadStream, existsSync } from 'node:fs'
 import { createServer, type AddressInfo } from 'node:net'
 import { pathToFileURL } from 'node:url'
-import { builtFile } from '../../src/adapters/paths.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import { sandboxProblem } from '../../src/adapters/shell/index.js'
 import { succeeded, workspaceWith } from './workspace.js'
 

@@ -1,4 +1,4 @@
-import { checkSources, classifySource, defaultSearch } from '../../src/adapters/sources/config.js'
+import { checkSources, classifySource, defaultSearch } from '../../src/adapters/research/sources/config.js'
 import { config } from './support.js'
 
 test.each([

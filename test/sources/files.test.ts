@@ -2,9 +2,9 @@ import { symlinkSync, truncateSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import fc from 'fast-check'
 import JSZip from 'jszip'
-import { listLocalFiles, readLocalFile } from '../../src/adapters/sources/files.js'
-import { readHtml } from '../../src/adapters/sources/formats/html.js'
-import { readText } from '../../src/adapters/sources/formats/text.js'
+import { listLocalFiles, readLocalFile } from '../../src/adapters/research/sources/files.js'
+import { readHtml } from '../../src/adapters/research/sources/formats/html.js'
+import { readText } from '../../src/adapters/research/sources/formats/text.js'
 import { folder, pdf, positionOf } from './support.js'
 
 const read = (name, content) => readLocalFile(join(folder({ [name]: content }), name))

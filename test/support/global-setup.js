@@ -6,8 +6,8 @@ const USERS_OWN = /^(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA)_|_AP
 
 /** Gives each jest run a Temporal server and a home of its own, and none of the user's settings or keys. */
 export default async function setUp() {
-  const { findBinary } = await import('../../dist/client/server/binary.js')
-  const { connect, stopEmbeddedServer } = await import('../../dist/client/server/index.js')
+  const { findBinary } = await import('../../dist/temporal/binary.js')
+  const { connect, stopEmbeddedServer } = await import('../../dist/temporal/index.js')
 
   const { WAGGLE_TEMPORAL_BIN } = process.env
   for (const name of Object.keys(process.env)) if (USERS_OWN.test(name)) delete process.env[name]

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { constants, runInThisContext } from 'node:vm'
-import { builtFile } from '../../src/adapters/paths.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import type { HiveConfig } from '../../src/index.js'
 import { scriptedModel, type Reply, type Seen } from './scripted-model/index.js'
 import type { Call } from './scripted-model/wire.js'
@@ -16,7 +16,7 @@ export const nodeImport = runInThisContext('(url) => import(url)', {
   importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
 })
 export const built = (path: string) => nodeImport(pathToFileURL(builtFile(path)).href)
-const { connect }: typeof import('../../src/client/server/index.js') = await built('client/server/index.js')
+const { connect }: typeof import('../../src/temporal/index.js') = await built('temporal/index.js')
 export const { Hive, Workspace, PLAN_PATH, PLAN_FS_PATH }: typeof import('../../src/index.js') =
   await built('index.js')
 

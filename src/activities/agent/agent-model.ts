@@ -3,7 +3,7 @@ import { knownWindow } from '../../adapters/models/window.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import type { LearnedWindow } from '../../domain/agent/window.js'
 import type { Settings } from '../../domain/run/settings.js'
-import type { Step } from '../host.js'
+import type { Step } from '../step/context.js'
 
 function modelForRole({ subAgent, access }: AgentSpec, settings: Settings): string | undefined {
   if (subAgent !== undefined) return settings.subAgentModel

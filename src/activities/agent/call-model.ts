@@ -1,6 +1,6 @@
 import { faultPoint } from '../../adapters/fault-points.js'
 import { messagesAfter, readTranscript, remember } from '../../adapters/store/transcripts.js'
-import { requireWorkspace } from '../../adapters/workspaces.js'
+import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
 import { callsOf, textOf, type ToolCall } from '../../domain/agent/messages.js'
 import { buildRequest } from '../../domain/agent/request.js'
@@ -9,8 +9,8 @@ import { asStored, replyMessage, spentAfter, type Thread } from '../../domain/ag
 import { isFull, type LearnedWindow } from '../../domain/agent/window.js'
 import { LONGEST_TEXT } from '../../domain/run/input.js'
 import { clip, excerpt } from '../../domain/text.js'
-import type { Step } from '../host.js'
-import { askModel } from '../models.js'
+import type { Step } from '../step/context.js'
+import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
 
 /** Readers find the turns since an agent's record by themselves, one read each. */

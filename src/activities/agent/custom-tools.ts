@@ -1,6 +1,6 @@
 import { readMcpConfig } from '../../adapters/mcp/config.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
-import type { RunnableTool, Step } from '../host.js'
+import type { RunnableTool, Step } from '../step/context.js'
 
 /** The tools that the user gave the main agent: the script's, then those of MCP servers. Parks the run if one is down. */
 export async function customTools({ toolbox, settings, env, signal }: Step): Promise<RunnableTool[]> {

@@ -1,11 +1,11 @@
-import { editText, readText, writeText } from '../../adapters/file-tools/index.js'
-import { outputsFolder } from '../../adapters/workspaces.js'
+import { editText, readText, writeText } from '../../adapters/workspace/edit.js'
+import { outputsFolder } from '../../adapters/workspace/folders.js'
 import { showLines } from '../../domain/agent/files/lines.js'
 import { toolParameters, type FileTool } from '../../domain/agent/tools.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { messageOf } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
-import type { Step } from '../host.js'
+import type { Step } from '../step/context.js'
 
 async function perform(name: FileTool, input: unknown, workspace: WorkspaceRef, step: Step): Promise<string> {
   const { env, uid } = step

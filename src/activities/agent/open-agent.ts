@@ -5,7 +5,7 @@ import type { EarlierRun } from '../../domain/agent/input.js'
 import { NEVER_FINISHED } from '../../domain/agent/prompts.js'
 import { subAgentSpec, type AgentOptions } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
-import type { Step } from '../host.js'
+import type { Step } from '../step/context.js'
 import { buildMainSpec, fixSpec } from './specs.js'
 
 interface OpenAgent extends AgentOptions {

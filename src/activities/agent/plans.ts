@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { asPlan, deletePlanFile, readPlanFile, setPlanFileAside } from '../../adapters/plan-file.js'
+import { asPlan, deletePlanFile, readPlanFile, setPlanFileAside } from '../../adapters/workspace/plan-file.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { WaggleError } from '../../domain/errors.js'
 import { LONGEST_TEXT } from '../../domain/run/input.js'
 import { planSchema, type Plan } from '../../domain/run/memo.js'
-import type { Step } from '../host.js'
+import type { Step } from '../step/context.js'
 
 export type FoundPlan = { plan: Plan } | { plan?: undefined; fault: 'missing' | 'too_long' }
 

@@ -1,12 +1,12 @@
 /** Every agent's spec is made here, in plain runs and projects alike. */
-import { readInstructions } from '../../adapters/file-tools/instructions.js'
+import { readInstructions } from '../../adapters/workspace/agents-md.js'
 import { faultInApprovals } from '../../domain/agent/approval.js'
 import { workspaceInstructions } from '../../domain/agent/prompts.js'
 import { mainAgentSpec, type AgentOptions, type AgentSpec } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { paragraphs } from '../../domain/text.js'
-import type { Step } from '../host.js'
+import type { Step } from '../step/context.js'
 import { customTools } from './custom-tools.js'
 
 const LONGEST_INSTRUCTIONS = 32_000

@@ -1,6 +1,6 @@
 /** The steps of a research task that turn sources into findings. */
 import { z } from 'zod'
-import { researchData } from '../../adapters/store/research-data.js'
+import { researchData } from '../../adapters/research/data.js'
 import type { Assignment, Material } from '../../domain/research/extraction/assignment.js'
 import {
   acrossSources,
@@ -13,9 +13,9 @@ import { candidatesSchema, numbered, verifyAll } from '../../domain/research/ext
 import { findingSchema } from '../../domain/research/findings.js'
 import type { Gap } from '../../domain/research/sources.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
-import type { Step } from '../host.js'
-import { promptBudget, propose } from '../propose.js'
-import { quoteAnswers, retrieve } from './corpus.js'
+import type { Step } from '../step/context.js'
+import { promptBudget, propose } from '../shared/propose.js'
+import { quoteAnswers, retrieve } from './corpus/read.js'
 
 const MOST_PASSAGES = 30
 

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { Shelf, type Gathered } from '../../adapters/sources/shelf.js'
-import { researchData } from '../../adapters/store/research-data.js'
-import type { Step } from '../host.js'
+import { Shelf, type Gathered } from '../../adapters/research/sources/cache.js'
+import { researchData } from '../../adapters/research/data.js'
+import type { Step } from '../step/context.js'
 
 const shelfOf = (step: Step): Shelf => new Shelf(researchData(step.store, step.uid), step)
 
@@ -9,19 +9,19 @@ const shelfOf = (step: Step): Shelf => new Shelf(researchData(step.store, step.u
 const sourcesOf = (step: Step) => researchData(step.store, step.uid).sources.require()
 
 async function searchWeb({ query }: { query: string }, step: Step): Promise<{ urls: string[] }> {
-  const { search } = await import('../../adapters/sources/web/search.js')
+  const { search } = await import('../../adapters/research/sources/web/search.js')
   const sources = await sourcesOf(step)
   const identity = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
   return { urls: await shelfOf(step).once(identity, z.array(z.string()), () => search(query, sources, step)) }
 }
 
 async function fetchPage({ url }: { url: string }, step: Step): Promise<Gathered> {
-  const pages = await import('../../adapters/sources/web/pages.js')
+  const pages = await import('../../adapters/research/sources/web/pages.js')
   return pages.fetchPage(url, await sourcesOf(step), shelfOf(step))
 }
 
 async function fetchApi(input: { url: string; query?: string }, step: Step): Promise<Gathered> {
-  const api = await import('../../adapters/sources/web/api.js')
+  const api = await import('../../adapters/research/sources/web/api.js')
   return api.fetchApi({ ...input, sources: await sourcesOf(step) }, shelfOf(step))
 }
 
@@ -29,7 +29,7 @@ async function describeDatabase(
   { database }: { database: string },
   step: Step,
 ): Promise<{ schema: string; tables: string[] }> {
-  const databases = await import('../../adapters/sources/database/index.js')
+  const databases = await import('../../adapters/research/sources/database/index.js')
   return databases.describeDatabase(database, step)
 }
 
@@ -37,7 +37,7 @@ async function queryDatabase(
   { database, sql }: { database: string; sql: string },
   step: Step,
 ): Promise<Gathered> {
-  const databases = await import('../../adapters/sources/database/index.js')
+  const databases = await import('../../adapters/research/sources/database/index.js')
   return databases.queryDatabase(database, sql, shelfOf(step))
 }
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { CONFLICT_NOTE } from './coverage.js'
+import { CONFLICT_NOTE } from './ignore-rules.js'
 import { entryAt } from './disk.js'
 import { type Name, obstacleTo, pathIn, statIn, textOf } from './names.js'
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { codeOf, WaggleError } from '../../domain/errors.js'
-import { diskFull, isDiskFull } from '../disk-space.js'
+import { diskFull, isDiskFull } from '../fs/disk-space.js'
 import type { Env } from '../secrets.js'
 import { textOf } from './names.js'
 

@@ -1,7 +1,7 @@
 /** Checkpoints and session folders, in a git repository of Waggle's own. Trees are git tree ids. */
 import { realpath } from 'node:fs/promises'
 import { join } from 'node:path'
-import { waggleHome } from '../paths.js'
+import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { openBranch } from './branch.js'
 import { type CommitRequest, type Committed, commitToUser } from './commit.js'

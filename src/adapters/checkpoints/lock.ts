@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import pLimit, { type LimitFunction } from 'p-limit'
 import { StepError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
-import { takeTurn, wakeOrEnd } from '../turns.js'
+import { takeTurn, wakeOrEnd } from '../ipc/process-lock.js'
 
 const queues = new Map<string, LimitFunction>()
 

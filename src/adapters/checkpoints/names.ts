@@ -1,7 +1,7 @@
 /** A file's name is any bytes. Here a `Name` is a relative path with one character for each byte. */
 import type { Stats } from 'node:fs'
 import { lstat } from 'node:fs/promises'
-import { unlessMissing } from '../files.js'
+import { unlessMissing } from '../fs/atomic.js'
 
 export type Name = string
 

@@ -1,6 +1,6 @@
 import type { z } from 'zod'
 import { WaggleError } from '../../domain/errors.js'
-import { readIfPresent, writeAtomically } from '../files.js'
+import { readIfPresent, writeAtomically } from '../fs/atomic.js'
 
 export interface RecordFile<T> {
   read(): Promise<T | undefined>

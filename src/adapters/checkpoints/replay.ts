@@ -1,6 +1,6 @@
 /** Makes a series of changes over again, file by file and three ways, on files that others have changed too. */
 import { join } from 'node:path'
-import { coveredNames } from './coverage.js'
+import { coveredNames } from './ignore-rules.js'
 import { entryAt } from './disk.js'
 import { lineOf } from './git.js'
 import { type Name, parentsOf, textOf } from './names.js'

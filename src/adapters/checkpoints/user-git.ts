@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { dirname, join, relative, resolve } from 'node:path'
-import { unlessMissing } from '../files.js'
+import { unlessMissing } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
 import { type Git, gitWith, lineOf, sealedEnv } from './git.js'
 import { type Name, nameOf, splitRecords } from './names.js'

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs'
 import { lstat, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isDraft } from '../drafts.js'
-import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../files.js'
+import { isDraft } from '../fs/temp-files.js'
+import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
 
 export interface Extent {
   bytes: number

@@ -1,6 +1,6 @@
 import type { ReplyFlags } from '../flags/replies.js'
 import { reply } from '../reply.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 
 export default function answer(
   runId: string,

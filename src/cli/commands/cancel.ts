@@ -1,5 +1,5 @@
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { statusView } from '../views/run.js'
 
 export default async function cancel(runId: string): Promise<Report> {

@@ -1,6 +1,6 @@
-import { diffRun } from '../../client/rewind-history.js'
+import { diffRun } from '../../client/rewind/history.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { bold, cyan, green, lines, red } from '../views/style.js'
 

@@ -1,8 +1,8 @@
 import { homeStore } from '../../adapters/store/store.js'
-import { pauseEmbeddedKeepers } from '../../client/detached.js'
-import { stopEmbeddedServer } from '../../client/server/index.js'
-import { resumeCommand } from '../../domain/run/desk.js'
-import type { Report } from '../report.js'
+import { pauseEmbeddedKeepers } from '../../client/follow/detached.js'
+import { stopEmbeddedServer } from '../../temporal/index.js'
+import { resumeCommand } from '../../domain/run/pending.js'
+import type { Report } from '../exit.js'
 import { lines } from '../views/style.js'
 
 export default async function down(): Promise<Report> {

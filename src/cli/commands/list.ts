@@ -1,8 +1,8 @@
-import { findWorkspace } from '../../adapters/workspaces.js'
-import { isIn, type RunView } from '../../client/view.js'
+import { findWorkspace } from '../../adapters/workspace/folders.js'
+import { isIn, type RunView } from '../../client/runs/view.js'
 import type { WorkspaceFlags } from '../flags/common.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { listView } from '../views/list.js'
 
 function summaryOf(run: RunView) {

@@ -1,11 +1,11 @@
 import { homeStore } from '../../adapters/store/store.js'
-import { keeperOf, pauseKeeper } from '../../client/detached.js'
-import { requireOpen } from '../../client/signals.js'
-import { hasWorker } from '../../client/view.js'
+import { keeperOf, pauseKeeper } from '../../client/follow/detached.js'
+import { requireOpen } from '../../client/runs/signals.js'
+import { hasWorker } from '../../client/runs/view.js'
 import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { stopView } from '../views/run.js'
 
 export default async function pause(runId: string): Promise<Report> {

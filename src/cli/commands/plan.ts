@@ -1,5 +1,5 @@
 import type { StartFlags } from '../flags/agent.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { startAgent } from '../start-agent.js'
 
 export default function plan(task: string, flags: StartFlags): Promise<Report> {

@@ -1,7 +1,7 @@
-import { prune, type Pruned } from '../../client/prune.js'
+import { prune, type Pruned } from '../../client/prune/index.js'
 import { count } from '../../domain/text.js'
 import { openEngine } from '../open-engine.js'
-import { EXIT, type Report } from '../report.js'
+import { EXIT, type Report } from '../exit.js'
 import { clean } from '../views/clean.js'
 
 const DEFAULT_AGE_MS = 30 * 86_400_000

@@ -1,8 +1,8 @@
-import { continueResearch, startResearch } from '../../client/research.js'
-import { attend } from '../attend.js'
+import { continueResearch, startResearch } from '../../client/research/index.js'
+import { attend } from '../foreground/attend.js'
 import type { ResearchFlags } from '../flags/research.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 
 export default async function research(words: string | undefined, flags: ResearchFlags): Promise<Report> {
   const engine = await openEngine(flags)

@@ -1,11 +1,11 @@
-import { findWorkspace } from '../../adapters/workspaces.js'
+import { findWorkspace } from '../../adapters/workspace/folders.js'
 import type { Engine } from '../../client/engine.js'
-import { isIn } from '../../client/view.js'
+import { isIn } from '../../client/runs/view.js'
 import { WaggleError } from '../../domain/errors.js'
-import { resumeRun } from '../attend.js'
+import { resumeRun } from '../foreground/attend.js'
 import type { RunFlags } from '../flags/common.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 
 async function openRunIn(folder: string, engine: Engine): Promise<string> {
   const { root } = findWorkspace(folder, engine.env)

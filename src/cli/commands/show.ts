@@ -1,5 +1,5 @@
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../report.js'
+import type { Report } from '../exit.js'
 import { showView } from '../views/show.js'
 
 export default async function show(

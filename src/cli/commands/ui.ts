@@ -1,6 +1,6 @@
-import { connect } from '../../client/server/index.js'
-import { uiAnswers } from '../../client/server/ui.js'
-import type { Report } from '../report.js'
+import { connect } from '../../temporal/index.js'
+import { uiAnswers } from '../../temporal/ui.js'
+import type { Report } from '../exit.js'
 import { say } from '../terminal/screen.js'
 
 export default async function ui(): Promise<Report> {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { Settings } from '../../domain/run/settings.js'
-import { backgroundLog, finish } from '../background.js'
-import type { Report } from '../report.js'
+import { backgroundLog, finish } from '../background/handoff.js'
+import type { Report } from '../exit.js'
 
 export interface EngineFlags {
   agent?: string
@@ -23,7 +23,9 @@ export const lazily =
     // Commander gives an action its flags, and then its command.
     const { detach } = args.at(-2) as { detach?: boolean }
     const report =
-      detach && !backgroundLog ? (await import('../detach.js')).detach() : (await load()).default(...args)
+      detach && !backgroundLog
+        ? (await import('../background/spawn.js')).detach()
+        : (await load()).default(...args)
     await finish(await report)
   }
 

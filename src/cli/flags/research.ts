@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander'
-import type { SourceOptions } from '../../client/research-sources.js'
+import type { SourceOptions } from '../../client/research/sources.js'
 import type { StartFlags } from './agent.js'
 import { lazily, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
 

@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import type { RunView } from '../../client/view.js'
+import type { RunView } from '../../client/runs/view.js'
 import { oneLine } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { STATUS_COLOUR, statusWords } from './run.js'

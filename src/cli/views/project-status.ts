@@ -1,4 +1,4 @@
-import type { Standing } from '../../client/project-standing.js'
+import type { Standing } from '../../client/project/status.js'
 import { count, paragraphs } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { faultLines } from './faults.js'

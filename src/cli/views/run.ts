@@ -1,5 +1,5 @@
 /** The parts of a run as a person reads them. */
-import type { RunResult } from '../../client/result.js'
+import type { RunResult } from '../../client/runs/result.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { dollars } from '../../domain/run/budget.js'
 import type { RunKind } from '../../domain/run/input.js'

@@ -1,5 +1,5 @@
-import type { RunResult, StepRecord, ToolCallRecord } from '../../client/result.js'
-import type { RunView } from '../../client/view.js'
+import type { RunResult, StepRecord, ToolCallRecord } from '../../client/runs/result.js'
+import type { RunView } from '../../client/runs/view.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { SessionProgress } from '../../domain/project/progress.js'
 import { capWords } from '../../domain/run/budget.js'

@@ -1,10 +1,10 @@
 /** Coverage is counted, never estimated: the share of an item's questions that have a verified finding. */
 import { z } from 'zod'
 import { parseInput } from '../errors.js'
-import { readJson, type Brief, type ScopeItem } from './brief.js'
+import { readJson, type Brief, type ScopeItem } from './brief/index.js'
 import { DEPTH_SETTINGS, type Depth } from './depth.js'
 import type { Finding } from './findings.js'
-import { chosenItems, flaggedItems } from './scope.js'
+import { chosenItems, flaggedItems } from './brief/scope.js'
 
 const itemCoverageSchema = z.object({
   topic: z.string(),

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { PRIORITIES } from './brief.js'
+import { PRIORITIES } from './brief/index.js'
 
 export const TASK_KINDS = ['overview', 'data', 'research'] as const
 export type TaskKind = (typeof TASK_KINDS)[number]

@@ -2,10 +2,10 @@ import { inBatches } from '../../domain/agent/dispatch.js'
 import { noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
-import { failure } from '../run/conduct.js'
+import { failure } from '../run/lifecycle.js'
 import type { Run } from '../run/run.js'
 import { carryOutNext } from './actions.js'
-import { nextReply } from './context.js'
+import { nextReply } from './next-reply.js'
 import type { Agent } from './state.js'
 
 const MOST_MISSES = 2

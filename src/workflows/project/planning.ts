@@ -5,9 +5,9 @@ import type { Decision } from '../../domain/run/signals.js'
 import { oneLine } from '../../domain/text.js'
 import { runAgent } from '../agent/loop.js'
 import { newAgent, type Agent } from '../agent/state.js'
-import { updateMemo } from '../run/face.js'
+import { updateMemo } from '../run/memo.js'
 import { repaired } from '../run/repair.js'
-import type { TopRun } from '../run/top-run.js'
+import type { TopRun } from '../run/root-run.js'
 
 const MOST_REFUSALS = 3
 

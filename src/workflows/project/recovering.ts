@@ -1,9 +1,9 @@
 import type { Outcome, Plan } from '../../domain/run/memo.js'
 import type { Decision } from '../../domain/run/signals.js'
-import { refusal } from '../run/conduct.js'
-import { updateMemo } from '../run/face.js'
+import { refusal } from '../run/lifecycle.js'
+import { updateMemo } from '../run/memo.js'
 import { repaired } from '../run/repair.js'
-import type { TopRun } from '../run/top-run.js'
+import type { TopRun } from '../run/root-run.js'
 
 const MOST_NOTES = 5
 

@@ -2,10 +2,10 @@ import { DEFAULT_PARALLEL, type ProjectInput } from '../../domain/project/input.
 import type { SessionProgress } from '../../domain/project/progress.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { excerpt } from '../../domain/text.js'
-import { failure } from '../run/conduct.js'
-import { updateMemo } from '../run/face.js'
-import type { TopRun } from '../run/top-run.js'
-import { Board } from './board.js'
+import { failure } from '../run/lifecycle.js'
+import { updateMemo } from '../run/memo.js'
+import type { TopRun } from '../run/root-run.js'
+import { Board } from './progress.js'
 import { Session, type Crew } from './session.js'
 
 const MOST_NOTES = 10

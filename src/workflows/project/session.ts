@@ -1,12 +1,12 @@
 import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
-import type { SessionAt } from '../../activities/project/running-records.js'
+import type { SessionAt } from '../../activities/project/sessions/records.js'
 import type { ProjectInput } from '../../domain/project/input.js'
 import { isSpent, type Ending, type Setback } from '../../domain/project/session/endings.js'
 import { sessionRequest } from '../../domain/project/session/prompts.js'
 import { runChildAgent } from '../agent/child-agent.js'
 import { newAgent, type Agent } from '../agent/state.js'
-import type { TopRun } from '../run/top-run.js'
-import type { Board } from './board.js'
+import type { TopRun } from '../run/root-run.js'
+import type { Board } from './progress.js'
 
 const MOST_CLASHES = 5
 

@@ -1,12 +1,12 @@
-import type { Brief } from '../../domain/research/brief.js'
+import type { Brief } from '../../domain/research/brief/index.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { describeAnswer } from '../../domain/run/questions.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { oneLine } from '../../domain/text.js'
-import { refusal } from '../run/conduct.js'
+import { refusal } from '../run/lifecycle.js'
 import { repaired } from '../run/repair.js'
 import { StepFailed } from '../run/run.js'
-import { ON_BAD_INPUT, type Study } from './study.js'
+import { ON_BAD_INPUT, type Study } from './research-run.js'
 
 /** A model may ask the user once. */
 async function draftBrief({ run, at, state }: Study): Promise<Brief> {

@@ -1,7 +1,7 @@
 /** Research that reaches its cap publishes what it has and parks. It is complete only once it has gone on. */
 import { OVER_BUDGET } from '../../domain/run/budget.js'
 import { StepFailed } from '../run/run.js'
-import type { Study } from './study.js'
+import type { Study } from './research-run.js'
 
 /** For a step that research can do without: at the cap it throws `StepFailed`, where it would park the run. */
 export const ON_BUDGET = { giveUpOn: (reason: string) => reason === OVER_BUDGET }

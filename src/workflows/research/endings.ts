@@ -1,10 +1,10 @@
 import { REPORT_RESERVE } from '../../domain/run/budget.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { count, paragraphs, shellWord } from '../../domain/text.js'
-import { failure, refusal } from '../run/conduct.js'
+import { failure, refusal } from '../run/lifecycle.js'
 import { awaitBudget } from './budget.js'
 import { writeReport } from './report.js'
-import type { Study } from './study.js'
+import type { Study } from './research-run.js'
 
 const takeUp = ({ at }: Study, rest = ''): string =>
   `\`waggle research --continue ${shellWord(at.dir)}${rest}\``

@@ -1,5 +1,5 @@
 import type { Activities } from '../../activities/index.js'
-import type { Section } from '../../activities/research/report.js'
+import type { Section } from '../../activities/research/report/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine } from '../../domain/text.js'

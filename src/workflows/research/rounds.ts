@@ -1,14 +1,14 @@
 import { condition, rootCause } from '@temporalio/workflow'
-import type { Ended } from '../../activities/research/flow-rounds.js'
+import type { Ended } from '../../activities/research/rounds.js'
 import { messageOf } from '../../domain/errors.js'
 import type { Assignment } from '../../domain/research/extraction/assignment.js'
-import type { Standing } from '../../domain/research/ledger.js'
+import type { Standing } from '../../domain/research/ledger/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
 import { ON_BUDGET, unlessOverBudget } from './budget.js'
-import type { Study } from './study.js'
-import type { TaskResult } from './task.js'
+import type { Study } from './research-run.js'
+import type { TaskResult } from './task/index.js'
 
 const MOST_AT_ONCE = 24
 /** Each task at work may overrun a cap by one call. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { waggleHome } from '../../paths.js'
+import { waggleHome } from '../../fs/paths.js'
 import { realPath } from '../host.js'
 import type { ShellRequest } from '../request.js'
 

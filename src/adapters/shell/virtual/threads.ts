@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { messageOf } from '../../../domain/errors.js'
-import { builtFile } from '../../paths.js'
+import { builtFile } from '../../fs/paths.js'
 import { commandEnv, KILLED, type Shell, type ShellRequest } from '../request.js'
 
 export type Job = Pick<ShellRequest, 'command' | 'workspace' | 'access' | 'readable'> & {

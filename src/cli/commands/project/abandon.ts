@@ -1,7 +1,7 @@
-import { abandonProject } from '../../../client/project.js'
+import { abandonProject } from '../../../client/project/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import { openEngine } from '../../open-engine.js'
-import type { Report } from '../../report.js'
+import type { Report } from '../../exit.js'
 import { green } from '../../views/style.js'
 
 export default async function abandon({ workspace = '.' }: WorkspaceFlags): Promise<Report> {

@@ -1,7 +1,7 @@
-import { archiveProjectPhase } from '../../../client/project.js'
+import { archiveProjectPhase } from '../../../client/project/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import { openEngine } from '../../open-engine.js'
-import type { Report } from '../../report.js'
+import type { Report } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 import { green } from '../../views/style.js'
 

@@ -1,7 +1,7 @@
-import { requirePlan } from '../../../client/project-files.js'
+import { requirePlan } from '../../../client/project/read.js'
 import { graphMermaid, graphText } from '../../../domain/project/plan/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
-import type { Report } from '../../report.js'
+import type { Report } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 
 export default async function graph(flags: WorkspaceFlags & { mermaid?: boolean }): Promise<Report> {

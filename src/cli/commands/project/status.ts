@@ -1,8 +1,8 @@
-import { requirePlan } from '../../../client/project-files.js'
-import { standingOf } from '../../../client/project-standing.js'
+import { requirePlan } from '../../../client/project/read.js'
+import { standingOf } from '../../../client/project/status.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
-import { inWorkspace } from '../../next.js'
-import type { Report } from '../../report.js'
+import { inWorkspace } from '../../views/next-command.js'
+import type { Report } from '../../exit.js'
 import { standingView } from '../../views/project-status.js'
 
 export default async function status({ workspace = '.' }: WorkspaceFlags): Promise<Report> {

@@ -3,7 +3,7 @@ import { BUILT_IN_AGENTS, describeWorkspace } from '../../agent/prompts.js'
 import type { AgentOptions, AgentSpec } from '../../agent/spec.js'
 import { defineBuiltIn } from '../../agent/tools.js'
 import { clip, excerpt, paragraphs } from '../../text.js'
-import { SESSION_TYPES, type Templates } from '../templates.js'
+import { SESSION_TYPES, type Templates } from '../files/templates.js'
 import { ownHeadings } from './proposal.js'
 
 const ROLE = `You plan a project, as phases of work sessions. Other agents carry the sessions out, several at once, and each sees only its own brief. You change nothing: the workspace is read-only.

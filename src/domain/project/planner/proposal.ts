@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { oneOf } from '../../research/depth.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
-import { SESSION_TYPES } from '../templates.js'
+import { SESSION_TYPES } from '../files/templates.js'
 
 const LONGEST_NAME = 80
 

@@ -1,7 +1,7 @@
 /** What the plan's rows mean to a run. */
 import { planTable, type ProjectPlan, type Session } from '../plan/index.js'
 import type { ProjectProgress } from '../progress.js'
-import type { StateChange } from '../state.js'
+import type { StateChange } from '../files/state.js'
 import { isOpen } from './endings.js'
 
 const LONGEST_TABLE = 4000

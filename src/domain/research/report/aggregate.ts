@@ -1,5 +1,5 @@
 /** What the findings of every round and pass come to. */
-import type { Brief, ScopeItem } from '../brief.js'
+import type { Brief, ScopeItem } from '../brief/index.js'
 import type { Finding } from '../findings.js'
 
 export type Measured = Finding & { figure: NonNullable<Finding['figure']> }

@@ -1,6 +1,6 @@
 /** The parts of a report that give evidence: the summary, and a section for each scope item. */
-import type { ScopeItem } from '../brief.js'
-import type { Dossier } from '../dossier.js'
+import type { ScopeItem } from '../brief/index.js'
+import type { Dossier } from './input.js'
 import type { Finding } from '../findings.js'
 import {
   answersOf,

@@ -1,0 +1,79 @@
+import { WorkspaceFiles } from '../../../adapters/project/files.js'
+import { openCtx } from '../../../adapters/project/ctx.js'
+import { restateReport } from '../../../adapters/project/rows.js'
+import type { AgentOptions } from '../../../domain/agent/spec.js'
+import { contextFilesOf } from '../../../domain/project/files/brief.js'
+import { conflictIn, type Setback } from '../../../domain/project/session/endings.js'
+import { sessionPrompt, type Briefing, type NamedText } from '../../../domain/project/session/prompts.js'
+import { findSession } from '../../../domain/project/session/rows.js'
+import { paragraphs, plainText } from '../../../domain/text.js'
+import { buildMainSpec, fixSpec } from '../../agent/specs.js'
+import type { Step } from '../../step/context.js'
+import { shadowFor } from '../../shared/checkpoints.js'
+import { requireShell } from '../../shared/run-command.js'
+import { records, soundPlan, type SessionAt } from './records.js'
+
+const MOST_DOCUMENTS = 120
+
+/** Leaves out what is missing, is no text, or cannot be read, such as a path that leads out of the workspace. */
+async function readEach(
+  names: string[],
+  read: (name: string) => Promise<string | undefined>,
+): Promise<NamedText[]> {
+  const found: NamedText[] = []
+  for (const name of names.slice(0, MOST_DOCUMENTS)) {
+    const text = await read(name).catch(() => undefined)
+    if (text !== undefined && !text.includes('\0')) found.push({ name, text: plainText(text) })
+  }
+  return found
+}
+
+async function readBriefing(
+  { root, key }: SessionAt,
+  folder: string,
+  step: Step,
+): Promise<Omit<Briefing, 'resumed'>> {
+  const ctx = openCtx(root)
+  const [plan, brief, memory, lastReport, checks] = await Promise.all([
+    soundPlan(root),
+    ctx.readBrief(key),
+    ctx.readMemory(),
+    ctx.readReport(key),
+    records(root, step).pinned.require(),
+  ])
+  // The session's folder has no .ctx, and a brief may name notes that are kept there.
+  const [own, users] = [new WorkspaceFiles(folder), new WorkspaceFiles(root)]
+  const readFile = (path: string) => (/^(\.\/)?\.ctx\//.test(path) ? users : own).read(path)
+  return {
+    key,
+    goal: plan.goal,
+    brief: plainText(brief ?? 'There is no brief. Go by the name of the session and the goal.'),
+    check: checks[key] ?? undefined,
+    project: memory.project,
+    files: await readEach(contextFilesOf(brief ?? ''), readFile),
+    reports: await readEach(findSession(plan, key)?.dependsOn ?? [], (other) => ctx.readReport(other)),
+    lastReport,
+  }
+}
+
+/** Makes the session's folder, or brings a kept one up to date, and fixes its agent's prompt and tools. */
+export async function openSession(
+  { root, key, ...options }: SessionAt & Pick<AgentOptions, 'systemPrompt' | 'disableAskUser'>,
+  step: Step,
+): Promise<{ folder: string; setback?: Setback }> {
+  const folder = (await shadowFor(root, step)).sessionFolder(key)
+  const { fresh } = await folder.open()
+  const workspace = { root: folder.path, scratch: false }
+  await requireShell({ workspace, access: 'write' }, step)
+  const setback = fresh ? undefined : conflictIn((await folder.catchUp()).conflicts)
+
+  // The session's folder lacks an AGENTS.md that git ignores.
+  await fixSpec({ path: key, home: { root, scratch: false } }, step, async () => {
+    const spec = await buildMainSpec({ ...options, workspace }, step)
+    const briefing = await readBriefing({ root, key }, folder.path, step)
+    const prompt = sessionPrompt({ ...briefing, resumed: !fresh })
+    return { ...spec, system: paragraphs(spec.system, prompt) }
+  })
+  await restateReport(openCtx(root), { key, status: 'in_progress' })
+  return { folder: folder.path, setback }
+}

@@ -1,0 +1,43 @@
+import { mkdir } from 'node:fs/promises'
+import { isAbsolute } from 'node:path'
+import { requireLineup, type Lineup } from '../../adapters/models/lineup.js'
+import { claimFolder } from '../../adapters/store/claims.js'
+import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
+import { messageOf, WaggleError } from '../../domain/errors.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
+import type { Step } from '../step/context.js'
+
+export type OpenedRun = { refused: string } | (Lineup & { workspace: WorkspaceRef; searchable: boolean })
+
+export interface OpenOptions {
+  /** The run can work by rule where no model is configured. */
+  modelOptional?: boolean
+  makeWorkspace?: boolean
+}
+
+const makeFolder = (path: string) =>
+  mkdir(path, { recursive: true }).catch((error: unknown) => {
+    throw new WaggleError(`The folder ${path} cannot be made (${messageOf(error)}). Name another.`)
+  })
+
+/** Checks what Waggle's own client has checked already, since any Temporal client can start a run. */
+export async function openRun(
+  input: OpenOptions & { runId: string; workspace?: string },
+  step: Step,
+): Promise<OpenedRun> {
+  const { env, uid } = step
+  try {
+    const lineup = await requireLineup(step.settings, env, step.toolbox, input)
+    if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
+      throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)
+    }
+    if (input.makeWorkspace && input.workspace !== undefined) await makeFolder(input.workspace)
+    const workspace =
+      input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
+    await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
+    return { workspace, ...lineup, searchable: await step.hasSearchAttributes() }
+  } catch (error) {
+    if (error instanceof WaggleError) return { refused: error.message }
+    throw error
+  }
+}

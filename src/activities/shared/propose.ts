@@ -1,0 +1,92 @@
+import type { z } from 'zod'
+import { faultPoint } from '../../adapters/fault-points.js'
+import { requireModel } from '../../adapters/models/choose.js'
+import { stepKey } from '../../adapters/store/store.js'
+import { textOf } from '../../domain/agent/messages.js'
+import { buildRequest } from '../../domain/agent/request.js'
+import { jsonSchemaOf } from '../../domain/agent/tools.js'
+import { REPORT_RESERVE } from '../../domain/run/budget.js'
+import { readProposal, type Proposed, type Repair } from '../../domain/run/proposals.js'
+import { totalUsage } from '../../domain/run/usage.js'
+import { clip, paragraphs } from '../../domain/text.js'
+import type { Step } from '../step/context.js'
+import { askModel } from './ask-model.js'
+
+const HOSTED = /^(anthropic|openai|google):/
+
+/** For each kind of proposal, the setting that names its model, and the share of the cap that it must leave. */
+const PURPOSES = {
+  plan: { setting: 'planModel', reserve: 0 },
+  researchPlan: { setting: 'planModel', reserve: REPORT_RESERVE },
+  researchTask: { setting: 'subAgentModel', reserve: REPORT_RESERVE },
+  report: { setting: 'model', reserve: 0 },
+} as const
+type Purpose = keyof typeof PURPOSES
+
+const modelFor = (purpose: Purpose, { settings }: Step) =>
+  settings[PURPOSES[purpose].setting] ?? settings.model
+
+/** Tokens that a proposal's system prompt and prompt may take, leaving room for its schema, a repair and the reply. */
+export function promptBudget(step: Step, purpose: Purpose = 'plan'): number {
+  const model = modelFor(purpose, step) ?? ''
+  const window = step.settings.maxContextTokens ?? (HOSTED.test(model) ? 32_000 : 8000)
+  return Math.min(Math.floor(window * 0.6), 24_000)
+}
+
+interface Proposal<Value> {
+  /** Names this proposal in its run. All tries share it. */
+  path: string
+  purpose?: Purpose
+  repair?: Repair
+  system: string
+  prompt: string
+  schema: z.ZodType<Value>
+}
+
+/** One stored model call that should give JSON. A repair gets the faults but not the faulty reply, so it still fits. */
+export async function propose<Value>(
+  { path, purpose = 'plan', repair, system, prompt, schema }: Proposal<Value>,
+  step: Step,
+): Promise<Proposed<Value>> {
+  const { data } = step
+  const head = stepKey(step.uid, [path, repair?.head])
+  const turn = await data.node(head).once(async () => {
+    const model = requireModel(modelFor(purpose, step), step.env, step.toolbox.models)
+    const faults =
+      repair &&
+      `Your last reply had these faults. Reply again, whole, without them:\n- ${repair.faults.join('\n- ')}`
+    const say = paragraphs(prompt, faults && clip(faults, 1200))
+    const request = buildRequest({ system, tools: [] }, [{ role: 'user', text: say }], model)
+    const { reply, usage } = await askModel(step, {
+      agent: path,
+      model,
+      request: { ...request, responseSchema: jsonSchemaOf(schema) },
+      reserve: PURPOSES[purpose].reserve,
+    })
+    const last = repair && (await data.node(repair.head).require())
+    const spent = totalUsage(last?.kind === 'turn' ? [last.spent, usage] : [usage])
+    return {
+      kind: 'turn',
+      parent: repair?.head,
+      inbox: [{ say }],
+      model,
+      reply,
+      usage,
+      spent,
+      at: new Date().toISOString(),
+    }
+  })
+  faultPoint('reply.stored')
+  if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no model reply.`)
+  await data.agent(path).write({ path, partOf: path.split('/')[0], head, usage: turn.spent, at: turn.at })
+
+  const { value, faults } = readProposal(textOf(turn.reply.parts), schema)
+  const wasCut = value === undefined && turn.reply.finish === 'length'
+  return {
+    head,
+    value,
+    faults: wasCut
+      ? ['The reply was cut off at the output limit. Give less.']
+      : faults.map((fault) => clip(fault, 600)),
+  }
+}

@@ -1,0 +1,62 @@
+import type { CustomModel } from '../../adapters/models/index.js'
+import type { Env } from '../../adapters/secrets.js'
+import type { IsLive } from '../../adapters/store/claims.js'
+import type { RunData } from '../../adapters/store/run-data.js'
+import type { Store } from '../../adapters/store/store.js'
+import type { CustomAgent, CustomTool } from '../../domain/agent/spec.js'
+import type { ToolResult } from '../../domain/agent/transcript.js'
+import type { RunEvent } from '../../domain/run/events.js'
+import type { StoreRef } from '../../domain/run/hosts.js'
+import type { StepContext, WorkspaceRef } from '../../domain/run/input.js'
+import type { Needs } from '../../domain/run/memo.js'
+import type { Usage } from '../../domain/run/usage.js'
+
+export interface RunnableTool extends CustomTool {
+  idempotent: boolean
+  run(
+    input: Record<string, unknown>,
+    call: { workspace: WorkspaceRef; signal: AbortSignal; key: string },
+  ): Promise<ToolResult>
+}
+
+/** What the user's script adds to a worker. */
+export interface Toolbox {
+  tools: RunnableTool[]
+  agents: CustomAgent<RunnableTool>[]
+  models: Map<string, CustomModel>
+}
+
+/** A worker's place among those of a shared queue. */
+export interface Membership {
+  host: string
+  store: StoreRef
+  /** The other hosts that have polled the queue of late. */
+  others: () => Promise<string[]>
+  lacks: (needs: Needs | undefined) => string[]
+}
+
+/** Every model call of a worker passes here, to be limited and counted. */
+export interface ModelGate {
+  call<Reply>(model: string, signal: AbortSignal, request: () => Promise<Reply>): Promise<Reply>
+  spent(model: string, usage: Usage): void
+}
+
+/** What a worker gives its activities. */
+export interface Host {
+  env: Env
+  store: Store
+  toolbox: Toolbox
+  redact: (text: string) => string
+  isLive: IsLive
+  gate: ModelGate
+  membership?: Membership
+  hasSearchAttributes: () => Promise<boolean>
+}
+
+/** The second argument of every activity. */
+export interface Step extends Host, StepContext {
+  data: RunData
+  /** Aborted when the run is cancelled or the worker stops. */
+  signal: AbortSignal
+  emit: (event: RunEvent) => void
+}

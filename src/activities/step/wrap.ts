@@ -1,0 +1,107 @@
+/** What every activity shares: heartbeats, cancellation, and which failures Temporal retries. */
+import { ApplicationFailure, CancelledFailure, Context, type Info } from '@temporalio/activity'
+import { clearDrafts, notingDrafts } from '../../adapters/fs/temp-files.js'
+import { faultPoint } from '../../adapters/fault-points.js'
+import { waggleHome } from '../../adapters/fs/paths.js'
+import { runData } from '../../adapters/store/run-data.js'
+import type { RunEvent } from '../../domain/run/events.js'
+import type { StepContext } from '../../domain/run/input.js'
+import { oneLine } from '../../domain/text.js'
+import { alone } from './lock.js'
+import { classify, retryDelay } from './failures.js'
+import type { Host, Step } from './context.js'
+
+export interface Supervisor {
+  /** Aborted when the worker will wait no longer for its activities. */
+  stopping: AbortSignal
+  /** Whether the workflow still waits for this activity. */
+  isPending: (info: Info) => Promise<boolean>
+  emit: (uid: string, event: RunEvent) => void
+}
+
+interface Work {
+  result: Promise<unknown>
+  stop: AbortController
+}
+
+export function durably(host: Host, supervisor: Supervisor) {
+  // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
+  const underWay = new Map<string, Work>()
+  const home = waggleHome(host.env)
+  const cleared = clearDrafts(home)
+
+  function startOrJoin(info: Info, begin: (signal: AbortSignal) => Promise<unknown>): Work {
+    const id = `${info.workflowExecution?.runId ?? ''}/${info.activityId}`
+    const joined = underWay.get(id)
+    if (joined) return joined
+    const stop = new AbortController()
+    const abort = () => stop.abort()
+    supervisor.stopping.addEventListener('abort', abort)
+    if (supervisor.stopping.aborted) abort()
+    const result = cleared
+      .then(() => notingDrafts(home, () => begin(stop.signal)))
+      .finally(() => {
+        underWay.delete(id)
+        supervisor.stopping.removeEventListener('abort', abort)
+      })
+    underWay.set(id, { result, stop })
+    return { result, stop }
+  }
+
+  async function stopUnlessRetried(activity: Context, work: Work): Promise<void> {
+    const retried =
+      !activity.cancellationDetails?.cancelRequested && (await supervisor.isPending(activity.info))
+    if (!retried) work.stop.abort()
+  }
+
+  /** A suspended worker is still handed attempts. By the time it wakes, the run may be far past them. */
+  async function requireWanted(info: Info): Promise<void> {
+    const isLate = Date.now() - info.currentAttemptScheduledTimestampMs > (info.heartbeatTimeoutMs ?? 0)
+    if (isLate && !(await supervisor.isPending(info)))
+      throw new CancelledFailure('Another worker has done this step.')
+  }
+
+  return <Input>(perform: (input: Input, step: Step) => Promise<unknown>) =>
+    async (input: Input, context: StepContext): Promise<unknown> => {
+      const activity = Context.current()
+      const emit = (event: RunEvent) => supervisor.emit(context.uid, event)
+      // Temporal's own count of attempts includes crashes and shutdowns, which are no failures of the step.
+      const failures = Number(activity.info.heartbeatDetails ?? 0)
+      const heartbeats = setInterval(() => activity.heartbeat(failures), 1000)
+      faultPoint(activity.info.attempt > 1 ? 'step.retried' : 'step.started', activity.info.activityType)
+      const work = startOrJoin(activity.info, (signal) => {
+        const step = { ...host, ...context, data: runData(host.store, context.uid), signal, emit }
+        return alone(activity.info.activityType, input, step, async () => {
+          await requireWanted(activity.info)
+          return perform(input, step)
+        })
+      })
+      activity.cancellationSignal.addEventListener('abort', () => void stopUnlessRetried(activity, work))
+      try {
+        const result = await work.result
+        faultPoint('step.finished', activity.info.activityType)
+        return result
+      } catch (thrown) {
+        if (activity.cancellationDetails?.cancelRequested)
+          throw new CancelledFailure('The run was cancelled.')
+        if (work.stop.signal.aborted) {
+          throw ApplicationFailure.retryable(
+            'The worker stopped. The step goes on when the run is resumed.',
+            'paused',
+          )
+        }
+        if (thrown instanceof CancelledFailure) throw thrown
+        const error = classify(thrown)
+        const message = oneLine(host.redact(error.message), 1000)
+        const afterMs = retryDelay(error, failures + 1)
+        if (afterMs === undefined)
+          throw ApplicationFailure.nonRetryable(message, error.reason, error.resumeWith)
+        activity.heartbeat(failures + 1)
+        const part = /\/(.+)/.exec(activity.info.workflowExecution?.workflowId ?? '')?.[1]
+        emit({ type: 'retry', message, afterMs, part })
+        throw ApplicationFailure.create({ message, type: error.reason, nextRetryDelay: afterMs })
+      } finally {
+        clearInterval(heartbeats)
+      }
+    }
+}

@@ -1,0 +1,137 @@
+/** A worker listens on a socket while it serves a queue. Unlike a pid file, that cannot outlive it. */
+import { execFile } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import { readFile, rm } from 'node:fs/promises'
+import { connect, createServer, type Server, type Socket } from 'node:net'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
+import { promisify } from 'node:util'
+import { codeOf, WaggleError } from '../../domain/errors.js'
+import { hashOf } from '../hash.js'
+import { waggleHome } from '../fs/paths.js'
+import type { Env } from '../secrets.js'
+
+// A socket's path may be about 100 bytes long.
+const LONGEST_FOLDER = 72
+const ANCHOR = 'the process itself'
+
+/** Every step announces itself and looks for others, so it must be cheap to find only oneself. */
+const ours = new Set<string>()
+
+function socketFolder(env: Env): string {
+  const folder = join(waggleHome(env), 'workers')
+  return Buffer.byteLength(folder) <= LONGEST_FOLDER ? folder : join(tmpdir(), `waggle-${hashOf(folder, 8)}`)
+}
+
+function makeSocketFolder(env: Env): string {
+  const folder = socketFolder(env)
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  // In a temp folder, another user could have made it first.
+  if (folder.startsWith(waggleHome(env)) || lstatSync(folder).uid === process.getuid?.()) return folder
+  throw new WaggleError(`${folder} belongs to another user. Set TMPDIR to a folder of your own.`)
+}
+
+const newPath = (env: Env, name: string): string =>
+  join(makeSocketFolder(env), `${hashOf(name, 12)}.${process.pid}.${randomUUID().slice(0, 6)}`)
+
+async function listen(path: string, onCaller: (socket: Socket) => void): Promise<Server> {
+  const server = createServer(onCaller).unref()
+  await once(server.listen(path), 'listening')
+  ours.add(path)
+  return server
+}
+
+/** Gives the function that ends the announcement. */
+export async function announce(
+  env: Env,
+  queue: string,
+  onCaller: (socket: Socket) => void,
+): Promise<() => void> {
+  const path = newPath(env, queue)
+  const server = await listen(path, onCaller)
+  return () => {
+    ours.delete(path)
+    server.close()
+  }
+}
+
+/** For each folder, a socket that lasts as long as this process. */
+const anchors = new Map<string, string>()
+
+async function anchorIn(env: Env): Promise<string> {
+  const known = anchors.get(socketFolder(env))
+  if (known !== undefined && existsSync(known)) return known
+  const path = newPath(env, ANCHOR)
+  // It is bound before anything is awaited, so steps that start together share it.
+  const listening = listen(path, (socket) => socket.destroy())
+  anchors.set(socketFolder(env), path)
+  await listening
+  // Looking removes those of processes that have ended.
+  await announcers(env, ANCHOR)
+  return path
+}
+
+/** Like `announce`, with nobody to talk to. It makes only a link, which costs a tenth of a socket. */
+export async function mark(env: Env, name: string): Promise<() => void> {
+  const anchor = await anchorIn(env)
+  const path = newPath(env, name)
+  symlinkSync(basename(anchor), path)
+  ours.add(path)
+  return () => {
+    if (ours.delete(path)) rmSync(path, { force: true })
+  }
+}
+
+const pidOf = (socket: string): number => Number(basename(socket).split('.')[1])
+
+/** The letter that `ps` shows, or nothing where no such process lives. */
+async function stateOf(pid: number): Promise<string | undefined> {
+  const state =
+    process.platform === 'linux'
+      ? readFile(`/proc/${pid}/stat`, 'utf8').then((stat) => stat.charAt(stat.lastIndexOf(')') + 2))
+      : promisify(execFile)('/bin/ps', ['-o', 'state=', '-p', String(pid)]).then(({ stdout }) => stdout[0])
+  return state.catch(() => undefined)
+}
+
+async function answers(path: string): Promise<boolean> {
+  if (ours.has(path)) return true
+  const socket = connect(path)
+  try {
+    await once(socket, 'connect')
+    return true
+  } catch (error) {
+    // A suspended worker's backlog fills up.
+    if (codeOf(error) !== 'ECONNREFUSED' && codeOf(error) !== 'ENOENT') return codeOf(error) === 'EAGAIN'
+    // A live process's socket refuses too: just before it listens, and on macOS when its backlog is full.
+    const state = await stateOf(pidOf(path))
+    if (state === undefined) await rm(path, { force: true })
+    return state === 'T' && process.platform !== 'linux' && codeOf(error) !== 'ENOENT'
+  } finally {
+    socket.destroy()
+  }
+}
+
+/** The sockets of a queue's workers. One that was killed leaves its own behind. */
+export function socketsOf(env: Env, queue: string): string[] {
+  const folder = socketFolder(env)
+  const prefix = hashOf(queue, 12)
+  const names = existsSync(folder) ? readdirSync(folder) : []
+  return names.filter((name) => name.startsWith(prefix)).map((name) => join(folder, name))
+}
+
+/** The process behind each socket that answers. */
+export async function announcers(env: Env, queue: string): Promise<number[]> {
+  const sockets = socketsOf(env, queue)
+  const live = await Promise.all(sockets.map(answers))
+  return sockets.filter((_, index) => live[index]).map(pidOf)
+}
+
+export const isServedHere = async (env: Env, queue: string): Promise<boolean> =>
+  (await announcers(env, queue)).length > 0
+
+export async function suspendedAmong(pids: number[]): Promise<number | undefined> {
+  const states = await Promise.all(pids.map(stateOf))
+  return pids.find((_, index) => states[index] === 'T')
+}

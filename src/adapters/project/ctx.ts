@@ -1,0 +1,168 @@
+/** The only code that touches .ctx. */
+import { basename, resolve } from 'node:path'
+import { WaggleError } from '../../domain/errors.js'
+import { folderName, holdsPhase, holdsSession, slugOf, splitKey } from '../../domain/project/files/folders.js'
+import { firstProjectNotes } from '../../domain/project/files/memory.js'
+import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
+import { renderReport, type Report } from '../../domain/project/files/report.js'
+import {
+  readState,
+  updateState,
+  type ProjectState,
+  type StateChange,
+} from '../../domain/project/files/state.js'
+import { BUILT_IN_TEMPLATES, SESSION_TYPES, type Templates } from '../../domain/project/files/templates.js'
+import { plainText } from '../../domain/text.js'
+import { WorkspaceFiles } from './files.js'
+import { hashOf } from '../hash.js'
+
+const PLAN = '.ctx/plan.md'
+const STATE = '.ctx/state.md'
+const PROJECT = '.ctx/memory/project.md'
+const SCRATCHPAD = '.ctx/scratchpad.md'
+const SESSIONS = '.ctx/sessions'
+const ARCHIVE = '.ctx/archive'
+
+export class Ctx {
+  private readonly files: WorkspaceFiles
+
+  constructor(readonly root: string) {
+    this.files = new WorkspaceFiles(root)
+  }
+
+  readPlanText(): Promise<string | undefined> {
+    return this.files.read(PLAN)
+  }
+
+  async readPlan(): Promise<ProjectPlan> {
+    return readPlan((await this.readPlanText()) ?? '')
+  }
+
+  /** Resolves to the new text. `change` runs again if a person saves the plan meanwhile. */
+  changePlan(change: (text: string) => string): Promise<string> {
+    return this.files.change(PLAN, (text) => {
+      if (text !== undefined) return change(text)
+      throw new WaggleError(`${PLAN} is missing. Restore it, or make one with \`waggle project plan GOAL\`.`)
+    })
+  }
+
+  /** Puts a whole plan in place. Call `archivePlan` first to keep the old one. */
+  writePlan(text: string): Promise<void> {
+    return this.write(PLAN, text)
+  }
+
+  /** Keeps a copy of the plan, and resolves to its path. The same text is kept only once. */
+  async archivePlan(): Promise<string | undefined> {
+    const text = await this.readPlanText()
+    if (!text?.trim()) return undefined
+    const path = await this.archivePath('plan', text)
+    await this.files.change(path, (kept) => kept ?? text)
+    return path
+  }
+
+  /** Where this text is kept, or else will be. */
+  async archivePath(name: string, text: string): Promise<string> {
+    const ending = `-${hashOf(text, 8)}.md`
+    const earlier = (await this.files.list(ARCHIVE)).filter((file) => file.startsWith(`${folderName(name)}-`))
+    const next = `${folderName(name)}-${String(earlier.length + 1).padStart(3, '0')}${ending}`
+    return `${ARCHIVE}/${earlier.find((file) => file.endsWith(ending)) ?? next}`
+  }
+
+  async readState(): Promise<ProjectState> {
+    return readState((await this.files.read(STATE)) ?? '')
+  }
+
+  async changeState(change: StateChange): Promise<void> {
+    await this.files.change(STATE, (text = '') => updateState(text, change))
+  }
+
+  async readBrief(key: string): Promise<string | undefined> {
+    return this.files.read(`${await this.sessionPath(key)}/brief.md`)
+  }
+
+  async writeBrief(key: string, text: string): Promise<void> {
+    await this.write(`${await this.sessionPath(key)}/brief.md`, text)
+  }
+
+  async readReport(key: string): Promise<string | undefined> {
+    return this.files.read(`${await this.sessionPath(key)}/report.md`)
+  }
+
+  async writeReport(key: string, report: Report | string): Promise<void> {
+    const text = typeof report === 'string' ? report : renderReport(report)
+    await this.write(`${await this.sessionPath(key)}/report.md`, text)
+  }
+
+  async writeOverview(phaseId: string | number, text: string): Promise<void> {
+    const [folder = ''] = await this.phasePaths(String(phaseId))
+    await this.write(`${folder}/_overview.md`, text)
+  }
+
+  /** A template in .ctx/templates wins over the built-in one. */
+  async templates(): Promise<Templates> {
+    const templates = { ...BUILT_IN_TEMPLATES }
+    for (const type of SESSION_TYPES) {
+      const own = await this.files.read(`.ctx/templates/${type}.md`)
+      if (own?.trim()) templates[type] = plainText(own)
+    }
+    return templates
+  }
+
+  async readMemory(): Promise<{ project?: string; scratchpad?: string }> {
+    const [project, scratchpad] = await Promise.all([this.files.read(PROJECT), this.files.read(SCRATCHPAD)])
+    return { project: project && plainText(project), scratchpad: scratchpad && plainText(scratchpad) }
+  }
+
+  /** The text of a first project.md. */
+  async firstMemory(): Promise<string> {
+    const entries = (await this.files.list('.')).filter((name) => !/^(\.|node_modules\/)/.test(name))
+    // Neither is worth failing for.
+    const glance = (path?: string) => (path ? this.files.read(path).catch(() => undefined) : undefined)
+    return firstProjectNotes({
+      name: basename(this.root),
+      entries,
+      readme: await glance(entries.find((name) => /^readme(\.\w+)?$/i.test(name))),
+      packageJson: await glance('package.json'),
+    })
+  }
+
+  /** A session's folder, relative to the workspace: the one that a person made for it, or else its key. */
+  async sessionPath(key: string): Promise<string> {
+    const { phase, name } = splitKey(key)
+    const phases = await this.phasePaths(phase)
+    for (const folder of phases) {
+      if (await this.files.has(`${folder}/${folderName(name)}`)) return `${folder}/${folderName(name)}`
+    }
+    for (const folder of phases) {
+      for (const found of await this.foldersIn(folder)) {
+        if (!holdsSession(found, name)) continue
+        if (slugOf(found) === slugOf(name) || !(await this.isSession(phase, found)))
+          return `${folder}/${found}`
+      }
+    }
+    return `${phases[0] ?? ''}/${folderName(name)}`
+  }
+
+  /** The folder `2-step-login` is not step-login's, where the plan has a session of that very name. */
+  private async isSession(phase: string, name: string): Promise<boolean> {
+    return (await this.readPlan()).sessions.some(
+      ({ key }) => slugOf(key) === slugOf(`phase-${phase}/${name}`),
+    )
+  }
+
+  /** The folders that hold a phase, or else the one that will. */
+  private async phasePaths(id: string): Promise<string[]> {
+    const found = (await this.foldersIn(SESSIONS)).filter((folder) => holdsPhase(folder, id))
+    return (found.length > 0 ? found : [folderName(`phase-${id}`)]).map((folder) => `${SESSIONS}/${folder}`)
+  }
+
+  private async foldersIn(path: string): Promise<string[]> {
+    return (await this.files.list(path)).filter((name) => name.endsWith('/')).map((name) => name.slice(0, -1))
+  }
+
+  private async write(path: string, text: string): Promise<void> {
+    await this.files.change(path, () => text)
+  }
+}
+
+export const openCtx = (root: string): Ctx => new Ctx(resolve(root))

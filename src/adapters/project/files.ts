@@ -1,0 +1,142 @@
+/** Text files that a person may have open, and may have saved in any way. */
+import { isUtf8 } from 'node:buffer'
+import { randomUUID } from 'node:crypto'
+import { readFileSync, renameSync } from 'node:fs'
+import { chmod, readdir, readFile, realpath, rm, stat } from 'node:fs/promises'
+import { basename, dirname, join, relative, sep } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { codeOf, StepError, WaggleError } from '../../domain/errors.js'
+import { noteDraft } from '../fs/temp-files.js'
+import { faultPoint } from '../fault-points.js'
+import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { requireWorkspace } from '../workspace/folders.js'
+
+const MOST_BYTES = 16 * 2 ** 20
+const MOST_TRIES = 20
+const SAVE_MS = 25
+
+interface Saved {
+  bytes: Buffer
+  mode: number
+  text: string
+  /** Into the encoding that the file came in. */
+  encode: (text: string) => Buffer
+}
+
+function decode(bytes: Buffer): Pick<Saved, 'text' | 'encode'> {
+  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : ''
+  if (mark === 'fffe' || mark === 'feff') {
+    const ordered = (units: Buffer) => (mark === 'feff' ? Buffer.from(units).swap16() : units)
+    return {
+      text: ordered(bytes).toString('utf16le'),
+      encode: (text) => ordered(Buffer.from(text, 'utf16le')),
+    }
+  }
+  if (isUtf8(bytes)) return { text: bytes.toString(), encode: (text) => Buffer.from(text) }
+  const page = new TextDecoder('windows-1252').decode(
+    Uint8Array.from({ length: 256 }, (_, byte) => byte),
+    { stream: true },
+  )
+  return {
+    text: Array.from(bytes, (byte) => page.charAt(byte)).join(''),
+    encode: (text) => Buffer.from(Array.from(text, (mark) => page.indexOf(page.includes(mark) ? mark : '?'))),
+  }
+}
+
+async function realPlace(path: string): Promise<string> {
+  return (await unlessMissing(realpath(path))) ?? join(await realPlace(dirname(path)), basename(path))
+}
+
+const turns = new Map<string, Promise<unknown>>()
+
+/** One change to a file at a time, in the order of the calls. */
+function inTurn<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
+  const result = (turns.get(path) ?? Promise.resolve()).then(work, work)
+  const forget = () => turns.get(path) === result && turns.delete(path)
+  turns.set(path, result)
+  result.then(forget, forget)
+  return result
+}
+
+/** False, with nothing changed, where the file no longer holds what was read. */
+async function replace(path: string, { bytes, mode, encode }: Saved, text: string): Promise<boolean> {
+  const draft = join(dirname(path), `.${randomUUID()}.waggle-draft`)
+  const forget = await noteDraft(draft)
+  try {
+    await writeAtomically(draft, encode(text))
+    await chmod(draft, mode)
+    // Synchronous, so that only microseconds lie between the look and the rename.
+    if (!readFileSync(path).equals(bytes)) return false
+    renameSync(draft, path)
+    return true
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return false
+    throw error
+  } finally {
+    await rm(draft, { force: true }).finally(forget)
+  }
+}
+
+/** Paths are relative to the workspace, match in any letter case, and never lead out of it. */
+export class WorkspaceFiles {
+  constructor(private readonly root: string) {}
+
+  async list(folder: string): Promise<string[]> {
+    const entries = await unlessMissing(readdir(await this.locate(folder), { withFileTypes: true }))
+    return (entries ?? []).map((entry) => entry.name + (entry.isDirectory() ? '/' : '')).sort()
+  }
+
+  async has(path: string): Promise<boolean> {
+    return (await unlessMissing(stat(join(this.root, path)))) !== undefined
+  }
+
+  async read(path: string): Promise<string | undefined> {
+    return (await this.load(await this.locate(path)))?.text
+  }
+
+  /** `change` runs again if a person saves meanwhile, and gives undefined to leave the file alone. */
+  change<Text extends string | undefined>(path: string, change: (text?: string) => Text): Promise<Text> {
+    return inTurn(join(this.root, path), async () => {
+      const place = await this.locate(path)
+      for (let tries = 0; tries < MOST_TRIES; tries++) {
+        let saved = await this.load(place)
+        // An editor empties the file before it writes it.
+        if (saved?.text === '') saved = await sleep(SAVE_MS).then(() => this.load(place))
+        const text = change(saved?.text)
+        if (text === undefined || text === saved?.text) return text
+        if (await (saved ? replace(place, saved, text) : createAtomically(place, text))) {
+          faultPoint('ctx.written', place)
+          return text
+        }
+        await sleep(SAVE_MS)
+      }
+      throw new StepError(
+        'busy',
+        `${path} keeps changing, or is a broken link. Leave it be, or mend the link.`,
+      )
+    })
+  }
+
+  private async load(place: string): Promise<Saved | undefined> {
+    const found = await unlessMissing(stat(place))
+    if (!found) return undefined
+    if (!found.isFile()) throw new WaggleError(`${place} is not a file. Move it out of the way.`)
+    if (found.size > MOST_BYTES) throw new WaggleError(`${place} is over the limit of 16 MB. Shorten it.`)
+    const bytes = await unlessMissing(readFile(place))
+    return bytes && { bytes, mode: found.mode, ...decode(bytes) }
+  }
+
+  private async locate(path: string): Promise<string> {
+    requireWorkspace(this.root)
+    const [root, place] = await Promise.all([realPlace(this.root), this.spelled(path).then(realPlace)])
+    if (relative(root, place).split(sep)[0] !== '..') return place
+    throw new WaggleError(`${path} leads out of the workspace, to ${place}. Replace the link with a copy.`)
+  }
+
+  private async spelled(path: string): Promise<string> {
+    if (path === '.' || (await this.has(path))) return join(this.root, path)
+    const [folder, name] = [await this.spelled(dirname(path)), basename(path)]
+    const names = await listIfPresent(folder)
+    return join(folder, names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name)
+  }
+}

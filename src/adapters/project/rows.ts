@@ -1,0 +1,48 @@
+/** Changes rows of the plan, and keeps state.md and the reports in step with them. */
+import { sectionText, setSection } from '../../domain/project/markdown.js'
+import {
+  readPlan,
+  setSessionStatus,
+  type ProjectPlan,
+  type SessionStatus,
+} from '../../domain/project/plan/index.js'
+import { isOpen } from '../../domain/project/session/endings.js'
+import { findSession, stateOf } from '../../domain/project/session/rows.js'
+import type { Ctx } from './ctx.js'
+
+export interface Row {
+  key: string
+  status: SessionStatus
+}
+
+/** A row that has ended, or that a person has ended or removed, stays as it is. */
+export async function setRows(
+  ctx: Ctx,
+  rows: Row[],
+  { asking, lastAction }: { asking: string[]; lastAction?: string },
+): Promise<{ plan: ProjectPlan; changed: Row[] }> {
+  let changed: Row[] = []
+  const text = await ctx.changePlan((before) => {
+    const plan = readPlan(before)
+    changed = rows.filter(({ key, status }) => {
+      const now = findSession(plan, key)?.status
+      return now !== undefined && now !== status && isOpen(now)
+    })
+    return changed.reduce((after, { key, status }) => setSessionStatus(after, key, status), before)
+  })
+  const plan = readPlan(text)
+  await ctx.changeState({ ...stateOf(plan, asking), lastAction })
+  return { plan, changed }
+}
+
+export async function objectiveOf(ctx: Ctx, key: string): Promise<string | undefined> {
+  return sectionText((await ctx.readBrief(key)) ?? '', 'Objective')
+}
+
+/** A session that has no report yet gets one when it stops midway. */
+export async function restateReport(ctx: Ctx, { key, status }: Row): Promise<void> {
+  const report = await ctx.readReport(key)
+  if (report !== undefined) await ctx.writeReport(key, setSection(report, 'Status', status))
+  else if (status !== 'in_progress')
+    await ctx.writeReport(key, { name: key, status, objective: await objectiveOf(ctx, key) })
+}

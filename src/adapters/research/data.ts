@@ -1,0 +1,80 @@
+import { LRUCache } from 'lru-cache'
+import { z } from 'zod'
+import { findingSchema } from '../../domain/research/findings.js'
+import {
+  gapSchema,
+  sourceConfigSchema,
+  sourceDocumentSchema,
+  type SourceDocument,
+} from '../../domain/research/sources.js'
+import { hashOf } from '../hash.js'
+import type { Store } from '../store/store.js'
+
+const taskOutcomeSchema = z.object({ findings: z.array(findingSchema), gaps: z.array(gapSchema) })
+export type TaskOutcome = z.infer<typeof taskOutcomeSchema>
+
+const batchSchema = z.object({ key: z.string(), ids: z.array(z.string()) })
+/** Local documents are stored many to a value, since each write waits for the disk. */
+export type Batch = z.infer<typeof batchSchema>
+
+const corpusSchema = z.object({ batches: z.array(batchSchema), gaps: z.array(gapSchema) })
+
+const CACHED_CHARACTERS = 32_000_000
+
+/** By place in the store. A batch's key hashes its content, so none goes stale. */
+const recentBatches = new LRUCache<string, SourceDocument[]>({
+  maxSize: CACHED_CHARACTERS,
+  sizeCalculation: (documents) => documents.reduce((sum, { text }) => sum + text.length, 1),
+})
+
+/** Where each thing that research stores is kept. */
+export function researchData(store: Store, uid: string) {
+  const folder = `runs/${uid}/research`
+  const entry = <Value>(key: string, schema: z.ZodType<Value>) => store.entry(`${folder}/${key}`, schema)
+  const locate = (key: string) => store.blobs.locate(`${folder}/${key}`)
+  const document = (id: string) => entry(`documents/${id}`, sourceDocumentSchema)
+  const batch = (key: string) => entry(`batches/${key}`, z.array(sourceDocumentSchema))
+
+  async function writeBatch(documents: SourceDocument[]): Promise<Batch> {
+    const key = hashOf(
+      JSON.stringify(documents.map(({ id, location, retrievedAt }) => [id, location, retrievedAt])),
+    )
+    await batch(key).create(documents)
+    return { key, ids: documents.map(({ id }) => id) }
+  }
+
+  async function readBatch({ key }: Batch): Promise<SourceDocument[]> {
+    const place = locate(`batches/${key}`)
+    const documents = recentBatches.get(place) ?? (await batch(key).require())
+    recentBatches.set(place, documents)
+    return documents
+  }
+
+  async function readFrom(batches: Batch[], id: string): Promise<SourceDocument | undefined> {
+    const holder = batches.find(({ ids }) => ids.includes(id))
+    return holder && (await readBatch(holder)).find((stored) => stored.id === id)
+  }
+
+  /** A fetched document, or one of any local corpus of the run. */
+  async function readDocument(id: string): Promise<SourceDocument> {
+    const fetched = await document(id).read()
+    if (fetched) return fetched
+    const corpora = await store.readAll(`${folder}/corpora`, corpusSchema)
+    const batches = corpora.flatMap((corpus) => corpus.batches)
+    return (await readFrom(batches, id)) ?? document(id).require()
+  }
+
+  return {
+    entry,
+    locate,
+    document,
+    readDocument,
+    writeBatch,
+    readBatch,
+    readFrom,
+    sources: entry('sources', sourceConfigSchema),
+    corpus: (id: string) => entry(`corpora/${id}`, corpusSchema),
+    outcome: (taskId: string) => entry(`outcomes/${taskId}`, taskOutcomeSchema),
+  }
+}
+export type ResearchData = ReturnType<typeof researchData>

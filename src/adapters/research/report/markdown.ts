@@ -1,0 +1,65 @@
+import type { Block, Citation, Line, Part, Report } from '../../../domain/research/report/document.js'
+import { paragraphs } from '../../../domain/text.js'
+
+/** One line that GitHub's Markdown reads as text. It escapes no more than it must, as people read the file raw too. */
+function text(raw: string): string {
+  return raw
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .replace(/[\\`*[\]|~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)/gu, '\\$&')
+    .replace(/:(?=\/\/)|(?<=www)\.|^[#>]|^[+-](?=[ -]|$)|(?<=^\d{1,9})[.)](?= |$)|(?<= )#(?=#*$)/gi, '\\$&')
+    .replaceAll('<', '&lt;')
+}
+
+const marks = (cites: Citation[] = []): string => cites.map(({ number }) => `[${number}]`).join('')
+const line = (said: Line): string => `${text(said.text)} ${marks(said.cites)}`.trim()
+const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
+const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ $/gm, '')
+
+function block(content: Block): string {
+  switch (content.kind) {
+    case 'heading':
+      return `### ${text(content.text)}`
+    case 'note':
+      return `*${text(content.text)}*`
+    case 'prose':
+      return content.lines.map(line).join(' ')
+    case 'list':
+      return content.lines.map((item) => `- ${line(item)}`).join('\n')
+    case 'quote':
+      return quoted(line({ text: content.citation.quote, cites: [content.citation] }))
+    case 'callout':
+      return quoted(paragraphs(`**${text(content.title)}**`, ...content.blocks.map(block)))
+    case 'table':
+      return [
+        row(content.columns.map(({ name }) => text(name))),
+        row(content.columns.map(({ numeric }) => (numeric ? '---:' : '---'))),
+        ...content.rows.map((cells) => row(cells.map(line))),
+      ].join('\n')
+    case 'chart':
+      // Its figures are in the table above it.
+      return ''
+  }
+}
+
+const part = ({ title, blocks }: Part): string => paragraphs(`## ${text(title)}`, ...blocks.map(block))
+
+function source({ number, title, place, url, quote }: Citation): string {
+  const name = text(title) || text(place)
+  const linked = url ? `[${name}](${url.replace(/[\\()]/g, '\\$&')})` : name
+  const marker = `${number}. `
+  return `${marker}${linked} — ${text(place)}\n${' '.repeat(marker.length)}> ${text(quote)}`
+}
+
+export function renderMarkdown(report: Report): string {
+  const { labels, title, date, facts, method, summary, parts, citations } = report
+  const body = paragraphs(
+    `# ${text(title)}`,
+    [labels.report, date, ...facts.map(({ name, value }) => `${name}: ${value}`)].map(text).join(' · '),
+    method && `*${text(method)}*`,
+    ...[summary, ...parts].map(part),
+    citations.length > 0 && `## ${text(labels.sources)}`,
+    ...citations.map(source),
+  )
+  return `${body}\n`
+}

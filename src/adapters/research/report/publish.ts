@@ -1,0 +1,37 @@
+import { join } from 'node:path'
+import type { Dossier } from '../../../domain/research/report/input.js'
+import { dataTables } from '../../../domain/research/report/aggregate.js'
+import type { Report } from '../../../domain/research/report/document.js'
+import { faultPoint } from '../../fault-points.js'
+import { createAtomically, readIfPresent, writeAtomically } from '../../fs/atomic.js'
+import { requireWorkspace } from '../../workspace/folders.js'
+import { renderCsv } from './csv.js'
+import { renderHtml } from './html.js'
+import { renderMarkdown } from './markdown.js'
+
+/** Writes DIR/output. It can stop anywhere and be done again. The nth continuation keeps report-n. */
+export async function publish(
+  report: Report,
+  { brief, findings }: Dossier,
+  { dir, pass }: { dir: string; pass: number },
+): Promise<{ markdown: string; html: string }> {
+  requireWorkspace(dir)
+  const output = (name: string) => join(dir, 'output', name)
+
+  async function replace(extension: string, content: string): Promise<string> {
+    const path = output(`report.${extension}`)
+    const earlier = pass > 0 ? await readIfPresent(path) : undefined
+    if (earlier !== undefined && earlier !== content)
+      await createAtomically(output(`report-${pass}.${extension}`), earlier)
+    await writeAtomically(path, content)
+    faultPoint('report.written', path)
+    return path
+  }
+
+  await writeAtomically(output('findings.json'), `${JSON.stringify(findings, null, 2)}\n`)
+  for (const table of dataTables(brief, findings)) await writeAtomically(output(table.file), renderCsv(table))
+  return {
+    html: await replace('html', renderHtml(report)),
+    markdown: await replace('md', renderMarkdown(report)),
+  }
+}

@@ -1,0 +1,69 @@
+import { basename } from 'node:path'
+import { StepError } from '../../../../domain/errors.js'
+import { clip } from '../../../../domain/text.js'
+import type { Env } from '../../../secrets.js'
+import { postgresUrl } from '../config.js'
+import { reasonOf, Unusable } from '../document.js'
+import { labelled, Prose } from '../formats/prose.js'
+import { gatheredSchema, type Gathered, type Shelf } from '../cache.js'
+import type { Database } from './query.js'
+import { sqliteDatabase } from './sqlite.js'
+
+const MOST_ROWS = 200
+const MOST_COLUMNS_DESCRIBED = 5000
+const LONGEST_VALUE = 2000
+const TIMEOUT_MS = 15_000
+
+async function open(database: string, env: Env): Promise<Database> {
+  const url = postgresUrl(database, env)
+  return url ? (await import('./postgres.js')).postgresDatabase(url, env) : sqliteDatabase(database)
+}
+
+/** The names come quoted where they need it, ready for a query. */
+export async function describeDatabase(
+  name: string,
+  { env, signal }: { env: Env; signal: AbortSignal },
+): Promise<{ schema: string; tables: string[] }> {
+  const database = await open(name, env)
+  const { rows } = await database
+    .select({ sql: database.catalogue, mostRows: MOST_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })
+    .catch((error: unknown) => {
+      signal.throwIfAborted()
+      throw new StepError('database', `The database ${name} cannot be read: ${reasonOf(error)}`)
+    })
+  const tables = new Map<string, string[]>()
+  for (const [table = '', column = '', type = ''] of rows) {
+    tables.set(table, [...(tables.get(table) ?? []), `${column} ${type}`.trim()])
+  }
+  const lines = [...tables].map(([table, columns]) => `${table}(${columns.join(', ')})`)
+  return { schema: [`-- ${database.dialect}`, ...lines].join('\n'), tables: [...tables.keys()] }
+}
+
+export async function queryDatabase(name: string, statement: string, shelf: Shelf): Promise<Gathered> {
+  const { env, signal } = shelf.step
+  const sql = statement.trim().replace(/;+$/, '').trimEnd()
+  try {
+    if (!/^(\s|\(|--.*\n|\/\*[^*]*\*\/)*(select|with|values|table)\b/i.test(sql)) {
+      throw new Unusable('failed', 'The database is read-only. Write one SELECT statement.')
+    }
+    return await shelf.once(['query', name, sql], gatheredSchema, async () => {
+      const database = await open(name, env)
+      const { columns, rows } = await database.select({
+        sql,
+        mostRows: MOST_ROWS + 1,
+        timeoutMs: TIMEOUT_MS,
+        signal,
+      })
+      if (rows.length === 0) throw new Unusable('empty', 'The query gave no rows.')
+      const prose = new Prose('row')
+      for (const [index, row] of rows.slice(0, MOST_ROWS).entries()) {
+        const values = row.map((value) => clip(value, LONGEST_VALUE))
+        prose.join('paragraph').add(labelled(columns, values), index + 1)
+      }
+      const title = basename(name) + (rows.length > MOST_ROWS ? ` (first ${MOST_ROWS} rows)` : '')
+      return shelf.keep(prose.content(), { kind: 'database', title, location: name, query: sql })
+    })
+  } catch (error) {
+    return shelf.gap('query', `${name}: ${sql}`, error)
+  }
+}

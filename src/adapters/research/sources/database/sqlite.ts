@@ -1,0 +1,61 @@
+import { once } from 'node:events'
+import { copyFile, mkdtemp, realpath, rm, stat, symlink } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Worker } from 'node:worker_threads'
+import { unlessMissing } from '../../../fs/atomic.js'
+import { builtFile } from '../../../fs/paths.js'
+import { Unusable } from '../document.js'
+import type { Database, Query, Table } from './query.js'
+
+const MOST_TRIES = 3
+
+const CATALOGUE = `SELECT printf('"%w"', t.name) AS t, printf('"%w"', c.name) AS c, c.type
+  FROM sqlite_schema t, pragma_table_info(t.name) c
+  WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid`
+
+/** In a thread, where a query that never ends stalls no heartbeat and can be stopped. */
+async function inThread(path: string, { sql, mostRows, timeoutMs, signal }: Query): Promise<Table> {
+  const thread = new Worker(builtFile('adapters/research/sources/database/sqlite-thread.js'), {
+    execArgv: [],
+    workerData: { path, sql, mostRows },
+  })
+  const timeout = AbortSignal.timeout(timeoutMs)
+  try {
+    const [table] = (await once(thread, 'message', { signal: AbortSignal.any([signal, timeout]) })) as [Table]
+    return table
+  } catch (error) {
+    throw timeout.aborted ? new Unusable('failed', `The query took more than ${timeoutMs / 1000} s.`) : error
+  } finally {
+    await thread.terminate()
+  }
+}
+
+/** SQLite puts its lock and logs beside the name that it opens, so it opens a link in a folder of ours. */
+async function fromAside(file: string, query: Query): Promise<Table> {
+  const folder = await mkdtemp(join(tmpdir(), 'waggle-sqlite-'))
+  const link = join(folder, 'database')
+  try {
+    await symlink(file, link)
+    for (const log of ['-wal', '-journal']) await unlessMissing(copyFile(file + log, link + log))
+    return await inThread(link, query)
+  } finally {
+    await rm(folder, { recursive: true, force: true })
+  }
+}
+
+export const sqliteDatabase = (path: string): Database => ({
+  dialect: 'SQLite',
+  catalogue: CATALOGUE,
+  async select(query) {
+    const file = await realpath(path)
+    const version = async () => (await stat(file, { bigint: true })).mtimeNs
+    // No lock keeps a writer out, so a result counts only if the file stayed as it was.
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
+      const before = await version()
+      const table = await fromAside(file, query)
+      if ((await version()) === before) return table
+    }
+    throw new Unusable('failed', 'The database kept changing while it was read. Give a copy of it.')
+  },
+})

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs'
+import { readdir, readFile, realpath, stat } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import type { Gap, SourceDocument } from '../../../domain/research/sources.js'
+import { documentOf, gapOf, tooLarge, Unusable } from './document.js'
+import { formatOfName, readContent, sizeLimit } from './formats/index.js'
+
+/** Hidden files, packages, and the lock files of an open Word document. */
+const PASSED_OVER = /^(\.|~\$|node_modules$|__pycache__$|__MACOSX$)/
+/** Parts of a page or a site, which nobody expects to be read. */
+const ASSET = /\.(png|jpe?g|gif|svg|webp|avif|ico|css|m?js|map|woff2?|ttf|otf|eot|inv)$/i
+
+const UNSUPPORTED = new Unusable(
+  'skipped',
+  'Its type is not read. Save it as text, HTML, PDF, DOCX, CSV or JSON.',
+)
+const NOT_A_FILE = new Unusable('skipped', 'It is not a regular file.')
+
+/** Earlier research would be quoted as evidence for itself, and Sphinx keeps a second copy of every page. */
+const isDerived = (folder: string): boolean =>
+  ['session', 'brief'].every((name) => existsSync(join(folder, 'state', `${name}.json`))) ||
+  (basename(folder) === '_sources' && existsSync(join(folder, '..', 'searchindex.js')))
+
+/** The files to read, in a fixed order and each once. Whatever the user names is listed, hidden or not. */
+export async function listLocalFiles(
+  paths: string[],
+  { skip }: { skip: string[] },
+): Promise<{ files: string[]; gaps: Gap[] }> {
+  const outputs = skip.flatMap((folder) => [folder, join(folder, 'state'), join(folder, 'output')])
+  const skipped = new Set(await Promise.all(outputs.map((path) => realpath(path).catch(() => path))))
+  const seen = new Set<string>()
+  const files: string[] = []
+  const gaps: Gap[] = []
+
+  async function visit(path: string, named: boolean): Promise<void> {
+    try {
+      const real = await realpath(path)
+      if (seen.has(real)) return
+      const stats = await stat(real)
+      if (stats.isDirectory()) {
+        if (!named && (skipped.has(real) || isDerived(path))) return
+        seen.add(real)
+        const before = seen.size + gaps.length
+        for (const name of (await readdir(path)).sort()) {
+          if (!PASSED_OVER.test(name) && !ASSET.test(name)) await visit(join(path, name), false)
+        }
+        const gaveNothing = seen.size + gaps.length === before
+        if (named && gaveNothing) throw new Unusable('empty', 'The folder holds no documents.')
+      } else {
+        if (!stats.isFile()) throw NOT_A_FILE
+        if (!named && !formatOfName(path)) throw UNSUPPORTED
+        seen.add(real)
+        files.push(path)
+      }
+    } catch (error) {
+      gaps.push(gapOf('source', path, error))
+    }
+  }
+
+  for (const path of paths) await visit(path, true)
+  return { files, gaps }
+}
+
+/** A file of an unknown type is tried as text. */
+export async function readLocalFile(path: string): Promise<SourceDocument | Gap> {
+  try {
+    const format = formatOfName(path) ?? 'text'
+    const stats = await stat(path)
+    if (!stats.isFile()) throw NOT_A_FILE
+    if (stats.size > sizeLimit(format)) throw tooLarge(sizeLimit(format))
+    const content = await readContent(await readFile(path), format, { unit: 'line' })
+    return documentOf(content, { kind: 'file', title: basename(path), location: path })
+  } catch (error) {
+    return gapOf('source', path, error)
+  }
+}

@@ -1,0 +1,101 @@
+import { createRequire } from 'node:module'
+import { z } from 'zod'
+import type { SourceConfig } from '../../../../domain/research/sources.js'
+import { Unusable, type Content } from '../document.js'
+import { formatOfName, readContent, type Format } from '../formats/index.js'
+import { gatheredSchema, type Gathered, type Shelf } from '../cache.js'
+import * as http from './http.js'
+import { canonical, declaredAddress, passesFilters, webUrl } from './urls.js'
+
+// The package's own types do not describe what it exports.
+const parseRobots = createRequire(import.meta.url)('robots-parser') as (
+  url: string,
+  text: string,
+) => { isDisallowed(url: string, agent: string): boolean | undefined }
+
+const visitSchema = z.union([gatheredSchema, z.object({ redirect: z.string() })])
+type Visit = z.infer<typeof visitSchema>
+
+const MEDIA_TYPES: [RegExp, Format][] = [
+  [/html/, 'html'],
+  [/pdf/, 'pdf'],
+  [/wordprocessingml/, 'docx'],
+  [/csv|tab-separated/, 'csv'],
+  [/json/, 'json'],
+]
+
+function contentOf(url: URL, { headers, bytes }: http.Reply): Promise<Content> {
+  const header = headers.get('content-type')?.toLowerCase() ?? ''
+  const [type = ''] = header.split(';')
+  if (/^(image|audio|video|font)\//.test(type))
+    throw new Unusable('skipped', `Its type, ${type}, is not read.`)
+  const looksLikeHtml = /^\s*<(!doctype html|html)/i.test(bytes.toString('utf8', 0, 200))
+  const format =
+    MEDIA_TYPES.find(([pattern]) => pattern.test(type))?.[1] ??
+    (looksLikeHtml ? 'html' : (formatOfName(url.pathname) ?? 'text'))
+  return readContent(bytes, format, { unit: 'paragraph', charset: /charset="?([\w-]+)/.exec(header)?.[1] })
+}
+
+/** As RFC 9309 has it: where the file is refused or missing all is allowed, and where the server fails nothing is. */
+async function obeyRobots(url: URL, request: http.Request, shelf: Shelf): Promise<void> {
+  const address = new URL('/robots.txt', url.origin)
+  const rules = await shelf.once(['robots', url.origin], z.string(), async () => {
+    const reply = await http.follow(address, request)
+    if (http.isTemporary(reply)) {
+      throw new Unusable(
+        'failed',
+        `The site's robots.txt answered with HTTP ${reply.status}, which forbids fetching.`,
+      )
+    }
+    return reply.ok ? shelf.step.redact(reply.bytes.toString()) : ''
+  })
+  if (parseRobots(address.href, rules).isDisallowed(url.href, http.AGENT_NAME)) {
+    throw new Unusable('skipped', "The site's robots.txt forbids fetching it.")
+  }
+}
+
+async function visit(url: URL, request: http.Request, shelf: Shelf): Promise<Visit> {
+  await obeyRobots(url, request, shelf)
+  const reply = await http.send(url, request)
+  if (reply.redirect) return { redirect: reply.redirect.href }
+  // Thrown, it is not stored, and a later task tries again.
+  if (http.isTemporary(reply)) throw http.refusedWith(reply)
+  try {
+    if (!reply.ok) throw http.refusedWith(reply)
+    const content = await contentOf(url, reply)
+    const location = declaredAddress(url, content.canonical) ?? url.href
+    const keep = () => shelf.keep(content, { kind: 'web', title: location, location })
+    const known = await shelf.entry(['page', location], visitSchema).once(keep)
+    return 'sourceId' in known ? known : await keep()
+  } catch (error) {
+    return shelf.gap('fetch', url.href, error)
+  }
+}
+
+/** Each step of a redirect is checked and stored by itself, so addresses that meet share the fetch from there on. */
+export async function fetchPage(address: string, sources: SourceConfig, shelf: Shelf): Promise<Gathered> {
+  const named = sources.urls.flatMap((given) => webUrl(given) ?? [])
+  const request = { named: named.map(({ origin }) => origin), signal: shelf.step.signal }
+  try {
+    let next = webUrl(address)
+    if (!next) throw new Unusable('skipped', 'It is not an http or https URL.')
+    const isNamed = named.map(canonical).includes(canonical(next))
+    const visited = new Set<string>()
+    for (let redirects = 0; redirects <= http.MOST_REDIRECTS; redirects++) {
+      // A site may insist on a parameter that looks like tracking.
+      const url: URL = visited.has(canonical(next)) ? next : new URL(canonical(next))
+      visited.add(url.href)
+      if (!isNamed && !passesFilters(url, sources)) {
+        throw new Unusable('skipped', `The domain filters rule out ${url.hostname}.`)
+      }
+      const outcome: Visit = await shelf.once(['page', url.href], visitSchema, () =>
+        visit(url, request, shelf),
+      )
+      if (!('redirect' in outcome)) return outcome
+      next = new URL(outcome.redirect)
+    }
+    throw http.tooManyRedirects()
+  } catch (error) {
+    return shelf.gap('fetch', address, error)
+  }
+}

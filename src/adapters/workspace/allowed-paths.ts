@@ -1,0 +1,64 @@
+/** The file tools run outside the sandbox, so every path that they take passes through here. */
+import { lstat, realpath } from 'node:fs/promises'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
+import { WaggleError } from '../../domain/errors.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
+import { unlessMissing } from '../fs/atomic.js'
+import type { Env } from '../secrets.js'
+import { isWithin } from '../shell/host.js'
+import { policyFor } from '../shell/real/policy.js'
+
+export interface Reach {
+  workspace: WorkspaceRef
+  env: Env
+  /** One more folder, at its own path. */
+  readable?: string
+}
+
+/** Follows every link in as much of the path as exists. */
+async function realPlace(path: string): Promise<string> {
+  const real = await unlessMissing(realpath(path))
+  if (real !== undefined) return real
+  if (await unlessMissing(lstat(path)))
+    throw new WaggleError(`${basename(path)} is a link that leads nowhere. Name the file itself.`)
+  return join(await realPlace(dirname(path)), basename(path))
+}
+
+async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<string[]> {
+  if (workspace.scratch) return []
+  const anyCommand = {
+    command: '',
+    timeoutMs: 0,
+    signal: AbortSignal.abort(),
+    readable: [],
+    allowNetwork: false,
+  }
+  return (await policyFor({ ...anyCommand, workspace, env, access: 'write', sandbox: true })).hidden
+}
+
+/** The real path of a file that the agent names as its shell would. The file need not exist. */
+export async function locate(path: string, { workspace, env, readable }: Reach): Promise<string> {
+  const { root, scratch } = workspace
+  const named = resolve(scratch ? '/' : root, path)
+  if (readable !== undefined && isWithin(readable, named)) {
+    const real = await realPlace(named)
+    if (isWithin(await realPlace(readable), real)) return real
+  }
+  const real = await realPlace(scratch ? join(root, named) : named)
+  if (!isWithin(root, real)) throw new WaggleError('It leads outside the workspace. Give a path inside it.')
+  if (
+    (await hiddenFromCommands(workspace, env)).some((path) => isWithin(path, real) && !isWithin(path, root))
+  )
+    throw new WaggleError(
+      "It is among the user's credentials or Waggle's own data, which agents may not touch.",
+    )
+  return real
+}
+
+/** The same, for a file that is to be changed. */
+export async function locateToChange(path: string, reach: Reach): Promise<string> {
+  const real = await locate(path, reach)
+  if (relative(reach.workspace.root, real).toLowerCase().split(sep).includes('.git'))
+    throw new WaggleError('It is part of .git, where a change cannot be rewound. Use git in the shell.')
+  return real
+}

@@ -1,0 +1,94 @@
+/** Reads, writes and edits a workspace's text files. Each gives words for the model, or throws them. */
+import { constants, type Stats } from 'node:fs'
+import { access, chmod, chown, readFile, stat } from 'node:fs/promises'
+import { applyEdit, withLineEndsOf, type Edit } from '../../domain/agent/files/edit.js'
+import { linesOf } from '../../domain/agent/files/lines.js'
+import { codeOf, WaggleError } from '../../domain/errors.js'
+import { count } from '../../domain/text.js'
+import { unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { redactor } from '../secrets.js'
+import { decode, type Decoded } from '../fs/encoding.js'
+import { locate, locateToChange, type Reach } from './allowed-paths.js'
+
+const LARGEST_MB = 20
+
+async function load(file: string): Promise<{ stats: Stats; decoded?: Decoded } | undefined> {
+  const stats = await unlessMissing(stat(file))
+  if (!stats) return undefined
+  if (stats.isDirectory()) throw new WaggleError('It is a folder. List it with the shell, and name a file.')
+  // Opening a named pipe would wait for ever.
+  if (!stats.isFile()) throw new WaggleError('It is not a regular file. Use the shell.')
+  if (stats.size > LARGEST_MB * 2 ** 20) throw new WaggleError(`It is over ${LARGEST_MB} MB. Use the shell.`)
+  return { stats, decoded: decode(await readFile(file)) }
+}
+
+async function loadText(file: string): Promise<Decoded & { stats: Stats }> {
+  const found = await load(file)
+  if (!found) throw new WaggleError('There is no such file. Check the path, which counts from the root.')
+  const { stats, decoded } = found
+  if (!decoded) throw new WaggleError(`It is a binary file of ${count(stats.size, 'byte')}. Use the shell.`)
+  return { ...decoded, stats }
+}
+
+const create = (file: string, text: string): Promise<void> =>
+  writeAtomically(file, text).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST' && codeOf(error) !== 'ENOTDIR') throw error
+    throw new WaggleError('One of its folders is a file. Choose another path.')
+  })
+
+/** The new file takes the old one's place, so it must take its permissions too. */
+async function replace(file: string, bytes: Buffer, { mode, uid, gid }: Stats): Promise<void> {
+  await access(file, constants.W_OK).catch(() => {
+    throw new WaggleError('It is read-only. Leave it, or change its mode in the shell first.')
+  })
+  await writeAtomically(file, bytes, mode)
+  // Only root may give a file away.
+  await chown(file, uid, gid).catch(() => undefined)
+  await chmod(file, mode)
+}
+
+/** A model that copies what it has read would put a secret's stand-in where the secret was. */
+function requireSecretsKept(before: string, after: string, { env }: Reach): void {
+  const standIn = redactor(env)(before)
+    .match(/\[\w+ hidden\]/g)
+    ?.find((mark) => after.includes(mark) && !before.includes(mark))
+  if (standIn)
+    throw new WaggleError(`${standIn} stands for a secret in this file. Use __edit__ on the text around it.`)
+}
+
+let lastChange: Promise<unknown> = Promise.resolve()
+
+/** Sub-agents work side by side, and one's edit must not undo another's. */
+function inTurn(change: () => Promise<string>): Promise<string> {
+  const result = lastChange.then(change, change)
+  lastChange = result
+  return result
+}
+
+export const readText = async (path: string, reach: Reach): Promise<string> =>
+  (await loadText(await locate(path, reach))).text
+
+export const writeText = (path: string, content: string, reach: Reach): Promise<string> =>
+  inTurn(async () => {
+    if (path.endsWith('/')) throw new WaggleError('It names a folder. Add the name of the file.')
+    const file = await locateToChange(path, reach)
+    const found = await load(file)
+    const text = content.toWellFormed()
+    if (found) {
+      const { decoded, stats } = found
+      requireSecretsKept(decoded?.text ?? '', text, reach)
+      const bytes = decoded?.encode(withLineEndsOf(decoded.text, text.replace(/^\uFEFF/, '')))
+      await replace(file, bytes ?? Buffer.from(text), stats)
+    } else await create(file, text)
+    return `${found ? 'Replaced' : 'Created'} ${path}, with ${count(linesOf(text).length, 'line')}.`
+  })
+
+export const editText = (path: string, edit: Edit, reach: Reach): Promise<string> =>
+  inTurn(async () => {
+    const file = await locateToChange(path, reach)
+    const { text, encode, stats } = await loadText(file)
+    requireSecretsKept(text, edit.oldText + edit.newText, reach)
+    const edited = applyEdit(text, { ...edit, newText: edit.newText.toWellFormed() })
+    await replace(file, encode(edited.text), stats)
+    return `Edited ${path} ${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}.`
+  })

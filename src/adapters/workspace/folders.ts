@@ -1,0 +1,45 @@
+import { mkdirSync, realpathSync, statSync } from 'node:fs'
+import { join, resolve, sep } from 'node:path'
+import { StepError, WaggleError } from '../../domain/errors.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
+import { waggleHome } from '../fs/paths.js'
+import type { Env } from '../secrets.js'
+
+const scratchFolder = (env: Env): string => join(waggleHome(env), 'scratch')
+
+const isFolder = (path: string): boolean => {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+export function findWorkspace(path: string, env: Env): WorkspaceRef {
+  if (!isFolder(path)) {
+    throw new WaggleError(
+      `The workspace ${resolve(path)} is not a folder. Create it, or name one that exists.`,
+    )
+  }
+  const root = realpathSync(path)
+  const scratch = scratchFolder(env)
+  return { root, scratch: isFolder(scratch) && root.startsWith(realpathSync(scratch) + sep) }
+}
+
+/** For a run's folder, which was there once. A read must not take it for empty, nor a write bring it back. */
+export function requireWorkspace(root: string): void {
+  if (isFolder(root)) return
+  throw new StepError(
+    'folder_gone',
+    `The folder ${root} is gone. Put it back, or cancel the run. See docs/faults.md if you have no copy.`,
+  )
+}
+
+export function makeScratchWorkspace(name: string, env: Env): WorkspaceRef {
+  const root = join(scratchFolder(env), name)
+  mkdirSync(root, { recursive: true, mode: 0o700 })
+  return findWorkspace(root, env)
+}
+
+/** Where a run's long outputs are kept whole, for its agents to read with the shell. */
+export const outputsFolder = (env: Env, uid: string): string => join(waggleHome(env), 'outputs', uid)

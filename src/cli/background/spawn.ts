@@ -1,0 +1,44 @@
+/** Runs this very command again in the background, so that one path checks input and starts runs. */
+import { spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import { mkdir, open, readFile, rm } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { waggleHome } from '../../adapters/fs/paths.js'
+import { messageOf, WaggleError } from '../../domain/errors.js'
+import { LOG_VARIABLE, type Handback } from './handoff.js'
+import { EXIT, type Report } from '../exit.js'
+
+async function openLog(log: string) {
+  try {
+    await mkdir(dirname(log), { recursive: true, mode: 0o700 })
+    return await open(log, 'ax', 0o600)
+  } catch (error) {
+    throw new WaggleError(
+      `The log cannot be written (${messageOf(error)}). Set WAGGLE_HOME to a folder that you can write to.`,
+    )
+  }
+}
+
+export async function detach(): Promise<Report> {
+  const name = `${new Date().toISOString().slice(0, 19).replaceAll(':', '')}-${randomBytes(3).toString('hex')}`
+  const log = join(waggleHome(process.env), 'logs', `${name}.log`)
+  const file = await openLog(log)
+  const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+    detached: true,
+    env: { ...process.env, [LOG_VARIABLE]: log },
+    stdio: ['ignore', file.fd, file.fd, 'ipc'],
+  })
+  // Until the run has started, Ctrl-C means what it always does.
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => child.kill(signal))
+  const handback = await new Promise<Handback | undefined>((resolve, reject) => {
+    child.once('message', (message) => resolve(message as Handback))
+    child.once('disconnect', () => resolve(undefined)).once('error', reject)
+  }).finally(() => file.close())
+  if (!handback) {
+    const error = `The background process ended before it had started the run. See ${log}.`
+    return { json: { status: 'failed', error }, problem: `waggle: ${error}`, code: EXIT.failed }
+  }
+  process.stderr.write((await readFile(log)).subarray(0, handback.saidBytes))
+  if (!handback.goesOn) await rm(log)
+  return handback.report
+}

@@ -1,0 +1,55 @@
+/** The commands that a stop suggests. Each must work when pasted. */
+import { resolve } from 'node:path'
+import { readProject } from '../../client/project/read.js'
+import { commandFor } from '../../client/project/status.js'
+import type { RunResult } from '../../client/runs/result.js'
+import { shellWord } from '../../domain/text.js'
+import type { EngineFlags, RunFlags } from '../flags/common.js'
+
+const flag = (name: string, value: string | number | false | undefined): string =>
+  value ? ` --${name} ${shellWord(String(value))}` : ''
+
+/** A run does not know which module gave it its tools. */
+export const withAgent = (command: string | undefined, { agent }: EngineFlags): string | undefined =>
+  command && command + flag('agent', agent)
+
+/** The next run should go where this one did, and cost no more than the user meant this one to. */
+const modelsAndCaps = (flags: RunFlags): string =>
+  [
+    flag('model', flags.model),
+    flag('plan-model', flags.planModel),
+    flag('sub-agent-model', flags.subAgentModel),
+    flag('max-cost', flags.maxCost),
+    flag('max-tokens', flags.maxTokens),
+    flag('task-queue', flags.taskQueue),
+    flag('host', flags.host),
+  ].join('')
+
+/** Research that is complete with no report has only been planned. */
+export const continueCommand = ({ status, research }: RunResult, flags: RunFlags): string | undefined =>
+  status === 'complete' && research && !research.report
+    ? `waggle research${flag('continue', research.dir)}${modelsAndCaps(flags)}`
+    : undefined
+
+export const inWorkspace = (command: string, workspace = '.'): string =>
+  command + flag('workspace', resolve(workspace) !== process.cwd() && workspace)
+
+const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): string =>
+  [
+    inWorkspace(command, workspace),
+    modelsAndCaps(flags),
+    flag('sandbox', flags.sandbox),
+    flags.allowNetwork ? ' --allow-network' : '',
+  ].join('')
+
+export const executeCommand = (result: RunResult, flags: RunFlags): string =>
+  withFlags('waggle execute', result, flags)
+
+/** What takes the plan further, once a project's run has ended. */
+export async function projectCommand(result: RunResult, flags: RunFlags): Promise<string | undefined> {
+  if (result.kind !== 'project' || result.workspace === undefined) return undefined
+  // The workspace may be on another machine.
+  const plan = await readProject({ root: result.workspace }).catch(() => undefined)
+  const command = plan && commandFor(plan)
+  return command && withFlags(command, result, flags)
+}

@@ -1,0 +1,94 @@
+/** The folder that research writes to. */
+import { randomBytes } from 'node:crypto'
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import { mkdir, rmdir } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
+import { inspectFolder } from '../../adapters/research/folder.js'
+import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
+import type { Brief } from '../../domain/research/brief/index.js'
+import { oneLine, shellWord } from '../../domain/text.js'
+import { Refusal } from '../start/refusal.js'
+
+const LONGEST_SLUG = 48
+
+function slugOf(question: string): string {
+  const words = question
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['research']
+  const letters = Array.from(words.join('-'))
+  if (letters.length <= LONGEST_SLUG) return letters.join('')
+  return letters
+    .slice(0, LONGEST_SLUG + 1)
+    .join('')
+    .replace(/-[^-]*$/, '')
+}
+
+/** The path with links followed, as far as it exists: one folder has one name, and so one claim. */
+export function realFolder(given: string): string {
+  if (given.trim() === '') throw new WaggleError('The name of the research folder is empty. Give a path.')
+  const path = resolve(given)
+  if (!existsSync(path)) return join(realFolder(dirname(path)), basename(path))
+  if (!statSync(path).isDirectory())
+    throw new WaggleError(`${path} is a file, and research needs a folder there. Choose another --out.`)
+  return realpathSync(path)
+}
+
+export const defaultFolder = (root: string, question: string): string =>
+  join(realFolder(join(root, 'research')), slugOf(question))
+
+/** For another host, where no number can be taken by making the folder. */
+export const uniqueFolder = (root: string, question: string): string =>
+  join(root, 'research', `${slugOf(question)}-${randomBytes(3).toString('hex')}`)
+
+export async function requireNoResearch(out: string, brief?: Brief): Promise<void> {
+  const content = await inspectFolder(out, brief)
+  if (content.kind === 'research')
+    throw new WaggleError(
+      `${out} already holds research ("${oneLine(content.query, 80)}"). Go on with \`waggle research --continue ${shellWord(out)}\`, or choose another --out.`,
+    )
+  if (content.kind === 'other')
+    throw new WaggleError(
+      `${out} has files in state/ or output/ that research would overwrite. Choose another --out.`,
+    )
+}
+
+/** Making the folder is what takes its name, so two runs that start together get two folders. */
+async function makeNumbered(base: string): Promise<string> {
+  for (let number = 1; ; number++) {
+    const folder = number === 1 ? base : `${base}-${number}`
+    try {
+      await mkdir(folder)
+      return folder
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error
+    }
+  }
+}
+
+async function make(out: string, numbered: boolean): Promise<{ folder: string; firstMade?: string }> {
+  try {
+    const firstMade = await mkdir(numbered ? dirname(out) : out, { recursive: true })
+    if (!numbered) return { folder: out, firstMade }
+    const folder = await makeNumbered(out)
+    return { folder, firstMade: firstMade ?? folder }
+  } catch (error) {
+    throw new WaggleError(`The folder ${out} cannot be made (${messageOf(error)}). Choose another --out.`)
+  }
+}
+
+/** Makes the folder for `work`, and takes it away again if `work` fails with no run left to need it. */
+export async function inFolder<Result>(
+  { out, numbered }: { out: string; numbered: boolean },
+  work: (folder: string, onStarted: () => void) => Promise<Result>,
+): Promise<Result> {
+  const { folder, firstMade } = await make(out, numbered)
+  const run = { started: false }
+  try {
+    return await work(folder, () => (run.started = true))
+  } catch (error) {
+    if (firstMade && (!run.started || error instanceof Refusal))
+      for (let at = folder; at.startsWith(firstMade); at = dirname(at)) await rmdir(at).catch(() => undefined)
+    throw error
+  }
+}

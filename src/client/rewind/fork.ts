@@ -1,0 +1,97 @@
+/** Prepares a new run that takes up an earlier one at a step. It changes nothing. */
+import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { runData } from '../../adapters/store/run-data.js'
+import { readChain, readTranscript } from '../../adapters/store/transcripts.js'
+import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
+import { callsOf } from '../../domain/agent/messages.js'
+import { modeSchema } from '../../domain/agent/spec.js'
+import type { Thread } from '../../domain/agent/transcript.js'
+import { WaggleError } from '../../domain/errors.js'
+import { resultsAsOf, tasksAfter } from '../../domain/rewind/fork.js'
+import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import type { Engine } from '../engine.js'
+import { launchAgent, type Launch } from '../start/launch.js'
+import { inputOf } from '../../temporal/payloads.js'
+import { runIdFor } from '../start/preflight.js'
+import type { RunHistory } from './history.js'
+import { lacking } from '../toolbox.js'
+
+const topOf = (agent: string): string => agent.split('/')[0] ?? agent
+
+async function startedWith(engine: Engine, workflowId: string): Promise<AgentRunInput> {
+  const input = await engine.connected((server) => inputOf(server, engine.store, workflowId))
+  return agentRunInputSchema.parse(JSON.parse(input))
+}
+
+/** Where the top-level agent stood after a step, which may be one of its sub-agents'. */
+async function standingAt({ store }: Engine, { view, uid, steps }: RunHistory, to: number) {
+  const data = runData(store, uid)
+  const agent = topOf(steps[Math.max(to - 1, 0)]?.agent ?? '')
+  const taken = steps.slice(0, to).filter((step) => step.agent === agent)
+  const chain = await readChain(data, (await data.agent(agent).read())?.head)
+  const turns = chain.flatMap(({ head, node }, index) =>
+    node.kind === 'turn' ? [{ ...node, head, next: chain[index + 1]?.node }] : [],
+  )
+  const past = turns.filter((turn) => taken.some(({ at }) => at === turn.at))
+  const last = past.at(-1)
+  const turn = last ?? turns[0]
+  if (!turn) throw new WaggleError(`Run ${view.runId} has no step to fork from. Start a new run.`)
+
+  const nextInbox = (turn.next && 'inbox' in turn.next ? turn.next.inbox : view.thread?.inbox) ?? []
+  const subAgentsFinished = !steps[to]?.agent.startsWith(`${agent}/`)
+  const thread: Thread = last
+    ? { head: last.head, inbox: resultsAsOf(callsOf(last.reply.parts), nextInbox, subAgentsFinished) }
+    : { head: turn.parent, inbox: turn.inbox }
+  // Damaged data must refuse the fork now, and not park it once the files are restored.
+  await Promise.all([readTranscript(data, thread.head), data.spec(agent).require()])
+
+  let draftAt: string | undefined
+  for (const { head } of past.toReversed())
+    draftAt ??= (await rewindRecords(store, uid).draft(head).read()) === undefined ? undefined : head
+  return { agent, thread, model: turn.model, draftAt, calls: taken.flatMap(({ calls }) => calls) }
+}
+
+async function requireFreeId(engine: Engine, id: string | undefined, forked: string): Promise<void> {
+  if (id === undefined) return
+  if (runIdFor(id, '') === forked || (await engine.find(id))?.open)
+    throw new WaggleError(`The id ${id} is in use. Give the fork another.`)
+}
+
+export async function prepareFork(
+  engine: Engine,
+  history: RunHistory,
+  { to, instruction, id, ...changes }: Settings & { to: number; instruction: string; id?: string },
+): Promise<Launch> {
+  const { view, uid, root } = history
+  if (view.kind === 'project') {
+    throw new WaggleError(
+      `Run ${view.runId} is a project's, which cannot be forked. Rewind it with no instruction, edit the briefs, then \`waggle project run\`.`,
+    )
+  }
+  const missing = lacking(view.needs && { ...view.needs, models: [] }, engine.toolbox)
+  if (missing.length > 0) {
+    throw new WaggleError(
+      `A fork of ${view.runId} needs ${missing.join(', ')}. Use \`hive.rewind\` in the script that started it, or add --agent MODULE.`,
+    )
+  }
+  await requireFreeId(engine, id, view.runId)
+  const input = await startedWith(engine, view.runId)
+  const { agent, thread, model, draftAt, calls } = await standingAt(engine, history, to)
+  // The agents of plan-and-execute are named after their modes, so a fork of its planning only plans.
+  const mode = view.kind === 'planAndExecute' ? modeSchema.parse(agent) : input.mode
+  const { yes, ...settings } = settingsOf(input)
+
+  const launch = await launchAgent(engine, 'agentRun', {
+    ...settings,
+    ...(mode === 'plan' && input.planModel ? { planModel: model } : { model }),
+    ...settingsOf(changes),
+    task: instruction,
+    workspace: root,
+    mode,
+    systemPrompt: input.systemPrompt,
+    disableAskUser: input.disableAskUser,
+    continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
+    forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
+  })
+  return { ...launch, prefix: 'fork' }
+}

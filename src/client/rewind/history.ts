@@ -1,0 +1,71 @@
+/** A run's steps with their checkpoints, and what they come to as a patch. */
+import { openShadow, type Change, type Shadow } from '../../adapters/checkpoints/index.js'
+import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { runData } from '../../adapters/store/run-data.js'
+import { WaggleError } from '../../domain/errors.js'
+import { doubtsOn, stretchesOf, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import { isHeldHere } from '../runs/cluster.js'
+import type { Engine } from '../engine.js'
+import { readSteps, type StepRecord } from '../runs/result.js'
+import type { RunView } from '../runs/view.js'
+
+export interface RunHistory {
+  view: RunView
+  uid: string
+  root: string
+  steps: StepRecord[]
+  checkpoints: NumberedCheckpoint[]
+  shadow: Shadow
+  notices: string[]
+}
+
+export interface RunDiff {
+  runId: string
+  files: Change[]
+  patch: string
+  /** What the patch may lack, or hold too much of. */
+  notices: string[]
+}
+
+export async function readHistory({ store, env }: Engine, view: RunView): Promise<RunHistory> {
+  const { runId, uid, workspace: root } = view
+  if (view.kind === 'research') {
+    throw new WaggleError(
+      `Run ${runId} is research, which writes only its own folder. It has no checkpoints, and cannot be rewound or forked. Add to it with \`waggle research --continue\`.`,
+    )
+  }
+  if (uid === undefined || root === undefined)
+    throw new WaggleError(`Run ${runId} has not opened a workspace, so it has changed nothing.`)
+  if (!(await isHeldHere(view, env)))
+    throw new WaggleError(
+      `The files and checkpoints of ${runId} are on the host ${view.host ?? ''}. Run this there.`,
+    )
+  const records = rewindRecords(store, uid)
+  const [stored, fault] = await Promise.all([records.checkpoints(), records.fault.read()])
+  if (fault !== undefined && stored.length === 0)
+    throw new WaggleError(`Run ${runId} has no checkpoints, since none could be made: ${fault}`)
+
+  // Read after the checkpoints, so that each of a live run's has its step.
+  const steps = await readSteps(store, view)
+  const checkpoints: NumberedCheckpoint[] = []
+  for (const checkpoint of stored) {
+    const turn = await runData(store, uid).node(checkpoint.head).require()
+    const index = steps.findLastIndex(
+      ({ agent, at }) => agent === checkpoint.agent && 'at' in turn && at === turn.at,
+    )
+    checkpoints.push({ ...checkpoint, step: index + 1 })
+  }
+  const notices = fault === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${fault}`]
+  return { view, uid, root, steps, checkpoints, shadow: await openShadow(root, env), notices }
+}
+
+export async function diffRun(engine: Engine, runId: string): Promise<RunDiff> {
+  const { checkpoints, steps, shadow, notices } = await readHistory(engine, await engine.view(runId))
+  const { from, to } = await shadow.netChange(stretchesOf(checkpoints).filter(({ unsure }) => !unsure))
+  return {
+    runId,
+    files: await shadow.changes(from, to),
+    patch: await shadow.diff(from, to),
+    notices: [...notices, ...doubtsOn(checkpoints, { from: steps.length, to: 0 })],
+  }
+}

@@ -1,0 +1,43 @@
+/** A session whose landing is rewound is to be done again, so its row follows its files. */
+import { openCtx } from '../../adapters/project/ctx.js'
+import { restateReport, setRows } from '../../adapters/project/rows.js'
+import { readPlan, setSessionStatus } from '../../domain/project/plan/index.js'
+import { findSession } from '../../domain/project/session/rows.js'
+import { passes, type Journey, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import type { RunHistory } from './history.js'
+
+const landingsOn = ({ checkpoints }: RunHistory, journey: Journey): NumberedCheckpoint[] =>
+  checkpoints.filter(({ call, step }) => call === 'landing' && passes(journey, step))
+
+const statusesOf = ({ from, to }: Journey) =>
+  to < from
+    ? ({ old: 'completed', status: 'pending' } as const)
+    : ({ old: 'pending', status: 'completed' } as const)
+
+/** A row that a person has changed or removed since stays as it is. */
+export async function moveRows(history: RunHistory, journey: Journey): Promise<void> {
+  const ctx = openCtx(history.root)
+  const landed = landingsOn(history, journey).map(({ agent }) => agent)
+  if (landed.length === 0 || (await ctx.readPlanText()) === undefined) return
+  const { old, status } = statusesOf(journey)
+  const text = await ctx.changePlan((before) => {
+    const plan = readPlan(before)
+    return landed
+      .filter((key) => findSession(plan, key)?.status === old)
+      .reduce((after, key) => setSessionStatus(after, key, status), before)
+  })
+  const plan = readPlan(text)
+  for (const key of landed)
+    if (findSession(plan, key)?.status === status) await restateReport(ctx, { key, status })
+  await setRows(ctx, [], { asking: [], lastAction: `rewound ${history.view.runId} to step ${journey.to}` })
+}
+
+export function sessionNotices(history: RunHistory, journey: Journey): string[] {
+  const landings = landingsOn(history, journey)
+  const { status } = statusesOf(journey)
+  return landings.map(({ agent, committed }) => {
+    const commit =
+      committed && status === 'pending' ? ' Its commit stays, so git shows the rewind as a change.' : ''
+    return `${agent} is ${status} again.${commit}`
+  })
+}

@@ -1,0 +1,55 @@
+/** What a client must know of runs that workers on other hosts serve. */
+import { recordedHostName } from '../../adapters/host-name.js'
+import type { Env } from '../../adapters/secrets.js'
+import { readStoreId, storeLocation } from '../../adapters/store/identity.js'
+import type { Store } from '../../adapters/store/store.js'
+import { parseInput, WaggleError } from '../../domain/errors.js'
+import { hostNameSchema, isShared, queueNameSchema, storeWords } from '../../domain/run/hosts.js'
+import type { Memo } from '../../domain/run/memo.js'
+import { bytesOf, LARGEST_PAYLOAD } from '../../domain/run/sizes.js'
+import type { HiveConfig } from '../config.js'
+import { pollersOf } from '../../temporal/pollers.js'
+import type { Server } from '../../temporal/index.js'
+
+/** Where a client sends its runs, when it serves none itself. */
+export interface Cluster {
+  queue: string
+  host?: string
+}
+
+export function clusterOf({ taskQueue, host }: HiveConfig, env: Env): Cluster | undefined {
+  const queue = taskQueue ?? (env.WAGGLE_TASK_QUEUE?.trim() || undefined)
+  if (queue === undefined && host !== undefined)
+    throw new WaggleError('A host is one of the workers of a queue. Name the queue with --task-queue.')
+  if (queue === undefined) return undefined
+  return {
+    queue: parseInput(queueNameSchema, queue, 'task queue'),
+    host: parseInput(hostNameSchema.optional(), host, 'host'),
+  }
+}
+
+/** Whether the run's paths mean this machine's files. Another host's path may name something else here. */
+export const isHeldHere = async ({ host }: Pick<Memo, 'host'>, env: Env): Promise<boolean> =>
+  host === undefined || host === (await recordedHostName(env))
+
+export async function storeMismatch({ store: theirs }: Memo, store: Store): Promise<string | undefined> {
+  if (!theirs || theirs.id === (await readStoreId(store))) return undefined
+  return `The run's steps and usage are not shown: they are in the store ${storeWords(theirs)}, and this client uses ${storeLocation(store)}. Set WAGGLE_STORE as its workers do.`
+}
+
+/** A long input or signal travels through the store. Workers with another store could never read it. */
+export async function requireDeliverable(
+  server: Server,
+  store: Store,
+  queue: string,
+  payload: object,
+): Promise<void> {
+  // The margin is for what is sent along with it.
+  if (!isShared(queue) || bytesOf(payload) < LARGEST_PAYLOAD - 1000) return
+  const ours = await readStoreId(store)
+  const pollers = await pollersOf(server, queue)
+  if (pollers.length > 0 && pollers.every(({ storeId }) => storeId === ours)) return
+  throw new WaggleError(
+    `A text this long goes through the store, and the workers of ${queue} are not known to use ${storeLocation(store)}. Start one, set WAGGLE_STORE as they do, or shorten the text.`,
+  )
+}

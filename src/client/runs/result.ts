@@ -1,0 +1,178 @@
+import { runData, type RunData } from '../../adapters/store/run-data.js'
+import type { Store } from '../../adapters/store/store.js'
+import { readChain } from '../../adapters/store/transcripts.js'
+import { summarize } from '../../domain/agent/dispatch.js'
+import { callsOf, textOf } from '../../domain/agent/messages.js'
+import type { Task } from '../../domain/agent/tasks.js'
+import { resultInInbox } from '../../domain/agent/transcript.js'
+import { messageOf, StepError } from '../../domain/errors.js'
+import type { ProjectProgress } from '../../domain/project/progress.js'
+import type { ResearchProgress } from '../../domain/research/progress.js'
+import type { RunKind } from '../../domain/run/input.js'
+import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
+import type { PendingQuestion } from '../../domain/run/questions.js'
+import { totalUsage, usageByAgent, type Usage } from '../../domain/run/usage.js'
+import { storeMismatch } from './cluster.js'
+import type { Server } from '../../temporal/index.js'
+import type { RunView } from './view.js'
+
+export interface ToolCallRecord {
+  /** The path of the agent that made the call. */
+  agent: string
+  name: string
+  summary: string
+  input: Record<string, unknown>
+  /** Absent while the call has no result. */
+  output?: string
+  isError?: boolean
+}
+
+/** One model call, with the tool calls that it made. */
+export interface StepRecord {
+  agent: string
+  at: string
+  model: string
+  text: string
+  usage: Usage
+  calls: ToolCallRecord[]
+}
+
+export interface RunResult {
+  runId: string
+  kind: RunKind
+  /** `running` is seen only by `inspect`. */
+  status: Memo['status']
+  /** The agent's last words or the findings of research, once the run is complete. */
+  response: string
+  toolCalls: ToolCallRecord[]
+  tasks: Task[]
+  usage: Usage
+  /** By the path of each agent, session or research task. They add up to `usage`. */
+  usageByAgent: Record<string, Usage>
+  /** The run's caps, where it has any. */
+  maxCost?: number
+  maxTokens?: number
+  /** The first open question. `questions` has them all. */
+  pendingQuestion?: PendingQuestion
+  questions: PendingQuestion[]
+  /** The latest plan: the one made, under review, or executed. */
+  plan?: Plan
+  /** Set while that plan waits for review. */
+  planHash?: string
+  /** For research: its folder, round, coverage and report. */
+  research?: ResearchProgress
+  /** For a project: its counts, its plan table, and the sessions that this run touched. */
+  project?: ProjectProgress
+  interrupted?: Cause
+  error?: string
+  notices: string[]
+  lastRefusal?: string
+  /** The command that goes on. */
+  next?: string
+  workspace?: string
+  /** On a cluster, the host that holds the workspace. */
+  host?: string
+  /** The run's history in the Temporal UI. */
+  url?: string
+}
+
+async function stepsOf(data: RunData, agent: string, head: string | undefined): Promise<StepRecord[]> {
+  const turns = (await readChain(data, head)).flatMap((link) =>
+    link.node.kind === 'turn' ? [{ ...link.node, head: link.head }] : [],
+  )
+  const steps: StepRecord[] = []
+  for (const [number, { head: turn, at, model, reply, usage }] of turns.entries()) {
+    const calls = callsOf(reply.parts).map(async (call, index) => {
+      const result =
+        resultInInbox(turns[number + 1]?.inbox ?? [], index) ?? (await data.result(turn, index).read())
+      return {
+        agent,
+        name: call.name,
+        summary: summarize(call),
+        input: call.input,
+        output: result?.text,
+        isError: result?.isError,
+      }
+    })
+    steps.push({ agent, at, model, text: textOf(reply.parts), usage, calls: await Promise.all(calls) })
+  }
+  return steps
+}
+
+/** The steps of all of a run's agents, oldest first. */
+export async function readSteps(store: Store, { uid }: RunView): Promise<StepRecord[]> {
+  if (uid === undefined) return []
+  const data = runData(store, uid)
+  const steps = await Promise.all((await data.agents()).map(({ path, head }) => stepsOf(data, path, head)))
+  return steps.flat().sort((a, b) => a.at.localeCompare(b.at))
+}
+
+export async function wholePlan(store: Store, { uid, plan }: RunView): Promise<Plan | undefined> {
+  if (!plan || uid === undefined) return plan
+  return { hash: plan.hash, text: (await runData(store, uid).plan(plan.hash).read()) ?? plan.text }
+}
+
+export async function readResult(server: Server, store: Store, view: RunView): Promise<RunResult> {
+  const {
+    runId,
+    kind,
+    status,
+    uid,
+    questions = [],
+    planHash,
+    interrupted,
+    error,
+    lastRefusal,
+    next,
+    workspace,
+    url,
+  } = view
+  // A run with damaged data must still be able to say how it stands, and to be cancelled.
+  const faults = new Set<string>()
+  const orElse =
+    <Value>(fallback: Value) =>
+    (fault: unknown): Value => {
+      if (!(fault instanceof StepError)) throw fault
+      if (fault.message !== interrupted?.message) faults.add(fault.message)
+      return fallback
+    }
+  const mismatch = await storeMismatch(view, store).catch(messageOf)
+  const [outcome, agents, steps, plan] = await Promise.all([
+    status === 'complete'
+      ? (server.client.workflow.getHandle(runId).result() as Promise<Outcome>).catch((fault: unknown) => {
+          // A long response is in the store too.
+          if (mismatch === undefined) throw fault
+          return undefined
+        })
+      : undefined,
+    uid === undefined ? [] : runData(store, uid).agents().catch(orElse([])),
+    readSteps(store, view).catch(orElse([])),
+    wholePlan(store, view).catch(orElse(view.plan)),
+  ])
+  return {
+    runId,
+    kind,
+    status,
+    response: outcome?.response ?? '',
+    toolCalls: steps.flatMap((step) => step.calls),
+    tasks: view.tasks ?? [],
+    usage: totalUsage(agents.map((agent) => agent.usage)),
+    usageByAgent: usageByAgent(agents),
+    maxCost: view.maxCost,
+    maxTokens: view.maxTokens,
+    pendingQuestion: questions[0],
+    questions,
+    plan,
+    planHash,
+    research: view.research,
+    project: view.project,
+    interrupted,
+    error,
+    notices: [...(view.notices ?? []), ...(mismatch === undefined ? faults : [mismatch])],
+    host: view.host,
+    lastRefusal,
+    next,
+    workspace,
+    url,
+  }
+}

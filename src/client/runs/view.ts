@@ -1,0 +1,163 @@
+/** Reads runs from the server alone: no worker is needed. */
+import { join, sep } from 'node:path'
+import {
+  WorkflowNotFoundError,
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+} from '@temporalio/client'
+import { recordedHostName } from '../../adapters/host-name.js'
+import { isServedHere } from '../../adapters/ipc/presence.js'
+import type { Env } from '../../adapters/secrets.js'
+import type { Claim } from '../../adapters/store/claims.js'
+import { WaggleError } from '../../domain/errors.js'
+import type { ProjectProgress } from '../../domain/project/progress.js'
+import { resumeCommand } from '../../domain/run/pending.js'
+import { isShared, workerCommand } from '../../domain/run/hosts.js'
+import { RUN_KINDS, type RunKind } from '../../domain/run/input.js'
+import { MEMO_FORMAT, memoSchema, type Memo } from '../../domain/run/memo.js'
+import { pollersOf } from '../../temporal/pollers.js'
+import { runUrl, type Server } from '../../temporal/index.js'
+
+export interface RunView extends Memo {
+  runId: string
+  kind: RunKind
+  queue: string
+  /** Whether the workflow can still go on. */
+  open: boolean
+  historyLength: number
+  startedAt: Date
+  closedAt?: Date
+  url?: string
+}
+
+type Execution = Omit<WorkflowExecutionInfo, 'raw'>
+
+const isKind = (type: string): type is RunKind => RUN_KINDS.some((kind) => kind === type)
+
+/** A workflow that was terminated, or given bad input, had no chance to say how it ended. */
+function endOf(memo: Memo, closedAs: string): Partial<Memo> {
+  if (memo.status === 'complete' || memo.status === 'failed') return {}
+  const nothingOpen = { questions: undefined, planHash: undefined, next: undefined, nextSignal: undefined }
+  if (closedAs === 'FAILED')
+    return { ...nothingOpen, status: 'failed', error: 'The workflow failed. Its history says why.' }
+  if (closedAs === 'COMPLETED' || closedAs === 'CANCELLED') return {}
+  const reason = closedAs.toLowerCase()
+  return {
+    ...nothingOpen,
+    status: 'interrupted',
+    interrupted: { reason, message: `The workflow was ${reason.replace('_', ' ')}.` },
+  }
+}
+
+const STATUS_IN_PROGRESS = /^(\|(?:(?:\\.|[^|\\\n])*\|){2}) in_progress \|/gm
+
+/** A pause or a cancel runs no step, so the memo still shows at work the sessions that plan.md calls partial. */
+const asStopped = (project: ProjectProgress): ProjectProgress => ({
+  ...project,
+  table: project.table.replace(STATUS_IN_PROGRESS, '$1 partial |'),
+  sessions: project.sessions.map((session) =>
+    session.status === 'in_progress' ? { ...session, status: 'partial', activity: undefined } : session,
+  ),
+})
+
+function viewOf(server: Server, info: Execution, kind: RunKind): RunView {
+  const memo = memoSchema.safeParse(info.memo ?? {}).data ?? {
+    ...memoSchema.parse({}),
+    format: Number(info.memo?.format),
+  }
+  const open = info.status.name === 'RUNNING' || info.status.name === 'CONTINUED_AS_NEW'
+  return {
+    ...memo,
+    ...(!open && endOf(memo, info.status.name)),
+    ...(!open && memo.project && { project: asStopped(memo.project) }),
+    runId: info.workflowId,
+    kind,
+    queue: info.taskQueue,
+    open,
+    historyLength: info.historyLength,
+    startedAt: info.startTime,
+    closedAt: info.closeTime,
+    url: runUrl(server, info.workflowId),
+  }
+}
+
+export async function describe(
+  server: Server,
+  runId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  try {
+    return runId === '' ? undefined : await server.memos.getHandle(runId).describe()
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined
+    throw error
+  }
+}
+
+export async function findRun(server: Server, runId: string): Promise<RunView | undefined> {
+  const info = await describe(server, runId)
+  if (!info || !isKind(info.type)) return undefined
+  const top = (info.rootExecution ?? info.parentExecution)?.workflowId
+  if (info.parentExecution && top)
+    throw new WaggleError(`${runId} is a part of the run ${top}. Name that run.`)
+  const view = viewOf(server, info, info.type)
+  if ((view.format ?? 0) > MEMO_FORMAT)
+    throw new WaggleError(`Run ${runId} was made by a newer Waggle. Upgrade to open it.`)
+  return view
+}
+
+export async function readRun(server: Server, runId: string): Promise<RunView> {
+  const view = await findRun(server, runId)
+  if (!view)
+    throw new WaggleError(`There is no run ${JSON.stringify(runId)}. \`waggle list\` shows the runs.`)
+  return view
+}
+
+/** Research claims a folder of its own, which by default lies inside the workspace. */
+export const isIn = (root: string, { kind, workspace }: RunView): boolean =>
+  workspace === root || (kind === 'research' && workspace?.startsWith(join(root, sep)) === true)
+
+export async function isLive(server: Server, { runId, uid }: Claim): Promise<boolean> {
+  const info = await describe(server, runId)
+  return info?.status.name === 'RUNNING' && info.memo?.uid === uid
+}
+
+/** Top-level runs: the open ones first, then the latest to close. */
+export async function listRuns(server: Server, { openOnly = false, limit = Infinity }): Promise<RunView[]> {
+  const query = [
+    `WorkflowType IN (${RUN_KINDS.map((kind) => `'${kind}'`).join(', ')})`,
+    'ParentWorkflowId IS NULL',
+    openOnly ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'",
+  ].join(' AND ')
+  // An id that was used again shows only its latest run, as it does everywhere else.
+  const runs = new Map<string, RunView>()
+  for await (const info of server.memos.list({ query, pageSize: Math.min(limit, 1000) })) {
+    if (isKind(info.type) && !runs.has(info.workflowId))
+      runs.set(info.workflowId, viewOf(server, info, info.type))
+    if (runs.size >= limit) break
+  }
+  return [...runs.values()]
+}
+
+export async function hasWorker(server: Server, env: Env, queue: string): Promise<boolean> {
+  if (await isServedHere(env, queue)) return true
+  if (!isShared(queue)) return false
+  // The server still lists a worker that has gone. Of this host's, the sockets know better.
+  const here = await recordedHostName(env)
+  return (await pollersOf(server, queue)).some(({ host }) => host !== here)
+}
+
+/** An open run that has no worker. One that could go on is paused. */
+export const asPaused = (view: RunView): RunView => ({
+  ...view,
+  ...(view.project && { project: asStopped(view.project) }),
+  ...(view.status === 'running' && {
+    status: 'interrupted',
+    interrupted: {
+      reason: 'paused',
+      message: isShared(view.queue)
+        ? `No worker polls the queue ${view.queue}. Nothing is lost: the run goes on once \`${workerCommand(view.queue)}\` runs.`
+        : 'The run is paused, since no worker serves it. Nothing is lost.',
+    },
+    next: resumeCommand(view.runId),
+  }),
+})

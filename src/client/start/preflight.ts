@@ -1,0 +1,95 @@
+/** What is checked before a run starts or goes on, so that bad input changes nothing. */
+import { randomBytes } from 'node:crypto'
+import { resolve } from 'node:path'
+import type { Toolbox } from '../../activities/step/context.js'
+import { readMcpConfig } from '../../adapters/mcp/config.js'
+import { requireModel } from '../../adapters/models/choose.js'
+import { modelsIn, requirePrices } from '../../adapters/models/lineup.js'
+import { parseModelName } from '../../adapters/models/providers.js'
+import type { Env } from '../../adapters/secrets.js'
+import { faultInApprovals } from '../../domain/agent/approval.js'
+import { WaggleError } from '../../domain/errors.js'
+import type { Needs } from '../../domain/run/memo.js'
+import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import { isHeldHere } from '../runs/cluster.js'
+import { lacking } from '../toolbox.js'
+import type { RunView } from '../runs/view.js'
+
+export function runIdFor(id: string | undefined, prefix: string): string {
+  if (id === undefined) return `${prefix}-${randomBytes(4).toString('hex')}`
+  if (/^[^\s/-][^/\p{Cc}]{0,199}$/u.test(id)) return id
+  throw new WaggleError(
+    `The run id ${JSON.stringify(id)} cannot be used. Give up to 200 characters with no "/", not starting with a space or "-".`,
+  )
+}
+
+const providerOf = (model: string): string => model.split(':')[0] ?? ''
+
+/** A URL that could hold a secret is not recorded. */
+export function endpointOf(model: string | undefined, { WAGGLE_BASE_URL: baseUrl }: Env): Needs['endpoint'] {
+  return model && baseUrl && !/[@?]/.test(baseUrl) ? { provider: providerOf(model), baseUrl } : undefined
+}
+
+/** Gives its absolute path, since the run may be resumed from another folder. */
+export async function requireMcpConfig({ mcpConfig }: Settings, env: Env): Promise<string | undefined> {
+  if (mcpConfig === undefined) return undefined
+  await readMcpConfig(mcpConfig, env)
+  return resolve(mcpConfig)
+}
+
+/** The tools of MCP servers are checked when an agent starts, since that starts the servers. */
+export function requireApprovable(
+  { approveTools = [] }: Settings,
+  toolbox: Toolbox,
+  more: string[] = [],
+): void {
+  const own = [toolbox, ...toolbox.agents].flatMap(({ tools }) => tools.map((tool) => tool.definition.name))
+  const fault = faultInApprovals(
+    approveTools.filter((pattern) => !/^mcp/i.test(pattern)),
+    [...new Set([...own, ...more])],
+  )
+  if (fault) throw new WaggleError(fault)
+}
+
+/** A `resume`'s changes as the run should record them. These checks hold whichever process serves the run. */
+export async function requireChanges(
+  view: RunView,
+  given: Settings,
+  { env, toolbox }: { env: Env; toolbox: Toolbox },
+): Promise<Settings> {
+  requireApprovable(given, toolbox, view.needs?.tools)
+  const changes = { ...given }
+  for (const role of ['model', 'planModel', 'subAgentModel'] as const) {
+    const name = given[role]
+    if (name === undefined || toolbox.models.has(name) || view.needs?.models.includes(name)) continue
+    const { provider, modelId } = parseModelName(name)
+    changes[role] = `${provider}:${modelId}`
+  }
+  if (given.mcpConfig !== undefined && (await isHeldHere(view, env)))
+    changes.mcpConfig = await requireMcpConfig(given, env)
+  const after = { ...view, ...changes }
+  await requirePrices(modelsIn(after, toolbox.agents), after)
+  return changes
+}
+
+/** The environment in which this process can take a run over. Throws where it cannot. */
+export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: Toolbox): Env {
+  const { runId, needs } = view
+  const after = { ...view, ...settingsOf(changes) }
+  const models = modelsIn(after, toolbox.agents)
+  const replaced = modelsIn(view).filter((name) => !models.includes(name))
+  const missing = lacking(
+    needs && { ...needs, models: needs.models.filter((name) => !replaced.includes(name)) },
+    toolbox,
+  )
+  if (missing.length > 0) {
+    throw new WaggleError(
+      `Run ${runId} needs ${missing.join(', ')}. Go on with \`hive.resume(id)\` in the script that started it, or add --agent MODULE.`,
+    )
+  }
+  if (after.model === undefined) return env
+  const endpoint = needs?.endpoint?.provider === providerOf(after.model) ? needs.endpoint.baseUrl : undefined
+  const adopted = { ...env, WAGGLE_BASE_URL: env.WAGGLE_BASE_URL || endpoint }
+  for (const model of models) requireModel(model, adopted, toolbox.models)
+  return adopted
+}

@@ -1,0 +1,84 @@
+/** Puts a run on the server. */
+import { randomUUID } from 'node:crypto'
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
+import type { Toolbox } from '../../activities/step/context.js'
+import { redactor, type Env } from '../../adapters/secrets.js'
+import { requireUnclaimed } from '../../adapters/store/claims.js'
+import type { Store } from '../../adapters/store/store.js'
+import { WaggleError } from '../../domain/errors.js'
+import { MEMO_FORMAT, shownSettings, type Memo } from '../../domain/run/memo.js'
+import { oneLine, shellWord } from '../../domain/text.js'
+import { requireDeliverable, type Cluster } from '../runs/cluster.js'
+import type { Launch } from './launch.js'
+import { endpointOf } from './preflight.js'
+import type { Server } from '../../temporal/index.js'
+import { needsOf } from '../toolbox.js'
+import { isLive } from '../runs/view.js'
+
+interface Starter {
+  env: Env
+  store: Store
+  toolbox: Toolbox
+  queue: string
+  cluster?: Cluster
+}
+
+/** A copy as JSON would make it, with each text passed through `redact`. */
+export const withoutSecretsIn = <Value extends object>(
+  value: Value,
+  redact: (text: string) => string,
+): Value =>
+  JSON.parse(JSON.stringify(value), (_, each: unknown) =>
+    typeof each === 'string' ? redact(each) : each,
+  ) as Value
+
+/** Gives the uid of the new run. With a `signal`, a run that is open under this id gets it, and none is started. */
+export async function startWorkflow(
+  server: Server,
+  { env, store, toolbox, queue, cluster }: Starter,
+  { runId, kind, task, input, folder }: Launch & { runId: string },
+  signal?: { name: string; payload: object },
+): Promise<string> {
+  const { model, uid = randomUUID() } = input
+  const workspace = folder ?? input.workspace
+  const redact = redactor(env)
+  const memo: Memo = {
+    format: MEMO_FORMAT,
+    status: 'running',
+    task: oneLine(redact(task), 300),
+    uid,
+    workspace,
+    ...shownSettings(input),
+    needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
+  }
+  const options = {
+    workflowId: runId,
+    taskQueue: queue,
+    args: [withoutSecretsIn({ ...input, uid, host: cluster?.host }, redact)],
+    memo: withoutSecretsIn(memo, String),
+    staticSummary: oneLine(memo.task, 120),
+    // How long a run waits when its worker is killed in the middle of a workflow task.
+    workflowTaskTimeout: '5 seconds' as const,
+  }
+  if (workspace !== undefined && !cluster) {
+    await requireUnclaimed(store, workspace, async (claim) =>
+      signal && claim.runId === runId ? false : isLive(server, claim),
+    )
+  }
+  await requireDeliverable(server, store, queue, [input, signal])
+  const { workflow } = server.client
+  try {
+    if (signal) {
+      const signalArgs = [withoutSecretsIn(signal.payload, redact)]
+      await workflow.signalWithStart(kind, { ...options, signal: signal.name, signalArgs })
+    } else {
+      await workflow.start(kind, options)
+    }
+    return uid
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error
+    throw new WaggleError(
+      `Run ${runId} is still open. Go on with \`waggle resume ${shellWord(runId)}\`, or choose another id.`,
+    )
+  }
+}

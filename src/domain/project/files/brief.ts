@@ -1,0 +1,150 @@
+/** A session's brief.md: what to do, what to read first, and the check that decides whether it is done. */
+import { plainText } from '../../text.js'
+import {
+  asPhrase,
+  asProse,
+  bullets,
+  fenced,
+  findSection,
+  joinLines,
+  linesOf,
+  outlineOf,
+  sectionText,
+  setSection,
+  titleKey,
+} from '../markdown.js'
+
+export interface BriefDraft {
+  name: string
+  phase?: string
+  created?: string
+  objective: string
+  contextFiles: string[]
+  successCriteria: string[]
+  dependencies: string[]
+  verify?: string
+  /** Text for the template's other sections, by heading. A heading that it lacks is added. */
+  sections?: Record<string, string | string[] | undefined>
+}
+
+const PLACEHOLDER = /(?<!\$)\{\{?([^{}\n]+)\}\}?/g
+const NO_COMMAND =
+  /^(#.*|\{\{[^{}]*\}\}|\{\p{L}[^{}]*\}|<\p{L}[^<>]*>|\[\p{L}[^[\]]*\]|(todo|tbd)(:.*)?|\(?none\)?\.?|n\/a|\.{3}|…|-?)$/iu
+
+/** The first fenced block under `## Verify`. One that is empty, or holds only comments or a placeholder, is no check. */
+export function verifyOf(brief: string): string | undefined {
+  const lines = linesOf(plainText(brief))
+  const section = findSection(lines, 'Verify')
+  const body = section ? lines.slice(section.from, section.until) : []
+  const open = body.findIndex(({ kind }) => kind === 'open')
+  if (open < 0) return undefined
+  const close = body.findIndex(({ kind }) => kind === 'close')
+  const indent = new RegExp(`^\\s{0,${body[open]?.text.search(/\S/) ?? 0}}`)
+  const code = body.slice(open + 1, close < 0 ? undefined : close).map(({ text }) => text.replace(indent, ''))
+  const commands = withoutPrompts(withPlainSpaces(code.join('\n')).trim())
+  return commands.split('\n').every((line) => NO_COMMAND.test(line.trim())) ? undefined : commands
+}
+
+/** A command that was copied from a web page may hold no-break spaces, at which a shell does not split. */
+const withPlainSpaces = (code: string): string =>
+  code.replace(/('[^']*'|"[^"]*")|\u00A0/g, (_, quoted?: string) => quoted ?? ' ')
+
+/** A block that was pasted from a terminal holds prompts and output. */
+function withoutPrompts(code: string): string {
+  if (!code.startsWith('$ ')) return code
+  return Array.from(code.matchAll(/^\$ ((?:.*\\\n)*.*)/gm), ([, command]) => command).join('\n')
+}
+
+export const withVerify = (brief: string, command?: string): string =>
+  setSection(
+    brief,
+    'Verify',
+    command?.trim() ? fenced(command, 'sh') : 'No check yet, so this session will be reported as unverified.',
+  )
+
+/** The paths listed under Context Files. They are a person's or a model's words: check where they lead. */
+export function contextFilesOf(brief: string): string[] {
+  const paths = linesOf(sectionText(brief, 'Context Files') ?? '').flatMap(({ text, kind }) => {
+    if (kind !== 'text' && kind !== 'code') return []
+    const item = text.trim().replace(/^(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?|\|\s*)/, '')
+    const marked = [...item.matchAll(/\[[^[\]]*\]\(<?([^()<>]+)>?\)|`([^`]+)`/g)]
+    const quoted = marked.map(([, link, code]) => link ?? code ?? '')
+    const bare = item.replaceAll('**', '').split(/\s\p{Pd}+\s|:\s|\s[(#|]/u)[0] ?? ''
+    if (marked[0]?.index === 0) return quoted.filter((path, index) => index === 0 || looksLikePath(path))
+    if (quoted.some(looksLikePath)) return quoted.filter(looksLikePath)
+    return bare.split(',').filter((path) => looksLikePath(path.trim()) && !/\s/.test(path.trim()))
+  })
+  return [...new Set(paths.map((path) => path.trim()))].filter((path) => !/^\{.*\}$|:\/\//.test(path))
+}
+
+const looksLikePath = (text: string): boolean =>
+  /\/|\.\w+$|^[A-Z]\w+file$/.test(text) && text.toLowerCase() !== 'n/a'
+
+const listOr = (items: string[]): string => bullets(items) || 'None.'
+
+/** The bodies of the sections that the draft has words for, by heading. */
+function bodiesOf(draft: BriefDraft): [string, string][] {
+  const own: [string, string][] = [
+    ['Objective', asProse(draft.objective)],
+    ['Context Files', listOr(draft.contextFiles.map((path) => `\`${path}\``))],
+    ['Success Criteria', listOr(draft.successCriteria.map((criterion) => `[ ] ${criterion}`))],
+    ['Dependencies', listOr(draft.dependencies)],
+  ]
+  const taken = new Set(['', 'verify', ...own.map(([title]) => titleKey(title))])
+  const others = Object.entries(draft.sections ?? {}).map(([title, text = '']): [string, string] => [
+    asPhrase(title),
+    Array.isArray(text) ? bullets(text) : asProse(text),
+  ])
+  return [...own, ...others.filter(([title, body]) => body && !taken.has(titleKey(title)))]
+}
+
+function valuesOf({ name, phase, created, objective, dependencies, sections = {} }: BriefDraft) {
+  const values = new Map(Object.entries(sections).map(([title, text]) => [titleKey(title), text]))
+  const give = (value: string | string[] | undefined, ...keys: string[]) => {
+    for (const key of keys) values.set(key, value)
+  }
+  give(name, 'name', 'title', 'session', 'sessionname', 'featurename', 'bugname', 'topic')
+  give(phase, 'phase', 'phasename')
+  give(created, 'date', 'created')
+  give(objective, 'objective', 'description')
+  give(dependencies.length > 0 ? dependencies : 'none', 'dependencies', 'dependson')
+  return values
+}
+
+/** Code is left alone, so that no word of a model's becomes part of a command. */
+function fillPlaceholders(template: string, draft: BriefDraft): string {
+  const values = valuesOf(draft)
+  const lines = linesOf(template).map((line) => {
+    if (line.kind !== 'text' && line.kind !== 'heading') return line
+    const isTitle = /^#\s/.test(line.text)
+    const text = line.text.replace(PLACEHOLDER, (placeholder, label: string) => {
+      const value = values.get(titleKey(label)) ?? (isTitle ? draft.name : undefined)
+      return value === undefined ? placeholder : asPhrase([value].flat().join(', '))
+    })
+    return !isTitle && titleKey(text) === 'verify' ? line : { ...line, text }
+  })
+  return joinLines(lines)
+}
+
+const isHint = (line: string): boolean => /\{/.test(line) && !/\p{L}{2}/u.test(line.replace(PLACEHOLDER, ''))
+
+/** A template's standing words stay, under the draft's. Its hints go. */
+function fillSection(brief: string, title: string, body: string): string {
+  const standing = linesOf(sectionText(brief, title) ?? '').filter(
+    ({ text, kind }) => kind !== 'text' || !(isHint(text) || /^\s*[-*]\s*(\[ \])?\s*$/.test(text)),
+  )
+  const kept = joinLines(standing).trim()
+  return setSection(brief, title, kept && kept !== asPhrase(body) ? `${body}\n\n${kept}` : body)
+}
+
+export function renderBrief(template: string, draft: BriefDraft): string {
+  const bodies = bodiesOf(draft)
+  let brief = fillPlaceholders(plainText(template), draft)
+  for (const { title } of outlineOf(linesOf(brief))) {
+    const isUnfilled = !bodies.some(([given]) => titleKey(given) === titleKey(title))
+    const hints = sectionText(brief, title)?.split('\n')
+    if (isUnfilled && hints?.every(isHint)) brief = setSection(brief, title, 'Not specified.')
+  }
+  for (const [title, body] of bodies) brief = fillSection(brief, title, body)
+  return withVerify(brief, draft.verify?.trim() ? draft.verify : verifyOf(template))
+}

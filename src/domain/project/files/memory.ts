@@ -1,0 +1,78 @@
+/** The first .ctx/memory/project.md. It holds only what the folder shows. */
+import { z } from 'zod'
+import { clip, paragraphs, plainText } from '../../text.js'
+import { asPhrase, bullets, linesOf } from '../markdown.js'
+
+export interface FolderFacts {
+  name: string
+  /** What lies at the top, folders with a slash. */
+  entries: string[]
+  readme?: string
+  packageJson?: string
+}
+
+const MOST_LISTED = 40
+
+const STACKS: Record<string, string> = {
+  'package.json': 'Node.js',
+  'tsconfig.json': 'TypeScript',
+  'pyproject.toml': 'Python',
+  'requirements.txt': 'Python',
+  'go.mod': 'Go',
+  'Cargo.toml': 'Rust',
+  'pom.xml': 'Java with Maven',
+  'build.gradle': 'Gradle',
+  'build.gradle.kts': 'Gradle',
+  Gemfile: 'Ruby',
+  'composer.json': 'PHP',
+  'CMakeLists.txt': 'CMake',
+  Makefile: 'Make',
+  Dockerfile: 'Docker',
+}
+
+const manifestSchema = z
+  .object({ name: z.string(), description: z.string(), scripts: z.record(z.string(), z.string()) })
+  .partial()
+
+function readManifest(text = ''): z.infer<typeof manifestSchema> {
+  try {
+    return manifestSchema.parse(JSON.parse(plainText(text)))
+  } catch {
+    // A broken manifest may be the very thing to plan for.
+    return {}
+  }
+}
+
+function firstParagraph(readme = ''): string | undefined {
+  const prose = linesOf(plainText(readme)).map(({ text, kind }) => (kind === 'text' ? text.trim() : ''))
+  return prose
+    .join('\n')
+    .split(/\n{2,}/)
+    .find((paragraph) => /^\s*[*_]*\p{L}/u.test(paragraph))
+}
+
+export function firstProjectNotes({ name, entries, readme, packageJson }: FolderFacts): string {
+  const manifest = readManifest(packageJson)
+  const about = manifest.description || firstParagraph(readme)
+  const list = (title: string, items: string[]) => {
+    const more = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : []
+    return items.length > 0 && `## ${title}\n\n${bullets([...items.slice(0, MOST_LISTED), ...more])}`
+  }
+  const stack = Object.entries(STACKS).filter(([file]) => entries.includes(file))
+  const scripts = Object.entries(manifest.scripts ?? {})
+  return `${paragraphs(
+    `# Project: ${asPhrase(manifest.name ?? name)}`,
+    about && clip(asPhrase(about), 600),
+    entries.length === 0 && 'The folder was empty when this file was written.',
+    list(
+      'Stack',
+      stack.map(([file, tool]) => `${tool} (${file})`),
+    ),
+    list(
+      'Scripts',
+      scripts.map(([script, command]) => `${script}: \`${clip(command, 200)}\``),
+    ),
+    list('Layout', entries),
+    '## Conventions\n\nAdd what every plan should respect. The planner reads this file each time.',
+  )}\n`
+}

@@ -1,0 +1,45 @@
+import { count, oneLine } from '../../text.js'
+import { slugOf } from '../files/folders.js'
+import type { ProjectPlan } from '../plan/index.js'
+
+/** The session to recover, or the reason why there is none. */
+export type Choice = { key: string } | { nothing: string } | { refused: string }
+
+const MOST_NAMED = 10
+
+function flawOf({ errors, missing, status }: ProjectPlan): string | undefined {
+  const [first] = errors
+  if (missing) return first?.message
+  if (first) {
+    const where = first.line === undefined ? '' : `, the first on line ${first.line}`
+    return `The plan has ${count(errors.length, 'fault')}${where}: ${oneLine(first.message, 300)} Run \`waggle project validate\`.`
+  }
+  return status === 'abandoned'
+    ? 'The plan is abandoned. Make another with `waggle project plan GOAL`.'
+    : undefined
+}
+
+export function pickBlocked(plan: ProjectPlan, wanted?: string): Choice {
+  const flaw = flawOf(plan)
+  if (flaw) return { refused: flaw }
+  const blocked = plan.sessions.filter(({ status }) => status === 'blocked').map(({ key }) => key)
+  if (wanted === undefined)
+    return blocked[0]
+      ? { key: blocked[0] }
+      : { nothing: 'No session is blocked, so there is nothing to recover.' }
+
+  const named = plan.sessions.filter(({ key, name }) =>
+    [key, name].map(slugOf).includes(slugOf(wanted.trim())),
+  )
+  const [match, another] = named.filter(({ status }) => status === 'blocked')
+  if (match && another)
+    return { refused: `Several blocked sessions are called ${wanted}. Add the phase, as in ${match.key}.` }
+  if (match) return { key: match.key }
+  const cause = named[0]
+    ? `${named[0].key} is ${named[0].status}, not blocked.`
+    : `The plan has no session "${wanted}".`
+  const fix = blocked[0]
+    ? `Name one that is blocked: ${blocked.slice(0, MOST_NAMED).join(', ')}.`
+    : 'No session is blocked.'
+  return { refused: `${cause} ${fix}` }
+}

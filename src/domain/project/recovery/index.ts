@@ -1,0 +1,137 @@
+/** What may be done about a blocked session, and whether a model's proposal for it can stand. */
+import { z } from 'zod'
+import { messageOf } from '../../errors.js'
+import { renderBrief, verifyOf, withVerify } from '../files/brief.js'
+import { slugOf, splitKey } from '../files/folders.js'
+import { asPhrase, asProse, setSection, titleKey } from '../markdown.js'
+import { readPlan, setSessionStatus, splitSession } from '../plan/index.js'
+import { SESSION_TYPES } from '../files/templates.js'
+
+/** All that is known of a blocked session. */
+export const evidenceSchema = z.object({
+  key: z.string(),
+  planText: z.string(),
+  brief: z.string(),
+  report: z.string(),
+  templates: z.record(z.enum(SESSION_TYPES), z.string()),
+  kept: z.object({ folder: z.string(), patch: z.string() }).optional(),
+})
+export type Evidence = z.infer<typeof evidenceSchema>
+
+const actionSchema = z.enum(['retry', 'amend', 'split', 'skip'])
+const words = z.string().trim().min(1).max(4000)
+const command = z.string().trim().max(2000).nullish()
+const amendmentSchema = z.object({ section: z.string().trim().min(1).max(80), text: words })
+
+const partSchema = z.object({
+  name: z.string().regex(/^[a-z0-9][a-z0-9-]{0,59}$/, 'must be short, in lower case, with hyphens'),
+  type: z.enum(SESSION_TYPES).nullish(),
+  objective: words,
+  context_files: z.array(words).max(20).nullish(),
+  success_criteria: z.array(words).max(20).nullish(),
+  depends_on: z.array(words).max(20).nullish(),
+  verify: command,
+})
+
+export const diagnosisSchema = z.object({
+  diagnosis: words,
+  action: actionSchema,
+  amendments: z.array(amendmentSchema).max(8).nullish(),
+  verify: command,
+  parts: z.array(partSchema).max(6).nullish(),
+})
+type Diagnosis = z.infer<typeof diagnosisSchema>
+
+/** The change that a person is shown, and that is applied if they approve. */
+export const remedySchema = z.object({
+  diagnosis: z.string(),
+  action: actionSchema,
+  amendments: z.array(amendmentSchema).default([]),
+  /** Only where the check changes. */
+  verify: z.string().optional(),
+  parts: z
+    .array(z.object({ name: z.string(), dependsOn: z.array(z.string()), brief: z.string() }))
+    .default([]),
+})
+export type Remedy = z.infer<typeof remedySchema>
+
+export const partKey = (key: string, { name }: { name: string }): string =>
+  `phase-${splitKey(key).phase}/${name}`
+
+export function amendBrief(brief: string, { amendments, verify = verifyOf(brief) }: Remedy): string {
+  const amended = amendments.reduce((text, { section, text: body }) => setSection(text, section, body), brief)
+  return verifyOf(amended) === verify ? amended : withVerify(amended, verify)
+}
+
+export function remedyPlan(text: string, { key, kept }: Evidence, { action, parts }: Remedy): string {
+  if (action === 'split') return splitSession(text, key, parts)
+  return setSessionStatus(text, key, action === 'skip' ? 'skipped' : kept ? 'partial' : 'pending')
+}
+
+/** Why the remedy does not fit this plan. */
+export function planFaults(text: string, evidence: Evidence, remedy: Remedy): string[] {
+  const taken = new Set(readPlan(text).sessions.map(({ key }) => slugOf(key)))
+  const clashes = remedy.parts.filter((part) => taken.has(slugOf(partKey(evidence.key, part))))
+  if (clashes.length > 0)
+    return clashes.map(({ name }) => `The phase has a session ${name} already. Choose a new name.`)
+  try {
+    return readPlan(remedyPlan(text, evidence, remedy)).errors.map(({ message }) => message)
+  } catch (error) {
+    return [messageOf(error)]
+  }
+}
+
+const isCheck = (text?: string | null): text is string => verifyOf(withVerify('', text ?? '')) !== undefined
+
+function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evidence): Remedy['parts'] {
+  return (parts ?? []).map((part, index) => {
+    const dependsOn = (part.depends_on ?? []).map(asPhrase)
+    const brief = renderBrief(templates[part.type ?? 'feature'], {
+      name: part.name,
+      phase: splitKey(key).phase,
+      objective: part.objective,
+      contextFiles: part.context_files ?? [],
+      successCriteria: part.success_criteria ?? [],
+      dependencies: dependsOn,
+      verify: part.verify ?? undefined,
+      sections: {
+        Background: `This is one part of ${key}, which was blocked. ${diagnosis}`,
+        'Earlier Work':
+          index === 0
+            ? kept && `Unmerged work from ${key} is kept in ${kept.folder}. Take from it what helps.`
+            : undefined,
+      },
+    })
+    return { name: part.name, dependsOn, brief }
+  })
+}
+
+/** Fields that belong to another action are dropped, so that nothing is applied unseen. */
+export function remedyOf(proposed: Diagnosis, evidence: Evidence): Remedy {
+  const { action, verify, amendments } = proposed
+  const remedy = { diagnosis: asProse(proposed.diagnosis), action, amendments: [], parts: [] }
+  if (action === 'split') return { ...remedy, parts: partsOf(proposed, evidence) }
+  if (action !== 'amend') return remedy
+  return {
+    ...remedy,
+    amendments: (amendments ?? []).map(({ section, text }) => ({
+      section: asPhrase(section.replace(/^#+/, '')),
+      text: asProse(text),
+    })),
+    verify:
+      isCheck(verify) && verify !== verifyOf(evidence.brief) ? verifyOf(withVerify('', verify)) : undefined,
+  }
+}
+
+export function remedyFaults(remedy: Remedy, evidence: Evidence): string[] {
+  const { action, amendments, parts } = remedy
+  if (amendments.some(({ section }) => ['verify', ''].includes(titleKey(section))))
+    return ['Each amendment names a section other than Verify. Give a new check in "verify".']
+  if (action === 'amend' && amendBrief(evidence.brief, remedy) === evidence.brief)
+    return ['This amends nothing. Give "amendments" or a new "verify", or choose "retry".']
+  if (action !== 'split') return []
+  if (parts.length < 2) return ['A split needs at least two "parts".']
+  if (verifyOf(evidence.brief) !== undefined && parts.some(({ brief }) => verifyOf(brief) === undefined))
+    return ['The session had a check, so each part needs a "verify" command.']
+  return planFaults(evidence.planText, evidence, remedy)
+}

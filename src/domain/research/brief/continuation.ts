@@ -1,0 +1,68 @@
+/** Turns what the user asks for afterwards into flagged scope items. */
+import { z } from 'zod'
+import { oneLine } from '../../text.js'
+import { ITEM_TYPES, LIMITS, type Brief } from './index.js'
+import { oneOf } from '../depth.js'
+import { applyChanges, changesIn, type Change } from './from-rules.js'
+
+const MOST_CHANGES = 8
+
+export const continuationProposalSchema = z.object({
+  changes: z.array(
+    z.object({
+      /** An item's id, or "new". */
+      scope_item_id: z.string(),
+      topic: z.string(),
+      type: oneOf(ITEM_TYPES),
+      questions: z.array(z.string()),
+    }),
+  ),
+})
+export type ContinuationProposal = z.infer<typeof continuationProposalSchema>
+
+function acceptChanges(brief: Brief, { changes }: ContinuationProposal): Change[] {
+  const accepted = changes.flatMap(({ scope_item_id, topic, type, questions: asked }) => {
+    const questions = asked.map((question) => oneLine(question, LIMITS.characters)).filter(Boolean)
+    const [first] = questions
+    if (first === undefined) return []
+    const item = brief.scope_items.find(({ id }) => id.toLowerCase() === scope_item_id.trim().toLowerCase())
+    return [
+      {
+        id: item?.id,
+        topic: oneLine(topic.trim() || first, 200),
+        type,
+        questions: questions.slice(0, MOST_CHANGES),
+      },
+    ]
+  })
+  return accepted.slice(0, MOST_CHANGES)
+}
+
+const addsQuestion = (brief: Brief, { id, questions }: Change) =>
+  questions.some(
+    (question) => !brief.scope_items.find((item) => item.id === id)?.questions.includes(question),
+  )
+
+export function continuationFaults(proposal: ContinuationProposal, brief: Brief): string[] {
+  return acceptChanges(brief, proposal).some((change) => addsQuestion(brief, change))
+    ? []
+    : ['No change has a new question. Turn the request into at least one question that the brief lacks.']
+}
+
+/** Clears the last continuation's flags and flags at least one item: by rule, where no proposal adds a question. */
+export function continueBrief(brief: Brief, context: string, proposal?: ContinuationProposal): Brief {
+  const scope_items = brief.scope_items.map(
+    ({ updated_in_continuation, added_in_continuation, continuation_reason, ...item }) => item,
+  )
+  const proposed = proposal
+    ? acceptChanges(brief, proposal).filter((change) => addsQuestion(brief, change))
+    : []
+  return applyChanges(
+    { ...brief, scope_items, is_continuation: true },
+    proposed.length > 0 ? proposed : changesIn(context, brief),
+    (change) => ({
+      [`${change}_in_continuation`]: true,
+      continuation_reason: `additional_context asked: ${oneLine(context, 300)}`,
+    }),
+  )
+}

@@ -1,0 +1,67 @@
+import { constants } from 'node:fs'
+import { access, stat } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { delimiter, isAbsolute, join, resolve } from 'node:path'
+import { type Env, withoutSecrets } from '../adapters/secrets.js'
+import { WaggleError } from '../domain/errors.js'
+import { run } from './process.js'
+
+// The server's version is the one to judge by: conda-forge's CLI calls itself 0.0.0-DEV.
+const SERVER_VERSION = /^temporal version .*\(server (\d+)\.(\d+)/im
+const OLDEST = { major: 1, minor: 27 }
+
+/** Outside `WAGGLE_HOME`, so that every home shares one large download. */
+export const cachedBinary = (env: Env): string =>
+  resolve(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'waggle', 'temporal')
+
+/** The Temporal CLI that this machine has, checked; undefined where one must be fetched. */
+export async function findBinary(env: Env): Promise<string | undefined> {
+  const named = env.WAGGLE_TEMPORAL_BIN
+  if (named) {
+    const path = (named.includes('/') ? undefined : await onPath(named, env)) ?? resolve(named)
+    return checked(path, env, 'Point WAGGLE_TEMPORAL_BIN at a current Temporal CLI, or unset it.')
+  }
+  const installed = await onPath('temporal', env)
+  if (installed) {
+    return checked(installed, env, 'Upgrade it, or point WAGGLE_TEMPORAL_BIN at a current Temporal CLI.')
+  }
+  // The cache is ours, so a bad copy is replaced and not reported.
+  return (await faultOf(cachedBinary(env), env)) ? undefined : cachedBinary(env)
+}
+
+export async function onPath(program: string, env: Env): Promise<string | undefined> {
+  // A relative entry would run a program from whatever workspace the command is in.
+  for (const folder of (env.PATH ?? '').split(delimiter).filter(isAbsolute)) {
+    if (await isProgram(join(folder, program))) return join(folder, program)
+  }
+  return undefined
+}
+
+/** Why a file will not do as the Temporal CLI, if it will not. */
+export async function faultOf(path: string, env: Env): Promise<string | undefined> {
+  if (!(await isProgram(path))) return 'is not an executable file'
+  const version = await run(path, ['--version'], { env: withoutSecrets(env), timeout: 20_000 }).then(
+    ({ stdout }) => SERVER_VERSION.exec(stdout),
+    () => null,
+  )
+  if (!version) return 'is not the Temporal CLI'
+  const [major, minor] = [Number(version[1]), Number(version[2])]
+  return (major - OLDEST.major || minor - OLDEST.minor) < 0
+    ? `is too old: it holds server ${major}.${minor}, and Waggle needs ${OLDEST.major}.${OLDEST.minor} or later`
+    : undefined
+}
+
+async function checked(path: string, env: Env, fix: string): Promise<string> {
+  const fault = await faultOf(path, env)
+  if (fault) throw new WaggleError(`${path} ${fault}. ${fix}`)
+  return path
+}
+
+async function isProgram(path: string): Promise<boolean> {
+  try {
+    await access(path, constants.X_OK)
+    return (await stat(path)).isFile()
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,114 @@
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { msToTs } from '@temporalio/common/lib/time'
+import type { Env } from '../adapters/secrets.js'
+import { WaggleError } from '../domain/errors.js'
+import { attributesAreUsable } from './attributes.js'
+import { findBinary } from './binary.js'
+import { askOnce, ping, type Target } from './connection.js'
+import { makeHome, serverDiskFault, serverFolder } from './home.js'
+import { lastWords, launch, LOG } from './launch.js'
+import { LOOPBACK } from './ports.js'
+import { isAlive, terminate } from './process.js'
+import { lastStart, markReady, markStopped, type ServerRecord } from './record.js'
+
+// A port can be taken between being chosen and being bound, so one failed start proves little.
+const MOST_LAUNCHES = 3
+const PATIENCE_MS = { creating: 60_000, starting: 60_000, ready: 7_000 }
+
+export async function ensureEmbeddedServer(env: Env, say: (line: string) => void): Promise<Target> {
+  const folder = serverFolder(env)
+  const diskFault = await serverDiskFault(env)
+  if (diskFault !== undefined) say(diskFault)
+  let launches = 0
+  while (launches < MOST_LAUNCHES) {
+    const { record: last, running } = await lastStart(folder)
+    const record = running ? last : await start(env, last, say)
+    if (!record) continue
+    if (!running) launches++
+    if (!(await becomesReady(folder, record))) continue
+    const target = targetOf(record)
+    if (!running)
+      say(`Started Temporal in the background, with its UI at ${target.url}. Stop it: waggle down`)
+    return target
+  }
+  throw new WaggleError(
+    `The embedded Temporal server stopped while starting (${await lastWords(folder)}). See ${join(folder, LOG)}, or set TEMPORAL_ADDRESS to use another server.`,
+  )
+}
+
+/** False where none ran. Its runs stay in the database. */
+export async function stopEmbeddedServer(env: Env): Promise<boolean> {
+  const { record, running } = await lastStart(serverFolder(env))
+  // A full disk must not keep the server from being stopped.
+  if (record) await markStopped(serverFolder(env), record).catch(() => undefined)
+  if (record && running) await terminate(record.process)
+  return running
+}
+
+export async function inspectEmbeddedServer(env: Env): Promise<string> {
+  const folder = serverFolder(env)
+  const diskFault = await serverDiskFault(env)
+  if (diskFault !== undefined) throw new WaggleError(diskFault)
+  const { record, running } = await lastStart(folder)
+  if (record && running) {
+    const target = targetOf(record)
+    if (record.state !== 'ready') return 'The embedded server is starting'
+    if (!(await succeeds(ping(target)))) throw unresponsive(folder, record)
+    return `The embedded server runs at ${target.connectionOptions.address}, with its UI at ${target.url}`
+  }
+  const binary = await findBinary(env)
+  return `The embedded server is stopped; the next run ${binary ? `starts ${binary}` : 'fetches the Temporal CLI and starts it'}`
+}
+
+async function start(
+  env: Env,
+  last: ServerRecord | undefined,
+  say: (line: string) => void,
+): Promise<ServerRecord | undefined> {
+  const binary = (await findBinary(env)) ?? (await (await import('./fetch.js')).fetchBinary(env, say))
+  await makeHome(env, serverFolder(env))
+  return launch(binary, serverFolder(env), last, env)
+}
+
+/** False where the process dies first. Whoever waits finishes the set-up, since the starter may be gone. */
+async function becomesReady(folder: string, record: ServerRecord): Promise<boolean> {
+  const target = targetOf(record)
+  const deadline = Date.now() + PATIENCE_MS[record.state]
+  do {
+    if (record.state === 'ready') {
+      if (await succeeds(ping(target))) return true
+    } else if ((await attributesAreUsable(target)) && (await succeeds(keepHistory(target)))) {
+      await markReady(folder, record)
+      return true
+    }
+    if (Date.now() > deadline) throw unresponsive(folder, record)
+    await sleep(30)
+  } while (await isAlive(record.process))
+  return false
+}
+
+/** The dev server has no flag for retention, and its default is a day. */
+function keepHistory(target: Target): Promise<unknown> {
+  const config = { workflowExecutionRetentionTtl: msToTs('365 days') }
+  return askOnce(target, ({ workflowService }) =>
+    workflowService.updateNamespace({ namespace: target.namespace, config }),
+  )
+}
+
+const targetOf = ({ ports }: ServerRecord) => ({
+  connectionOptions: { address: `${LOOPBACK}:${ports.grpc}` },
+  namespace: 'default',
+  url: `http://${LOOPBACK}:${ports.ui}`,
+})
+
+const unresponsive = (folder: string, record: ServerRecord): WaggleError =>
+  new WaggleError(
+    `The embedded Temporal server (process ${record.process.pid}) does not answer. Run "waggle down" and try again; its log is ${join(folder, LOG)}.`,
+  )
+
+const succeeds = (call: Promise<unknown>): Promise<boolean> =>
+  call.then(
+    () => true,
+    () => false,
+  )

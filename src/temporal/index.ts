@@ -1,0 +1,79 @@
+import { Client, WorkflowClient } from '@temporalio/client'
+import type { Env } from '../adapters/secrets.js'
+import { openStore } from '../adapters/store/store.js'
+import { messageOf } from '../domain/errors.js'
+import { dataConverterFor } from './payloads.js'
+import { attributesAreUsable } from './attributes.js'
+import { type ConnectionOptions, openConnection } from './connection.js'
+import { ensureEmbeddedServer, inspectEmbeddedServer } from './embedded.js'
+import { checkExternalServer, externalTarget } from './external.js'
+import { makeHome } from './home.js'
+import { reviveOnCrash } from './revive.js'
+
+export { stopEmbeddedServer } from './embedded.js'
+
+export interface Server {
+  client: Client
+  /** For reading memos, which are never in the store. Looking there would be most of the cost of a long list. */
+  memos: Pick<WorkflowClient, 'getHandle' | 'list'>
+  address: string
+  namespace: string
+  /** The base of the Temporal UI, where it is known. */
+  url: string | undefined
+  embedded: boolean
+  /** Fit for a worker's `NativeConnection.connect` too. */
+  connectionOptions: ConnectionOptions
+  close(): Promise<void>
+}
+
+/** Connects to the server that `TEMPORAL_ADDRESS` names, or else to the embedded one, started if need be. */
+export async function connect(
+  env: Env,
+  say: (line: string) => void,
+  { revive = false } = {},
+): Promise<Server> {
+  const external = await externalTarget(env)
+  if (external) {
+    await checkExternalServer(external)
+    await makeHome(env)
+  }
+  const target = external ?? (await ensureEmbeddedServer(env, say))
+  const connection = openConnection(target.connectionOptions)
+  const stopReviving = revive && !external ? reviveOnCrash(env, say) : undefined
+  return {
+    ...target,
+    client: new Client({
+      connection,
+      namespace: target.namespace,
+      dataConverter: dataConverterFor(openStore(env)),
+    }),
+    memos: new WorkflowClient({ connection, namespace: target.namespace }),
+    address: target.connectionOptions.address,
+    embedded: !external,
+    async close() {
+      await Promise.all([stopReviving?.(), connection.close()])
+    },
+  }
+}
+
+export function runUrl({ url, namespace }: Server, runId: string): string | undefined {
+  return url && `${url}/namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(runId)}`
+}
+
+/** False too where the server will not say, since a workflow that sets an unknown attribute is wedged. */
+export function hasSearchAttributes(server: Server): Promise<boolean> {
+  return attributesAreUsable(server)
+}
+
+/** What `connect` would find. Starts, fetches and writes nothing. */
+export async function inspectServer(env: Env): Promise<{ ok: boolean; detail: string }> {
+  try {
+    const external = await externalTarget(env)
+    if (!external) return { ok: true, detail: await inspectEmbeddedServer(env) }
+    await checkExternalServer(external)
+    const { connectionOptions, namespace } = external
+    return { ok: true, detail: `Temporal answers at ${connectionOptions.address}, namespace ${namespace}` }
+  } catch (error) {
+    return { ok: false, detail: messageOf(error) }
+  }
+}

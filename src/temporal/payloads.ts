@@ -1,0 +1,67 @@
+/** Keeps large payloads in the store, so that nothing a run holds comes near Temporal's limits. */
+import {
+  ExternalStorage,
+  StorageDriverClaim,
+  type DataConverter,
+  type Payload,
+  type StorageDriver,
+} from '@temporalio/common'
+import { z } from 'zod'
+import { keepPayload, readPayload, type StoredPayload } from '../adapters/store/payloads.js'
+import type { Store } from '../adapters/store/store.js'
+import { LARGEST_PAYLOAD } from '../domain/run/sizes.js'
+import type { Server } from './index.js'
+
+const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To) =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]))
+
+const inBase64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base64')
+const textOf = (payload?: Payload): string => Buffer.from(payload?.data ?? []).toString()
+
+/** Every payload of Waggle's is JSON, so it is stored as text. */
+const toStored = (payload: Payload): StoredPayload => ({
+  metadata: mapValues(payload.metadata ?? {}, inBase64),
+  data: textOf(payload),
+})
+
+const fromStored = ({ metadata, data }: StoredPayload): Payload => ({
+  metadata: mapValues(metadata, (value) => Buffer.from(value, 'base64')),
+  data: Buffer.from(data),
+})
+
+export function dataConverterFor(store: Store): DataConverter {
+  const driver: StorageDriver = {
+    // In recorded histories, so it never changes.
+    name: 'waggle',
+    type: 'waggle.store',
+    store: ({ target, limiter }, payloads) =>
+      Promise.all(
+        payloads.map(async (payload) => {
+          const key = await limiter.permit(payload, () =>
+            keepPayload(store, target?.id ?? '', toStored(payload)),
+          )
+          return new StorageDriverClaim({ key })
+        }),
+      ),
+    retrieve: ({ limiter }, claims) =>
+      Promise.all(
+        claims.map(async (claim) =>
+          fromStored(await limiter.permit(claim, () => readPayload(store, claim.claimData.key))),
+        ),
+      ),
+  }
+  return {
+    externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: LARGEST_PAYLOAD }),
+  }
+}
+
+const referenceSchema = z.object({ claimData: z.object({ key: z.string() }) })
+
+/** The input of a workflow's latest execution, as JSON text. */
+export async function inputOf({ client, namespace }: Server, store: Store, workflowId: string) {
+  const request = { namespace, execution: { workflowId }, maximumPageSize: 1 }
+  const { history } = await client.workflowService.getWorkflowExecutionHistory(request)
+  const payload = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0]
+  if (!payload?.externalPayloads?.length) return textOf(payload)
+  return (await readPayload(store, referenceSchema.parse(JSON.parse(textOf(payload))).claimData.key)).data
+}

@@ -1,0 +1,88 @@
+import type { Assignment } from '../../../domain/research/extraction/assignment.js'
+import type { Gap, SourceConfig } from '../../../domain/research/sources.js'
+import { count, oneLine } from '../../../domain/text.js'
+import type { Run } from '../../run/run.js'
+import { reach } from '../source-step.js'
+import { consult } from './model.js'
+
+const MOST_SEARCHES = 4
+const MOST_TABLES = 50
+
+type Fetched = { sourceId: string } | { gap: Gap }
+
+async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
+  const asked = new Set<string>()
+  const searches = queries.map(async (query): Promise<Fetched[]> => {
+    const found = await reach(run, 'search', query, (steps) => steps.searchWeb({ query }))
+    if ('gap' in found) return [found]
+    if (found.urls.length === 0)
+      return [{ gap: { kind: 'empty', what: 'search', subject: query, reason: 'The search found nothing.' } }]
+    const urls = found.urls.filter((url) => !asked.has(url))
+    for (const url of urls) asked.add(url)
+    return Promise.all(urls.map((url) => reach(run, 'fetch', url, (steps) => steps.fetchPage({ url }))))
+  })
+  return (await Promise.all(searches)).flat()
+}
+
+async function fromDatabase(
+  run: Run,
+  assignment: Assignment,
+  database: string,
+  place: number,
+): Promise<Fetched[]> {
+  const described = await reach(run, 'query', database, (steps) => steps.describeDatabase({ database }))
+  if ('gap' in described) return [described]
+  const { schema, tables } = described
+  const query = (sql: string) =>
+    reach(run, 'query', database, (steps) => steps.queryDatabase({ database, sql }))
+
+  if (run.settings.model === undefined) {
+    const read = await Promise.all(
+      tables.slice(0, MOST_TABLES).map((table) => query(`SELECT * FROM ${table}`)),
+    )
+    if (tables.length <= MOST_TABLES) return read
+    const reason = `With no model, only the first ${MOST_TABLES} of its ${count(tables.length, 'table')} are read.`
+    return [...read, { gap: { kind: 'skipped', what: 'query', subject: database, reason } }]
+  }
+
+  const names = { what: `query for task ${assignment.task.id}`, summary: 'write a query' }
+  const { value } = await consult<Fetched[]>(run, names, async (steps, tried) => {
+    const { head, value, faults } = await steps.proposeQuery({
+      assignment,
+      database: place,
+      schema,
+      ...tried,
+    })
+    if (!value) return { head, faults }
+    if (value.sql.trim() === '') return { head, value: [], faults }
+    const result = await query(value.sql)
+    const error = 'gap' in result && result.gap.kind === 'failed' && result.gap.reason
+    return { head, value: [result], faults: error ? [`${oneLine(value.sql, 500)} failed: ${error}`] : [] }
+  })
+  return value
+}
+
+/** Asks every remote source at once, and adds to `gaps` those that gave nothing. */
+export async function gather(
+  run: Run,
+  assignment: Assignment,
+  sources: SourceConfig,
+  gaps: Gap[],
+): Promise<{ pageIds: string[]; answerIds: string[] }> {
+  const { search_queries, questions } = assignment.task
+  const queries = [...new Set(search_queries.length > 0 ? search_queries : questions)].slice(0, MOST_SEARCHES)
+  const idsOf = async (fetching: Promise<Fetched[]>) => {
+    const fetched = await fetching
+    gaps.push(...fetched.flatMap((result) => ('gap' in result ? [result.gap] : [])))
+    return fetched.flatMap((result) => ('gap' in result ? [] : [result.sourceId]))
+  }
+  const fromApi = (url: string) =>
+    reach(run, 'fetch', url, (steps) => steps.fetchApi({ url, query: queries[0] }))
+
+  const [pageIds, ...answerIds] = await Promise.all([
+    idsOf(fromWeb(run, sources.search ? queries : [])),
+    idsOf(Promise.all(sources.apis.map(fromApi))),
+    ...sources.databases.map((database, place) => idsOf(fromDatabase(run, assignment, database, place))),
+  ])
+  return { pageIds, answerIds: [...new Set(answerIds.flat())] }
+}

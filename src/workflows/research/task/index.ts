@@ -1,0 +1,43 @@
+import type { Assignment } from '../../../domain/research/extraction/assignment.js'
+import type { SourceConfig } from '../../../domain/research/sources.js'
+import type { RunLink } from '../../../domain/run/input.js'
+import { ChildRun } from '../../run/child-run.js'
+import { StepFailed } from '../../run/run.js'
+import { isOverBudget } from '../budget.js'
+import { gather } from './gather.js'
+import { read, type Harvest } from './read.js'
+
+export interface ResearchTaskInput extends Assignment {
+  parent: RunLink
+  sources: SourceConfig
+  corpus?: string
+  /** The given URLs, fetched already. */
+  sourceIds: string[]
+}
+
+export interface TaskResult {
+  findings: number
+  gaps: number
+  /** The budget stopped it. It is run again under a higher cap, and finds its replies stored. */
+  wasCut?: true
+}
+
+/** One overview, data or research task: gather, read, and store what could be verified. */
+export async function researchTask(input: ResearchTaskInput): Promise<TaskResult> {
+  const { parent, sources, corpus, sourceIds: given, ...assignment } = input
+  const run = new ChildRun(parent)
+  const taskId = assignment.task.id
+  const harvest: Harvest = { keys: [], gaps: [] }
+  const close = () => run.anywhere('store the findings').closeTask({ taskId, ...harvest })
+
+  try {
+    const { pageIds, answerIds } = await gather(run, assignment, sources, harvest.gaps)
+    const sourceIds = [...new Set([...given, ...pageIds, ...answerIds])]
+    await read(run, assignment, { corpus, sourceIds, answerIds }, harvest)
+  } catch (error) {
+    if (isOverBudget(error)) return { ...(await close()), wasCut: true }
+    if (error instanceof StepFailed) await close()
+    throw error
+  }
+  return close()
+}
