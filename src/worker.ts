@@ -6,17 +6,17 @@ import type { Toolbox } from './activities/step/context.js'
 import type { Logger } from './adapters/log.js'
 import type { NotifySetup } from './adapters/notify.js'
 import { builtFile } from './adapters/fs/paths.js'
-import { announce } from './adapters/ipc/presence.js'
+import { register } from './adapters/ipc/presence.js'
 import type { Env } from './adapters/secrets.js'
 import { identityOf } from './temporal/pollers.js'
 import type { Server } from './temporal/index.js'
 import { hostQueueOf, isShared } from './domain/run/hosts.js'
-import { Load } from './worker/model-gate.js'
+import { ModelCallLimiter } from './worker/model-gate.js'
 import { join } from './worker/membership.js'
 import { installRuntime } from './worker/runtime.js'
-import { openOutlets, warmUp, wireActivities, wireSinks } from './worker/wiring.js'
+import { openEventSinks, warmUp, wireActivities, wireSinks } from './worker/wiring.js'
 
-const MOST_STEPS = 500
+const MAX_STEPS = 500
 /** Steps of a shared queue that a worker takes beyond its model calls. The rest are left for other workers. */
 const SPARE_STEPS = 16
 
@@ -53,10 +53,10 @@ async function connectTo({ client, connectionOptions }: Server): Promise<NativeC
 
 export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
   const { server, queue, env, toolbox, maxModelCalls = Infinity } = setup
-  const load = new Load(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
+  const load = new ModelCallLimiter(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
   const stopping = new AbortController()
   setMaxListeners(0, stopping.signal)
-  const outlets = openOutlets(setup)
+  const outlets = openEventSinks(setup)
   const membership = toolbox && isShared(queue) ? await join(setup, toolbox) : undefined
 
   const connection = await connectTo(server)
@@ -70,7 +70,7 @@ export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
     }),
     // Heartbeats bring word of cancellation.
     maxHeartbeatThrottleInterval: '1 second',
-    maxConcurrentActivityTaskExecutions: MOST_STEPS,
+    maxConcurrentActivityTaskExecutions: MAX_STEPS,
     // `interrupt` ends the grace.
     shutdownGraceTime: '24 hours',
   } satisfies Partial<WorkerOptions>
@@ -90,7 +90,7 @@ export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
         // So that a run whose worker was killed moves to the next one at once.
         stickyQueueScheduleToStartTimeout: '1 second',
         ...(membership && {
-          maxConcurrentActivityTaskExecutions: Math.min(maxModelCalls + SPARE_STEPS, MOST_STEPS),
+          maxConcurrentActivityTaskExecutions: Math.min(maxModelCalls + SPARE_STEPS, MAX_STEPS),
           // Eager steps would all stay with the worker that has the workflow.
           maxEagerActivityReservationsPerWorkflowTask: 0,
         }),
@@ -103,7 +103,7 @@ export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
   }
 
   await warm
-  const withdraw = toolbox && (await announce(env, queue, outlets.relay.admit))
+  const withdraw = toolbox && (await register(env, queue, outlets.relay.admit))
   const shutDown = () => {
     withdraw?.()
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()

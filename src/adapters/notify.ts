@@ -4,13 +4,13 @@ import { once } from 'node:events'
 import { z } from 'zod'
 import { messageOf } from '../domain/errors.js'
 import type { Memo } from '../domain/run/memo.js'
-import { newsBetween, type News } from '../domain/run/notifications.js'
+import { notificationsBetween, type Notification } from '../domain/run/notifications.js'
 import { oneLine } from '../domain/text.js'
 import { redactor, withoutSecrets, type Env } from './secrets.js'
 import { openStore } from './store/store.js'
 
 const LIMIT_MS = 10_000
-const LONGEST_FACT = 2000
+const MAX_FACT_CHARS = 2000
 
 export interface NotifySetup {
   command: string
@@ -33,7 +33,7 @@ const variablesOf = (facts: Facts): Env =>
   Object.fromEntries(
     Object.entries(facts).map(([name, value = '']) => [
       `WAGGLE_RUN_${name === 'runId' ? 'ID' : name.toUpperCase()}`,
-      oneLine(value.replace(/\p{Cc}/gu, ' '), LONGEST_FACT),
+      oneLine(value.replace(/\p{Cc}/gu, ' '), MAX_FACT_CHARS),
     ]),
   )
 
@@ -52,7 +52,7 @@ async function call({ command, env, limitMs = LIMIT_MS }: NotifySetup, variables
     stdio: ['pipe', 'ignore', 'pipe'],
   })
   let said = ''
-  child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(0, LONGEST_FACT)))
+  child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(0, MAX_FACT_CHARS)))
   child.stdin.on('error', () => undefined).end(`${input}\n`)
   const limit = AbortSignal.timeout(limitMs)
   try {
@@ -75,7 +75,7 @@ export class Notifier {
   /** Returns at once, and never throws. */
   tell(subject: Subject, before: Partial<Memo>, after: Partial<Memo>): void {
     const { env, warn } = this.setup
-    for (const news of newsBetween(before, after)) {
+    for (const news of notificationsBetween(before, after)) {
       const calling = this.deliver(subject, news, after)
         .catch((error: unknown) => {
           const cause = oneLine(redactor(env)(messageOf(error)), 300)
@@ -91,7 +91,11 @@ export class Notifier {
     await Promise.allSettled(this.calls)
   }
 
-  private async deliver({ execution, ...run }: Subject, { event, id, message }: News, memo: Partial<Memo>) {
+  private async deliver(
+    { execution, ...run }: Subject,
+    { event, id, message }: Notification,
+    memo: Partial<Memo>,
+  ) {
     const { uid, status, task, workspace, next, verdicts, questions, planHash, interrupted } = memo
     // A workflow task that fails is done again. A plan or a cause comes up anew only after a person's word.
     const matter = ['notified', execution, event, id, (event === 'review' || event === 'parked') && verdicts]

@@ -9,7 +9,7 @@ const URL_PASSWORD = /\b[a-z][a-z0-9+.-]*:\/\/[^\s/:@]*:([^\s/@]+)@/i
 const FIELD_PASSWORD = /(?:^|[?&;\s])password=([^\s&;]+)/i
 
 // Shorter values, such as "true" or "local", would blot out ordinary words.
-const SHORTEST_SECRET = 8
+const MIN_SECRET_CHARS = 8
 
 function secretIn(name: string, value: string): string | undefined {
   // Git reads GIT_CONFIG_KEY_n beside GIT_CONFIG_COUNT, and fails when one is missing.
@@ -45,9 +45,9 @@ const secretsOf = (env: Env) =>
   Object.entries(env)
     .map(([name, value]) => ({ name, secret: secretIn(name, value ?? '') ?? '' }))
     // A value that starts with a slash is the path of a secret, not the secret.
-    .filter(({ secret }) => secret.length >= SHORTEST_SECRET && !/^\/[\w.-]+\/[\w./-]+$/.test(secret))
+    .filter(({ secret }) => secret.length >= MIN_SECRET_CHARS && !/^\/[\w.-]+\/[\w./-]+$/.test(secret))
     .flatMap(({ name, secret }) => spellingsOf(secret).map((spelling) => ({ name, secret: spelling })))
-    .filter(({ secret }) => secret.length >= SHORTEST_SECRET)
+    .filter(({ secret }) => secret.length >= MIN_SECRET_CHARS)
     .sort((a, b) => b.secret.length - a.secret.length)
 
 /** Makes a function that replaces the environment's secrets in a text with their names. */

@@ -4,7 +4,7 @@ import { safeJson } from './views/clean.js'
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3 } as const
 
 /** How a command ended. Commands return one, and only `exitWith` writes to stdout. */
-export interface Report {
+export interface CommandResult {
   json: object
   /** For stdout, in place of `json`. */
   text?: string
@@ -25,7 +25,7 @@ const print = (stream: NodeJS.WriteStream, text: string | undefined) =>
 let isExiting = false
 
 /** Prints the first report that it is given. It exits by force, as an `--agent` module may hold handles open. */
-export async function exitWith({ json, text, problem, code = EXIT.done }: Report): Promise<void> {
+export async function exitWith({ json, text, problem, code = EXIT.done }: CommandResult): Promise<void> {
   if (isExiting) return
   isExiting = true
   await print(process.stderr, problem)

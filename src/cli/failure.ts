@@ -4,7 +4,7 @@ import { isDiskFull } from '../adapters/fs/disk-space.js'
 import { messageOf } from '../domain/errors.js'
 import { InvalidPlan } from '../client/project/invalid-plan.js'
 import { oneLine } from '../domain/text.js'
-import { EXIT, type Report } from './exit.js'
+import { EXIT, type CommandResult } from './exit.js'
 import { clean } from './views/clean.js'
 import { faultLines } from './views/faults.js'
 import { red } from './views/style.js'
@@ -29,13 +29,13 @@ function usageFault({ code, message }: CommanderError, program: Command): string
     : `${cause} ${help}`
 }
 
-function failure(message: string, code: number, details = ''): Report {
+function failure(message: string, code: number, details = ''): CommandResult {
   const error = oneLine(clean(message), 2000)
   return { json: { status: 'failed', error }, problem: `${red('waggle:')} ${error}${details}`, code }
 }
 
 /** Any error as one line. */
-export function failureReport(error: unknown, program: Command): Report {
+export function failureReport(error: unknown, program: Command): CommandResult {
   if (error instanceof CommanderError) return failure(usageFault(error, program), EXIT.badInput)
   if (error instanceof InvalidPlan) {
     const { json, problem, code } = failure(error.summary, EXIT.badInput, `\n${faultLines(error.faults)}`)

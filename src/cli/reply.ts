@@ -6,7 +6,7 @@ import { resumeRun } from './foreground/attend.js'
 import type { ReplyFlags, ReviewFlags } from './flags/replies.js'
 import { withAgent } from './views/next-command.js'
 import { openEngine } from './open-engine.js'
-import type { Report } from './exit.js'
+import type { CommandResult } from './exit.js'
 import { say } from './terminal/screen.js'
 import { verdictView } from './views/run.js'
 
@@ -15,7 +15,7 @@ export async function reply(
   runId: string,
   flags: ReplyFlags,
   send: (engine: Engine) => Promise<string>,
-): Promise<Report> {
+): Promise<CommandResult> {
   const settings = settingsOf(flags)
   const [setting] = Object.keys(settings)
   if (setting !== undefined && !flags.resume) {
@@ -36,5 +36,5 @@ export async function reply(
   })
 }
 
-export const decide = (runId: string, decision: Decision, flags: ReviewFlags): Promise<Report> =>
+export const decide = (runId: string, decision: Decision, flags: ReviewFlags): Promise<CommandResult> =>
   reply(runId, flags, (engine) => engine.review(runId, { ...decision, planHash: flags.plan }))

@@ -3,9 +3,9 @@ import { attend } from './foreground/attend.js'
 import type { ProjectFlags } from './flags/project.js'
 import { offeringNoSandbox } from './foreground/no-sandbox.js'
 import { openEngine } from './open-engine.js'
-import type { Report } from './exit.js'
+import type { CommandResult } from './exit.js'
 
-export async function attendProject(job: ProjectJob, flags: ProjectFlags): Promise<Report> {
+export async function attendProject(job: ProjectJob, flags: ProjectFlags): Promise<CommandResult> {
   const engine = await openEngine(flags)
   const workspace = { root: flags.workspace ?? '.' }
   return attend(engine, flags, (follower) =>

@@ -15,21 +15,21 @@ import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../d
 import { oneLine, shellWord } from '../domain/text.js'
 import { clusterOf, isHeldHere, requireDeliverable, storeMismatch, type Cluster } from './runs/cluster.js'
 import type { HiveConfig } from './config.js'
-import { Escort } from './follow/attachment.js'
+import { RunAttachment } from './follow/attachment.js'
 import type { Followed, Follower } from './follow/follow.js'
 import { envToAdopt, requireChanges, runIdFor } from './start/preflight.js'
 import { launchAgent, type AgentKind, type AgentLaunch, type Launch } from './start/launch.js'
-import { Pulse } from './follow/event-bus.js'
+import { RunEventBus } from './follow/event-bus.js'
 import { unlessRefused } from './start/refusal.js'
 import { readResult, readSteps, wholePlan, type RunResult, type StepRecord } from './runs/result.js'
 import { connect, type Server } from '../temporal/index.js'
-import { Shared } from './follow/ref-counted.js'
+import { RefCounted } from './follow/ref-counted.js'
 import { awaitVerdict, cancelRun, requestCancel, requireOpen, sendSignal, type Line } from './runs/signals.js'
 import { startWorkflow, withoutSecretsIn } from './start/start-workflow.js'
-import { standsStill } from './follow/idle.js'
+import { isIdle } from './follow/idle.js'
 import { makeToolbox } from './toolbox.js'
 import { asPaused, findRun, hasWorker, listRuns, readRun, type RunView } from './runs/view.js'
-import { Workers, type Service, type Stop } from './follow/worker-pool.js'
+import { WorkerPool, type Service, type Stop } from './follow/worker-pool.js'
 
 export interface StartOptions extends Follower {
   id?: string
@@ -46,9 +46,9 @@ export class Engine {
   readonly cluster?: Cluster
   readonly queue: string
   private readonly logger: Logger
-  private readonly connection: Shared<Server>
-  private readonly pulse = new Pulse()
-  private readonly workers: Workers
+  private readonly connection: RefCounted<Server>
+  private readonly pulse = new RunEventBus()
+  private readonly workers: WorkerPool
 
   constructor({ env, config = {}, say }: { env: Env; config?: HiveConfig; say: (line: string) => void }) {
     this.env = env
@@ -58,14 +58,14 @@ export class Engine {
     this.store = openStore(env)
     this.toolbox = makeToolbox(config)
     this.logger = config.logger ?? stderrLogger(env)
-    this.connection = new Shared(
+    this.connection = new RefCounted(
       () => connect(env, say, { revive: true }),
       (server) => server.close(),
     )
     const command = (config.notify ?? env.WAGGLE_NOTIFY)?.trim()
     const warn = (message: string) => (config.logger ? config.logger.warn({}, message) : say(message))
     const notify = command ? { command, warn } : undefined
-    this.workers = new Workers({
+    this.workers = new WorkerPool({
       env,
       logger: this.logger,
       toolbox: this.toolbox,
@@ -237,18 +237,18 @@ export class Engine {
     )
   }
 
-  private escort(server: Server, runId: string, follower: Follower): Escort {
+  private escort(server: Server, runId: string, follower: Follower): RunAttachment {
     const run: Followed = {
       runId,
       pulse: this.pulse,
       read: () => readRun(server, runId),
-      standsStill: (view) => standsStill(server, view),
+      standsStill: (view) => isIdle(server, view),
       plan: (view) => wholePlan(this.store, view),
       answer: (questionId, answer) => this.answer(runId, { questionId, answer }),
       review: (planHash, decision) => this.review(runId, { ...decision, planHash }),
       cancel: () => requestCancel(server, runId),
     }
-    return new Escort(
+    return new RunAttachment(
       {
         ...this.line(server),
         toolbox: this.toolbox,

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { RunnableTool, Toolbox } from '../activities/step/context.js'
 import { BUILT_IN_AGENTS } from '../domain/agent/prompts.js'
 import { isBuiltIn, jsonSchemaOf } from '../domain/agent/tools.js'
-import { describeFaults, messageOf, parseInput, WaggleError } from '../domain/errors.js'
+import { describeIssues, messageOf, parseInput, WaggleError } from '../domain/errors.js'
 import type { Needs } from '../domain/run/memo.js'
 import type { HiveConfig, Model, Tool, ToolResult } from './config.js'
 import { Workspace } from './workspace.js'
@@ -83,7 +83,7 @@ function runnable(tool: Tool): RunnableTool {
     async run(input, { workspace, signal, key }) {
       const params = await check.safeParseAsync(input)
       if (!params.success)
-        return { text: `Not run: wrong arguments. ${describeFaults(params.error)}`, isError: true }
+        return { text: `Not run: wrong arguments. ${describeIssues(params.error)}`, isError: true }
       const context = { workspace: new Workspace(workspace), signal, idempotencyKey: key }
       const given: unknown = await tool.execute(params.data as Record<string, unknown>, context)
       // A script in plain JavaScript may return a bare value. Its work is done, so that is no failure.

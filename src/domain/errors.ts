@@ -34,7 +34,7 @@ export function codeOf(error: unknown): unknown {
 }
 
 /** Every fault on one line, each with the name of its field. */
-export function describeFaults(error: z.ZodError): string {
+export function describeIssues(error: z.ZodError): string {
   return error.issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
     .join('; ')
@@ -46,6 +46,6 @@ export function parseInput<Schema extends z.ZodType>(
   what: string,
 ): z.output<Schema> {
   const parsed = schema.safeParse(value)
-  if (!parsed.success) throw new WaggleError(`Invalid ${what}: ${describeFaults(parsed.error)}`)
+  if (!parsed.success) throw new WaggleError(`Invalid ${what}: ${describeIssues(parsed.error)}`)
   return parsed.data
 }

@@ -13,7 +13,7 @@ import { isAlive, terminate } from './process.js'
 import { lastStart, markReady, markStopped, type ServerRecord } from './record.js'
 
 // A port can be taken between being chosen and being bound, so one failed start proves little.
-const MOST_LAUNCHES = 3
+const MAX_LAUNCHES = 3
 const PATIENCE_MS = { creating: 60_000, starting: 60_000, ready: 7_000 }
 
 export async function ensureEmbeddedServer(env: Env, say: (line: string) => void): Promise<Target> {
@@ -21,7 +21,7 @@ export async function ensureEmbeddedServer(env: Env, say: (line: string) => void
   const diskFault = await serverDiskFault(env)
   if (diskFault !== undefined) say(diskFault)
   let launches = 0
-  while (launches < MOST_LAUNCHES) {
+  while (launches < MAX_LAUNCHES) {
     const { record: last, running } = await lastStart(folder)
     const record = running ? last : await start(env, last, say)
     if (!record) continue

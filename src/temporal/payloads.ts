@@ -9,7 +9,7 @@ import {
 import { z } from 'zod'
 import { keepPayload, readPayload, type StoredPayload } from '../adapters/store/payloads.js'
 import type { Store } from '../adapters/store/store.js'
-import { LARGEST_PAYLOAD } from '../domain/run/sizes.js'
+import { MAX_PAYLOAD_BYTES } from '../domain/run/sizes.js'
 import type { Server } from './index.js'
 
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To) =>
@@ -51,7 +51,7 @@ export function dataConverterFor(store: Store): DataConverter {
       ),
   }
   return {
-    externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: LARGEST_PAYLOAD }),
+    externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: MAX_PAYLOAD_BYTES }),
   }
 }
 

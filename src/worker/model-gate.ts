@@ -24,7 +24,7 @@ const createMetrics = (meter: MetricMeter) => ({
   ),
 })
 
-export class Load implements ModelGate {
+export class ModelCallLimiter implements ModelGate {
   private readonly metrics: ReturnType<typeof createMetrics>
   private readonly slots: LimitFunction
   private readonly counts = { steps: 0, active: 0, waiting: 0 }
@@ -95,7 +95,7 @@ export class Load implements ModelGate {
     }
   }
 
-  private count(what: keyof Load['counts'], change: number): void {
+  private count(what: keyof ModelCallLimiter['counts'], change: number): void {
     this.counts[what] += change
     const { steps, active, waiting } = this.counts
     this.metrics.active.set(active)

@@ -3,7 +3,7 @@ import { activityInfo, type Info } from '@temporalio/activity'
 import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
 import { durably, type Supervisor } from '../activities/step/wrap.js'
-import type { Host, Step } from '../activities/step/context.js'
+import type { WorkerDeps, Step } from '../activities/step/context.js'
 import { Streams } from '../activities/step/redact-stream.js'
 import { Notifier } from '../adapters/notify.js'
 import { Relay } from '../adapters/ipc/event-socket.js'
@@ -13,27 +13,27 @@ import { hasSearchAttributes, runUrl } from '../temporal/index.js'
 import { isLive } from '../client/runs/view.js'
 import type { StepContext } from '../domain/run/input.js'
 import type { Memo } from '../domain/run/memo.js'
-import type { FaceSinks } from '../workflows/run/memo.js'
+import type { MemoSinks } from '../workflows/run/memo.js'
 import type { WorkerSetup } from '../worker.js'
-import type { Load } from './model-gate.js'
+import type { ModelCallLimiter } from './model-gate.js'
 import { requireRunsStore } from './membership.js'
 
 /** Where word of a run goes, beyond this process's own clients. */
-interface Outlets {
+interface EventSinks {
   streams: Streams
   relay: Relay
   notifier?: Notifier
 }
 
-export function openOutlets({ env, notify }: WorkerSetup): Outlets {
+export function openEventSinks({ env, notify }: WorkerSetup): EventSinks {
   const streams = new Streams()
   return { streams, relay: new Relay(streams.underWay), notifier: notify && new Notifier({ ...notify, env }) }
 }
 
 export function wireSinks(
   { server, observer }: WorkerSetup,
-  { relay, notifier }: Outlets,
-): InjectedSinks<FaceSinks> {
+  { relay, notifier }: EventSinks,
+): InjectedSinks<MemoSinks> {
   const fn = (info: WorkflowInfo, before: Partial<Memo>) => {
     const { workflowId: runId, workflowType: kind, firstExecutionRunId: execution } = info
     observer.changed(runId)
@@ -47,12 +47,12 @@ export function wireSinks(
 
 export function wireActivities(
   { server, env, observer }: WorkerSetup,
-  { toolbox, membership, load }: Pick<Host, 'toolbox' | 'membership'> & { load: Load },
+  { toolbox, membership, load }: Pick<WorkerDeps, 'toolbox' | 'membership'> & { load: ModelCallLimiter },
   stopping: AbortSignal,
-  { streams, relay }: Outlets,
+  { streams, relay }: EventSinks,
 ) {
   let searchable: Promise<boolean> | undefined
-  const host: Host = {
+  const host: WorkerDeps = {
     env,
     toolbox,
     membership,

@@ -8,13 +8,13 @@ import { childAgent, type ChildAgentInput } from './agent/child-agent.js'
 import { runAgent } from './agent/loop.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
-import { conduct, readInput } from './run/lifecycle.js'
+import { runToEnd, readInput } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
-import { TopRun, type Carried } from './run/root-run.js'
+import { RootRun, type Carried } from './run/root-run.js'
 
 /** Every fresh run deletes the old plan. Only execute mode captures it first. A fork brings its own. */
 async function takePlan(
-  run: TopRun,
+  run: RootRun,
   { mode, forks }: AgentRunInput,
   root: string,
 ): Promise<Plan | undefined> {
@@ -36,7 +36,7 @@ async function takePlan(
   return plan
 }
 
-async function begin(run: TopRun, input: AgentRunInput, workspace: WorkspaceRef): Promise<Agent> {
+async function begin(run: RootRun, input: AgentRunInput, workspace: WorkspaceRef): Promise<Agent> {
   const { task, mode, systemPrompt, disableAskUser, continues } = input
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
@@ -60,9 +60,9 @@ export async function agentRun(
 ): Promise<Outcome> {
   if (workflowInfo().parent && 'parent' in given) return childAgent(given)
   const input = readInput(agentRunInputSchema, given)
-  const run = new TopRun(input, carried)
+  const run = new RootRun(input, carried)
 
-  return conduct(run, input.task, async () => {
+  return runToEnd(run, input.task, async () => {
     const workspace = await run.open(input, carried)
     const agent = carried?.state ?? (await begin(run, input, workspace))
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }

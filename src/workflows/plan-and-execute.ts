@@ -6,9 +6,9 @@ import type { Outcome } from '../domain/run/memo.js'
 import { runAgent } from './agent/loop.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
-import { conduct, readInput } from './run/lifecycle.js'
+import { runToEnd, readInput } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
-import { TopRun, type Carried } from './run/root-run.js'
+import { RootRun, type Carried } from './run/root-run.js'
 
 const REJECTED: Outcome = {
   status: 'interrupted',
@@ -20,9 +20,9 @@ const REJECTED: Outcome = {
 export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carried<Agent>): Promise<Outcome> {
   const input = readInput(planAndExecuteInputSchema, given)
   const { task, systemPrompt, disableAskUser } = input
-  const run = new TopRun(input, carried)
+  const run = new RootRun(input, carried)
 
-  return conduct(run, task, async () => {
+  return runToEnd(run, task, async () => {
     const workspace = await run.open(input, carried)
     const { root } = workspace
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }

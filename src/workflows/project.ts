@@ -4,9 +4,9 @@ import type { Outcome } from '../domain/run/memo.js'
 import { planProject, type PlanningState } from './project/planning.js'
 import { recoverSession, type Recovering } from './project/recovering.js'
 import { runSessions, type Running } from './project/running.js'
-import { conduct, readInput, refusal } from './run/lifecycle.js'
+import { runToEnd, readInput, refusal } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
-import { TopRun, type Carried } from './run/root-run.js'
+import { RootRun, type Carried } from './run/root-run.js'
 
 interface Pinning {
   /** The plan's goal, once its checks are under review. */
@@ -30,10 +30,10 @@ const REJECTED: Outcome = {
 /** Goal → DAG of sessions → review → sessions in parallel → verify → merge. An action does a part of that. */
 export async function project(given: ProjectInput, carried?: Carried<Stage>): Promise<Outcome> {
   const input = readInput(projectInputSchema, given)
-  const run = new TopRun(input, carried)
+  const run = new RootRun(input, carried)
   const { action = 'run', goal, session } = input
 
-  return conduct(run, goal ?? `project ${action} ${session ?? ''}`, async () => {
+  return runToEnd(run, goal ?? `project ${action} ${session ?? ''}`, async () => {
     const plans = goal !== undefined && (input.action ?? 'plan') === 'plan'
     // A plan with nothing left to start needs no model.
     const workspace = await run.open(input, carried, { modelOptional: !plans && action !== 'recover' })
@@ -75,7 +75,7 @@ export async function project(given: ProjectInput, carried?: Carried<Stage>): Pr
 }
 
 async function plan(
-  run: TopRun,
+  run: RootRun,
   input: ProjectInput,
   workspace: WorkspaceRef,
   { goal, planning }: { goal: string; planning?: PlanningState },
@@ -97,7 +97,7 @@ async function plan(
 
 /** Puts to review what no person has approved yet. A wish for a revision gives the goal to plan again. */
 async function pinChecks(
-  run: TopRun,
+  run: RootRun,
   at: { root: string; commit?: boolean },
   state: Pinning,
   continueAsNew: () => Promise<never>,

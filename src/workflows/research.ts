@@ -6,31 +6,31 @@ import type { Outcome } from '../domain/run/memo.js'
 import { oneLine } from '../domain/text.js'
 import { agreeOnScope, widenScope } from './research/brief.js'
 import { conclusion, rejection, reportOn, reportSoFar, stopAtPlan } from './research/endings.js'
-import { readMaterial } from './research/read-sources.js'
+import { readSources } from './research/read-sources.js'
 import { carryOutRound, planRound } from './research/rounds.js'
-import { Study, type StudyState } from './research/research-run.js'
-import { conduct, readInput } from './run/lifecycle.js'
+import { ResearchRun, type ResearchState } from './research/research-run.js'
+import { runToEnd, readInput } from './run/lifecycle.js'
 import { continueResearchSignal } from './run/signals.js'
-import { TopRun, type Carried } from './run/root-run.js'
+import { RootRun, type Carried } from './run/root-run.js'
 
-const MOST_QUEUED = 10
+const MAX_QUEUED = 10
 
 /** Sources, brief, review, rounds until the coverage target, report; and again for each continuation. */
-export async function research(given: ResearchInput, carried?: Carried<StudyState>): Promise<Outcome> {
+export async function research(given: ResearchInput, carried?: Carried<ResearchState>): Promise<Outcome> {
   const input = readInput(researchInputSchema, given)
-  const run = new TopRun(input, carried)
+  const run = new RootRun(input, carried)
   const queue = carried?.state.queue ?? []
   run.judge(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {
-    if (queue.length >= MOST_QUEUED)
-      return refuse(`${MOST_QUEUED} continuations already wait. Send this one after the next report.`)
+    if (queue.length >= MAX_QUEUED)
+      return refuse(`${MAX_QUEUED} continuations already wait. Send this one after the next report.`)
     queue.push(additionalContext)
     return accept('The research will continue with this context.')
   })
 
   const task = carried?.state.query ?? input.question ?? input.brief?.goal
-  return conduct(run, typeof task === 'string' ? task : input.out, async () => {
+  return runToEnd(run, typeof task === 'string' ? task : input.out, async () => {
     try {
-      const outcome = await pursue(await Study.open(run, input, queue, carried))
+      const outcome = await pursue(await ResearchRun.open(run, input, queue, carried))
       tellOfUnread(run, queue)
       return outcome
     } catch (error) {
@@ -40,14 +40,14 @@ export async function research(given: ResearchInput, carried?: Carried<StudyStat
   })
 }
 
-function tellOfUnread(run: TopRun, queue: string[]): void {
+function tellOfUnread(run: RootRun, queue: string[]): void {
   for (const context of queue) run.notice(`The run ended before it took up: ${oneLine(context, 900)}`)
 }
 
 /** The phase is in the folder, so a fresh start, a folder taken up and a new history all enter here. */
-async function pursue(study: Study): Promise<Outcome> {
+async function pursue(study: ResearchRun): Promise<Outcome> {
   const { state } = study
-  if (!state.material && !isFinished(study.phase)) await readMaterial(study, state.standing.pass)
+  if (!state.material && !isFinished(study.phase)) await readSources(study, state.standing.pass)
   for (;;) {
     switch (study.phase) {
       case 'brief_builder':
@@ -69,7 +69,7 @@ async function pursue(study: Study): Promise<Outcome> {
       case 'failed':
         // Nothing is awaited between this look at the queue and the close, so no signal is missed.
         if (state.queue.length === 0 && !state.wantsMore) return conclusion(study)
-        await readMaterial(study, state.standing.pass + 1)
+        await readSources(study, state.standing.pass + 1)
         await widenScope(study)
     }
     if (study.run.historyIsLong) await study.continueAsNew()

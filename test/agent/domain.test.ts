@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import type { Message, ReplyPart } from '../../src/domain/agent/messages.js'
 import { buildRequest } from '../../src/domain/agent/request.js'
 import { applyTaskCall, describeTasks, type Task, type TaskCall } from '../../src/domain/agent/tasks.js'
-import { describeDesk, emptyDesk, judgeAnswer, judgeReview } from '../../src/domain/run/pending.js'
+import { describePending, nothingPending, judgeAnswer, judgeReview } from '../../src/domain/run/pending.js'
 
 describe('the request builder', () => {
   const messagesFor = (transcript: Message[], model = 'a') =>
@@ -59,7 +59,7 @@ describe('the desk', () => {
     agent: 'main',
     questions: [{ question: 'Why?' }, { question: 'How?' }],
   })
-  const asking = (...ids: string[]) => ({ ...emptyDesk(), questions: ids.map(question) })
+  const asking = (...ids: string[]) => ({ ...nothingPending(), questions: ids.map(question) })
 
   test.each([
     [asking('q1'), { answer: 'So' }, 'q1'],
@@ -81,17 +81,17 @@ describe('the desk', () => {
   })
 
   test('takes no approval before its plan is shown', () => {
-    expect(judgeReview(emptyDesk(), { decision: 'approve', planHash: 'abc' }).accepted).toBe(false)
+    expect(judgeReview(nothingPending(), { decision: 'approve', planHash: 'abc' }).accepted).toBe(false)
   })
 
   test('puts a question before parking, and quotes the id in the command', () => {
     const cause = { reason: 'auth', message: 'Set a key.' }
     const parked = [{ workflowId: 'child', cause }]
-    expect(describeDesk('run', { ...asking('q1'), parked })).toMatchObject({
+    expect(describePending('run', { ...asking('q1'), parked })).toMatchObject({
       status: 'needs_input',
       interrupted: cause,
     })
-    expect(describeDesk('my $run', { ...asking(), parked }).next).toBe("waggle resume 'my $run'")
+    expect(describePending('my $run', { ...asking(), parked }).next).toBe("waggle resume 'my $run'")
   })
 })
 

@@ -55,7 +55,7 @@ export interface Setup {
 }
 
 const USERS_OWN = /^(WAGGLE_(?!TEMPORAL_BIN)|TEMPORAL_|GIT_)|_API_KEY$/
-const MOST_PROCESSES = 60
+const MAX_PROCESSES = 60
 
 function killIfThere(pid: number): void {
   try {
@@ -169,7 +169,7 @@ class Trial {
     const plans = new Set<string>()
     let matter = ''
     let hasStarted = false
-    for (let args = start; account.stored.length < MOST_PROCESSES && !this.over.signal.aborted;) {
+    for (let args = start; account.stored.length < MAX_PROCESSES && !this.over.signal.aborted;) {
       const { stdout, stderr, mustResume, didWork } = await this.waggle(args)
       hasStarted ||= didWork
       if (/^(Answered \w+|Plan \w+ is (approved|sent back for revision))\.$/m.test(stderr))

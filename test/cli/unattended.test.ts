@@ -6,11 +6,11 @@ import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import fc from 'fast-check'
 import { Notifier } from '../../src/adapters/notify.js'
-import { announce, socketsOf } from '../../src/adapters/ipc/presence.js'
-import { overhear, Relay } from '../../src/adapters/ipc/event-socket.js'
+import { register, socketsOf } from '../../src/adapters/ipc/presence.js'
+import { subscribe, Relay } from '../../src/adapters/ipc/event-socket.js'
 import { redactor, streamRedactor } from '../../src/adapters/secrets.js'
 import { birthOf } from '../../src/temporal/process.js'
-import { newsBetween } from '../../src/domain/run/notifications.js'
+import { notificationsBetween } from '../../src/domain/run/notifications.js'
 import { ask, cli, shell, until } from '../support/cli.js'
 
 const home = mkdtempSync(join(tmpdir(), 'waggle-un-'))
@@ -96,13 +96,13 @@ describe('the relay', () => {
   const started = { type: 'model_start', agent: 'main' }
   async function worker(queue) {
     const relay = new Relay(() => [started])
-    const withdraw = await announce(env, queue, relay.admit)
+    const withdraw = await register(env, queue, relay.admit)
     return { relay, stop: () => [withdraw(), relay.close()] }
   }
 
   test('carries only the followed run, from one worker and then the next', async () => {
     const heard = []
-    const stop = overhear(env, { queue: 'handover', uid: 'mine' }, (word) => heard.push(word))
+    const stop = subscribe(env, { queue: 'handover', uid: 'mine' }, (word) => heard.push(word))
     for (const delta of ['first', 'second']) {
       const { relay, stop: leave } = await worker('handover')
       await until('the follower', () => heard.length > 0)
@@ -159,7 +159,7 @@ describe('notifying', () => {
     [parked, { ...parked, next: undefined }, ['ended']],
     [running, { status: 'failed', error: 'No.' }, ['ended']],
   ])('news %#', (before, after, events) => {
-    expect(newsBetween(before, after).map(({ event }) => event)).toEqual(events)
+    expect(notificationsBetween(before, after).map(({ event }) => event)).toEqual(events)
   })
 
   test('a task that is done again is no news, and parking again after a resume is', async () => {

@@ -27,7 +27,7 @@ change('plan-and-execute.js', /^/, "import { patched } from '@temporalio/workflo
 change('plan-and-execute.js', /if \(!carried\)/, newStep('before-planning'))
 change('plan-and-execute.js', /const \{ plan, setAside \}/, newStep('after-approval'))
 // Thousands of signals would take too long.
-change('run/root-run.js', /MOST_SIGNALS = 9000/, 'MOST_SIGNALS = 20')
+change('run/root-run.js', /MAX_SIGNALS = 9000/, 'MAX_SIGNALS = 20')
 execFileSync(process.execPath, [join(folder, 'scripts/bundle-workflows.js')])
 const upgraded = new (await nodeImport(join(folder, 'dist/index.js'))).Hive({ env })
 

@@ -1,6 +1,6 @@
 // All four workflows with the largest things that they take, on a real server. The model is a scripted test double.
 import { join } from 'node:path'
-import { fitForPublic, LARGEST_PUBLIC } from '../../src/domain/run/sizes.js'
+import { fitForPublic, MAX_PUBLIC_BYTES } from '../../src/domain/run/sizes.js'
 import { ask, call, calls, delegate, harness, resultsIn, shell, writePlan } from '../support/harness.js'
 import { historiesOf } from '../support/histories.js'
 import { json, kindOf, scriptedResearcher } from '../support/research-model.js'
@@ -150,7 +150,7 @@ test.concurrent('research with the largest brief, a source of megabytes and repl
 test('what is public is cut to fit, and its short texts stay whole', () => {
   const inbox = Array.from({ length: 5000 }, (_, call) => ({ call, text: wide(500) }))
   const fitted = fitForPublic({ head: 'a'.repeat(64), inbox })
-  expect(Buffer.byteLength(json(fitted))).toBeLessThanOrEqual(LARGEST_PUBLIC)
+  expect(Buffer.byteLength(json(fitted))).toBeLessThanOrEqual(MAX_PUBLIC_BYTES)
   expect(fitted).toMatchObject({
     head: 'a'.repeat(64),
     inbox: expect.arrayContaining([expect.objectContaining({ call: 0 })]),

@@ -7,7 +7,7 @@ import { buildRequest } from '../../domain/agent/request.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { asStored, replyMessage, spentAfter, type Thread } from '../../domain/agent/transcript.js'
 import { isFull, type LearnedWindow } from '../../domain/agent/window.js'
-import { LONGEST_TEXT } from '../../domain/run/input.js'
+import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { clip, excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { askModel } from '../shared/ask-model.js'
@@ -85,7 +85,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   announceHandledCalls(path, callsOf(turn.reply.parts), actions, step)
   return {
     head,
-    text: actions.length === 0 ? excerpt(text, LONGEST_TEXT) : clip(text, 300),
+    text: actions.length === 0 ? excerpt(text, MAX_TEXT_CHARS) : clip(text, 300),
     actions,
     ...(turn.reply.finish === 'length' && { wasCut: true }),
     tokens: { in: turn.usage.inputTokens, out: turn.usage.outputTokens },

@@ -19,7 +19,7 @@ import { checkpointed } from './checkpoint.js'
 import { customTools } from './custom-tools.js'
 import { runFileTool } from './file-tools.js'
 
-const LONGEST_RESULT = 24_000
+const MAX_RESULT_CHARS = 24_000
 
 interface CallTool {
   path: string
@@ -89,14 +89,14 @@ async function fitForModel(
   step: Step,
 ): Promise<ToolResult> {
   const whole = step.redact(text).toWellFormed()
-  if (whole.length <= LONGEST_RESULT) return { text: whole, isError }
+  if (whole.length <= MAX_RESULT_CHARS) return { text: whole, isError }
   const file = join(outputsFolder(step.env, step.uid), `${head}.${index}.txt`)
   // The call has run, so nothing may now cost it its result.
   const rest = await writeAtomically(file, whole).then(
     () => `Read the rest with grep, head, tail or sed in ${file}`,
     (error: unknown) => `The rest could not be saved (${messageOf(error)})`,
   )
-  return { text: excerpt(whole, LONGEST_RESULT, rest), isError }
+  return { text: excerpt(whole, MAX_RESULT_CHARS, rest), isError }
 }
 
 /** What a person is asked before a call runs. Nothing, where its arguments are too long to show. */

@@ -24,7 +24,7 @@ interface Call {
 }
 
 /** How long a call has its folder to itself. */
-const LONGEST_TURN_MS = 2000
+const MAX_TURN_MS = 2000
 
 const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000 })
 const turns = new LRUCache<string, Promise<unknown>>({ max: 256 })
@@ -33,7 +33,7 @@ const turns = new LRUCache<string, Promise<unknown>>({ max: 256 })
 function inTurn<Result>(root: string, work: () => Promise<Result>): Promise<Result> {
   const earlier = turns.get(root) ?? Promise.resolve()
   const result = earlier.then(work)
-  const lapsed = earlier.then(() => sleep(LONGEST_TURN_MS, undefined, { ref: false }))
+  const lapsed = earlier.then(() => sleep(MAX_TURN_MS, undefined, { ref: false }))
   turns.set(root, Promise.race([result.catch(() => undefined), lapsed]))
   return result
 }

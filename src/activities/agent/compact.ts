@@ -24,10 +24,10 @@ import { agentModel } from './agent-model.js'
 import { readPlan } from './plans.js'
 
 /** With fewer tokens than this to work in, an agent could only go round in circles. */
-const LEAST_ROOM = 200
+const MIN_ROOM_TOKENS = 200
 /** How much of a refused request is taken to fit, where the provider names no limit. */
 const SHARE_THAT_FITS = 0.75
-const MOST_SUMMARY_TRIES = 4
+const MAX_SUMMARY_TRIES = 4
 
 export interface Compact extends Thread {
   path: string
@@ -88,7 +88,7 @@ async function fold(input: Compact, step: Step): Promise<Compacted> {
 
   let window = Math.min(believed, overflow === undefined ? Infinity : refusedAt(overflow))
   for (let tries = 1; ; tries++) {
-    if (window - pinned < LEAST_ROOM) throw noRoom(path, model, pinned)
+    if (window - pinned < MIN_ROOM_TOKENS) throw noRoom(path, model, pinned)
     const { older, summaryTokens, withSummary } = planCompaction(conversation, window - pinned)
     try {
       const request = summaryRequest(older, summaryTokens, window)
@@ -107,7 +107,7 @@ async function fold(input: Compact, step: Step): Promise<Compacted> {
       }
     } catch (error) {
       const overflowed = error instanceof StepError && error.reason === 'context_overflow'
-      if (!overflowed || tries === MOST_SUMMARY_TRIES) throw error
+      if (!overflowed || tries === MAX_SUMMARY_TRIES) throw error
       window = (window + pinned) / 2
     }
   }

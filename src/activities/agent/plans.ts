@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { asPlan, deletePlanFile, readPlanFile, setPlanFileAside } from '../../adapters/workspace/plan-file.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { WaggleError } from '../../domain/errors.js'
-import { LONGEST_TEXT } from '../../domain/run/input.js'
+import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { planSchema, type Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 
@@ -17,7 +17,7 @@ async function keep(text: string, { data, redact }: Step): Promise<Plan> {
 export async function readPlan({ root }: { root: string }, step: Step): Promise<FoundPlan> {
   const text = (await readPlanFile(root))?.text ?? ''
   if (text.trim() === '') return { fault: 'missing' }
-  return text.length > LONGEST_TEXT ? { fault: 'too_long' } : { plan: await keep(text, step) }
+  return text.length > MAX_TEXT_CHARS ? { fault: 'too_long' } : { plan: await keep(text, step) }
 }
 
 export async function clearPlan({ root }: { root: string }): Promise<void> {
@@ -31,7 +31,7 @@ export async function capturePlan({ root }: { root: string }, step: Step): Promi
     .once(async () => {
       const found = await readPlan({ root }, step)
       if (!found.plan && found.fault === 'too_long') {
-        throw new WaggleError(`The plan in ${PLAN_PATH} is over ${LONGEST_TEXT} characters. Shorten it.`)
+        throw new WaggleError(`The plan in ${PLAN_PATH} is over ${MAX_TEXT_CHARS} characters. Shorten it.`)
       }
       return { plan: found.plan }
     })

@@ -9,7 +9,7 @@ import { paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { customTools } from './custom-tools.js'
 
-const LONGEST_INSTRUCTIONS = 32_000
+const MAX_INSTRUCTIONS_CHARS = 32_000
 
 /** Only here are the tools of MCP servers known, and those of a run that a bare Temporal client started. */
 async function requireKnownApprovals(step: Step): Promise<void> {
@@ -38,7 +38,7 @@ export async function fixSpec(
     await requireKnownApprovals(step)
     const found = await readInstructions({ workspace: home ?? spec.workspace, env: step.env })
     // As many characters as the window has tokens fill about a quarter of it.
-    const room = Math.min(LONGEST_INSTRUCTIONS, step.settings.maxContextTokens ?? Infinity)
+    const room = Math.min(MAX_INSTRUCTIONS_CHARS, step.settings.maxContextTokens ?? Infinity)
     const instructions = found && workspaceInstructions(found.name, step.redact(found.text), room)
     return { ...spec, system: step.redact(paragraphs(spec.system, instructions)).toWellFormed() }
   })

@@ -34,8 +34,8 @@ import { promptBudget, propose } from '../shared/propose.js'
 import { shadowFor } from '../shared/checkpoints.js'
 
 const CHARS_PER_TOKEN = 3
-const LONGEST_PATCH = 20_000
-const LONGEST_SHOWN = 12_000
+const MAX_PATCH_CHARS = 20_000
+const MAX_SHOWN_CHARS = 12_000
 
 const evidenceOf = ({ store, uid }: Step, round: number) =>
   store.step(uid, ['recovery', round], evidenceSchema)
@@ -50,7 +50,7 @@ async function keptWork(root: string, key: string, step: Step): Promise<Evidence
   const folder = shadow.sessionFolder(key)
   if (!(await folder.hasWork())) return undefined
   const patch = await shadow.diff(await shadow.snapshot(), await folder.snapshot())
-  return { folder: folder.path, patch: excerpt(step.redact(patch), LONGEST_PATCH) }
+  return { folder: folder.path, patch: excerpt(step.redact(patch), MAX_PATCH_CHARS) }
 }
 
 async function dropRecovery({ root }: { root: string }): Promise<void> {
@@ -110,7 +110,7 @@ async function proposeRecovery(
 
   const { hash, text } = asPlan(describeRemedy(evidence, remedy))
   await Promise.all([step.data.plan(hash).create(text), remedyAt(step, round, hash).create(remedy)])
-  const shown = excerpt(text, LONGEST_SHOWN - 100, '`waggle show` prints all of it.')
+  const shown = excerpt(text, MAX_SHOWN_CHARS - 100, '`waggle show` prints all of it.')
   return { head, faults: [], value: { hash, text: shown } }
 }
 

@@ -17,7 +17,7 @@ import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
 import { quoteAnswers, retrieve } from './corpus/read.js'
 
-const MOST_PASSAGES = 30
+const MAX_PASSAGES = 30
 
 export interface Attempt {
   assignment: Assignment
@@ -59,7 +59,7 @@ async function choosePassages(
   const chosen = await data.passages.once(async () => {
     const { corpus, sourceIds, answerIds } = material
     const queries = [...new Set([...task.questions, ...task.search_queries, topic])]
-    const ranked = await retrieve(step, { corpus, sourceIds, queries, limit: MOST_PASSAGES })
+    const ranked = await retrieve(step, { corpus, sourceIds, queries, limit: MAX_PASSAGES })
     const answers = await Promise.all(answerIds.map(data.readDocument))
     return withOpenings(answers.map(openingOf), task.kind === 'overview' ? acrossSources(ranked) : ranked)
   })

@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import { Shelf, type Gathered } from '../../adapters/research/sources/cache.js'
+import { SourceCache, type Gathered } from '../../adapters/research/sources/cache.js'
 import { researchData } from '../../adapters/research/data.js'
 import type { Step } from '../step/context.js'
 
-const shelfOf = (step: Step): Shelf => new Shelf(researchData(step.store, step.uid), step)
+const shelfOf = (step: Step): SourceCache => new SourceCache(researchData(step.store, step.uid), step)
 
 /** Not in each step's input, where a thousand URLs would be in history a thousand times. */
 const sourcesOf = (step: Step) => researchData(step.store, step.uid).sources.require()

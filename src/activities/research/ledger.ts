@@ -1,7 +1,12 @@
 import { faultPoint } from '../../adapters/fault-points.js'
 import { writeFolder } from '../../adapters/research/folder.js'
 import { researchData } from '../../adapters/research/data.js'
-import { ledgerSchema, standingOf, type Ledger, type Standing } from '../../domain/research/ledger/index.js'
+import {
+  ledgerSchema,
+  standingOf,
+  type Ledger,
+  type ResearchStatus,
+} from '../../domain/research/ledger/index.js'
 import type { Step } from '../step/context.js'
 
 /** The folder, and the revision of the ledger that a step starts from. */
@@ -18,7 +23,7 @@ export async function amend(
   { dir, revision }: At,
   step: Step,
   change: (ledger: Ledger, now: string) => Ledger | Promise<Ledger>,
-): Promise<{ ledger: Ledger; standing: Standing }> {
+): Promise<{ ledger: Ledger; standing: ResearchStatus }> {
   const ledger = await ledgerAt(step, revision + 1).once(async () =>
     change(await ledgerAt(step, revision).require(), new Date().toISOString()),
   )
@@ -29,5 +34,5 @@ export async function amend(
   return { ledger, standing: { ...standingOf(ledger), revision: revision + 1 } }
 }
 
-export const advance = async (...args: Parameters<typeof amend>): Promise<Standing> =>
+export const advance = async (...args: Parameters<typeof amend>): Promise<ResearchStatus> =>
   (await amend(...args)).standing

@@ -42,7 +42,7 @@ export interface ModelGate {
 }
 
 /** What a worker gives its activities. */
-export interface Host {
+export interface WorkerDeps {
   env: Env
   store: Store
   toolbox: Toolbox
@@ -54,7 +54,7 @@ export interface Host {
 }
 
 /** The second argument of every activity. */
-export interface Step extends Host, StepContext {
+export interface Step extends WorkerDeps, StepContext {
   data: RunData
   /** Aborted when the run is cancelled or the worker stops. */
   signal: AbortSignal

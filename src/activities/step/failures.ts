@@ -1,7 +1,7 @@
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { messageOf, StepError, WaggleError } from '../../domain/errors.js'
 
-const MOST_TRIES = 5
+const MAX_TRIES = 5
 
 export function classify(error: unknown): StepError {
   if (error instanceof StepError) return error
@@ -13,6 +13,6 @@ export function classify(error: unknown): StepError {
 
 /** How long to wait after this many failures, or undefined where the run should park. */
 export function retryDelay({ retry }: StepError, failures: number): number | undefined {
-  if (!retry || failures >= MOST_TRIES) return undefined
+  if (!retry || failures >= MAX_TRIES) return undefined
   return Math.max(retry.afterMs ?? 0, 1000 * 2 ** (failures - 1))
 }

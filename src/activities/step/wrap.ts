@@ -7,9 +7,9 @@ import { runData } from '../../adapters/store/run-data.js'
 import type { RunEvent } from '../../domain/run/events.js'
 import type { StepContext } from '../../domain/run/input.js'
 import { oneLine } from '../../domain/text.js'
-import { alone } from './lock.js'
+import { withStepLock } from './lock.js'
 import { classify, retryDelay } from './failures.js'
-import type { Host, Step } from './context.js'
+import type { WorkerDeps, Step } from './context.js'
 
 export interface Supervisor {
   /** Aborted when the worker will wait no longer for its activities. */
@@ -24,7 +24,7 @@ interface Work {
   stop: AbortController
 }
 
-export function durably(host: Host, supervisor: Supervisor) {
+export function durably(host: WorkerDeps, supervisor: Supervisor) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
   const underWay = new Map<string, Work>()
   const home = waggleHome(host.env)
@@ -71,7 +71,7 @@ export function durably(host: Host, supervisor: Supervisor) {
       faultPoint(activity.info.attempt > 1 ? 'step.retried' : 'step.started', activity.info.activityType)
       const work = startOrJoin(activity.info, (signal) => {
         const step = { ...host, ...context, data: runData(host.store, context.uid), signal, emit }
-        return alone(activity.info.activityType, input, step, async () => {
+        return withStepLock(activity.info.activityType, input, step, async () => {
           await requireWanted(activity.info)
           return perform(input, step)
         })

@@ -11,7 +11,7 @@ const FLAGS = process.platform === 'darwin' ? ['-cRPpf'] : ['-RPpf', '--reflink=
 
 /** Launchers, activation scripts and editable installs hold absolute paths. */
 const HOLDS_PATHS = /(^|\/)(\.?bin\/[^/]+|pyvenv\.cfg|[^/]+\.(pth|egg-link)|__editable__[^/]*\.py)$/
-const LARGEST_SCRIPT = 1_000_000
+const MAX_SCRIPT_BYTES = 1_000_000
 
 /** A folder is merged into one that is there. */
 export async function copyTo(source: string, target: string): Promise<void> {
@@ -39,7 +39,7 @@ export async function relocate(copy: string, path: string, { from, to }: Move): 
     if (moved === written) return
     await rm(copy)
     await symlink(moved, copy)
-  } else if (stats.isFile() && stats.size < LARGEST_SCRIPT && HOLDS_PATHS.test(path)) {
+  } else if (stats.isFile() && stats.size < MAX_SCRIPT_BYTES && HOLDS_PATHS.test(path)) {
     const text = await readFile(copy, 'latin1')
     const oldPath = new RegExp(`${nameOf(from).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g')
     const moved = text.replace(oldPath, () => nameOf(to))

@@ -8,7 +8,7 @@ import { type CommitRequest, type Committed, commitToUser } from './commit.js'
 import { requireGit } from './git.js'
 import { apply, wasApplied } from './journal.js'
 import { isWithin, textOf } from './names.js'
-import { type Leg, netChange, type Replay, replayOnWorkspace } from './replay.js'
+import { type TreeDiff, netChange, type Replay, replayOnWorkspace } from './replay.js'
 import { openRepository, requireProjectFolder } from './repository.js'
 import { SessionFolder } from './session-folder.js'
 import { snapshotSince } from './since.js'
@@ -17,7 +17,7 @@ import { type Change, changeOf, editsBetween, mergeTrees, patchBetween, type Sid
 
 export { checkpointsLeftBy, releaseCheckpoints } from './release.js'
 export type { Landing, SessionFolder } from './session-folder.js'
-export type { Change, Committed, Leg }
+export type { Change, Committed, TreeDiff }
 
 export interface Shadow {
   snapshot(folder?: string): Promise<string>
@@ -31,8 +31,8 @@ export interface Shadow {
   apply(request: { id: string; from: string; to: string; folder?: string }): Promise<{ clashes: string[] }>
   wasApplied(id: string): Promise<boolean>
   /** Works out what these changes would make of the workspace as it is now. */
-  replay(legs: Leg[]): Promise<Replay>
-  netChange(legs: Leg[]): Promise<Leg>
+  replay(legs: TreeDiff[]): Promise<Replay>
+  netChange(legs: TreeDiff[]): Promise<TreeDiff>
   /** Runs `work` while no other process runs work of that name. */
   alone<Result>(name: string, work: () => Promise<Result>): Promise<Result>
   sessionFolder(key: string): SessionFolder

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import pLimit, { type LimitFunction } from 'p-limit'
 import { StepError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
-import { takeTurn, wakeOrEnd } from '../ipc/process-lock.js'
+import { acquireProcessLock, wakeOrEnd } from '../ipc/process-lock.js'
 
 const queues = new Map<string, LimitFunction>()
 
@@ -17,7 +17,7 @@ export function withLock<T>(env: Env, lock: string, work: (scratch: string) => P
   const queue = queues.get(lock) ?? pLimit(1)
   queues.set(lock, queue)
   return queue(async () => {
-    const release = await takeTurn(env, lock, { onSuspended })
+    const release = await acquireProcessLock(env, lock, { onSuspended })
     const scratch = join(lock, randomUUID())
     try {
       await mkdir(lock, { recursive: true })

@@ -8,7 +8,7 @@ import type { Repository } from './repository.js'
 import { snapshot } from './snapshot.js'
 import { blobOf, editsBetween, type Entry, LINK, modeOf, treeWith, unpack } from './trees.js'
 
-export interface Leg {
+export interface TreeDiff {
   from: string
   to: string
   /** Its changes need a decision, as clashes do. */
@@ -27,7 +27,7 @@ type Version = Entry | undefined
 type History = { before: Version; after: Version; unsure?: boolean }[]
 const CLASH = Symbol('clash')
 
-async function historiesOf(repository: Repository, legs: Leg[]): Promise<Map<Name, History>> {
+async function historiesOf(repository: Repository, legs: TreeDiff[]): Promise<Map<Name, History>> {
   const histories = new Map<Name, History>()
   for (const { from, to, unsure } of legs) {
     for (const { name, before, after } of await editsBetween(repository, from, to))
@@ -74,7 +74,7 @@ function blocked(present: Name[], changes: Map<Name, Version>): Name[] {
   )
 }
 
-export async function replayOnWorkspace(repository: Repository, legs: Leg[]): Promise<Replay> {
+export async function replayOnWorkspace(repository: Repository, legs: TreeDiff[]): Promise<Replay> {
   const { root } = repository
   const histories = await historiesOf(repository, legs)
   const present: Name[] = []
@@ -115,7 +115,7 @@ export async function replayOnWorkspace(repository: Repository, legs: Leg[]): Pr
 }
 
 /** The legs as one change, without what others changed between them wherever that can be taken apart. */
-export async function netChange(repository: Repository, legs: Leg[]): Promise<Leg> {
+export async function netChange(repository: Repository, legs: TreeDiff[]): Promise<TreeDiff> {
   const first = new Map<Name, Version>()
   const last = new Map<Name, Version>()
   for (const [name, history] of await historiesOf(repository, legs)) {

@@ -2,7 +2,7 @@ import { statfs } from 'node:fs/promises'
 import { codeOf, messageOf, StepError } from '../../domain/errors.js'
 
 /** With less than this free, a write may fail at any moment. */
-const LEAST_BYTES = 256 * 1024
+const MIN_BYTES = 256 * 1024
 
 /** Git and other programs say it only in words. */
 export const isDiskFull = (error: unknown): boolean =>
@@ -17,7 +17,7 @@ export const diskFull = (place: string): StepError =>
 export async function hasRoom(folder: string): Promise<boolean> {
   const disk = await statfs(folder).catch(() => undefined)
   if (!disk?.blocks) return true
-  return (process.getuid?.() === 0 ? disk.bfree : disk.bavail) * disk.bsize >= LEAST_BYTES
+  return (process.getuid?.() === 0 ? disk.bfree : disk.bavail) * disk.bsize >= MIN_BYTES
 }
 
 /** For work that would take a full disk for a failure of its own, as a command or a check does. */

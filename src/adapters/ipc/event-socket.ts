@@ -6,19 +6,19 @@ import { socketsOf } from './presence.js'
 import type { Env } from '../secrets.js'
 
 /** A follower that falls this far behind is dropped. It attaches again once it reads. */
-const MOST_UNREAD_BYTES = 2 ** 20
+const MAX_UNREAD_BYTES = 2 ** 20
 const LOOK_EVERY_MS = 200
 
 /** `changed` says that the run's memo is worth reading again. */
-export type Word = RunEvent | { type: 'changed' }
+export type RelayMessage = RunEvent | { type: 'changed' }
 
 const onLines = (socket: Socket, listener: (line: string) => void): void =>
   void createInterface(socket)
     .on('line', listener)
     .on('error', () => socket.destroy())
 
-function tell(socket: Socket, word: Word): void {
-  if (socket.writableLength > MOST_UNREAD_BYTES) socket.destroy()
+function tell(socket: Socket, word: RelayMessage): void {
+  if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy()
   else socket.write(`${JSON.stringify(word)}\n`)
 }
 
@@ -38,7 +38,7 @@ export class Relay {
     })
   }
 
-  send(uid: string, word: Word): void {
+  send(uid: string, word: RelayMessage): void {
     for (const [socket, followed] of this.followers) if (followed === uid) tell(socket, word)
   }
 
@@ -47,9 +47,9 @@ export class Relay {
   }
 }
 
-function parseWord(line: string): Word | undefined {
+function parseWord(line: string): RelayMessage | undefined {
   try {
-    return JSON.parse(line) as Word
+    return JSON.parse(line) as RelayMessage
   } catch {
     // A connection that is dropped may end in half a line.
     return undefined
@@ -57,10 +57,10 @@ function parseWord(line: string): Word | undefined {
 }
 
 /** Hears of a run from every worker on this machine that serves its queue, now or later. Gives the function that stops. */
-export function overhear(
+export function subscribe(
   env: Env,
   { queue, uid }: { queue: string; uid: string },
-  listener: (word: Word) => void,
+  listener: (word: RelayMessage) => void,
 ): () => void {
   const attached = new Map<string, Socket>()
   let stopped = false

@@ -14,7 +14,7 @@ import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 
 // A socket's path may be about 100 bytes long.
-const LONGEST_FOLDER = 72
+const MAX_FOLDER_BYTES = 72
 const ANCHOR = 'the process itself'
 
 /** Every step announces itself and looks for others, so it must be cheap to find only oneself. */
@@ -22,7 +22,9 @@ const ours = new Set<string>()
 
 function socketFolder(env: Env): string {
   const folder = join(waggleHome(env), 'workers')
-  return Buffer.byteLength(folder) <= LONGEST_FOLDER ? folder : join(tmpdir(), `waggle-${hashOf(folder, 8)}`)
+  return Buffer.byteLength(folder) <= MAX_FOLDER_BYTES
+    ? folder
+    : join(tmpdir(), `waggle-${hashOf(folder, 8)}`)
 }
 
 function makeSocketFolder(env: Env): string {
@@ -44,7 +46,7 @@ async function listen(path: string, onCaller: (socket: Socket) => void): Promise
 }
 
 /** Gives the function that ends the announcement. */
-export async function announce(
+export async function register(
   env: Env,
   queue: string,
   onCaller: (socket: Socket) => void,
@@ -69,12 +71,12 @@ async function anchorIn(env: Env): Promise<string> {
   anchors.set(socketFolder(env), path)
   await listening
   // Looking removes those of processes that have ended.
-  await announcers(env, ANCHOR)
+  await registeredPids(env, ANCHOR)
   return path
 }
 
 /** Like `announce`, with nobody to talk to. It makes only a link, which costs a tenth of a socket. */
-export async function mark(env: Env, name: string): Promise<() => void> {
+export async function markHeld(env: Env, name: string): Promise<() => void> {
   const anchor = await anchorIn(env)
   const path = newPath(env, name)
   symlinkSync(basename(anchor), path)
@@ -122,14 +124,14 @@ export function socketsOf(env: Env, queue: string): string[] {
 }
 
 /** The process behind each socket that answers. */
-export async function announcers(env: Env, queue: string): Promise<number[]> {
+export async function registeredPids(env: Env, queue: string): Promise<number[]> {
   const sockets = socketsOf(env, queue)
   const live = await Promise.all(sockets.map(answers))
   return sockets.filter((_, index) => live[index]).map(pidOf)
 }
 
 export const isServedHere = async (env: Env, queue: string): Promise<boolean> =>
-  (await announcers(env, queue)).length > 0
+  (await registeredPids(env, queue)).length > 0
 
 export async function suspendedAmong(pids: number[]): Promise<number | undefined> {
   const states = await Promise.all(pids.map(stateOf))

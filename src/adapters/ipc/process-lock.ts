@@ -1,6 +1,6 @@
 /** Turns between the processes of one machine. A turn lapses the moment its holder dies. */
 import { setTimeout as sleep } from 'node:timers/promises'
-import { announcers, mark, suspendedAmong } from './presence.js'
+import { registeredPids, markHeld, suspendedAmong } from './presence.js'
 import type { Env } from '../secrets.js'
 
 const LOOK_FOR_SLEEPER_MS = 1000
@@ -12,11 +12,11 @@ interface Patience {
 }
 
 /** Waits until no other process has the turn, and gives the function that ends it. A suspended holder keeps its turn. */
-export async function takeTurn(env: Env, name: string, patience: Patience): Promise<() => void> {
+export async function acquireProcessLock(env: Env, name: string, patience: Patience): Promise<() => void> {
   for (let lookedAt = Date.now(); ;) {
     // Each shows itself before it looks for others, so of two that race at least one steps back.
-    const withdraw = await mark(env, name)
-    const present = await announcers(env, name).catch((error: unknown) => {
+    const withdraw = await markHeld(env, name)
+    const present = await registeredPids(env, name).catch((error: unknown) => {
       withdraw()
       throw error
     })

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { codeOf, describeFaults, messageOf, WaggleError } from '../../domain/errors.js'
+import { codeOf, describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
 
 const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], 'must be text'))
@@ -125,7 +125,7 @@ async function readJson(file: string): Promise<unknown> {
 export async function readMcpConfig(path: string, env: Env): Promise<McpServer[]> {
   const file = resolve(path)
   const parsed = fileSchema.safeParse(await readJson(file))
-  if (!parsed.success) throw invalid(file, describeFaults(parsed.error))
+  if (!parsed.success) throw invalid(file, describeIssues(parsed.error))
   return Object.entries(parsed.data.mcpServers)
     .filter(([, entry]) => !entry.disabled)
     .sort(([a], [b]) => (a < b ? -1 : 1))

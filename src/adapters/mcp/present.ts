@@ -5,15 +5,15 @@ import { count } from '../../domain/text.js'
 import { hashOf } from '../hash.js'
 
 // The strictest provider takes 64 letters, digits, _ and -.
-const LONGEST_NAME = 64
+const MAX_NAME_CHARS = 64
 
 /** A name that had to change, or could be split in two ways, ends in a hash. So none depends on the other tools. */
 export function toolName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`
   const safe = name.replace(/[^\w-]/g, '_')
-  if (safe === name && name.length <= LONGEST_NAME && !/__|_$/.test(server)) return name
+  if (safe === name && name.length <= MAX_NAME_CHARS && !/__|_$/.test(server)) return name
   const hash = hashOf(JSON.stringify([server, tool]), 8)
-  return `${safe.slice(0, LONGEST_NAME - hash.length - 1)}_${hash}`
+  return `${safe.slice(0, MAX_NAME_CHARS - hash.length - 1)}_${hash}`
 }
 
 export function definitionOf(

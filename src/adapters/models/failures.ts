@@ -34,7 +34,7 @@ const OUT_OF_CREDIT = anyOf(
 const WRONG_KEY = /API_KEY_INVALID|API key not valid|API key expired/i
 const REFUSED_BY_SDK = /^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/
 
-const LONGEST_CAUSE = 300
+const MAX_CAUSE_CHARS = 300
 
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
@@ -93,5 +93,5 @@ function retryOf({ responseHeaders: headers = {}, responseBody = '' }: Fault): {
 
 function oneLine(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
-  return line.length > LONGEST_CAUSE ? `${line.slice(0, LONGEST_CAUSE).toWellFormed()}…` : line
+  return line.length > MAX_CAUSE_CHARS ? `${line.slice(0, MAX_CAUSE_CHARS).toWellFormed()}…` : line
 }

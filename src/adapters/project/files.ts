@@ -11,8 +11,8 @@ import { faultPoint } from '../fault-points.js'
 import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
 import { requireWorkspace } from '../workspace/folders.js'
 
-const MOST_BYTES = 16 * 2 ** 20
-const MOST_TRIES = 20
+const MAX_BYTES = 16 * 2 ** 20
+const MAX_TRIES = 20
 const SAVE_MS = 25
 
 interface Saved {
@@ -98,7 +98,7 @@ export class WorkspaceFiles {
   change<Text extends string | undefined>(path: string, change: (text?: string) => Text): Promise<Text> {
     return inTurn(join(this.root, path), async () => {
       const place = await this.locate(path)
-      for (let tries = 0; tries < MOST_TRIES; tries++) {
+      for (let tries = 0; tries < MAX_TRIES; tries++) {
         let saved = await this.load(place)
         // An editor empties the file before it writes it.
         if (saved?.text === '') saved = await sleep(SAVE_MS).then(() => this.load(place))
@@ -121,7 +121,7 @@ export class WorkspaceFiles {
     const found = await unlessMissing(stat(place))
     if (!found) return undefined
     if (!found.isFile()) throw new WaggleError(`${place} is not a file. Move it out of the way.`)
-    if (found.size > MOST_BYTES) throw new WaggleError(`${place} is over the limit of 16 MB. Shorten it.`)
+    if (found.size > MAX_BYTES) throw new WaggleError(`${place} is over the limit of 16 MB. Shorten it.`)
     const bytes = await unlessMissing(readFile(place))
     return bytes && { bytes, mode: found.mode, ...decode(bytes) }
   }

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import { describeFaults, StepError, WaggleError } from '../../domain/errors.js'
+import { describeIssues, StepError, WaggleError } from '../../domain/errors.js'
 import { diskFull, isDiskFull } from '../fs/disk-space.js'
 import { hashOf } from '../hash.js'
 import { nameHost } from '../host-name.js'
@@ -115,7 +115,7 @@ export class Entry<Value> {
     if (envelope.sum !== undefined && envelope.sum !== sumOf(envelope.value))
       throw this.corrupt('its checksum does not match')
     const value = this.schema.safeParse(envelope.value)
-    if (!value.success) throw this.corrupt(describeFaults(value.error))
+    if (!value.success) throw this.corrupt(describeIssues(value.error))
     return value.data
   }
 

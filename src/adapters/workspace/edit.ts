@@ -10,7 +10,7 @@ import { redactor } from '../secrets.js'
 import { decode, type Decoded } from '../fs/encoding.js'
 import { locate, locateToChange, type Reach } from './allowed-paths.js'
 
-const LARGEST_MB = 20
+const MAX_FILE_MB = 20
 
 async function load(file: string): Promise<{ stats: Stats; decoded?: Decoded } | undefined> {
   const stats = await unlessMissing(stat(file))
@@ -18,7 +18,8 @@ async function load(file: string): Promise<{ stats: Stats; decoded?: Decoded } |
   if (stats.isDirectory()) throw new WaggleError('It is a folder. List it with the shell, and name a file.')
   // Opening a named pipe would wait for ever.
   if (!stats.isFile()) throw new WaggleError('It is not a regular file. Use the shell.')
-  if (stats.size > LARGEST_MB * 2 ** 20) throw new WaggleError(`It is over ${LARGEST_MB} MB. Use the shell.`)
+  if (stats.size > MAX_FILE_MB * 2 ** 20)
+    throw new WaggleError(`It is over ${MAX_FILE_MB} MB. Use the shell.`)
   return { stats, decoded: decode(await readFile(file)) }
 }
 

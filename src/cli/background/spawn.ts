@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { LOG_VARIABLE, type Handback } from './handoff.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 
 async function openLog(log: string) {
   try {
@@ -19,7 +19,7 @@ async function openLog(log: string) {
   }
 }
 
-export async function detach(): Promise<Report> {
+export async function detach(): Promise<CommandResult> {
   const name = `${new Date().toISOString().slice(0, 19).replaceAll(':', '')}-${randomBytes(3).toString('hex')}`
   const log = join(waggleHome(process.env), 'logs', `${name}.log`)
   const file = await openLog(log)

@@ -1,11 +1,11 @@
 import type { ReviewFlags } from '../flags/replies.js'
 import { decide } from '../reply.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 
 export default function approve(
   runId: string,
   notes: string | undefined,
   flags: ReviewFlags,
-): Promise<Report> {
+): Promise<CommandResult> {
   return decide(runId, { decision: 'approve', notes }, flags)
 }

@@ -1,6 +1,6 @@
 import { diffRun } from '../../client/rewind/history.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { bold, cyan, green, lines, red } from '../views/style.js'
 
@@ -10,7 +10,7 @@ function painted(line: string): string {
   return line.startsWith('+') ? green(line) : line.startsWith('-') ? red(line) : line
 }
 
-export default async function diff(runId: string): Promise<Report> {
+export default async function diff(runId: string): Promise<CommandResult> {
   const json = await diffRun(await openEngine(), runId)
   const patch = json.patch.replace(/\n$/, '')
   return {

@@ -12,7 +12,7 @@ import { inspectServer } from '../../temporal/index.js'
 import { messageOf } from '../../domain/errors.js'
 import { storeWords } from '../../domain/run/hosts.js'
 import { count } from '../../domain/text.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { green, red } from '../views/style.js'
 
@@ -78,7 +78,7 @@ async function checkMcp(file: string) {
   }
 }
 
-export default async function doctor(flags: { model?: string; mcpConfig?: string }): Promise<Report> {
+export default async function doctor(flags: { model?: string; mcpConfig?: string }): Promise<CommandResult> {
   const model: Check = () => `${requireModel(flags.model, env, new Map())} (configured, not called)`
   const checks = await Promise.all(Object.entries({ node, temporal, model, sandbox, git, home }).map(perform))
   if (env.WAGGLE_STORE?.trim()) checks.push(await perform(['store', store]))

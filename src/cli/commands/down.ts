@@ -2,10 +2,10 @@ import { homeStore } from '../../adapters/store/store.js'
 import { pauseEmbeddedKeepers } from '../../client/follow/detached.js'
 import { stopEmbeddedServer } from '../../temporal/index.js'
 import { resumeCommand } from '../../domain/run/pending.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { lines } from '../views/style.js'
 
-export default async function down(): Promise<Report> {
+export default async function down(): Promise<CommandResult> {
   const paused = await pauseEmbeddedKeepers(homeStore(process.env))
   const stopped = await stopEmbeddedServer(process.env)
   const text = lines(

@@ -1,13 +1,13 @@
 import { shellWord } from '../../domain/text.js'
 import { stopReport } from '../foreground/attend.js'
 import { openEngine } from '../open-engine.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 import { Progress } from '../terminal/progress.js'
 import { screen } from '../terminal/screen.js'
 import { lines } from '../views/style.js'
 import { statusView } from '../views/run.js'
 
-export default async function follow(runId: string): Promise<Report> {
+export default async function follow(runId: string): Promise<CommandResult> {
   const leave = new AbortController()
   process.once('SIGINT', () => leave.abort())
   const engine = await openEngine()

@@ -2,7 +2,7 @@ import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { isIn, type RunView } from '../../client/runs/view.js'
 import type { WorkspaceFlags } from '../flags/common.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { listView } from '../views/list.js'
 
 function summaryOf(run: RunView) {
@@ -15,7 +15,7 @@ function summaryOf(run: RunView) {
 export default async function list({
   workspace,
   limit,
-}: WorkspaceFlags & { limit: number }): Promise<Report> {
+}: WorkspaceFlags & { limit: number }): Promise<CommandResult> {
   const engine = await openEngine()
   const root = workspace && findWorkspace(workspace, engine.env).root
   const found = root

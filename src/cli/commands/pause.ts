@@ -5,10 +5,10 @@ import { hasWorker } from '../../client/runs/view.js'
 import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { stopView } from '../views/run.js'
 
-export default async function pause(runId: string): Promise<Report> {
+export default async function pause(runId: string): Promise<CommandResult> {
   const engine = await openEngine()
   return engine.connected(async (server) => {
     const { queue } = requireOpen(await engine.view(runId))

@@ -1,7 +1,7 @@
 import { prune, type Pruned } from '../../client/prune/index.js'
 import { count } from '../../domain/text.js'
 import { openEngine } from '../open-engine.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 
 const DEFAULT_AGE_MS = 30 * 86_400_000
@@ -42,7 +42,7 @@ export default async function pruneRuns(
     olderThan = runIds.length > 0 ? 0 : DEFAULT_AGE_MS,
     dryRun = false,
   }: { olderThan?: number; dryRun?: boolean },
-): Promise<Report> {
+): Promise<CommandResult> {
   const engine = await openEngine()
   // With no age, the clocks of this machine and the server need not agree.
   const endedBefore = olderThan === 0 ? undefined : new Date(Date.now() - olderThan)

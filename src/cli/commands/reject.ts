@@ -1,7 +1,7 @@
 import type { ReviewFlags } from '../flags/replies.js'
 import { decide } from '../reply.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 
-export default function reject(runId: string, flags: ReviewFlags): Promise<Report> {
+export default function reject(runId: string, flags: ReviewFlags): Promise<CommandResult> {
   return decide(runId, { decision: 'reject' }, flags)
 }

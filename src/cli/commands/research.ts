@@ -2,9 +2,12 @@ import { continueResearch, startResearch } from '../../client/research/index.js'
 import { attend } from '../foreground/attend.js'
 import type { ResearchFlags } from '../flags/research.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 
-export default async function research(words: string | undefined, flags: ResearchFlags): Promise<Report> {
+export default async function research(
+  words: string | undefined,
+  flags: ResearchFlags,
+): Promise<CommandResult> {
   const engine = await openEngine(flags)
   return attend(engine, flags, (follower) => {
     const options = {

@@ -5,7 +5,7 @@ import { WaggleError } from '../../domain/errors.js'
 import { resumeRun } from '../foreground/attend.js'
 import type { RunFlags } from '../flags/common.js'
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 
 async function openRunIn(folder: string, engine: Engine): Promise<string> {
   const { root } = findWorkspace(folder, engine.env)
@@ -18,7 +18,7 @@ async function openRunIn(folder: string, engine: Engine): Promise<string> {
   return runId
 }
 
-export default async function resume(runId: string | undefined, flags: RunFlags): Promise<Report> {
+export default async function resume(runId: string | undefined, flags: RunFlags): Promise<CommandResult> {
   const engine = await openEngine(flags)
   return resumeRun(engine, runId ?? (await openRunIn(flags.workspace ?? '.', engine)), flags)
 }

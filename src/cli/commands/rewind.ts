@@ -7,12 +7,12 @@ import { attend } from '../foreground/attend.js'
 import type { RewindFlags } from '../flags/rewind.js'
 import { offeringNoSandbox } from '../foreground/no-sandbox.js'
 import { openEngine } from '../open-engine.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 import { isInteractive, write } from '../terminal/screen.js'
 import { clean, cleanAll } from '../views/clean.js'
 import { bold, cyan, dim, lines, yellow } from '../views/style.js'
 
-const MOST_LISTED = 40
+const MAX_LISTED = 40
 const SETTLE =
   'Run it again with `--on-clash keep` to leave these files as they are, or `--on-clash restore` to overwrite them.'
 
@@ -28,11 +28,11 @@ async function askAbout(path: string): Promise<ClashChoice | undefined> {
 
 const listed = (rows: string[]): string =>
   lines(
-    ...rows.slice(0, MOST_LISTED).map((row) => `  ${row}`),
-    rows.length > MOST_LISTED && dim(`  and ${rows.length - MOST_LISTED} more, which --json lists`),
+    ...rows.slice(0, MAX_LISTED).map((row) => `  ${row}`),
+    rows.length > MAX_LISTED && dim(`  and ${rows.length - MAX_LISTED} more, which --json lists`),
   )
 
-function reportOf(rewound: Rewound): Report {
+function reportOf(rewound: Rewound): CommandResult {
   const { runId, status, step, files, clashes, notices, undo } = cleanAll(rewound)
   if (status === 'needs_input') {
     const heading = yellow("Nothing was changed, since your changes overlap the run's in:")
@@ -56,7 +56,7 @@ export default async function rewind(
   runId: string,
   instruction: string | undefined,
   flags: RewindFlags,
-): Promise<Report> {
+): Promise<CommandResult> {
   const { to, undo, id } = flags
   if (to === undefined && !undo)
     throw new WaggleError('Say where to: `--to STEP` (0 is before the run), or `--undo`.')

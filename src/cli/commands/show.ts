@@ -1,11 +1,11 @@
 import { openEngine } from '../open-engine.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { showView } from '../views/show.js'
 
 export default async function show(
   runId: string,
   flags: { steps?: boolean; diff?: boolean; follow?: boolean },
-): Promise<Report> {
+): Promise<CommandResult> {
   if (flags.diff) return (await import('./diff.js')).default(runId)
   if (flags.follow) return (await import('./follow.js')).default(runId)
   const engine = await openEngine()

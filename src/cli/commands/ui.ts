@@ -1,9 +1,9 @@
 import { connect } from '../../temporal/index.js'
 import { uiAnswers } from '../../temporal/ui.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 import { say } from '../terminal/screen.js'
 
-export default async function ui(): Promise<Report> {
+export default async function ui(): Promise<CommandResult> {
   const server = await connect(process.env, say)
   await server.close()
   if (server.embedded && !(await uiAnswers(server)))

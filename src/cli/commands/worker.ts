@@ -8,7 +8,7 @@ import type { Server } from '../../temporal/index.js'
 import { storeWords, type StoreRef } from '../../domain/run/hosts.js'
 import type { WorkerFlags } from '../flags/system.js'
 import { openEngine } from '../open-engine.js'
-import { EXIT, exitWith, type Report } from '../exit.js'
+import { EXIT, exitWith, type CommandResult } from '../exit.js'
 import { say } from '../terminal/screen.js'
 
 /** The first signal drains, the second stops the steps under way, and the third exits. */
@@ -41,7 +41,7 @@ async function warnings({ env, config }: Engine, server: Server, queue: string, 
   ].filter((warning) => typeof warning === 'string')
 }
 
-export default async function worker(flags: WorkerFlags): Promise<Report> {
+export default async function worker(flags: WorkerFlags): Promise<CommandResult> {
   const { taskQueue, maxModelCalls, metrics } = flags
   const stop = stopSignals(flags.grace)
   const engine = await openEngine(flags)

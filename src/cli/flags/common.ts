@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { Settings } from '../../domain/run/settings.js'
 import { backgroundLog, finish } from '../background/handoff.js'
-import type { Report } from '../exit.js'
+import type { CommandResult } from '../exit.js'
 
 export interface EngineFlags {
   agent?: string
@@ -18,7 +18,7 @@ export type RunFlags = EngineFlags & WorkspaceFlags & Settings
 
 /** An action that loads its command only when it runs, and exits with the command's report. */
 export const lazily =
-  <Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<Report> }>) =>
+  <Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<CommandResult> }>) =>
   async (...args: Args): Promise<void> => {
     // Commander gives an action its flags, and then its command.
     const { detach } = args.at(-2) as { detach?: boolean }

@@ -6,9 +6,9 @@ import { settingsOf } from '../../domain/run/settings.js'
 import { backgroundLog } from '../background/handoff.js'
 import type { RunFlags } from '../flags/common.js'
 import { abortOnInterrupt } from './interrupt.js'
-import { keep } from '../background/serve.js'
+import { serveDetached } from '../background/serve.js'
 import { continueCommand, executeCommand, projectCommand, withAgent } from '../views/next-command.js'
-import { EXIT, type Report } from '../exit.js'
+import { EXIT, type CommandResult } from '../exit.js'
 import { Progress } from '../terminal/progress.js'
 import { isInteractive, screen } from '../terminal/screen.js'
 import { stopView } from '../views/run.js'
@@ -41,7 +41,7 @@ async function prompts(engine: Engine, runId: () => string, pause: AbortControll
   }
 }
 
-export async function stopReport(engine: Engine, result: RunResult, flags: RunFlags): Promise<Report> {
+export async function stopReport(engine: Engine, result: RunResult, flags: RunFlags): Promise<CommandResult> {
   const madePlan =
     result.status === 'complete' &&
     result.kind === 'agentRun' &&
@@ -59,7 +59,7 @@ export async function attend(
   engine: Engine,
   flags: RunFlags & { id?: string },
   work: (follower: Follower) => Promise<RunResult>,
-): Promise<Report> {
+): Promise<CommandResult> {
   let runId = flags.id
   const pause = abortOnInterrupt(engine.cluster ? 'Leaving the run to its workers' : 'Pausing', () => runId)
   const progress = new Progress()
@@ -72,12 +72,12 @@ export async function attend(
     },
   }
   const working = backgroundLog
-    ? keep(engine, { log: backgroundLog, leave: () => pause.abort() }, (kept) =>
+    ? serveDetached(engine, { log: backgroundLog, leave: () => pause.abort() }, (kept) =>
         work({ ...follower, ...kept }),
       )
     : work(follower)
   return stopReport(engine, await working.finally(() => screen.release()), flags)
 }
 
-export const resumeRun = (engine: Engine, runId: string, flags: RunFlags): Promise<Report> =>
+export const resumeRun = (engine: Engine, runId: string, flags: RunFlags): Promise<CommandResult> =>
   attend(engine, { ...flags, id: runId }, (follower) => engine.resume(runId, settingsOf(flags), follower))

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isCancel, select, text } from '@clack/prompts'
-import { LONGEST_TEXT } from '../../domain/run/input.js'
+import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { dim } from '../views/style.js'
 import { screen, write } from './screen.js'
 
@@ -27,7 +27,7 @@ async function dropTypedKeys(): Promise<void> {
 
 function faultIn(value = ''): string | undefined {
   if (value.trim() === '') return 'Type a few words, or press Ctrl-C to reply later.'
-  return value.length > LONGEST_TEXT ? 'That is too long. Put it in a file, and name the file.' : undefined
+  return value.length > MAX_TEXT_CHARS ? 'That is too long. Put it in a file, and name the file.' : undefined
 }
 
 function dialogUntil(dismissed: AbortSignal): Dialog {

@@ -9,7 +9,7 @@ import { boardLines, isUnderWay, sessionLine, type BoardRow } from '../views/pro
 import { dim } from '../views/style.js'
 import { canDraw, liveRows, screen } from './screen.js'
 
-const MOST_ROWS = 20
+const MAX_ROWS = 20
 
 export class ProjectBoard {
   private now?: ProjectProgress
@@ -40,7 +40,7 @@ export class ProjectBoard {
     if (!this.now) return [spinner]
     return boardLines(this.rows(this.now), this.now.counts, {
       spinner,
-      height: Math.min(liveRows(), MOST_ROWS),
+      height: Math.min(liveRows(), MAX_ROWS),
     })
   }
 

@@ -1,19 +1,22 @@
-import type { Standing } from '../../client/project/status.js'
+import type { ProjectStatus } from '../../client/project/status.js'
 import { count, paragraphs } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { faultLines } from './faults.js'
 import { listed, progressLine, SESSION_MARK } from './project.js'
 import { bold, cyan, dim, factLines, lines, red, yellow } from './style.js'
 
-type Phase = Standing['phases'][number]
+type Phase = ProjectStatus['phases'][number]
 
-const LONGEST_COLUMN = 32
+const MAX_COLUMN_CHARS = 32
 
 function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, blocked: Set<string>): string {
   const finished = sessions.filter((each) => each.status === 'completed' || each.status === 'skipped').length
   const head = `${bold(`Phase ${id}${name && `: ${name}`}`)} ${dim(`${status}, ${finished} of ${sessions.length}`)}`
   if (status === 'archived') return head
-  const width = sessions.reduce((most, each) => Math.max(most, Math.min(each.name.length, LONGEST_COLUMN)), 0)
+  const width = sessions.reduce(
+    (most, each) => Math.max(most, Math.min(each.name.length, MAX_COLUMN_CHARS)),
+    0,
+  )
   const rows = sessions.map((each) => {
     const needs = each.waitsFor.map((other) => (blocked.has(other) ? red(`${other} (blocked)`) : other))
     const note = needs.length > 0 ? `, needs ${listed(needs)}` : ready.has(each.name) ? cyan(', ready') : ''
@@ -22,7 +25,7 @@ function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, b
   return [head, ...rows].join('\n')
 }
 
-function advice({ next, status, phases }: Standing, here: (command: string) => string): string {
+function advice({ next, status, phases }: ProjectStatus, here: (command: string) => string): string {
   if (status === 'abandoned') return 'The plan is abandoned. `waggle project plan "your goal"` makes another.'
   if (status === 'completed') return 'Nothing is left to do.'
   if (next === undefined)
@@ -41,7 +44,7 @@ function advice({ next, status, phases }: Standing, here: (command: string) => s
   return lines(`${bold('Next:')} ${cyan(here(next))}`, dim(lines(...others)))
 }
 
-export function standingView(given: Standing, here: (command: string) => string): string {
+export function standingView(given: ProjectStatus, here: (command: string) => string): string {
   const standing = cleanAll(given)
   const { goal, status, counts, phases, criticalPath, unverified, state } = standing
   const ready = new Set(standing.ready)

@@ -16,12 +16,12 @@ export const SESSION_MARK: Record<Status, string> = {
   skipped: dim('–'),
 }
 
-const LONGEST_LABEL = 32
-const MOST_LISTED = 20
+const MAX_LABEL_CHARS = 32
+const MAX_LISTED = 20
 
 export function listed(names: string[], separator = ', '): string {
-  const more = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : ''
-  return names.slice(0, MOST_LISTED).join(separator) + more
+  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : ''
+  return names.slice(0, MAX_LISTED).join(separator) + more
 }
 
 export const isUnderWay = ({ status }: SessionProgress): boolean =>
@@ -85,7 +85,7 @@ export function boardLines(
   const room = Math.max(height - 1, 0)
   const chosen = new Set(rows.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, room))
   const shown = rows.filter((row) => chosen.has(row))
-  const width = Math.min(Math.max(0, ...shown.map(({ label }) => label.length)), LONGEST_LABEL)
+  const width = Math.min(Math.max(0, ...shown.map(({ label }) => label.length)), MAX_LABEL_CHARS)
   const hidden = rows.length - shown.length
   return [
     `${progressLine(counts)}${hidden > 0 ? dim(` (${hidden} not shown)`) : ''}`,

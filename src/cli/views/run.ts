@@ -12,7 +12,7 @@ import { highlight } from './markdown.js'
 import { researchFacts } from './research.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red, yellow } from './style.js'
 
-type Standing = Pick<RunResult, 'status' | 'interrupted' | 'planHash'> & { questions?: PendingQuestion[] }
+type RunStatus = Pick<RunResult, 'status' | 'interrupted' | 'planHash'> & { questions?: PendingQuestion[] }
 
 export const STATUS_COLOUR = {
   running: cyan,
@@ -23,7 +23,7 @@ export const STATUS_COLOUR = {
 }
 
 /** The status, with what the run waits for or why it stopped. */
-export function statusWords({ status, interrupted, questions }: Standing): string {
+export function statusWords({ status, interrupted, questions }: RunStatus): string {
   if (status === 'needs_input') {
     if (!questions?.length) return 'needs review'
     return questions.every(isApproval) ? 'needs approval' : 'needs an answer'

@@ -1,8 +1,8 @@
 import type { Toolbox } from '../../activities/step/context.js'
 import type { Logger } from '../../adapters/log.js'
-import { overhear } from '../../adapters/ipc/event-socket.js'
+import { subscribe } from '../../adapters/ipc/event-socket.js'
 import type { Env } from '../../adapters/secrets.js'
-import { takeTurn, wakeOrEnd } from '../../adapters/ipc/process-lock.js'
+import { acquireProcessLock, wakeOrEnd } from '../../adapters/ipc/process-lock.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { HOST_GONE, isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -17,7 +17,7 @@ import { hasWorker, type RunView } from '../runs/view.js'
 const HANDOVER_MS = 5000
 
 /** Goes along with one open run: follows it, and serves it unless another process does. */
-export class Escort {
+export class RunAttachment {
   private readonly follower: Follower
   private hasGreeted = false
 
@@ -100,7 +100,7 @@ export class Escort {
   /** Serves the run, unless another process does. Of several that try at once, one does. */
   private async takeOver(view: RunView, changes: Settings, first?: () => Promise<unknown>) {
     const { server, env, workers, toolbox } = this.parts
-    const release = await takeTurn(env, `take over ${view.queue}`, {
+    const release = await acquireProcessLock(env, `take over ${view.queue}`, {
       onSuspended(pid) {
         throw new WaggleError(wakeOrEnd(pid, 'is taking this run over'))
       },
@@ -164,7 +164,7 @@ export class Escort {
     // A run that another Temporal client started has no uid until its first task.
     const attach = ({ runId, queue, uid }: RunView) => {
       if (uid === undefined) return
-      stop ??= overhear(env, { queue, uid }, (word) =>
+      stop ??= subscribe(env, { queue, uid }, (word) =>
         word.type === 'changed' ? pulse.changed(runId) : this.follower.onEvent?.(word),
       )
     }

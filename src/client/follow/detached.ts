@@ -17,17 +17,20 @@ const keeperSchema = z.object({
   embedded: z.boolean(),
   process: ProcessId,
 })
-export type Keeper = z.infer<typeof keeperSchema>
+export type DetachedProcess = z.infer<typeof keeperSchema>
 
 const entryOf = (store: Store, runId: string) => store.entry(`${FOLDER}/${hashOf(runId)}`, keeperSchema)
 
-export async function keeperOf(store: Store, runId: string): Promise<Keeper | undefined> {
+export async function keeperOf(store: Store, runId: string): Promise<DetachedProcess | undefined> {
   const keeper = await entryOf(store, runId).read()
   return keeper && (await isAlive(keeper.process)) ? keeper : undefined
 }
 
 /** Records this process as a run's keeper, unless the run has one. Gives the one that stands. */
-export async function becomeKeeper(store: Store, run: Omit<Keeper, 'process'>): Promise<Keeper> {
+export async function becomeKeeper(
+  store: Store,
+  run: Omit<DetachedProcess, 'process'>,
+): Promise<DetachedProcess> {
   const mine = { ...run, process: { pid: process.pid, birth: (await birthOf(process.pid)) ?? '' } }
   const entry = entryOf(store, run.runId)
   if (await entry.create(mine)) return mine
@@ -36,10 +39,11 @@ export async function becomeKeeper(store: Store, run: Omit<Keeper, 'process'>): 
   return other ?? mine
 }
 
-export const resign = (store: Store, { runId }: Keeper): Promise<void> => entryOf(store, runId).remove()
+export const unregister = (store: Store, { runId }: DetachedProcess): Promise<void> =>
+  entryOf(store, runId).remove()
 
 /** Does what Ctrl-C does at a terminal, and waits until the process has gone. */
-export async function pauseKeeper({ process: keeper }: Keeper): Promise<void> {
+export async function pauseKeeper({ process: keeper }: DetachedProcess): Promise<void> {
   try {
     process.kill(keeper.pid, 'SIGTERM')
   } catch (error) {

@@ -2,12 +2,12 @@ import { EventEmitter } from 'node:events'
 import type { RunEvent } from '../../domain/run/events.js'
 
 const FIRST_WAIT_MS = 20
-const LONGEST_WAIT_MS = 1000
+const MAX_WAIT_MS = 1000
 /** However many runs this process serves, the server is asked about five a second: their changes need no asking. */
 const WAIT_MS_PER_WATCHER = 200
 
 /** What the workers of this process tell its clients, without a trip to the server. */
-export class Pulse {
+export class RunEventBus {
   private readonly bus = new EventEmitter().setMaxListeners(0)
   private watchers = 0
 
@@ -41,8 +41,8 @@ export class Pulse {
         if (value !== undefined) return value
         const wait = waitMs
         waitMs *= 1.5
-        if (waitMs > LONGEST_WAIT_MS)
-          waitMs = Math.max(LONGEST_WAIT_MS, isServedHere ? this.watchers * WAIT_MS_PER_WATCHER : 0)
+        if (waitMs > MAX_WAIT_MS)
+          waitMs = Math.max(MAX_WAIT_MS, isServedHere ? this.watchers * WAIT_MS_PER_WATCHER : 0)
         await new Promise<void>((resolve) => {
           const timer = setTimeout(resolve, wait)
           wake = () => {

@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from 'node:util'
 import { WaggleError } from '../../domain/errors.js'
 import type { RunEvent } from '../../domain/run/events.js'
 import type { Plan } from '../../domain/run/memo.js'
-import { newsBetween } from '../../domain/run/notifications.js'
+import { notificationsBetween } from '../../domain/run/notifications.js'
 import type { Answer, PendingQuestion } from '../../domain/run/questions.js'
 import type { Decision } from '../../domain/run/signals.js'
-import type { Pulse } from './event-bus.js'
+import type { RunEventBus } from './event-bus.js'
 import type { RunView } from '../runs/view.js'
 
 /** `signal` aborts when the matter is settled elsewhere. Giving undefined leaves the run waiting. */
@@ -31,7 +31,7 @@ export interface Follower {
 
 export interface Followed {
   runId: string
-  pulse: Pulse
+  pulse: RunEventBus
   read: () => Promise<RunView>
   standsStill: (view: RunView) => Promise<boolean>
   plan: (view: RunView) => Promise<Plan | undefined>
@@ -132,7 +132,7 @@ function announceChanges(before: RunView, view: RunView, { onEvent }: Follower):
 
 /** No prompt and no stop tells one who stays what the run waits for. */
 function announceWaits(before: Partial<RunView>, view: RunView, { onEvent }: Follower): void {
-  const news = newsBetween(before, view).filter(({ event }) => event !== 'ended')
+  const news = notificationsBetween(before, view).filter(({ event }) => event !== 'ended')
   for (const { event, message } of news)
     onEvent?.({ type: 'notice', message: event === 'question' ? `Question: ${message}` : message })
   if (view.next !== undefined && view.next !== before.next)

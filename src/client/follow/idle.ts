@@ -19,7 +19,7 @@ async function restingAt(server: Server, workflowId: string): Promise<number[] |
 }
 
 /** Whether a run is still as `view` shows it, with nothing left that it can do by itself. */
-export async function standsStill(server: Server, { runId, historyLength }: RunView): Promise<boolean> {
+export async function isIdle(server: Server, { runId, historyLength }: RunView): Promise<boolean> {
   const lengths = await restingAt(server, runId)
   if (lengths?.[0] !== historyLength) return false
   if (lengths.length === 1) return true

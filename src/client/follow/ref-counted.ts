@@ -1,5 +1,5 @@
 /** Something costly that is opened by its first user and closed by its last, so that a script exits by itself. */
-export class Shared<Resource> {
+export class RefCounted<Resource> {
   private opening?: Promise<Resource>
   private users = 0
 

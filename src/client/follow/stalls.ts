@@ -1,6 +1,6 @@
 /** Faults that stop a run where it cannot park, and so cannot say why. */
 import { waggleHome } from '../../adapters/fs/paths.js'
-import { announcers, suspendedAmong } from '../../adapters/ipc/presence.js'
+import { registeredPids, suspendedAmong } from '../../adapters/ipc/presence.js'
 import { wakeOrEnd } from '../../adapters/ipc/process-lock.js'
 import { serverDiskFault } from '../../temporal/home.js'
 import type { Line } from '../runs/signals.js'
@@ -8,7 +8,7 @@ import type { Line } from '../runs/signals.js'
 const LOOK_EVERY_MS = 2000
 
 async function findStall({ server, env }: Line, queue: string): Promise<string | undefined> {
-  const sleeper = await suspendedAmong(await announcers(env, queue))
+  const sleeper = await suspendedAmong(await registeredPids(env, queue))
   if (sleeper !== undefined) return wakeOrEnd(sleeper, 'serves this run')
   return server.embedded ? serverDiskFault(env) : undefined
 }

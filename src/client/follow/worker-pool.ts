@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import type { Env } from '../../adapters/secrets.js'
 import type { RunningWorker, WorkerSetup } from '../../worker.js'
 import type { Server } from '../../temporal/index.js'
-import { Shared } from './ref-counted.js'
+import { RefCounted } from './ref-counted.js'
 
 /** How long a step may go on after a pause. A command that ends in time needs no second thoughts. */
 const PAUSE_GRACE_MS = 2000
@@ -20,8 +20,8 @@ interface Lease {
 }
 
 /** The workers of one Hive or command: one for each queue in use, stopped when idle. */
-export class Workers {
-  private readonly byQueue = new Map<string, Shared<Lease>>()
+export class WorkerPool {
+  private readonly byQueue = new Map<string, RefCounted<Lease>>()
 
   constructor(private readonly parts: Omit<WorkerSetup, 'server' | 'queue'>) {}
 
@@ -37,9 +37,9 @@ export class Workers {
     const { queue } = place
     if (!this.serves(queue)) {
       const open = async () => ({ worker: await this.start({ ...this.parts, ...place, env }) })
-      this.byQueue.set(queue, new Shared<Lease>(open, stop))
+      this.byQueue.set(queue, new RefCounted<Lease>(open, stop))
     }
-    const shared = this.byQueue.get(queue) as Shared<Lease>
+    const shared = this.byQueue.get(queue) as RefCounted<Lease>
     return shared.use((lease) =>
       untilBroken(
         lease.worker,

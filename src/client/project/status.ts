@@ -70,4 +70,4 @@ export async function standingOf(root: string, plan: ProjectPlan) {
     next: plan.status === 'active' && seemsOpen(state) ? 'waggle project resume' : commandFor(plan),
   }
 }
-export type Standing = Awaited<ReturnType<typeof standingOf>>
+export type ProjectStatus = Awaited<ReturnType<typeof standingOf>>

@@ -9,7 +9,7 @@ import type { Brief } from '../../domain/research/brief/index.js'
 import { oneLine, shellWord } from '../../domain/text.js'
 import { Refusal } from '../start/refusal.js'
 
-const LONGEST_SLUG = 48
+const MAX_SLUG_CHARS = 48
 
 function slugOf(question: string): string {
   const words = question
@@ -17,9 +17,9 @@ function slugOf(question: string): string {
     .toLowerCase()
     .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['research']
   const letters = Array.from(words.join('-'))
-  if (letters.length <= LONGEST_SLUG) return letters.join('')
+  if (letters.length <= MAX_SLUG_CHARS) return letters.join('')
   return letters
-    .slice(0, LONGEST_SLUG + 1)
+    .slice(0, MAX_SLUG_CHARS + 1)
     .join('')
     .replace(/-[^-]*$/, '')
 }

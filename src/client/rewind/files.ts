@@ -1,6 +1,6 @@
 /** Takes a run's folder to another step, or back to before the last rewind. */
 import { randomUUID } from 'node:crypto'
-import type { Change, Leg } from '../../adapters/checkpoints/index.js'
+import type { Change, TreeDiff } from '../../adapters/checkpoints/index.js'
 import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-records.js'
 import type { Store } from '../../adapters/store/store.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -86,7 +86,7 @@ async function move(
     return { ...unchanged, status: 'complete', notices: [`The files were at step ${to} already.`] }
 
   await closeSpans(store, history)
-  const legs: Leg[] = undone
+  const legs: TreeDiff[] = undone
     ? [{ from: undone.after, to: undone.before }]
     : routeOf(stretchesOf(checkpoints), journey)
   const doubts = undone ? [] : [...history.notices, ...doubtsOn(checkpoints, journey)]

@@ -6,7 +6,7 @@ import type { Store } from '../../adapters/store/store.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { hostNameSchema, isShared, queueNameSchema, storeWords } from '../../domain/run/hosts.js'
 import type { Memo } from '../../domain/run/memo.js'
-import { bytesOf, LARGEST_PAYLOAD } from '../../domain/run/sizes.js'
+import { bytesOf, MAX_PAYLOAD_BYTES } from '../../domain/run/sizes.js'
 import type { HiveConfig } from '../config.js'
 import { pollersOf } from '../../temporal/pollers.js'
 import type { Server } from '../../temporal/index.js'
@@ -45,7 +45,7 @@ export async function requireDeliverable(
   payload: object,
 ): Promise<void> {
   // The margin is for what is sent along with it.
-  if (!isShared(queue) || bytesOf(payload) < LARGEST_PAYLOAD - 1000) return
+  if (!isShared(queue) || bytesOf(payload) < MAX_PAYLOAD_BYTES - 1000) return
   const ours = await readStoreId(store)
   const pollers = await pollersOf(server, queue)
   if (pollers.length > 0 && pollers.every(({ storeId }) => storeId === ours)) return

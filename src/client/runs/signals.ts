@@ -6,16 +6,16 @@ import { openStore } from '../../adapters/store/store.js'
 import { WaggleError } from '../../domain/errors.js'
 import { isShared, workerCommand } from '../../domain/run/hosts.js'
 import { storeMismatch } from './cluster.js'
-import type { Pulse } from '../follow/event-bus.js'
+import type { RunEventBus } from '../follow/event-bus.js'
 import type { Server } from '../../temporal/index.js'
 import { hasWorker, readRun, type RunView } from './view.js'
-import type { Workers } from '../follow/worker-pool.js'
+import type { WorkerPool } from '../follow/worker-pool.js'
 
 export interface Line {
   server: Server
   env: Env
-  pulse: Pulse
-  workers: Workers
+  pulse: RunEventBus
+  workers: WorkerPool
 }
 
 const VERDICT_WITHIN_MS = 60_000

@@ -8,8 +8,8 @@ const OPTIONS = ['Approve', 'Deny']
 const CLEAR_APPROVAL = /^(approved?|yes|y)[.!]?$/i
 
 /** A question holds 4,000 characters, so longer arguments are shown in parts. */
-const LONGEST_PART = 3600
-const MOST_PARTS = 12
+const MAX_PART_CHARS = 3600
+const MAX_PARTS = 12
 
 export function namesTool(pattern: string, tool: string): boolean {
   const wanted = pattern.trim().toLowerCase()
@@ -44,13 +44,13 @@ export const exactArguments = (input: ToolCall['input']): string =>
 function inParts(text: string): string[] {
   const parts: string[] = []
   for (let rest = text; rest !== ''; rest = rest.slice(parts.at(-1)?.length))
-    parts.push(rest.slice(0, LONGEST_PART).replace(/[\uD800-\uDBFF]$/, ''))
+    parts.push(rest.slice(0, MAX_PART_CHARS).replace(/[\uD800-\uDBFF]$/, ''))
   return parts
 }
 
 /** Undefined where the arguments are too long to show. Nobody approves what they cannot see. */
 export function approvalQuestions(tool: string, shown: string): Question[] | undefined {
-  if (shown.length > MOST_PARTS * LONGEST_PART) return undefined
+  if (shown.length > MAX_PARTS * MAX_PART_CHARS) return undefined
   return inParts(shown).map((part, index) => ({
     header: 'Approval',
     question: `${index === 0 ? `Run ${shortName(tool)} with these arguments?` : 'The arguments go on:'}\n${part}`,

@@ -7,7 +7,7 @@ import { cutToTokens, fairShare, sizeOf } from './window.js'
 
 /** Shares of the room that is left beside what must survive. */
 const SHARES = { words: 0.25, summary: 0.15, recentTurns: 0.2, lastTurn: 0.35 }
-const LONGEST_SUMMARY = 4000
+const MAX_SUMMARY_TOKENS = 4000
 
 const REMINDERS = [REPLY_WAS_CUT, REPLY_WAS_EMPTY, SHORTEN_THE_PLAN, WRITE_THE_PLAN]
 const CUT_HINT = 'They did not fit your context. Ask for less at a time.'
@@ -109,7 +109,7 @@ export function planCompaction(conversation: Conversation, room: number): Compac
   const words = wordsIn(older, pinned, room * SHARES.words)
   const dropped = older.filter((message) => !words.includes(message))
   const earlier = dropped.filter((message) => message.role === 'user').find(({ recap }) => recap)
-  const summaryTokens = Math.floor(Math.min(room * SHARES.summary, LONGEST_SUMMARY))
+  const summaryTokens = Math.floor(Math.min(room * SHARES.summary, MAX_SUMMARY_TOKENS))
 
   function withSummary(summary: string): Message[] {
     const text = summary

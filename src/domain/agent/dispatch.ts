@@ -1,5 +1,5 @@
 /** The policy on tool calls: what is refused, and who carries out the rest. */
-import { describeFaults } from '../errors.js'
+import { describeIssues } from '../errors.js'
 import type { Question } from '../run/questions.js'
 import { bytesOf } from '../run/sizes.js'
 import { clip, oneLine } from '../text.js'
@@ -23,9 +23,9 @@ export type Action = Handling & {
 }
 
 /** Their arguments and results travel in history. */
-const MOST_SUB_AGENTS = 16
+const MAX_SUB_AGENTS = 16
 /** In bytes. The memo shows questions whole. */
-const LARGEST_QUESTIONS = 100_000
+const MAX_QUESTIONS_BYTES = 100_000
 
 export function summarize({ name, input }: ToolCall): string {
   const { command, agent, prompt, path, startLine, endLine } = input
@@ -61,11 +61,11 @@ function prepareCall(spec: AgentSpec, call: ToolCall, wasCut: boolean): Handling
   if (!isBuiltIn(name)) return { kind: 'tool' }
 
   const { error } = toolParameters[name].safeParse(call.input)
-  if (error) return refuse(`Not run: wrong arguments for ${name}. ${describeFaults(error)}`)
+  if (error) return refuse(`Not run: wrong arguments for ${name}. ${describeIssues(error)}`)
   switch (name) {
     case '__ask_user__': {
       const { questions } = toolParameters[name].parse(call.input)
-      return bytesOf(questions) > LARGEST_QUESTIONS
+      return bytesOf(questions) > MAX_QUESTIONS_BYTES
         ? refuse('Not asked: these questions are too long to show to a person. Ask in fewer words.')
         : { kind: 'ask', questions }
     }
@@ -91,9 +91,9 @@ export function prepareCalls(spec: AgentSpec, { parts, finish }: Omit<ModelReply
   return calls.map((call, index) => {
     // A cut call can still parse, with part of its command missing.
     const handling = prepareCall(spec, call, finish === 'length' && index === calls.length - 1)
-    const isOneTooMany = handling.kind === 'delegate' && ++delegated > MOST_SUB_AGENTS
+    const isOneTooMany = handling.kind === 'delegate' && ++delegated > MAX_SUB_AGENTS
     return {
-      ...(isOneTooMany ? refuse(`Not run: a reply may start ${MOST_SUB_AGENTS} sub-agents.`) : handling),
+      ...(isOneTooMany ? refuse(`Not run: a reply may start ${MAX_SUB_AGENTS} sub-agents.`) : handling),
       summary: summarize(call),
       tool: {
         name: clip(call.name, 100),

@@ -4,7 +4,7 @@ import { oneLine } from '../text.js'
 
 const WARN_AT = 3
 const PARK_AT = 5
-const MOST_REMEMBERED = 16
+const MAX_REMEMBERED = 16
 
 export interface Failing {
   call: string
@@ -61,6 +61,6 @@ export function judgeRepeats(
   const failing = [...counts]
     .map(([call, times]) => ({ call, times }))
     .sort((a, b) => a.times - b.times)
-    .slice(-MOST_REMEMBERED)
+    .slice(-MAX_REMEMBERED)
   return { failing, warning: times === WARN_AT ? warning : undefined }
 }

@@ -31,7 +31,7 @@ export type TaskCall = {
 }[keyof typeof taskParameters]
 
 /** The list travels in workflow state. */
-const MOST_TASKS = 100
+const MAX_TASKS = 100
 
 export const liveTasks = (tasks: Task[]): Task[] => tasks.filter(({ status }) => status !== 'deleted')
 
@@ -66,8 +66,8 @@ export function applyTaskCall(
 
   if (call.name === 'TaskList') return done(describeTasks(tasks))
   if (call.name === 'TaskCreate') {
-    if (tasks.length >= MOST_TASKS)
-      return failed(`The list is full at ${MOST_TASKS} tasks. Update one instead.`)
+    if (tasks.length >= MAX_TASKS)
+      return failed(`The list is full at ${MAX_TASKS} tasks. Update one instead.`)
     // A conversation carries on without its deleted tasks, so the list's length may be an id in use.
     const used = tasks.flatMap(({ id, blockedBy }) => [id, ...blockedBy]).map(Number)
     const task: Task = {

@@ -65,15 +65,15 @@ export function windowNamedIn(error: string): number | undefined {
   return Number(named?.replaceAll(',', '')) || undefined
 }
 
-const SHORTEST_EXCERPT = 40
+const MIN_EXCERPT_CHARS = 40
 
 /** The start and end of `text`, within about `tokens` as it stands in a request. */
 export function cutToTokens(text: string, tokens: number, hint = ''): string {
   let cut = text
-  for (let limit = text.length; limit > SHORTEST_EXCERPT;) {
+  for (let limit = text.length; limit > MIN_EXCERPT_CHARS;) {
     const size = estimateTokens([cut])
     if (size <= tokens) break
-    limit = Math.max(SHORTEST_EXCERPT, Math.floor(limit * Math.min(0.95, tokens / size)))
+    limit = Math.max(MIN_EXCERPT_CHARS, Math.floor(limit * Math.min(0.95, tokens / size)))
     cut = excerpt(text, limit, hint)
   }
   return cut.length < text.length ? cut : text

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { personText, runInputSchema } from '../run/input.js'
 
 export const DEFAULT_PARALLEL = 4
-export const MOST_PARALLEL = 64
+export const MAX_PARALLEL = 64
 
 export const projectInputSchema = runInputSchema
   .extend({
@@ -13,7 +13,7 @@ export const projectInputSchema = runInputSchema
     /** The session to recover. */
     session: z.string().min(1).max(500).optional(),
     /** How many sessions may work at once. */
-    parallel: z.int().min(1).max(MOST_PARALLEL).optional(),
+    parallel: z.int().min(1).max(MAX_PARALLEL).optional(),
     /** Makes one commit in the user's repository for each session. */
     commit: z.boolean().optional(),
     systemPrompt: personText.optional(),

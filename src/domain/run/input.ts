@@ -6,11 +6,11 @@ export const RUN_KINDS = ['agentRun', 'planAndExecute', 'research', 'project'] a
 export type RunKind = (typeof RUN_KINDS)[number]
 
 /** Tasks, plans and answers travel in history, where Temporal limits a payload to 2 MB. */
-export const LONGEST_TEXT = 100_000
+export const MAX_TEXT_CHARS = 100_000
 
 export const personText = z
   .string()
-  .max(LONGEST_TEXT, `is over ${LONGEST_TEXT} characters; put the detail in a file and name that file`)
+  .max(MAX_TEXT_CHARS, `is over ${MAX_TEXT_CHARS} characters; put the detail in a file and name that file`)
   .refine((text) => text.trim() !== '', 'is empty; say it in a few words')
 
 /** What every top-level workflow takes. */

@@ -1,7 +1,7 @@
 /** What a person who has walked away should hear of a run. */
 import type { Memo } from './memo.js'
 
-export interface News {
+export interface Notification {
   event: 'question' | 'review' | 'parked' | 'ended'
   /** Tells this matter from others of its kind that are open at the same time. */
   id: string
@@ -12,11 +12,11 @@ export interface News {
 const hasEnded = ({ status, next }: Partial<Memo>): boolean =>
   status === 'complete' || status === 'failed' || (status === 'interrupted' && next === undefined)
 
-function mattersIn(memo: Partial<Memo>): News[] {
+function mattersIn(memo: Partial<Memo>): Notification[] {
   const { questions = [], planHash, interrupted, error } = memo
   if (hasEnded(memo))
     return [{ event: 'ended', id: '', message: error ?? interrupted?.message ?? 'The run is complete.' }]
-  const matters = questions.map(({ id, questions: parts }): News => {
+  const matters = questions.map(({ id, questions: parts }): Notification => {
     return { event: 'question', id, message: parts.map(({ question }) => question).join(' ') }
   })
   if (planHash !== undefined)
@@ -26,7 +26,7 @@ function mattersIn(memo: Partial<Memo>): News[] {
 }
 
 /** The matters that arose between two states of a run's memo. */
-export function newsBetween(before: Partial<Memo>, after: Partial<Memo>): News[] {
+export function notificationsBetween(before: Partial<Memo>, after: Partial<Memo>): Notification[] {
   const known = mattersIn(before)
   return mattersIn(after).filter(
     ({ event, id }) => !known.some((old) => old.event === event && old.id === id),

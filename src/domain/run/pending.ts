@@ -5,7 +5,7 @@ import { isApproval, type Answer, type PendingQuestion } from './questions.js'
 import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
 import { firstThatFit } from './sizes.js'
 
-export interface Desk {
+export interface Pending {
   asked: number
   questions: PendingQuestion[]
   /** The top-level workflow's own question and review, each until it has taken the reply. */
@@ -19,44 +19,44 @@ export interface Desk {
   notes: string[]
 }
 
-export const emptyDesk = (): Desk => ({ asked: 0, questions: [], parked: [], notes: [] })
+export const nothingPending = (): Pending => ({ asked: 0, questions: [], parked: [], notes: [] })
 
 export const accept = (message: string): Verdict => ({ accepted: true, message })
 export const refuse = (message: string): Verdict => ({ accepted: false, message })
 
-const MOST_NOTES = 10
-const MOST_VERDICTS = 16
+const MAX_NOTES = 10
+const MAX_VERDICTS = 16
 /** The memo is written whole for each question. Those that do not fit show as others are answered. */
 const BYTES_OF_QUESTIONS = 48_000
 const PAST = { approve: 'approved', revise: 'sent back for revision', reject: 'rejected' }
 
-const listOpen = (desk: Desk): string =>
+const listOpen = (desk: Pending): string =>
   clip(
     desk.questions.map(({ id, questions }) => `${id} (${clip(questions[0]?.question ?? '', 60)})`).join(', '),
     1000,
   )
 
-export const waitsForPerson = ({ questions, reviewing, parked }: Desk): boolean =>
+export const waitsForPerson = ({ questions, reviewing, parked }: Pending): boolean =>
   questions.length > 0 || reviewing !== undefined || parked.length > 0
 
 /** The latest verdicts. A flood of signals with no receipt does not push out one that its sender waits for. */
 export function withVerdict(earlier: Verdict[], verdict: Verdict): Verdict[] {
   const verdicts = [...earlier, verdict]
-  if (verdicts.length <= MOST_VERDICTS) return verdicts
+  if (verdicts.length <= MAX_VERDICTS) return verdicts
   const unclaimed = verdicts.filter(({ requestId }) => requestId === undefined)
-  const [oldest] = unclaimed.length > MOST_VERDICTS / 2 ? unclaimed : verdicts
+  const [oldest] = unclaimed.length > MAX_VERDICTS / 2 ? unclaimed : verdicts
   return verdicts.filter((each) => each !== oldest)
 }
 
 /** With an accepted verdict and no `question`, the answer is a note. */
 export function judgeAnswer(
-  desk: Desk,
+  desk: Pending,
   { answer, questionId }: AskUser,
 ): Verdict & { question?: PendingQuestion } {
   if (questionId === undefined && desk.questions.length === 0) {
-    return desk.notes.length < MOST_NOTES
+    return desk.notes.length < MAX_NOTES
       ? accept('No question is open, so the agent gets this as a note on its next turn.')
-      : refuse(`${MOST_NOTES} notes already wait for the agent's next turn. Send this one after it.`)
+      : refuse(`${MAX_NOTES} notes already wait for the agent's next turn. Send this one after it.`)
   }
   if (questionId === undefined && desk.questions.length > 1) {
     return refuse(`Several questions are open. Name one of them: ${listOpen(desk)}.`)
@@ -77,7 +77,10 @@ export function judgeAnswer(
   return { ...accept(`Answered ${question.id}.`), question }
 }
 
-export function judgeReview({ reviewing, lastDecision }: Desk, { planHash, decision }: ReviewPlan): Verdict {
+export function judgeReview(
+  { reviewing, lastDecision }: Pending,
+  { planHash, decision }: ReviewPlan,
+): Verdict {
   if (reviewing === planHash) return accept(`Plan ${planHash} is ${PAST[decision]}.`)
   if (reviewing !== undefined) {
     return refuse(
@@ -95,7 +98,7 @@ export const resumeCommand = (runId: string, cause?: Cause): string =>
 type Waiting = Pick<Memo, 'status' | 'questions' | 'planHash' | 'interrupted' | 'next' | 'nextSignal'>
 
 /** The part of the memo that says what the run waits for, and how to go on. */
-export function describeDesk(runId: string, { questions, reviewing, parked }: Desk): Waiting {
+export function describePending(runId: string, { questions, reviewing, parked }: Pending): Waiting {
   const [question] = questions
   const cause = parked[0]?.cause
   const run = shellWord(runId)

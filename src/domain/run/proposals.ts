@@ -1,6 +1,6 @@
 /** Models propose; code disposes. */
 import type { z } from 'zod'
-import { describeFaults } from '../errors.js'
+import { describeIssues } from '../errors.js'
 
 /** What code made of one reply. A value with faults is the part of the proposal that passed. */
 export interface Proposed<Value> {
@@ -38,5 +38,5 @@ export function readProposal<Value>(
     return {
       faults: ['The reply held no complete JSON object. Reply with one JSON object and nothing else.'],
     }
-  return best.success ? { value: best.data, faults: [] } : { faults: [describeFaults(best.error)] }
+  return best.success ? { value: best.data, faults: [] } : { faults: [describeIssues(best.error)] }
 }

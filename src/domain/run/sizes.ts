@@ -2,18 +2,18 @@
 import { excerpt } from '../text.js'
 
 /** A larger payload is kept in the store, and history holds a reference to it. */
-export const LARGEST_PAYLOAD = 200_000
+export const MAX_PAYLOAD_BYTES = 200_000
 
 /** For a run's result and each field of its memo, which are read with no store and so must stay in history. */
-export const LARGEST_PUBLIC = 160_000
+export const MAX_PUBLIC_BYTES = 160_000
 
 /** Hashes and ids are shorter, and so stay whole. */
-const SHORTEST_CUT = 200
+const MIN_CUT_CHARS = 200
 
 export const bytesOf = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length
 
 function cutTo(longest: number, value: unknown): unknown {
-  if (typeof value === 'string') return excerpt(value, Math.max(longest, SHORTEST_CUT))
+  if (typeof value === 'string') return excerpt(value, Math.max(longest, MIN_CUT_CHARS))
   return Array.isArray(value) ? value.slice(0, longest) : value
 }
 
@@ -22,8 +22,8 @@ export function fitForPublic<Value>(value: Value): Value {
   const json = JSON.stringify(value)
   let fitted = JSON.parse(json) as Value
   // Most values are far too short to be worth measuring.
-  if (json.length * 3 <= LARGEST_PUBLIC) return fitted
-  for (let longest = 100_000; longest > 0 && bytesOf(fitted) > LARGEST_PUBLIC;) {
+  if (json.length * 3 <= MAX_PUBLIC_BYTES) return fitted
+  for (let longest = 100_000; longest > 0 && bytesOf(fitted) > MAX_PUBLIC_BYTES;) {
     longest = Math.floor(longest * 0.8)
     fitted = JSON.parse(JSON.stringify(value, (_, each: unknown) => cutTo(longest, each))) as Value
   }

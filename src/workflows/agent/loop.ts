@@ -8,7 +8,7 @@ import { carryOutNext } from './actions.js'
 import { nextReply } from './next-reply.js'
 import type { Agent } from './state.js'
 
-const MOST_MISSES = 2
+const MAX_MISSES = 2
 
 export interface LoopOptions {
   /** Called between calls, or while the agent waits for a person. No child runs then. */
@@ -18,7 +18,7 @@ export interface LoopOptions {
 }
 
 async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
-  if (agent.misses > MOST_MISSES) {
+  if (agent.misses > MAX_MISSES) {
     const message = `The model gave ${agent.path} ${agent.misses} empty or cut replies in a row. Try again, or use another model.`
     agent.misses = 0
     await run.park({ reason: 'no_reply', message })
@@ -38,7 +38,7 @@ async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefin
 
 /** Calls the model and carries out its calls, until it replies with no call. Gives that reply. */
 export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
-  run.carrying(options.continueAsNew, () => loop(run, agent, options))
+  run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options))
 
 async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
   const readNotes = () => agent.inbox.push(...run.takeNotes().map((note) => ({ say: noteFromUser(note) })))

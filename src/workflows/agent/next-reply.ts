@@ -2,7 +2,7 @@ import type { Reply } from '../../activities/agent/call-model.js'
 import { StepFailed, type Run } from '../run/run.js'
 import type { Agent } from './state.js'
 
-const MOST_COMPACTIONS = 3
+const MAX_COMPACTIONS = 3
 
 const ON_OVERFLOW = { giveUpOn: (reason: string) => reason === 'context_overflow' }
 
@@ -40,7 +40,7 @@ export async function nextReply(run: Run, agent: Agent): Promise<Reply> {
 
     const overflow = 'overflow' in outcome ? outcome.overflow : undefined
     const message =
-      compactions < MOST_COMPACTIONS
+      compactions < MAX_COMPACTIONS
         ? await compact(run, agent, overflow)
         : `After ${compactions} compactions of ${path}, ${overflow ?? 'its request is still too large.'}`
     if (message === undefined) continue

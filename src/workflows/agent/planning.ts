@@ -3,13 +3,13 @@ import { SHORTEN_THE_PLAN, WRITE_THE_PLAN } from '../../domain/agent/prompts.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { oneLine } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
-import type { TopRun } from '../run/root-run.js'
+import type { RootRun } from '../run/root-run.js'
 import { runAgent, type LoopOptions } from './loop.js'
 import type { Agent } from './state.js'
 
 /** Runs a planning agent until there is a plan. It is reminded once, and a run with no plan has failed. */
 export async function makePlan(
-  run: TopRun,
+  run: RootRun,
   agent: Agent,
   root: string,
   options: LoopOptions,

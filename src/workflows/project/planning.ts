@@ -7,9 +7,9 @@ import { runAgent } from '../agent/loop.js'
 import { newAgent, type Agent } from '../agent/state.js'
 import { updateMemo } from '../run/memo.js'
 import { repaired } from '../run/repair.js'
-import type { TopRun } from '../run/root-run.js'
+import type { RootRun } from '../run/root-run.js'
 
-const MOST_REFUSALS = 3
+const MAX_REFUSALS = 3
 
 export interface PlanningState {
   agent: Agent
@@ -29,7 +29,7 @@ interface Planning {
 }
 
 /** Runs the planner until its proposal is valid, and so written. */
-async function draft(run: TopRun, state: PlanningState, planning: Planning): Promise<void> {
+async function draft(run: RootRun, state: PlanningState, planning: Planning): Promise<void> {
   const { workspace, goal, continueAsNew } = planning
   const { agent } = state
   state.drafts = await repaired(run, 'plan', async (repair) => {
@@ -49,7 +49,7 @@ async function draft(run: TopRun, state: PlanningState, planning: Planning): Pro
 
 /** Asks until the answer is one that can stand: a plan that a person's edits made invalid cannot be approved. */
 async function review(
-  run: TopRun,
+  run: RootRun,
   state: PlanningState,
   { workspace: { root }, goal, continueAsNew }: Planning,
 ): Promise<Decision & { response?: string }> {
@@ -67,13 +67,13 @@ async function review(
 
     run.notice(refusal)
     // `--yes` and scripts would approve for ever.
-    if (state.asked % MOST_REFUSALS === 0)
+    if (state.asked % MAX_REFUSALS === 0)
       await run.park({ reason: 'invalid_plan', message: `${oneLine(refusal, 400)} Mend that, then resume.` })
   }
 }
 
 /** Plan, review, and revise as often as asked. The outcome is complete only where the plan was approved. */
-export async function planProject(run: TopRun, planning: Planning): Promise<Outcome> {
+export async function planProject(run: RootRun, planning: Planning): Promise<Outcome> {
   const { workspace, goal, systemPrompt, disableAskUser, carried } = planning
   const { root } = workspace
   const state = carried ?? { agent: newAgent('planner', `Plan this goal:\n${goal}`), drafts: 0, asked: 0 }

@@ -3,19 +3,19 @@ import type { ProjectProgress, SessionProgress } from '../../domain/project/prog
 import type { Ending } from '../../domain/project/session/endings.js'
 import type { LiveRow, PlanView } from '../../domain/project/session/rows.js'
 import { updateMemo } from '../run/memo.js'
-import type { TopRun } from '../run/root-run.js'
+import type { RootRun } from '../run/root-run.js'
 
-const MOST_SHOWN = 100
+const MAX_SHOWN = 100
 
 /** What a person sees of the sessions: the memo, and the rows of those that are under way. */
-export class Board {
+export class ProjectProgressWriter {
   private readonly live = new Set<string>()
   /** The rows as last written, where that is not `in_progress`. */
   private written = new Map<string, LiveRow['status']>()
   private view?: PlanView
 
   constructor(
-    private readonly run: TopRun,
+    private readonly run: RootRun,
     private readonly root: string,
     /** Changed in place, so that it can be carried into a new history. */
     private readonly sessions: SessionProgress[],
@@ -30,7 +30,7 @@ export class Board {
     this.live.add(key)
     this.sessions.push({ key, status: 'in_progress' })
     const oldest = this.sessions.findIndex((session) => !this.live.has(session.key))
-    if (this.sessions.length > MOST_SHOWN) this.sessions.splice(oldest, 1)
+    if (this.sessions.length > MAX_SHOWN) this.sessions.splice(oldest, 1)
   }
 
   update(key: string, fields: Pick<SessionProgress, 'activity' | 'folder'>): void {

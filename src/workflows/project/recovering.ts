@@ -3,9 +3,9 @@ import type { Decision } from '../../domain/run/signals.js'
 import { refusal } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
 import { repaired } from '../run/repair.js'
-import type { TopRun } from '../run/root-run.js'
+import type { RootRun } from '../run/root-run.js'
 
-const MOST_NOTES = 5
+const MAX_NOTES = 5
 
 export interface Recovering {
   session?: string
@@ -20,7 +20,7 @@ const REJECTED: Outcome = {
 }
 
 /** The text describes a change and is not the change, so an edit to it could not be applied. */
-async function review(run: TopRun, shown: Plan, continueAsNew: () => Promise<never>): Promise<Decision> {
+async function review(run: RootRun, shown: Plan, continueAsNew: () => Promise<never>): Promise<Decision> {
   for (;;) {
     const decision = await run.review(shown, continueAsNew)
     if (decision.plan === undefined) return decision
@@ -31,7 +31,7 @@ async function review(run: TopRun, shown: Plan, continueAsNew: () => Promise<nev
 }
 
 /** What to review, or the outcome where nothing is blocked. */
-async function diagnose(run: TopRun, root: string, state: Recovering): Promise<Plan | Outcome> {
+async function diagnose(run: RootRun, root: string, state: Recovering): Promise<Plan | Outcome> {
   const { session, round, revision } = state
   updateMemo({ phase: 'recovering' })
   const opened = await run.onHost('gather the evidence').openRecovery({ root, session, round })
@@ -45,7 +45,7 @@ async function diagnose(run: TopRun, root: string, state: Recovering): Promise<P
 
 /** Diagnoses a blocked session, and applies the change that a person approves. `retry` holds the keys to run now. */
 export async function recoverSession(
-  run: TopRun,
+  run: RootRun,
   { root, state, continueAsNew }: { root: string; state: Recovering; continueAsNew: () => Promise<never> },
 ): Promise<Outcome & { retry?: string[] }> {
   for (; ; state.round++) {
@@ -61,7 +61,7 @@ export async function recoverSession(
     if (decision === 'revise') {
       state.revision = {
         hash: shown.hash,
-        notes: [...(revision?.notes ?? []), notes ?? ''].slice(-MOST_NOTES),
+        notes: [...(revision?.notes ?? []), notes ?? ''].slice(-MAX_NOTES),
       }
       continue
     }

@@ -4,11 +4,11 @@ import type { Outcome } from '../../domain/run/memo.js'
 import { excerpt } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
-import type { TopRun } from '../run/root-run.js'
-import { Board } from './progress.js'
-import { Session, type Crew } from './session.js'
+import type { RootRun } from '../run/root-run.js'
+import { ProjectProgressWriter } from './progress.js'
+import { Session, type SessionDeps } from './session.js'
 
-const MOST_NOTES = 10
+const MAX_NOTES = 10
 
 /** All that outlasts a history. What has been done is in the plan and the store. */
 export interface Running {
@@ -20,7 +20,7 @@ export interface Running {
   notes: string[]
 }
 
-function mutex(): Crew['oneAtATime'] {
+function mutex(): SessionDeps['oneAtATime'] {
   let last: Promise<unknown> = Promise.resolve()
   return (work) => {
     const result = last.then(work)
@@ -30,7 +30,7 @@ function mutex(): Crew['oneAtATime'] {
 }
 
 /** Starts what is ready whenever a session ends. Stops once nothing can start, or history is long. */
-async function schedule(crew: Crew, state: Running): Promise<'finished' | 'history is long'> {
+async function schedule(crew: SessionDeps, state: Running): Promise<'finished' | 'history is long'> {
   const { run, root, board, input } = crew
   const running = new Map<string, Promise<void>>()
   const tidying: Promise<void>[] = []
@@ -63,7 +63,7 @@ async function schedule(crew: Crew, state: Running): Promise<'finished' | 'histo
 
 /** Runs all the sessions that can be run, and says how the plan stands then. */
 export async function runSessions(
-  run: TopRun,
+  run: RootRun,
   {
     root,
     input,
@@ -72,9 +72,9 @@ export async function runSessions(
   }: { root: string; input: ProjectInput; state: Running; continueAsNew: () => Promise<never> },
 ): Promise<Outcome> {
   updateMemo({ phase: 'executing' })
-  const board = new Board(run, root, state.sessions)
+  const board = new ProjectProgressWriter(run, root, state.sessions)
   const notesBeyond = (read: string[]) => {
-    state.notes = [...state.notes, ...run.takeNotes().map((note) => excerpt(note, 8000))].slice(-MOST_NOTES)
+    state.notes = [...state.notes, ...run.takeNotes().map((note) => excerpt(note, 8000))].slice(-MAX_NOTES)
     return state.notes.filter((note) => !read.includes(note))
   }
   const crew = { run, root, input, board, notesBeyond, oneAtATime: mutex() }

@@ -1,27 +1,27 @@
 import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
 import type { SessionAt } from '../../activities/project/sessions/records.js'
 import type { ProjectInput } from '../../domain/project/input.js'
-import { isSpent, type Ending, type Setback } from '../../domain/project/session/endings.js'
+import { isSpent, type Ending, type SessionFailure } from '../../domain/project/session/endings.js'
 import { sessionRequest } from '../../domain/project/session/prompts.js'
 import { runChildAgent } from '../agent/child-agent.js'
 import { newAgent, type Agent } from '../agent/state.js'
-import type { TopRun } from '../run/root-run.js'
-import type { Board } from './progress.js'
+import type { RootRun } from '../run/root-run.js'
+import type { ProjectProgressWriter } from './progress.js'
 
-const MOST_CLASHES = 5
+const MAX_CLASHES = 5
 
 /** What the sessions of a run share. */
-export interface Crew {
-  run: TopRun
+export interface SessionDeps {
+  run: RootRun
   root: string
   input: ProjectInput
-  board: Board
+  board: ProjectProgressWriter
   /** The user's notes that are not among those given. */
   notesBeyond: (read: string[]) => string[]
   oneAtATime: <Result>(merge: () => Promise<Result>) => Promise<Result>
 }
 
-type Verdict = { setback: Setback } | { ending: Ending }
+type Verdict = { setback: SessionFailure } | { ending: Ending }
 
 /** One session: work, check, merge; and back to work, a bounded number of times, where either fails. */
 export class Session {
@@ -32,7 +32,7 @@ export class Session {
   private ending?: Ending
 
   constructor(
-    private readonly crew: Crew,
+    private readonly crew: SessionDeps,
     private readonly key: string,
   ) {
     this.at = { root: crew.root, key }
@@ -54,8 +54,8 @@ export class Session {
       await this.step('remove the folder of').removeSessionFolder(this.at)
   }
 
-  private async workUntilMerged(setback: Setback | undefined): Promise<Ending> {
-    for (const setbacks: Setback['kind'][] = []; ;) {
+  private async workUntilMerged(setback: SessionFailure | undefined): Promise<Ending> {
+    for (const setbacks: SessionFailure['kind'][] = []; ;) {
       const broken = await this.work(setback, setbacks.length)
       if (broken !== undefined) return this.block(broken)
       const verdict = await this.checkAndMerge()
@@ -67,7 +67,7 @@ export class Session {
   }
 
   /** Gives the reason, where the agent did not finish. */
-  private async work(setback: Setback | undefined, repair: number): Promise<string | undefined> {
+  private async work(setback: SessionFailure | undefined, repair: number): Promise<string | undefined> {
     const { key, crew } = this
     const notes = crew.notesBeyond(this.notesRead)
     this.notesRead.push(...notes)
@@ -112,12 +112,12 @@ export class Session {
       }
       const landed = await this.step('merge').landSession({ ...this.next(), tree, commit })
       if ('ending' in landed) return landed
-      if (clashes === MOST_CLASHES)
+      if (clashes === MAX_CLASHES)
         return { ending: await this.block(`${landed.clashes} kept changing while it was merged`) }
     }
   }
 
-  private block(cause: Setback | string): Promise<Ending> {
+  private block(cause: SessionFailure | string): Promise<Ending> {
     return this.step('block').blockSession({ ...this.next(), cause })
   }
 

@@ -6,10 +6,10 @@ import { oneLine } from '../../domain/text.js'
 import { refusal } from '../run/lifecycle.js'
 import { repaired } from '../run/repair.js'
 import { StepFailed } from '../run/run.js'
-import { ON_BAD_INPUT, type Study } from './research-run.js'
+import { ON_BAD_INPUT, type ResearchRun } from './research-run.js'
 
 /** A model may ask the user once. */
-async function draftBrief({ run, at, state }: Study): Promise<Brief> {
+async function draftBrief({ run, at, state }: ResearchRun): Promise<Brief> {
   for (;;) {
     const { clarifying } = state
     if (clarifying)
@@ -23,13 +23,13 @@ async function draftBrief({ run, at, state }: Study): Promise<Brief> {
   }
 }
 
-async function readScope(study: Study): Promise<Plan> {
+async function readScope(study: ResearchRun): Promise<Plan> {
   const { standing, scope } = await study.run.onHost('read the brief').readScope(study.at)
   study.update(standing)
   return scope
 }
 
-async function revise(study: Study, notes: string) {
+async function revise(study: ResearchRun, notes: string) {
   const { run, at } = study
   if (!study.hasModel) return run.onHost('revise the brief', ON_BAD_INPUT).reviseBrief({ ...at, notes })
   const brief = await repaired(run, 'revised brief', (repair) =>
@@ -38,7 +38,7 @@ async function revise(study: Study, notes: string) {
   return run.onHost('write the brief').setBrief({ ...at, brief })
 }
 
-async function approve(study: Study, { plan: edited, notes }: Decision) {
+async function approve(study: ResearchRun, { plan: edited, notes }: Decision) {
   const standing = await study.run
     .onHost('take the approved scope', ON_BAD_INPUT)
     .approveScope({ ...study.at, edited })
@@ -47,10 +47,10 @@ async function approve(study: Study, { plan: edited, notes }: Decision) {
 }
 
 /** One review: an approval moves the phase on, and a revision does not. False where the user rejects the scope. */
-export async function agreeOnScope(study: Study): Promise<boolean> {
+export async function agreeOnScope(study: ResearchRun): Promise<boolean> {
   const { run } = study
   if (!study.state.standing.hasBrief) {
-    const brief = await study.carrying(() => draftBrief(study))
+    const brief = await study.continuingAsNew(() => draftBrief(study))
     study.state.clarifying = undefined
     study.update(await run.onHost('write the brief').setBrief({ ...study.at, brief }))
   }
@@ -74,7 +74,7 @@ export async function agreeOnScope(study: Study): Promise<boolean> {
 }
 
 /** Starts the next pass, with the first context that waits. Flags that the user set stand as they are. */
-export async function widenScope(study: Study): Promise<void> {
+export async function widenScope(study: ResearchRun): Promise<void> {
   const { run, state, input } = study
   const { standing, isFlagged } = await run.onHost('read the brief').readRequest(study.at)
   study.update(standing)

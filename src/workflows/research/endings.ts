@@ -4,13 +4,13 @@ import { count, paragraphs, shellWord } from '../../domain/text.js'
 import { failure, refusal } from '../run/lifecycle.js'
 import { awaitBudget } from './budget.js'
 import { writeReport } from './report.js'
-import type { Study } from './research-run.js'
+import type { ResearchRun } from './research-run.js'
 
-const takeUp = ({ at }: Study, rest = ''): string =>
+const takeUp = ({ at }: ResearchRun, rest = ''): string =>
   `\`waggle research --continue ${shellWord(at.dir)}${rest}\``
 
 /** Publishes what has been found, and waits for a cap under which the research can go on. */
-export async function reportSoFar(study: Study): Promise<void> {
+export async function reportSoFar(study: ResearchRun): Promise<void> {
   const { run, state, at } = study
   if (study.input.planOnly) return awaitBudget(study, 'The plan is not written.', REPORT_RESERVE)
   const { coverage } = await run.anywhere('gather the findings so far').aggregateSoFar(at)
@@ -27,10 +27,10 @@ export async function reportSoFar(study: Study): Promise<void> {
   )
 }
 
-export async function reportOn(study: Study): Promise<void> {
+export async function reportOn(study: ResearchRun): Promise<void> {
   const { run, state } = study
   study.update(await run.onHost('gather the findings').aggregate(study.at))
-  const { summary, wasCut, ...report } = await study.carrying(() =>
+  const { summary, wasCut, ...report } = await study.continuingAsNew(() =>
     writeReport(run, { dir: study.at.dir, pass: state.standing.pass }),
   )
   if (wasCut) {
@@ -57,7 +57,7 @@ export async function reportOn(study: Study): Promise<void> {
   study.update(standing)
 }
 
-export function conclusion(study: Study): Outcome {
+export function conclusion(study: ResearchRun): Outcome {
   const { ending } = study.state
   if (!ending)
     throw refusal(
@@ -67,13 +67,13 @@ export function conclusion(study: Study): Outcome {
   return { status: 'complete', response: ending.response }
 }
 
-export function rejection(study: Study): Outcome {
+export function rejection(study: ResearchRun): Outcome {
   const message = `The scope was rejected, and nothing was researched. To review it again: ${takeUp(study)}.`
   return { status: 'interrupted', response: '', interrupted: { reason: 'rejected', message } }
 }
 
 /** Context that waits goes in the folder, for the run that carries the plan out. */
-export async function stopAtPlan(study: Study): Promise<Outcome> {
+export async function stopAtPlan(study: ResearchRun): Promise<Outcome> {
   const { run, state } = study
   while (state.queue.length > 0) {
     const contexts = state.queue.splice(0)

@@ -2,8 +2,8 @@ import type { Gap } from '../../domain/research/sources.js'
 import { count, oneLine } from '../../domain/text.js'
 import { refusal } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
-import { reach } from './source-step.js'
-import type { Study } from './research-run.js'
+import { sourceStep } from './source-step.js'
+import type { ResearchRun } from './research-run.js'
 
 const GAPS_NAMED = 5
 
@@ -16,7 +16,7 @@ function listed(gaps: Gap[]): string {
 }
 
 /** Reads the files and fetches the given pages, as they are now. With nothing to research in, the folder stays as it was. */
-export async function readMaterial(study: Study, pass: number): Promise<void> {
+export async function readSources(study: ResearchRun, pass: number): Promise<void> {
   const { run, state } = study
   const { paths, urls, apis, databases, search } = state.sources
   updateMemo({ phase: 'reading' })
@@ -24,10 +24,10 @@ export async function readMaterial(study: Study, pass: number): Promise<void> {
     paths.length > 0
       ? run.onHost('read the sources').readSources({ paths, skip: [study.at.dir], pass })
       : undefined,
-    Promise.all(urls.map((url) => reach(run, 'fetch', url, (steps) => steps.fetchPage({ url })))),
+    Promise.all(urls.map((url) => sourceStep(run, 'fetch', url, (steps) => steps.fetchPage({ url })))),
     Promise.all(
       databases.map((database) =>
-        reach(run, 'query', database, (steps) => steps.describeDatabase({ database })),
+        sourceStep(run, 'query', database, (steps) => steps.describeDatabase({ database })),
       ),
     ),
   ])

@@ -1,7 +1,7 @@
 import { workflowInfo } from '@temporalio/workflow'
 import type { At } from '../../activities/research/ledger.js'
 import type { ResearchRequest } from '../../domain/research/input.js'
-import type { Standing } from '../../domain/research/ledger/index.js'
+import type { ResearchStatus } from '../../domain/research/ledger/index.js'
 import type { ResearchProgress } from '../../domain/research/progress.js'
 import type { Phase } from '../../domain/research/ledger/session-json.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
@@ -10,11 +10,11 @@ import type { Question } from '../../domain/run/questions.js'
 import { refusal } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
 import { StepFailed } from '../run/run.js'
-import type { Carried, TopRun } from '../run/root-run.js'
+import type { Carried, RootRun } from '../run/root-run.js'
 
-export interface StudyState {
+export interface ResearchState {
   query: string
-  standing: Standing
+  standing: ResearchStatus
   sources: SourceConfig
   /** What this pass's tasks read, beyond what they fetch themselves. */
   material?: { corpus?: string; sourceIds: string[] }
@@ -38,12 +38,12 @@ const filesOf = (sources?: SourceConfig): string[] =>
   [...(sources?.paths ?? []), ...(sources?.databases ?? [])].filter((source) => source.startsWith('/'))
 
 /** One piece of research, as its workflow holds it. The findings are in the store and the folder, never here. */
-export class Study {
+export class ResearchRun {
   private constructor(
-    readonly run: TopRun,
+    readonly run: RootRun,
     readonly input: ResearchRequest,
     private readonly workspace: WorkspaceRef,
-    readonly state: StudyState,
+    readonly state: ResearchState,
   ) {
     updateMemo({ task: state.query })
     run.standInNeeds = () => {
@@ -55,11 +55,11 @@ export class Study {
   }
 
   static async open(
-    run: TopRun,
+    run: RootRun,
     input: ResearchRequest,
     queue: string[],
-    carried?: Carried<StudyState>,
-  ): Promise<Study> {
+    carried?: Carried<ResearchState>,
+  ): Promise<ResearchRun> {
     const { question, brief, depth, sources, out, host } = input
     const makeWorkspace = question !== undefined || brief !== undefined
     const workspace = await run.open({ workspace: out, host }, carried, {
@@ -67,7 +67,7 @@ export class Study {
       makeWorkspace,
       paths: filesOf(sources),
     })
-    if (carried) return new Study(run, input, workspace, carried.state)
+    if (carried) return new ResearchRun(run, input, workspace, carried.state)
 
     const { waiting, briefAsks, ...opened } = await run
       .onHost('look at the folder', ON_BAD_INPUT)
@@ -84,7 +84,7 @@ export class Study {
       })
     queue.unshift(...waiting)
     const wantsMore = briefAsks || opened.standing.phase === 'failed'
-    return new Study(run, input, workspace, { ...opened, queue, wantsMore, notes: [] })
+    return new ResearchRun(run, input, workspace, { ...opened, queue, wantsMore, notes: [] })
   }
 
   get at(): At {
@@ -100,7 +100,7 @@ export class Study {
   }
 
   /** Takes what a step changed, and shows it in the memo. */
-  update(changes: Partial<Standing>, running: ReadonlySet<string> = new Set()): void {
+  update(changes: Partial<ResearchStatus>, running: ReadonlySet<string> = new Set()): void {
     this.state.standing = { ...this.state.standing, ...changes }
     const { phase, pass, round, maxRounds, coverage, target, tasks } = this.state.standing
     updateMemo({
@@ -130,7 +130,7 @@ export class Study {
   }
 
   /** For work that does not change the ledger, so that a new history can simply begin it again. */
-  carrying<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.run.carrying(() => this.continueAsNew(), work)
+  continuingAsNew<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.run.continuingAsNew(() => this.continueAsNew(), work)
   }
 }

@@ -2,20 +2,20 @@ import { condition, rootCause } from '@temporalio/workflow'
 import type { Ended } from '../../activities/research/rounds.js'
 import { messageOf } from '../../domain/errors.js'
 import type { Assignment } from '../../domain/research/extraction/assignment.js'
-import type { Standing } from '../../domain/research/ledger/index.js'
+import type { ResearchStatus } from '../../domain/research/ledger/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
 import { ON_BUDGET, unlessOverBudget } from './budget.js'
-import type { Study } from './research-run.js'
+import type { ResearchRun } from './research-run.js'
 import type { TaskResult } from './task/index.js'
 
-const MOST_AT_ONCE = 24
+const MAX_CONCURRENT = 24
 /** Each task at work may overrun a cap by one call. */
-const MOST_UNDER_A_CAP = 8
+const MAX_CONCURRENT_UNDER_CAP = 8
 
 /** False where the budget allows no plan. */
-export async function planRound(study: Study): Promise<boolean> {
+export async function planRound(study: ResearchRun): Promise<boolean> {
   const { run, at } = study
   const { notes } = study.state
   notes.push(...run.takeNotes())
@@ -25,7 +25,7 @@ export async function planRound(study: Study): Promise<boolean> {
     )
   const proposal = study.hasModel
     ? await unlessOverBudget(
-        study.carrying(() =>
+        study.continuingAsNew(() =>
           repaired(run, 'plan', (repair) =>
             run.anywhere('model: plan the round', ON_BUDGET).proposePlan({ ...at, repair, notes }),
           ),
@@ -39,7 +39,7 @@ export async function planRound(study: Study): Promise<boolean> {
 }
 
 /** The tasks are in priority order. One whose dependency failed still runs, with what there is. */
-function startable(tasks: Standing['tasks'], running: ReadonlySet<string>, most: number): string[] {
+function startable(tasks: ResearchStatus['tasks'], running: ReadonlySet<string>, most: number): string[] {
   const pending = tasks.filter(({ status }) => status === 'pending')
   const unended = new Set(pending.map(({ id }) => id))
   return pending
@@ -50,7 +50,7 @@ function startable(tasks: Standing['tasks'], running: ReadonlySet<string>, most:
 
 type Stopped = Ended & Pick<TaskResult, 'wasCut'>
 
-async function perform({ run, state }: Study, assignment: Assignment): Promise<Stopped> {
+async function perform({ run, state }: ResearchRun, assignment: Assignment): Promise<Stopped> {
   const { id, description } = assignment.task
   const input = { ...assignment, sources: state.sources, ...state.material }
   try {
@@ -70,14 +70,14 @@ async function perform({ run, state }: Study, assignment: Assignment): Promise<S
  * Runs the round's tasks and measures it. When history grows long it only drains, and leaves the rest pending.
  * So it does when the budget cuts a task short, and then gives false.
  */
-export async function carryOutRound(study: Study): Promise<boolean> {
+export async function carryOutRound(study: ResearchRun): Promise<boolean> {
   const { run, state } = study
   const running = new Set<string>()
   const unrecorded: Stopped[] = []
   let hasBudget = true
 
   async function startMore(): Promise<void> {
-    const most = isCapped(run.settings) ? MOST_UNDER_A_CAP : MOST_AT_ONCE
+    const most = isCapped(run.settings) ? MAX_CONCURRENT_UNDER_CAP : MAX_CONCURRENT
     const ids = startable(state.standing.tasks, running, most)
     if (ids.length === 0) return
     for (const assignment of await run

@@ -7,7 +7,7 @@ import { StepFailed, type Run } from '../run/run.js'
 const OWN_FAULTS = ['store', 'disk_full']
 
 /** One step that reaches a source. Its failure is a gap: research goes on with the other sources. */
-export async function reach<Result>(
+export async function sourceStep<Result>(
   run: Run,
   what: Gap['what'],
   subject: string,

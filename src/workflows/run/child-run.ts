@@ -2,7 +2,7 @@ import { condition, continueAsNew, setDefaultSignalHandler, workflowInfo } from 
 import type { RunLink } from '../../domain/run/input.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { Run } from './run.js'
-import { childAnswer, childReport, childResume, tell, type Report } from './signals.js'
+import { childAnswer, childReport, childResume, tell, type ChildReport } from './signals.js'
 
 /** A child passes its questions and its parking up, so that a person deals with one workflow only. */
 export class ChildRun extends Run {
@@ -26,7 +26,7 @@ export class ChildRun extends Run {
   }
 
   /** People's signals go to the top-level run, so a child's history does not grow while it waits. */
-  carrying<Result>(_: unknown, work: () => Promise<Result>): Promise<Result> {
+  continuingAsNew<Result>(_: unknown, work: () => Promise<Result>): Promise<Result> {
     return work()
   }
 
@@ -45,7 +45,7 @@ export class ChildRun extends Run {
     return Promise.resolve(false)
   }
 
-  protected report(report: Report): void {
+  protected report(report: ChildReport): void {
     this.post(childReport.send(this.link.rootId, report))
   }
 }

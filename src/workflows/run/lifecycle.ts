@@ -7,16 +7,16 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow'
 import type { z } from 'zod'
-import { describeFaults } from '../../domain/errors.js'
+import { describeIssues } from '../../domain/errors.js'
 import { MEMO_FORMAT, type Memo, type Outcome } from '../../domain/run/memo.js'
 import { fitForPublic } from '../../domain/run/sizes.js'
 import { excerpt, oneLine } from '../../domain/text.js'
 import { currentMemo, updateMemo } from './memo.js'
-import type { TopRun } from './root-run.js'
+import type { RootRun } from './root-run.js'
 
 const NOTHING_OPEN = { questions: undefined, planHash: undefined, next: undefined, nextSignal: undefined }
 
-const LONGEST_FAILURE = 20_000
+const MAX_FAILURE_CHARS = 20_000
 
 const HISTORY_FULL: Outcome = {
   status: 'interrupted',
@@ -34,11 +34,11 @@ const close = (fields: Partial<Memo>): void =>
 
 /** Ends the run as failed, for good. A step that can be mended parks instead. */
 export const failure = (message: string): ApplicationFailure =>
-  ApplicationFailure.nonRetryable(excerpt(message, LONGEST_FAILURE), 'failed')
+  ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'failed')
 
 /** Ends a run that cannot start as it was asked to. */
 export const refusal = (message: string): ApplicationFailure =>
-  ApplicationFailure.nonRetryable(excerpt(message, LONGEST_FAILURE), 'refused')
+  ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'refused')
 
 /** Bad input must fail the workflow. Any other error would be retried for ever as a faulty workflow task. */
 export function readInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
@@ -47,13 +47,13 @@ export function readInput<Input>(schema: z.ZodType<Input>, input: unknown): Inpu
     throw new Error('This run was made by a newer Waggle. Upgrade this worker.')
   const parsed = schema.safeParse(input)
   if (parsed.success) return parsed.data
-  const error = `Invalid input: ${describeFaults(parsed.error)}`
+  const error = `Invalid input: ${describeIssues(parsed.error)}`
   close({ format: MEMO_FORMAT, status: 'failed', error })
   throw refusal(error)
 }
 
 /** Stops the body as a cancel does, before Temporal would terminate it with no word of why. */
-async function whileHistoryLasts(run: TopRun, body: () => Promise<Outcome>): Promise<Outcome> {
+async function whileHistoryLasts(run: RootRun, body: () => Promise<Outcome>): Promise<Outcome> {
   const scope = new CancellationScope()
   condition(() => run.historyIsFull).then(
     () => scope.cancel(),
@@ -73,7 +73,7 @@ async function whileHistoryLasts(run: TopRun, body: () => Promise<Outcome>): Pro
 }
 
 /** Runs the body of a top-level workflow, and leaves in the memo how it ended. */
-export async function conduct(run: TopRun, task: string, body: () => Promise<Outcome>): Promise<Outcome> {
+export async function runToEnd(run: RootRun, task: string, body: () => Promise<Outcome>): Promise<Outcome> {
   updateMemo({ format: MEMO_FORMAT, task: oneLine(task, 300) })
   try {
     const outcome = await whileHistoryLasts(run, body)

@@ -10,12 +10,12 @@ import {
 import type { Memo } from '../../domain/run/memo.js'
 import { fitForPublic } from '../../domain/run/sizes.js'
 
-export interface FaceSinks extends Sinks {
+export interface MemoSinks extends Sinks {
   /** Lets a client in the worker's process look at once, not at its next poll. Never called on replay. */
   face: { changed(before: Partial<Memo>): void }
 }
 
-const { face } = proxySinks<FaceSinks>()
+const { face } = proxySinks<MemoSinks>()
 
 const attribute = (name: string, value: string) => ({ key: defineSearchAttributeKey(name, 'KEYWORD'), value })
 

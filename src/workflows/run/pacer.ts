@@ -1,5 +1,5 @@
 import { sleep, workflowInfo } from '@temporalio/workflow'
-import { bytesOf, LARGEST_PAYLOAD } from '../../domain/run/sizes.js'
+import { bytesOf, MAX_PAYLOAD_BYTES } from '../../domain/run/sizes.js'
 
 /** All that one workflow task starts goes to the server in one message, of at most 4 MB. */
 const BYTES_A_TASK = 1_500_000
@@ -12,7 +12,7 @@ export class Pacer {
   private nextTask?: Promise<void>
 
   async admit(input: unknown): Promise<void> {
-    const bytes = BYTES_A_COMMAND + Math.min(bytesOf(input), LARGEST_PAYLOAD)
+    const bytes = BYTES_A_COMMAND + Math.min(bytesOf(input), MAX_PAYLOAD_BYTES)
     while (this.sent + bytes > BYTES_A_TASK)
       await (this.nextTask ??= sleep(1).finally(() => (this.nextTask = undefined)))
     this.bytes = this.sent + bytes

@@ -15,7 +15,7 @@ function storeWarning(chosen: Offer, offers: Offer[]): string | undefined {
   )
 }
 
-async function canvass(run: Run, hosts: string[], wants: Wants) {
+async function askHosts(run: Run, hosts: string[], wants: Wants) {
   const answers = await Promise.all(hosts.map((host) => run.tryOn(host, 'offerHost', wants)))
   return {
     offers: answers.filter((offer) => offer !== undefined),
@@ -27,7 +27,7 @@ async function canvass(run: Run, hosts: string[], wants: Wants) {
 export async function placeRun(run: Run, wants: Wants, named?: string): Promise<Placement | string> {
   const { offer: first, others } = await run.anywhere('find the hosts').surveyHosts(wants)
   const isFirstAsked = (named ?? first.host) === first.host
-  const { offers, silent } = await canvass(
+  const { offers, silent } = await askHosts(
     run,
     named === undefined ? others : isFirstAsked ? [] : [named],
     wants,
@@ -42,9 +42,9 @@ export async function placeRun(run: Run, wants: Wants, named?: string): Promise<
 }
 
 /** A host that can stand in for one that has gone: it has the run's store, and lacks nothing. */
-export async function findStandIn(run: Run, wants: Wants, gone: string, storeId?: string) {
+export async function findFallbackHost(run: Run, wants: Wants, gone: string, storeId?: string) {
   const { offer: first, others } = await run.anywhere('find another host').surveyHosts(wants)
-  const { offers } = await canvass(
+  const { offers } = await askHosts(
     run,
     others.filter((host) => host !== gone),
     wants,

@@ -2,7 +2,7 @@ import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine } from '../../domain/text.js'
 import type { Run } from './run.js'
 
-const MOST_TRIES = 3
+const MAX_TRIES = 3
 
 /**
  * Sends a proposal back with its faults until it has none. After the last try, the part that passed stands.
@@ -18,13 +18,13 @@ export async function repaired<Value>(
   for (let tries = 1; ; tries++) {
     const { head, value, faults } = await attempt(repair)
     best = value ?? best
-    const isLastTry = tries % MOST_TRIES === 0
+    const isLastTry = tries % MAX_TRIES === 0
     if (best !== undefined && (faults.length === 0 || isLastTry)) return best
     repair = { head, faults }
     if (isLastTry) {
       await run.park({
         reason: 'bad_output',
-        message: `The model gave no usable ${what} in ${MOST_TRIES} tries (${oneLine(faults.join(' '), 200)}). Resume to try again, perhaps with another --model.`,
+        message: `The model gave no usable ${what} in ${MAX_TRIES} tries (${oneLine(faults.join(' '), 200)}). Resume to try again, perhaps with another --model.`,
       })
     }
   }

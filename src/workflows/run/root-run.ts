@@ -10,17 +10,17 @@ import {
 } from '@temporalio/workflow'
 import type { z } from 'zod'
 import type { OpenOptions } from '../../activities/run/open.js'
-import { describeFaults } from '../../domain/errors.js'
+import { describeIssues } from '../../domain/errors.js'
 import {
   accept,
-  describeDesk,
-  emptyDesk,
+  describePending,
+  nothingPending,
   judgeAnswer,
   judgeReview,
   refuse,
   waitsForPerson,
   withVerdict,
-  type Desk,
+  type Pending,
 } from '../../domain/run/pending.js'
 import { HOST_GONE, isShared, type Wants } from '../../domain/run/hosts.js'
 import type { RunInput, RunLink, WorkspaceRef } from '../../domain/run/input.js'
@@ -40,7 +40,7 @@ import {
 import { clip, excerpt } from '../../domain/text.js'
 import { refusal } from './lifecycle.js'
 import { currentMemo, makeSearchable, updateMemo } from './memo.js'
-import { findStandIn, placeRun } from './placement.js'
+import { findFallbackHost, placeRun } from './placement.js'
 import { Run } from './run.js'
 import {
   askUserSignal,
@@ -48,21 +48,21 @@ import {
   childReport,
   resumeSignal,
   reviewPlanSignal,
-  type Report,
+  type ChildReport,
 } from './signals.js'
 
 /** The one object that a top-level workflow takes over from itself when it continues as new. */
 export interface Carried<State> {
   link: RunLink
-  desk: Desk
+  desk: Pending
   workspace: WorkspaceRef
   state: State
 }
 
 // Temporal's own limits are 10,000 signals, 51,200 events and 50 MiB.
-const MOST_SIGNALS = 9000
-const MOST_EVENTS = 45_000
-const MOST_BYTES = 45_000_000
+const MAX_SIGNALS = 9000
+const MAX_EVENTS = 45_000
+const MAX_BYTES = 45_000_000
 
 const isWithin = (ancestor: string, workflowId = ''): boolean => `${workflowId}/`.startsWith(`${ancestor}/`)
 
@@ -72,8 +72,8 @@ async function until<Value>(look: () => Value | undefined): Promise<Value> {
 }
 
 /** The workflow that a person started. It judges their signals, and shows in its memo what the whole run waits for. */
-export class TopRun extends Run {
-  private readonly desk: Desk
+export class RootRun extends Run {
+  private readonly desk: Pending
   /** The child that asked each open question. */
   private readonly askers = new Map<string, { workflowId: string; ticket: number }>()
   private readonly unshown: Verdict[] = []
@@ -87,7 +87,7 @@ export class TopRun extends Run {
     const { workflowId } = workflowInfo()
     const { uid = uuid4() } = input
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
-    this.desk = carried?.desk ?? emptyDesk()
+    this.desk = carried?.desk ?? nothingPending()
     if (this.desk.parked.length > 0) this.parkedAt = this.resumes
     this.judge(askUserSignal, askUserSchema, (payload) => this.onAnswer(payload))
     this.judge(reviewPlanSignal, reviewPlanSchema, (payload) => this.onReview(payload))
@@ -111,8 +111,8 @@ export class TopRun extends Run {
   /** Whether Temporal would soon end the run, or take no more of the signals that it waits for. */
   get historyIsFull(): boolean {
     const { historyLength, historySize } = workflowInfo()
-    const isDeaf = this.signals > MOST_SIGNALS && waitsForPerson(this.desk)
-    return (isDeaf || historyLength > MOST_EVENTS || historySize > MOST_BYTES) && !this.canCarryWait
+    const isDeaf = this.signals > MAX_SIGNALS && waitsForPerson(this.desk)
+    return (isDeaf || historyLength > MAX_EVENTS || historySize > MAX_BYTES) && !this.canCarryWait
   }
 
   /** Claims the workspace and settles the models. Call it after every signal has its handler. */
@@ -148,7 +148,10 @@ export class TopRun extends Run {
     return makeContinueAsNewFunc({ memo, typedSearchAttributes })(input, carried)
   }
 
-  async carrying<Result>(continueAsNew: () => Promise<never>, work: () => Promise<Result>): Promise<Result> {
+  async continuingAsNew<Result>(
+    continueAsNew: () => Promise<never>,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
     let isOver = false
     const watching = condition(() => isOver || (this.historyIsLong && this.canCarryWait)).then(
       () => (isOver ? undefined : continueAsNew()),
@@ -174,7 +177,7 @@ export class TopRun extends Run {
       const parsed = schema.safeParse(payload)
       const { accepted, message } = parsed.success
         ? decide(parsed.data)
-        : refuse(`Ignored a malformed ${signal.name} signal: ${clip(describeFaults(parsed.error), 500)}`)
+        : refuse(`Ignored a malformed ${signal.name} signal: ${clip(describeIssues(parsed.error), 500)}`)
       this.announce({ accepted, message, ...receiptSchema.safeParse(payload).data })
     })
   }
@@ -197,7 +200,7 @@ export class TopRun extends Run {
     const review = (this.desk.review ??= { plan })
     this.showPlan(plan)
     this.showDesk()
-    const decision = await this.carrying(continueAsNew, () => until(() => review.decision))
+    const decision = await this.continuingAsNew(continueAsNew, () => until(() => review.decision))
     this.desk.review = undefined
     return decision
   }
@@ -227,7 +230,7 @@ export class TopRun extends Run {
     updateMemo({ notices: [...(currentMemo().notices ?? []).slice(-49), clip(message, 1000)] })
   }
 
-  protected report(report: Report): void {
+  protected report(report: ChildReport): void {
     if (report.kind === 'asks') {
       const { workflowId, ticket } = report
       this.askers.set(this.openQuestion(report.agent, report.questions), { workflowId, ticket })
@@ -269,7 +272,7 @@ export class TopRun extends Run {
 
   private async move(gone: string, needs: Pick<Wants, 'folder' | 'paths'>): Promise<boolean> {
     const { rootId: runId, storeId } = this.link
-    const host = await findStandIn(this, { ...needs, runId, makes: 'again' }, gone, storeId)
+    const host = await findFallbackHost(this, { ...needs, runId, makes: 'again' }, gone, storeId)
     if (host === undefined || host === gone) return host === gone
     const opening = { runId, workspace: needs.folder, makeWorkspace: true, modelOptional: true }
     const opened = await this.tryOn(host, 'openRun', opening)
@@ -357,6 +360,6 @@ export class TopRun extends Run {
         this.onAnswer({ questionId: id, answer: defaultAnswer(asked) })
       if (reviewing !== undefined) this.onReview({ decision: 'approve', planHash: reviewing })
     }
-    updateMemo(describeDesk(this.link.rootId, this.desk))
+    updateMemo(describePending(this.link.rootId, this.desk))
   }
 }

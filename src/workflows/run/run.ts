@@ -18,7 +18,7 @@ import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { DEFAULT_HISTORY_LIMIT, type Settings } from '../../domain/run/settings.js'
 import { Pacer } from './pacer.js'
-import { childResume, type Report } from './signals.js'
+import { childResume, type ChildReport } from './signals.js'
 
 const STEP: ActivityOptions = {
   startToCloseTimeout: '25 hours',
@@ -79,7 +79,7 @@ export abstract class Run {
   /** What the user has sent since the last call, with no question open. */
   abstract takeNotes(): string[]
 
-  protected abstract report(report: Report): void
+  protected abstract report(report: ChildReport): void
 
   get settings(): Settings {
     return this.link.settings
@@ -96,7 +96,10 @@ export abstract class Run {
   }
 
   /** Runs `work`, which a new history can take up from its state wherever it waits for a person. */
-  abstract carrying<Result>(continueAsNew: () => Promise<never>, work: () => Promise<Result>): Promise<Result>
+  abstract continuingAsNew<Result>(
+    continueAsNew: () => Promise<never>,
+    work: () => Promise<Result>,
+  ): Promise<Result>
 
   /** Activities that need the workspace. `summary` is what the Temporal UI shows. */
   onHost(summary: string, policy: StepPolicy = {}): Activities {

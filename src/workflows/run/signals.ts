@@ -50,7 +50,7 @@ const reportSchema = z.discriminatedUnion('kind', [
   about.extend({ kind: z.literal('gone') }),
   about.extend({ kind: z.literal('hostReturned') }),
 ])
-export type Report = z.infer<typeof reportSchema>
+export type ChildReport = z.infer<typeof reportSchema>
 
 export const childReport = internalSignal('childReport', reportSchema)
 export const childAnswer = internalSignal(

@@ -7,7 +7,7 @@ import {
   describeSetback,
   rowAfter,
   type Ending,
-  type Setback,
+  type SessionFailure,
 } from '../../../domain/project/session/endings.js'
 import { findSession, withdrawal } from '../../../domain/project/session/rows.js'
 import { paragraphs } from '../../../domain/text.js'
@@ -64,7 +64,7 @@ export async function endUnmerged(
 }
 
 export async function blockSession(
-  { cause, ...at }: SessionStep & { cause: Setback | string },
+  { cause, ...at }: SessionStep & { cause: SessionFailure | string },
   step: Step,
 ): Promise<Ending> {
   // On a second attempt, the row that says `blocked` is the first attempt's and no person's.

@@ -9,9 +9,9 @@ import { objectiveOf } from '../../../adapters/project/rows.js'
 import { StepError, WaggleError } from '../../../domain/errors.js'
 import {
   conflictIn,
-  LONGEST_DETAIL,
+  MAX_DETAIL_CHARS,
   type Ending,
-  type Setback,
+  type SessionFailure,
 } from '../../../domain/project/session/endings.js'
 import { excerpt, oneLine, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
@@ -55,7 +55,7 @@ async function runCheck(command: string, key: string, folder: string, step: Step
   if (isError) step.signal.throwIfAborted()
   // Nor has one that ran out of space, or lost its folder.
   if (isError) await requireShell(place, step)
-  const output = excerpt(step.redact(text).toWellFormed(), LONGEST_DETAIL)
+  const output = excerpt(step.redact(text).toWellFormed(), MAX_DETAIL_CHARS)
   return { command, output, passed: !isError, exitCode: ended === 'exited' ? exitCode : undefined }
 }
 
@@ -63,7 +63,7 @@ async function runCheck(command: string, key: string, folder: string, step: Step
 export async function checkSession(
   { merged, ...at }: SessionStep & { merged?: string },
   step: Step,
-): Promise<{ tree: string } | { setback: Setback } | { ending: Ending }> {
+): Promise<{ tree: string } | { setback: SessionFailure } | { ending: Ending }> {
   const { root, key } = at
   const withdrawn = await whyWithdrawn(at)
   if (withdrawn !== undefined) return { ending: await endUnmerged(at, 'withdrawn', withdrawn, step) }
@@ -94,7 +94,7 @@ export async function checkSession(
 export async function catchUpSession(
   { root, key }: SessionAt,
   step: Step,
-): Promise<{ tree: string } | { setback: Setback }> {
+): Promise<{ tree: string } | { setback: SessionFailure }> {
   // An empty folder in the workspace's place has no plan, and must not be merged as if all files were deleted.
   await soundPlan(root)
   const { tree, conflicts } = await (await shadowFor(root, step)).sessionFolder(key).catchUp()

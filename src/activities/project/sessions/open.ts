@@ -3,7 +3,7 @@ import { openCtx } from '../../../adapters/project/ctx.js'
 import { restateReport } from '../../../adapters/project/rows.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { contextFilesOf } from '../../../domain/project/files/brief.js'
-import { conflictIn, type Setback } from '../../../domain/project/session/endings.js'
+import { conflictIn, type SessionFailure } from '../../../domain/project/session/endings.js'
 import { sessionPrompt, type Briefing, type NamedText } from '../../../domain/project/session/prompts.js'
 import { findSession } from '../../../domain/project/session/rows.js'
 import { paragraphs, plainText } from '../../../domain/text.js'
@@ -13,7 +13,7 @@ import { shadowFor } from '../../shared/checkpoints.js'
 import { requireShell } from '../../shared/run-command.js'
 import { records, soundPlan, type SessionAt } from './records.js'
 
-const MOST_DOCUMENTS = 120
+const MAX_DOCUMENTS = 120
 
 /** Leaves out what is missing, is no text, or cannot be read, such as a path that leads out of the workspace. */
 async function readEach(
@@ -21,7 +21,7 @@ async function readEach(
   read: (name: string) => Promise<string | undefined>,
 ): Promise<NamedText[]> {
   const found: NamedText[] = []
-  for (const name of names.slice(0, MOST_DOCUMENTS)) {
+  for (const name of names.slice(0, MAX_DOCUMENTS)) {
     const text = await read(name).catch(() => undefined)
     if (text !== undefined && !text.includes('\0')) found.push({ name, text: plainText(text) })
   }
@@ -60,7 +60,7 @@ async function readBriefing(
 export async function openSession(
   { root, key, ...options }: SessionAt & Pick<AgentOptions, 'systemPrompt' | 'disableAskUser'>,
   step: Step,
-): Promise<{ folder: string; setback?: Setback }> {
+): Promise<{ folder: string; setback?: SessionFailure }> {
   const folder = (await shadowFor(root, step)).sessionFolder(key)
   const { fresh } = await folder.open()
   const workspace = { root: folder.path, scratch: false }

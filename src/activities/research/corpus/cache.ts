@@ -5,7 +5,7 @@ import type { ResearchData } from '../../../adapters/research/data.js'
 import { PassageIndex } from '../../../domain/research/evidence/passage-index.js'
 import type { SourceDocument } from '../../../domain/research/sources.js'
 
-export interface Shelf {
+export interface IndexedCorpus {
   index: PassageIndex
   holds: (id: string) => boolean
   read: (id: string) => Promise<SourceDocument>
@@ -13,7 +13,7 @@ export interface Shelf {
 
 /** About 300 MB. An index that is larger than this is kept alone. */
 const CACHED_TERMS = 20_000_000
-const LONGEST_BLOCK_MS = 50
+const MAX_BLOCK_MS = 50
 
 async function indexAll(documents: AsyncIterable<SourceDocument> | SourceDocument[]): Promise<PassageIndex> {
   const index = new PassageIndex()
@@ -21,7 +21,7 @@ async function indexAll(documents: AsyncIterable<SourceDocument> | SourceDocumen
   for await (const document of documents) {
     const passages = index.add(document)
     while (!passages.next().done) {
-      if (performance.now() - pausedAt < LONGEST_BLOCK_MS) continue
+      if (performance.now() - pausedAt < MAX_BLOCK_MS) continue
       await setImmediate()
       pausedAt = performance.now()
     }
@@ -29,7 +29,7 @@ async function indexAll(documents: AsyncIterable<SourceDocument> | SourceDocumen
   return index
 }
 
-const corpora = new LRUCache<string, Shelf, () => Promise<Shelf>>({
+const corpora = new LRUCache<string, IndexedCorpus, () => Promise<IndexedCorpus>>({
   maxSize: CACHED_TERMS,
   sizeCalculation: ({ index }) => Math.min(index.totalLength + 1, CACHED_TERMS),
   ignoreFetchAbort: true,
@@ -37,8 +37,8 @@ const corpora = new LRUCache<string, Shelf, () => Promise<Shelf>>({
 })
 
 /** Tasks that ask at the same moment wait for the same build. */
-export function corpusShelf(data: ResearchData, corpus: string): Promise<Shelf> {
-  async function build(): Promise<Shelf> {
+export function corpusShelf(data: ResearchData, corpus: string): Promise<IndexedCorpus> {
+  async function build(): Promise<IndexedCorpus> {
     const { batches } = await data.corpus(corpus).require()
     const ids = new Set(batches.flatMap((batch) => batch.ids))
     async function* documents() {
@@ -54,7 +54,7 @@ export function corpusShelf(data: ResearchData, corpus: string): Promise<Shelf> 
 }
 
 /** The few pages and tables that one task fetched. */
-export async function fetchedShelf(data: ResearchData, ids: string[]): Promise<Shelf> {
+export async function fetchedShelf(data: ResearchData, ids: string[]): Promise<IndexedCorpus> {
   const documents = await Promise.all(ids.map(data.readDocument))
   return {
     index: await indexAll(documents),

@@ -2,7 +2,7 @@ import type { z } from 'zod'
 import { hashOf } from '../../../adapters/hash.js'
 import { researchData } from '../../../adapters/research/data.js'
 import { messageOf, StepError } from '../../../domain/errors.js'
-import { dossierKey, dossierSchema, type Dossier } from '../../../domain/research/report/input.js'
+import { dossierKey, dossierSchema, type ReportInput } from '../../../domain/research/report/input.js'
 import { UNWRITTEN } from '../../../domain/research/ledger/interim.js'
 import { findingsOf, mergeFindings } from '../../../domain/research/report/aggregate.js'
 import { composeReport } from '../../../domain/research/report/compose.js'
@@ -47,19 +47,19 @@ const stored = ({ store, uid }: Step) => researchData(store, uid)
 const draftAt = (head: Head, step: Step) => stored(step).entry(`drafts/${head}`, draftSchema)
 const labelsAt = (head: Head, step: Step) => stored(step).entry(`labels/${head}`, labelsSchema)
 
-async function readDossier(pass: number, step: Step): Promise<Dossier> {
+async function readDossier(pass: number, step: Step): Promise<ReportInput> {
   const dossier = await stored(step).entry(dossierKey(pass), dossierSchema).require()
   return { ...dossier, findings: mergeFindings(dossier.findings) }
 }
 
-function itemAt({ brief }: Dossier, place: number) {
+function itemAt({ brief }: ReportInput, place: number) {
   const item = brief.scope_items[place]
   if (!item) throw new Error(`The brief has no scope item ${place + 1}.`)
   return item
 }
 
 /** A stored reply is found by its path, and one that was written from fewer findings must not be. */
-const pathOf = (name: string, { interim }: Dossier, { prompt }: Assignment): string =>
+const pathOf = (name: string, { interim }: ReportInput, { prompt }: Assignment): string =>
   interim ? `${name}-interim-${hashOf(prompt).slice(0, 8)}` : name
 
 /** There is always a value, if only an empty draft: quotes can stand in for text, so the run need not park. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { Dossier } from '../../../domain/research/report/input.js'
+import type { ReportInput } from '../../../domain/research/report/input.js'
 import { dataTables } from '../../../domain/research/report/aggregate.js'
 import type { Report } from '../../../domain/research/report/document.js'
 import { faultPoint } from '../../fault-points.js'
@@ -12,7 +12,7 @@ import { renderMarkdown } from './markdown.js'
 /** Writes DIR/output. It can stop anywhere and be done again. The nth continuation keeps report-n. */
 export async function publish(
   report: Report,
-  { brief, findings }: Dossier,
+  { brief, findings }: ReportInput,
   { dir, pass }: { dir: string; pass: number },
 ): Promise<{ markdown: string; html: string }> {
   requireWorkspace(dir)

@@ -11,7 +11,7 @@ export type Gathered = z.infer<typeof gatheredSchema>
 const underWay = new Map<string, Promise<unknown>>()
 
 /** What one run has gathered. Nothing on it is asked for twice. */
-export class Shelf {
+export class SourceCache {
   constructor(
     private readonly data: ResearchData,
     readonly step: { env: Env; signal: AbortSignal; redact: (text: string) => string },

@@ -13,7 +13,7 @@ export interface Outcome {
   exitCode: number
 }
 
-const MOST_IDLE_THREADS = 4
+const MAX_IDLE_THREADS = 4
 const idle = new Set<Worker>()
 
 function takeThread(): Worker {
@@ -47,7 +47,7 @@ export const virtualShell: Shell = async ({ command, workspace, access, readable
     return KILLED
   }
   thread.unref()
-  if (idle.size < MOST_IDLE_THREADS) idle.add(thread)
+  if (idle.size < MAX_IDLE_THREADS) idle.add(thread)
   else void thread.terminate()
   print(outcome.output)
   return outcome.exitCode

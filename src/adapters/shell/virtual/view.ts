@@ -7,7 +7,7 @@ import type { Job } from './threads.js'
 
 export const PROGRAMS = '/usr/bin'
 
-const LARGEST_FILE_BYTES = 64 * 1024 * 1024
+const MAX_FILE_BYTES = 64 * 1024 * 1024
 
 export type Encoding = BufferEncoding | { encoding?: BufferEncoding | null }
 
@@ -137,7 +137,7 @@ function readRegularFile(real: string): Uint8Array {
   if (stat.isDirectory()) throw fault('EISDIR', 'illegal operation on a directory')
   // Opening a named pipe would block the thread beyond the reach of the time limit.
   if (!stat.isFile()) throw fault('EINVAL', 'not a regular file')
-  if (stat.size > LARGEST_FILE_BYTES) throw fault('EFBIG', 'file is over 64 MB; search it with rg')
+  if (stat.size > MAX_FILE_BYTES) throw fault('EFBIG', 'file is over 64 MB; search it with rg')
   return disk.readFileSync(real)
 }
 

@@ -34,7 +34,7 @@ export const elements = (name: string, xml: Xml): ReturnType<typeof DomUtils.get
 export const textOf = (name: string, xml: Xml): string =>
   DomUtils.textContent(elements(name, xml).slice(0, 1))
 
-const MOST_AT_ONCE = 32
+const MAX_CONCURRENT = 32
 const REQUEST_WITHIN_MS = 60_000
 /** A reply or a command's result is lost if it cannot be stored, so an outage is waited out. */
 const OUTAGE_MS = 60_000
@@ -61,7 +61,7 @@ const isPassing = (status: number): boolean =>
   (status >= 500 && status !== 501) || [408, 409, 429].includes(status)
 
 export class Bucket {
-  private readonly limit = pLimit(MOST_AT_ONCE)
+  private readonly limit = pLimit(MAX_CONCURRENT)
   private readonly signingKeys = new Map<string, ArrayBuffer>()
   private hasAnswered = false
 

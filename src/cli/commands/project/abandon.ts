@@ -1,10 +1,10 @@
 import { abandonProject } from '../../../client/project/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import { openEngine } from '../../open-engine.js'
-import type { Report } from '../../exit.js'
+import type { CommandResult } from '../../exit.js'
 import { green } from '../../views/style.js'
 
-export default async function abandon({ workspace = '.' }: WorkspaceFlags): Promise<Report> {
+export default async function abandon({ workspace = '.' }: WorkspaceFlags): Promise<CommandResult> {
   await abandonProject(await openEngine(), { root: workspace })
   return {
     json: { abandoned: true },

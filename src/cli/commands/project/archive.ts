@@ -1,11 +1,14 @@
 import { archiveProjectPhase } from '../../../client/project/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import { openEngine } from '../../open-engine.js'
-import type { Report } from '../../exit.js'
+import type { CommandResult } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 import { green } from '../../views/style.js'
 
-export default async function archive(phase: string, { workspace = '.' }: WorkspaceFlags): Promise<Report> {
+export default async function archive(
+  phase: string,
+  { workspace = '.' }: WorkspaceFlags,
+): Promise<CommandResult> {
   await archiveProjectPhase(await openEngine(), phase, { root: workspace })
   return {
     json: { archived: phase },

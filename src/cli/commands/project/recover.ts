@@ -1,7 +1,7 @@
 import type { ProjectFlags } from '../../flags/project.js'
-import type { Report } from '../../exit.js'
+import type { CommandResult } from '../../exit.js'
 import { attendProject } from '../../start-project.js'
 
-export default function recover(session: string | undefined, flags: ProjectFlags): Promise<Report> {
+export default function recover(session: string | undefined, flags: ProjectFlags): Promise<CommandResult> {
   return attendProject({ action: 'recover', session }, flags)
 }

@@ -2,13 +2,13 @@ import { readProject } from '../../../client/project/read.js'
 import { labelOf } from '../../../domain/project/plan/index.js'
 import { count } from '../../../domain/text.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
-import { EXIT, type Report } from '../../exit.js'
+import { EXIT, type CommandResult } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 import { faultLines } from '../../views/faults.js'
 import { listed } from '../../views/project.js'
 import { factLines, green, lines, red } from '../../views/style.js'
 
-export default async function validate({ workspace = '.' }: WorkspaceFlags): Promise<Report> {
+export default async function validate({ workspace = '.' }: WorkspaceFlags): Promise<CommandResult> {
   const plan = await readProject({ root: workspace })
   const { errors, warnings } = plan
   const valid = errors.length === 0

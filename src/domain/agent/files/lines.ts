@@ -2,9 +2,9 @@
 import { WaggleError } from '../../errors.js'
 import { clip, count } from '../../text.js'
 
-const LONGEST_LINE = 2000
+const MAX_LINE_CHARS = 2000
 /** Below the length at which a result is cut in the middle. */
-const LONGEST_PAGE = 20_000
+const MAX_PAGE_CHARS = 20_000
 
 /** A lone CR ends no line, as for grep and sed. */
 export const withLf = (text: string): string => text.replaceAll('\r\n', '\n')
@@ -16,8 +16,8 @@ export const lineAt = (text: string, offset: number): number => text.slice(0, of
 
 export function numbered(line: string, number: number): string {
   const rest =
-    line.length > LONGEST_LINE ? ` [${count(line.length, 'character')}: use the shell for the rest]` : ''
-  return `${number}\t${clip(line, LONGEST_LINE)}${rest}`
+    line.length > MAX_LINE_CHARS ? ` [${count(line.length, 'character')}: use the shell for the rest]` : ''
+  return `${number}\t${clip(line, MAX_LINE_CHARS)}${rest}`
 }
 
 export function showLines(
@@ -32,7 +32,7 @@ export function showLines(
     throw new WaggleError(`The file has only ${count(lines.length, 'line')}. Give a lower startLine.`)
 
   const page: string[] = []
-  let room = LONGEST_PAGE
+  let room = MAX_PAGE_CHARS
   for (const line of lines.slice(startLine - 1, endLine)) {
     const shown = numbered(line, startLine + page.length)
     room -= shown.length + 1

@@ -2,10 +2,10 @@
 import { clip, paragraphs } from '../../text.js'
 import { lineAt, linesOf, numbered } from './lines.js'
 
-const MOST_PLACES = 10
-const MOST_LINES = 20
+const MAX_PLACES = 10
+const MAX_LINES = 20
 /** From 0 to 1. Below it, a place would mislead more than help. */
-const LEAST_LIKENESS = 0.4
+const MIN_SIMILARITY = 0.4
 
 const squeezed = (text: string): string => text.replace(/\s+/g, '')
 const wordsOf = (line: string): Set<string> => new Set(line.toLowerCase().match(/[\p{L}\p{N}_]+|\S/gu))
@@ -18,7 +18,7 @@ function likeness(a: Set<string>, b: Set<string>): number {
 
 /** The index of the line where the most similar run of lines starts. */
 function nearestPlace(lines: string[], wanted: string[]): number | undefined {
-  const sought = wanted.slice(0, MOST_LINES).map(wordsOf)
+  const sought = wanted.slice(0, MAX_LINES).map(wordsOf)
   const scores = new Float64Array(lines.length)
   lines.forEach((line, index) => {
     const words = wordsOf(line)
@@ -27,7 +27,7 @@ function nearestPlace(lines: string[], wanted: string[]): number | undefined {
     })
   })
   const best = scores.reduce((most, score) => Math.max(most, score), 0)
-  return best >= LEAST_LIKENESS * sought.length ? scores.indexOf(best) : undefined
+  return best >= MIN_SIMILARITY * sought.length ? scores.indexOf(best) : undefined
 }
 
 /** The index of the line where `part` starts, if white space is ignored. */
@@ -43,7 +43,7 @@ function quote(lines: string[], start: number, wanted: string[]): string {
   const visible = (line = '') => JSON.stringify(clip(line, 300))
   return paragraphs(
     found
-      .slice(0, MOST_LINES)
+      .slice(0, MAX_LINES)
       .map((line, index) => numbered(line, start + index + 1))
       .join('\n'),
     differs >= 0 &&
@@ -72,8 +72,8 @@ export function explainMiss(text: string, oldText: string, newText: string): str
 }
 
 export function explainSeveral(text: string, places: number[]): string {
-  const lines = places.slice(0, MOST_PLACES).map((place) => lineAt(text, place))
-  const more = places.length > MOST_PLACES ? ' and on' : ''
+  const lines = places.slice(0, MAX_PLACES).map((place) => lineAt(text, place))
+  const more = places.length > MAX_PLACES ? ' and on' : ''
   return (
     `oldText is in ${places.length} places, at lines ${lines.join(', ')}${more}. ` +
     'Add the lines around the one that you mean, or set replaceAll.'

@@ -11,7 +11,7 @@ export interface FolderFacts {
   packageJson?: string
 }
 
-const MOST_LISTED = 40
+const MAX_LISTED = 40
 
 const STACKS: Record<string, string> = {
   'package.json': 'Node.js',
@@ -55,8 +55,8 @@ export function firstProjectNotes({ name, entries, readme, packageJson }: Folder
   const manifest = readManifest(packageJson)
   const about = manifest.description || firstParagraph(readme)
   const list = (title: string, items: string[]) => {
-    const more = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : []
-    return items.length > 0 && `## ${title}\n\n${bullets([...items.slice(0, MOST_LISTED), ...more])}`
+    const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : []
+    return items.length > 0 && `## ${title}\n\n${bullets([...items.slice(0, MAX_LISTED), ...more])}`
   }
   const stack = Object.entries(STACKS).filter(([file]) => entries.includes(file))
   const scripts = Object.entries(manifest.scripts ?? {})

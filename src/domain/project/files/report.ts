@@ -25,7 +25,7 @@ export interface Report extends ReportSections {
   folder?: string
 }
 
-const MOST_FILES = 200
+const MAX_FILES = 200
 
 const partNamed = (title: string): Part | undefined =>
   PARTS.find((part) => [titleKey(TITLES[part]), titleKey(part)].includes(titleKey(title)))
@@ -53,8 +53,8 @@ function describeCheck({ command, exitCode, output }: NonNullable<Report['check'
 }
 
 function describeFiles(files: string[]): string {
-  const more = files.length > MOST_FILES ? `\nand ${files.length - MOST_FILES} more` : ''
-  return fenced(files.slice(0, MOST_FILES).join('\n') + more, 'text')
+  const more = files.length > MAX_FILES ? `\nand ${files.length - MAX_FILES} more` : ''
+  return fenced(files.slice(0, MAX_FILES).join('\n') + more, 'text')
 }
 
 export function renderReport(report: Report): string {

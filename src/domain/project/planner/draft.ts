@@ -5,7 +5,7 @@ import { goalLine } from './approval.js'
 import { draftPhases, layOut, type LaidPhase } from './layout.js'
 import type { Proposal } from './proposal.js'
 
-const MOST_FAULTS = 20
+const MAX_FAULTS = 20
 
 export interface Draft {
   text: string
@@ -36,5 +36,5 @@ export function draftPlan(
       .filter(({ proposed, old }) => !old && !proposed?.objective)
       .map(({ name }) => `The session ${name} has no objective.`),
   ]
-  return { text, created, phases, faults: faults.slice(0, MOST_FAULTS).map((fault) => clip(fault, 600)) }
+  return { text, created, phases, faults: faults.slice(0, MAX_FAULTS).map((fault) => clip(fault, 600)) }
 }

@@ -4,14 +4,14 @@ import { oneOf } from '../../research/depth.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
 import { SESSION_TYPES } from '../files/templates.js'
 
-const LONGEST_NAME = 80
+const MAX_NAME_CHARS = 80
 
 const text = z.preprocess((given) => given ?? '', z.string().trim())
 const list = z.preprocess((given) => [given ?? []].flat().filter((item) => item !== ''), z.array(z.string()))
 const name = z
   .string()
   .trim()
-  .max(LONGEST_NAME)
+  .max(MAX_NAME_CHARS)
   .regex(/[\p{L}\p{N}]/u, 'must hold a letter or a digit')
 
 /** Any further field is for the section of that name in the session's template. */

@@ -4,7 +4,7 @@ import { bullets, fenced } from '../markdown.js'
 import { isFinished, labelOf, type Fault, type ProjectPlan, type Session } from '../plan/index.js'
 import { isBegun, plainName } from './layout.js'
 
-const MOST_NAMED = 10
+const MAX_NAMED = 10
 const CHECKS = '# Checks that will run'
 
 interface Review {
@@ -18,8 +18,8 @@ interface Review {
 }
 
 export function someOf(names: string[], separator = ', '): string {
-  const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : []
-  return [...names.slice(0, MOST_NAMED), ...more].join(separator)
+  const more = names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : []
+  return [...names.slice(0, MAX_NAMED), ...more].join(separator)
 }
 
 const located = ({ line, message }: Fault) => clip(line ? `line ${line}: ${message}` : message, 600)

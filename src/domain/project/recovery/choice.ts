@@ -5,7 +5,7 @@ import type { ProjectPlan } from '../plan/index.js'
 /** The session to recover, or the reason why there is none. */
 export type Choice = { key: string } | { nothing: string } | { refused: string }
 
-const MOST_NAMED = 10
+const MAX_NAMED = 10
 
 function flawOf({ errors, missing, status }: ProjectPlan): string | undefined {
   const [first] = errors
@@ -39,7 +39,7 @@ export function pickBlocked(plan: ProjectPlan, wanted?: string): Choice {
     ? `${named[0].key} is ${named[0].status}, not blocked.`
     : `The plan has no session "${wanted}".`
   const fix = blocked[0]
-    ? `Name one that is blocked: ${blocked.slice(0, MOST_NAMED).join(', ')}.`
+    ? `Name one that is blocked: ${blocked.slice(0, MAX_NAMED).join(', ')}.`
     : 'No session is blocked.'
   return { refused: `${cause} ${fix}` }
 }

@@ -15,14 +15,14 @@ Reply with one JSON object: "diagnosis" (the cause, in a few sentences) and "act
 - "split": it is too much for one session. Give two to six "parts", each {"name", "type", "objective", "context_files", "success_criteria", "depends_on", "verify"}. Names are new, in lower case with hyphens. "depends_on" names other parts; the session's own dependencies carry over.
 - "skip": the work is not needed, or cannot be done. Sessions that depend on it then run without it.`
 
-const MOST_NAMED = 20
+const MAX_NAMED = 20
 
 function dependantsOf({ key, planText }: Evidence): string {
   const keys = readPlan(planText).sessions.flatMap((session) =>
     session.dependsOn.includes(key) ? session.key : [],
   )
-  const more = keys.length > MOST_NAMED ? ` and ${keys.length - MOST_NAMED} more` : ''
-  return keys.slice(0, MOST_NAMED).join(', ') + more
+  const more = keys.length > MAX_NAMED ? ` and ${keys.length - MAX_NAMED} more` : ''
+  return keys.slice(0, MAX_NAMED).join(', ') + more
 }
 
 export interface Revision {

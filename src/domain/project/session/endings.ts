@@ -3,13 +3,13 @@ import { z } from 'zod'
 import { clip, oneLine } from '../../text.js'
 import { SESSION_STATUSES, type SessionStatus } from '../plan/model.js'
 
-export const LONGEST_DETAIL = 8000
-const MOST_REPAIRS = 2
+export const MAX_DETAIL_CHARS = 8000
+const MAX_REPAIRS = 2
 /** A conflict is no fault of the session's, so it uses up no repair. */
-const MOST_CONFLICTS = 5
+const MAX_CONFLICTS = 5
 
 /** Why work cannot be merged yet. `detail` is the check's output, or the conflicted files, cut to fit a prompt. */
-export interface Setback {
+export interface SessionFailure {
   kind: 'check' | 'merged-check' | 'conflict'
   detail: string
 }
@@ -36,16 +36,16 @@ export function rowAfter(end: Ending['end'], row: SessionStatus = 'skipped'): Se
 export const isOpen = (status: SessionStatus): boolean =>
   ['pending', 'in_progress', 'waiting', 'partial'].includes(status)
 
-export function isSpent(setbacks: Setback['kind'][]): boolean {
+export function isSpent(setbacks: SessionFailure['kind'][]): boolean {
   const conflicts = setbacks.filter((kind) => kind === 'conflict').length
-  return conflicts > MOST_CONFLICTS || setbacks.length - conflicts > MOST_REPAIRS
+  return conflicts > MAX_CONFLICTS || setbacks.length - conflicts > MAX_REPAIRS
 }
 
-export function describeSetback({ kind, detail }: Setback): string {
+export function describeSetback({ kind, detail }: SessionFailure): string {
   if (kind === 'conflict') return `its changes conflict with others in ${oneLine(detail, 200)}`
   const ending = /\[([^\n]*)\]$/.exec(detail)?.[1]
   return `its check fails${kind === 'merged-check' ? ' once merged with the other changes' : ''}${ending ? ` (${ending})` : ''}`
 }
 
-export const conflictIn = (files: string[]): Setback | undefined =>
-  files.length > 0 ? { kind: 'conflict', detail: clip(files.join('\n'), LONGEST_DETAIL) } : undefined
+export const conflictIn = (files: string[]): SessionFailure | undefined =>
+  files.length > 0 ? { kind: 'conflict', detail: clip(files.join('\n'), MAX_DETAIL_CHARS) } : undefined

@@ -1,10 +1,10 @@
 import { noteFromUser } from '../../agent/prompts.js'
 import { excerpt, paragraphs } from '../../text.js'
-import type { Setback } from './endings.js'
+import type { SessionFailure } from './endings.js'
 
-const LONGEST_DOCUMENT = 16_000
-const LONGEST_GROUP = 48_000
-const SHORTEST_EXCERPT = 400
+const MAX_DOCUMENT_CHARS = 16_000
+const MAX_GROUP_CHARS = 48_000
+const MIN_EXCERPT_CHARS = 400
 
 export interface NamedText {
   name: string
@@ -26,12 +26,12 @@ export interface Briefing {
 }
 
 const tagged = (tag: string, text: string): string =>
-  `<${tag}>\n${excerpt(text.trim(), LONGEST_DOCUMENT)}\n</${tag}>`
+  `<${tag}>\n${excerpt(text.trim(), MAX_DOCUMENT_CHARS)}\n</${tag}>`
 
 /** The documents share one allowance, so that no number of them fills the model's window. */
 function group(heading: string, tag: string, documents: NamedText[]): string | false {
-  const shown = documents.slice(0, LONGEST_GROUP / SHORTEST_EXCERPT)
-  const each = 2 * Math.floor(Math.min(LONGEST_DOCUMENT, LONGEST_GROUP / shown.length) / 2)
+  const shown = documents.slice(0, MAX_GROUP_CHARS / MIN_EXCERPT_CHARS)
+  const each = 2 * Math.floor(Math.min(MAX_DOCUMENT_CHARS, MAX_GROUP_CHARS / shown.length) / 2)
   return (
     shown.length > 0 &&
     paragraphs(
@@ -66,7 +66,7 @@ export const sessionPrompt = (briefing: Briefing): string =>
       '## What Was Done, ## Decisions Made, ## Discovered, ## Blockers, ## Next Steps.',
   )
 
-const SETBACKS: Record<Setback['kind'], string> = {
+const SETBACKS: Record<SessionFailure['kind'], string> = {
   check: 'The check failed, so the session is not finished. Fix the cause, not the check. Its output:',
   'merged-check':
     'Your check passed, but fails now that the latest changes of others are merged into your workspace. ' +
@@ -80,7 +80,7 @@ const SETBACKS: Record<Setback['kind'], string> = {
 /** `key` is given with the first request of a conversation. */
 export const sessionRequest = (
   key: string | undefined,
-  setback: Setback | undefined,
+  setback: SessionFailure | undefined,
   notes: string[],
 ): string =>
   paragraphs(

@@ -4,7 +4,7 @@ import type { ProjectProgress } from '../progress.js'
 import type { StateChange } from '../files/state.js'
 import { isOpen } from './endings.js'
 
-const LONGEST_TABLE = 4000
+const MAX_TABLE_CHARS = 4000
 
 export interface LiveRow {
   key: string
@@ -15,7 +15,7 @@ export type PlanView = Omit<ProjectProgress, 'sessions'>
 
 export const viewOf = (plan: ProjectPlan): PlanView => ({
   counts: plan.counts,
-  table: planTable(plan, LONGEST_TABLE),
+  table: planTable(plan, MAX_TABLE_CHARS),
 })
 
 export const findSession = (plan: ProjectPlan, key: string): Session | undefined =>

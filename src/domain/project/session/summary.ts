@@ -3,8 +3,8 @@ import { count, oneLine, shellWord } from '../../text.js'
 import { blockersOf, labelOf, type ProjectPlan, type Session } from '../plan/index.js'
 import { isOpen, type Ending } from './endings.js'
 
-const MOST_LINES = 25
-const MOST_NAMES = 10
+const MAX_LINES = 25
+const MAX_NAMES = 10
 
 function some(items: string[], most: number): string[] {
   return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items
@@ -28,7 +28,7 @@ export function summarize(plan: ProjectPlan, endings: Ending[]): string {
   const label = (key: string) => labelOf(plan, key)
   const ended = new Map(endings.map((ending) => [ending.key, ending]))
   const names = (end: Ending['end']) =>
-    some(plan.order.filter((key) => ended.get(key)?.end === end).map(label), MOST_LINES).join(', ')
+    some(plan.order.filter((key) => ended.get(key)?.end === end).map(label), MAX_LINES).join(', ')
   const account = (ending?: Ending) =>
     `${ending?.why ? `: ${ending.why}` : ''}.${ending?.folder ? ` Its work is kept in ${ending.folder}.` : ''}`
 
@@ -38,7 +38,7 @@ export function summarize(plan: ProjectPlan, endings: Ending[]): string {
   const unstarted = ({ key, status }: Session) => {
     const blockers = blockersOf(plan, key).map((blocker) => `${label(blocker.key)} (${blocker.status})`)
     if (blockers.length > 0)
-      return `${label(key)} did not start: it waits for ${some(blockers, MOST_NAMES).join(', ')}.`
+      return `${label(key)} did not start: it waits for ${some(blockers, MAX_NAMES).join(', ')}.`
     return status === 'waiting'
       ? `${label(key)} did not start: its row says waiting. Set it to pending once it can.`
       : `${label(key)} is ready: \`waggle project next\` or \`waggle project run\` starts it.`
@@ -46,17 +46,17 @@ export function summarize(plan: ProjectPlan, endings: Ending[]): string {
 
   const open = plan.sessions.filter(({ key, status }) => isOpen(status) && !ended.has(key))
   const merged = endings.filter(({ folder }) => folder === undefined)
-  const left = open.slice(0, MOST_LINES)
+  const left = open.slice(0, MAX_LINES)
   const { completed, skipped, total } = plan.counts
   return [
     `${completed} of ${count(total, 'session')} completed${skipped > 0 ? `, ${skipped} skipped` : ''}.`,
     names('verified') && `Verified: ${names('verified')}.`,
     names('unverified') && `Unverified, for want of a check: ${names('unverified')}.`,
-    ...some(plan.sessions.filter(({ status }) => status === 'blocked').map(blocked), MOST_LINES),
-    ...some(endings.filter(({ end }) => end === 'withdrawn').map(withdrawn), MOST_LINES),
+    ...some(plan.sessions.filter(({ status }) => status === 'blocked').map(blocked), MAX_LINES),
+    ...some(endings.filter(({ end }) => end === 'withdrawn').map(withdrawn), MAX_LINES),
     ...some(
       merged.flatMap(({ key, why }) => (why ? `${label(key)}: ${why}.` : [])),
-      MOST_LINES,
+      MAX_LINES,
     ),
     ...left.map(unstarted),
     open.length > left.length &&

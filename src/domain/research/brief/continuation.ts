@@ -5,7 +5,7 @@ import { ITEM_TYPES, LIMITS, type Brief } from './index.js'
 import { oneOf } from '../depth.js'
 import { applyChanges, changesIn, type Change } from './from-rules.js'
 
-const MOST_CHANGES = 8
+const MAX_CHANGES = 8
 
 export const continuationProposalSchema = z.object({
   changes: z.array(
@@ -31,11 +31,11 @@ function acceptChanges(brief: Brief, { changes }: ContinuationProposal): Change[
         id: item?.id,
         topic: oneLine(topic.trim() || first, 200),
         type,
-        questions: questions.slice(0, MOST_CHANGES),
+        questions: questions.slice(0, MAX_CHANGES),
       },
     ]
   })
-  return accepted.slice(0, MOST_CHANGES)
+  return accepted.slice(0, MAX_CHANGES)
 }
 
 const addsQuestion = (brief: Brief, { id, questions }: Change) =>

@@ -1,6 +1,6 @@
 /** A model's brief, and what code accepts of it. */
 import { z } from 'zod'
-import { describeFaults } from '../../errors.js'
+import { describeIssues } from '../../errors.js'
 import type { Question } from '../../run/questions.js'
 import { oneLine } from '../../text.js'
 import { briefSchema, ITEM_TYPES, PRIORITIES, type Brief } from './index.js'
@@ -8,7 +8,7 @@ import { oneOf } from '../depth.js'
 import { detectLanguage } from '../language.js'
 
 /** Each item costs several model calls, so a model may not spend what a person's own brief may. */
-export const MOST_PROPOSED = { items: 8, questions: 6 }
+export const MAX_PROPOSED = { items: 8, questions: 6 }
 
 const itemSchema = z.object({
   topic: z.string(),
@@ -40,7 +40,7 @@ interface Checked<Value> {
 
 function checked(brief: object): Checked<Brief> {
   const parsed = briefSchema.safeParse(brief)
-  return parsed.success ? { value: parsed.data, faults: [] } : { faults: [describeFaults(parsed.error)] }
+  return parsed.success ? { value: parsed.data, faults: [] } : { faults: [describeIssues(parsed.error)] }
 }
 
 /** A brief, or what to ask the user first. With `mayAsk` false, as after an answer, only a brief will do. */
@@ -59,8 +59,8 @@ export function checkBrief(
     // They also say "en" of any text.
     language: /^(?!en)[a-z]{2}$/.test(language) ? language : detectLanguage(question),
     scope_items: scope_items
-      .slice(0, MOST_PROPOSED.items)
-      .map((item) => ({ ...item, questions: item.questions.slice(0, MOST_PROPOSED.questions) })),
+      .slice(0, MAX_PROPOSED.items)
+      .map((item) => ({ ...item, questions: item.questions.slice(0, MAX_PROPOSED.questions) })),
   })
   return { value: value && { brief: value }, faults }
 }

@@ -15,7 +15,7 @@ export interface Concept {
 }
 
 /** Fewer letters in common are chance. */
-const SHORTEST_ROOT = 4
+const MIN_ROOT_CHARS = 4
 const INFLECTED = 0.95
 const RELATED = 0.7
 /** A word of two characters adds up to about one. A compound counts mostly by its parts. */
@@ -46,14 +46,14 @@ function formsOf(word: string, indexes: PassageIndex[], { stem, isStopWord }: Gr
   for (const index of indexes) {
     for (const term of index.terms()) {
       const common = commonPrefix(word, term)
-      const inCompound = root.length > SHORTEST_ROOT && term.includes(root)
+      const inCompound = root.length > MIN_ROOT_CHARS && term.includes(root)
       if (
         (common < 2 && !inCompound && !isIrregular(word) && !isIrregular(term)) ||
         term === word ||
         isStopWord(term)
       )
         continue
-      const isDerived = common > SHORTEST_ROOT && common >= 0.6 * Math.max(word.length, term.length)
+      const isDerived = common > MIN_ROOT_CHARS && common >= 0.6 * Math.max(word.length, term.length)
       if ((common >= root.length - 1 || isIrregular(word) || isIrregular(term)) && stem(term) === root)
         forms.set(term, INFLECTED)
       else if (inCompound || isDerived) forms.set(term, RELATED)
@@ -65,8 +65,8 @@ function formsOf(word: string, indexes: PassageIndex[], { stem, isStopWord }: Gr
 /** "Sauerstoffgehalt" as "Sauerstoff" and "Gehalt", where the sources have at least one of them. */
 function partsOf(word: string, indexes: PassageIndex[], { stem }: Grammar): string[] {
   const isKnown = (part: string) => indexes.some((index) => index.has(part) || index.has(stem(part)))
-  let best = { parts: [word], known: SHORTEST_ROOT + 1 }
-  for (let at = SHORTEST_ROOT; at <= word.length - SHORTEST_ROOT; at += 1) {
+  let best = { parts: [word], known: MIN_ROOT_CHARS + 1 }
+  for (let at = MIN_ROOT_CHARS; at <= word.length - MIN_ROOT_CHARS; at += 1) {
     const parts = [word.slice(0, at), word.slice(at)]
     const known = parts.filter(isKnown).join('').length
     if (known > best.known) best = { parts, known }

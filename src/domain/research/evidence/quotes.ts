@@ -9,9 +9,9 @@ export interface Span {
 export const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`
 
 /** In letters and digits. Less, such as "in 2024", is in any text and shows nothing. */
-const SHORTEST_QUOTE = 10
+const MIN_QUOTE_CHARS = 10
 /** Past this, a pattern is too large to compile, and only the exact text is found. */
-const LONGEST_PATTERN = 2000
+const MAX_PATTERN_CHARS = 2000
 
 const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}\u3001-\u303f\uff01-\uff60]`, 'u')
 const DENSE_LETTERS = new RegExp(`[${UNSPACED}\\p{sc=Hangul}]`, 'gu')
@@ -75,7 +75,7 @@ const isWhole = (text: string, { start, end }: Span) => !splitsAWord(text, start
 
 function isSubstantial(quote: string): boolean {
   const count = (pattern: RegExp) => quote.match(pattern)?.length ?? 0
-  return count(/[\p{L}\p{N}]/gu) + count(DENSE_LETTERS) >= SHORTEST_QUOTE
+  return count(/[\p{L}\p{N}]/gu) + count(DENSE_LETTERS) >= MIN_QUOTE_CHARS
 }
 
 function* typesetMatches(text: string, quote: string): Generator<Span> {
@@ -90,10 +90,10 @@ function* typesetMatches(text: string, quote: string): Generator<Span> {
 export function findQuote(text: string, quote: string, near = 0): Span | undefined {
   const wanted = quote.trim()
   if (!isSubstantial(wanted)) return undefined
-  const start = wanted.length > LONGEST_PATTERN ? text.indexOf(wanted) : near
+  const start = wanted.length > MAX_PATTERN_CHARS ? text.indexOf(wanted) : near
   const exact = { start, end: start + wanted.length }
   if (text.startsWith(wanted, start) && isWhole(text, exact)) return exact
-  if (wanted.length > LONGEST_PATTERN) return undefined
+  if (wanted.length > MAX_PATTERN_CHARS) return undefined
   let found: Span | undefined
   for (found of typesetMatches(text, wanted)) if (found.start >= near) break
   return found

@@ -11,7 +11,7 @@ const DATE_LABEL =
   /(?:^|[^a-z])(?:year|date|month|quarter|period|jahr|datum|année|año|fecha)$|^(?:年|年度|年份|日期|日付)$/i
 const IDENTIFIER = /(?:^|[_. ])(?:id|no|nr|code|zip|phone)\.?$|^#$/i
 const UNIT_IN_LABEL = /^(.+?)\s*[([](.+)[)\]]$/
-const LONGEST_NAME = 40
+const MAX_NAME_CHARS = 40
 
 export const isRow = (text: string): boolean => LABELLED_ROW.test(text)
 
@@ -40,7 +40,9 @@ export function figureOf(
   const { before, after } = AMOUNT.exec(best.value)?.groups ?? {}
   const unitField = others.find(({ label }) => /^(?:unit|currency)$/i.test(label))
   const subject = others
-    .filter((field) => !amounts.includes(field) && field !== unitField && field.value.length <= LONGEST_NAME)
+    .filter(
+      (field) => !amounts.includes(field) && field !== unitField && field.value.length <= MAX_NAME_CHARS,
+    )
     .map((field) => field.value)
     .join(', ')
   const unit = [before?.trim(), after].filter(Boolean).join(' ') || (labelUnit ?? unitField?.value)

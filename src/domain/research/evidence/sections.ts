@@ -18,7 +18,7 @@ export interface Unit extends Span {
 
 /** Short paragraphs are joined up to this size, and long ones are cut at twice it. */
 const PASSAGE_CHARACTERS = 700
-const LONGEST_HEADING = 160
+const MAX_HEADING_CHARS = 160
 const ENDS_A_STATEMENT = /[.!:;,。！：।]["”')）]?$/
 
 const sentenceBreaks = new Intl.Segmenter('und', { granularity: 'sentence' })
@@ -104,7 +104,7 @@ const UNMARKED = 7
 
 /** Only Markdown marks its headings. Elsewhere one is a short line that is no statement, above one that is. */
 function headingOf(paragraph: string, next: string): Heading | undefined {
-  if (paragraph.length > LONGEST_HEADING || paragraph.includes('\n')) return undefined
+  if (paragraph.length > MAX_HEADING_CHARS || paragraph.includes('\n')) return undefined
   const [, marks, title] = /^(#{1,6}) (.+)$/.exec(paragraph) ?? []
   if (marks && title) return { level: marks.length, title }
   const isTitle = /^[\p{L}\p{N}]/u.test(paragraph) && !ENDS_A_STATEMENT.test(paragraph) && !isRow(paragraph)

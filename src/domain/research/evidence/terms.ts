@@ -6,7 +6,7 @@ const BY_CHARACTER = String.raw`${UNSPACED}\p{sc=Hangul}`
 const TOKEN = new RegExp(`[${BY_CHARACTER}]+|(?:(?![${BY_CHARACTER}])[\\p{L}\\p{N}\\p{M}])+`, 'gu')
 const STARTS_BY_CHARACTER = new RegExp(`^[${BY_CHARACTER}]`, 'u')
 /** Longer runs are hashes and encoded data. */
-const LONGEST_WORD = 48
+const MAX_WORD_CHARS = 48
 
 export const isByCharacter = (token: string): boolean => STARTS_BY_CHARACTER.test(token)
 
@@ -32,7 +32,7 @@ export function termsOf(text: string): string[] {
   const terms: string[] = []
   for (const token of tokensOf(text)) {
     if (token > '\u0dff' && isByCharacter(token)) terms.push(...gramsOf(token))
-    else if (token.length <= LONGEST_WORD) terms.push(token)
+    else if (token.length <= MAX_WORD_CHARS) terms.push(token)
   }
   return terms
 }

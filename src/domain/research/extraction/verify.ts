@@ -7,10 +7,10 @@ import type { Finding } from '../findings.js'
 import type { SourceDocument } from '../sources.js'
 import type { ResearchTask, TaskKind } from '../task.js'
 import type { Readable } from './passages.js'
-import { MOST_FINDINGS } from './prompts.js'
+import { MAX_FINDINGS } from './prompts.js'
 
-const LONGEST_QUOTE = 1500
-const LONGEST_CLAIM = 1000
+const MAX_QUOTE_CHARS = 1500
+const MAX_CLAIM_CHARS = 1000
 
 // The quote comes before the claim, so that a model writes the one from the other.
 const claimSchema = z.object({ passage: z.int(), quote: z.string(), question: z.int(), claim: z.string() })
@@ -55,9 +55,9 @@ function verify(candidate: Candidate, { task, passages, documents }: Shown): Fin
   const question = task.questions[candidate.question - 1]
   if (question === undefined) return `there is no question ${candidate.question}.`
   const claim = candidate.claim.replace(/\s+/g, ' ').trim()
-  if (claim === '' || claim.length > LONGEST_CLAIM) return 'its claim must be one sentence.'
+  if (claim === '' || claim.length > MAX_CLAIM_CHARS) return 'its claim must be one sentence.'
   const { quote } = candidate
-  if (quote.length > LONGEST_QUOTE) return 'its quote is too long. Copy one or two sentences.'
+  if (quote.length > MAX_QUOTE_CHARS) return 'its quote is too long. Copy one or two sentences.'
 
   const finding = makeFinding({ id: task.id, task, question, claim, quote, document, near: passage.start })
   if (!finding) return `passage ${candidate.passage} lacks its quote. Copy a whole sentence or row exactly.`
@@ -71,12 +71,12 @@ function verify(candidate: Candidate, { task, passages, documents }: Shown): Fin
 export function verifyAll(candidates: Candidate[], shown: Shown): { findings: Finding[]; faults: string[] } {
   const findings: Finding[] = []
   const faults: string[] = []
-  for (const candidate of candidates.slice(0, MOST_FINDINGS * 3)) {
+  for (const candidate of candidates.slice(0, MAX_FINDINGS * 3)) {
     const verdict = verify(candidate, shown)
     if (typeof verdict !== 'string') findings.push(verdict)
     else faults.push(`The finding that quotes "${oneLine(candidate.quote, 50)}": ${verdict}`)
   }
-  return { findings, faults: faults.slice(0, MOST_FINDINGS) }
+  return { findings, faults: faults.slice(0, MAX_FINDINGS) }
 }
 
 const repeats = (a: Finding, b: Finding): boolean =>

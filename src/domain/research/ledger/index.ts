@@ -91,7 +91,7 @@ export function standingOf(ledger: Ledger) {
   }
 }
 
-export type Standing = ReturnType<typeof standingOf> & { revision: number }
+export type ResearchStatus = ReturnType<typeof standingOf> & { revision: number }
 
 /** Whether two values would be the same JSON, in any order of keys. */
 export function sameJson(a: unknown, b: unknown): boolean {

@@ -1,5 +1,5 @@
 /** What a report says when the budget cuts the research, or the report itself, short. */
-import type { Dossier } from '../report/input.js'
+import type { ReportInput } from '../report/input.js'
 import { dossierOf, measured, planningOf, withEnded, type TaskEnd } from './rounds.js'
 import type { Ledger } from './index.js'
 import type { Gap } from '../sources.js'
@@ -21,7 +21,7 @@ export function interimDossier(
   ledger: Ledger,
   unfinished: ({ id: string } & Partial<TaskEnd>)[],
   now: string,
-): Dossier {
+): ReportInput {
   const ends = unfinished.map(({ id, findings = [], gaps = [] }): [string, TaskEnd] => [
     id,
     { status: 'completed', findings, gaps: [forLackOfBudget(id, 'it was finished'), ...gaps] },

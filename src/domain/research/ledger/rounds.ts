@@ -1,7 +1,7 @@
 /** How a pass moves the ledger on: plan, ended tasks, coverage, dossier. */
 import { oneLine } from '../../text.js'
 import { exhausted, measureCoverage, percentByScope, unchosenItems, type Coverage } from '../coverage.js'
-import type { Dossier } from '../report/input.js'
+import type { ReportInput } from '../report/input.js'
 import { briefOf, depthIn, pendingWork, workOfPass, type Ledger, type Work } from './index.js'
 import type { Planning } from '../planning/open-questions.js'
 import { renderPlan } from '../planning/plan-json.js'
@@ -103,7 +103,7 @@ export function measured(ledger: Ledger, now: string): Ledger {
   )
 }
 
-export function dossierOf(ledger: Ledger, extractive: boolean): Dossier {
+export function dossierOf(ledger: Ledger, extractive: boolean): ReportInput {
   const { coverage = measure(ledger, 0), rounds, additionalContext, sourceGaps } = ledger
   const brief = briefOf(ledger)
   const work = ledger.work.filter(({ task }) => brief.scope_items.some(({ id }) => id === task.scope_item_id))

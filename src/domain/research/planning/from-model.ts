@@ -2,11 +2,11 @@
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { oneOf } from '../depth.js'
-import { dataSources, openingsOf, type Opening, type Planning } from './open-questions.js'
+import { dataSources, openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
 import { fingerprint, QueryLog } from './queries.js'
 import { DATA_SOURCES, TASK_KINDS, type Draft } from '../task.js'
 
-const MOST_QUERIES = 4
+const MAX_QUERIES = 4
 
 const proposedTaskSchema = z.object({
   scope_item_id: z.string(),
@@ -25,7 +25,11 @@ export type PlanProposal = z.infer<typeof planProposalSchema>
 
 const tidy = (text?: string | null) => oneLine(text ?? '', 400) || undefined
 
-function draftOf(task: PlanProposal['tasks'][number], { item, missing }: Opening, planning: Planning): Draft {
+function draftOf(
+  task: PlanProposal['tasks'][number],
+  { item, missing }: OpenQuestion,
+  planning: Planning,
+): Draft {
   const sources = dataSources(planning.sources)
   const kind = sources.includes('web_search') ? task.kind : 'data'
   const named = missing.filter((_, index) => task.question_numbers?.includes(index + 1))
@@ -51,7 +55,7 @@ export function acceptTasks(
   planning: Planning,
 ): { drafts: Draft[]; faults: string[] } {
   const { earlier = [] } = planning
-  const openings = openingsOf(planning)
+  const openings = openQuestionsOf(planning)
   const workOf = (task: Draft) => `${task.scope_item_id} ${fingerprint(task.description)}`
   const planned = new Set(earlier.map(workOf))
   const drafts: Draft[] = []
@@ -76,7 +80,7 @@ export function acceptTasks(
       return
     }
     planned.add(workOf(draft))
-    drafts.push({ ...draft, id, search_queries: fresh.slice(0, MOST_QUERIES) })
+    drafts.push({ ...draft, id, search_queries: fresh.slice(0, MAX_QUERIES) })
   })
   return { drafts, faults }
 }

@@ -1,6 +1,6 @@
 /** Tasks made by rule: the whole plan when there is no model, and whatever a model's plan lacks. */
 import { oneLine } from '../../text.js'
-import { dataSources, type Opening, type Planning } from './open-questions.js'
+import { dataSources, type OpenQuestion, type Planning } from './open-questions.js'
 import type { QueryLog } from './queries.js'
 import { flaggedItems } from '../brief/scope.js'
 import type { Draft, ResearchTask } from '../task.js'
@@ -8,7 +8,7 @@ import type { Draft, ResearchTask } from '../task.js'
 type Approach = Pick<ResearchTask, 'kind' | 'source'>
 
 /** How to go about an item, best first. A later round begins with what has not been tried. */
-function approachesTo({ item }: Opening, { sources, round, earlier = [] }: Planning): Approach[] {
+function approachesTo({ item }: OpenQuestion, { sources, round, earlier = [] }: Planning): Approach[] {
   const data = dataSources(sources).map((source): Approach => ({ kind: 'data', source }))
   const hasText = data.some(({ source }) => source === 'web_search')
   const isTried = ({ kind, source }: Approach) =>
@@ -29,7 +29,7 @@ function split<Item>(items: Item[], parts: number): Item[][] {
 
 /** The description is made of the brief's own words, and so is in its language. */
 function draft(
-  { item }: Opening,
+  { item }: OpenQuestion,
   planning: Planning,
   approach: Approach,
   questions: string[],
@@ -52,7 +52,7 @@ function draft(
 }
 
 /** Shares out an item's missing questions among as many tasks as its quota allows. */
-export function ruleTasks(opening: Opening, planning: Planning, log: QueryLog): Draft[] {
+export function ruleTasks(opening: OpenQuestion, planning: Planning, log: QueryLog): Draft[] {
   const { missing, quota } = opening
   const approaches = approachesTo(opening, planning).slice(0, quota)
   const groups = split(missing, Math.min(missing.length, Math.floor(quota / approaches.length)))
@@ -71,7 +71,7 @@ export function ruleTasks(opening: Opening, planning: Planning, log: QueryLog): 
 }
 
 /** One more task for all of an item's missing questions, if there is a search left to try. */
-export function extraTask(opening: Opening, planning: Planning, log: QueryLog): Draft | undefined {
+export function extraTask(opening: OpenQuestion, planning: Planning, log: QueryLog): Draft | undefined {
   for (const approach of approachesTo(opening, planning)) {
     const [task] = draft(
       opening,

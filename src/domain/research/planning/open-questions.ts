@@ -20,7 +20,7 @@ export interface Planning {
   usedIds?: readonly string[]
 }
 
-export interface Opening {
+export interface OpenQuestion {
   item: ScopeItem
   missing: string[]
   /** The most tasks that it may get. */
@@ -30,7 +30,7 @@ export interface Opening {
 const WEIGHTS: Record<Priority, number> = { high: 3, medium: 2, low: 1 }
 
 /** The items with unanswered questions, highest priority first. Each gets one task, and the rest of the cap goes by weight. */
-export function openingsOf({ brief, depth, round, coverage }: Planning): Opening[] {
+export function openQuestionsOf({ brief, depth, round, coverage }: Planning): OpenQuestion[] {
   const chosen = chosenItems(brief, depth)
   const measured = new Map(round > 1 ? Object.entries(coverage?.by_scope ?? {}) : [])
   const openings = chosen
@@ -40,7 +40,7 @@ export function openingsOf({ brief, depth, round, coverage }: Planning): Opening
     })
     .filter(({ missing }) => missing.length > 0)
 
-  const claim = ({ item, quota }: Opening) => WEIGHTS[item.priority] / (quota + 1)
+  const claim = ({ item, quota }: OpenQuestion) => WEIGHTS[item.priority] / (quota + 1)
   const spare = (DEPTH_SETTINGS[depth].tasks_per_scope - 1) * openings.length
   for (let dealt = 0; dealt < spare; dealt++)
     openings.reduce((best, next) => (claim(next) > claim(best) ? next : best)).quota++

@@ -3,12 +3,12 @@ import { estimateTokens, withinTokens } from '../../agent/request.js'
 import { count, oneLine, paragraphs } from '../../text.js'
 import { describeConstraints, type Brief } from '../brief/index.js'
 import { continuationProposalSchema } from '../brief/continuation.js'
-import { dataSources, openingsOf, type Opening, type Planning } from './open-questions.js'
-import { briefProposalSchema, MOST_PROPOSED, revisionProposalSchema } from '../brief/from-model.js'
+import { dataSources, openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
+import { briefProposalSchema, MAX_PROPOSED, revisionProposalSchema } from '../brief/from-model.js'
 import { planProposalSchema } from './from-model.js'
 
 /** A reply for more items would be cut off. The rest are planned by rule. */
-const MOST_PLANNED_ITEMS = 12
+const MAX_PLANNED_ITEMS = 12
 
 const ITEM_RULES = `An item's type is "overview" (a broad summary), "data" (figures), "research" (views, causes, risks) or "both" (figures and views).
 Each question asks for one thing that a passage in a document could answer, and names its subject in full.`
@@ -20,7 +20,7 @@ export function briefPrompt(
 ) {
   const system = paragraphs(
     `You turn a research question into a brief. Do not answer the question.
-Give the goal in one sentence, and split it into 1 to ${MOST_PROPOSED.items} scope items with 1 to ${MOST_PROPOSED.questions} questions each. Use as few as will do: a simple question is one item with one question.
+Give the goal in one sentence, and split it into 1 to ${MAX_PROPOSED.items} scope items with 1 to ${MAX_PROPOSED.questions} questions each. Use as few as will do: a simple question is one item with one question.
 ${ITEM_RULES}
 Priority is "high" for what the goal depends on, else "medium" or "low".
 Write in the language of the question, and give its two-letter code as "language".`,
@@ -74,7 +74,7 @@ Reply with one JSON object: {"changes": [{"scope_item_id": "new", "topic": "..."
   return { system, prompt, schema: continuationProposalSchema }
 }
 
-function describeOpening({ item, missing, quota }: Opening, { earlier = [] }: Planning): string {
+function describeOpening({ item, missing, quota }: OpenQuestion, { earlier = [] }: Planning): string {
   const tried = earlier
     .filter((task) => task.scope_item_id === item.id)
     .flatMap((task) => task.search_queries)
@@ -96,8 +96,8 @@ A task that needs the results of others lists their positions in your list, from
 Reply with one JSON object: {"tasks": [{"scope_item_id": "...", "kind": "research", "description": "...", "question_numbers": [1], "search_queries": ["..."]}]}`
   const room = budget - estimateTokens(system)
   const constraints = describeConstraints(brief)
-  const items = openingsOf(planning)
-    .slice(0, MOST_PLANNED_ITEMS)
+  const items = openQuestionsOf(planning)
+    .slice(0, MAX_PLANNED_ITEMS)
     .map((opening) => describeOpening(opening, planning))
   const prompt = paragraphs(
     `Goal: ${withinTokens(brief.goal, room * 0.15)}`,

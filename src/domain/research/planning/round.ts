@@ -1,5 +1,5 @@
 /** The planner's rules. A model may propose tasks; the cap, the ids and the order are always set here. */
-import { openingsOf, type Opening, type Planning } from './open-questions.js'
+import { openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
 import { acceptTasks, type PlanProposal } from './from-model.js'
 import { QueryLog } from './queries.js'
 import { extraTask, ruleTasks } from './from-rules.js'
@@ -7,7 +7,7 @@ import { byPriority, flaggedItems } from '../brief/scope.js'
 import type { Draft, ResearchTask } from '../task.js'
 
 /** Gives a search to each task that has none, and to the last task the questions that no task is after. */
-function completed(drafts: Draft[], { missing }: Opening, log: QueryLog): Draft[] {
+function completed(drafts: Draft[], { missing }: OpenQuestion, log: QueryLog): Draft[] {
   for (const draft of drafts) log.add(draft.search_queries, draft.source)
   const forgotten = missing.filter((question) => !drafts.some((draft) => draft.questions.includes(question)))
   return drafts.map((draft) => {
@@ -22,7 +22,7 @@ function completed(drafts: Draft[], { missing }: Opening, log: QueryLog): Draft[
   })
 }
 
-function tasksFor(opening: Opening, planning: Planning, proposed: Draft[], atLeast: number): Draft[] {
+function tasksFor(opening: OpenQuestion, planning: Planning, proposed: Draft[], atLeast: number): Draft[] {
   const log = new QueryLog(planning.brief, opening.item, planning.earlier ?? [])
   const own = proposed.filter((draft) => draft.scope_item_id === opening.item.id).slice(0, opening.quota)
   const drafts = own.length > 0 ? completed(own, opening, log) : ruleTasks(opening, planning, log)
@@ -79,8 +79,8 @@ function numbered(drafts: Draft[], { brief, round, earlier = [], usedIds = [] }:
  */
 export function planRound(planning: Planning, proposal?: PlanProposal): ResearchTask[] {
   const proposed = proposal ? acceptTasks(proposal, planning).drafts : []
-  const openings = openingsOf(planning)
-  const isHigh = ({ item }: Opening) => item.priority === 'high'
+  const openings = openQuestionsOf(planning)
+  const isHigh = ({ item }: OpenQuestion) => item.priority === 'high'
   const others = openings
     .filter((opening) => !isHigh(opening))
     .map((opening) => tasksFor(opening, planning, proposed, 1))

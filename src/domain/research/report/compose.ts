@@ -1,5 +1,5 @@
 import type { ScopeItem } from '../brief/index.js'
-import type { Dossier } from './input.js'
+import type { ReportInput } from './input.js'
 import { byPriority } from '../brief/scope.js'
 import { answersOf, dataTables, distinct, findingsOf } from './aggregate.js'
 import { bibliography, pathShortener, type Block, type Cell, type Part, type Report } from './document.js'
@@ -76,7 +76,7 @@ function notFound(items: ScopeItem[], leftOut: ScopeItem[], { dossier, labels }:
 }
 
 /** `dossier` holds merged findings. `at` is an ISO time; the same arguments give the same report. */
-export function composeReport(dossier: Dossier, written: Written, at: string): Report {
+export function composeReport(dossier: ReportInput, written: Written, at: string): Report {
   const { brief, findings, unchosen, additionalContext } = dossier
   const labels = builtInLabels(brief.language) ?? written.labels ?? ENGLISH
   const language = languageTag(brief.language)

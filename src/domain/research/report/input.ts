@@ -30,7 +30,7 @@ export const dossierSchema = z.object({
   unchosen: z.array(z.string()),
   additionalContext: z.array(z.string()),
 })
-export type Dossier = z.infer<typeof dossierSchema>
+export type ReportInput = z.infer<typeof dossierSchema>
 
 /** Its key in `researchData`. */
 export const dossierKey = (pass: number): string => `dossier-${pass}`

@@ -1,7 +1,7 @@
 import { estimateTokens } from '../../agent/request.js'
 import { oneLine, paragraphs } from '../../text.js'
 import type { ScopeItem } from '../brief/index.js'
-import type { Dossier } from './input.js'
+import type { ReportInput } from './input.js'
 import type { Finding } from '../findings.js'
 import { answersOf, findingsOf, inTurns } from './aggregate.js'
 import type { Draft } from './drafts.js'
@@ -22,7 +22,7 @@ const rules = (language: string) => `Rules:
 
 const SENTENCES = '"sentences": [{"text": "...", "cites": ["id"]}]'
 
-function background({ brief, additionalContext }: Dossier, limit: number): string {
+function background({ brief, additionalContext }: ReportInput, limit: number): string {
   const { audience } = brief.preferences
   const later = additionalContext.toReversed().join(' ')
   return [
@@ -55,7 +55,7 @@ function fitted(system: string, head: string, findings: Finding[], budget: numbe
   return { system, prompt: prompt(lines), offered: findings.slice(0, lines.length) }
 }
 
-export function sectionAssignment(dossier: Dossier, item: ScopeItem, budget: number): Assignment {
+export function sectionAssignment(dossier: ReportInput, item: ScopeItem, budget: number): Assignment {
   const limit = Math.floor(budget / 16)
   const system = paragraphs(
     'You write one section of a research report. Answer its questions from the findings, in at most 12 plain sentences.',
@@ -69,7 +69,7 @@ export function sectionAssignment(dossier: Dossier, item: ScopeItem, budget: num
 }
 
 /** The summary draws on what the sections cite, so it says nothing that the report does not. */
-export function summaryAssignment(dossier: Dossier, sections: Draft[], budget: number): Assignment {
+export function summaryAssignment(dossier: ReportInput, sections: Draft[], budget: number): Assignment {
   const system = paragraphs(
     'You write the summary of a research report. In 2 to 5 plain sentences, give what the findings say about the goal, the most important first. Where quotes contradict each other, say so.',
     rules(dossier.brief.language),

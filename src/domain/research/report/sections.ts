@@ -1,6 +1,6 @@
 /** The parts of a report that give evidence: the summary, and a section for each scope item. */
 import type { ScopeItem } from '../brief/index.js'
-import type { Dossier } from './input.js'
+import type { ReportInput } from './input.js'
 import type { Finding } from '../findings.js'
 import {
   answersOf,
@@ -20,11 +20,11 @@ import type { Labels } from './labels.js'
 
 const SENTENCES_IN_A_PARAGRAPH = 4
 const QUESTIONS_IN_A_SUMMARY = 5
-const FEWEST_QUOTES_IN_A_SUMMARY = 3
-const MOST_BARS = 24
+const MIN_SUMMARY_QUOTES = 3
+const MAX_BARS = 24
 
 export interface Writing {
-  dossier: Dossier
+  dossier: ReportInput
   labels: Labels
   cite: (finding: Finding) => Citation
   number: (value: number) => string
@@ -99,7 +99,7 @@ function data({ rows, file }: DataTable, { labels, cite, number }: Writing): Blo
   }
   // Only figures in one unit can share an axis.
   const charts = groupsOf(rows, ({ figure }) => folded(figure.unit))
-    .filter((group) => group.length > 1 && group.length <= MOST_BARS && group[0]?.figure.unit)
+    .filter((group) => group.length > 1 && group.length <= MAX_BARS && group[0]?.figure.unit)
     .map((group): Block => ({
       kind: 'chart',
       title: `${labels.value} (${group[0]?.figure.unit ?? ''})`,
@@ -147,7 +147,7 @@ export function summary(items: ScopeItem[], draft: Draft | undefined, writing: W
   )
   if (answered.length === 0)
     return { title, blocks: [{ kind: 'prose', lines: [{ text: labels.nothingFound }] }] }
-  const quotesEach = Math.ceil(FEWEST_QUOTES_IN_A_SUMMARY / answered.length)
+  const quotesEach = Math.ceil(MIN_SUMMARY_QUOTES / answered.length)
   const blocks = answered
     .slice(0, QUESTIONS_IN_A_SUMMARY)
     .flatMap(({ question, findings }): Block[] => [

@@ -1,7 +1,7 @@
 import { clip, oneLine, paragraphs } from '../../text.js'
 import type { Block, Citation, Line, Report } from './document.js'
 
-const MOST_CHARACTERS = 4000
+const MAX_CHARS = 4000
 
 /** A source's control characters would be commands to a terminal. */
 const plain = (text: string, limit: number): string => oneLine(text.replace(/\p{Cc}/gu, ' '), limit)
@@ -32,8 +32,5 @@ function render(block: Block): string {
 export function terminalSummary({ method, summary: { blocks } }: Report): string {
   const cited = blocks.flatMap((block) => (block.kind === 'prose' ? block.lines : []))
   const references = [...new Set(cited.flatMap(({ cites = [] }) => cites))].map(reference)
-  return clip(
-    paragraphs(method, blocks.map(render).join('\n').trim(), references.join('\n')),
-    MOST_CHARACTERS,
-  )
+  return clip(paragraphs(method, blocks.map(render).join('\n').trim(), references.join('\n')), MAX_CHARS)
 }

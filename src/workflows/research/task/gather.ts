@@ -2,24 +2,24 @@ import type { Assignment } from '../../../domain/research/extraction/assignment.
 import type { Gap, SourceConfig } from '../../../domain/research/sources.js'
 import { count, oneLine } from '../../../domain/text.js'
 import type { Run } from '../../run/run.js'
-import { reach } from '../source-step.js'
+import { sourceStep } from '../source-step.js'
 import { consult } from './model.js'
 
-const MOST_SEARCHES = 4
-const MOST_TABLES = 50
+const MAX_SEARCHES = 4
+const MAX_TABLES = 50
 
 type Fetched = { sourceId: string } | { gap: Gap }
 
 async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
   const asked = new Set<string>()
   const searches = queries.map(async (query): Promise<Fetched[]> => {
-    const found = await reach(run, 'search', query, (steps) => steps.searchWeb({ query }))
+    const found = await sourceStep(run, 'search', query, (steps) => steps.searchWeb({ query }))
     if ('gap' in found) return [found]
     if (found.urls.length === 0)
       return [{ gap: { kind: 'empty', what: 'search', subject: query, reason: 'The search found nothing.' } }]
     const urls = found.urls.filter((url) => !asked.has(url))
     for (const url of urls) asked.add(url)
-    return Promise.all(urls.map((url) => reach(run, 'fetch', url, (steps) => steps.fetchPage({ url }))))
+    return Promise.all(urls.map((url) => sourceStep(run, 'fetch', url, (steps) => steps.fetchPage({ url }))))
   })
   return (await Promise.all(searches)).flat()
 }
@@ -30,18 +30,18 @@ async function fromDatabase(
   database: string,
   place: number,
 ): Promise<Fetched[]> {
-  const described = await reach(run, 'query', database, (steps) => steps.describeDatabase({ database }))
+  const described = await sourceStep(run, 'query', database, (steps) => steps.describeDatabase({ database }))
   if ('gap' in described) return [described]
   const { schema, tables } = described
   const query = (sql: string) =>
-    reach(run, 'query', database, (steps) => steps.queryDatabase({ database, sql }))
+    sourceStep(run, 'query', database, (steps) => steps.queryDatabase({ database, sql }))
 
   if (run.settings.model === undefined) {
     const read = await Promise.all(
-      tables.slice(0, MOST_TABLES).map((table) => query(`SELECT * FROM ${table}`)),
+      tables.slice(0, MAX_TABLES).map((table) => query(`SELECT * FROM ${table}`)),
     )
-    if (tables.length <= MOST_TABLES) return read
-    const reason = `With no model, only the first ${MOST_TABLES} of its ${count(tables.length, 'table')} are read.`
+    if (tables.length <= MAX_TABLES) return read
+    const reason = `With no model, only the first ${MAX_TABLES} of its ${count(tables.length, 'table')} are read.`
     return [...read, { gap: { kind: 'skipped', what: 'query', subject: database, reason } }]
   }
 
@@ -70,14 +70,14 @@ export async function gather(
   gaps: Gap[],
 ): Promise<{ pageIds: string[]; answerIds: string[] }> {
   const { search_queries, questions } = assignment.task
-  const queries = [...new Set(search_queries.length > 0 ? search_queries : questions)].slice(0, MOST_SEARCHES)
+  const queries = [...new Set(search_queries.length > 0 ? search_queries : questions)].slice(0, MAX_SEARCHES)
   const idsOf = async (fetching: Promise<Fetched[]>) => {
     const fetched = await fetching
     gaps.push(...fetched.flatMap((result) => ('gap' in result ? [result.gap] : [])))
     return fetched.flatMap((result) => ('gap' in result ? [] : [result.sourceId]))
   }
   const fromApi = (url: string) =>
-    reach(run, 'fetch', url, (steps) => steps.fetchApi({ url, query: queries[0] }))
+    sourceStep(run, 'fetch', url, (steps) => steps.fetchApi({ url, query: queries[0] }))
 
   const [pageIds, ...answerIds] = await Promise.all([
     idsOf(fromWeb(run, sources.search ? queries : [])),

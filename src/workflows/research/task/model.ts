@@ -6,7 +6,7 @@ import { StepFailed, type Run } from '../../run/run.js'
 
 /** The model will not take this one request. Other tasks may fare better, so the run goes on without it. */
 const REFUSALS = ['bad_request', 'filtered']
-const SMALLEST_SHARE = 1 / 8
+const MIN_SHARE = 1 / 8
 
 /** A task's proposal, repaired. A request that is too long is halved; one that is refused, or over the budget, throws `StepFailed`. */
 export async function consult<Value>(
@@ -19,7 +19,7 @@ export async function consult<Value>(
     const giveUpOn = (reason: string) =>
       REFUSALS.includes(reason) ||
       reason === OVER_BUDGET ||
-      (reason === 'context_overflow' && share > SMALLEST_SHARE)
+      (reason === 'context_overflow' && share > MIN_SHARE)
     const steps = run.anywhere(summary, { giveUpOn })
     try {
       return { value: await repaired(run, what, (repair) => attempt(steps, { share, repair })), share }

@@ -3,7 +3,7 @@ import type { Gap } from '../../../domain/research/sources.js'
 import type { Run } from '../../run/run.js'
 import { consult } from './model.js'
 
-const MOST_READINGS = 3
+const MAX_READINGS = 3
 
 /** What a task has so far. It outlives a failure, so that nothing verified is lost. */
 export interface Harvest {
@@ -29,7 +29,7 @@ export async function read(
   const { passages } = await run.anywhere('choose passages').choosePassages({ assignment, material })
   const open = new Set(task.questions.keys())
   let [from, share] = [0, 1]
-  for (let readings = 0; readings < MOST_READINGS && from < passages && open.size > 0; readings++) {
+  for (let readings = 0; readings < MAX_READINGS && from < passages && open.size > 0; readings++) {
     const reading = await consult(
       run,
       { what: `findings for task ${task.id}`, summary: `read from passage ${from + 1} of ${passages}` },

@@ -5,13 +5,13 @@ import type { Env } from '../../../secrets.js'
 import { postgresUrl } from '../config.js'
 import { reasonOf, Unusable } from '../document.js'
 import { labelled, Prose } from '../formats/prose.js'
-import { gatheredSchema, type Gathered, type Shelf } from '../cache.js'
+import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
 import type { Database } from './query.js'
 import { sqliteDatabase } from './sqlite.js'
 
-const MOST_ROWS = 200
-const MOST_COLUMNS_DESCRIBED = 5000
-const LONGEST_VALUE = 2000
+const MAX_ROWS = 200
+const MAX_COLUMNS_DESCRIBED = 5000
+const MAX_VALUE_CHARS = 2000
 const TIMEOUT_MS = 15_000
 
 async function open(database: string, env: Env): Promise<Database> {
@@ -26,7 +26,7 @@ export async function describeDatabase(
 ): Promise<{ schema: string; tables: string[] }> {
   const database = await open(name, env)
   const { rows } = await database
-    .select({ sql: database.catalogue, mostRows: MOST_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })
+    .select({ sql: database.catalogue, mostRows: MAX_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })
     .catch((error: unknown) => {
       signal.throwIfAborted()
       throw new StepError('database', `The database ${name} cannot be read: ${reasonOf(error)}`)
@@ -39,7 +39,7 @@ export async function describeDatabase(
   return { schema: [`-- ${database.dialect}`, ...lines].join('\n'), tables: [...tables.keys()] }
 }
 
-export async function queryDatabase(name: string, statement: string, shelf: Shelf): Promise<Gathered> {
+export async function queryDatabase(name: string, statement: string, shelf: SourceCache): Promise<Gathered> {
   const { env, signal } = shelf.step
   const sql = statement.trim().replace(/;+$/, '').trimEnd()
   try {
@@ -50,17 +50,17 @@ export async function queryDatabase(name: string, statement: string, shelf: Shel
       const database = await open(name, env)
       const { columns, rows } = await database.select({
         sql,
-        mostRows: MOST_ROWS + 1,
+        mostRows: MAX_ROWS + 1,
         timeoutMs: TIMEOUT_MS,
         signal,
       })
       if (rows.length === 0) throw new Unusable('empty', 'The query gave no rows.')
       const prose = new Prose('row')
-      for (const [index, row] of rows.slice(0, MOST_ROWS).entries()) {
-        const values = row.map((value) => clip(value, LONGEST_VALUE))
+      for (const [index, row] of rows.slice(0, MAX_ROWS).entries()) {
+        const values = row.map((value) => clip(value, MAX_VALUE_CHARS))
         prose.join('paragraph').add(labelled(columns, values), index + 1)
       }
-      const title = basename(name) + (rows.length > MOST_ROWS ? ` (first ${MOST_ROWS} rows)` : '')
+      const title = basename(name) + (rows.length > MAX_ROWS ? ` (first ${MAX_ROWS} rows)` : '')
       return shelf.keep(prose.content(), { kind: 'database', title, location: name, query: sql })
     })
   } catch (error) {

@@ -8,7 +8,7 @@ import { builtFile } from '../../../fs/paths.js'
 import { Unusable } from '../document.js'
 import type { Database, Query, Table } from './query.js'
 
-const MOST_TRIES = 3
+const MAX_TRIES = 3
 
 const CATALOGUE = `SELECT printf('"%w"', t.name) AS t, printf('"%w"', c.name) AS c, c.type
   FROM sqlite_schema t, pragma_table_info(t.name) c
@@ -51,7 +51,7 @@ export const sqliteDatabase = (path: string): Database => ({
     const file = await realpath(path)
     const version = async () => (await stat(file, { bigint: true })).mtimeNs
     // No lock keeps a writer out, so a result counts only if the file stayed as it was.
-    for (let tries = 0; tries < MOST_TRIES; tries++) {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       const before = await version()
       const table = await fromAside(file, query)
       if ((await version()) === before) return table

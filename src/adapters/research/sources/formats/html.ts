@@ -13,7 +13,7 @@ const BLOCKS = setOf(
 )
 const HAS_MAIN = /<main[\s>]|\srole=["']?main/i
 /** A longer row is a page's layout, not data, and its paragraphs stay apart. */
-const LONGEST_ROW = 500
+const MAX_ROW_CHARS = 500
 /** The parser slows with each open tag, and would stall the worker. */
 const DEEPEST = 5000
 
@@ -118,7 +118,7 @@ class PageReader implements Partial<Handler> {
 
   private breakAt(name: string): void {
     if (!BLOCKS.has(name)) return
-    const inRow = this.tables.at(-1)?.inRow && this.prose.paragraphLength < LONGEST_ROW
+    const inRow = this.tables.at(-1)?.inRow && this.prose.paragraphLength < MAX_ROW_CHARS
     this.prose.join(inRow ? 'space' : 'paragraph')
   }
 

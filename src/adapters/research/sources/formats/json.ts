@@ -7,8 +7,8 @@ const besideStrings = (rest: RegExp) => new RegExp(String.raw`("[^"\\]*(?:\\.[^"
 const TOKEN = besideStrings(/(\s*:)?|[{}[\]]|[^\s,{}[\]"]+/)
 const COMMENT = besideStrings(/|\/\/.*|\/\*[^]*?(?:\*\/|$)/)
 const LAXITY = besideStrings(/|,(?=\s*[}\]])|(NaN|-?Infinity)/)
-const LONGEST_RECORD = 600
-const LONGEST_LABEL = 4
+const MAX_RECORD_CHARS = 600
+const MAX_LABEL_LENGTH = 4
 const DEEPEST = 200
 
 /** Comments, trailing commas and Python's NaN are common enough to read. Lines keep their numbers. */
@@ -53,7 +53,7 @@ export function readJson(source: string, unit: Content['unit']): Content {
       path.pop()
       if (path.at(-1) === undefined) prose.join('paragraph')
     } else if (value !== '' && token !== 'null') {
-      if (prose.paragraphLength + value.length > LONGEST_RECORD) prose.join('paragraph')
+      if (prose.paragraphLength + value.length > MAX_RECORD_CHARS) prose.join('paragraph')
       const label = labelOf(path)
       const goesOn = prose.paragraphLength > 0
       const sameList = goesOn && label === lastLabel
@@ -70,6 +70,6 @@ function labelOf(path: (string | undefined)[]): string {
   const keys = path.slice(0, path.findLastIndex((key) => key !== undefined) + 1)
   return keys
     .slice(keys.lastIndexOf(undefined) + 1)
-    .slice(-LONGEST_LABEL)
+    .slice(-MAX_LABEL_LENGTH)
     .join('.')
 }

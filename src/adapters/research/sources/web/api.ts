@@ -2,12 +2,12 @@ import type { SourceConfig } from '../../../../domain/research/sources.js'
 import { expandApi, hideVariables } from '../config.js'
 import { redacted, Unusable } from '../document.js'
 import { readContent } from '../formats/index.js'
-import { gatheredSchema, type Gathered, type Shelf } from '../cache.js'
+import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
 import { follow, refusedWith } from './http.js'
 
 export async function fetchApi(
   { url: template, query = '', sources }: { url: string; query?: string; sources: SourceConfig },
-  shelf: Shelf,
+  shelf: SourceCache,
 ): Promise<Gathered> {
   const { env, signal } = shelf.step
   const location = template.replaceAll(/(?<!\$)\{query\}/g, encodeURIComponent(query.toWellFormed()))

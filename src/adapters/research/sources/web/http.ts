@@ -6,12 +6,12 @@ import { anyAddress, publicOnly } from './guard.js'
 import { webUrl } from './urls.js'
 
 export const AGENT_NAME = 'Waggle'
-export const MOST_REDIRECTS = 5
+export const MAX_REDIRECTS = 5
 const REQUESTS_PER_HOST = 2
-const MOST_BYTES = 20 * MEGABYTE
+const MAX_BYTES = 20 * MEGABYTE
 const TIMEOUT_MS = 30_000
-const MOST_TRIES = 4
-const LONGEST_WAIT_MS = 60_000
+const MAX_TRIES = 4
+const MAX_WAIT_MS = 60_000
 
 export interface Request {
   /** The origins that the user named. Only these may be private. */
@@ -32,7 +32,7 @@ export interface Reply {
 }
 
 export const tooManyRedirects = (): Unusable =>
-  new Unusable('failed', `It redirects more than ${MOST_REDIRECTS} times.`)
+  new Unusable('failed', `It redirects more than ${MAX_REDIRECTS} times.`)
 
 export const refusedWith = ({ status }: Reply): Unusable =>
   new Unusable('failed', `The server answered with HTTP ${status}.`)
@@ -55,15 +55,15 @@ async function inTurn<Result>(host: string, work: () => Promise<Result>): Promis
 
 /** Counts what comes out of decompression, which may be far more than was sent. */
 async function bodyOf(response: Response): Promise<Buffer> {
-  if (Number(response.headers.get('content-length')) > MOST_BYTES) {
+  if (Number(response.headers.get('content-length')) > MAX_BYTES) {
     await response.body?.cancel()
-    throw tooLarge(MOST_BYTES)
+    throw tooLarge(MAX_BYTES)
   }
   const chunks: Uint8Array[] = []
   let size = 0
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
     size += chunk.length
-    if (size > MOST_BYTES) throw tooLarge(MOST_BYTES)
+    if (size > MAX_BYTES) throw tooLarge(MAX_BYTES)
     chunks.push(chunk)
   }
   return Buffer.concat(chunks)
@@ -111,7 +111,7 @@ export function send(url: URL, request: Request): Promise<Reply> {
       const reply = await attempt(url, request)
       const wait = waitAskedBy(reply) ?? (reply.status === 429 ? 1000 * tries : Infinity)
       const isBusy = reply.status === 429 || reply.status === 503
-      if (!isBusy || tries === MOST_TRIES || wait > LONGEST_WAIT_MS) return reply
+      if (!isBusy || tries === MAX_TRIES || wait > MAX_WAIT_MS) return reply
       await sleep(Math.max(0, wait), undefined, { signal: request.signal })
     }
   })
@@ -119,7 +119,7 @@ export function send(url: URL, request: Request): Promise<Reply> {
 
 export async function follow(start: URL, request: Request): Promise<Reply> {
   let url = start
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     // The headers may hold a key, which is for the first origin alone.
     const reply = await send(url, url.origin === start.origin ? request : { ...request, headers: {} })
     if (!reply.redirect) return reply

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { SourceConfig } from '../../../../domain/research/sources.js'
 import { Unusable, type Content } from '../document.js'
 import { formatOfName, readContent, type Format } from '../formats/index.js'
-import { gatheredSchema, type Gathered, type Shelf } from '../cache.js'
+import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
 import * as http from './http.js'
 import { canonical, declaredAddress, passesFilters, webUrl } from './urls.js'
 
@@ -37,7 +37,7 @@ function contentOf(url: URL, { headers, bytes }: http.Reply): Promise<Content> {
 }
 
 /** As RFC 9309 has it: where the file is refused or missing all is allowed, and where the server fails nothing is. */
-async function obeyRobots(url: URL, request: http.Request, shelf: Shelf): Promise<void> {
+async function obeyRobots(url: URL, request: http.Request, shelf: SourceCache): Promise<void> {
   const address = new URL('/robots.txt', url.origin)
   const rules = await shelf.once(['robots', url.origin], z.string(), async () => {
     const reply = await http.follow(address, request)
@@ -54,7 +54,7 @@ async function obeyRobots(url: URL, request: http.Request, shelf: Shelf): Promis
   }
 }
 
-async function visit(url: URL, request: http.Request, shelf: Shelf): Promise<Visit> {
+async function visit(url: URL, request: http.Request, shelf: SourceCache): Promise<Visit> {
   await obeyRobots(url, request, shelf)
   const reply = await http.send(url, request)
   if (reply.redirect) return { redirect: reply.redirect.href }
@@ -73,7 +73,11 @@ async function visit(url: URL, request: http.Request, shelf: Shelf): Promise<Vis
 }
 
 /** Each step of a redirect is checked and stored by itself, so addresses that meet share the fetch from there on. */
-export async function fetchPage(address: string, sources: SourceConfig, shelf: Shelf): Promise<Gathered> {
+export async function fetchPage(
+  address: string,
+  sources: SourceConfig,
+  shelf: SourceCache,
+): Promise<Gathered> {
   const named = sources.urls.flatMap((given) => webUrl(given) ?? [])
   const request = { named: named.map(({ origin }) => origin), signal: shelf.step.signal }
   try {
@@ -81,7 +85,7 @@ export async function fetchPage(address: string, sources: SourceConfig, shelf: S
     if (!next) throw new Unusable('skipped', 'It is not an http or https URL.')
     const isNamed = named.map(canonical).includes(canonical(next))
     const visited = new Set<string>()
-    for (let redirects = 0; redirects <= http.MOST_REDIRECTS; redirects++) {
+    for (let redirects = 0; redirects <= http.MAX_REDIRECTS; redirects++) {
       // A site may insist on a parameter that looks like tracking.
       const url: URL = visited.has(canonical(next)) ? next : new URL(canonical(next))
       visited.add(url.href)

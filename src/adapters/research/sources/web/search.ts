@@ -7,7 +7,7 @@ import { reasonOf } from '../document.js'
 import { follow, isTemporary } from './http.js'
 import { canonical, domainOf, passesFilters, webUrl } from './urls.js'
 
-const MOST_URLS = 5
+const MAX_URLS = 5
 
 function parseJson(bytes: Buffer): unknown {
   try {
@@ -46,5 +46,5 @@ export async function search(
   if (found.urls.length === 0 && found.trouble)
     throw failure(`found nothing, and engines failed (${found.trouble}).`)
   const allowed = found.urls.flatMap((hit) => webUrl(hit) ?? []).filter((hit) => passesFilters(hit, sources))
-  return [...new Set(allowed.map(canonical))].slice(0, MOST_URLS)
+  return [...new Set(allowed.map(canonical))].slice(0, MAX_URLS)
 }
