@@ -1,8 +1,8 @@
 import { CommanderError, type Command } from 'commander'
 import { classify } from '../activities/step/failures.js'
 import { isDiskFull } from '../adapters/fs/disk-space.js'
-import { messageOf } from '../domain/errors.js'
-import { InvalidPlan } from '../client/project/invalid-plan.js'
+import { messageOf, withNext, type WaggleError } from '../domain/errors.js'
+import { InvalidPlan } from '../domain/project/plan/invalid-plan.js'
 import { oneLine } from '../domain/text.js'
 import { EXIT, type CommandResult } from './exit.js'
 import { clean } from './views/clean.js'
@@ -43,7 +43,7 @@ export function failureReport(error: unknown, program: Command): CommandResult {
   }
   const { name, stack = '' } = error instanceof Error ? error : new Error()
   // By name, since an `--agent` module may use another copy of the library.
-  if (name === 'WaggleError') return failure(messageOf(error), EXIT.badInput)
+  if (name === 'WaggleError') return failure(withNext(error as WaggleError), EXIT.badInput)
   if (name === 'StepError') return failure(messageOf(error), EXIT.failed)
   if (isDiskFull(error)) return failure(classify(error).message, EXIT.failed)
   return failure(

@@ -2,7 +2,7 @@ import type { Mode } from '../domain/agent/spec.js'
 import type { Answer } from '../domain/run/questions.js'
 import type { Settings } from '../domain/run/settings.js'
 import type { Decision } from '../domain/run/signals.js'
-import type { HiveConfig } from './config.js'
+import type { HiveConfig } from '../worker/config.js'
 import { conversationEntry, endOfConversation } from './start/conversations.js'
 import { Engine } from './engine.js'
 import type { Follower } from './follow/follow.js'
@@ -11,7 +11,7 @@ import type { ContinueOptions, ResearchOptions, Subject } from './research/index
 import type { RunResult } from './runs/result.js'
 import type { RunDiff } from './rewind/history.js'
 import type { RewindOptions, RewindResult, UndoRewindOptions } from './rewind/index.js'
-import type { Workspace } from './workspace.js'
+import type { Workspace } from '../adapters/workspace/workspace.js'
 
 export interface PlanAndExecuteOptions extends Follower {
   /** With none, the run gets a scratch folder. `{ root }` names one that only a cluster's host has. */

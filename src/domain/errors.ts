@@ -1,17 +1,88 @@
 import type { z } from 'zod'
 
+export type ErrorCode =
+  /** An argument, option or file is wrong. */
+  | 'invalid_input'
+  /** `.ctx/plan.md` has errors. */
+  | 'invalid_plan'
+  /** No run has this id. */
+  | 'not_found'
+  /** The call needs an open run, and this one has ended. */
+  | 'run_ended'
+  /** Another run or process holds the folder or the id. */
+  | 'conflict'
+  /** The run did not accept an answer or a decision, such as one on a stale plan. */
+  | 'refused'
+  /** This machine lacks a key, a program, a tool or a store. */
+  | 'setup'
+  /** Temporal, the store or a worker cannot be reached. Trying again may help. */
+  | 'unavailable'
+
 /** Bad input or set-up. The message is one line that gives the cause and the fix. */
 export class WaggleError extends Error {
   override name = 'WaggleError'
+  readonly code: ErrorCode
+  /** The command that fixes it, for a front end that has a terminal. */
+  readonly next?: string
+
+  constructor(
+    message?: string,
+    { code = 'invalid_input', next, ...options }: ErrorOptions & { code?: ErrorCode; next?: string } = {},
+  ) {
+    super(message, options)
+    this.code = code
+    this.next = next
+  }
 }
+
+/** Why a run is parked, paused, or ended before its work did. docs/reference/library.md explains each. */
+export type StopReason =
+  // A person stopped it.
+  | 'paused'
+  | 'cancelled'
+  | 'rejected'
+  | 'terminated'
+  // It reached a limit.
+  | 'budget'
+  | 'unpriced'
+  | 'max_turns'
+  | 'history_full'
+  | 'timed_out'
+  // The model or its provider failed.
+  | 'auth'
+  | 'quota'
+  | 'rate_limit'
+  | 'unknown_model'
+  | 'bad_request'
+  | 'provider_unavailable'
+  | 'context_overflow'
+  | 'filtered'
+  | 'no_reply'
+  | 'bad_output'
+  | 'repeated_failure'
+  // Something that a step needs failed.
+  | 'setup'
+  | 'sandbox'
+  | 'mcp'
+  | 'store'
+  | 'disk_full'
+  | 'folder_gone'
+  | 'host_gone'
+  | 'suspended'
+  | 'busy'
+  | 'invalid_plan'
+  | 'output'
+  | 'database'
+  | 'search'
+  | 'unexpected'
 
 /** A step that could not be done. It is retried a few times if that can help; then the run parks. */
 export class StepError extends Error {
   override name = 'StepError'
 
   constructor(
-    /** A short code, shown as `interrupted.reason`. */
-    readonly reason: string,
+    /** Shown as `interrupted.reason`. */
+    readonly reason: StopReason,
     message: string,
     readonly retry: false | { afterMs?: number } = false,
     /** What to add to `waggle resume` to get past it. */
@@ -20,6 +91,10 @@ export class StepError extends Error {
     super(message)
   }
 }
+
+/** An error's message with its `next` command, for where only text travels. */
+export const withNext = ({ message, next }: { message: string; next?: string }): string =>
+  next === undefined ? message : `${message} Next: \`${next}\``
 
 /** Duck-typed, since errors from Node's core or another realm fail `instanceof`. */
 export function messageOf(error: unknown): string {

@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path'
 import { requireLineup, type Lineup } from '../../adapters/models/lineup.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
-import { messageOf, WaggleError } from '../../domain/errors.js'
+import { messageOf, WaggleError, withNext } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Step } from '../step/context.js'
 
@@ -37,7 +37,7 @@ export async function openRun(
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
     return { workspace, ...lineup, searchable: await step.hasSearchAttributes() }
   } catch (error) {
-    if (error instanceof WaggleError) return { refused: error.message }
+    if (error instanceof WaggleError) return { refused: withNext(error) }
     throw error
   }
 }

@@ -1,5 +1,5 @@
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
-import { messageOf, StepError, WaggleError } from '../../domain/errors.js'
+import { messageOf, StepError, WaggleError, withNext } from '../../domain/errors.js'
 
 const MAX_TRIES = 5
 
@@ -7,7 +7,7 @@ export function classify(error: unknown): StepError {
   if (error instanceof StepError) return error
   if (isDiskFull(error))
     return new StepError('disk_full', `The disk is full (${messageOf(error)}). Free some space.`)
-  if (error instanceof WaggleError) return new StepError('setup', error.message)
+  if (error instanceof WaggleError) return new StepError('setup', withNext(error))
   return new StepError('unexpected', `A step failed: ${messageOf(error)}`, {})
 }
 

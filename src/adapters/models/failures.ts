@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { messageOf, StepError } from '../../domain/errors.js'
+import { messageOf, StepError, type StopReason } from '../../domain/errors.js'
 import { type Env, redactor } from '../secrets.js'
 import type { Endpoint } from './providers.js'
 
@@ -54,7 +54,7 @@ export function failureOf(
   const said = oneLine(redactor(env)(messageOf(error) || (fault.responseBody ?? '')))
   const cause = [status && `HTTP ${status}`, said].filter(Boolean).join(': ')
   const at = endpoint ? ` at ${endpoint.baseURL}` : ''
-  const failure = (reason: string, what: string, fix: string, retry: StepError['retry'] = false) =>
+  const failure = (reason: StopReason, what: string, fix: string, retry: StepError['retry'] = false) =>
     new StepError(reason, `${model} ${what} (${cause}). ${fix}.`, retry)
 
   if (status === 402 || OUT_OF_CREDIT.test(wording)) {

@@ -1,4 +1,4 @@
-import { placeOf } from '../../client/project/invalid-plan.js'
+import { placeOf } from '../../domain/project/plan/invalid-plan.js'
 import type { Fault } from '../../domain/project/plan/index.js'
 import { clean } from './clean.js'
 import { bold, indent, lines, red, yellow } from './style.js'

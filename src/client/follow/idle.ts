@@ -1,7 +1,8 @@
 /** One agent may wait for a person while others work on. Only the server knows whether any does. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Server } from '../../temporal/index.js'
-import { describe, type RunView } from '../runs/view.js'
+import { describe } from '../../temporal/workflows.js'
+import type { RunView } from '../runs/view.js'
 
 // The server lists no signal that is on its way from one workflow to another.
 const SIGNAL_MS = 250

@@ -14,7 +14,7 @@ import { requireSandbox, requireSetup, settingsFor } from '../start/launch.js'
 import { requirePlan, requireRunnablePlan } from './read.js'
 import { unlessRefused } from '../start/refusal.js'
 import type { RunResult } from '../runs/result.js'
-import { isLive } from '../runs/view.js'
+import { isLive } from '../../temporal/workflows.js'
 
 export interface ProjectOptions extends Follower, Settings {
   /** The current folder, unless given. */

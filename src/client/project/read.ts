@@ -3,7 +3,7 @@ import { openCtx } from '../../adapters/project/ctx.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { ProjectPlan } from '../../domain/project/plan/index.js'
-import { InvalidPlan } from './invalid-plan.js'
+import { InvalidPlan } from '../../domain/project/plan/invalid-plan.js'
 
 const PLAN_ANEW = '`waggle project plan "your goal"`'
 

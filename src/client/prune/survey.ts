@@ -10,7 +10,7 @@ import { inputOf } from '../../temporal/payloads.js'
 import type { KnownRun } from './choose.js'
 import { originEntry, ORIGINS, type Origin } from './origins.js'
 import type { Server } from '../../temporal/index.js'
-import { isLive } from '../runs/view.js'
+import { isLive } from '../../temporal/workflows.js'
 
 /** What a claim and a conversation have in common. */
 const pointerSchema = z.object({

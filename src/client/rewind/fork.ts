@@ -14,7 +14,7 @@ import { launchAgent, type Launch } from '../start/launch.js'
 import { inputOf } from '../../temporal/payloads.js'
 import { runIdFor } from '../start/preflight.js'
 import type { RunHistory } from './history.js'
-import { lacking } from '../toolbox.js'
+import { lacking } from '../../worker/toolbox.js'
 
 const topOf = (agent: string): string => agent.split('/')[0] ?? agent
 

@@ -12,7 +12,7 @@ import type { RunResult } from '../runs/result.js'
 import { moveFiles, type OnClash, type Rewound } from './files.js'
 import { prepareFork } from './fork.js'
 import { readHistory, type RunHistory } from './history.js'
-import { isLive } from '../runs/view.js'
+import { isLive } from '../../temporal/workflows.js'
 
 export interface UndoRewindOptions {
   onClash?: OnClash

@@ -7,7 +7,7 @@ import { parseInput, WaggleError } from '../../domain/errors.js'
 import { hostNameSchema, isShared, queueNameSchema, storeWords } from '../../domain/run/hosts.js'
 import type { Memo } from '../../domain/run/memo.js'
 import { bytesOf, MAX_PAYLOAD_BYTES } from '../../domain/run/sizes.js'
-import type { HiveConfig } from '../config.js'
+import type { HiveConfig } from '../../worker/config.js'
 import { pollersOf } from '../../temporal/pollers.js'
 import type { Server } from '../../temporal/index.js'
 

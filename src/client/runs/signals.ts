@@ -3,8 +3,9 @@ import { randomUUID } from 'node:crypto'
 import { WorkflowNotFoundError } from '@temporalio/client'
 import type { Env } from '../../adapters/secrets.js'
 import { openStore } from '../../adapters/store/store.js'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { isShared, workerCommand } from '../../domain/run/hosts.js'
+import { isShared } from '../../domain/run/hosts.js'
 import { storeMismatch } from './cluster.js'
 import type { RunEventBus } from '../follow/event-bus.js'
 import type { Server } from '../../temporal/index.js'
@@ -38,7 +39,7 @@ async function awaitWorkflow<Value>(
   const forItsWorker = () =>
     new WaggleError(
       isShared(queue)
-        ? `Run ${runId} has your request, and takes it up when a worker of ${queue} is back. Start one with \`${workerCommand(queue)}\`.`
+        ? `Run ${runId} has your request, and takes it up when a worker of ${queue} is back. Start one with \`${commands.worker(queue)}\`.`
         : `Run ${runId} has your request, but its worker does not respond. Wake or end that process.`,
     )
   const look = async () => {

@@ -1,22 +1,18 @@
 /** Reads runs from the server alone: no worker is needed. */
 import { join, sep } from 'node:path'
-import {
-  WorkflowNotFoundError,
-  type WorkflowExecutionDescription,
-  type WorkflowExecutionInfo,
-} from '@temporalio/client'
+import type { WorkflowExecutionInfo } from '@temporalio/client'
 import { recordedHostName } from '../../adapters/host-name.js'
 import { isServedHere } from '../../adapters/ipc/presence.js'
 import type { Env } from '../../adapters/secrets.js'
-import type { Claim } from '../../adapters/store/claims.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
-import { resumeCommand } from '../../domain/run/pending.js'
-import { isShared, workerCommand } from '../../domain/run/hosts.js'
+import { commands } from '../../domain/commands.js'
+import { isShared } from '../../domain/run/hosts.js'
 import { RUN_KINDS, type RunKind } from '../../domain/run/input.js'
 import { MEMO_FORMAT, memoSchema, type Memo } from '../../domain/run/memo.js'
 import { pollersOf } from '../../temporal/pollers.js'
 import { runUrl, type Server } from '../../temporal/index.js'
+import { describe } from '../../temporal/workflows.js'
 
 export interface RunView extends Memo {
   runId: string
@@ -41,7 +37,7 @@ function endOf(memo: Memo, closedAs: string): Partial<Memo> {
   if (closedAs === 'FAILED')
     return { ...nothingOpen, status: 'failed', error: 'The workflow failed. Its history says why.' }
   if (closedAs === 'COMPLETED' || closedAs === 'CANCELLED') return {}
-  const reason = closedAs.toLowerCase()
+  const reason = closedAs === 'TIMED_OUT' ? 'timed_out' : 'terminated'
   return {
     ...nothingOpen,
     status: 'interrupted',
@@ -81,18 +77,6 @@ function viewOf(server: Server, info: Execution, kind: RunKind): RunView {
   }
 }
 
-export async function describe(
-  server: Server,
-  runId: string,
-): Promise<WorkflowExecutionDescription | undefined> {
-  try {
-    return runId === '' ? undefined : await server.memos.getHandle(runId).describe()
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined
-    throw error
-  }
-}
-
 export async function findRun(server: Server, runId: string): Promise<RunView | undefined> {
   const info = await describe(server, runId)
   if (!info || !isKind(info.type)) return undefined
@@ -115,11 +99,6 @@ export async function readRun(server: Server, runId: string): Promise<RunView> {
 /** Research claims a folder of its own, which by default lies inside the workspace. */
 export const isIn = (root: string, { kind, workspace }: RunView): boolean =>
   workspace === root || (kind === 'research' && workspace?.startsWith(join(root, sep)) === true)
-
-export async function isLive(server: Server, { runId, uid }: Claim): Promise<boolean> {
-  const info = await describe(server, runId)
-  return info?.status.name === 'RUNNING' && info.memo?.uid === uid
-}
 
 /** Top-level runs: the open ones first, then the latest to close. */
 export async function listRuns(server: Server, { openOnly = false, limit = Infinity }): Promise<RunView[]> {
@@ -155,9 +134,9 @@ export const asPaused = (view: RunView): RunView => ({
     interrupted: {
       reason: 'paused',
       message: isShared(view.queue)
-        ? `No worker polls the queue ${view.queue}. Nothing is lost: the run goes on once \`${workerCommand(view.queue)}\` runs.`
+        ? `No worker polls the queue ${view.queue}. Nothing is lost: the run goes on once \`${commands.worker(view.queue)}\` runs.`
         : 'The run is paused, since no worker serves it. Nothing is lost.',
     },
-    next: resumeCommand(view.runId),
+    next: commands.resume(view.runId),
   }),
 })

@@ -10,9 +10,9 @@ import { parseInput, WaggleError } from '../../domain/errors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { Cluster } from '../runs/cluster.js'
-import type { HiveConfig } from '../config.js'
+import type { HiveConfig } from '../../worker/config.js'
 import { requireApprovable, requireMcpConfig } from './preflight.js'
-import { modelName } from '../toolbox.js'
+import { modelName } from '../../worker/toolbox.js'
 
 /** A workflow to start, with input that has been checked. */
 export interface Launch {

@@ -12,7 +12,7 @@ import { WaggleError } from '../../domain/errors.js'
 import type { Needs } from '../../domain/run/memo.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { isHeldHere } from '../runs/cluster.js'
-import { lacking } from '../toolbox.js'
+import { lacking } from '../../worker/toolbox.js'
 import type { RunView } from '../runs/view.js'
 
 export function runIdFor(id: string | undefined, prefix: string): string {

@@ -12,8 +12,8 @@ import { requireDeliverable, type Cluster } from '../runs/cluster.js'
 import type { Launch } from './launch.js'
 import { endpointOf } from './preflight.js'
 import type { Server } from '../../temporal/index.js'
-import { needsOf } from '../toolbox.js'
-import { isLive } from '../runs/view.js'
+import { needsOf } from '../../worker/toolbox.js'
+import { isLive } from '../../temporal/workflows.js'
 
 interface Starter {
   env: Env

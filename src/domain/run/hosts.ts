@@ -1,6 +1,6 @@
 /** Queues and hosts: where the steps of a run are done. */
 import { z } from 'zod'
-import { shellWord } from '../text.js'
+import { commands } from '../commands.js'
 import type { Cause, Needs } from './memo.js'
 
 /** Starts the name of a queue that one Hive or command made for itself. */
@@ -64,14 +64,11 @@ export function chooseHost(offers: Offer[], { folder = '' }: Wants, silent: stri
   return holders[0] ?? able[0] ?? `No host can take the run. ${reasons.sort().join(' ')}`
 }
 
-export const workerCommand = (queue: string, host?: string): string =>
-  `waggle worker --task-queue ${shellWord(queue)}${host === undefined ? '' : ` --host ${host}`}`
-
 export const DEFAULT_HOST_TIMEOUT = 30
 
 export const HOST_GONE = 'host_gone'
 
 export const hostGone = (queue: string, host: string): Cause => ({
   reason: HOST_GONE,
-  message: `The run's host ${host} does not answer. Nothing is lost: the run goes on by itself once \`${workerCommand(queue, host)}\` runs where its folder is.`,
+  message: `The run's host ${host} does not answer. Nothing is lost: the run goes on by itself once \`${commands.worker(queue, host)}\` runs where its folder is.`,
 })

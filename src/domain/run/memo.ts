@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { threadSchema } from '../agent/transcript.js'
 import { taskSchema } from '../agent/tasks.js'
+import type { StopReason } from '../errors.js'
 import { projectProgressSchema } from '../project/progress.js'
 import { researchProgressSchema } from '../research/progress.js'
 import { storeRefSchema } from './hosts.js'
@@ -14,8 +15,8 @@ export const planSchema = z.object({ hash: z.string(), text: z.string() })
 export type Plan = z.infer<typeof planSchema>
 
 export const causeSchema = z.object({
-  /** A short code, such as `auth`, `max_turns`, `paused` or `cancelled`. */
-  reason: z.string(),
+  /** Any text is read, so that a reason of a later release does not hide the whole memo. */
+  reason: z.string() as z.ZodType<StopReason>,
   /** The cause and the fix, on one line. */
   message: z.string(),
   /** What to add to `waggle resume` to get past it. */

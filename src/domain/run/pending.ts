@@ -1,5 +1,6 @@
 /** What a run waits on a person for, and how it judges what a person sends. */
-import { clip, count, shellWord } from '../text.js'
+import { commands } from '../commands.js'
+import { clip, count } from '../text.js'
 import type { Cause, Memo, Plan } from './memo.js'
 import { isApproval, type Answer, type PendingQuestion } from './questions.js'
 import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
@@ -92,16 +93,12 @@ export function judgeReview(
     : refuse('No plan is waiting for review. Decide once one is shown.')
 }
 
-export const resumeCommand = (runId: string, cause?: Cause): string =>
-  `waggle resume ${shellWord(runId)} ${cause?.resumeWith ?? ''}`.trim()
-
 type Waiting = Pick<Memo, 'status' | 'questions' | 'planHash' | 'interrupted' | 'next' | 'nextSignal'>
 
 /** The part of the memo that says what the run waits for, and how to go on. */
 export function describePending(runId: string, { questions, reviewing, parked }: Pending): Waiting {
   const [question] = questions
   const cause = parked[0]?.cause
-  const run = shellWord(runId)
   const open = {
     questions: question && firstThatFit(questions, BYTES_OF_QUESTIONS),
     planHash: reviewing,
@@ -112,7 +109,7 @@ export function describePending(runId: string, { questions, reviewing, parked }:
     return {
       ...open,
       status: 'needs_input',
-      next: `waggle answer ${run} --question ${question.id} --resume "${answer}"`,
+      next: commands.answer(runId, question.id, answer),
       nextSignal: { name: 'askUser', input: { questionId: question.id, answer } },
     }
   }
@@ -120,7 +117,7 @@ export function describePending(runId: string, { questions, reviewing, parked }:
     return {
       ...open,
       status: 'needs_input',
-      next: `waggle approve ${run} --plan ${reviewing} --resume`,
+      next: commands.approve(runId, reviewing),
       nextSignal: { name: 'reviewPlan', input: { decision: 'approve', planHash: reviewing } },
     }
   }
@@ -128,7 +125,7 @@ export function describePending(runId: string, { questions, reviewing, parked }:
     ? {
         ...open,
         status: 'interrupted',
-        next: resumeCommand(runId, cause),
+        next: commands.resume(runId, cause.resumeWith),
         nextSignal: { name: 'resume', input: {} },
       }
     : { ...open, status: 'running', next: undefined, nextSignal: undefined }

@@ -12,6 +12,7 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow'
 import type { Activities } from '../../activities/index.js'
+import type { StopReason } from '../../domain/errors.js'
 import { DEFAULT_HOST_TIMEOUT, hostGone, hostQueueOf } from '../../domain/run/hosts.js'
 import type { RunLink, StepContext } from '../../domain/run/input.js'
 import type { Cause } from '../../domain/run/memo.js'
@@ -31,14 +32,14 @@ const STEP: ActivityOptions = {
 
 interface StepPolicy {
   /** Failures that the workflow can do without a person: they throw `StepFailed`, and park nothing. */
-  giveUpOn?: (reason: string) => boolean
+  giveUpOn?: (reason: StopReason) => boolean
   /** The path of the part of the run that the step is for, which counts as parked when the step is. */
   part?: string
 }
 
 export class StepFailed extends ApplicationFailure {
   constructor(
-    readonly reason: string,
+    readonly reason: StopReason,
     message: string,
   ) {
     super(message, reason, true)
@@ -49,7 +50,7 @@ function causeOf(error: ActivityFailure): Cause {
   const failure = error.cause instanceof ApplicationFailure ? error.cause : undefined
   const detail = failure?.details?.[0]
   return {
-    reason: failure?.type || 'unexpected',
+    reason: (failure?.type as StopReason | undefined) || 'unexpected',
     message: rootCause(error) ?? error.message,
     resumeWith: typeof detail === 'string' ? detail : undefined,
   }

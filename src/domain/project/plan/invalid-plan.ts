@@ -1,6 +1,6 @@
-import { WaggleError } from '../../domain/errors.js'
-import type { Fault } from '../../domain/project/plan/index.js'
-import { count } from '../../domain/text.js'
+import { WaggleError } from '../../errors.js'
+import type { Fault } from './index.js'
+import { count } from '../../text.js'
 
 const PLAN_FILE = '.ctx/plan.md'
 
@@ -13,7 +13,9 @@ export class InvalidPlan extends WaggleError {
 
   constructor(readonly faults: Fault[]) {
     const summary = `The plan has ${count(faults.length, 'error')}. Mend ${PLAN_FILE}, or plan again.`
-    super([summary, ...faults.map((fault) => `${placeOf(fault)}: ${fault.message}`)].join('\n'))
+    super([summary, ...faults.map((fault) => `${placeOf(fault)}: ${fault.message}`)].join('\n'), {
+      code: 'invalid_plan',
+    })
     this.summary = summary
   }
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
-import { findWorkspace, makeScratchWorkspace } from '../adapters/workspace/folders.js'
-import { messageOf, WaggleError } from '../domain/errors.js'
+import { findWorkspace, makeScratchWorkspace } from './folders.js'
+import { messageOf, WaggleError } from '../../domain/errors.js'
 
 const isJson = (path: string): boolean => path.toLowerCase().endsWith('.json')
 

@@ -6,7 +6,7 @@ import { isBuiltIn, jsonSchemaOf } from '../domain/agent/tools.js'
 import { describeIssues, messageOf, parseInput, WaggleError } from '../domain/errors.js'
 import type { Needs } from '../domain/run/memo.js'
 import type { HiveConfig, Model, Tool, ToolResult } from './config.js'
-import { Workspace } from './workspace.js'
+import { Workspace } from '../adapters/workspace/workspace.js'
 
 const name = z
   .string()

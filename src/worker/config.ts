@@ -3,7 +3,7 @@ import type { Logger } from '../adapters/log.js'
 import type { CustomModel } from '../adapters/models/index.js'
 import type { Env } from '../adapters/secrets.js'
 import type { Settings } from '../domain/run/settings.js'
-import type { Workspace } from './workspace.js'
+import type { Workspace } from '../adapters/workspace/workspace.js'
 
 /** `provider:model`, or any language model of the AI SDK. */
 export type Model = string | CustomModel

@@ -1,0 +1,14 @@
+/** The only module below a front end that words a command line. It supplies the `next` and `resumeWith` fields. */
+import { shellWord } from './text.js'
+
+export const commands = {
+  list: 'waggle list',
+  resume: (runId: string, flags = '') => `waggle resume ${shellWord(runId)} ${flags}`.trim(),
+  cancel: (runId: string) => `waggle cancel ${shellWord(runId)}`,
+  answer: (runId: string, questionId: string, answer: string) =>
+    `waggle answer ${shellWord(runId)} --question ${questionId} --resume "${answer}"`,
+  approve: (runId: string, planHash: string) =>
+    `waggle approve ${shellWord(runId)} --plan ${planHash} --resume`,
+  worker: (queue: string, host?: string) =>
+    `waggle worker --task-queue ${shellWord(queue)}${host === undefined ? '' : ` --host ${host}`}`,
+}
