@@ -7,7 +7,7 @@ import { pollersOf } from '../temporal/pollers.js'
 import { lacking } from './toolbox.js'
 import { StepError } from '../domain/errors.js'
 import { storeWords } from '../domain/run/hosts.js'
-import type { WorkerSetup } from '../worker.js'
+import type { WorkerSetup } from './create.js'
 
 export async function join({ server, queue, env }: WorkerSetup, toolbox: Toolbox): Promise<Membership> {
   const host = await nameHost(env)

@@ -14,7 +14,7 @@ import { isLive } from '../temporal/workflows.js'
 import type { StepContext } from '../domain/run/input.js'
 import type { Memo } from '../domain/run/memo.js'
 import type { MemoSinks } from '../workflows/run/memo.js'
-import type { WorkerSetup } from '../worker.js'
+import type { WorkerSetup } from './create.js'
 import type { ModelCallLimiter } from './model-gate.js'
 import { requireRunsStore } from './membership.js'
 

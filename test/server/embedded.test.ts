@@ -178,11 +178,11 @@ test('a server that dies under a command is started again, and its worker waits 
   const said: string[] = []
   const server = await connect(home.env, (line) => said.push(line), { revive: true })
   try {
-    const { startWorker } = await built('worker.js')
+    const { createWorker } = await built('worker/create.js')
     const logger = (await built('adapters/log.js')).stderrLogger(home.env)
     await home.kill()
     const observer = { emit() {}, changed() {} }
-    const worker = await startWorker({ server, queue: 'own', env: home.env, logger, observer })
+    const worker = await createWorker({ server, queue: 'own', env: home.env, logger, observer })
     await worker.drain()
     expect((await home.record()).generation).toBe(2)
     expect(said.at(-1)).toContain('has died. Starting it again')

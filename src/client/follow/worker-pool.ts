@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { Env } from '../../adapters/secrets.js'
-import type { RunningWorker, WorkerSetup } from '../../worker.js'
+import type { RunningWorker, WorkerSetup } from '../../worker/create.js'
 import type { Server } from '../../temporal/index.js'
 import { RefCounted } from './ref-counted.js'
 
@@ -73,12 +73,12 @@ export class WorkerPool {
   }
 
   private async start(setup: WorkerSetup): Promise<RunningWorker> {
-    return (await load()).startWorker(setup)
+    return (await load()).createWorker(setup)
   }
 }
 
 // Loaded late: a client that only reads runs needs none of it.
-const load = () => import('../../worker.js')
+const load = () => import('../../worker/create.js')
 
 const untilBroken = <Result>(worker: RunningWorker, work: Promise<Result>): Promise<Result> =>
   Promise.race([work, worker.done.then(() => work)])

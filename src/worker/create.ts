@@ -1,20 +1,20 @@
 /** Builds and runs a worker. On a shared queue it serves its host's queue too. */
 import { setMaxListeners } from 'node:events'
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker'
-import type { Supervisor } from './activities/step/wrap.js'
-import type { Toolbox } from './activities/step/context.js'
-import type { Logger } from './adapters/log.js'
-import type { NotifySetup } from './adapters/notify.js'
-import { builtFile } from './adapters/fs/paths.js'
-import { register } from './adapters/ipc/presence.js'
-import type { Env } from './adapters/secrets.js'
-import { identityOf } from './temporal/pollers.js'
-import type { Server } from './temporal/index.js'
-import { hostQueueOf, isShared } from './domain/run/hosts.js'
-import { ModelCallLimiter } from './worker/model-gate.js'
-import { join } from './worker/membership.js'
-import { installRuntime } from './worker/runtime.js'
-import { openEventSinks, warmUp, wireActivities, wireSinks } from './worker/wiring.js'
+import type { Supervisor } from '../activities/step/wrap.js'
+import type { Toolbox } from '../activities/step/context.js'
+import type { Logger } from '../adapters/log.js'
+import type { NotifySetup } from '../adapters/notify.js'
+import { builtFile } from '../adapters/fs/paths.js'
+import { register } from '../adapters/ipc/presence.js'
+import type { Env } from '../adapters/secrets.js'
+import { identityOf } from '../temporal/pollers.js'
+import type { Server } from '../temporal/index.js'
+import { hostQueueOf, isShared } from '../domain/run/hosts.js'
+import { ModelCallLimiter } from './model-gate.js'
+import { join } from './membership.js'
+import { installRuntime } from './runtime.js'
+import { openEventSinks, warmUp, wireActivities, wireSinks } from './wiring.js'
 
 const MAX_STEPS = 500
 /** Steps of a shared queue that a worker takes beyond its model calls. The rest are left for other workers. */
@@ -51,7 +51,7 @@ async function connectTo({ client, connectionOptions }: Server): Promise<NativeC
   return connect().catch(() => client.workflowService.getSystemInfo({}).then(connect))
 }
 
-export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
+export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   const { server, queue, env, toolbox, maxModelCalls = Infinity } = setup
   const load = new ModelCallLimiter(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
   const stopping = new AbortController()
