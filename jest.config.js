@@ -1,16 +1,50 @@
+// A test file's name and folder give its tier:
+//   unit         *.unit.test.ts. Imports src/, and needs no build and no Temporal server.
+//   system       *.system.test.ts, and test/chaos, test/cluster and test/faults. Kills, machine faults, Postgres, S3.
+//   integration  Any other *.test.ts. Runs the build against a real Temporal server.
 import { availableParallelism } from 'node:os'
 
-export default {
-  testMatch: ['<rootDir>/test/**/*.test.ts'],
+const UNIT = ['<rootDir>/test/**/*.unit.test.ts']
+const SYSTEM = ['<rootDir>/test/**/*.system.test.ts', '<rootDir>/test/{chaos,cluster,faults}/**/*.test.ts']
+const not = (globs) => globs.map((glob) => `!${glob}`)
+
+const common = {
   testPathIgnorePatterns: ['<rootDir>/test/live/', '<rootDir>/test/fixtures/'],
   modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/test/fixtures/'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   testEnvironmentOptions: { globalsCleanup: 'off' },
+}
+
+export const withBuildAndServer = {
+  ...common,
+  globalSetup: '<rootDir>/test/support/global-setup.js',
+  globalTeardown: '<rootDir>/test/support/global-teardown.js',
+}
+
+export default {
+  projects: [
+    {
+      ...common,
+      displayName: 'unit',
+      testMatch: UNIT,
+      setupFilesAfterEnv: ['<rootDir>/test/support/unit-setup.ts'],
+      // Nothing builds before a unit test, so dist/ may be stale. `builtFile` throws, and no import resolves there.
+      moduleNameMapper: {
+        '^(\\.\\./)+dist/': 'a unit test cannot import dist/',
+        '/fs/paths\\.js$': '<rootDir>/test/support/unit-paths.ts',
+        ...common.moduleNameMapper,
+      },
+    },
+    {
+      ...withBuildAndServer,
+      displayName: 'integration',
+      testMatch: ['<rootDir>/test/**/*.test.ts', ...not(UNIT), ...not(SYSTEM)],
+    },
+    { ...withBuildAndServer, displayName: 'system', testMatch: [...SYSTEM, ...not(UNIT)] },
+  ],
   // One more than the cores, since many tests wait for a server or a timeout.
   maxWorkers: Math.min(availableParallelism() + 1, 8),
   testTimeout: 240_000,
-  globalSetup: '<rootDir>/test/support/global-setup.js',
-  globalTeardown: '<rootDir>/test/support/global-teardown.js',
 }

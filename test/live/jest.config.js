@@ -1,7 +1,7 @@
-import base from '../../jest.config.js'
+import { withBuildAndServer } from '../../jest.config.js'
 
 export default {
-  ...base,
+  ...withBuildAndServer,
   rootDir: '../..',
   testMatch: ['<rootDir>/test/live/**/*.test.ts'],
   testPathIgnorePatterns: [],

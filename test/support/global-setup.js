@@ -1,8 +1,7 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-
-const USERS_OWN = /^(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA)_|_API_KEY$/
+import { clearUserSettings } from './environment.js'
 
 /** Gives each jest run a Temporal server and a home of its own, and none of the user's settings or keys. */
 export default async function setUp() {
@@ -10,7 +9,7 @@ export default async function setUp() {
   const { connect, stopEmbeddedServer } = await import('../../dist/temporal/index.js')
 
   const { WAGGLE_TEMPORAL_BIN } = process.env
-  for (const name of Object.keys(process.env)) if (USERS_OWN.test(name)) delete process.env[name]
+  clearUserSettings()
 
   const root = await realpath(await mkdtemp(join(tmpdir(), 'waggle-test-')))
   // The tests get another home, so that none can stop the server that all of them share.
