@@ -1,7 +1,7 @@
 // Recovery on the real Temporal server, with real checks. The model is a scripted test double.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { recoveringActivities } from '../../src/activities/project/recovery.js'
+import { applyRecovery } from '../../src/activities/project/recovery.js'
 import { openShadow } from '../../src/adapters/checkpoints/index.js'
 import { openCtx } from '../../src/adapters/project/ctx.js'
 import { openStore } from '../../src/adapters/store/store.js'
@@ -142,7 +142,7 @@ test.concurrent('a split must be a DAG; its parts run, and the first is told of 
 
   // As after a crash that lost the step's result.
   const [text, report] = [await ctx.readPlanText(), await ctx.readReport(KEY)]
-  const again = await recoveringActivities.applyRecovery(
+  const again = await applyRecovery(
     { root: ctx.root, round: 1, hash: plan.hash },
     { uid, store: openStore(env) },
   )

@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { corpusActivities, quoteAnswers, retrieve } from '../../src/activities/research/corpus/read.js'
+import { quoteAnswers, readSources, retrieve } from '../../src/activities/research/corpus/read.js'
 import { researchData } from '../../src/adapters/research/data.js'
 import { openStore } from '../../src/adapters/store/store.js'
 
@@ -22,7 +22,7 @@ async function corpusOf(files) {
   await mkdir(sources)
   for (const [name, text] of Object.entries(files)) await writeFile(join(sources, name), text)
   const step = stepAt(home)
-  const read = await corpusActivities.readSources({ paths: [sources], skip: [], pass: 0 }, step)
+  const read = await readSources({ paths: [sources], skip: [], pass: 0 }, step)
   const within = { corpus: read.corpus, sourceIds: [] }
   const ask = (question, { kind = 'research', language = 'en', round = 1 } = {}) => {
     const task = { id: 't1', kind, scope_item_id: 's1', questions: [question] }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseHTML } from 'linkedom'
 import Papa from 'papaparse'
-import { reportActivities } from '../../src/activities/research/report/index.js'
+import * as researchActivities from '../../src/activities/research/index.js'
 import { researchData } from '../../src/adapters/research/data.js'
 import { runData } from '../../src/adapters/store/run-data.js'
 import { openStore } from '../../src/adapters/store/store.js'
@@ -92,7 +92,7 @@ async function report({ script, language = 'en', settings, dir, pass = 0, items 
     emit: () => undefined,
     signal: new AbortController().signal,
   }
-  const steps = () => new Proxy({}, { get: (_, name) => (input) => reportActivities[name](input, step) })
+  const steps = () => new Proxy({}, { get: (_, name) => (input) => researchActivities[name](input, step) })
   const write = () => writeReport({ anywhere: steps, onHost: steps, settings: {} }, { dir, pass })
   const result = await write().finally(model.close)
   const read = (name) => readFileSync(join(dir, 'output', name), 'utf8')

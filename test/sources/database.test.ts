@@ -2,13 +2,11 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import sqlite from 'node-sqlite3-wasm'
 import pg from 'pg'
-import { gatherActivities } from '../../src/activities/research/gather.js'
+import { describeDatabase, queryDatabase } from '../../src/activities/research/gather.js'
 import { postgresDatabase } from '../../src/adapters/research/sources/database/postgres.js'
 import { sqliteDatabase } from '../../src/adapters/research/sources/database/sqlite.js'
 import { postgresBin, startPostgres } from './postgres-server.js'
 import { folder, newRun, positionOf } from './support.js'
-
-const { describeDatabase, queryDatabase } = gatherActivities
 
 const SET_UP = `CREATE TABLE "Honey sales" (site text, jars bigint);
   INSERT INTO "Honey sales" VALUES ('Nørre', 9007199254740993), ('South', NULL)`

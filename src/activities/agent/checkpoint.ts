@@ -103,7 +103,7 @@ export async function checkpointed<Result>(
 }
 
 /** Gives a fork the very prompt, tools and plan that the earlier run's agent had. */
-async function adoptAgent(
+export async function adoptAgent(
   { root, path, uid, agent, planHash, draftAt }: Fork & { root: string; path: string },
   step: Step,
 ): Promise<{ plan?: Plan }> {
@@ -116,5 +116,3 @@ async function adoptAgent(
   await step.data.plan(planHash).create(text)
   return { plan: { hash: planHash, text } }
 }
-
-export const checkpointActivities = { adoptAgent }

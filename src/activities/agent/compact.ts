@@ -40,7 +40,7 @@ export interface Compact extends Thread {
 }
 
 /** A step of its own, since the plan file is on the workspace's machine. */
-async function keepDraftPlan({ path }: { path: string }, step: Step): Promise<{ draft?: string }> {
+export async function keepDraftPlan({ path }: { path: string }, step: Step): Promise<{ draft?: string }> {
   const { access, workspace } = await step.data.spec(path).require()
   return access === 'plan' ? { draft: (await readPlan(workspace, step)).plan?.hash } : {}
 }
@@ -114,7 +114,10 @@ async function fold(input: Compact, step: Step): Promise<Compacted> {
 }
 
 /** Puts a summary in place of the older turns, and gives the head that the agent goes on from. */
-async function compact(input: Compact, step: Step): Promise<{ head: string; learned?: LearnedWindow }> {
+export async function compact(
+  input: Compact,
+  step: Step,
+): Promise<{ head: string; learned?: LearnedWindow }> {
   const { path } = input
   const head = stepKey(step.uid, [path, 'compaction', input.head, input.inbox])
   const node = await step.data.node(head).once(() => fold(input, step))
@@ -125,5 +128,3 @@ async function compact(input: Compact, step: Step): Promise<{ head: string; lear
   step.emit({ type: 'notice', message: `Compacted the conversation of ${path} to fit its model's window.` })
   return { head, learned: node.learned }
 }
-
-export const compactActivities = { keepDraftPlan, compact }

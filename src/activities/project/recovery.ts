@@ -53,12 +53,12 @@ async function keptWork(root: string, key: string, step: Step): Promise<Evidence
   return { folder: folder.path, patch: excerpt(step.redact(patch), MAX_PATCH_CHARS) }
 }
 
-async function dropRecovery({ root }: { root: string }): Promise<void> {
+export async function dropRecovery({ root }: { root: string }): Promise<void> {
   const ctx = openCtx(root)
   if ((await ctx.readState()).mode === 'recovering') await ctx.changeState({ mode: 'idle' })
 }
 
-async function openRecovery(
+export async function openRecovery(
   { root, session, round }: { root: string; session?: string; round: number },
   step: Step,
 ): Promise<Choice> {
@@ -87,7 +87,7 @@ async function openRecovery(
   return { key }
 }
 
-async function proposeRecovery(
+export async function proposeRecovery(
   {
     round,
     revision,
@@ -139,7 +139,7 @@ async function writeBriefs(ctx: Ctx, key: string, remedy: Remedy, notes?: string
   return [key]
 }
 
-async function applyRecovery(
+export async function applyRecovery(
   { root, round, hash, notes }: { root: string; round: number; hash: string; notes?: string },
   step: Step,
 ): Promise<{ stale: string } | { response: string; retry: string[] }> {
@@ -169,5 +169,3 @@ async function applyRecovery(
   })
   return { response: describeRecovered(evidence, remedy), retry }
 }
-
-export const recoveringActivities = { openRecovery, proposeRecovery, applyRecovery, dropRecovery }

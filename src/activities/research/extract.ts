@@ -35,7 +35,7 @@ function taskData({ store, uid }: Step, taskId: string) {
   }
 }
 
-async function proposeQuery(
+export async function proposeQuery(
   { assignment, share, repair, database, schema }: Attempt & { database: number; schema: string },
   step: Step,
 ): Promise<Proposed<{ sql: string }>> {
@@ -51,7 +51,7 @@ async function proposeQuery(
   )
 }
 
-async function choosePassages(
+export async function choosePassages(
   { assignment: { task, topic }, material }: { assignment: Assignment; material: Material },
   step: Step,
 ): Promise<{ passages: number }> {
@@ -67,7 +67,7 @@ async function choosePassages(
 }
 
 /** One model call over the passages that fit, starting at `from`. What passes is stored under the call's head. */
-async function readPassages(
+export async function readPassages(
   { assignment, share, repair, from }: Attempt & { from: number },
   step: Step,
 ): Promise<Proposed<{ read: number; answered: number[] }>> {
@@ -99,7 +99,7 @@ async function readPassages(
 }
 
 /** The reading of a run with no model. */
-async function quotePassages(
+export async function quotePassages(
   { assignment, material }: { assignment: Assignment; material: Material },
   step: Step,
 ): Promise<{ key: string }> {
@@ -112,7 +112,7 @@ async function quotePassages(
   return { key }
 }
 
-async function closeTask(
+export async function closeTask(
   { taskId, keys, gaps }: { taskId: string; keys: string[]; gaps: Gap[] },
   step: Step,
 ): Promise<{ findings: number; gaps: number }> {
@@ -122,5 +122,3 @@ async function closeTask(
   await data.outcome(taskId).write({ findings, gaps })
   return { findings: findings.length, gaps: gaps.length }
 }
-
-export const extractActivities = { proposeQuery, choosePassages, readPassages, quotePassages, closeTask }

@@ -8,24 +8,24 @@ const shelfOf = (step: Step): SourceCache => new SourceCache(researchData(step.s
 /** Not in each step's input, where a thousand URLs would be in history a thousand times. */
 const sourcesOf = (step: Step) => researchData(step.store, step.uid).sources.require()
 
-async function searchWeb({ query }: { query: string }, step: Step): Promise<{ urls: string[] }> {
+export async function searchWeb({ query }: { query: string }, step: Step): Promise<{ urls: string[] }> {
   const { search } = await import('../../adapters/research/sources/web/search.js')
   const sources = await sourcesOf(step)
   const identity = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
   return { urls: await shelfOf(step).once(identity, z.array(z.string()), () => search(query, sources, step)) }
 }
 
-async function fetchPage({ url }: { url: string }, step: Step): Promise<Gathered> {
+export async function fetchPage({ url }: { url: string }, step: Step): Promise<Gathered> {
   const pages = await import('../../adapters/research/sources/web/pages.js')
   return pages.fetchPage(url, await sourcesOf(step), shelfOf(step))
 }
 
-async function fetchApi(input: { url: string; query?: string }, step: Step): Promise<Gathered> {
+export async function fetchApi(input: { url: string; query?: string }, step: Step): Promise<Gathered> {
   const api = await import('../../adapters/research/sources/web/api.js')
   return api.fetchApi({ ...input, sources: await sourcesOf(step) }, shelfOf(step))
 }
 
-async function describeDatabase(
+export async function describeDatabase(
   { database }: { database: string },
   step: Step,
 ): Promise<{ schema: string; tables: string[] }> {
@@ -33,12 +33,10 @@ async function describeDatabase(
   return databases.describeDatabase(database, step)
 }
 
-async function queryDatabase(
+export async function queryDatabase(
   { database, sql }: { database: string; sql: string },
   step: Step,
 ): Promise<Gathered> {
   const databases = await import('../../adapters/research/sources/database/index.js')
   return databases.queryDatabase(database, sql, shelfOf(step))
 }
-
-export const gatherActivities = { searchWeb, fetchPage, fetchApi, describeDatabase, queryDatabase }

@@ -34,7 +34,7 @@ async function judgeFolder({ folder, makes, runId }: Wants): Promise<Pick<Offer,
     : { problem: `The workspace ${folder} is not a folder.` }
 }
 
-async function offerHost(wants: Wants, step: Step): Promise<Offer> {
+export async function offerHost(wants: Wants, step: Step): Promise<Offer> {
   const { host, store, lacks } = membershipOf(step)
   const lacking = lacks(wants.needs)
   const folder = await judgeFolder(wants).catch((error: unknown) => ({
@@ -49,8 +49,6 @@ async function offerHost(wants: Wants, step: Step): Promise<Offer> {
   }
 }
 
-async function surveyHosts(wants: Wants, step: Step): Promise<{ offer: Offer; others: string[] }> {
+export async function surveyHosts(wants: Wants, step: Step): Promise<{ offer: Offer; others: string[] }> {
   return { offer: await offerHost(wants, step), others: await membershipOf(step).others() }
 }
-
-export const hostActivities = { offerHost, surveyHosts }

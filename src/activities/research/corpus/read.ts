@@ -67,7 +67,7 @@ async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
 }
 
 /** Stores the text of the local files, as they are now. Files with the same text are one source. */
-async function readSources(
+export async function readSources(
   input: ReadInput,
   step: Step,
 ): Promise<{ corpus: string; documents: number; gaps: Gap[] }> {
@@ -88,5 +88,3 @@ export const retrieve = async (step: Step, input: RetrieveInput): Promise<Passag
 /** Findings without a model: for each of the task's questions, the sentences that answer it, if any do. */
 export const quoteAnswers = async (step: Step, input: AnswersInput): Promise<Finding[]> =>
   (await loadSearch()).quoteAnswers(step, input)
-
-export const corpusActivities = { readSources }

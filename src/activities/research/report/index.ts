@@ -24,7 +24,6 @@ import {
 } from '../../../domain/research/report/prompts.js'
 import { terminalSummary } from '../../../domain/research/report/terminal.js'
 import type { Proposed, Repair } from '../../../domain/run/proposals.js'
-import { checkBudget } from '../../shared/budget.js'
 import type { Step } from '../../step/context.js'
 import { promptBudget, propose } from '../../shared/propose.js'
 import { aggregateSoFar } from './interim.js'
@@ -82,7 +81,7 @@ async function proposeDraft(
 }
 
 /** What a model is to write. */
-async function outlineReport({ pass }: { pass: number }, step: Step) {
+export async function outlineReport({ pass }: { pass: number }, step: Step) {
   const { brief, findings, extractive } = await readDossier(pass, step)
   if (extractive) return { sections: [], needsLabels: false }
   return {
@@ -93,14 +92,14 @@ async function outlineReport({ pass }: { pass: number }, step: Step) {
   }
 }
 
-async function writeSection({ pass, item, repair }: Try & { item: number }, step: Step) {
+export async function writeSection({ pass, item, repair }: Try & { item: number }, step: Step) {
   const dossier = await readDossier(pass, step)
   const assignment = sectionAssignment(dossier, itemAt(dossier, item), promptBudget(step, 'report'))
   const path = pathOf(`report-${pass}/section-${item + 1}`, dossier, assignment)
   return proposeDraft({ ...assignment, path, repair, schema: sectionReplySchema }, step)
 }
 
-async function writeSummary({ pass, sections, repair }: Try & { sections: Section[] }, step: Step) {
+export async function writeSummary({ pass, sections, repair }: Try & { sections: Section[] }, step: Step) {
   const drafts = await Promise.all(sections.map(({ head }) => draftAt(head, step).require()))
   const dossier = await readDossier(pass, step)
   const assignment = summaryAssignment(dossier, drafts, promptBudget(step, 'report'))
@@ -108,7 +107,7 @@ async function writeSummary({ pass, sections, repair }: Try & { sections: Sectio
   return proposeDraft({ ...assignment, path, repair, schema: summaryReplySchema }, step)
 }
 
-async function translateLabels({ pass, repair }: Try, step: Step): Promise<Proposed<Head>> {
+export async function translateLabels({ pass, repair }: Try, step: Step): Promise<Proposed<Head>> {
   const { brief } = await readDossier(pass, step)
   const { head, value, faults } = await propose(
     {
@@ -126,7 +125,7 @@ async function translateLabels({ pass, repair }: Try, step: Step): Promise<Propo
   return { head, value: head, faults: checked.faults.slice(0, 10) }
 }
 
-async function publishReport(
+export async function publishReport(
   input: {
     dir: string
     pass: number
@@ -157,14 +156,4 @@ async function publishReport(
     )
   })
   return { ...paths, summary: terminalSummary(report) }
-}
-
-export const reportActivities = {
-  checkBudget,
-  aggregateSoFar,
-  outlineReport,
-  writeSection,
-  writeSummary,
-  translateLabels,
-  publishReport,
 }
