@@ -4,11 +4,12 @@
 //   integration  Any other *.test.ts. Runs the build against a real Temporal server.
 import { availableParallelism } from 'node:os'
 
-const UNIT = ['<rootDir>/test/**/*.unit.test.ts']
-const SYSTEM = ['<rootDir>/test/**/*.system.test.ts', '<rootDir>/test/{chaos,cluster,faults}/**/*.test.ts']
+const UNIT = ['**/*.unit.test.ts']
+const SYSTEM = ['**/*.system.test.ts', '**/test/{chaos,cluster,faults}/*.test.ts']
 const not = (globs) => globs.map((glob) => `!${glob}`)
 
 const common = {
+  roots: ['<rootDir>/src', '<rootDir>/test'],
   testPathIgnorePatterns: ['<rootDir>/test/live/', '<rootDir>/test/fixtures/'],
   modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/test/fixtures/'],
   extensionsToTreatAsEsm: ['.ts'],
