@@ -109,6 +109,7 @@ export function makeToolbox(config: HiveConfig): Toolbox {
       maxTurns: agent.maxIterations,
     })),
     models: new Map(models.map((model) => [modelName(model), model])),
+    outputSchemas: new Map(),
   }
 }
 

@@ -37,7 +37,7 @@ async function takePlan(
 }
 
 async function begin(run: RootRun, input: AgentRunInput, workspace: WorkspaceRef): Promise<Agent> {
-  const { task, mode, systemPrompt, disableAskUser, continues } = input
+  const { task, mode, systemPrompt, disableAskUser, continues, output } = input
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
   const plan = await takePlan(run, input, workspace.root)
@@ -48,6 +48,7 @@ async function begin(run: RootRun, input: AgentRunInput, workspace: WorkspaceRef
     systemPrompt,
     disableAskUser,
     continues,
+    output,
     planHash: plan?.hash,
   })
   return newAgent('main', task, { head, tasks })
@@ -63,13 +64,15 @@ export async function agentRun(
   const run = new RootRun(input, carried)
 
   return runToEnd(run, input.task, async () => {
-    const workspace = await run.open(input, carried)
+    const workspace = await run.open(input, carried, { output: input.output })
     const agent = carried?.state ?? (await begin(run, input, workspace))
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }
     try {
-      return input.mode === 'plan'
-        ? { status: 'complete', ...(await makePlan(run, agent, workspace.root, loop)) }
-        : { status: 'complete', response: await runAgent(run, agent, loop) }
+      const result =
+        input.mode === 'plan'
+          ? await makePlan(run, agent, workspace.root, loop)
+          : { response: await runAgent(run, agent, loop) }
+      return { status: 'complete', ...result, output: agent.output }
     } finally {
       updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })
     }

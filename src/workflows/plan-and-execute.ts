@@ -23,13 +23,14 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
   const run = new RootRun(input, carried)
 
   return runToEnd(run, task, async () => {
-    const workspace = await run.open(input, carried)
+    const workspace = await run.open(input, carried, { output: input.output })
     const { root } = workspace
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }
     const start = async (mode: Mode, request: string, planHash?: string) => {
+      const output = mode === 'execute' ? input.output : undefined
       await run
         .onHost(`start in ${mode} mode`)
-        .openAgent({ path: mode, workspace, mode, systemPrompt, disableAskUser, planHash })
+        .openAgent({ path: mode, workspace, mode, systemPrompt, disableAskUser, planHash, output })
       return newAgent(mode, request)
     }
 
@@ -58,6 +59,9 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
       agent = await start('execute', executeRequest(task, agent.answers, notes), plan.hash)
     }
 
-    return { status: 'complete', response: await runAgent(run, agent, loop) }
+    const response = await runAgent(run, agent, loop)
+    // No later turn holds the results of the reply that gave the output.
+    if (agent.output) updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })
+    return { status: 'complete', response, output: agent.output }
   })
 }

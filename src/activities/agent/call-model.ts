@@ -3,6 +3,7 @@ import { messagesAfter, readTranscript, remember } from '../../adapters/store/tr
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
 import { callsOf, textOf, type ToolCall } from '../../domain/agent/messages.js'
+import { OUTPUT_TOOL } from '../../domain/agent/output.js'
 import { buildRequest } from '../../domain/agent/request.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { asStored, replyMessage, spentAfter, type Thread } from '../../domain/agent/transcript.js'
@@ -12,6 +13,7 @@ import { clip, excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
+import { checkOutput } from './check-output.js'
 
 /** Readers find the turns since an agent's record by themselves, one read each. */
 const RECORD_EVERY = 10
@@ -22,6 +24,8 @@ export interface Reply {
   text: string
   actions: Action[]
   wasCut?: true
+  /** The agent has an output schema, and this reply tries to end its work: by `__output__`, or in plain text. */
+  isOutputTry?: true
   tokens: { in: number; out: number }
 }
 
@@ -61,7 +65,7 @@ function announceHandledCalls(agent: string, calls: ToolCall[], actions: Action[
     const name = calls[index]?.name ?? ''
     if (action.kind !== 'tool') emit({ type: 'tool_start', agent, name, summary: action.summary })
     if (action.kind === 'refuse')
-      emit({ type: 'tool_end', agent, name, isError: true, excerpt: action.reason })
+      emit({ type: 'tool_end', agent, name, isError: true, excerpt: clip(action.reason, 1000) })
   })
 }
 
@@ -77,17 +81,22 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no model reply.`)
 
   const text = textOf(turn.reply.parts).trim()
-  const actions = prepareCalls(spec, turn.reply)
+  const actions = await Promise.all(
+    prepareCalls(spec, turn.reply).map((each) => checkOutput(each, spec, step)),
+  )
+  const isOutputTry =
+    spec.output && (actions.length === 0 || actions.some(({ tool }) => tool?.name === OUTPUT_TOOL))
   const isMidway = input.inbox.length === 0 && actions.length > 0
   if (!isMidway || turn.spent.modelCalls % RECORD_EVERY === 1)
     await data.agent(path).write({ path, head, usage: turn.spent, at: turn.at })
-  step.emit({ type: 'model_end', agent: path, text, final: actions.length === 0 })
+  step.emit({ type: 'model_end', agent: path, text, final: actions.length === 0 && !spec.output })
   announceHandledCalls(path, callsOf(turn.reply.parts), actions, step)
   return {
     head,
-    text: actions.length === 0 ? excerpt(text, MAX_TEXT_CHARS) : clip(text, 300),
+    text: actions.length === 0 || isOutputTry ? excerpt(text, MAX_TEXT_CHARS) : clip(text, 300),
     actions,
     ...(turn.reply.finish === 'length' && { wasCut: true }),
+    ...(isOutputTry && { isOutputTry }),
     tokens: { in: turn.usage.inputTokens, out: turn.usage.outputTokens },
   }
 }

@@ -3,6 +3,8 @@ import { isAbsolute } from 'node:path'
 import { requireLineup, type Lineup } from '../../adapters/models/lineup.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
+import { requireOutputSchema } from '../../domain/agent/output-schema.js'
+import type { JsonObject } from '../../domain/agent/output.js'
 import { messageOf, WaggleError, withNext } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Step } from '../step/context.js'
@@ -13,6 +15,8 @@ export interface OpenOptions {
   /** The run can work by rule where no model is configured. */
   modelOptional?: boolean
   makeWorkspace?: boolean
+  /** The run's output schema, so that a bad one is refused before any work. */
+  output?: JsonObject
 }
 
 const makeFolder = (path: string) =>
@@ -27,6 +31,7 @@ export async function openRun(
 ): Promise<OpenedRun> {
   const { env, uid } = step
   try {
+    if (input.output) await requireOutputSchema(input.output)
     const lineup = await requireLineup(step.settings, env, step.toolbox, input)
     if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
       throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)

@@ -1,3 +1,4 @@
+import type { ZodType } from 'zod'
 import type { CustomModel } from '../../adapters/models/index.js'
 import type { Env } from '../../adapters/secrets.js'
 import type { IsLive } from '../../adapters/store/claims.js'
@@ -24,6 +25,8 @@ export interface Toolbox {
   tools: RunnableTool[]
   agents: CustomAgent<RunnableTool>[]
   models: Map<string, CustomModel>
+  /** By run uid. Refinements cannot travel as JSON, so the process that started a run keeps its zod schema here. */
+  outputSchemas: Map<string, ZodType>
 }
 
 /** A worker's place among those of a shared queue. */

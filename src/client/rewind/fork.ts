@@ -90,6 +90,7 @@ export async function prepareFork(
     mode,
     systemPrompt: input.systemPrompt,
     disableAskUser: input.disableAskUser,
+    output: agent === 'plan' ? undefined : input.output,
     continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
     forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
   })

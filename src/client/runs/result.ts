@@ -76,15 +76,20 @@ export interface RunResult {
   url?: string
 }
 
-async function stepsOf(data: RunData, agent: string, head: string | undefined): Promise<StepRecord[]> {
+async function stepsOf(
+  data: RunData,
+  agent: string,
+  head: string | undefined,
+  end: RunView['thread'],
+): Promise<StepRecord[]> {
   const turns = (await readChain(data, head)).flatMap((link) =>
     link.node.kind === 'turn' ? [{ ...link.node, head: link.head }] : [],
   )
   const steps: StepRecord[] = []
   for (const [number, { head: turn, at, model, reply, usage }] of turns.entries()) {
+    const inbox = turns[number + 1]?.inbox ?? (end?.head === turn ? end.inbox : [])
     const calls = callsOf(reply.parts).map(async (call, index) => {
-      const result =
-        resultInInbox(turns[number + 1]?.inbox ?? [], index) ?? (await data.result(turn, index).read())
+      const result = resultInInbox(inbox, index) ?? (await data.result(turn, index).read())
       return {
         agent,
         name: call.name,
@@ -100,10 +105,12 @@ async function stepsOf(data: RunData, agent: string, head: string | undefined): 
 }
 
 /** The steps of all of a run's agents, oldest first. */
-export async function readSteps(store: Store, { uid }: RunView): Promise<StepRecord[]> {
+export async function readSteps(store: Store, { uid, thread }: RunView): Promise<StepRecord[]> {
   if (uid === undefined) return []
   const data = runData(store, uid)
-  const steps = await Promise.all((await data.agents()).map(({ path, head }) => stepsOf(data, path, head)))
+  const steps = await Promise.all(
+    (await data.agents()).map(({ path, head }) => stepsOf(data, path, head, thread)),
+  )
   return steps.flat().sort((a, b) => a.at.localeCompare(b.at))
 }
 

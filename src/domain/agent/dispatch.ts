@@ -4,6 +4,7 @@ import type { Question } from '../run/questions.js'
 import { bytesOf } from '../run/sizes.js'
 import { clip, oneLine } from '../text.js'
 import { callsOf, type ModelReply, type ToolCall } from './messages.js'
+import { OUTPUT_TOOL, type JsonObject } from './output.js'
 import { fingerprintOf } from './repeats.js'
 import type { AgentSpec } from './spec.js'
 import type { TaskCall } from './tasks.js'
@@ -14,6 +15,7 @@ type Handling =
   | { kind: 'ask'; questions: Question[] }
   | { kind: 'delegate'; agent: string; prompt: string }
   | { kind: 'task'; call: TaskCall }
+  | { kind: 'output'; output: JsonObject }
   | { kind: 'tool' }
 
 export type Action = Handling & {
@@ -36,6 +38,7 @@ export function summarize({ name, input }: ToolCall): string {
     return oneLine(`${shortName(name)}: ${path}${range}`, 120)
   }
   if (name === '__sub_agent__') return oneLine(`${String(agent)}: ${String(prompt)}`, 120)
+  if (name === OUTPUT_TOOL) return 'give the output'
   if (name === '__ask_user__') return 'ask the user'
   return oneLine(`${name}: ${JSON.stringify(input)}`, 120)
 }
@@ -58,6 +61,7 @@ function prepareCall(spec: AgentSpec, call: ToolCall, wasCut: boolean): Handling
   if (!offered.includes(name)) return refuse(whyNotOffered(spec, `tool ${name}`, offered))
   if (call.unreadable !== undefined)
     return refuse(`Not run: its arguments are no JSON object. ${call.unreadable}`)
+  if (name === OUTPUT_TOOL && spec.output) return { kind: 'output', output: call.input }
   if (!isBuiltIn(name)) return { kind: 'tool' }
 
   const { error } = toolParameters[name].safeParse(call.input)
@@ -85,15 +89,24 @@ function prepareCall(spec: AgentSpec, call: ToolCall, wasCut: boolean): Handling
   }
 }
 
+function limitCounter() {
+  let [delegated, outputs] = [0, 0]
+  return ({ kind }: Handling): Handling | undefined => {
+    if (kind === 'delegate' && ++delegated > MAX_SUB_AGENTS)
+      return refuse(`Not run: a reply may start ${MAX_SUB_AGENTS} sub-agents.`)
+    if (kind === 'output' && ++outputs > 1) return refuse(`Not accepted: call ${OUTPUT_TOOL} only once.`)
+    return undefined
+  }
+}
+
 export function prepareCalls(spec: AgentSpec, { parts, finish }: Omit<ModelReply, 'tokens'>): Action[] {
   const calls = callsOf(parts)
-  let delegated = 0
+  const overLimit = limitCounter()
   return calls.map((call, index) => {
     // A cut call can still parse, with part of its command missing.
     const handling = prepareCall(spec, call, finish === 'length' && index === calls.length - 1)
-    const isOneTooMany = handling.kind === 'delegate' && ++delegated > MAX_SUB_AGENTS
     return {
-      ...(isOneTooMany ? refuse(`Not run: a reply may start ${MAX_SUB_AGENTS} sub-agents.`) : handling),
+      ...(overLimit(handling) ?? handling),
       summary: summarize(call),
       tool: {
         name: clip(call.name, 100),
@@ -106,7 +119,8 @@ export function prepareCalls(spec: AgentSpec, { parts, finish }: Omit<ModelReply
 
 /**
  * Calls run in order, as they may depend on each other. Neighbouring sub-agents run together, and
- * neighbouring task calls, which wait for nothing, make one change to the memo.
+ * neighbouring task calls, which wait for nothing, make one change to the memo. An output comes last,
+ * since it is accepted only if all other calls succeeded.
  */
 export function inBatches(actions: Action[]): { action: Action; index: number }[][] {
   const batches: { action: Action; index: number }[][] = []
@@ -115,5 +129,6 @@ export function inBatches(actions: Action[]): { action: Action; index: number }[
     if (together) batches.at(-1)?.push({ action, index })
     else batches.push([{ action, index }])
   })
-  return batches
+  const isOutput = (batch: (typeof batches)[number]) => Number(batch[0]?.action.kind === 'output')
+  return batches.sort((a, b) => isOutput(a) - isOutput(b))
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { personText, runInputSchema } from '../run/input.js'
+import { jsonObjectSchema } from './output.js'
 import { modeSchema } from './spec.js'
 import { taskSchema } from './tasks.js'
 import { threadSchema } from './transcript.js'
@@ -8,6 +9,8 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   task: personText,
   systemPrompt: personText.optional(),
   disableAskUser: z.boolean().optional(),
+  /** A JSON Schema of an object, which the agent must end with. */
+  output: jsonObjectSchema.optional(),
 })
 export type PlanAndExecuteInput = z.infer<typeof planAndExecuteInputSchema>
 

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
+import { defineOutputTool, jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
 import { BUILT_IN_AGENTS, DEFAULT_PROMPT, describeWorkspace, PLAN_MODE, planGuidance } from './prompts.js'
 import { defineBuiltIn, type BuiltInTool } from './tools.js'
 
@@ -23,6 +24,8 @@ export const agentSpecSchema = z.object({
   /** The sub-agent that this is, with the model that it was given. */
   subAgent: z.string().optional(),
   model: z.string().optional(),
+  /** The JSON Schema of the object that the agent must end with. */
+  output: jsonObjectSchema.optional(),
 })
 export type AgentSpec = z.infer<typeof agentSpecSchema>
 
@@ -46,6 +49,7 @@ export interface AgentOptions {
   mode?: Mode
   systemPrompt?: string
   disableAskUser?: boolean
+  output?: JsonObject
 }
 
 const builtIns = (...names: (BuiltInTool | false)[]): ToolDefinition[] =>
@@ -64,7 +68,7 @@ function marksOf(tools: CustomTool[]): Pick<AgentSpec, 'needApproval' | 'readOnl
 }
 
 export function mainAgentSpec(
-  { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser }: AgentOptions,
+  { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output }: AgentOptions,
   custom: { tools: CustomTool[]; agents: CustomAgent[] },
   plan: string | undefined,
 ): AgentSpec {
@@ -79,6 +83,7 @@ export function mainAgentSpec(
       systemPrompt,
       describeWorkspace(workspace),
       mode === 'execute' && planGuidance(plan),
+      output && OUTPUT_GUIDANCE,
     ),
     tools: [
       ...builtIns('__shell__', !disableAskUser && '__ask_user__'),
@@ -86,7 +91,9 @@ export function mainAgentSpec(
       ...fileTools(writes),
       ...builtIns(writes && 'TaskCreate', writes && 'TaskUpdate', 'TaskGet', 'TaskList'),
       ...usable(custom.tools, writes),
+      ...(output ? [defineOutputTool(output)] : []),
     ],
+    output,
     ...marksOf(custom.tools),
     subAgents: agents.map(({ name }) => name),
   }

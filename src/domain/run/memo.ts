@@ -85,5 +85,7 @@ export const shownSettings = ({ model, planModel, subAgentModel, maxCost, maxTok
 export interface Outcome {
   status: 'complete' | 'interrupted'
   response: string
+  /** The object that the agent ended with, for a complete run that has an output schema. */
+  output?: Record<string, unknown>
   interrupted?: Cause
 }

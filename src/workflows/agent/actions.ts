@@ -1,6 +1,7 @@
 import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
 import { denialIn, namesTool, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import type { Action } from '../../domain/agent/dispatch.js'
+import { outputResult } from '../../domain/agent/output.js'
 import { judgeRepeats, type Attempt } from '../../domain/agent/repeats.js'
 import { applyTaskCall, liveTasks } from '../../domain/agent/tasks.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
@@ -72,6 +73,11 @@ async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Prom
       const { tasks, ...result } = applyTaskCall(agent.tasks, action.call)
       agent.tasks = tasks
       return result
+    }
+    case 'output': {
+      const failed = agent.calls?.attempts.filter(({ failure }) => failure !== undefined) ?? []
+      if (failed.length === 0) Object.assign(agent, { output: action.output, outputTries: 0 })
+      return outputResult(failed.map(({ summary }) => summary))
     }
     case 'refuse':
       return { text: action.reason, isError: true }

@@ -1,4 +1,5 @@
 import { inBatches } from '../../domain/agent/dispatch.js'
+import { CALL_OUTPUT, MAX_OUTPUT_TRIES, noValidOutput } from '../../domain/agent/output.js'
 import { noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
@@ -23,6 +24,10 @@ async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefin
     agent.misses = 0
     await run.park({ reason: 'no_reply', message })
   }
+  if ((agent.outputTries ?? 0) >= MAX_OUTPUT_TRIES) {
+    Object.assign(agent, { outputTries: 0, failing: undefined })
+    await run.park(noValidOutput(agent.path, agent.inbox))
+  }
   if (ownMaxTurns !== undefined) {
     if (agent.turns >= ownMaxTurns) throw failure(`It reached its limit of ${count(ownMaxTurns, 'turn')}.`)
     return
@@ -36,20 +41,28 @@ async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefin
   }
 }
 
-/** Calls the model and carries out its calls, until it replies with no call. Gives that reply. */
+/** Calls the model and carries out its calls, until it replies with no call or its output is accepted. Gives its last words. */
 export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
   run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options))
 
+/** Passes the user's notes on to the model. An agent that has any is not finished. */
+function readNotes(run: Run, agent: Agent): boolean {
+  const notes = run.takeNotes()
+  agent.inbox.push(...notes.map((note) => ({ say: noteFromUser(note) })))
+  return notes.length > 0
+}
+
 async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
-  const readNotes = () => agent.inbox.push(...run.takeNotes().map((note) => ({ say: noteFromUser(note) })))
   for (;;) {
     if (run.historyIsLong) await options.continueAsNew()
     if (agent.calls) {
+      const { response = '' } = agent.calls
       await carryOutNext(run, agent, agent.calls)
+      if (agent.output && !readNotes(run, agent)) return response
       continue
     }
     await waitForTurn(run, agent, options.ownMaxTurns)
-    readNotes()
+    readNotes(run, agent)
 
     const reply = await nextReply(run, agent)
     const missed = reply.actions.length === 0 && (reply.wasCut === true || reply.text === '')
@@ -58,11 +71,19 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
       inbox: [],
       turns: agent.turns + 1,
       misses: missed ? agent.misses + 1 : 0,
+      output: undefined,
     })
+    if (reply.isOutputTry && !missed) agent.outputTries = (agent.outputTries ?? 0) + 1
 
     if (missed) agent.inbox.push({ say: reply.wasCut ? REPLY_WAS_CUT : REPLY_WAS_EMPTY })
     else if (reply.actions.length > 0)
-      agent.calls = { head: reply.head, batches: inBatches(reply.actions), attempts: [] }
-    else if (readNotes() === 0) return reply.text
+      agent.calls = {
+        head: reply.head,
+        batches: inBatches(reply.actions),
+        attempts: [],
+        response: reply.text,
+      }
+    else if (reply.isOutputTry) agent.inbox.push({ say: CALL_OUTPUT })
+    else if (!readNotes(run, agent)) return reply.text
   }
 }

@@ -1,4 +1,5 @@
 import type { Action } from '../../domain/agent/dispatch.js'
+import type { JsonObject } from '../../domain/agent/output.js'
 import type { Attempt, Failing } from '../../domain/agent/repeats.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { Thread } from '../../domain/agent/transcript.js'
@@ -24,7 +25,11 @@ export interface Agent extends Thread {
   /** The calls that have failed since the last success, and how often. */
   failing?: Failing[]
   /** What is left of the last reply's calls, and how the others went. */
-  calls?: { head: string; batches: Call[][]; attempts: Attempt[] }
+  calls?: { head: string; batches: Call[][]; attempts: Attempt[]; response?: string }
+  /** Replies that tried to end the work without a valid output. */
+  outputTries?: number
+  /** The output of the last reply, once it is accepted. */
+  output?: JsonObject
   learned?: LearnedWindow
   children: number
   tasks: Task[]

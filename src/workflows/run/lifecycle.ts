@@ -76,10 +76,11 @@ async function whileHistoryLasts(run: RootRun, body: () => Promise<Outcome>): Pr
 export async function runToEnd(run: RootRun, task: string, body: () => Promise<Outcome>): Promise<Outcome> {
   updateMemo({ format: MEMO_FORMAT, task: oneLine(task, 300) })
   try {
-    const outcome = await whileHistoryLasts(run, body)
+    const { output, ...outcome } = await whileHistoryLasts(run, body)
     for (const note of run.takeNotes()) run.notice(`No agent was left to read this note: ${note}`)
     close({ status: outcome.status, interrupted: outcome.interrupted })
-    return fitForPublic(outcome)
+    // A shortened output would be a wrong one. A large one goes to the store, like any large payload.
+    return { ...fitForPublic(outcome), output }
   } catch (error) {
     if (isCancellation(error)) {
       close({
