@@ -9,7 +9,7 @@ import { messageOf, WaggleError } from '../domain/errors.js'
 import type { EngineFlags } from './flags/common.js'
 import { say } from './terminal/screen.js'
 
-async function loadAgent(path: string): Promise<HiveConfig> {
+export async function loadAgent(path: string): Promise<HiveConfig> {
   if (!existsSync(path))
     throw new WaggleError(`There is no agent module ${path}. Give --agent the path of a JavaScript file.`)
   // Whatever the module and its tools log must stay out of the result.

@@ -29,7 +29,7 @@ import { startWorkflow, withoutSecretsIn } from './start/start-workflow.js'
 import { isIdle } from './follow/idle.js'
 import { makeToolbox } from '../worker/toolbox.js'
 import { asPaused, findRun, hasWorker, listRuns, readRun, type RunView } from './runs/view.js'
-import { WorkerPool, type Service, type Stop } from './follow/worker-pool.js'
+import { WorkerPool } from './follow/worker-pool.js'
 
 export interface StartOptions extends Follower {
   id?: string
@@ -217,11 +217,6 @@ export class Engine {
 
   async steps(runId: string): Promise<StepRecord[]> {
     return readSteps(this.store, await this.view(runId))
-  }
-
-  /** Is one of the workers of a shared queue, until it is stopped. */
-  serve(service: Service, stop: Stop, onReady: () => void): Promise<void> {
-    return this.connected((server) => this.workers.serveUntil(server, service, stop, onReady))
   }
 
   /** Holds one connection for all of `work`. */

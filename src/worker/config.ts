@@ -1,8 +1,10 @@
+/** The config of a Hive or a worker, and the settings that it gives a run. */
 import type { z } from 'zod'
 import type { Logger } from '../adapters/log.js'
 import type { CustomModel } from '../adapters/models/index.js'
 import type { Env } from '../adapters/secrets.js'
-import type { Settings } from '../domain/run/settings.js'
+import { parseInput, WaggleError } from '../domain/errors.js'
+import { settingsOf, settingsSchema, type Settings } from '../domain/run/settings.js'
 import type { Workspace } from '../adapters/workspace/workspace.js'
 
 /** `provider:model`, or any language model of the AI SDK. */
@@ -45,29 +47,23 @@ export interface SubAgent {
   maxIterations?: number
 }
 
-export interface HiveConfig extends Pick<
-  Settings,
-  | 'sandbox'
-  | 'allowNetwork'
-  | 'commandTimeout'
-  | 'historyLimit'
-  | 'hostTimeout'
-  | 'maxCost'
-  | 'maxTokens'
-  | 'approveTools'
-  | 'mcpConfig'
-> {
+/** Takes every setting of a run. Where a setting has two names, give either. */
+export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subAgentModel'> {
   systemPrompt?: string
   tools?: Tool[]
-  llm?: Model
-  /** For planning and for sub-agents, where they should not use `llm`. */
-  planLlm?: Model
-  subAgentLlm?: Model
   agents?: SubAgent[]
-  /** Model calls that one agent may make before the run parks. 50 unless set. */
+  model?: Model
+  /** For planning and for sub-agents, where they should not use `model`. */
+  planModel?: Model
+  subAgentModel?: Model
+  /** The same as `model`. */
+  llm?: Model
+  /** The same as `planModel`. */
+  planLlm?: Model
+  /** The same as `subAgentModel`. */
+  subAgentLlm?: Model
+  /** The same as `maxTurns`: model calls that one agent may make before the run parks. 50 unless set. */
   maxIterations?: number
-  /** The size of the model's window. */
-  maxContextTokens?: number
   disableAskUser?: boolean
   /** Starts the ids of this Hive's runs. */
   agentName?: string
@@ -80,4 +76,61 @@ export interface HiveConfig extends Pick<
   logger?: Logger
   /** Read in place of `process.env`. */
   env?: Env
+}
+
+const ALIASES = {
+  model: 'llm',
+  planModel: 'planLlm',
+  subAgentModel: 'subAgentLlm',
+  maxTurns: 'maxIterations',
+} as const
+
+/** A record, so that the compiler reports a key that is missing here. */
+const OTHER_KEYS: Record<Exclude<keyof HiveConfig, keyof Settings | (typeof ALIASES)[Aliased]>, true> = {
+  systemPrompt: true,
+  tools: true,
+  agents: true,
+  disableAskUser: true,
+  agentName: true,
+  notify: true,
+  taskQueue: true,
+  host: true,
+  logger: true,
+  env: true,
+}
+
+type Aliased = keyof typeof ALIASES
+
+export function unknownConfigKeys(config: object): string[] {
+  const known = [...Object.keys({ ...settingsSchema.shape, ...OTHER_KEYS }), ...Object.values(ALIASES)]
+  return Object.keys(config).filter((key) => !known.includes(key))
+}
+
+function byEitherName<Name extends Aliased>(config: HiveConfig, name: Name) {
+  const [value, aliased]: unknown[] = [config[name], config[ALIASES[name]]]
+  if (value !== undefined && aliased !== undefined && value !== aliased)
+    throw new WaggleError(`Invalid config: ${name} and ${ALIASES[name]} are one setting. Give only one.`)
+  return (value ?? aliased) as HiveConfig[Name]
+}
+
+export const modelsOf = (config: HiveConfig) => ({
+  model: byEitherName(config, 'model'),
+  planModel: byEitherName(config, 'planModel'),
+  subAgentModel: byEitherName(config, 'subAgentModel'),
+})
+
+export const modelName = (model: Model): string =>
+  typeof model === 'string' ? model : `custom:${model.provider}/${model.modelId}`
+
+/** A config as a workflow's settings, checked. Those in `overrides`, which are for one run, win and are not checked. */
+export function settingsFor(config: HiveConfig, overrides: Settings = {}): Settings {
+  const { model, planModel, subAgentModel } = modelsOf(config)
+  const settings = settingsOf({
+    ...config,
+    model: model && modelName(model),
+    planModel: planModel && modelName(planModel),
+    subAgentModel: subAgentModel && modelName(subAgentModel),
+    maxTurns: byEitherName(config, 'maxTurns'),
+  })
+  return { ...parseInput(settingsSchema, settings, 'config'), ...settingsOf(overrides) }
 }

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events'
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker'
 import type { Supervisor } from '../activities/step/wrap.js'
-import type { Toolbox } from '../activities/step/context.js'
+import type { RunDefaults, Toolbox } from '../activities/step/context.js'
 import type { Logger } from '../adapters/log.js'
 import type { NotifySetup } from '../adapters/notify.js'
 import { builtFile } from '../adapters/fs/paths.js'
@@ -27,6 +27,7 @@ export interface WorkerSetup {
   logger: Logger
   /** With none, the worker runs no activities: it only lets workflows judge signals. */
   toolbox?: Toolbox
+  defaults?: RunDefaults
   /** The model that its first run will call, where that is known. */
   model?: string
   maxModelCalls?: number

@@ -5,7 +5,7 @@ import { BUILT_IN_AGENTS } from '../domain/agent/prompts.js'
 import { isBuiltIn, jsonSchemaOf } from '../domain/agent/tools.js'
 import { describeIssues, messageOf, parseInput, WaggleError } from '../domain/errors.js'
 import type { Needs } from '../domain/run/memo.js'
-import type { HiveConfig, Model, Tool, ToolResult } from './config.js'
+import { modelName, modelsOf, type HiveConfig, type Tool, type ToolResult } from './config.js'
 import { Workspace } from '../adapters/workspace/workspace.js'
 
 const name = z
@@ -40,6 +40,9 @@ const agentSchema = z.object({
   maxIterations: z.int().positive().optional(),
 })
 const configSchema = z.object({
+  model: modelSchema.optional(),
+  planModel: modelSchema.optional(),
+  subAgentModel: modelSchema.optional(),
   planLlm: modelSchema.optional(),
   subAgentLlm: modelSchema.optional(),
   tools: toolsSchema.optional(),
@@ -47,10 +50,9 @@ const configSchema = z.object({
   llm: modelSchema.optional(),
   maxIterations: z.int().positive().optional(),
   agentName: name.optional(),
+  systemPrompt: z.string().nullish(),
+  notify: z.string().nullish(),
 })
-
-export const modelName = (model: Model): string =>
-  typeof model === 'string' ? model : `custom:${model.provider}/${model.modelId}`
 
 const isZod = (parameters: Tool['parameters']): parameters is z.ZodType => '_zod' in parameters
 
@@ -96,8 +98,8 @@ function runnable(tool: Tool): RunnableTool {
 
 export function makeToolbox(config: HiveConfig): Toolbox {
   parseInput(configSchema, config, 'config')
-  const { tools = [], agents = [], llm } = config
-  const models = [llm, config.planLlm, config.subAgentLlm, ...agents.map((agent) => agent.llm)].filter(
+  const { tools = [], agents = [] } = config
+  const models = [...Object.values(modelsOf(config)), ...agents.map((agent) => agent.llm)].filter(
     (model) => typeof model === 'object',
   )
   return {

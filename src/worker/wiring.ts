@@ -46,7 +46,7 @@ export function wireSinks(
 }
 
 export function wireActivities(
-  { server, env, observer }: WorkerSetup,
+  { server, env, defaults, observer }: WorkerSetup,
   { toolbox, membership, load }: Pick<WorkerDeps, 'toolbox' | 'membership'> & { load: ModelCallLimiter },
   stopping: AbortSignal,
   { streams, relay }: EventSinks,
@@ -55,6 +55,7 @@ export function wireActivities(
   const host: WorkerDeps = {
     env,
     toolbox,
+    defaults,
     membership,
     gate: load,
     store: openStore(env),

@@ -20,16 +20,13 @@ const { connect }: typeof import('../../src/temporal/index.js') = await built('t
 export const { Hive, Workspace, PLAN_PATH, PLAN_FS_PATH }: typeof import('../../src/index.js') =
   await built('index.js')
 
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} }
+
 /** Serves a queue in this process. Gives the function that stops the worker. */
 export async function serveQueue(queue: string, env: NodeJS.ProcessEnv) {
-  const { Engine }: typeof import('../../src/client/engine.js') = await built('client/engine.js')
-  const stop = new AbortController()
-  const signals = { drain: stop.signal, hurry: stop.signal }
-  const serving = new Engine({ env, say: () => undefined }).serve({ queue }, signals, () => undefined)
-  return () => {
-    stop.abort()
-    return serving
-  }
+  const serve: typeof import('../../src/worker/serve.js') = await built('worker/serve.js')
+  const worker = await serve.serveQueue({ taskQueue: queue, env, grace: 0, logger: SILENT })
+  return () => worker.stop()
 }
 
 export const call = (name: string, input: Call['input'] = {}): Call => ({ name, input })

@@ -23,8 +23,18 @@ async function requireKnownApprovals(step: Step): Promise<void> {
   if (fault) throw new StepError('setup', fault, false, '--approve-tools NAMES')
 }
 
+export const withWorkerDefaults = (options: AgentOptions, { defaults }: Step): AgentOptions => ({
+  ...options,
+  systemPrompt: options.systemPrompt ?? defaults?.systemPrompt,
+  disableAskUser: options.disableAskUser ?? defaults?.disableAskUser,
+})
+
 export async function buildMainSpec(options: AgentOptions, step: Step, plan?: string): Promise<AgentSpec> {
-  return mainAgentSpec(options, { tools: await customTools(step), agents: step.toolbox.agents }, plan)
+  return mainAgentSpec(
+    withWorkerDefaults(options, step),
+    { tools: await customTools(step), agents: step.toolbox.agents },
+    plan,
+  )
 }
 
 /** Stores a spec for good, with the AGENTS.md of `home`, which is the agent's own workspace unless given. */

@@ -1,15 +1,16 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
-import { requireLineup, type Lineup } from '../../adapters/models/lineup.js'
+import { requireLineup } from '../../adapters/models/lineup.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { messageOf, WaggleError, withNext } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
+import type { Settings } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
 
-export type OpenedRun = { refused: string } | (Lineup & { workspace: WorkspaceRef; searchable: boolean })
+export type OpenedRun = { refused: string } | (Settings & { workspace: WorkspaceRef; searchable: boolean })
 
 export interface OpenOptions {
   /** The run can work by rule where no model is configured. */
@@ -30,9 +31,10 @@ export async function openRun(
   step: Step,
 ): Promise<OpenedRun> {
   const { env, uid } = step
+  const defaults = step.defaults?.settings
   try {
     if (input.output) await requireOutputSchema(input.output)
-    const lineup = await requireLineup(step.settings, env, step.toolbox, input)
+    const lineup = await requireLineup({ ...defaults, ...step.settings }, env, step.toolbox, input)
     if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
       throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)
     }
@@ -40,7 +42,7 @@ export async function openRun(
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
-    return { workspace, ...lineup, searchable: await step.hasSearchAttributes() }
+    return { workspace, ...defaults, ...lineup, searchable: await step.hasSearchAttributes() }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error) }
     throw error

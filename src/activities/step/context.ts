@@ -10,6 +10,7 @@ import type { RunEvent } from '../../domain/run/events.js'
 import type { StoreRef } from '../../domain/run/hosts.js'
 import type { StepContext, WorkspaceRef } from '../../domain/run/input.js'
 import type { Needs } from '../../domain/run/memo.js'
+import type { Settings } from '../../domain/run/settings.js'
 import type { Usage } from '../../domain/run/usage.js'
 
 export interface RunnableTool extends CustomTool {
@@ -44,11 +45,19 @@ export interface ModelGate {
   spent(model: string, usage: Usage): void
 }
 
+/** From a worker's config, for the runs that do not set their own. */
+export interface RunDefaults {
+  settings: Settings
+  systemPrompt?: string
+  disableAskUser?: boolean
+}
+
 /** What a worker gives its activities. */
 export interface WorkerDeps {
   env: Env
   store: Store
   toolbox: Toolbox
+  defaults?: RunDefaults
   redact: (text: string) => string
   isLive: IsLive
   gate: ModelGate

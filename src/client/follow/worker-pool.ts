@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import type { Env } from '../../adapters/secrets.js'
 import type { RunningWorker, WorkerSetup } from '../../worker/create.js'
 import type { Server } from '../../temporal/index.js'
@@ -6,13 +5,6 @@ import { RefCounted } from './ref-counted.js'
 
 /** How long a step may go on after a pause. A command that ends in time needs no second thoughts. */
 const PAUSE_GRACE_MS = 2000
-
-export type Service = Pick<WorkerSetup, 'queue' | 'maxModelCalls' | 'metrics'>
-
-/** `drain` lets the steps under way finish, and `hurry` stops them. */
-export type Stop = Record<'drain' | 'hurry', AbortSignal>
-
-const aborted = async (signal: AbortSignal): Promise<unknown> => signal.aborted || once(signal, 'abort')
 
 interface Lease {
   worker: RunningWorker
@@ -46,19 +38,6 @@ export class WorkerPool {
         work(() => (lease.graceMs = PAUSE_GRACE_MS)),
       ),
     )
-  }
-
-  /** Serves a shared queue, for any client, until it is stopped. */
-  async serveUntil(
-    server: Server,
-    service: Service,
-    { drain, hurry }: Stop,
-    onReady: () => void,
-  ): Promise<void> {
-    const worker = await this.start({ ...this.parts, ...service, server })
-    onReady()
-    await untilBroken(worker, aborted(drain))
-    await Promise.race([worker.drain(), aborted(hurry).then(() => worker.interrupt())])
   }
 
   /** Lets the workflows of a queue judge their signals while `work` lasts, and runs none of their steps. */

@@ -8,11 +8,10 @@ import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
-import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import type { Settings } from '../../domain/run/settings.js'
 import type { Cluster } from '../runs/cluster.js'
-import type { HiveConfig } from '../../worker/config.js'
+import { settingsFor, type HiveConfig } from '../../worker/config.js'
 import { requireApprovable, requireMcpConfig } from './preflight.js'
-import { modelName } from '../../worker/toolbox.js'
 
 /** A workflow to start, with input that has been checked. */
 export interface Launch {
@@ -36,18 +35,6 @@ export interface Launcher {
 
 export type AgentKind = 'agentRun' | 'planAndExecute'
 export type AgentLaunch = AgentRunInput
-
-/** The config's settings, under those given for one run. */
-export const settingsFor = (config: HiveConfig, given: Settings): Settings => ({
-  ...settingsOf({
-    ...config,
-    model: config.llm && modelName(config.llm),
-    planModel: config.planLlm && modelName(config.planLlm),
-    subAgentModel: config.subAgentLlm && modelName(config.subAgentLlm),
-    maxTurns: config.maxIterations,
-  }),
-  ...settingsOf(given),
-})
 
 /** The settings that depend on this machine, checked and in the form that a run records. */
 export async function requireSetup(

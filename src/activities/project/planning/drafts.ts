@@ -11,7 +11,7 @@ import { plannerSpec, restatement } from '../../../domain/project/planner/prompt
 import { essentialsSchema, proposalSchema } from '../../../domain/project/planner/proposal.js'
 import { readProposal } from '../../../domain/run/proposals.js'
 import { clip } from '../../../domain/text.js'
-import { fixSpec } from '../../agent/specs.js'
+import { fixSpec, withWorkerDefaults } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { promptBudget, propose } from '../../shared/propose.js'
 import { applyChanges, DraftChanges, PLAN } from './files.js'
@@ -38,7 +38,7 @@ const roomFor = (step: Step) => promptBudget(step) * 2
 export async function openPlanner(input: AgentOptions & { path: string }, step: Step): Promise<void> {
   const ctx = openCtx(input.workspace.root)
   const [memory, plan, templates] = await Promise.all([ctx.readMemory(), ctx.readPlanText(), ctx.templates()])
-  const spec = plannerSpec(input, { ...memory, plan, templates }, roomFor(step))
+  const spec = plannerSpec(withWorkerDefaults(input, step), { ...memory, plan, templates }, roomFor(step))
   await fixSpec({ path: input.path }, step, () => spec)
 }
 
