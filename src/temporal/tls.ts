@@ -4,6 +4,7 @@ import { createSecureContext } from 'node:tls'
 import type { TLSConfig } from '@temporalio/client'
 import { z } from 'zod'
 import type { Env } from '../adapters/secrets.js'
+import { decode } from '../adapters/fs/encoding.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
 
 const CA = 'TEMPORAL_TLS_SERVER_CA_CERT'
@@ -70,8 +71,8 @@ async function pem(env: Env, name: string): Promise<Buffer | undefined> {
   if (!path) return data ? Buffer.from(data) : undefined
   // A key put here by mistake would be quoted in the error below.
   if (path.includes('-----BEGIN')) throw new WaggleError(`${name}_PATH holds PEM text. Use ${name}_DATA.`)
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+  const bytes = await readFile(path).catch((error: unknown) => {
     throw new WaggleError(`Cannot read ${name}_PATH (${messageOf(error)}). Point it at a PEM file.`)
   })
-  return Buffer.from(text.replace(/^\uFEFF/, ''))
+  return Buffer.from(decode(bytes).text)
 }

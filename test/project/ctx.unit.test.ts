@@ -81,6 +81,36 @@ describe('state.md', () => {
   })
 })
 
+describe('a file that is not clean UTF-8', () => {
+  const latin1 = (text: string) => Buffer.from(text, 'latin1')
+  const withStrays = (text: string) =>
+    Buffer.concat(text.split(/([\x92\xff])/).map((part, at) => (at % 2 ? latin1(part) : Buffer.from(part))))
+
+  test('takes text that its encoding cannot hold, and keeps its other bytes', async () => {
+    const { ctx, root } = folder({ '.ctx/state.md': latin1('Owner: Renée, &#233;\nLast Action: none\n') })
+    await ctx.changeState({ lastAction: 'café → 二 🐝' })
+    await ctx.changeState({ mode: 'idle' })
+    expect(await ctx.readState()).toEqual({ lastAction: 'café → 二 🐝', mode: 'idle' })
+    expect(fs.readFileSync(join(root, '.ctx/state.md'))).toEqual(
+      latin1('Owner: Renée, &#233;\nLast Action: café &#8594; &#20108; &#128029;\nMode: idle\n'),
+    )
+  })
+
+  test('becomes UTF-8 once none of its legacy bytes is left', async () => {
+    const { ctx, read } = folder({ '.ctx/state.md': latin1('Last Action: café\n') })
+    await ctx.changeState({ lastAction: '二' })
+    expect(read('.ctx/state.md')).toBe('Last Action: 二\n')
+  })
+
+  test('with stray bytes is read as UTF-8, and keeps them on changed and unchanged lines', async () => {
+    const plan = (status: string) => `# Plan: café\xff 二\n| it\x92s thé | ${status} |\n`
+    const { ctx, root } = folder({ '.ctx/plan.md': withStrays(plan('pending')) })
+    expect(await ctx.readPlanText()).toBe(plan('pending').replace(/[\x92\xff]/g, '\uFFFD'))
+    await ctx.changePlan((text) => text.replace('pending', 'done 🐝'))
+    expect(fs.readFileSync(join(root, '.ctx/plan.md'))).toEqual(withStrays(plan('done 🐝')))
+  })
+})
+
 describe('the check', () => {
   test.each([
     '## Verify\n```\nnpm test\n```',

@@ -49,6 +49,7 @@ const site = createServer(async (request, response) => {
     response.statusCode = request.url!.includes('broken') ? 403 : 200
     response.setHeader('content-type', 'application/json').end('{"results":[]}')
   } else if (first === 'noise') response.setHeader('content-type', 'text/plain').end(DOCUMENTS['noise.md'])
+  else if (first === 'legacy') response.end(Buffer.from(`{"${name}": "The café opens at nine."}`, 'latin1'))
   else response.writeHead(404).end()
 }).listen(0, '127.0.0.1')
 await once(site, 'listening')
@@ -62,10 +63,10 @@ afterAll(async () => {
 })
 
 /** Sources and a folder of its own, driven as any Temporal client would. */
-function study(documents: Record<string, string> = DOCUMENTS) {
+function study(documents: Record<string, string | Buffer> = DOCUMENTS) {
   const id = `study-${randomUUID().slice(0, 8)}`
   const [docs, out] = [join(root, id, 'docs'), join(root, id, 'out')]
-  const write = (path: string, text: string) => {
+  const write = (path: string, text: string | Buffer) => {
     mkdirSync(dirname(path), { recursive: true })
     writeFileSync(path, text)
   }
@@ -444,4 +445,19 @@ test.concurrent('a refused run leaves the folder as it was', async () => {
   write(join(out, 'output/report.md'), 'Mine')
   await failsWith(run({ question: COST }), /would overwrite/)
   expect(files()).toEqual(['Mine'])
+})
+
+test.concurrent('a file, a page and an API whose encodings are guessed are each named once', async () => {
+  const { run, memo, docs, findings } = study({
+    'costs.txt': Buffer.from('Installation costs 1,800 \x80 per kW.', 'latin1'),
+    'noise.md': DOCUMENTS['noise.md'],
+  })
+  const [page, api] = [`${origin}/legacy/page`, `${origin}/legacy/api`]
+  await run({ brief: ON_COST, sources: { paths: [docs], urls: [page], apis: [api] } })
+
+  expect(findings()).toContainEqual(expect.objectContaining({ quote: expect.stringContaining('1,800 €') }))
+  expect((await memo()).notices.filter((notice: string) => notice.includes('encoding'))).toEqual([
+    expect.stringContaining(`of ${docs}/costs.txt (windows-1252); ${page} (windows-1252). `),
+    expect.stringContaining(`of ${api} (windows-1252). `),
+  ])
 })

@@ -62,6 +62,7 @@ test('a reply is read by its type and charset, and loses secrets', async () => {
     {
       '/paper': status(200, { 'content-type': 'application/pdf' }, pdf([['One'], ['Two']])),
       '/old': status(200, { 'content-type': 'text/html; charset=koi8-r' }, Buffer.from('edc5c4', 'hex')),
+      '/bare': status(200, { 'content-type': 'text/plain' }, Buffer.from('Le café est fermé.', 'latin1')),
       '/leak': '<p>It is correct-horse.<p>Next',
       '/logo': status(200, { 'content-type': 'image/png' }, 'x'),
     },
@@ -69,6 +70,8 @@ test('a reply is read by its type and charset, and loses secrets', async () => {
   )
   expect(positionOf(await read(await get('/paper')), 'Two')).toBe(2)
   expect((await read(await get('/old'))).text).toBe('Мед')
+  expect(await get('/old')).not.toHaveProperty('guessed')
+  expect(await get('/bare')).toMatchObject({ guessed: { encoding: 'windows-1252' } })
   expect(await read(await get('/leak'))).toMatchObject({
     text: 'It is [MY_TOKEN hidden].\n\nNext',
     marks: [

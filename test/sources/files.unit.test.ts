@@ -13,7 +13,6 @@ const paragraphsOf = async (name, content) => (await read(name, content)).text.s
 describe('text', () => {
   const notes =
     '# Bienen\n\nDie Königin legt im Frühjahr täglich\nüber 2.000 Eier für 5 €.\n\n- Süß\n- Größe\n'
-  const utf16 = Buffer.from(notes, 'utf16le')
 
   test.each([
     ['UTF-8', 'a.md', notes],
@@ -21,8 +20,7 @@ describe('text', () => {
     ['terminal colours', 'a.log', notes.replace('Königin', '\x1B[32m$&\x1B[0m')],
     ['CR', 'a.rst', notes.replaceAll('\n', '\r')],
     ['UTF-16', 'a.txt', Buffer.from(`\uFEFF${notes}`, 'utf16le')],
-    ['UTF-16 with no BOM', 'a.txt', utf16],
-    ['big-endian UTF-16', 'README', Buffer.from(utf16).swap16()],
+    ['big-endian UTF-16', 'README', Buffer.from(`\uFEFF${notes}`, 'utf16le').swap16()],
     ['Windows-1252', 'a.txt', Buffer.from(notes.replace('€', '\x80'), 'latin1')],
   ])('reads the same with %s', async (_, name, content) => {
     const document = await read(name, content)
@@ -156,6 +154,7 @@ test.each([
   ['a.html', '<script>go()</script>', 'empty', /no text/],
   ['a.pdf', pdf([[]]), 'empty', /OCR/],
   ['a.txt', Buffer.from(Array.from({ length: 999 }, (_, n) => (n * 7) % 256)), 'skipped', /binary/],
+  ['a.txt', Buffer.from('Bees dance.', 'utf16le'), 'skipped', /UTF-16 with no BOM.*save it as UTF-8/],
   ['a.html', '<div>'.repeat(6000), 'skipped', /nest/],
   ['a.json', '['.repeat(300) + ']'.repeat(300), 'skipped', /nest/],
   ['a.pdf', 'not a PDF', 'failed', /not a readable PDF/],

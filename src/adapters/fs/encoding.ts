@@ -1,68 +1,65 @@
-/** Bytes as text, in such a way that the same text gives the same bytes back. */
+/** The one place where a user's bytes become text. To change a file, see editable-text.ts. */
 import { isUtf8 } from 'node:buffer'
-import { WaggleError } from '../../domain/errors.js'
+import { readFile } from 'node:fs/promises'
+import { detect } from 'chardet'
+import iconv from 'iconv-lite'
+import { unlessMissing } from './atomic.js'
 
 export interface Decoded {
-  /** With no BOM. */
+  /** With no BOM. Invalid bytes are U+FFFD. */
   text: string
-  /** With the file's BOM, in the file's encoding. */
-  encode: (text: string) => Buffer
+  encoding: string
+  /** Nothing in or about the file names its encoding, so the text may be wrong. */
+  guessed: boolean
 }
 
-const BOM = '\uFEFF'
-/** A byte that is no UTF-8 stands as half of a surrogate pair, which real text never holds. */
-const STRAY = 0xdc00
-const STRAYS = /([\udc80-\udcff]+)/u
+/** chardet takes 0.4 s for a megabyte. */
+const SAMPLE_BYTES = 256 * 1024
+const MIN_SAMPLE_LETTERS = 6
 
-function utf16(bytes: Buffer, isBigEndian: boolean): Decoded {
-  const ordered = (units: Buffer) => (isBigEndian ? Buffer.from(units).swap16() : units)
-  return { text: ordered(bytes).toString('utf16le'), encode: (text) => ordered(Buffer.from(text, 'utf16le')) }
+export const bomOf = (bytes: Buffer, encoding: string): Buffer => {
+  const bom = iconv.encode('', encoding, { addBOM: true })
+  return bom.subarray(0, bom.equals(bytes.subarray(0, bom.length)) ? undefined : 0)
 }
 
-function utf8WithStrays(bytes: Buffer): Decoded {
-  const decodeRun = (run: string) => {
-    const raw = Buffer.from(run, 'latin1')
-    return isUtf8(raw)
-      ? raw.toString()
-      : Array.from(raw, (byte) => String.fromCharCode(STRAY + byte)).join('')
-  }
-  const encodeRun = (run: string) =>
-    STRAYS.test(run) ? Buffer.from(Array.from(run, (stray) => stray.charCodeAt(0) - STRAY)) : Buffer.from(run)
-  return {
-    text: bytes.toString('latin1').replace(/^\xef\xbb\xbf|[\x80-\xff]+/g, decodeRun),
-    encode: (text) => Buffer.concat(text.split(STRAYS).map(encodeRun)),
+/** The web's name for an encoding, under which Latin-1 means Windows-1252. Undefined if it cannot be read. */
+function standardName(label: string | null | undefined): string | undefined {
+  try {
+    const { encoding } = new TextDecoder(label ?? '')
+    return iconv.encodingExists(encoding) ? encoding : undefined
+  } catch {
+    return undefined
   }
 }
 
-function windows1252(bytes: Buffer): Decoded {
-  const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte)
-  // Unless it streams, Node 20 decodes this as Latin-1.
-  const page = new TextDecoder('windows-1252').decode(everyByte, { stream: true })
-  const toByte = (mark: string) => {
-    if (page.includes(mark)) return String.fromCharCode(page.indexOf(mark))
-    throw new WaggleError(
-      `The file is not UTF-8, and cannot hold ${mark}. Escape it, or convert the file first.`,
-    )
-  }
-  return {
-    text: bytes.toString('latin1').replace(/[\x80-\x9f]/g, (byte) => page.charAt(byte.charCodeAt(0))),
-    encode: (text) => Buffer.from(text.replace(/\P{ASCII}/gu, toByte), 'latin1'),
-  }
+/** chardet's guess, outside the two cases that it gets wrong. */
+function guess(sample: Buffer): string | undefined {
+  const nonAscii = sample.toString().replace(/\p{ASCII}+/gu, '')
+  // It takes UTF-8 with one stray byte for Windows-1252, which garbles every other accent.
+  if (nonAscii !== '' && nonAscii.replaceAll('\uFFFD', '').length >= nonAscii.length / 2) return 'utf-8'
+  // A few letters give it nothing to count: "Grüße" comes out as Shift JIS.
+  return nonAscii.length < MIN_SAMPLE_LETTERS ? undefined : standardName(detect(sample))
 }
 
-function inItsEncoding(bytes: Buffer): Decoded {
-  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : ''
-  if (mark === 'fffe' || mark === 'feff') return utf16(bytes, mark === 'feff')
-  const text = bytes.toString()
-  if (isUtf8(bytes)) return { text, encode: (edited) => Buffer.from(edited) }
-  return /[^\p{ASCII}\uFFFD]/u.test(text) ? utf8WithStrays(bytes) : windows1252(bytes)
+function encodingOf(bytes: Buffer, declared?: string): Omit<Decoded, 'text'> {
+  const byBom = ['utf-8', 'utf-16le', 'utf-16be'].find((encoding) => bomOf(bytes, encoding).length > 0)
+  if (byBom) return { encoding: byBom, guessed: false }
+  // A declared charset must fit the bytes: servers and editors leave wrong ones behind.
+  const named = standardName(declared)
+  if (named?.startsWith('utf-16') && bytes.includes(0)) return { encoding: named, guessed: false }
+  if (isUtf8(bytes)) return { encoding: 'utf-8', guessed: false }
+  if (named && !named.startsWith('utf-')) return { encoding: named, guessed: false }
+  return { encoding: guess(bytes.subarray(0, SAMPLE_BYTES)) ?? 'windows-1252', guessed: true }
 }
 
-/** Undefined for a binary file. */
-export function decode(bytes: Buffer): Decoded | undefined {
-  const { text, encode } = inItsEncoding(bytes)
-  if (text.includes('\0')) return undefined
-  return text.startsWith(BOM)
-    ? { text: text.slice(1), encode: (edited) => encode(BOM + edited) }
-    : { text, encode }
+/** `declared` is the charset that a header or a tag gives. */
+export function decode(bytes: Buffer, declared?: string): Decoded {
+  const found = encodingOf(bytes, declared)
+  return { ...found, text: iconv.decode(bytes, found.encoding) }
+}
+
+/** For a file that a person may have saved. Undefined where there is none. */
+export async function readTextFile(path: string): Promise<string | undefined> {
+  const bytes = await unlessMissing(readFile(path))
+  return bytes && decode(bytes).text
 }

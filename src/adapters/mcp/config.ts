@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import { codeOf, describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
+import { decode } from '../fs/encoding.js'
 import type { Env } from '../secrets.js'
 
 const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], 'must be text'))
@@ -112,8 +113,7 @@ async function readJson(file: string): Promise<unknown> {
     )
   })
   try {
-    // Windows PowerShell saves UTF-16. The decoder drops a BOM.
-    return JSON.parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes))
+    return JSON.parse(decode(bytes).text)
   } catch (error) {
     // Some of the parser's messages quote the file, which may hold a token.
     const where = / at position \d+.*/.exec(messageOf(error))?.[0] ?? ''

@@ -1,5 +1,5 @@
 /** Text files that a person may have open, and may have saved in any way. */
-import { isUtf8 } from 'node:buffer'
+import { isAscii } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
 import { readFileSync, renameSync } from 'node:fs'
 import { chmod, readdir, readFile, realpath, rm, stat } from 'node:fs/promises'
@@ -9,37 +9,40 @@ import { codeOf, StepError, WaggleError } from '../../domain/errors.js'
 import { noteDraft } from '../fs/temp-files.js'
 import { faultPoint } from '../fault-points.js'
 import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { EditableText } from '../fs/editable-text.js'
+import { keyedLimit } from '../keyed-limit.js'
 import { requireWorkspace } from '../workspace/folders.js'
 
 const MAX_BYTES = 16 * 2 ** 20
 const MAX_TRIES = 20
 const SAVE_MS = 25
 
-interface Saved {
+interface SavedFile {
   bytes: Buffer
   mode: number
   text: string
-  /** Into the encoding that the file came in. */
+  /** Encodes a changed copy of `text` as the file was encoded. */
   encode: (text: string) => Buffer
 }
 
-function decode(bytes: Buffer): Pick<Saved, 'text' | 'encode'> {
-  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : ''
-  if (mark === 'fffe' || mark === 'feff') {
-    const ordered = (units: Buffer) => (mark === 'feff' ? Buffer.from(units).swap16() : units)
-    return {
-      text: ordered(bytes).toString('utf16le'),
-      encode: (text) => ordered(Buffer.from(text, 'utf16le')),
-    }
-  }
-  if (isUtf8(bytes)) return { text: bytes.toString(), encode: (text) => Buffer.from(text) }
-  const page = new TextDecoder('windows-1252').decode(
-    Uint8Array.from({ length: 256 }, (_, byte) => byte),
-    { stream: true },
-  )
+/** A character that the file's encoding cannot hold is saved as Markdown's `&#20108;`, and read back as itself. */
+function decodeMarkdown(bytes: Buffer): Pick<SavedFile, 'text' | 'encode'> {
+  const file = new EditableText(bytes)
+  if (file.encoding.startsWith('utf-'))
+    return { text: file.text, encode: (text) => file.encode(file.restoreEscapes(text)) }
+  const toReference = (character: string) =>
+    character === '\uFFFD' || file.canHold(character) ? character : `&#${character.codePointAt(0)};`
   return {
-    text: Array.from(bytes, (byte) => page.charAt(byte)).join(''),
-    encode: (text) => Buffer.from(Array.from(text, (mark) => page.indexOf(page.includes(mark) ? mark : '?'))),
+    text: file.text.replace(/&#([1-9]\d{2,5});/g, (reference, code) => {
+      const character = String.fromCodePoint(Number(code))
+      return toReference(character) === reference ? character : reference
+    }),
+    encode(text) {
+      const restored = file.restoreEscapes(text.replace(/\P{ASCII}/gu, toReference))
+      const encoded = file.encode(restored.replaceAll('\uFFFD', '&#65533;'))
+      // With no byte of the old encoding left, the file will be read as UTF-8.
+      return isAscii(encoded) ? Buffer.from(text) : encoded
+    },
   }
 }
 
@@ -47,19 +50,11 @@ async function realPlace(path: string): Promise<string> {
   return (await unlessMissing(realpath(path))) ?? join(await realPlace(dirname(path)), basename(path))
 }
 
-const turns = new Map<string, Promise<unknown>>()
-
 /** One change to a file at a time, in the order of the calls. */
-function inTurn<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
-  const result = (turns.get(path) ?? Promise.resolve()).then(work, work)
-  const forget = () => turns.get(path) === result && turns.delete(path)
-  turns.set(path, result)
-  result.then(forget, forget)
-  return result
-}
+const withFileLock = keyedLimit()
 
 /** False, with nothing changed, where the file no longer holds what was read. */
-async function replace(path: string, { bytes, mode, encode }: Saved, text: string): Promise<boolean> {
+async function replace(path: string, { bytes, mode, encode }: SavedFile, text: string): Promise<boolean> {
   const draft = join(dirname(path), `.${randomUUID()}.waggle-draft`)
   const forget = await noteDraft(draft)
   try {
@@ -96,7 +91,7 @@ export class WorkspaceFiles {
 
   /** `change` runs again if a person saves meanwhile, and gives undefined to leave the file alone. */
   change<Text extends string | undefined>(path: string, change: (text?: string) => Text): Promise<Text> {
-    return inTurn(join(this.root, path), async () => {
+    return withFileLock(join(this.root, path), async () => {
       const place = await this.locate(path)
       for (let tries = 0; tries < MAX_TRIES; tries++) {
         let saved = await this.load(place)
@@ -117,13 +112,13 @@ export class WorkspaceFiles {
     })
   }
 
-  private async load(place: string): Promise<Saved | undefined> {
+  private async load(place: string): Promise<SavedFile | undefined> {
     const found = await unlessMissing(stat(place))
     if (!found) return undefined
     if (!found.isFile()) throw new WaggleError(`${place} is not a file. Move it out of the way.`)
     if (found.size > MAX_BYTES) throw new WaggleError(`${place} is over the limit of 16 MB. Shorten it.`)
     const bytes = await unlessMissing(readFile(place))
-    return bytes && { bytes, mode: found.mode, ...decode(bytes) }
+    return bytes && { bytes, mode: found.mode, ...decodeMarkdown(bytes) }
   }
 
   private async locate(path: string): Promise<string> {

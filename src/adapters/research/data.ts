@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { findingSchema } from '../../domain/research/findings.js'
 import {
   gapSchema,
+  guessedEncodingSchema,
   sourceConfigSchema,
   sourceDocumentSchema,
   type SourceDocument,
@@ -17,7 +18,11 @@ const batchSchema = z.object({ key: z.string(), ids: z.array(z.string()) })
 /** Local documents are stored many to a value, since each write waits for the disk. */
 export type Batch = z.infer<typeof batchSchema>
 
-const corpusSchema = z.object({ batches: z.array(batchSchema), gaps: z.array(gapSchema) })
+const corpusSchema = z.object({
+  batches: z.array(batchSchema),
+  gaps: z.array(gapSchema),
+  guessed: z.array(guessedEncodingSchema).optional(),
+})
 
 const CACHED_CHARACTERS = 32_000_000
 

@@ -1,5 +1,5 @@
 /** The state files of research. This is their one writer. */
-import { readdir, stat } from 'node:fs/promises'
+import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { parseInput, WaggleError } from '../../domain/errors.js'
@@ -9,7 +9,8 @@ import { planSchema, readPlan } from '../../domain/research/planning/plan-json.j
 import { readSession } from '../../domain/research/ledger/session-json.js'
 import { sourceDocumentSchema, type SourceDocument } from '../../domain/research/sources.js'
 import { faultPoint } from '../fault-points.js'
-import { readIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { decode, readTextFile } from '../fs/encoding.js'
 import { hashOf } from '../hash.js'
 import { requireWorkspace } from '../workspace/folders.js'
 
@@ -53,7 +54,7 @@ export async function inspectFolder(dir: string, brief?: Brief): Promise<FolderC
   }
   if (taken.length === 0) return { kind: 'empty' }
   const peek = async <Value>(name: string, schema: z.ZodType<Value>) =>
-    parsed(await readIfPresent(stateFile(dir, name)).catch(() => undefined), schema)
+    parsed(await readTextFile(stateFile(dir, name)).catch(() => undefined), schema)
   const head = await peek('session', headSchema)
   if (head) return { kind: 'research', sessionId: head.id, query: head.query, phase: head.phase }
   const isOnlyBrief = brief && taken.length === 1 && sameJson(await peek('brief', briefSchema), brief)
@@ -61,7 +62,7 @@ export async function inspectFolder(dir: string, brief?: Brief): Promise<FolderC
 }
 
 async function readOptional<Value>(path: string, read: (text: string, what: string) => Value) {
-  const text = await readIfPresent(path)
+  const text = await readTextFile(path)
   return text === undefined ? undefined : read(text, path)
 }
 
@@ -102,12 +103,13 @@ export async function readCitedSource(dir: string, id: string): Promise<SourceDo
 /** For a file that people edit. It is written only when research changes it, and an edit is then kept beside it. */
 async function replace<Value>(path: string, schema: z.ZodType<Value>, before?: Value, after?: Value) {
   if (after === undefined) return
-  const text = await readIfPresent(path)
-  if (text !== undefined) {
+  const bytes = await unlessMissing(readFile(path))
+  if (bytes !== undefined) {
+    const { text } = decode(bytes)
     const onDisk = parsed(text, schema)
     if (sameJson(before, after) || sameJson(onDisk, after)) return
     if (onDisk === undefined || !sameJson(onDisk, before))
-      await writeAtomically(path.replace(/json$/, `edited-${hashOf(text, 8)}.json`), text)
+      await writeAtomically(path.replace(/json$/, `edited-${hashOf(text, 8)}.json`), bytes)
   }
   await writeJson(path, after)
 }
@@ -115,7 +117,7 @@ async function replace<Value>(path: string, schema: z.ZodType<Value>, before?: V
 /** For a file of counts. Fields that are not ours are kept: at the top, and within `nested`. */
 async function refresh(path: string, ours: Record<string, unknown> | undefined, nested: string[] = []) {
   if (!ours) return
-  const theirs = parsed(await readIfPresent(path), objectSchema)
+  const theirs = parsed(await readTextFile(path), objectSchema)
   const merged = { ...theirs, ...ours }
   for (const key of nested)
     merged[key] = { ...objectSchema.safeParse(theirs?.[key]).data, ...objectSchema.parse(ours[key]) }
@@ -129,7 +131,7 @@ export async function writeFolder(
   readDocument: (id: string) => Promise<SourceDocument>,
 ): Promise<void> {
   requireWorkspace(dir)
-  const before = parsed(await readIfPresent(stateFile(dir, 'ledger')), ledgerSchema)
+  const before = parsed(await readTextFile(stateFile(dir, 'ledger')), ledgerSchema)
   for (const id of new Set(ledger.work.flatMap(({ findings }) => findings.map((found) => found.source_id)))) {
     const path = sourceFile(dir, id)
     if (!(await unlessMissing(stat(path))))

@@ -1,4 +1,4 @@
-/** Reads, writes and edits a workspace's text files. Each gives words for the model, or throws them. */
+/** Reads, writes and edits a workspace's text files. Each result and each error is a message for the model. */
 import { constants, type Stats } from 'node:fs'
 import { access, chmod, chown, readFile, stat } from 'node:fs/promises'
 import { applyEdit, withLineEndsOf, type Edit } from '../../domain/agent/files/edit.js'
@@ -7,12 +7,14 @@ import { codeOf, WaggleError } from '../../domain/errors.js'
 import { count } from '../../domain/text.js'
 import { unlessMissing, writeAtomically } from '../fs/atomic.js'
 import { redactor } from '../secrets.js'
-import { decode, type Decoded } from '../fs/encoding.js'
+import { EditableText } from '../fs/editable-text.js'
+import { keyedLimit } from '../keyed-limit.js'
 import { locate, locateToChange, type Reach } from './allowed-paths.js'
 
 const MAX_FILE_MB = 20
 
-async function load(file: string): Promise<{ stats: Stats; decoded?: Decoded } | undefined> {
+/** Undefined where there is no file. A binary file has no `content`. */
+async function load(file: string): Promise<{ stats: Stats; content?: EditableText } | undefined> {
   const stats = await unlessMissing(stat(file))
   if (!stats) return undefined
   if (stats.isDirectory()) throw new WaggleError('It is a folder. List it with the shell, and name a file.')
@@ -20,15 +22,16 @@ async function load(file: string): Promise<{ stats: Stats; decoded?: Decoded } |
   if (!stats.isFile()) throw new WaggleError('It is not a regular file. Use the shell.')
   if (stats.size > MAX_FILE_MB * 2 ** 20)
     throw new WaggleError(`It is over ${MAX_FILE_MB} MB. Use the shell.`)
-  return { stats, decoded: decode(await readFile(file)) }
+  const content = new EditableText(await readFile(file))
+  return { stats, content: content.text.includes('\0') ? undefined : content }
 }
 
-async function loadText(file: string): Promise<Decoded & { stats: Stats }> {
+async function loadText(file: string): Promise<{ stats: Stats; content: EditableText }> {
   const found = await load(file)
   if (!found) throw new WaggleError('There is no such file. Check the path, which counts from the root.')
-  const { stats, decoded } = found
-  if (!decoded) throw new WaggleError(`It is a binary file of ${count(stats.size, 'byte')}. Use the shell.`)
-  return { ...decoded, stats }
+  const { stats, content } = found
+  if (!content) throw new WaggleError(`It is a binary file of ${count(stats.size, 'byte')}. Use the shell.`)
+  return { stats, content }
 }
 
 const create = (file: string, text: string): Promise<void> =>
@@ -48,48 +51,57 @@ async function replace(file: string, bytes: Buffer, { mode, uid, gid }: Stats): 
   await chmod(file, mode)
 }
 
-/** A model that copies what it has read would put a secret's stand-in where the secret was. */
+/** A model that copies what it has read would put a secret's placeholder where the secret was. */
 function requireSecretsKept(before: string, after: string, { env }: Reach): void {
-  const standIn = redactor(env)(before)
+  const placeholder = redactor(env)(before)
     .match(/\[\w+ hidden\]/g)
     ?.find((mark) => after.includes(mark) && !before.includes(mark))
-  if (standIn)
-    throw new WaggleError(`${standIn} stands for a secret in this file. Use __edit__ on the text around it.`)
+  if (placeholder)
+    throw new WaggleError(
+      `${placeholder} stands for a secret in this file. Use __edit__ on the text around it.`,
+    )
 }
 
-let lastChange: Promise<unknown> = Promise.resolve()
-
-/** Sub-agents work side by side, and one's edit must not undo another's. */
-function inTurn(change: () => Promise<string>): Promise<string> {
-  const result = lastChange.then(change, change)
-  lastChange = result
-  return result
+function encodeOrRefuse(content: EditableText, text: string): Buffer {
+  const refused = [...new Set(text.replace(/\p{ASCII}+/gu, ''))].find(
+    (character) => !content.canHold(character),
+  )
+  if (refused === undefined) return content.encode(text)
+  throw new WaggleError(
+    `The file is not UTF-8 (it reads as ${content.encoding}), and cannot hold ${refused}. Escape it, or convert the file first.`,
+  )
 }
+
+/** Sub-agents work in parallel, and one's edit must not undo another's. */
+const limit = keyedLimit()
+
+/** One lock for all files: resolving a path to its file is asynchronous, and would reorder the changes. */
+const withLock = (change: () => Promise<string>): Promise<string> => limit('files', change)
 
 export const readText = async (path: string, reach: Reach): Promise<string> =>
-  (await loadText(await locate(path, reach))).text
+  (await loadText(await locate(path, reach))).content.text
 
 export const writeText = (path: string, content: string, reach: Reach): Promise<string> =>
-  inTurn(async () => {
+  withLock(async () => {
     if (path.endsWith('/')) throw new WaggleError('It names a folder. Add the name of the file.')
     const file = await locateToChange(path, reach)
     const found = await load(file)
     const text = content.toWellFormed()
     if (found) {
-      const { decoded, stats } = found
-      requireSecretsKept(decoded?.text ?? '', text, reach)
-      const bytes = decoded?.encode(withLineEndsOf(decoded.text, text.replace(/^\uFEFF/, '')))
+      const { content: old, stats } = found
+      requireSecretsKept(old?.text ?? '', text, reach)
+      const bytes = old && encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
       await replace(file, bytes ?? Buffer.from(text), stats)
     } else await create(file, text)
     return `${found ? 'Replaced' : 'Created'} ${path}, with ${count(linesOf(text).length, 'line')}.`
   })
 
 export const editText = (path: string, edit: Edit, reach: Reach): Promise<string> =>
-  inTurn(async () => {
+  withLock(async () => {
     const file = await locateToChange(path, reach)
-    const { text, encode, stats } = await loadText(file)
-    requireSecretsKept(text, edit.oldText + edit.newText, reach)
-    const edited = applyEdit(text, { ...edit, newText: edit.newText.toWellFormed() })
-    await replace(file, encode(edited.text), stats)
+    const { content, stats } = await loadText(file)
+    requireSecretsKept(content.text, edit.oldText + edit.newText, reach)
+    const edited = applyEdit(content.escaped(), { ...edit, newText: edit.newText.toWellFormed() })
+    await replace(file, encodeOrRefuse(content, edited.text), stats)
     return `Edited ${path} ${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}.`
   })

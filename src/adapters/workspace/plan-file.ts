@@ -4,7 +4,8 @@ import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { plainText } from '../../domain/text.js'
-import { readIfPresent, unlessMissing } from '../fs/atomic.js'
+import { unlessMissing } from '../fs/atomic.js'
+import { readTextFile } from '../fs/encoding.js'
 import { hashOf } from '../hash.js'
 import { requireWorkspace } from './folders.js'
 
@@ -26,7 +27,7 @@ export async function planFile(root: string): Promise<string> {
 
 /** Undefined where there is no file. */
 export async function readPlanFile(root: string): Promise<Plan | undefined> {
-  const text = await readIfPresent(await planFile(root))
+  const text = await readTextFile(await planFile(root))
   return text === undefined ? undefined : asPlan(plainText(text))
 }
 

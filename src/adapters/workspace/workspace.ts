@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
+import { decode } from '../fs/encoding.js'
 import { findWorkspace, makeScratchWorkspace } from './folders.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 
@@ -22,7 +23,7 @@ export class Workspace {
   read<Value = unknown>(path: string): NoInfer<Value> | undefined {
     const file = this.locate(path)
     if (!existsSync(file) || !statSync(file).isFile()) return undefined
-    const text = readFileSync(file, 'utf8').replace(/^\uFEFF/, '')
+    const text = decode(readFileSync(file)).text
     try {
       return (isJson(path) ? JSON.parse(text) : text) as Value
     } catch (error) {

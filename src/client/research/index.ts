@@ -1,6 +1,6 @@
 /** Starts research and continues it. Everything is checked first, so that bad input changes nothing. */
 import { resolve } from 'node:path'
-import { readIfPresent } from '../../adapters/fs/atomic.js'
+import { readTextFile } from '../../adapters/fs/encoding.js'
 import { inspectFolder, readFolder } from '../../adapters/research/folder.js'
 import { redactor } from '../../adapters/secrets.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
@@ -53,7 +53,7 @@ export interface ContinueOptions extends CommonOptions {
 async function loadBrief(given: GivenBrief | undefined) {
   if (given === undefined) return undefined
   if (typeof given !== 'string') return { written: given, parsed: parseBrief(given) }
-  const text = await readIfPresent(given).catch((error: unknown) => {
+  const text = await readTextFile(given).catch((error: unknown) => {
     throw new WaggleError(`The brief ${given} cannot be read (${messageOf(error)}). Name a JSON file.`)
   })
   if (text === undefined) throw new WaggleError(`There is no brief ${resolve(given)}. Name a JSON file.`)

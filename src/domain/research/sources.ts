@@ -36,6 +36,10 @@ export const sourceDocumentSchema = z.object({
 })
 export type SourceDocument = z.infer<typeof sourceDocumentSchema>
 
+/** A source that is not UTF-8 and does not name its encoding. */
+export const guessedEncodingSchema = z.object({ location: z.string(), encoding: z.string() })
+export type GuessedEncoding = z.infer<typeof guessedEncodingSchema>
+
 /** Something that gave no evidence, and why. The report lists these. */
 export const gapSchema = z.object({
   /** `empty`: it worked and had nothing. `failed`: it did not work. `skipped`: it was not read. */

@@ -2,6 +2,7 @@ import type { Gap } from '../../domain/research/sources.js'
 import { count, oneLine } from '../../domain/text.js'
 import { refusal } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
+import { noticeGuessedEncodings } from './guessed-encodings.js'
 import { sourceStep } from './source-step.js'
 import type { ResearchRun } from './research-run.js'
 
@@ -44,6 +45,10 @@ export async function readSources(study: ResearchRun, pass: number): Promise<voi
     throw refusal(`No source can be used. ${why} Name a readable file, folder or URL with --sources.`)
   }
   if (gaps.length > 0) run.notice(listed(gaps))
+  noticeGuessedEncodings(run, [
+    ...(local?.guessed ?? []),
+    ...pages.flatMap((page) => ('gap' in page ? [] : (page.guessed ?? []))),
+  ])
   state.material = { corpus, sourceIds }
   study.update(await run.onHost('record the sources').recordSources({ ...study.at, gaps }))
 }

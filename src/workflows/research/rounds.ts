@@ -7,6 +7,7 @@ import { isCapped } from '../../domain/run/budget.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
 import { ON_BUDGET, unlessOverBudget } from './budget.js'
+import { noticeGuessedEncodings } from './guessed-encodings.js'
 import type { ResearchRun } from './research-run.js'
 import type { TaskResult } from './task/index.js'
 
@@ -54,12 +55,13 @@ async function perform({ run, state }: ResearchRun, assignment: Assignment): Pro
   const { id, description } = assignment.task
   const input = { ...assignment, sources: state.sources, ...state.material }
   try {
-    const { wasCut } = await run.child<TaskResult>(
+    const { wasCut, guessed } = await run.child<TaskResult>(
       'researchTask',
       id,
       oneLine(`${id}: ${description}`, 120),
       input,
     )
+    noticeGuessedEncodings(run, guessed)
     return { id, wasCut }
   } catch (error) {
     return { id, error: oneLine(rootCause(error) ?? messageOf(error), 500) }

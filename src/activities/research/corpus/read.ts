@@ -3,7 +3,7 @@ import { redacted } from '../../../adapters/research/sources/document.js'
 import { listLocalFiles, readLocalFile } from '../../../adapters/research/sources/files.js'
 import { researchData, type Batch } from '../../../adapters/research/data.js'
 import type { Finding } from '../../../domain/research/findings.js'
-import type { Gap, SourceDocument } from '../../../domain/research/sources.js'
+import type { Gap, GuessedEncoding, SourceDocument } from '../../../domain/research/sources.js'
 import type { Step } from '../../step/context.js'
 import type { AnswersInput, Passage, RetrieveInput } from './search.js'
 
@@ -38,6 +38,7 @@ async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
   const { writeBatch } = researchData(step.store, step.uid)
   const { files, gaps } = await listLocalFiles(paths, { skip })
   const batches: Batch[] = []
+  const guessed: GuessedEncoding[] = []
   const seen = new Set<string>()
   let waiting: SourceDocument[] = []
   let characters = 0
@@ -54,7 +55,9 @@ async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
     if (!('text' in read)) gaps.push(read)
     else if (!seen.has(read.id)) {
       seen.add(read.id)
-      waiting.push({ ...read, ...redacted(read, step.redact), title: step.redact(read.title) })
+      const { guessedEncoding: encoding, ...document } = read
+      if (encoding) guessed.push({ location: file, encoding })
+      waiting.push({ ...document, ...redacted(document, step.redact), title: step.redact(read.title) })
       characters += read.text.length
     }
     if (characters - stored < BATCH_CHARACTERS) continue
@@ -63,19 +66,19 @@ async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
     stored = characters
   }
   if (waiting.length > 0) batches.push(await writeBatch(waiting))
-  return { batches, gaps: capped(gaps) }
+  return { batches, gaps: capped(gaps), guessed }
 }
 
 /** Stores the text of the local files, as they are now. Files with the same text are one source. */
 export async function readSources(
   input: ReadInput,
   step: Step,
-): Promise<{ corpus: string; documents: number; gaps: Gap[] }> {
+): Promise<{ corpus: string; documents: number; gaps: Gap[]; guessed?: GuessedEncoding[] }> {
   const corpus = `pass-${input.pass}`
-  const { batches, gaps } = await researchData(step.store, step.uid)
+  const { batches, gaps, guessed } = await researchData(step.store, step.uid)
     .corpus(corpus)
     .once(() => storeCorpus(input, step))
-  return { corpus, documents: batches.flatMap(({ ids }) => ids).length, gaps }
+  return { corpus, documents: batches.flatMap(({ ids }) => ids).length, gaps, guessed }
 }
 
 /** Its stemmers are large, and only research needs them. */

@@ -1,9 +1,10 @@
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { ReportInput } from '../../../domain/research/report/input.js'
 import { dataTables } from '../../../domain/research/report/aggregate.js'
 import type { Report } from '../../../domain/research/report/document.js'
 import { faultPoint } from '../../fault-points.js'
-import { createAtomically, readIfPresent, writeAtomically } from '../../fs/atomic.js'
+import { createAtomically, unlessMissing, writeAtomically } from '../../fs/atomic.js'
 import { requireWorkspace } from '../../workspace/folders.js'
 import { renderCsv } from './csv.js'
 import { renderHtml } from './html.js'
@@ -20,8 +21,8 @@ export async function publish(
 
   async function replace(extension: string, content: string): Promise<string> {
     const path = output(`report.${extension}`)
-    const earlier = pass > 0 ? await readIfPresent(path) : undefined
-    if (earlier !== undefined && earlier !== content)
+    const earlier = pass > 0 ? await unlessMissing(readFile(path)) : undefined
+    if (earlier !== undefined && !earlier.equals(Buffer.from(content)))
       await createAtomically(output(`report-${pass}.${extension}`), earlier)
     await writeAtomically(path, content)
     faultPoint('report.written', path)

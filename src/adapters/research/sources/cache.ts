@@ -1,11 +1,19 @@
 import { z } from 'zod'
-import { gapSchema, type Gap, type SourceDocument } from '../../../domain/research/sources.js'
+import {
+  gapSchema,
+  guessedEncodingSchema,
+  type Gap,
+  type SourceDocument,
+} from '../../../domain/research/sources.js'
 import { hashOf } from '../../hash.js'
 import type { Env } from '../../secrets.js'
 import type { ResearchData } from '../data.js'
 import { documentOf, gapOf, redacted, type Content } from './document.js'
 
-export const gatheredSchema = z.union([z.object({ sourceId: z.string() }), z.object({ gap: gapSchema })])
+export const gatheredSchema = z.union([
+  z.object({ sourceId: z.string(), guessed: guessedEncodingSchema.optional() }),
+  z.object({ gap: gapSchema }),
+])
 export type Gathered = z.infer<typeof gatheredSchema>
 
 const underWay = new Map<string, Promise<unknown>>()
@@ -39,7 +47,8 @@ export class SourceCache {
   ): Promise<Gathered> {
     const document = documentOf(redacted(content, this.step.redact), origin)
     await this.data.document(document.id).create(document)
-    return { sourceId: document.id }
+    const encoding = content.guessedEncoding
+    return { sourceId: document.id, ...(encoding && { guessed: { location: origin.location, encoding } }) }
   }
 
   /** A source's fault is a gap. A fault of ours, such as a full disk, stops the step. */

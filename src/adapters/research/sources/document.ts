@@ -8,6 +8,8 @@ export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks'> & {
   title?: string
   /** The address that a web page gives as its own. */
   canonical?: string
+  /** Set where the encoding had to be guessed. */
+  guessedEncoding?: string
 }
 
 /** A source that gives no text. The message is the reason that the report shows. */

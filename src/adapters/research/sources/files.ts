@@ -62,14 +62,17 @@ export async function listLocalFiles(
 }
 
 /** A file of an unknown type is tried as text. */
-export async function readLocalFile(path: string): Promise<SourceDocument | Gap> {
+export async function readLocalFile(
+  path: string,
+): Promise<(SourceDocument & { guessedEncoding?: string }) | Gap> {
   try {
     const format = formatOfName(path) ?? 'text'
     const stats = await stat(path)
     if (!stats.isFile()) throw NOT_A_FILE
     if (stats.size > sizeLimit(format)) throw tooLarge(sizeLimit(format))
     const content = await readContent(await readFile(path), format, { unit: 'line' })
-    return documentOf(content, { kind: 'file', title: basename(path), location: path })
+    const document = documentOf(content, { kind: 'file', title: basename(path), location: path })
+    return { ...document, guessedEncoding: content.guessedEncoding }
   } catch (error) {
     return gapOf('source', path, error)
   }

@@ -1,5 +1,5 @@
 import type { Assignment } from '../../../domain/research/extraction/assignment.js'
-import type { Gap, SourceConfig } from '../../../domain/research/sources.js'
+import type { Gap, GuessedEncoding, SourceConfig } from '../../../domain/research/sources.js'
 import { count, oneLine } from '../../../domain/text.js'
 import type { Run } from '../../run/run.js'
 import { sourceStep } from '../source-step.js'
@@ -8,7 +8,7 @@ import { consult } from './model.js'
 const MAX_SEARCHES = 4
 const MAX_TABLES = 50
 
-type Fetched = { sourceId: string } | { gap: Gap }
+type Fetched = { sourceId: string; guessed?: GuessedEncoding } | { gap: Gap }
 
 async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
   const asked = new Set<string>()
@@ -68,12 +68,14 @@ export async function gather(
   assignment: Assignment,
   sources: SourceConfig,
   gaps: Gap[],
-): Promise<{ pageIds: string[]; answerIds: string[] }> {
+): Promise<{ pageIds: string[]; answerIds: string[]; guessed: GuessedEncoding[] }> {
   const { search_queries, questions } = assignment.task
   const queries = [...new Set(search_queries.length > 0 ? search_queries : questions)].slice(0, MAX_SEARCHES)
+  const guessed: GuessedEncoding[] = []
   const idsOf = async (fetching: Promise<Fetched[]>) => {
     const fetched = await fetching
     gaps.push(...fetched.flatMap((result) => ('gap' in result ? [result.gap] : [])))
+    guessed.push(...fetched.flatMap((result) => ('gap' in result ? [] : (result.guessed ?? []))))
     return fetched.flatMap((result) => ('gap' in result ? [] : [result.sourceId]))
   }
   const fromApi = (url: string) =>
@@ -84,5 +86,5 @@ export async function gather(
     idsOf(Promise.all(sources.apis.map(fromApi))),
     ...sources.databases.map((database, place) => idsOf(fromDatabase(run, assignment, database, place))),
   ])
-  return { pageIds, answerIds: [...new Set(answerIds.flat())] }
+  return { pageIds, answerIds: [...new Set(answerIds.flat())], guessed }
 }

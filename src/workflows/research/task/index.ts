@@ -1,5 +1,5 @@
 import type { Assignment } from '../../../domain/research/extraction/assignment.js'
-import type { SourceConfig } from '../../../domain/research/sources.js'
+import type { GuessedEncoding, SourceConfig } from '../../../domain/research/sources.js'
 import type { RunLink } from '../../../domain/run/input.js'
 import { ChildRun } from '../../run/child-run.js'
 import { StepFailed } from '../../run/run.js'
@@ -20,6 +20,7 @@ export interface TaskResult {
   gaps: number
   /** The budget stopped it. It is run again under a higher cap, and finds its replies stored. */
   wasCut?: true
+  guessed?: GuessedEncoding[]
 }
 
 /** One overview, data or research task: gather, read, and store what could be verified. */
@@ -29,15 +30,17 @@ export async function researchTask(input: ResearchTaskInput): Promise<TaskResult
   const taskId = assignment.task.id
   const harvest: Harvest = { keys: [], gaps: [] }
   const close = () => run.anywhere('store the findings').closeTask({ taskId, ...harvest })
+  const extra: Pick<TaskResult, 'guessed'> = {}
 
   try {
-    const { pageIds, answerIds } = await gather(run, assignment, sources, harvest.gaps)
+    const { pageIds, answerIds, guessed } = await gather(run, assignment, sources, harvest.gaps)
     const sourceIds = [...new Set([...given, ...pageIds, ...answerIds])]
     await read(run, assignment, { corpus, sourceIds, answerIds }, harvest)
+    if (guessed.length > 0) extra.guessed = guessed
   } catch (error) {
     if (isOverBudget(error)) return { ...(await close()), wasCut: true }
     if (error instanceof StepFailed) await close()
     throw error
   }
-  return close()
+  return { ...(await close()), ...extra }
 }

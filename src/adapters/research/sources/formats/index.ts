@@ -1,6 +1,8 @@
 import { extname } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import { plainText } from '../../../../domain/text.js'
+import { decode } from '../../../fs/encoding.js'
 import { MEGABYTE, tooLarge, Unusable, type Content } from '../document.js'
-import { decode } from './decode.js'
 import { readJson } from './json.js'
 import { readText } from './text.js'
 
@@ -28,6 +30,21 @@ const META_CHARSET = /(?:<meta[^>]+charset|<\?xml[^>]+encoding)\s*=\s*["']?([\w-
 /** Data that was pasted from a chat comes in a Markdown fence. */
 const unfenced = (text: string): string => (text.startsWith('```') ? text.replace(/^```\w*$/gm, '') : text)
 
+const SAMPLE_CHARS = 32_768
+
+/** Drops terminal colours and control characters. Text that is full of the latter is a binary file. */
+function printable(text: string): string {
+  const plain = plainText(text.includes('\x1B[') ? stripVTControlCharacters(text) : text)
+  const sample = plain.slice(0, SAMPLE_CHARS)
+  const controls = sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0
+  if (controls > 1 + sample.length / 25)
+    throw new Unusable(
+      'skipped',
+      'It is a binary file, or UTF-16 with no BOM. If it is text, save it as UTF-8.',
+    )
+  return plain.replace(/[^\P{Cc}\s]|[\u00AD\uFEFF]/gu, '')
+}
+
 /** `unit` is what to count where there is a choice: nobody sees the lines of a web page. */
 export async function readContent(
   bytes: Buffer,
@@ -40,7 +57,17 @@ export async function readContent(
     return (await import('./pdf.js')).readPdf(bytes)
   }
   if (format === 'docx') return (await import('./docx.js')).readDocx(bytes)
-  const text = await decode(bytes, charset ?? META_CHARSET.exec(bytes.toString('latin1', 0, 2048))?.[1])
+  const declared = charset ?? META_CHARSET.exec(bytes.toString('latin1', 0, 2048))?.[1]
+  const { text, encoding, guessed } = decode(bytes, declared)
+  const content = await parseText(printable(text), format, unit)
+  return guessed ? { ...content, guessedEncoding: encoding } : content
+}
+
+async function parseText(
+  text: string,
+  format: Exclude<Format, 'pdf' | 'docx'>,
+  unit: 'line' | 'paragraph',
+): Promise<Content> {
   switch (format) {
     case 'html':
       return (await import('./html.js')).readHtml(text, unit)
