@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { Hive, Workspace } from '../../dist/index.js'
 import { cli } from '../support/cli.js'
+import { needs } from '../support/programs.js'
+
+const withOpenssl = needs('openssl').concurrent
 
 const PROJECT = fileURLToPath(new URL('../..', import.meta.url))
 const NO_MODEL = { WAGGLE_MODEL: undefined, WAGGLE_BASE_URL: undefined }
@@ -136,7 +139,7 @@ test.concurrent(
   },
 )
 
-test.concurrent('a page is read over HTTPS only from a server whose certificate fits', async () => {
+withOpenssl('a page is read over HTTPS only from a server whose certificate fits', async () => {
   const { root, read, start, quotes } = await desk()
   const request =
     'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert'

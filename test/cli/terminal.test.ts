@@ -1,10 +1,11 @@
-import { execFile, spawnSync } from 'node:child_process'
+import { execFile } from 'node:child_process'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { shellWord } from '../../src/domain/text.js'
 import { ask, cli, MAIN, shell, until, writePlan } from '../support/cli.js'
+import { needs } from '../support/programs.js'
 
-const withTmux = spawnSync('tmux', ['-V']).status === 0 ? test.concurrent : test.skip
+const withTmux = needs('tmux').concurrent
 
 /** Runs the command in a tmux server of its own, for as long as `use` lasts. */
 async function atTerminal({ root, env }, args, use) {

@@ -4,17 +4,17 @@ import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { MAIN } from '../support/cli.js'
 import { ask, built, calls, harness, resultsIn, shell, until, writePlan } from '../support/harness.js'
+import { needs } from '../support/programs.js'
 import { kindOf, scriptedResearcher } from '../support/research-model.js'
 import { scriptedModel } from '../support/scripted-model/index.js'
 import { sessionIn } from '../support/sessions.js'
-import { freePorts, hasProgram, startSeaweedFs } from './seaweedfs.js'
+import { freePorts, startSeaweedFs } from './seaweedfs.js'
 import { cluster, type HostScript } from './support.js'
 
 const { openStore } = await built('adapters/store/store.js')
-const canRun = hasProgram('weed') && process.platform === 'linux' && hasProgram('bwrap')
-const s3 = canRun ? await startSeaweedFs() : undefined
-const clusterTest = (name: string, body: () => Promise<void>) =>
-  (canRun ? test.concurrent : test.skip)(name, body, 240_000)
+const programs = needs('bwrap', 'weed')
+const s3 = programs.found ? await startSeaweedFs() : undefined
+const clusterTest = (name: string, body: () => Promise<void>) => programs.concurrent(name, body, 240_000)
 const { client: temporal } = await harness()
 afterAll(() => s3?.stop())
 

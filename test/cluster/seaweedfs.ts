@@ -1,22 +1,14 @@
 // A real S3 server on loopback.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdtempSync, readFileSync, openSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, openSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer, type AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AwsClient } from 'aws4fetch'
 
 const KEY = { accessKeyId: 'made-up-access-key', secretAccessKey: 'made-up-secret-of-the-store' }
-
-/** A machine may lack a program, and its tests are then skipped. In CI that is a failure. */
-export function hasProgram(name: string) {
-  if ((process.env.PATH ?? '').split(delimiter).some((bin) => existsSync(join(bin, name)))) return true
-  if (process.env.CI) throw new Error(`${name} is not installed, and CI skips no test. See .ci/run.`)
-  console.warn(`${name} is not installed, so the tests that need it are skipped.`)
-  return false
-}
 
 export async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'))

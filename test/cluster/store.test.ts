@@ -1,4 +1,4 @@
-// One contract for both stores, and what S3 adds to it: a network, keys, and servers that differ.
+// The stores' contract on S3, and what S3 adds to it: a network, keys, and servers that differ.
 import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http'
@@ -6,11 +6,14 @@ import type { AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { openStore } from '../../src/adapters/store/store.js'
-import { freePorts, hasProgram, startSeaweedFs } from './seaweedfs.js'
+import { behavesAsAStore } from '../store/contract.js'
+import { needs } from '../support/programs.js'
+import { freePorts, startSeaweedFs } from './seaweedfs.js'
 
 const home = mkdtempSync(join(tmpdir(), 'waggle-store-'))
-const s3 = hasProgram('weed') ? await startSeaweedFs() : undefined
-const withS3 = s3 ? describe : describe.skip
+const weed = needs('weed')
+const s3 = weed.found ? await startSeaweedFs() : undefined
+const withS3 = weed.describe
 const closers: (() => unknown)[] = []
 afterAll(async () => {
   for (const close of closers) close()
@@ -20,50 +23,7 @@ afterAll(async () => {
 
 const blobsOf = (env: object) => openStore({ WAGGLE_HOME: home, ...env }).blobs
 
-function contract(env: object) {
-  const blobs = blobsOf(env)
-
-  test('gives back exactly what was put last', async () => {
-    expect(await blobs.get('texts/a')).toBeUndefined()
-    for (const text of ['one', '', '\uFEFF蜂 🐝\r\n', 'long '.repeat(600_000)]) {
-      await blobs.put('texts/a', text)
-      expect((await blobs.get('texts/a')) === text).toBe(true)
-    }
-  })
-
-  test('lets exactly one of many writers create a key', async () => {
-    for (const key of ['race/1', 'race/2', 'race/3']) {
-      const writers = Array.from({ length: 12 }, (_, writer) => blobs.create(key, String(writer)))
-      const created = await Promise.all(writers)
-      expect(created.filter(Boolean)).toHaveLength(1)
-      expect(await blobs.get(key)).toBe(String(created.indexOf(true)))
-    }
-  })
-
-  test('lists the names directly under a folder, whatever they hold', async () => {
-    const names = ['a b+c', 'é&<蜂>', '100%25?#', 'x@y.1']
-    for (const name of [...names, 'below/1', 'below/2']) await blobs.put(`names/${name}`, name)
-    await blobs.put('names-too/z', '')
-    expect((await blobs.list('names')).sort()).toEqual([...names, 'below'].sort())
-    for (const name of names) expect(await blobs.get(`names/${name}`)).toBe(name)
-    expect(await blobs.list('nowhere')).toEqual([])
-  })
-
-  test('measures and removes a key or a folder, and not one that only starts alike', async () => {
-    for (const key of ['1/a', '1/deep/b', '10/c', '2', '20']) await blobs.put(`gone/${key}`, 'four')
-    expect(await blobs.measure('gone/2')).toMatchObject({ bytes: 4 })
-    const { bytes, changedAt } = await blobs.measure('gone/1')
-    expect([bytes, Math.abs(Date.now() - changedAt) < 600_000]).toEqual([8, true])
-
-    for (const key of ['1', '2', 'never']) await blobs.remove(`gone/${key}`)
-    expect((await blobs.list('gone')).sort()).toEqual(['10', '20'])
-    expect(await blobs.measure('gone/1')).toEqual({ bytes: 0, changedAt: 0 })
-    expect(await blobs.create('gone/2', 'again')).toBe(true)
-  })
-}
-
-describe('a folder', () => contract({}))
-withS3('a bucket of SeaweedFS', () => contract({ ...s3?.env }))
+withS3('a bucket of SeaweedFS', () => behavesAsAStore(blobsOf({ ...s3?.env })))
 
 type Meddle = (request: IncomingMessage, response: ServerResponse) => 'answered' | 'lose the reply' | void
 
@@ -146,16 +106,4 @@ withS3('S3', () => {
     await expect((await through(answering(404, '<h1>Not found</h1>'))).get('key')).rejects.toThrow(fix)
     await expect((await through(answering(200, '<h1>Welcome</h1>'))).list('runs')).rejects.toThrow(fix)
   })
-})
-
-const KEYS = { AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'secret' }
-
-test.each([
-  [{ WAGGLE_STORE: 'gs://bucket' }, 'Give s3://bucket/prefix'],
-  [{ WAGGLE_STORE: 's3://', ...KEYS }, 'names no bucket'],
-  [{ WAGGLE_STORE: 's3://bucket/../other', ...KEYS }, 'names no bucket'],
-  [{ WAGGLE_STORE: 's3://bucket' }, 'Set AWS_ACCESS_KEY_ID'],
-  [{ WAGGLE_STORE: 's3://bucket', ...KEYS, AWS_ENDPOINT_URL: '127.0.0.1:1' }, 'https://host:port'],
-])('%o is refused before any request', (env, message) => {
-  expect(() => blobsOf(env)).toThrow(message)
 })

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { MAIN } from '../support/cli.js'
 import { calls, harness, shell, until } from '../support/harness.js'
+import { needs } from '../support/programs.js'
 import { kindOf } from '../support/research-model.js'
 import {
   briefFor,
@@ -27,23 +28,26 @@ const mounts = SMALL.flatMap((path) => {
   mkdirSync(join(base, path), { recursive: true })
   return ['--size', String(2 ** 21), '--tmpfs', join(base, path)]
 })
-const inside = spawn(
-  'bwrap',
-  [
-    '--dev-bind',
-    '/',
-    '/',
-    '--die-with-parent',
-    ...mounts,
-    process.execPath,
-    join(import.meta.dirname, 'small-disks.js'),
-  ],
-  { env, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] },
-)
+const bubblewrap = needs('bwrap')
+const startInside = () =>
+  spawn(
+    'bwrap',
+    [
+      '--dev-bind',
+      '/',
+      '/',
+      '--die-with-parent',
+      ...mounts,
+      process.execPath,
+      join(import.meta.dirname, 'small-disks.js'),
+    ],
+    { env, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] },
+  )
+const inside = bubblewrap.found ? startInside() : undefined
 const heard = []
-inside.on('message', (message) => heard.push(message))
+inside?.on('message', (message) => heard.push(message))
 afterAll(() => {
-  inside.kill('SIGKILL')
+  inside?.kill('SIGKILL')
   rmSync(base, { recursive: true, force: true })
 })
 
@@ -57,7 +61,7 @@ const fill = (folder: string) => `cat /dev/zero > ${folder}/filler`
 const free = (folder: string) => there('sh', `rm ${folder}/filler`)
 const full = (folder: string) => parked('disk_full', new RegExp(`${folder}.*Free some space`))
 
-test.concurrent(
+bubblewrap.concurrent(
   'a reply and a result that the store has no room for are held, and not paid for twice',
   async () => {
     const home = join(base, 'a')
@@ -83,7 +87,7 @@ test.concurrent(
   },
 )
 
-test.concurrent('with no room for a checkpoint, the command waits', async () => {
+bubblewrap.concurrent('with no room for a checkpoint, the command waits', async () => {
   const home = join(base, 'b')
   const { id, workspace, requests } = scenario([
     calls(shell('true')),
@@ -102,7 +106,7 @@ test.concurrent('with no room for a checkpoint, the command waits', async () => 
   expect(requests).toHaveLength(3)
 })
 
-test.concurrent('a check that runs out of space has not failed', async () => {
+bubblewrap.concurrent('a check that runs out of space has not failed', async () => {
   const home = join(base, 'c')
   const { id, workspace, requests } = scenario((request) => worker(request))
   writeAll(workspace.root, projectFiles(id, `mkdir ${base}/once && ${fill(sessions)} || echo built > output`))
@@ -115,7 +119,7 @@ test.concurrent('a check that runs out of space has not failed', async () => {
   expect(requests).toHaveLength(2)
 })
 
-test.concurrent('no command starts in a full workspace', async () => {
+bubblewrap.concurrent('no command starts in a full workspace', async () => {
   const { id, requests } = scenario([calls(shell('echo ran >> log')), 'Done.'])
   await there('sh', fill(work))
   expect(await there('hive', roomy, 'run', id, { id, root: work })).toMatchObject(full(work))
@@ -125,7 +129,7 @@ test.concurrent('no command starts in a full workspace', async () => {
   expect(requests).toHaveLength(2)
 })
 
-test.concurrent('research parks on a full folder, and keeps what it has found', async () => {
+bubblewrap.concurrent('research parks on a full folder, and keeps what it has found', async () => {
   const { id, workspace, requests } = scenario(async (request) => {
     if (kindOf(request) === 'read') await there('sh', fill(research))
     return worker(request)
@@ -141,7 +145,7 @@ test.concurrent('research parks on a full folder, and keeps what it has found', 
   expect(repeated(requests)).toEqual([])
 })
 
-test.concurrent('a command says so when the embedded server has no room', async () => {
+bubblewrap.concurrent('a command says so when the embedded server has no room', async () => {
   const list = `TEMPORAL_ADDRESS= WAGGLE_HOME=${base}/d ${process.execPath} ${MAIN} ui`
   const said = await there('sh', `${fill(server)}; ${list}`)
   expect(said).toContain(`The disk that holds ${server} is full`)

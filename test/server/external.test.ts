@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { NativeConnection } from '@temporalio/worker'
 import { connect, hasSearchAttributes, inspectServer, runUrl } from '../../src/temporal/index.js'
+import { needs } from '../support/programs.js'
 import { atEnd, listen, quiet, refusal, tempFolder } from './support.js'
 
 const { TEMPORAL_ADDRESS, WAGGLE_HOME } = process.env
@@ -68,7 +69,7 @@ test.each([
   expect(existsSync(home)).toBe(false)
 })
 
-describe('through a proxy that demands a client certificate and a key', () => {
+needs('openssl').describe('through a proxy that demands a client certificate and a key', () => {
   const KEY = 'key-for-this-test'
   let env: Record<string, string | undefined>
 

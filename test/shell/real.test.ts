@@ -4,11 +4,10 @@ import { createReadStream, existsSync } from 'node:fs'
 import { createServer, type AddressInfo } from 'node:net'
 import { pathToFileURL } from 'node:url'
 import { builtFile } from '../../src/adapters/fs/paths.js'
-import { sandboxProblem } from '../../src/adapters/shell/index.js'
+import { needs } from '../support/programs.js'
 import { succeeded, workspaceWith } from './workspace.js'
 
 const onLinux = process.platform === 'linux'
-const withBubblewrap = onLinux && !(await sandboxProblem(process.env)) ? describe : describe.skip
 
 function behavesLikeBash(sandbox: boolean) {
   const workspace = () => workspaceWith({}, { access: 'write', sandbox })
@@ -93,7 +92,7 @@ function startScript(request: object) {
 
 describe('with the sandbox off', () => behavesLikeBash(false))
 
-withBubblewrap('in bubblewrap', () => {
+needs('bwrap').describe('in bubblewrap', () => {
   behavesLikeBash(true)
 
   test('only the workspace, a temp folder that lasts and package caches are writable', async () => {

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { grepAsRipgrep } from '../../src/adapters/shell/virtual/grep.js'
+import { needs } from '../support/programs.js'
 import { succeeded, workspaceWith } from './workspace.js'
 
 const { run, root } = workspaceWith({
@@ -12,9 +13,8 @@ const { run, root } = workspaceWith({
 })
 
 const sorted = (text: string) => text.split('\n').sort()
-const hasGnuGrep = spawnSync('grep', ['--version'], { encoding: 'utf8' }).stdout.includes('(GNU grep)')
 
-;(hasGnuGrep ? describe : describe.skip)('recursive grep agrees with GNU grep', () => {
+needs('GNU grep').describe('recursive grep agrees with GNU grep', () => {
   async function expectSame(args: string[]) {
     const env = { PATH: process.env.PATH, LC_ALL: 'C.UTF-8' }
     const real = spawnSync('grep', args, { cwd: root, env, encoding: 'utf8' })

@@ -1,17 +1,12 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
+import { postgresProgram } from '../support/programs.js'
 
-const DEBIAN = '/usr/lib/postgresql'
 const NOBODY = 65534
-
-export const postgresBin = [
-  ...(process.env.PATH ?? '').split(delimiter),
-  ...(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : []),
-].find((bin) => existsSync(join(bin, 'initdb')))
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1')
@@ -28,7 +23,7 @@ export async function startPostgres(password, { durable = false } = {}) {
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined
   if (user) chownSync(cwd, user.uid, user.gid)
   const run = (program, ...words) =>
-    execFileSync(join(postgresBin ?? '', program), ['-D', 'data', ...words], { cwd, ...user, stdio: 'pipe' })
+    execFileSync(postgresProgram(program), ['-D', 'data', ...words], { cwd, ...user, stdio: 'pipe' })
   const port = await freePort()
   writeFileSync(join(cwd, 'password'), password)
   run(
