@@ -3,6 +3,11 @@
 //   system       *.system.test.ts, and test/chaos, test/cluster and test/faults. Kills, machine faults, Postgres, S3.
 //   integration  Any other *.test.ts. Runs the build against a real Temporal server.
 import { availableParallelism } from 'node:os'
+import vm from 'node:vm'
+
+// Jest needs this flag for ES modules. Where it was started without, as by `npx jest`, its workers get it.
+const lacksFlag = !vm.SourceTextModule
+if (lacksFlag) process.execArgv.push('--experimental-vm-modules', '--disable-warning=ExperimentalWarning')
 
 const UNIT = ['**/*.unit.test.ts']
 const SYSTEM = ['**/*.system.test.ts', '**/test/{chaos,cluster,faults}/*.test.ts']
@@ -47,5 +52,7 @@ export default {
   ],
   // One more than the cores, since many tests wait for a server or a timeout.
   maxWorkers: Math.min(availableParallelism() + 1, 8),
+  // With a memory limit, jest runs even a single file in a worker.
+  ...(lacksFlag && { workerIdleMemoryLimit: '4GB' }),
   testTimeout: 240_000,
 }

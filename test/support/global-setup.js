@@ -1,10 +1,16 @@
+import { spawnSync } from 'node:child_process'
 import { mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { clearUserSettings } from './environment.js'
 
-/** Gives each jest run a Temporal server and a home of its own, and none of the user's settings or keys. */
+const BUILD = fileURLToPath(new URL('../../scripts/build.js', import.meta.url))
+
+/** Gives each jest run a fresh build, a Temporal server and a home of its own, and none of the user's settings or keys. */
 export default async function setUp() {
+  if (spawnSync(process.execPath, [BUILD], { stdio: 'inherit' }).status !== 0)
+    throw new Error('The build failed, so no test ran. Fix the errors above.')
   const { findBinary } = await import('../../dist/temporal/binary.js')
   const { connect, stopEmbeddedServer } = await import('../../dist/temporal/index.js')
 
