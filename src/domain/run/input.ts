@@ -43,6 +43,16 @@ export interface RunLink {
   host?: string
   storeId?: string
   settings: Settings
-  /** Counts `resume` signals, so that a late word of parking is told from a new one. */
+  /** Counts `resume` signals, so that a parking report from before the last one can be ignored. */
   resumes: number
+  /** The value of `resumes` at the last `pause` signal. The run is paused while the two are equal. */
+  pausedAt?: number
 }
+
+/** The part of a link that `pause` and `resume` change. */
+export type RunControl = Pick<RunLink, 'settings' | 'resumes' | 'pausedAt'>
+
+export const isPaused = ({ resumes, pausedAt }: RunControl): boolean => pausedAt === resumes
+
+export const isLater = (control: RunControl, than: RunControl): boolean =>
+  control.resumes === than.resumes ? isPaused(control) && !isPaused(than) : control.resumes > than.resumes

@@ -21,7 +21,9 @@ function mattersIn(memo: Partial<Memo>): Notification[] {
   })
   if (planHash !== undefined)
     matters.push({ event: 'review', id: planHash, message: `Plan ${planHash} waits for review.` })
-  if (interrupted) matters.push({ event: 'parked', id: interrupted.reason, message: interrupted.message })
+  // Whoever paused the run knows already.
+  if (interrupted && interrupted.reason !== 'paused')
+    matters.push({ event: 'parked', id: interrupted.reason, message: interrupted.message })
   return matters
 }
 

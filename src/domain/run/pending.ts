@@ -22,6 +22,11 @@ export interface Pending {
 
 export const nothingPending = (): Pending => ({ asked: 0, questions: [], parked: [], notes: [] })
 
+export const PAUSED: Cause = {
+  reason: 'paused',
+  message: 'The run is paused. Steps under way finish, and no other starts. Nothing is lost.',
+}
+
 export const accept = (message: string): Verdict => ({ accepted: true, message })
 export const refuse = (message: string): Verdict => ({ accepted: false, message })
 
@@ -98,7 +103,8 @@ type Waiting = Pick<Memo, 'status' | 'questions' | 'planHash' | 'interrupted' | 
 /** The part of the memo that says what the run waits for, and how to go on. */
 export function describePending(runId: string, { questions, reviewing, parked }: Pending): Waiting {
   const [question] = questions
-  const cause = parked[0]?.cause
+  // A resume ends a pause too, so any other cause is the one to show.
+  const cause = (parked.find((each) => each.cause.reason !== PAUSED.reason) ?? parked[0])?.cause
   const open = {
     questions: question && firstThatFit(questions, BYTES_OF_QUESTIONS),
     planHash: reviewing,

@@ -39,5 +39,7 @@ export const resumeSchema = z.preprocess(
   z.strictObject({ ...settingsSchema.shape, ...receiptSchema.shape }),
 )
 
+export const pauseSchema = z.preprocess((payload) => payload ?? {}, z.strictObject(receiptSchema.shape))
+
 export const verdictSchema = receiptSchema.extend({ accepted: z.boolean(), message: z.string() })
 export type Verdict = z.infer<typeof verdictSchema>

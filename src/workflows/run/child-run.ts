@@ -1,5 +1,5 @@
 import { condition, continueAsNew, setDefaultSignalHandler, workflowInfo } from '@temporalio/workflow'
-import type { RunLink } from '../../domain/run/input.js'
+import { isLater, type RunLink } from '../../domain/run/input.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { Run } from './run.js'
 import { childAnswer, childReport, childResume, tell, type ChildReport } from './signals.js'
@@ -14,8 +14,8 @@ export class ChildRun extends Run {
     // A person who reads a child's page in the Temporal UI may well signal it there.
     const passUp = (name: string, payload?: unknown) => this.post(tell(link.rootId, name, payload))
     childAnswer.handle(({ ticket, answer }) => this.answers.set(ticket, answer), passUp)
-    childResume.handle((resume) => {
-      if (resume.resumes > this.link.resumes) this.wake(resume)
+    childResume.handle((control) => {
+      if (isLater(control, this.link)) this.control(control)
     }, passUp)
     setDefaultSignalHandler(passUp)
   }

@@ -2,6 +2,7 @@ import {
   condition,
   inWorkflowContext,
   makeContinueAsNewFunc,
+  patched,
   setDefaultSignalHandler,
   setHandler,
   uuid4,
@@ -17,18 +18,20 @@ import {
   nothingPending,
   judgeAnswer,
   judgeReview,
+  PAUSED,
   refuse,
   waitsForPerson,
   withVerdict,
   type Pending,
 } from '../../domain/run/pending.js'
 import { HOST_GONE, isShared, type Wants } from '../../domain/run/hosts.js'
-import type { RunInput, RunLink, WorkspaceRef } from '../../domain/run/input.js'
+import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
 import { shownSettings, type Plan } from '../../domain/run/memo.js'
 import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import {
   askUserSchema,
+  pauseSchema,
   receiptSchema,
   resumeSchema,
   reviewPlanSchema,
@@ -46,6 +49,7 @@ import {
   askUserSignal,
   childAnswer,
   childReport,
+  pauseSignal,
   resumeSignal,
   reviewPlanSignal,
   type ChildReport,
@@ -65,6 +69,9 @@ const MAX_EVENTS = 45_000
 const MAX_BYTES = 45_000_000
 
 const isWithin = (ancestor: string, workflowId = ''): boolean => `${workflowId}/`.startsWith(`${ancestor}/`)
+
+const unknownSignal = (name: string): Verdict =>
+  refuse(`Ignored the signal ${clip(name, 100)}, which this run does not take from a person.`)
 
 async function until<Value>(look: () => Value | undefined): Promise<Value> {
   await condition(() => look() !== undefined)
@@ -91,6 +98,7 @@ export class RootRun extends Run {
     if (this.desk.parked.length > 0) this.parkedAt = this.resumes
     this.judge(askUserSignal, askUserSchema, (payload) => this.onAnswer(payload))
     this.judge(reviewPlanSignal, reviewPlanSchema, (payload) => this.onReview(payload))
+    this.judge(pauseSignal, pauseSchema, () => this.onPause())
     this.judge(resumeSignal, resumeSchema, (payload) => this.onResume(payload))
     childReport.handle(
       (report) => {
@@ -322,17 +330,24 @@ export class RootRun extends Run {
     return verdict
   }
 
+  private onPause(): Verdict {
+    // Release 0.1.0 refused this signal as unknown.
+    if (!patched('pause-signal')) return unknownSignal(pauseSignal.name)
+    if (isPaused(this.link)) return accept('The run was paused already.')
+    this.desk.parked.push({ workflowId: this.link.rootId, cause: PAUSED })
+    this.control({ pausedAt: this.link.resumes })
+    return accept('Paused.')
+  }
+
   private onResume(changes: Settings): Verdict {
     this.desk.parked = []
-    this.wake({ settings: { ...this.settings, ...settingsOf(changes) }, resumes: this.link.resumes + 1 })
+    this.control({ settings: { ...this.settings, ...settingsOf(changes) }, resumes: this.link.resumes + 1 })
     updateMemo(shownSettings(this.settings))
     return accept('Resumed.')
   }
 
   private ignore(signal: string): void {
-    this.announce(
-      refuse(`Ignored the signal ${clip(signal, 100)}, which this run does not take from a person.`),
-    )
+    this.announce(unknownSignal(signal))
   }
 
   /** Thousands of signals can arrive at once, and a workflow task may take only seconds. They are shown together. */

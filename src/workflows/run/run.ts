@@ -14,7 +14,7 @@ import {
 import type { Activities } from '../../activities/index.js'
 import type { StopReason } from '../../domain/errors.js'
 import { DEFAULT_HOST_TIMEOUT, hostGone, hostQueueOf } from '../../domain/run/hosts.js'
-import type { RunLink, StepContext } from '../../domain/run/input.js'
+import { isLater, isPaused, type RunControl, type RunLink, type StepContext } from '../../domain/run/input.js'
 import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { DEFAULT_HISTORY_LIMIT, type Settings } from '../../domain/run/settings.js'
@@ -187,7 +187,7 @@ export abstract class Run {
       workflowTaskTimeout: workflowInfo().taskTimeoutMs,
     })
     this.children.add(workflowId)
-    if (this.link.resumes > parent.resumes) this.passResumeTo(workflowId)
+    if (isLater(this.link, parent)) this.passControlTo(workflowId)
     try {
       return (await child.result()) as Result
     } catch (error) {
@@ -205,13 +205,15 @@ export abstract class Run {
     return `${this.link.rootId}/${path}`
   }
 
-  protected wake({ settings, resumes }: Pick<RunLink, 'settings' | 'resumes'>): void {
-    this.link = { ...this.link, settings, resumes }
-    for (const child of this.children) this.passResumeTo(child)
+  /** Applies a pause or a resume, here and in every child. */
+  protected control(changes: Partial<RunControl>): void {
+    this.link = { ...this.link, ...changes }
+    for (const child of this.children) this.passControlTo(child)
   }
 
-  private passResumeTo(child: string): void {
-    this.post(childResume.send(child, { settings: this.link.settings, resumes: this.link.resumes }))
+  private passControlTo(child: string): void {
+    const { settings, resumes, pausedAt } = this.link
+    this.post(childResume.send(child, { settings, resumes, pausedAt }))
   }
 
   /** Half of the host's time goes to the step, and half to the question that follows it. */
@@ -255,6 +257,7 @@ export abstract class Run {
   ): Promise<unknown> {
     if (this.resumes === this.parkedAt) await condition(() => this.resumes > this.parkedAt)
     for (;;) {
+      while (isPaused(this.link)) await condition(() => !isPaused(this.link))
       const { uid, settings, resumes, storeId } = this.link
       const host = needsHost ? this.link.host : undefined
       const routed = host === undefined ? options : { ...options, ...this.routeTo(host) }

@@ -14,6 +14,7 @@ import { settingsSchema } from '../../domain/run/settings.js'
 export const askUserSignal = defineSignal<[unknown]>('askUser')
 export const reviewPlanSignal = defineSignal<[unknown]>('reviewPlan')
 export const continueResearchSignal = defineSignal<[unknown]>('continueResearch')
+export const pauseSignal = defineSignal<[unknown]>('pause')
 export const resumeSignal = defineSignal<[unknown]>('resume')
 
 /** The other workflow may have closed meanwhile, and then needs the word no more. */
@@ -57,7 +58,8 @@ export const childAnswer = internalSignal(
   'childAnswer',
   z.object({ ticket: z.int(), answer: z.union([z.string(), z.array(z.string())]) }),
 )
+/** Carries a pause too. */
 export const childResume = internalSignal(
   'childResume',
-  z.object({ settings: settingsSchema, resumes: z.int() }),
+  z.object({ settings: settingsSchema, resumes: z.int(), pausedAt: z.int().optional() }),
 )
