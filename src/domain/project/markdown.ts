@@ -1,15 +1,18 @@
-/** The outline of a Markdown file, line by line, so that one part can change and every other byte stay. */
+/** Reads and changes the sections of a Markdown file, leaving every other byte alone. */
 import { plainText } from '../text.js'
+import {
+  COMMENT_START,
+  fenceOf,
+  hashHeadingOf,
+  scanMarkdown,
+  UNDERLINE,
+  type MarkdownLine as Line,
+} from './markdown-scanner.js'
 
-export interface Line {
-  text: string
-  /** As it was saved. Empty on the last line. */
-  end: string
-  kind: 'text' | 'heading' | 'underline' | 'open' | 'code' | 'close' | 'comment'
-}
+export type { Line }
 
 /** Lines `from` up to `to` are a section's own text. Its subsections follow, up to `until`. */
-export interface Section {
+export interface MarkdownSection {
   title: string
   level: number
   heading: number
@@ -18,58 +21,21 @@ export interface Section {
   until: number
 }
 
-const HEADING = /^\uFEFF? {0,3}(#{1,6}(?=\s|$)|#{2,6}(?=\p{L}))(.*)$/su
-const UNDERLINE = /^ {0,3}(={2,}|-{2,})\s*$/
-const FENCE = /^\s*(?:(`{3,})[^`]*|(~{3,}).*)$/s
-const COMMENT = /^\s*<!--/
-
-const fenceOf = (text: string): string | undefined => FENCE.exec(text)?.slice(1).join('')
-
-export function linesOf(text: string, { comments = true } = {}): Line[] {
-  const parts = text.split(/(\r\n|\r|\n)/)
-  const lines: Line[] = []
-  let fence: string | undefined
-  let inComment = false
-  for (let at = 0; at < parts.length; at += 2) {
-    const line: Line = { text: parts[at] ?? '', end: parts[at + 1] ?? '', kind: 'text' }
-    const last = lines.at(-1)
-    if (fence) {
-      line.kind = fenceOf(line.text) === line.text.trim() && line.text.includes(fence) ? 'close' : 'code'
-      if (line.kind === 'close') fence = undefined
-    } else if (inComment || (comments && COMMENT.test(line.text))) {
-      line.kind = 'comment'
-      inComment = !line.text.includes('-->')
-    } else if ((fence = fenceOf(line.text))) {
-      line.kind = 'open'
-    } else if (HEADING.test(line.text)) {
-      line.kind = 'heading'
-    } else if (last && UNDERLINE.test(line.text) && canBeUnderlined(last, lines.at(-2))) {
-      last.kind = 'heading'
-      line.kind = 'underline'
-    }
-    lines.push(line)
-  }
-  return lines
-}
-
-/** Dashes under a field, a list item or a paragraph are meant as a rule. */
-const canBeUnderlined = ({ kind, text }: Line, above?: Line): boolean =>
-  kind === 'text' && /^\uFEFF?\p{L}[^:]*:?$/u.test(text) && !(above?.kind === 'text' && above.text.trim())
+export const linesOf = (text: string): Line[] => scanMarkdown(text).lines
 
 export const joinLines = (lines: Line[]): string => lines.map(({ text, end }) => text + end).join('')
 
-export function outlineOf(lines: Line[]): Section[] {
-  const sections: Section[] = []
-  let open: Section[] = []
-  lines.forEach(({ text, kind }, heading) => {
-    if (kind !== 'heading') return
-    const [, marks, title = text] = HEADING.exec(text) ?? []
-    const level = marks?.length ?? (lines[heading + 1]?.text.includes('=') ? 1 : 2)
+export function outlineOf(lines: Line[]): MarkdownSection[] {
+  const sections: MarkdownSection[] = []
+  let open: MarkdownSection[] = []
+  lines.forEach((line, heading) => {
+    if (!line.heading) return
+    const { level, title } = line.heading
     const last = sections.at(-1)
     if (last) last.to = heading
     for (const section of open) if (section.level >= level) section.until = heading
-    const from = heading + (marks ? 1 : 2)
-    const section = { title: title.trim(), level, heading, from, to: lines.length, until: lines.length }
+    const from = heading + (lines[heading + 1]?.kind === 'underline' ? 2 : 1)
+    const section = { title, level, heading, from, to: lines.length, until: lines.length }
     open = [...open.filter((outer) => outer.level < level), section]
     sections.push(section)
   })
@@ -83,8 +49,8 @@ export const titleKey = (title: string): string =>
     .replace(/\([^()]*\)/g, '')
     .replace(/\P{L}/gu, '')
 
-/** The section with this title. The file's own title is none, and `##` wins over other levels. */
-export function findSection(lines: Line[], title: string): Section | undefined {
+/** The section with this title. The file's own title does not count, and `##` wins over other levels. */
+export function findSection(lines: Line[], title: string): MarkdownSection | undefined {
   const named = outlineOf(lines).filter(
     (section, index) => (index > 0 || section.level > 1) && titleKey(section.title) === titleKey(title),
   )
@@ -104,29 +70,28 @@ export function setSection(text: string, title: string, body: string): string {
   const lines = linesOf(text)
   const section = findSection(lines, title)
   const saved = (added: string) => added.replaceAll('\n', lineEndOf(text))
-  if (!section) return `${closed(text).trimEnd()}${saved(`\n\n## ${title}\n\n${body}\n`)}`
+  if (!section) return `${closeOpenBlock(text).trimEnd()}${saved(`\n\n## ${title}\n\n${body}\n`)}`
   const after = joinLines(lines.slice(section.until))
   return joinLines(lines.slice(0, section.from)).trimEnd() + saved(`\n\n${body}\n${after && '\n'}`) + after
 }
 
 /** A block that is left open would swallow every section after it. */
-function closed(text: string): string {
-  const lines = linesOf(`${text}\n`)
-  const kind = lines.at(-1)?.kind
-  if (kind === 'comment') return `${text} -->`
-  if (kind !== 'code') return text
-  return text + lineEndOf(text) + (fenceOf(lines.findLast((line) => line.kind === 'open')?.text ?? '') ?? '')
+function closeOpenBlock(text: string): string {
+  const { unclosed } = scanMarkdown(text)
+  if (!unclosed) return text
+  return unclosed.kind === 'comment' ? `${text} -->` : text + lineEndOf(text) + (fenceOf(unclosed.text) ?? '')
 }
 
-/** A model's text, made unable to start a section or to hide the next one. */
+/** Escapes a model's text, so that it cannot start a section or hide the next one. */
 export function asProse(text: string): string {
-  const safe = linesOf(plainText(text).trim(), { comments: false }).map(({ text: line, kind }) => {
+  const { lines } = scanMarkdown(plainText(text).trim(), { comments: 'none' })
+  const safe = lines.map(({ text: line, kind }) => {
     if (kind === 'code') return line
-    const title = HEADING.exec(line)?.[2]?.trim()
+    const title = hashHeadingOf(line)?.title
     if (title !== undefined) return title && `**${title}**`
-    return UNDERLINE.test(line) || COMMENT.test(line) ? `\\${line.trim()}` : line
+    return UNDERLINE.test(line) || COMMENT_START.test(line) ? `\\${line.trim()}` : line
   })
-  return closed(safe.join('\n'))
+  return closeOpenBlock(safe.join('\n'))
 }
 
 /** As `asProse`, for a place within a line. */
@@ -139,7 +104,7 @@ export const asPhrase = (text: string): string =>
 export const bullets = (items: string[]): string => items.map((item) => `- ${asPhrase(item)}`).join('\n')
 
 export function fenced(code: string, language = ''): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const longest = (code.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2)
   const fence = '`'.repeat(longest + 1)
   return `${fence}${language}\n${plainText(code).trim()}\n${fence}`
 }

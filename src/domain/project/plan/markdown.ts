@@ -1,4 +1,5 @@
-// As much Markdown as a plan needs, with the place of every piece, so that an edit touches nothing else.
+// A plan's lines, table cells and inline text, each with its offset, so that an edit touches nothing else.
+import { scanMarkdown, type Heading } from '../markdown-scanner.js'
 
 /** A piece of the file, and its offset there. */
 export interface Span {
@@ -10,6 +11,7 @@ export interface Line extends Span {
   number: number
   /** Inside a code fence or an HTML comment. */
   hidden: boolean
+  heading?: Heading
 }
 
 export type Edit = [old: Span, text: string]
@@ -23,44 +25,17 @@ export function trimmed({ text, start }: Span): Span {
 
 /** The lines that are not blank, without their ends, and the line of a fence or comment that is left open. */
 export function linesOf(text: string): { lines: Line[]; unclosed?: number } {
-  const lines: Line[] = []
-  let number = 0
-  let open: { closer: RegExp; line: number } | undefined
-  // A plan pasted from a chat comes wrapped in a fence, which hides nothing.
-  const wrapped = /^\s*`{3,}(?:markdown|md)?[\r\n]\s*#/i.test(text)
-  for (const { 1: line = '', index: start } of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
-    number++
-    const content = line.trim()
-    if (content === '') continue
-    const closer = open || (wrapped && lines.length === 0) ? undefined : closerOf(content)
-    lines.push({ text: line, start, number, hidden: Boolean(open ?? closer) })
-    if (closer) open = { closer, line: number }
-    else if (open?.closer.test(content)) open = undefined
-  }
-  return { lines, unclosed: open?.line }
-}
-
-function closerOf(line: string): RegExp | undefined {
-  if (line.startsWith('<!--')) return line.includes('-->') ? undefined : /-->/
-  const fence = /^(?:`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[0]
-  return fence === undefined ? undefined : new RegExp(`^${fence.charAt(0)}{${fence.length},}$`)
-}
-
-export function headingOf(line: Line, next?: Line): { level: number; title: string } | undefined {
-  const content = line.text.trim()
-  // A header row with no outer pipes can start with "# |".
-  if (line.hidden || /^#\s*\|/.test(content)) return undefined
-  const level = /^#{1,6}(?=\s|phase|plan)/i.exec(content)?.[0].length
-  if (level) return { level, title: content.slice(level).replace(/\s#+$/, '').trim() }
-  if (/^\*\*phase [^*]+\*\*$/i.test(content)) return { level: 6, title: content }
-  const underline = next?.number === line.number + 1 ? next.text.trim() : ''
-  if (/^={2,}$/.test(underline)) return { level: 1, title: content }
-  // Under a sentence, dashes are more often meant as a rule.
-  return /^-{2,}$/.test(underline) &&
-    /^[^|.]*(\.\w[^|.]*)?$/.test(content) &&
-    !/^(status\W|[-*+] )/i.test(content)
-    ? { level: 2, title: content }
-    : undefined
+  const scanned = scanMarkdown(text, { comments: 'multiline', ignoreOuterFence: true, planHeadings: true })
+  const lines = scanned.lines
+    .filter((line) => line.text.trim() !== '')
+    .map(({ text, start, number, kind, heading }) => ({
+      text,
+      start,
+      number,
+      heading,
+      hidden: kind !== 'text' && kind !== 'heading' && kind !== 'underline',
+    }))
+  return { lines, unclosed: scanned.unclosed?.number }
 }
 
 /** The cells of a table row, each with its padding. None if the line is not a row. */

@@ -1,5 +1,5 @@
 // Finds the parts of a plan in its text. What they mean is for read.ts to say.
-import { cellsOf, fold, headingOf, linesOf, plain, trimmed, type Line, type Span } from './markdown.js'
+import { cellsOf, fold, linesOf, plain, trimmed, type Line, type Span } from './markdown.js'
 import { MAX_SESSIONS, type Counts, type Faults } from './model.js'
 import { headerOf, rowsOf, type Row } from './tables.js'
 
@@ -100,8 +100,8 @@ type Part = Section & { lines: Line[] }
 function sectionsOf(lines: Line[]): [Part, ...Part[]] {
   let section: Part = { title: '', level: 0, line: 1, rows: [], lines: [] }
   const sections: [Part, ...Part[]] = [section]
-  for (const [index, line] of lines.entries()) {
-    const heading = headingOf(line, lines[index + 1])
+  for (const line of lines) {
+    const { heading } = line
     if (heading) sections.push((section = { ...heading, line: line.number, rows: [], lines: [] }))
     else section.lines.push(line)
   }
