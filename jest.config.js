@@ -38,7 +38,7 @@ export default {
       setupFilesAfterEnv: ['<rootDir>/test/support/unit-setup.ts'],
       // Nothing builds before a unit test, so dist/ may be stale. `builtFile` throws, and no import resolves there.
       moduleNameMapper: {
-        '^(\\.\\./)+dist/': 'a unit test cannot import dist/',
+        '^(\\.\\./)+dist/': '<rootDir>/test/support/unit-dist.js',
         '/fs/paths\\.js$': '<rootDir>/test/support/unit-paths.ts',
         ...common.moduleNameMapper,
       },

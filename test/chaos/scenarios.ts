@@ -90,7 +90,7 @@ const PLANNING: Steps = [
   'Revised.',
 ]
 
-export const planAndExecute: Scenario = {
+const planAndExecute: Scenario = {
   name: 'planAndExecute',
   files: HIVE,
   makes: STOCK,
@@ -112,7 +112,7 @@ const SESSIONS = [
   { name: 'top', depends_on: ['left', 'right', 'flawed'], verify: 'test -f top.txt' },
 ].map((session) => ({ ...session, objective: `Make ${session.name}` }))
 
-export const project: Scenario = {
+const project: Scenario = {
   name: 'project',
   files: { 'shared.txt': 'nobody\n', 'old.txt': 'old\n' },
   makes: ['top.txt', 'flawed.txt', 'right.log'],
@@ -203,7 +203,7 @@ const researcher = scriptedResearcher(CUES, {
   read: (request) => json({ findings: findingsFor(request, CUES).slice(0, 1) }),
 })
 
-export const research: Scenario = {
+const research: Scenario = {
   name: 'research',
   makes: ['out/output/report.md', 'out/output/report-1.md'],
   files: Object.fromEntries(

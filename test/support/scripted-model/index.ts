@@ -156,7 +156,6 @@ export async function scriptedModel(script: Script, options: { provider?: Provid
   const close = () => new Promise<void>((resolve) => server.close(() => resolve()).closeAllConnections())
   return { env, requests, rejected, close }
 }
-export type ScriptedModel = Awaited<ReturnType<typeof scriptedModel>>
 
 /** JSON.stringify escapes a surrogate only when it is half of a pair. */
 function* encodingFaults(body: string) {
