@@ -33,7 +33,7 @@ const variablesOf = (facts: Facts): Env =>
   Object.fromEntries(
     Object.entries(facts).map(([name, value = '']) => [
       `WAGGLE_RUN_${name === 'runId' ? 'ID' : name.toUpperCase()}`,
-      oneLine(value.replace(/\p{Cc}/gu, ' '), MAX_FACT_CHARS),
+      oneLine(value, MAX_FACT_CHARS),
     ]),
   )
 

@@ -5,19 +5,20 @@ const end = (text: string, length: number): string => text.slice(-length).replac
 export const clip = (text: string, limit: number): string =>
   text.length <= limit ? text : `${start(text, limit - 1)}…`
 
-export const oneLine = (text: string, limit: number): string =>
+/** Collapses white space and control characters. Only the start of a huge text is scanned. */
+export const oneLine = (text: string, limit = Infinity): string =>
   clip(
     start(text.trimStart(), limit * 8)
-      .replace(/\s+/g, ' ')
-      .trimEnd(),
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim(),
     limit,
   )
 
-/** The start and the end of a long text, where a command's purpose and its verdict usually are. */
-export function excerpt(text: string, limit: number, whereTheRestIs = ''): string {
+/** Keeps the start and the end of a long text, where a command's purpose and its verdict usually are. */
+export function excerpt(text: string, limit: number, hint = ''): string {
   if (text.length <= limit) return text
   const [head, tail] = [start(text, limit / 2), end(text, limit / 2)]
-  const gap = `${text.length - head.length - tail.length} characters left out. ${whereTheRestIs}`.trim()
+  const gap = `${text.length - head.length - tail.length} characters left out. ${hint}`.trim()
   return `${head}\n[${gap}]\n${tail}`
 }
 

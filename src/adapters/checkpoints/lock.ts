@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import pLimit, { type LimitFunction } from 'p-limit'
 import { StepError } from '../../domain/errors.js'
+import { keyedLimit } from '../keyed-limit.js'
 import type { Env } from '../secrets.js'
 import { acquireProcessLock, wakeOrEnd } from '../ipc/process-lock.js'
 
-const queues = new Map<string, LimitFunction>()
+const withinProcess = keyedLimit()
 
 function onSuspended(pid: number): never {
   throw new StepError('suspended', wakeOrEnd(pid, "holds a lock on the workspace's checkpoints"), {})
@@ -14,9 +14,7 @@ function onSuspended(pid: number): never {
 
 /** `work` gets an empty folder, which goes with the lock. So do the files that a dead holder left in its own. */
 export function withLock<T>(env: Env, lock: string, work: (scratch: string) => Promise<T>): Promise<T> {
-  const queue = queues.get(lock) ?? pLimit(1)
-  queues.set(lock, queue)
-  return queue(async () => {
+  return withinProcess(lock, async () => {
     const release = await acquireProcessLock(env, lock, { onSuspended })
     const scratch = join(lock, randomUUID())
     try {

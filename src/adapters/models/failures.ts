@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { messageOf, StepError, type StopReason } from '../../domain/errors.js'
+import { oneLine } from '../../domain/text.js'
 import { type Env, redactor } from '../secrets.js'
 import type { Endpoint } from './providers.js'
 
@@ -51,7 +52,7 @@ export function failureOf(
   // An error event in a stream that began with 200 has no status of its own.
   const status = fault.statusCode !== undefined && fault.statusCode >= 400 ? fault.statusCode : undefined
   const wording = [messageOf(error), fault.type, fault.code, fault.responseBody].join(' ')
-  const said = oneLine(redactor(env)(messageOf(error) || (fault.responseBody ?? '')))
+  const said = oneLine(redactor(env)(messageOf(error) || (fault.responseBody ?? '')), MAX_CAUSE_CHARS)
   const cause = [status && `HTTP ${status}`, said].filter(Boolean).join(': ')
   const at = endpoint ? ` at ${endpoint.baseURL}` : ''
   const failure = (reason: StopReason, what: string, fix: string, retry: StepError['retry'] = false) =>
@@ -89,9 +90,4 @@ function retryOf({ responseHeaders: headers = {}, responseBody = '' }: Fault): {
     Number(geminiDelay) * 1000,
   ].find(Number.isFinite)
   return afterMs === undefined ? {} : { afterMs: Math.max(0, Math.ceil(afterMs)) }
-}
-
-function oneLine(text: string): string {
-  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
-  return line.length > MAX_CAUSE_CHARS ? `${line.slice(0, MAX_CAUSE_CHARS).toWellFormed()}…` : line
 }

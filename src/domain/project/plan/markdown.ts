@@ -1,4 +1,5 @@
 // A plan's lines, table cells and inline text, each with its offset, so that an edit touches nothing else.
+import { oneLine } from '../../text.js'
 import { scanMarkdown, type Heading } from '../markdown-scanner.js'
 
 /** A piece of the file, and its offset there. */
@@ -71,8 +72,6 @@ export function plain(markdown: string): string {
 
 /** The form in which names are compared. */
 export const fold = (name: string): string => name.toLowerCase().replace(/[\s_\u2010-\u2015-]+/g, '-')
-
-export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
 
 export const asCell = (text: string): string => oneLine(text).replace(/[\\|*`]/g, '\\$&')
 

@@ -1,5 +1,6 @@
 import { graphText } from './draw.js'
-import { asCell, oneLine } from './markdown.js'
+import { oneLine } from '../../text.js'
+import { asCell } from './markdown.js'
 import type { PhaseStatus, SessionStatus } from './model.js'
 import { readPlan } from './read.js'
 import { allFinished, countsOf, phaseStatusOf } from './statuses.js'

@@ -1,6 +1,7 @@
 import { WaggleError } from '../../errors.js'
 import { graphText } from './draw.js'
-import { applyEdits, asCell, fold, oneLine, type Edit } from './markdown.js'
+import { oneLine } from '../../text.js'
+import { applyEdits, asCell, fold, type Edit } from './markdown.js'
 import { phaseKey, sessionKey, type ProjectPlan, type Session } from './model.js'
 import { readPlan, readSource } from './read.js'
 import { numberIn, referencesIn } from './references.js'

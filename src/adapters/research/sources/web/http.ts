@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import pLimit, { type LimitFunction } from 'p-limit'
 import { fetch, type Headers, type Response } from 'undici'
+import { keyedLimit } from '../../../keyed-limit.js'
 import { MEGABYTE, tooLarge, Unusable } from '../document.js'
 import { anyAddress, publicOnly } from './guard.js'
 import { webUrl } from './urls.js'
@@ -40,18 +40,7 @@ export const refusedWith = ({ status }: Reply): Unusable =>
 export const isTemporary = ({ status }: Reply): boolean => status >= 500 || status === 429 || status === 408
 
 /** Shared by every run in this process. */
-const hosts = new Map<string, { limit: LimitFunction; users: number }>()
-
-async function inTurn<Result>(host: string, work: () => Promise<Result>): Promise<Result> {
-  const queue = hosts.get(host) ?? { limit: pLimit(REQUESTS_PER_HOST), users: 0 }
-  hosts.set(host, queue)
-  queue.users++
-  try {
-    return await queue.limit(work)
-  } finally {
-    if (--queue.users === 0) hosts.delete(host)
-  }
-}
+const limitPerHost = keyedLimit(REQUESTS_PER_HOST)
 
 /** Counts what comes out of decompression, which may be far more than was sent. */
 async function bodyOf(response: Response): Promise<Buffer> {
@@ -106,7 +95,7 @@ function waitAskedBy({ headers }: Reply): number | undefined {
 
 /** One request, redirects not followed. A wait for a busy server holds its turn, so the others wait too. */
 export function send(url: URL, request: Request): Promise<Reply> {
-  return inTurn(url.host, async () => {
+  return limitPerHost(url.host, async () => {
     for (let tries = 1; ; tries++) {
       const reply = await attempt(url, request)
       const wait = waitAskedBy(reply) ?? (reply.status === 429 ? 1000 * tries : Infinity)
