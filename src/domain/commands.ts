@@ -3,6 +3,15 @@ import { shellWord } from './text.js'
 
 export const commands = {
   list: 'waggle list',
+  show: 'waggle show',
+  revise: 'waggle revise',
+  projectPlan: 'waggle project plan GOAL',
+  projectNext: 'waggle project next',
+  projectRun: 'waggle project run',
+  projectStatus: 'waggle project status',
+  projectValidate: 'waggle project validate',
+  projectRecover: (session?: string) =>
+    `waggle project recover${session === undefined ? '' : ` ${shellWord(session)}`}`,
   resume: (runId: string, flags = '') => `waggle resume ${shellWord(runId)} ${flags}`.trim(),
   cancel: (runId: string) => `waggle cancel ${shellWord(runId)}`,
   answer: (runId: string, questionId: string, answer: string) =>

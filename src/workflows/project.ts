@@ -2,23 +2,23 @@ import { projectInputSchema, type ProjectInput } from '../domain/project/input.j
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome } from '../domain/run/memo.js'
 import { planProject, type PlanningState } from './project/planning.js'
-import { recoverSession, type Recovering } from './project/recovering.js'
-import { runSessions, type Running } from './project/running.js'
+import { recoverSession, type RecoveryState } from './project/recovering.js'
+import { runSessions, type RunningState } from './project/running.js'
 import { runToEnd, readInput, refusal } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
 
-interface Pinning {
+interface PinningState {
   /** The plan's goal, once its checks are under review. */
   goal?: string
 }
 
-/** Where a project stands. `only` holds the sessions that a recovery lets start. */
+/** The stage that a project run is in. After a recovery, `only` lists the sessions that may start. */
 type Stage = { only?: string[] } & (
-  | { recovering: Recovering }
+  | { recovering: RecoveryState }
   | { goal: string; planning?: PlanningState }
-  | { pinning: Pinning }
-  | { running: Running }
+  | { pinning: PinningState }
+  | { running: RunningState }
 )
 
 const REJECTED: Outcome = {
@@ -27,23 +27,25 @@ const REJECTED: Outcome = {
   interrupted: { reason: 'rejected', message: 'The plan was rejected, and no session was started.' },
 }
 
-/** Goal → DAG of sessions → review → sessions in parallel → verify → merge. An action does a part of that. */
-export async function project(given: ProjectInput, carried?: Carried<Stage>): Promise<Outcome> {
-  const input = readInput(projectInputSchema, given)
+/** Goal → DAG of sessions → review → sessions in parallel → verify → merge. `action` selects a part of that. */
+export async function project(rawInput: ProjectInput, carried?: Carried<Stage>): Promise<Outcome> {
+  const input = readInput(projectInputSchema, rawInput)
   const run = new RootRun(input, carried)
   const { action = 'run', goal, session } = input
 
   return runToEnd(run, goal ?? `project ${action} ${session ?? ''}`, async () => {
-    const plans = goal !== undefined && (input.action ?? 'plan') === 'plan'
+    const needsPlanning = goal !== undefined && (input.action ?? 'plan') === 'plan'
     // A plan with nothing left to start needs no model.
-    const workspace = await run.open(input, carried, { modelOptional: !plans && action !== 'recover' })
+    const workspace = await run.open(input, carried, {
+      modelOptional: !needsPlanning && action !== 'recover',
+    })
     const { root } = workspace
-    const first: Stage = plans
+    const initialStage: Stage = needsPlanning
       ? { goal }
       : action === 'recover'
         ? { recovering: { session, round: 1 } }
         : { pinning: {} }
-    let stage = carried?.state ?? first
+    let stage = carried?.state ?? initialStage
     const continueAsNew = (changes?: object) => run.continueAsNew(input, workspace, { ...stage, ...changes })
 
     while (!('running' in stage)) {
@@ -95,17 +97,17 @@ async function plan(
   return outcome
 }
 
-/** Puts to review what no person has approved yet. A wish for a revision gives the goal to plan again. */
+/** Pins the checks, after a review of any that are not yet approved. On `revise`, returns the goal to plan again. */
 async function pinChecks(
   run: RootRun,
-  at: { root: string; commit?: boolean },
-  state: Pinning,
+  target: { root: string; commit?: boolean },
+  state: PinningState,
   continueAsNew: () => Promise<never>,
 ): Promise<'pinned' | 'rejected' | { goal: string }> {
   for (let approved: string | undefined; ;) {
     let shown = run.planUnderReview
     if (!shown) {
-      const opened = await run.onHost('read the plan and pin its checks').openProject({ ...at, approved })
+      const opened = await run.onHost('read the plan and pin its checks').openProject({ ...target, approved })
       if ('refused' in opened) throw refusal(opened.refused)
       if ('pinned' in opened) return 'pinned'
       shown = opened.review
@@ -118,6 +120,6 @@ async function pinChecks(
     if (notes !== undefined) run.leaveNote(notes)
     if (decision === 'revise') return { goal: state.goal ?? '' }
     if (edited === undefined) approved = shown.hash
-    else run.notice('An edit cannot travel with this approval. Save it in .ctx, then approve.')
+    else run.notice('This approval cannot include an edit. Save the edit in .ctx, then approve.')
   }
 }

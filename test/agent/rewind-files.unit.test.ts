@@ -1,5 +1,5 @@
 // The timeline as pure logic, and replaying on real folders with real git.
-import { doubtsOn, routeOf, stretchesOf } from '../../src/domain/rewind/timeline.js'
+import { rewindWarnings, changesToApply, treeChangesOf } from '../../src/domain/rewind/timeline.js'
 import { lines, project, read, write } from '../checkpoints/support.js'
 
 const call = (step, [from, start], [to, end], more = {}) => ({
@@ -10,7 +10,7 @@ const call = (step, [from, start], [to, end], more = {}) => ({
   spans: [{ before: { tree: from, at: start }, after: { tree: to, at: end }, ...more }],
 })
 const route = (checkpoints, from, to) =>
-  routeOf(stretchesOf(checkpoints), { from, to }).map((leg) => leg.from + leg.to)
+  changesToApply(treeChangesOf(checkpoints), { from, to }).map((leg) => leg.from + leg.to)
 
 test('what happens between two calls belongs to neither', () => {
   const checkpoints = [call(2, ['c', 3], ['d', 4]), call(1, ['a', 1], ['b', 2])]
@@ -22,8 +22,8 @@ test('calls that overlap count each change once, and a rewind between them says 
   const checkpoints = [call(1, ['a', 1], ['d', 4]), call(2, ['b', 2], ['c', 3])]
   expect(route(checkpoints, 2, 0)).toEqual(['dc', 'cb', 'ba'])
   expect(route(checkpoints, 2, 1)).toEqual(['cb'])
-  expect(doubtsOn(checkpoints, { from: 2, to: 1 })).toEqual([expect.stringContaining('Steps 1 and 2')])
-  expect(doubtsOn(checkpoints, { from: 2, to: 0 })).toEqual([])
+  expect(rewindWarnings(checkpoints, { from: 2, to: 1 })).toEqual([expect.stringContaining('Steps 1 and 2')])
+  expect(rewindWarnings(checkpoints, { from: 2, to: 0 })).toEqual([])
 })
 
 /** Makes a step's change and then the user's, and reverses the step. */

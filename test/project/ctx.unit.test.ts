@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import fc from 'fast-check'
 import { openCtx } from '../../src/adapters/project/ctx.js'
-import { contextFilesOf, renderBrief, verifyOf } from '../../src/domain/project/files/brief.js'
+import { contextFilesOf, renderBrief, checkCommandOf } from '../../src/domain/project/files/brief.js'
 import { linesOf, outlineOf, sectionText } from '../../src/domain/project/markdown.js'
 import { renderOverview } from '../../src/domain/project/files/overview.js'
-import { renderReport, sectionsOf } from '../../src/domain/project/files/report.js'
+import { renderReport, parseReportSections } from '../../src/domain/project/files/report.js'
 import { readState, updateState } from '../../src/domain/project/files/state.js'
 import { BUILT_IN_TEMPLATES } from '../../src/domain/project/files/templates.js'
 
@@ -120,7 +120,7 @@ describe('the check', () => {
     '# Brief\n\nVerify\n------\n1. Run\n   ```sh\n   npm test\n   ```',
     '### 5. Verify\n```console\n$ npm test\n3 passing\n```',
     '<!--\n## Verify\n```\nold\n```\n-->\n````\n## Verify\n```\nquoted\n```\n````\n## Verify\n```\nnpm test',
-  ])('is found in %j', (brief) => expect(verifyOf(brief)).toBe('npm test'))
+  ])('is found in %j', (brief) => expect(checkCommandOf(brief)).toBe('npm test'))
 
   test.each([
     '',
@@ -132,14 +132,16 @@ describe('the check', () => {
     'TODO',
     'none',
     '...',
-  ])('is not %j', (block) => expect(verifyOf(`## Verify\n\`\`\`sh\n${block}\n\`\`\`\n`)).toBeUndefined())
+  ])('is not %j', (block) =>
+    expect(checkCommandOf(`## Verify\n\`\`\`sh\n${block}\n\`\`\`\n`)).toBeUndefined(),
+  )
 
   test.each(['[ -f out.csv ]', '{ make; }', '# build first\nmake &&\n  make test'])('may be %j', (block) =>
-    expect(verifyOf(`## Verify\n~~~\n${block}\n~~~\n`)).toBe(block),
+    expect(checkCommandOf(`## Verify\n~~~\n${block}\n~~~\n`)).toBe(block),
   )
 
   test('is not the block of a later section', () =>
-    expect(verifyOf('## Verify\nBy eye.\n## Rollback\n```\ngit reset\n```')).toBeUndefined())
+    expect(checkCommandOf('## Verify\nBy eye.\n## Rollback\n```\ngit reset\n```')).toBeUndefined())
 })
 
 describe('briefs and reports', () => {
@@ -170,7 +172,7 @@ describe('briefs and reports', () => {
     ])
     expect(brief).not.toContain('{')
     expect(sectionText(brief, own[0])).toBe('- one\n- two')
-    expect([verifyOf(brief), contextFilesOf(brief)]).toEqual([draft.verify, draft.contextFiles])
+    expect([checkCommandOf(brief), contextFilesOf(brief)]).toEqual([draft.verify, draft.contextFiles])
   })
 
   test("a person's template wins, keeps its standing words, and gains a check", async () => {
@@ -188,13 +190,13 @@ describe('briefs and reports', () => {
       /^- \[ \] Quotes are doubled\s+- \[ \] The changelog is updated$/,
     )
     expect(sectionText(brief, 'House Rules')).toBe('Use tabs.')
-    expect(verifyOf(brief)).toBe('npm test')
+    expect(checkCommandOf(brief)).toBe('npm test')
   })
 
   test("a template's own check stands where the session has none", () => {
     const template = '# {name}\n## Verify\n```\nmake check\n```\n'
-    expect(verifyOf(renderBrief(template, { ...draft, verify: undefined }))).toBe('make check')
-    expect(verifyOf(renderBrief(template, draft))).toBe('npm test')
+    expect(checkCommandOf(renderBrief(template, { ...draft, verify: undefined }))).toBe('make check')
+    expect(checkCommandOf(renderBrief(template, draft))).toBe('npm test')
   })
 
   test('context files are read as people list them', () => {
@@ -257,7 +259,7 @@ describe('briefs and reports', () => {
     fc.assert(
       fc.property(words, fc.constantFrom('npm test', undefined), (text, verify) => {
         const made = documents(text, verify)
-        expect(made.slice(0, 2).map(verifyOf)).toEqual([verify, verify])
+        expect(made.slice(0, 2).map(checkCommandOf)).toEqual([verify, verify])
         expect(outlines(made)).toEqual(outlines(documents('plain')))
       }),
       { seed: 1, numRuns: 100 },
@@ -270,7 +272,7 @@ describe('briefs and reports', () => {
     const report = renderReport({
       name: 'w',
       status: 'blocked',
-      ...sectionsOf(reply),
+      ...parseReportSections(reply),
       check: { command: 'npm test', exitCode: 1 },
     })
     expect(

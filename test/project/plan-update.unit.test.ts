@@ -11,7 +11,7 @@ import {
   renderPlan,
   setSessionStatus,
   splitSession,
-  startable,
+  startableSessions,
 } from '../../src/domain/project/plan/index.js'
 
 const fixture = (name) => readFileSync(`test/fixtures/plans/${name}.md`, 'utf8')
@@ -87,7 +87,7 @@ describe('a status update', () => {
 
 test('an abandoned plan starts nothing, and stays abandoned', () => {
   expect(changedLines(diamond, abandonPlan(diamond))).toEqual(['Status: abandoned'])
-  expect(startable(readPlan(abandonPlan(diamond)), idle)).toEqual([])
+  expect(startableSessions(readPlan(abandonPlan(diamond)), idle)).toEqual([])
   expect(readPlan(withAll(abandonPlan(handTyped), 'completed')).status).toBe('abandoned')
 })
 
@@ -156,11 +156,10 @@ describe('what comes next', () => {
   )
 
   test('begun work starts first, then the longest path', () => {
-    expect(names(startable(plan, idle))).toEqual(['begun', 'orphan', 'long', 'short'])
-    expect(names(startable(plan, { running: ['phase-1/orphan'], passedOver: ['phase-1/long'] }))).toEqual([
-      'begun',
-      'short',
-    ])
+    expect(names(startableSessions(plan, idle))).toEqual(['begun', 'orphan', 'long', 'short'])
+    expect(
+      names(startableSessions(plan, { running: ['phase-1/orphan'], passedOver: ['phase-1/long'] })),
+    ).toEqual(['begun', 'short'])
   })
 
   test('the critical path and the blockers hold only unfinished sessions', () => {

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs'
 import { DraftChanges } from '../../src/activities/project/planning/files.js'
 import { openStore } from '../../src/adapters/store/store.js'
-import { verifyOf } from '../../src/domain/project/files/brief.js'
+import { checkCommandOf } from '../../src/domain/project/files/brief.js'
 import { readPlan, setSessionStatus } from '../../src/domain/project/plan/index.js'
 import { awaitsReview } from '../../src/domain/project/planner/approval.js'
 import { draftPlan } from '../../src/domain/project/planner/draft.js'
-import { proposalSchema } from '../../src/domain/project/planner/proposal.js'
+import { planProposalSchema } from '../../src/domain/project/planner/proposal.js'
 import { readState } from '../../src/domain/project/files/state.js'
 import { ask, calls, harness, resultsIn, shell } from '../support/harness.js'
 
@@ -154,7 +154,7 @@ test.concurrent('edits during the review stand, once the plan that they leave is
   edit(workspace, PLAN, (text) => text.replace('ghost', 'none'))
   expect((await hive.resume(id, approving)).status).toBe('complete')
   expect(readPlan(workspace.read(PLAN)).ready).toEqual(['phase-1/a', 'phase-1/b'])
-  expect(verifyOf(workspace.read(brief('phase-1/a')))).toBe('make check')
+  expect(checkCommandOf(workspace.read(brief('phase-1/a')))).toBe('make check')
 })
 
 test.concurrent('an approval may carry an edit of the plan, but not of the list of checks', async () => {
@@ -296,7 +296,10 @@ test.concurrent(
 
 describe('begun work keeps its place', () => {
   const draft = (json: string, previous = '') =>
-    draftPlan(proposalSchema.parse(JSON.parse(json)), readPlan(previous), { goal: 'Build', created: 'today' })
+    draftPlan(planProposalSchema.parse(JSON.parse(json)), readPlan(previous), {
+      goal: 'Build',
+      created: 'today',
+    })
   const begun = withStatuses({ 'phase-1/a': 'completed', 'phase-1/b': 'skipped', 'phase-2/c': 'partial' })(
     draft(FIVE).text,
   )
@@ -319,7 +322,7 @@ describe('begun work keeps its place', () => {
       ['phase-3/x pending', 'phase-2/c partial'],
     ],
   ])('when it is %s', (_, phases, rest) => {
-    const { text, faults } = draft(proposal(phases), begun)
+    const { text, problems: faults } = draft(proposal(phases), begun)
     expect(faults).toEqual([])
     expect(rows(text)).toEqual(['phase-1/a completed', 'phase-1/b skipped', ...rest])
   })

@@ -5,7 +5,7 @@ import { applyRecovery } from '../../src/activities/project/recovery.js'
 import { openShadow } from '../../src/adapters/checkpoints/index.js'
 import { openCtx } from '../../src/adapters/project/ctx.js'
 import { openStore } from '../../src/adapters/store/store.js'
-import { verifyOf } from '../../src/domain/project/files/brief.js'
+import { checkCommandOf } from '../../src/domain/project/files/brief.js'
 import { sectionText } from '../../src/domain/project/markdown.js'
 import { readPlan } from '../../src/domain/project/plan/index.js'
 import { pickBlocked } from '../../src/domain/project/recovery/choice.js'
@@ -93,7 +93,7 @@ test.concurrent('a retry goes on from the kept work, knowing the diagnosis', asy
   expect(briefings[0]).toMatch(/Mind the commas\.[^]*The file is missing\./)
   expect(await rows()).toEqual(['columns completed', 'writer completed', 'route pending'])
   expect([has('draft.txt'), has('writer.txt')]).toEqual([true, true])
-  expect(verifyOf((await ctx.readBrief(KEY)) ?? '')).toBe('cat writer.txt')
+  expect(checkCommandOf((await ctx.readBrief(KEY)) ?? '')).toBe('cat writer.txt')
   expect(await ctx.readState()).toEqual({ mode: 'idle', lastAction: expect.any(String) })
 })
 
@@ -109,7 +109,7 @@ test.concurrent('a wrong check is diagnosed from its real output, and amended in
   expect(diagnoses[0]).toContain('wanted 42')
   expect(shown).toEqual([expect.stringMatching(/The check changes[^]*; false[^]*Becomes[^]*cat writer\.txt/)])
   const brief = (await ctx.readBrief(KEY)) ?? ''
-  expect(verifyOf(brief)).toBe('cat writer.txt')
+  expect(checkCommandOf(brief)).toBe('cat writer.txt')
   expect(sectionText(brief, 'Objective')).toContain('Write writer.txt.')
   expect(await rows()).toContain('writer completed')
 })

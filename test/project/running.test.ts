@@ -236,7 +236,7 @@ test.concurrent('`next` takes a partial session first, and one with no check is 
   const result = await hive.runProject({ ...p.at, next: true })
 
   expect(p.statuses()).toEqual({ long: 'pending', longer: 'pending', begun: 'completed' })
-  expect(result.response).toContain('Unverified, for want of a check: begun.')
+  expect(result.response).toContain('Unverified (no check): begun.')
   expect(result.project?.sessions).toEqual([{ key: 'phase-1/begun', status: 'completed', verified: false }])
   expect(p.report('begun')).toMatch(/completed \(unverified\)[^]*Finished begun/)
   expect(p.requests[0].system).toMatch(/Build begun[^]*We use bees[^]*Inside the workspace/)

@@ -10,7 +10,7 @@ import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import type { Fork } from '../../domain/agent/input.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
-import type { Moment, Span } from '../../domain/rewind/timeline.js'
+import type { Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
 import type { Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 import { shadowFor } from '../shared/checkpoints.js'
@@ -39,7 +39,7 @@ function inTurn<Result>(root: string, work: () => Promise<Result>): Promise<Resu
 }
 
 /** Undefined where the folder can have no snapshot. That stops no run, and is told once. */
-async function moment(root: string, step: Step, since?: Moment): Promise<Moment | undefined> {
+async function moment(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
   try {
     const shadow = shadows.get(step.uid) ?? (await shadowFor(root, step))
     shadows.set(step.uid, shadow)
@@ -64,7 +64,7 @@ async function betweenSnapshots<Result>(
 ): Promise<Result> {
   const { root } = spec.workspace
   const entry = rewindRecords(step.store, step.uid).checkpoint({ head, call })
-  const keep = (spans: Span[]) =>
+  const keep = (spans: CallSpan[]) =>
     spans.length > 0 ? entry.write({ agent, head, call, spans }) : entry.remove()
   const stored = (await entry.read())?.spans ?? []
   const ended = stored.filter(({ after }) => after)

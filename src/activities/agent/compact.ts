@@ -14,7 +14,7 @@ import {
 } from '../../domain/agent/transcript.js'
 import { sizeOf, sizeOfPrompt, windowNamedIn, type LearnedWindow } from '../../domain/agent/window.js'
 import { StepError } from '../../domain/errors.js'
-import { proposalSchema } from '../../domain/project/planner/proposal.js'
+import { planProposalSchema } from '../../domain/project/planner/proposal.js'
 import { readProposal } from '../../domain/run/proposals.js'
 import { totalUsage } from '../../domain/run/usage.js'
 import { count } from '../../domain/text.js'
@@ -51,7 +51,7 @@ function proposedPlan({ access, subAgent }: AgentSpec, nodes: TranscriptNode[]):
   const replies = nodes.flatMap((node) =>
     node.kind === 'turn' && callsOf(node.reply.parts).length === 0 ? [textOf(node.reply.parts)] : [],
   )
-  return replies.findLast((text) => readProposal(text, proposalSchema).value) ?? replies.findLast(Boolean)
+  return replies.findLast((text) => readProposal(text, planProposalSchema).value) ?? replies.findLast(Boolean)
 }
 
 async function readConversation(input: Compact, spec: AgentSpec, { data }: Step) {

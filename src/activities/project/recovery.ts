@@ -1,16 +1,17 @@
 import { z } from 'zod'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { asPlan } from '../../adapters/workspace/plan-file.js'
+import { commands } from '../../domain/commands.js'
 import { asProse, setSection } from '../../domain/project/markdown.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { awaitsReview } from '../../domain/project/planner/approval.js'
-import { pickBlocked, type Choice } from '../../domain/project/recovery/choice.js'
+import { pickBlocked, type RecoveryTarget } from '../../domain/project/recovery/choice.js'
 import {
   describeRecovered,
   describeRemedy,
   lastActionOf,
   recoveredReport,
-  RECOVERY_SYSTEM,
+  RECOVERY_SYSTEM_PROMPT,
   recoveryPrompt,
 } from '../../domain/project/recovery/text.js'
 import {
@@ -18,10 +19,10 @@ import {
   diagnosisSchema,
   evidenceSchema,
   partKey,
-  planFaults,
-  remedyFaults,
+  planErrorsAfter,
+  remedyProblems,
   remedyOf,
-  remedyPlan,
+  applyRemedyToPlan,
   remedySchema,
   type Evidence,
   type Remedy,
@@ -37,15 +38,15 @@ const CHARS_PER_TOKEN = 3
 const MAX_PATCH_CHARS = 20_000
 const MAX_SHOWN_CHARS = 12_000
 
-const evidenceOf = ({ store, uid }: Step, round: number) =>
+const evidenceEntry = ({ store, uid }: Step, round: number) =>
   store.step(uid, ['recovery', round], evidenceSchema)
-const remedyAt = ({ store, uid }: Step, round: number, hash: string) =>
+const remedyEntry = ({ store, uid }: Step, round: number, hash: string) =>
   store.step(uid, ['recovery', round, hash], remedySchema)
 
 const isBlocked = ({ sessions }: ProjectPlan, key: string): boolean =>
   sessions.some((session) => session.key === key && session.status === 'blocked')
 
-async function keptWork(root: string, key: string, step: Step): Promise<Evidence['kept']> {
+async function unmergedWork(root: string, key: string, step: Step): Promise<Evidence['kept']> {
   const shadow = await shadowFor(root, step)
   const folder = shadow.sessionFolder(key)
   if (!(await folder.hasWork())) return undefined
@@ -61,12 +62,12 @@ export async function dropRecovery({ root }: { root: string }): Promise<void> {
 export async function openRecovery(
   { root, session, round }: { root: string; session?: string; round: number },
   step: Step,
-): Promise<Choice> {
+): Promise<RecoveryTarget> {
   const ctx = openCtx(root)
   const [planText = '', state] = await Promise.all([ctx.readPlanText(), ctx.readState()])
   const picked = awaitsReview(state)
     ? {
-        refused: 'The plan has not been approved. Approve it, or plan again with `waggle project plan GOAL`.',
+        refused: `The plan has not been approved. Approve it, or plan again with \`${commands.projectPlan}\`.`,
       }
     : pickBlocked(readPlan(planText), session)
   if (!('key' in picked)) {
@@ -74,15 +75,15 @@ export async function openRecovery(
     return picked
   }
 
-  const { key } = await evidenceOf(step, round).once(async () => ({
+  const { key } = await evidenceEntry(step, round).once(async () => ({
     key: picked.key,
     planText: step.redact(planText),
     brief: step.redact((await ctx.readBrief(picked.key)) ?? ''),
     report: step.redact((await ctx.readReport(picked.key)) ?? ''),
     templates: await ctx.templates(),
-    kept: await keptWork(root, picked.key, step),
+    kept: await unmergedWork(root, picked.key, step),
   }))
-  // A rejection is to leave nothing behind, not even a new state.md.
+  // Do not create state.md here, since a rejected recovery must leave no new file.
   if (state.mode !== undefined) await ctx.changeState({ mode: 'recovering' })
   return { key }
 }
@@ -95,47 +96,51 @@ export async function proposeRecovery(
   }: { round: number; revision?: { hash: string; notes: string[] }; repair?: Repair },
   step: Step,
 ): Promise<Proposed<Plan>> {
-  const evidence = await evidenceOf(step, round).require()
-  const sentBack = revision && { last: await step.data.plan(revision.hash).require(), notes: revision.notes }
-  const room = Math.max(promptBudget(step) * CHARS_PER_TOKEN - RECOVERY_SYSTEM.length, 2000)
-  const prompt = recoveryPrompt(evidence, room, sentBack)
+  const evidence = await evidenceEntry(step, round).require()
+  const revisionRequest = revision && {
+    last: await step.data.plan(revision.hash).require(),
+    notes: revision.notes,
+  }
+  const maxChars = Math.max(promptBudget(step) * CHARS_PER_TOKEN - RECOVERY_SYSTEM_PROMPT.length, 2000)
+  const prompt = recoveryPrompt(evidence, maxChars, revisionRequest)
   const { head, value, faults } = await propose(
-    { path: `recovery-${round}`, repair, system: RECOVERY_SYSTEM, prompt, schema: diagnosisSchema },
+    { path: `recovery-${round}`, repair, system: RECOVERY_SYSTEM_PROMPT, prompt, schema: diagnosisSchema },
     step,
   )
   if (!value) return { head, faults }
   const remedy = remedyOf(value, evidence)
-  const flaws = remedyFaults(remedy, evidence)
-  if (flaws.length > 0) return { head, faults: flaws }
+  const problems = remedyProblems(remedy, evidence)
+  if (problems.length > 0) return { head, faults: problems }
 
   const { hash, text } = asPlan(describeRemedy(evidence, remedy))
-  await Promise.all([step.data.plan(hash).create(text), remedyAt(step, round, hash).create(remedy)])
-  const shown = excerpt(text, MAX_SHOWN_CHARS - 100, '`waggle show` prints all of it.')
+  await Promise.all([step.data.plan(hash).create(text), remedyEntry(step, round, hash).create(remedy)])
+  const shown = excerpt(text, MAX_SHOWN_CHARS - 100, `\`${commands.show}\` prints all of it.`)
   return { head, faults: [], value: { hash, text: shown } }
 }
 
-/** Why what was approved no longer fits the files, if a person has changed them during the review. */
-async function staleness(ctx: Ctx, evidence: Evidence, remedy: Remedy, { redact }: Step) {
+/** Why the approved remedy no longer applies, if the user changed the files during the review. */
+async function whyStale(ctx: Ctx, evidence: Evidence, remedy: Remedy, { redact }: Step) {
   const { key } = evidence
   const text = (await ctx.readPlanText()) ?? ''
   if (!isBlocked(readPlan(text), key)) return `${key} is no longer blocked in the plan.`
-  const [fault] = planFaults(text, evidence, remedy)
-  if (fault) return `The plan changed during the review: ${fault}`
+  const [problem] = planErrorsAfter(text, evidence, remedy)
+  if (problem) return `The plan changed during the review: ${problem}`
   const isBriefReplaced = remedy.action === 'amend' || remedy.action === 'split'
   const isEdited = isBriefReplaced && redact((await ctx.readBrief(key)) ?? '') !== evidence.brief
   return isEdited ? `The brief of ${key} changed during the review.` : undefined
 }
 
-/** Writes the briefs that the remedy changes, and gives the keys of the sessions to run. */
+/** Writes the briefs that the remedy changes, and returns the keys of the sessions to run. */
 async function writeBriefs(ctx: Ctx, key: string, remedy: Remedy, notes?: string): Promise<string[]> {
-  const noted = (brief: string) => (notes ? setSection(brief, 'Notes on Recovery', asProse(notes)) : brief)
+  const withNotes = (brief: string) =>
+    notes ? setSection(brief, 'Notes on Recovery', asProse(notes)) : brief
   if (remedy.action === 'skip') return []
   if (remedy.action === 'split') {
-    for (const part of remedy.parts) await ctx.writeBrief(partKey(key, part), noted(part.brief))
+    for (const part of remedy.parts) await ctx.writeBrief(partKey(key, part), withNotes(part.brief))
     return remedy.parts.map((part) => partKey(key, part))
   }
   if (remedy.action === 'amend' || notes)
-    await ctx.writeBrief(key, noted(amendBrief((await ctx.readBrief(key)) ?? '', remedy)))
+    await ctx.writeBrief(key, withNotes(amendBrief((await ctx.readBrief(key)) ?? '', remedy)))
   return [key]
 }
 
@@ -144,20 +149,20 @@ export async function applyRecovery(
   step: Step,
 ): Promise<{ stale: string } | { response: string; retry: string[] }> {
   const ctx = openCtx(root)
-  const evidence = await evidenceOf(step, round).require()
-  const remedy = await remedyAt(step, round, hash).require()
+  const evidence = await evidenceEntry(step, round).require()
+  const remedy = await remedyEntry(step, round, hash).require()
   const { key } = evidence
-  // Judged once, or a second attempt would take the first one's changes for a person's.
+  // The verdict is stored, or a retry would mistake the first attempt's changes for the user's.
   const { stale } = await step.store
     .step(step.uid, ['recovery', round, 'verdict'], z.object({ stale: z.string().optional() }))
-    .once(async () => ({ stale: await staleness(ctx, evidence, remedy, step) }))
+    .once(async () => ({ stale: await whyStale(ctx, evidence, remedy, step) }))
   if (stale !== undefined) return { stale }
 
   await ctx.changeState({ mode: 'recovering' })
   const retry = await writeBriefs(ctx, key, remedy, notes)
   const plan = readPlan(
     await ctx.changePlan((text) =>
-      isBlocked(readPlan(text), key) ? remedyPlan(text, evidence, remedy) : text,
+      isBlocked(readPlan(text), key) ? applyRemedyToPlan(text, evidence, remedy) : text,
     ),
   )
   const status = plan.sessions.find((session) => session.key === key)?.status ?? 'split'

@@ -10,37 +10,44 @@ import { totalUsage, type Usage } from '../../domain/run/usage.js'
 import { checkBudget } from './budget.js'
 import type { Step } from '../step/context.js'
 
-interface Ask {
+interface ModelCall {
   agent: string
   model: string
   request: ModelRequest
-  /** The share of the run's cap that this call must leave for later ones. */
+  /** The fraction of the run's budget that this call must leave for later calls. */
   reserve?: number
 }
 
-const priced = async (model: string, tokens: TokenCounts): Promise<Usage> => ({
+const usageWithCost = async (model: string, tokens: TokenCounts): Promise<Usage> => ({
   ...tokens,
   modelCalls: 1,
   cost: (await costOf(model, tokens)) ?? null,
 })
 
-async function requireBudget({ model, reserve }: Ask, step: Step): Promise<void> {
-  // A bare `resume` signal can bring a cap or a model that no client has checked.
+async function requireBudget({ model, reserve }: ModelCall, step: Step): Promise<void> {
+  // A raw `resume` signal can set a cost limit or a model that no client has validated.
   const problem = step.settings.maxCost === undefined ? undefined : await priceProblem(model)
   if (problem !== undefined) throw new StepError('unpriced', problem)
-  const cause = await checkBudget({ reserve }, step)
-  if (cause) throw new StepError(cause.reason, cause.message, false, cause.resumeWith)
+  const overBudget = await checkBudget({ reserve }, step)
+  if (overBudget) throw new StepError(overBudget.reason, overBudget.message, false, overBudget.resumeWith)
 }
 
-/** Stored before the reply is, so that a crash hides no spending. Tokens that a server leaves uncounted are estimated. */
-async function charge({ model, request }: Ask, { tokens, parts }: ModelReply, step: Step): Promise<void> {
+/**
+ * Records the cost before the reply is stored, so that a crash cannot hide it. Missing token counts are
+ * estimated.
+ */
+async function charge(
+  { model, request }: ModelCall,
+  { tokens, parts }: ModelReply,
+  step: Step,
+): Promise<void> {
   const inputTokens = tokens.inputTokens || estimateTokens(request)
   const outputTokens = tokens.outputTokens || estimateTokens(parts)
-  const usage = await priced(model, { ...tokens, inputTokens, outputTokens })
+  const usage = await usageWithCost(model, { ...tokens, inputTokens, outputTokens })
   await charges(step.store, step.uid).add(spendOf(usage))
 }
 
-/** A withheld reply is paid for, and is in no transcript. */
+/** A reply that the provider filtered is billed but appears in no transcript, so record its usage separately. */
 async function recordWithheld(agent: string, usage: Usage, { data }: Step): Promise<void> {
   const path = `${agent} (withheld)`
   const earlier = await data.agent(path).read()
@@ -48,12 +55,12 @@ async function recordWithheld(agent: string, usage: Usage, { data }: Step): Prom
   await data.agent(path).write({ path, usage: spent, at: new Date().toISOString() })
 }
 
-/** One request to a model, within the run's budget, with its progress and its price. */
+/** Sends one model request: checks the budget, emits progress events and records the cost. */
 export async function askModel(
   step: Step,
-  ask: Ask,
+  call: ModelCall,
 ): Promise<{ reply: Omit<ModelReply, 'tokens'>; usage: Usage }> {
-  const { agent, model, request } = ask
+  const { agent, model, request } = call
   const { maxContextTokens } = step.settings
   if (maxContextTokens !== undefined && estimateTokens(request) > maxContextTokens) {
     throw new StepError(
@@ -61,7 +68,7 @@ export async function askModel(
       `The next request is over maxContextTokens (${maxContextTokens}). Raise it to go on.`,
     )
   }
-  await requireBudget(ask, step)
+  await requireBudget(call, step)
   const { tokens, ...reply } = await step.gate.call(model, step.signal, () => {
     step.emit({ type: 'model_start', agent })
     return callModel({
@@ -73,8 +80,8 @@ export async function askModel(
     })
   })
   faultPoint('reply.received')
-  if (isCapped(step.settings)) await charge(ask, { tokens, ...reply }, step)
-  const usage = await priced(model, tokens)
+  if (isCapped(step.settings)) await charge(call, { tokens, ...reply }, step)
+  const usage = await usageWithCost(model, tokens)
   step.gate.spent(model, usage)
   if (reply.finish === 'filtered') {
     await recordWithheld(agent, usage, step)

@@ -3,7 +3,7 @@ import { isCapped, overBudget } from '../../domain/run/budget.js'
 import type { Cause } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 
-/** Why the run may spend no more, if so. A run with no cap reads nothing. */
+/** Returns why the run is over budget, if it is. Does not read the store when no limit is set. */
 export async function checkBudget(
   { reserve }: { reserve?: number },
   { store, uid, settings }: Step,

@@ -12,9 +12,9 @@ import { clip, paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { askModel } from './ask-model.js'
 
-const HOSTED = /^(anthropic|openai|google):/
+const HOSTED_MODEL = /^(anthropic|openai|google):/
 
-/** For each kind of proposal, the setting that names its model, and the share of the cap that it must leave. */
+/** For each kind of proposal: the setting that names its model, and the fraction of the budget that it must leave. */
 const PURPOSES = {
   plan: { setting: 'planModel', reserve: 0 },
   researchPlan: { setting: 'planModel', reserve: REPORT_RESERVE },
@@ -29,12 +29,12 @@ const modelFor = (purpose: Purpose, { settings }: Step) =>
 /** Tokens that a proposal's system prompt and prompt may take, leaving room for its schema, a repair and the reply. */
 export function promptBudget(step: Step, purpose: Purpose = 'plan'): number {
   const model = modelFor(purpose, step) ?? ''
-  const window = step.settings.maxContextTokens ?? (HOSTED.test(model) ? 32_000 : 8000)
-  return Math.min(Math.floor(window * 0.6), 24_000)
+  const contextTokens = step.settings.maxContextTokens ?? (HOSTED_MODEL.test(model) ? 32_000 : 8000)
+  return Math.min(Math.floor(contextTokens * 0.6), 24_000)
 }
 
-interface Proposal<Value> {
-  /** Names this proposal in its run. All tries share it. */
+interface ProposalRequest<Value> {
+  /** Identifies the proposal within its run. All attempts share it. */
   path: string
   purpose?: Purpose
   repair?: Repair
@@ -43,9 +43,12 @@ interface Proposal<Value> {
   schema: z.ZodType<Value>
 }
 
-/** One stored model call that should give JSON. A repair gets the faults but not the faulty reply, so it still fits. */
+/**
+ * Asks a model for JSON and stores the reply. A repair sends the validation errors without the bad reply,
+ * to fit the context.
+ */
 export async function propose<Value>(
-  { path, purpose = 'plan', repair, system, prompt, schema }: Proposal<Value>,
+  { path, purpose = 'plan', repair, system, prompt, schema }: ProposalRequest<Value>,
   step: Step,
 ): Promise<Proposed<Value>> {
   const { data } = step
@@ -55,20 +58,20 @@ export async function propose<Value>(
     const faults =
       repair &&
       `Your last reply had these faults. Reply again, whole, without them:\n- ${repair.faults.join('\n- ')}`
-    const say = paragraphs(prompt, faults && clip(faults, 1200))
-    const request = buildRequest({ system, tools: [] }, [{ role: 'user', text: say }], model)
+    const userText = paragraphs(prompt, faults && clip(faults, 1200))
+    const request = buildRequest({ system, tools: [] }, [{ role: 'user', text: userText }], model)
     const { reply, usage } = await askModel(step, {
       agent: path,
       model,
       request: { ...request, responseSchema: jsonSchemaOf(schema) },
       reserve: PURPOSES[purpose].reserve,
     })
-    const last = repair && (await data.node(repair.head).require())
-    const spent = totalUsage(last?.kind === 'turn' ? [last.spent, usage] : [usage])
+    const previousTry = repair && (await data.node(repair.head).require())
+    const spent = totalUsage(previousTry?.kind === 'turn' ? [previousTry.spent, usage] : [usage])
     return {
       kind: 'turn',
       parent: repair?.head,
-      inbox: [{ say }],
+      inbox: [{ say: userText }],
       model,
       reply,
       usage,
@@ -81,12 +84,12 @@ export async function propose<Value>(
   await data.agent(path).write({ path, partOf: path.split('/')[0], head, usage: turn.spent, at: turn.at })
 
   const { value, faults } = readProposal(textOf(turn.reply.parts), schema)
-  const wasCut = value === undefined && turn.reply.finish === 'length'
+  const wasTruncated = value === undefined && turn.reply.finish === 'length'
   return {
     head,
     value,
-    faults: wasCut
+    faults: wasTruncated
       ? ['The reply was cut off at the output limit. Give less.']
-      : faults.map((fault) => clip(fault, 600)),
+      : faults.map((problem) => clip(problem, 600)),
   }
 }

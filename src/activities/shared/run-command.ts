@@ -6,10 +6,16 @@ import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
 
-type Place = Pick<AgentSpec, 'workspace' | 'access'>
+type CommandTarget = Pick<AgentSpec, 'workspace' | 'access'>
 
-/** Throws, so that the run parks, where a command could not even start. */
-export async function requireShell({ workspace, access }: Place, { env, settings }: Step): Promise<void> {
+/**
+ * Throws, which parks the run, if no command could start: the folder is gone, the disk is full or the
+ * sandbox is missing.
+ */
+export async function requireShell(
+  { workspace, access }: CommandTarget,
+  { env, settings }: Step,
+): Promise<void> {
   requireWorkspace(workspace.root)
   if (access !== 'read') await requireRoom(workspace.root)
   if (access !== 'write' || workspace.scratch || settings.sandbox === 'off') return
@@ -17,10 +23,13 @@ export async function requireShell({ workspace, access }: Place, { env, settings
   if (problem !== undefined) throw new StepError('sandbox', problem)
 }
 
-/** Runs a command under the run's settings. Its text ends with how it ended, unless that was well. */
+/**
+ * Runs a command with the run's settings. If it fails, `text` ends with the exit code or the reason it was
+ * stopped.
+ */
 export async function runCommand(
   command: string,
-  { workspace, access, agent }: Place & { agent: string },
+  { workspace, access, agent }: CommandTarget & { agent: string },
   step: Step,
 ): Promise<ShellResult & { text: string; isError: boolean }> {
   const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = step.settings
@@ -36,7 +45,7 @@ export async function runCommand(
     signal: step.signal,
     onOutput: (delta) => step.emit({ type: 'tool_output', agent, delta }),
   })
-  const ending = {
+  const endNote = {
     exited: `exit code ${result.exitCode}`,
     timeout: `stopped at the time limit of ${commandTimeout} s`,
     aborted: 'stopped midway because the run was paused or cancelled; check what it did before you repeat it',
@@ -46,6 +55,6 @@ export async function runCommand(
   return {
     ...result,
     isError,
-    text: isError ? `${result.output.trimEnd()}\n[${ending}]`.trimStart() : result.output,
+    text: isError ? `${result.output.trimEnd()}\n[${endNote}]`.trimStart() : result.output,
   }
 }

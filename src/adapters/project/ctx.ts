@@ -1,10 +1,16 @@
 /** The only code that touches .ctx. */
 import { basename, resolve } from 'node:path'
 import { WaggleError } from '../../domain/errors.js'
-import { folderName, holdsPhase, holdsSession, slugOf, splitKey } from '../../domain/project/files/folders.js'
-import { firstProjectNotes } from '../../domain/project/files/memory.js'
+import {
+  folderName,
+  isPhaseFolder,
+  isSessionFolder,
+  slugOf,
+  splitKey,
+} from '../../domain/project/files/folders.js'
+import { initialProjectNotes } from '../../domain/project/files/memory.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
-import { renderReport, type Report } from '../../domain/project/files/report.js'
+import { renderReport, type SessionReport } from '../../domain/project/files/report.js'
 import {
   readState,
   updateState,
@@ -88,7 +94,7 @@ export class Ctx {
     return this.files.read(`${await this.sessionPath(key)}/report.md`)
   }
 
-  async writeReport(key: string, report: Report | string): Promise<void> {
+  async writeReport(key: string, report: SessionReport | string): Promise<void> {
     const text = typeof report === 'string' ? report : renderReport(report)
     await this.write(`${await this.sessionPath(key)}/report.md`, text)
   }
@@ -118,7 +124,7 @@ export class Ctx {
     const entries = (await this.files.list('.')).filter((name) => !/^(\.|node_modules\/)/.test(name))
     // Neither is worth failing for.
     const glance = (path?: string) => (path ? this.files.read(path).catch(() => undefined) : undefined)
-    return firstProjectNotes({
+    return initialProjectNotes({
       name: basename(this.root),
       entries,
       readme: await glance(entries.find((name) => /^readme(\.\w+)?$/i.test(name))),
@@ -135,7 +141,7 @@ export class Ctx {
     }
     for (const folder of phases) {
       for (const found of await this.foldersIn(folder)) {
-        if (!holdsSession(found, name)) continue
+        if (!isSessionFolder(found, name)) continue
         if (slugOf(found) === slugOf(name) || !(await this.isSession(phase, found)))
           return `${folder}/${found}`
       }
@@ -152,7 +158,7 @@ export class Ctx {
 
   /** The folders that hold a phase, or else the one that will. */
   private async phasePaths(id: string): Promise<string[]> {
-    const found = (await this.foldersIn(SESSIONS)).filter((folder) => holdsPhase(folder, id))
+    const found = (await this.foldersIn(SESSIONS)).filter((folder) => isPhaseFolder(folder, id))
     return (found.length > 0 ? found : [folderName(`phase-${id}`)]).map((folder) => `${SESSIONS}/${folder}`)
   }
 

@@ -6,7 +6,12 @@ import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { parseInput } from '../../domain/errors.js'
 import { projectInputSchema, type ProjectInput } from '../../domain/project/input.js'
-import { abandonPlan, archivePhase, startable, type ProjectPlan } from '../../domain/project/plan/index.js'
+import {
+  abandonPlan,
+  archivePhase,
+  startableSessions,
+  type ProjectPlan,
+} from '../../domain/project/plan/index.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Engine } from '../engine.js'
 import type { Follower } from '../follow/follow.js'
@@ -42,7 +47,7 @@ const rootOf = ({ env }: Engine, workspace: ProjectOptions['workspace']): string
   findWorkspace(workspace?.root ?? '.', env).root
 
 const hasWork = (plan: ProjectPlan, { action }: ProjectJob): boolean =>
-  action === 'recover' || startable(plan, { running: [], passedOver: [] }).length > 0
+  action === 'recover' || startableSessions(plan, { running: [], passedOver: [] }).length > 0
 
 export async function startProject(
   engine: Engine,

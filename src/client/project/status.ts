@@ -6,7 +6,7 @@ import {
   isFinished,
   labelOf,
   phaseKey,
-  startable,
+  startableSessions,
   type ProjectPlan,
   type Session,
 } from '../../domain/project/plan/index.js'
@@ -35,7 +35,7 @@ async function unverifiedIn(ctx: Ctx, plan: ProjectPlan): Promise<string[]> {
 
 /** The command that takes the plan further, where no run is open. */
 export function commandFor(plan: ProjectPlan): string | undefined {
-  if (startable(plan, { running: [], passedOver: [] }).length > 0) return 'waggle project next'
+  if (startableSessions(plan, { running: [], passedOver: [] }).length > 0) return 'waggle project next'
   const blocked = plan.status === 'active' && plan.sessions.find(({ status }) => status === 'blocked')
   return blocked ? `waggle project recover ${shellWord(labelOf(plan, blocked.key))}` : undefined
 }

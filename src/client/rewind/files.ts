@@ -4,7 +4,7 @@ import type { Change, TreeDiff } from '../../adapters/checkpoints/index.js'
 import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-records.js'
 import type { Store } from '../../adapters/store/store.js'
 import { WaggleError } from '../../domain/errors.js'
-import { doubtsOn, routeOf, stretchesOf } from '../../domain/rewind/timeline.js'
+import { rewindWarnings, changesToApply, treeChangesOf } from '../../domain/rewind/timeline.js'
 import { oneLine, shellWord } from '../../domain/text.js'
 import type { RunHistory } from './history.js'
 import { moveRows, sessionNotices } from './sessions.js'
@@ -88,8 +88,8 @@ async function move(
   await closeSpans(store, history)
   const legs: TreeDiff[] = undone
     ? [{ from: undone.after, to: undone.before }]
-    : routeOf(stretchesOf(checkpoints), journey)
-  const doubts = undone ? [] : [...history.notices, ...doubtsOn(checkpoints, journey)]
+    : changesToApply(treeChangesOf(checkpoints), journey)
+  const doubts = undone ? [] : [...history.notices, ...rewindWarnings(checkpoints, journey)]
   const replay = await shadow.replay(legs)
   const { clashes, from: before } = replay
   const restored = await chooseRestored(clashes, onClash)

@@ -3,7 +3,7 @@ import { openShadow, type Change, type Shadow } from '../../adapters/checkpoints
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { WaggleError } from '../../domain/errors.js'
-import { doubtsOn, stretchesOf, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import { rewindWarnings, treeChangesOf, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import { isHeldHere } from '../runs/cluster.js'
 import type { Engine } from '../engine.js'
 import { readSteps, type StepRecord } from '../runs/result.js'
@@ -61,11 +61,11 @@ export async function readHistory({ store, env }: Engine, view: RunView): Promis
 
 export async function diffRun(engine: Engine, runId: string): Promise<RunDiff> {
   const { checkpoints, steps, shadow, notices } = await readHistory(engine, await engine.view(runId))
-  const { from, to } = await shadow.netChange(stretchesOf(checkpoints).filter(({ unsure }) => !unsure))
+  const { from, to } = await shadow.netChange(treeChangesOf(checkpoints).filter(({ unsure }) => !unsure))
   return {
     runId,
     files: await shadow.changes(from, to),
     patch: await shadow.diff(from, to),
-    notices: [...notices, ...doubtsOn(checkpoints, { from: steps.length, to: 0 })],
+    notices: [...notices, ...rewindWarnings(checkpoints, { from: steps.length, to: 0 })],
   }
 }

@@ -3,19 +3,19 @@ import { openCtx } from '../../adapters/project/ctx.js'
 import { restateReport, setRows } from '../../adapters/project/rows.js'
 import { readPlan, setSessionStatus } from '../../domain/project/plan/index.js'
 import { findSession } from '../../domain/project/session/rows.js'
-import { passes, type Journey, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import { crossesStep, type RewindRange, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import type { RunHistory } from './history.js'
 
-const landingsOn = ({ checkpoints }: RunHistory, journey: Journey): NumberedCheckpoint[] =>
-  checkpoints.filter(({ call, step }) => call === 'landing' && passes(journey, step))
+const landingsOn = ({ checkpoints }: RunHistory, journey: RewindRange): NumberedCheckpoint[] =>
+  checkpoints.filter(({ call, step }) => call === 'landing' && crossesStep(journey, step))
 
-const statusesOf = ({ from, to }: Journey) =>
+const statusesOf = ({ from, to }: RewindRange) =>
   to < from
     ? ({ old: 'completed', status: 'pending' } as const)
     : ({ old: 'pending', status: 'completed' } as const)
 
 /** A row that a person has changed or removed since stays as it is. */
-export async function moveRows(history: RunHistory, journey: Journey): Promise<void> {
+export async function moveRows(history: RunHistory, journey: RewindRange): Promise<void> {
   const ctx = openCtx(history.root)
   const landed = landingsOn(history, journey).map(({ agent }) => agent)
   if (landed.length === 0 || (await ctx.readPlanText()) === undefined) return
@@ -32,7 +32,7 @@ export async function moveRows(history: RunHistory, journey: Journey): Promise<v
   await setRows(ctx, [], { asking: [], lastAction: `rewound ${history.view.runId} to step ${journey.to}` })
 }
 
-export function sessionNotices(history: RunHistory, journey: Journey): string[] {
+export function sessionNotices(history: RunHistory, journey: RewindRange): string[] {
   const landings = landingsOn(history, journey)
   const { status } = statusesOf(journey)
   return landings.map(({ agent, committed }) => {

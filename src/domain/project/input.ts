@@ -7,7 +7,7 @@ export const MAX_PARALLEL = 64
 export const projectInputSchema = runInputSchema
   .extend({
     workspace: z.string().min(1),
-    /** With none, the goal is planned and then run. With no goal either, the plan that is there is run. */
+    /** If absent, `goal` is planned and then run. If `goal` is absent too, the existing plan is run. */
     action: z.enum(['plan', 'next', 'run', 'recover']).optional(),
     goal: personText.optional(),
     /** The session to recover. */

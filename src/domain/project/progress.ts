@@ -5,14 +5,14 @@ export const sessionProgressSchema = z.object({
   status: z.enum(['pending', 'in_progress', 'completed', 'partial', 'blocked', 'waiting', 'skipped']),
   /** What it is doing now, such as `checking`, or why it is blocked. */
   activity: z.string().optional(),
-  /** Set once it is completed: false where it had no check. */
+  /** Set once it is completed: false if it had no check. */
   verified: z.boolean().optional(),
-  /** Where its work is, while that is not merged. */
+  /** The folder that has its work, until that is merged. */
   folder: z.string().optional(),
 })
 export type SessionProgress = z.infer<typeof sessionProgressSchema>
 
-/** What the memo shows of a project. */
+/** A project's progress, as stored in the run's memo. */
 export const projectProgressSchema = z.object({
   counts: z.object({
     total: z.int(),

@@ -1,4 +1,4 @@
-import { faultsRequest, reviseRequest } from '../../domain/project/planner/prompts.js'
+import { repairRequest, reviseRequest } from '../../domain/project/planner/prompts.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import type { Decision } from '../../domain/run/signals.js'
@@ -15,11 +15,11 @@ export interface PlanningState {
   agent: Agent
   /** How many valid plans have been written for review. */
   drafts: number
-  /** How often the latest was put to review. */
+  /** How many times the latest draft has been shown for review. */
   asked: number
 }
 
-interface Planning {
+interface PlanningOptions {
   workspace: WorkspaceRef
   goal: string
   systemPrompt?: string
@@ -28,16 +28,16 @@ interface Planning {
   continueAsNew: (state: PlanningState) => Promise<never>
 }
 
-/** Runs the planner until its proposal is valid, and so written. */
-async function draft(run: RootRun, state: PlanningState, planning: Planning): Promise<void> {
-  const { workspace, goal, continueAsNew } = planning
+/** Runs the planner until it proposes a valid plan, and writes that plan. */
+async function writeDraft(run: RootRun, state: PlanningState, options: PlanningOptions): Promise<void> {
+  const { workspace, goal, continueAsNew } = options
   const { agent } = state
   state.drafts = await repaired(run, 'plan', async (repair) => {
-    if (repair) agent.inbox.push({ say: faultsRequest(repair.faults) })
+    if (repair) agent.inbox.push({ say: repairRequest(repair.faults) })
     await runAgent(run, agent, { continueAsNew: () => continueAsNew(state) })
     const { path, head = '' } = agent
-    const unread = await run.anywhere('read the proposed plan').takePlanProposal({ path, head, goal })
-    if (unread.faults.length > 0) return { head, faults: unread.faults }
+    const parsed = await run.anywhere('read the proposed plan').takePlanProposal({ path, head, goal })
+    if (parsed.faults.length > 0) return { head, faults: parsed.faults }
 
     const number = state.drafts + 1
     const { faults } = await run
@@ -47,34 +47,34 @@ async function draft(run: RootRun, state: PlanningState, planning: Planning): Pr
   })
 }
 
-/** Asks until the answer is one that can stand: a plan that a person's edits made invalid cannot be approved. */
+/** Asks for a decision, and asks again if the user approves a plan that their edits made invalid. */
 async function review(
   run: RootRun,
   state: PlanningState,
-  { workspace: { root }, goal, continueAsNew }: Planning,
+  { workspace: { root }, goal, continueAsNew }: PlanningOptions,
 ): Promise<Decision & { response?: string }> {
-  const at = { root, goal, drafts: state.drafts }
+  const target = { root, goal, drafts: state.drafts }
   for (;;) {
     const shown =
       run.planUnderReview ??
-      (await run.onHost('show the plan').presentProjectPlan({ ...at, asked: ++state.asked }))
+      (await run.onHost('show the plan').presentProjectPlan({ ...target, asked: ++state.asked }))
     const decision = await run.review(shown, () => continueAsNew(state))
     if (decision.decision !== 'approve') return decision
     const { response, refusal } = await run
       .onHost('record the approval')
-      .approveProjectPlan({ ...at, shownHash: shown.hash, edited: decision.plan })
+      .approveProjectPlan({ ...target, shownHash: shown.hash, edited: decision.plan })
     if (refusal === undefined) return { ...decision, response }
 
     run.notice(refusal)
-    // `--yes` and scripts would approve for ever.
+    // Park, or automatic approval would loop forever.
     if (state.asked % MAX_REFUSALS === 0)
-      await run.park({ reason: 'invalid_plan', message: `${oneLine(refusal, 400)} Mend that, then resume.` })
+      await run.park({ reason: 'invalid_plan', message: `${oneLine(refusal, 400)} Fix that, then resume.` })
   }
 }
 
-/** Plan, review, and revise as often as asked. The outcome is complete only where the plan was approved. */
-export async function planProject(run: RootRun, planning: Planning): Promise<Outcome> {
-  const { workspace, goal, systemPrompt, disableAskUser, carried } = planning
+/** Plans, reviews, and revises as often as asked. The outcome is complete only if the plan was approved. */
+export async function planProject(run: RootRun, options: PlanningOptions): Promise<Outcome> {
+  const { workspace, goal, systemPrompt, disableAskUser, carried } = options
   const { root } = workspace
   const state = carried ?? { agent: newAgent('planner', `Plan this goal:\n${goal}`), drafts: 0, asked: 0 }
   if (!carried) {
@@ -86,19 +86,19 @@ export async function planProject(run: RootRun, planning: Planning): Promise<Out
   for (;;) {
     if (!run.planUnderReview) {
       updateMemo({ phase: 'planning' })
-      await draft(run, state, planning)
+      await writeDraft(run, state, options)
       state.asked = 0
     }
     updateMemo({ phase: 'review' })
     const { drafts } = state
-    const { decision, notes = '', response = '' } = await review(run, state, planning)
+    const { decision, notes = '', response = '' } = await review(run, state, options)
     if (decision === 'approve') {
-      // For the sessions, where this run goes on to them.
+      // The sessions read these notes, if this run goes on to start them.
       if (notes) run.leaveNote(notes)
       return { status: 'complete', response }
     }
     if (decision === 'reject') {
-      const { message } = await run.onHost('put back what was there').rejectProjectPlan({ root, drafts })
+      const { message } = await run.onHost('undo the rejected plan').rejectProjectPlan({ root, drafts })
       return { status: 'interrupted', response: '', interrupted: { reason: 'rejected', message } }
     }
     state.agent = { ...state.agent, turns: 0, inbox: [{ say: reviseRequest(notes) }] }

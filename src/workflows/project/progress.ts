@@ -1,23 +1,23 @@
 import { condition } from '@temporalio/workflow'
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
-import type { Ending } from '../../domain/project/session/endings.js'
-import type { LiveRow, PlanView } from '../../domain/project/session/rows.js'
+import type { SessionOutcome } from '../../domain/project/session/endings.js'
+import type { ActiveRow, PlanView } from '../../domain/project/session/rows.js'
 import { updateMemo } from '../run/memo.js'
 import type { RootRun } from '../run/root-run.js'
 
-const MAX_SHOWN = 100
+const MAX_SESSIONS_IN_MEMO = 100
 
-/** What a person sees of the sessions: the memo, and the rows of those that are under way. */
+/** Publishes the sessions' progress to the memo, and to the plan's rows for those that are running. */
 export class ProjectProgressWriter {
-  private readonly live = new Set<string>()
-  /** The rows as last written, where that is not `in_progress`. */
-  private written = new Map<string, LiveRow['status']>()
+  private readonly active = new Set<string>()
+  /** The status last written for each row. A missing key means `in_progress`. */
+  private written = new Map<string, ActiveRow['status']>()
   private view?: PlanView
 
   constructor(
     private readonly run: RootRun,
     private readonly root: string,
-    /** Changed in place, so that it can be carried into a new history. */
+    /** Mutated in place, so that it is part of the state passed to continue-as-new. */
     private readonly sessions: SessionProgress[],
   ) {}
 
@@ -27,10 +27,10 @@ export class ProjectProgressWriter {
   }
 
   begin(key: string): void {
-    this.live.add(key)
+    this.active.add(key)
     this.sessions.push({ key, status: 'in_progress' })
-    const oldest = this.sessions.findIndex((session) => !this.live.has(session.key))
-    if (this.sessions.length > MAX_SHOWN) this.sessions.splice(oldest, 1)
+    const oldest = this.sessions.findIndex((session) => !this.active.has(session.key))
+    if (this.sessions.length > MAX_SESSIONS_IN_MEMO) this.sessions.splice(oldest, 1)
   }
 
   update(key: string, fields: Pick<SessionProgress, 'activity' | 'folder'>): void {
@@ -38,8 +38,8 @@ export class ProjectProgressWriter {
     this.show()
   }
 
-  end({ key, end, status, why, folder }: Ending): void {
-    this.live.delete(key)
+  end({ key, end, status, why, folder }: SessionOutcome): void {
+    this.active.delete(key)
     this.written.delete(key)
     const merged = end === 'verified' || end === 'unverified'
     this.change(key, {
@@ -51,26 +51,30 @@ export class ProjectProgressWriter {
     this.show()
   }
 
-  /** Keeps the rows true to what each session waits for, until `work` is done. */
-  async during<Result>(work: Promise<Result>): Promise<Result> {
-    let isOver = false
-    const keepRows = async () => {
+  /** Until `work` settles, updates a session's row whenever it starts or stops waiting for an answer or a resume. */
+  async syncRowsDuring<Result>(work: Promise<Result>): Promise<Result> {
+    let isDone = false
+    const syncRows = async () => {
       for (let { resumes } = this.run; ;) {
-        // A pause leaves no trace in history, yet the client has marked the rows as partial.
-        await condition(() => isOver || this.run.resumes > resumes || this.isStale())
-        if (isOver) return
+        // Rewrite the rows after every resume: a pause is not in the history, but the client has marked
+        // them `partial`.
+        await condition(() => isDone || this.run.resumes > resumes || this.isStale())
+        if (isDone) return
         resumes = this.run.resumes
         await this.writeRows()
       }
     }
-    const [result] = await Promise.all([work.finally(() => (isOver = true)), keepRows()])
+    const [result] = await Promise.all([work.finally(() => (isDone = true)), syncRows()])
     return result
   }
 
-  private get rows(): LiveRow[] {
-    return [...this.live].map((key) => {
-      const need = this.run.waitsFor(key)
-      return { key, status: need === 'answer' ? 'waiting' : need === 'resume' ? 'partial' : 'in_progress' }
+  private get rows(): ActiveRow[] {
+    return [...this.active].map((key) => {
+      const waitingFor = this.run.waitsFor(key)
+      return {
+        key,
+        status: waitingFor === 'answer' ? 'waiting' : waitingFor === 'resume' ? 'partial' : 'in_progress',
+      }
     })
   }
 

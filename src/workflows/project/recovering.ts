@@ -1,3 +1,4 @@
+import { commands } from '../../domain/commands.js'
 import type { Outcome, Plan } from '../../domain/run/memo.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { refusal } from '../run/lifecycle.js'
@@ -7,7 +8,7 @@ import type { RootRun } from '../run/root-run.js'
 
 const MAX_NOTES = 5
 
-export interface Recovering {
+export interface RecoveryState {
   session?: string
   round: number
   revision?: { hash: string; notes: string[] }
@@ -19,19 +20,19 @@ const REJECTED: Outcome = {
   interrupted: { reason: 'rejected', message: 'The recovery was rejected, and nothing was changed.' },
 }
 
-/** The text describes a change and is not the change, so an edit to it could not be applied. */
+/** Refuses an edited review, since its text only describes the change and is not what gets applied. */
 async function review(run: RootRun, shown: Plan, continueAsNew: () => Promise<never>): Promise<Decision> {
   for (;;) {
     const decision = await run.review(shown, continueAsNew)
     if (decision.plan === undefined) return decision
     run.notice(
-      'An edited recovery cannot be applied. Approve it as shown, or say what to change with `waggle revise`.',
+      `An edited recovery cannot be applied. Approve it as shown, or say what to change with \`${commands.revise}\`.`,
     )
   }
 }
 
-/** What to review, or the outcome where nothing is blocked. */
-async function diagnose(run: RootRun, root: string, state: Recovering): Promise<Plan | Outcome> {
+/** Returns the proposal to review, or the run's outcome if nothing is blocked. */
+async function diagnose(run: RootRun, root: string, state: RecoveryState): Promise<Plan | Outcome> {
   const { session, round, revision } = state
   updateMemo({ phase: 'recovering' })
   const opened = await run.onHost('gather the evidence').openRecovery({ root, session, round })
@@ -43,10 +44,13 @@ async function diagnose(run: RootRun, root: string, state: Recovering): Promise<
   )
 }
 
-/** Diagnoses a blocked session, and applies the change that a person approves. `retry` holds the keys to run now. */
+/**
+ * Diagnoses a blocked session, and applies the change that the user approves. `retry` lists the sessions to
+ * run next.
+ */
 export async function recoverSession(
   run: RootRun,
-  { root, state, continueAsNew }: { root: string; state: Recovering; continueAsNew: () => Promise<never> },
+  { root, state, continueAsNew }: { root: string; state: RecoveryState; continueAsNew: () => Promise<never> },
 ): Promise<Outcome & { retry?: string[] }> {
   for (; ; state.round++) {
     const { round, revision } = state
@@ -73,7 +77,7 @@ export async function recoverSession(
       run.notice(`${applied.stale} The recovery was not applied.`)
       continue
     }
-    // The sessions that run next give the run its response.
+    // The retried sessions will supply the run's response, so emit this one as a notice.
     if (applied.retry.length > 0) run.notice(applied.response)
     return { status: 'complete', ...applied }
   }

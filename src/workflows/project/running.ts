@@ -10,17 +10,17 @@ import { Session, type SessionDeps } from './session.js'
 
 const MAX_NOTES = 10
 
-/** All that outlasts a history. What has been done is in the plan and the store. */
-export interface Running {
+/** The state passed to continue-as-new. Finished work is recorded in the plan and the store. */
+export interface RunningState {
   /** The only sessions that may start. */
   only?: string[]
-  /** How many more may start. */
+  /** How many more sessions may start. Unlimited if absent. */
   allowance?: number
   sessions: SessionProgress[]
   notes: string[]
 }
 
-function mutex(): SessionDeps['oneAtATime'] {
+function mutex(): SessionDeps['withMergeLock'] {
   let last: Promise<unknown> = Promise.resolve()
   return (work) => {
     const result = last.then(work)
@@ -29,39 +29,39 @@ function mutex(): SessionDeps['oneAtATime'] {
   }
 }
 
-/** Starts what is ready whenever a session ends. Stops once nothing can start, or history is long. */
-async function schedule(crew: SessionDeps, state: Running): Promise<'finished' | 'history is long'> {
-  const { run, root, board, input } = crew
+/** Starts the ready sessions whenever one ends. Returns once nothing can start, or the history is long. */
+async function schedule(deps: SessionDeps, state: RunningState): Promise<'finished' | 'history is long'> {
+  const { run, root, progress, input } = deps
   const running = new Map<string, Promise<void>>()
-  const tidying: Promise<void>[] = []
+  const cleanups: Promise<void>[] = []
   function start(key: string): void {
-    const session = new Session(crew, key)
-    const ended = session.carryOut().then(() => void running.delete(key))
+    const session = new Session(deps, key)
+    const ended = session.run().then(() => void running.delete(key))
     running.set(key, ended)
-    // No other session waits for this. Only a cancel rejects it, and that ends the run by itself.
-    tidying.push(ended.then(() => session.tidy()).catch(() => undefined))
+    // Cleanup runs in the background. Only a cancel rejects it, and that ends the run anyway.
+    cleanups.push(ended.then(() => session.cleanUp()).catch(() => undefined))
   }
 
   for (let isDraining = false; ; isDraining ||= run.historyIsLong) {
     const busy = [...running.keys()]
     const free = (input.parallel ?? DEFAULT_PARALLEL) - busy.length
-    const room = isDraining ? 0 : Math.min(free, state.allowance ?? free)
+    const slots = isDraining ? 0 : Math.min(free, state.allowance ?? free)
     const { keys, view } = await run
       .onHost('start what is ready')
-      .startSessions({ root, running: busy, room, only: state.only })
-    board.show(view)
+      .startSessions({ root, running: busy, room: slots, only: state.only })
+    progress.show(view)
     if (state.allowance !== undefined) state.allowance -= keys.length
     keys.forEach(start)
 
     if (busy.length + keys.length === 0) {
-      await Promise.all(tidying)
+      await Promise.all(cleanups)
       return isDraining ? 'history is long' : 'finished'
     }
     if (busy.every((key) => running.has(key))) await Promise.race(running.values())
   }
 }
 
-/** Runs all the sessions that can be run, and says how the plan stands then. */
+/** Runs every session that can run, and returns a summary of the plan. */
 export async function runSessions(
   run: RootRun,
   {
@@ -69,20 +69,20 @@ export async function runSessions(
     input,
     state,
     continueAsNew,
-  }: { root: string; input: ProjectInput; state: Running; continueAsNew: () => Promise<never> },
+  }: { root: string; input: ProjectInput; state: RunningState; continueAsNew: () => Promise<never> },
 ): Promise<Outcome> {
   updateMemo({ phase: 'executing' })
-  const board = new ProjectProgressWriter(run, root, state.sessions)
-  const notesBeyond = (read: string[]) => {
+  const progress = new ProjectProgressWriter(run, root, state.sessions)
+  const unreadNotes = (read: string[]) => {
     state.notes = [...state.notes, ...run.takeNotes().map((note) => excerpt(note, 8000))].slice(-MAX_NOTES)
     return state.notes.filter((note) => !read.includes(note))
   }
-  const crew = { run, root, input, board, notesBeyond, oneAtATime: mutex() }
-  if ((await board.during(schedule(crew, state))) === 'history is long') return continueAsNew()
+  const deps = { run, root, input, progress, unreadNotes, withMergeLock: mutex() }
+  if ((await progress.syncRowsDuring(schedule(deps, state))) === 'history is long') return continueAsNew()
 
   const isWhole = state.allowance === undefined && state.only === undefined
-  const { view, message, failed } = await run.onHost('sum up').closeProject({ root, isWhole })
-  board.show(view)
+  const { view, message, failed } = await run.onHost('summarize the project').closeProject({ root, isWhole })
+  progress.show(view)
   if (failed) throw failure(message)
   return { status: 'complete', response: message }
 }

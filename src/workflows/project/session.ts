@@ -1,86 +1,90 @@
 import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
-import type { SessionAt } from '../../activities/project/sessions/records.js'
+import type { SessionRef } from '../../activities/project/sessions/records.js'
 import type { ProjectInput } from '../../domain/project/input.js'
-import { isSpent, type Ending, type SessionFailure } from '../../domain/project/session/endings.js'
+import {
+  isOutOfRetries,
+  type SessionOutcome,
+  type SessionFailure,
+} from '../../domain/project/session/endings.js'
 import { sessionRequest } from '../../domain/project/session/prompts.js'
 import { runChildAgent } from '../agent/child-agent.js'
 import { newAgent, type Agent } from '../agent/state.js'
 import type { RootRun } from '../run/root-run.js'
 import type { ProjectProgressWriter } from './progress.js'
 
-const MAX_CLASHES = 5
+const MAX_LANDING_ATTEMPTS = 5
 
-/** What the sessions of a run share. */
+/** The dependencies that all sessions of a run share. */
 export interface SessionDeps {
   run: RootRun
   root: string
   input: ProjectInput
-  board: ProjectProgressWriter
-  /** The user's notes that are not among those given. */
-  notesBeyond: (read: string[]) => string[]
-  oneAtATime: <Result>(merge: () => Promise<Result>) => Promise<Result>
+  progress: ProjectProgressWriter
+  /** The user's notes, other than those in `read`. */
+  unreadNotes: (read: string[]) => string[]
+  withMergeLock: <Result>(merge: () => Promise<Result>) => Promise<Result>
 }
 
-type Verdict = { setback: SessionFailure } | { ending: Ending }
+type MergeResult = { setback: SessionFailure } | { ending: SessionOutcome }
 
-/** One session: work, check, merge; and back to work, a bounded number of times, where either fails. */
+/** One session: work, check, merge. A failed check or merge sends it back to work, a limited number of times. */
 export class Session {
-  private readonly at: SessionAt
+  private readonly ref: SessionRef
   private readonly notesRead: string[] = []
   private agent: Agent
   private steps = 0
-  private ending?: Ending
+  private outcome?: SessionOutcome
 
   constructor(
-    private readonly crew: SessionDeps,
+    private readonly deps: SessionDeps,
     private readonly key: string,
   ) {
-    this.at = { root: crew.root, key }
+    this.ref = { root: deps.root, key }
     this.agent = newAgent(key, '')
   }
 
-  async carryOut(): Promise<void> {
-    const { board, input } = this.crew
+  async run(): Promise<void> {
+    const { progress, input } = this.deps
     const { systemPrompt, disableAskUser } = input
-    board.begin(this.key)
-    const opened = await this.step('open').openSession({ ...this.at, systemPrompt, disableAskUser })
-    board.update(this.key, { folder: opened.folder })
-    this.ending = await this.workUntilMerged(opened.setback)
-    board.end(this.ending)
+    progress.begin(this.key)
+    const opened = await this.step('open').openSession({ ...this.ref, systemPrompt, disableAskUser })
+    progress.update(this.key, { folder: opened.folder })
+    this.outcome = await this.workUntilMerged(opened.setback)
+    progress.end(this.outcome)
   }
 
-  async tidy(): Promise<void> {
-    if (this.ending?.folder === undefined)
-      await this.step('remove the folder of').removeSessionFolder(this.at)
+  async cleanUp(): Promise<void> {
+    if (this.outcome?.folder === undefined)
+      await this.step('remove the folder of').removeSessionFolder(this.ref)
   }
 
-  private async workUntilMerged(setback: SessionFailure | undefined): Promise<Ending> {
-    for (const setbacks: SessionFailure['kind'][] = []; ;) {
-      const broken = await this.work(setback, setbacks.length)
-      if (broken !== undefined) return this.block(broken)
-      const verdict = await this.checkAndMerge()
-      if ('ending' in verdict) return verdict.ending
-      setback = verdict.setback
-      setbacks.push(setback.kind)
-      if (isSpent(setbacks)) return this.block(setback)
+  private async workUntilMerged(failure: SessionFailure | undefined): Promise<SessionOutcome> {
+    for (const failures: SessionFailure['kind'][] = []; ;) {
+      const agentError = await this.work(failure, failures.length)
+      if (agentError !== undefined) return this.block(agentError)
+      const result = await this.checkAndMerge()
+      if ('ending' in result) return result.ending
+      failure = result.setback
+      failures.push(failure.kind)
+      if (isOutOfRetries(failures)) return this.block(failure)
     }
   }
 
-  /** Gives the reason, where the agent did not finish. */
-  private async work(setback: SessionFailure | undefined, repair: number): Promise<string | undefined> {
-    const { key, crew } = this
-    const notes = crew.notesBeyond(this.notesRead)
+  /** Runs the session's agent. Returns the reason if the agent did not finish. */
+  private async work(failure: SessionFailure | undefined, repair: number): Promise<string | undefined> {
+    const { key, deps } = this
+    const notes = deps.unreadNotes(this.notesRead)
     this.notesRead.push(...notes)
-    const activity = setback?.kind === 'conflict' ? 'resolving a conflict' : setback ? 'repairing' : 'working'
-    crew.board.update(key, { activity })
+    const activity = failure?.kind === 'conflict' ? 'resolving a conflict' : failure ? 'repairing' : 'working'
+    deps.progress.update(key, { activity })
     try {
       const agent = {
         ...this.agent,
         turns: 0,
-        inbox: [{ say: sessionRequest(repair === 0 ? key : undefined, setback, notes) }],
+        inbox: [{ say: sessionRequest(repair === 0 ? key : undefined, failure, notes) }],
       }
       const path = repair === 0 ? key : `${key}/repair-${repair}`
-      this.agent = await runChildAgent(crew.run, path, `${key}: ${activity}`, agent)
+      this.agent = await runChildAgent(deps.run, path, `${key}: ${activity}`, agent)
       return undefined
     } catch (error) {
       if (CancellationScope.current().consideredCancelled || !(error instanceof ChildWorkflowFailure))
@@ -89,44 +93,47 @@ export class Session {
     }
   }
 
-  private async checkAndMerge(): Promise<Verdict> {
-    const { board, oneAtATime } = this.crew
-    board.update(this.key, { activity: 'checking' })
-    const checked = await this.step('check').checkSession(this.next())
+  private async checkAndMerge(): Promise<MergeResult> {
+    const { progress, withMergeLock } = this.deps
+    progress.update(this.key, { activity: 'checking' })
+    const checked = await this.step('check').checkSession(this.nextStep())
     if (!('tree' in checked)) return checked
-    board.update(this.key, { activity: 'merging' })
-    return oneAtATime(() => this.merge(checked.tree))
+    progress.update(this.key, { activity: 'merging' })
+    return withMergeLock(() => this.merge(checked.tree))
   }
 
   /** Only a tree that has passed the check reaches the user's folder. */
-  private async merge(checked: string): Promise<Verdict> {
-    const { commit } = this.crew.input
-    for (let clashes = 1; ; clashes++) {
-      const caughtUp = await this.step('catch up').catchUpSession(this.at)
+  private async merge(checked: string): Promise<MergeResult> {
+    const { commit } = this.deps.input
+    for (let attempt = 1; ; attempt++) {
+      const caughtUp = await this.step('catch up').catchUpSession(this.ref)
       if ('setback' in caughtUp) return caughtUp
       const { tree } = caughtUp
       if (tree !== checked) {
-        const again = await this.step('check the merge of').checkSession({ ...this.next(), merged: tree })
-        if (!('tree' in again)) return again
+        const rechecked = await this.step('check the merge of').checkSession({
+          ...this.nextStep(),
+          merged: tree,
+        })
+        if (!('tree' in rechecked)) return rechecked
         checked = tree
       }
-      const landed = await this.step('merge').landSession({ ...this.next(), tree, commit })
+      const landed = await this.step('merge').landSession({ ...this.nextStep(), tree, commit })
       if ('ending' in landed) return landed
-      if (clashes === MAX_CLASHES)
+      if (attempt === MAX_LANDING_ATTEMPTS)
         return { ending: await this.block(`${landed.clashes} kept changing while it was merged`) }
     }
   }
 
-  private block(cause: SessionFailure | string): Promise<Ending> {
-    return this.step('block').blockSession({ ...this.next(), cause })
+  private block(cause: SessionFailure | string): Promise<SessionOutcome> {
+    return this.step('block').blockSession({ ...this.nextStep(), cause })
   }
 
   private step(verb: string) {
-    return this.crew.run.onHost(`${verb} ${this.key}`, { part: this.key })
+    return this.deps.run.onHost(`${verb} ${this.key}`, { part: this.key })
   }
 
-  /** The number tells a step's stored result from that of the same step in a later try. */
-  private next() {
-    return { ...this.at, number: ++this.steps, head: this.agent.head }
+  /** The number keeps a step's stored result apart from that of the same step in a later attempt. */
+  private nextStep() {
+    return { ...this.ref, number: ++this.steps, head: this.agent.head }
   }
 }

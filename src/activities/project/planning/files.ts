@@ -1,4 +1,4 @@
-/** The files that a draft consists of. Each changes only from the text that the draft was made against. */
+/** The file changes that make up a draft plan. Each applies only if the file still has the text it was based on. */
 import { rm, rmdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
@@ -6,33 +6,33 @@ import { WorkspaceFiles } from '../../../adapters/project/files.js'
 import { openCtx, type Ctx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
 import type { Store } from '../../../adapters/store/store.js'
-import { renderBrief, verifyOf } from '../../../domain/project/files/brief.js'
+import { renderBrief, checkCommandOf } from '../../../domain/project/files/brief.js'
 import { asProse, setSection } from '../../../domain/project/markdown.js'
 import { renderOverview } from '../../../domain/project/files/overview.js'
 import { sessionKey, type Session } from '../../../domain/project/plan/index.js'
 import { stateAtReview } from '../../../domain/project/planner/approval.js'
-import type { Change } from '../../../domain/project/planner/changes.js'
-import type { Draft } from '../../../domain/project/planner/draft.js'
-import { draftPhases, plainName, type Row } from '../../../domain/project/planner/layout.js'
-import { ownSections } from '../../../domain/project/planner/proposal.js'
+import type { FileChange } from '../../../domain/project/planner/changes.js'
+import type { DraftPlan } from '../../../domain/project/planner/draft.js'
+import { toPlanPhases, normalizeName, type DraftSession } from '../../../domain/project/planner/layout.js'
+import { extraSections } from '../../../domain/project/planner/proposal.js'
 import { updateState } from '../../../domain/project/files/state.js'
 import { plainText } from '../../../domain/text.js'
 
-export const PLAN = '.ctx/plan.md'
-export const STATE = '.ctx/state.md'
-export const ARCHIVE = '.ctx/archive'
-const PROJECT = '.ctx/memory/project.md'
+export const PLAN_PATH = '.ctx/plan.md'
+export const STATE_PATH = '.ctx/state.md'
+export const ARCHIVE_PATH = '.ctx/archive'
+const PROJECT_NOTES_PATH = '.ctx/memory/project.md'
 
 async function removeWithEmptyFolders(root: string, path: string): Promise<void> {
   await rm(join(root, path), { force: true })
   for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) {
-    // Fails, as it should, where the folder holds anything else.
+    // rmdir fails on a folder that is not empty, which leaves it in place.
     await rmdir(join(root, folder)).catch(() => undefined)
   }
 }
 
-/** Safe to repeat. A file that a person has saved meanwhile is left alone. */
-export async function applyChanges(root: string, changes: Change[]): Promise<void> {
+/** Idempotent. Skips any file that the user has changed in the meantime. */
+export async function applyChanges(root: string, changes: FileChange[]): Promise<void> {
   const files = new WorkspaceFiles(root)
   for (const { path, from, to } of changes) {
     if (from === to) continue
@@ -41,9 +41,9 @@ export async function applyChanges(root: string, changes: Change[]): Promise<voi
   }
 }
 
-/** Works out the changes that put a draft in place. It makes none, so a second attempt works out the same. */
+/** Computes a draft's file changes without applying them, so that a retry computes the same ones. */
 export class DraftChanges {
-  readonly changes: Change[] = []
+  readonly changes: FileChange[] = []
   readonly remarks: string[] = []
   private readonly ctx: Ctx
   private readonly files: WorkspaceFiles
@@ -56,9 +56,9 @@ export class DraftChanges {
     this.files = new WorkspaceFiles(root)
   }
 
-  async awaitReview(goal: string): Promise<void> {
-    const from = await this.files.read(STATE)
-    this.changes.push({ path: STATE, from, to: updateState(from ?? '', stateAtReview(goal)) })
+  async markAwaitingReview(goal: string): Promise<void> {
+    const from = await this.files.read(STATE_PATH)
+    this.changes.push({ path: STATE_PATH, from, to: updateState(from ?? '', stateAtReview(goal)) })
   }
 
   async archivePlan(text: string): Promise<void> {
@@ -68,18 +68,18 @@ export class DraftChanges {
   }
 
   async describeProject(description: string): Promise<void> {
-    if ((await this.files.read(PROJECT)) !== undefined) return
-    const facts = await this.ctx.firstMemory()
-    const to = description ? setSection(facts, 'Overview', asProse(description)) : facts
-    this.changes.push({ path: PROJECT, to })
+    if ((await this.files.read(PROJECT_NOTES_PATH)) !== undefined) return
+    const notes = await this.ctx.firstMemory()
+    const to = description ? setSection(notes, 'Overview', asProse(description)) : notes
+    this.changes.push({ path: PROJECT_NOTES_PATH, to })
   }
 
-  /** `onDisk` are the sessions whose briefs are there now. */
-  async writeSessions({ phases, created }: Draft, onDisk: Session[]): Promise<void> {
-    const drafted = draftPhases(phases)
+  /** `onDisk` lists the sessions of the current plan.md, whose briefs already exist. */
+  async writeSessions({ phases, created }: DraftPlan, onDisk: Session[]): Promise<void> {
+    const drafted = toPlanPhases(phases)
     const keys = new Set(phases.flatMap((phase) => phase.rows.map((row) => sessionKey(phase.id, row.name))))
-    const leaving = onDisk.filter(({ key }) => !keys.has(key))
-    const formerKeys = new Map(leaving.map(({ name, key }) => [plainName(name), key]))
+    const removed = onDisk.filter(({ key }) => !keys.has(key))
+    const formerKeys = new Map(removed.map(({ name, key }) => [normalizeName(name), key]))
 
     for (const [index, phase] of phases.entries()) {
       const sessions = phase.rows.map((row, at) => ({
@@ -89,25 +89,31 @@ export class DraftChanges {
         dependsOn: drafted[index]?.sessions[at]?.dependsOn ?? [],
       }))
       for (const session of sessions) {
-        const formerKey = formerKeys.get(plainName(session.name))
+        const formerKey = formerKeys.get(normalizeName(session.name))
         await this.writeBrief({ ...session, formerKey, phase: phase.name, created })
       }
-      const open = sessions.find(({ proposed }) => proposed)
-      if (!open) continue
-      const path = `${dirname(await this.ctx.sessionPath(open.key))}/_overview.md`
-      await this.put(path, await this.files.read(path), renderOverview({ ...phase, sessions }))
+      const unfinished = sessions.find(({ proposed }) => proposed)
+      if (!unfinished) continue
+      const path = `${dirname(await this.ctx.sessionPath(unfinished.key))}/_overview.md`
+      await this.writeUnlessEdited(path, await this.files.read(path), renderOverview({ ...phase, sessions }))
     }
 
-    for (const { key } of leaving.filter(({ status }) => status === 'pending')) {
+    for (const { key } of removed.filter(({ status }) => status === 'pending')) {
       const folder = await this.ctx.sessionPath(key)
-      await this.discard(`${folder}/brief.md`)
+      await this.removeUnlessEdited(`${folder}/brief.md`)
       if (!phases.some(({ id }) => key.startsWith(`phase-${id}/`)))
-        await this.discard(`${dirname(folder)}/_overview.md`)
+        await this.removeUnlessEdited(`${dirname(folder)}/_overview.md`)
     }
   }
 
   private async writeBrief(
-    session: Row & { key: string; formerKey?: string; dependsOn: string[]; phase: string; created: string },
+    session: DraftSession & {
+      key: string
+      formerKey?: string
+      dependsOn: string[]
+      phase: string
+      created: string
+    },
   ): Promise<void> {
     const { key, formerKey, proposed } = session
     if (!proposed) return
@@ -125,35 +131,35 @@ export class DraftChanges {
       contextFiles: proposed.context_files,
       successCriteria: proposed.criteria,
       dependencies: session.dependsOn,
-      verify: proposed.verify ?? verifyOf(brief ?? ''),
-      sections: ownSections(proposed, template),
+      verify: proposed.verify ?? checkCommandOf(brief ?? ''),
+      sections: extraSections(proposed, template),
     })
-    await this.put(path, brief, text)
+    await this.writeUnlessEdited(path, brief, text)
   }
 
-  /** What a person wrote stays, and the planner's text goes beside it. */
-  private async put(path: string, from: string | undefined, to: string): Promise<void> {
-    await this.markOf(to).create(true)
-    if (from === undefined || (await this.markOf(from).read())) {
+  /** Never overwrites a user's edit: the planner's text then goes into a `.proposed.md` file next to it. */
+  private async writeUnlessEdited(path: string, from: string | undefined, to: string): Promise<void> {
+    await this.plannerWrote(to).create(true)
+    if (from === undefined || (await this.plannerWrote(from).read())) {
       this.changes.push({ path, from, to })
       return
     }
-    const beside = path.replace(/\.md$/, '.proposed.md')
-    const proposal = await this.files.read(beside)
-    if (proposal === undefined || (await this.markOf(proposal).read()))
-      this.changes.push({ path: beside, from: proposal, to })
-    this.remarks.push(`${path} was edited, and stays as it is. The planner proposes ${beside}`)
+    const proposedPath = path.replace(/\.md$/, '.proposed.md')
+    const proposal = await this.files.read(proposedPath)
+    if (proposal === undefined || (await this.plannerWrote(proposal).read()))
+      this.changes.push({ path: proposedPath, from: proposal, to })
+    this.remarks.push(`${path} was edited, and stays as it is. The planner proposes ${proposedPath}`)
   }
 
-  private async discard(path: string): Promise<void> {
+  private async removeUnlessEdited(path: string): Promise<void> {
     const from = await this.files.read(path)
     const isChanged = this.changes.some((change) => change.path === path)
-    if (from !== undefined && !isChanged && (await this.markOf(from).read()))
+    if (from !== undefined && !isChanged && (await this.plannerWrote(from).read()))
       this.changes.push({ path, from })
   }
 
-  /** Says that a planner wrote this very text. It outlives the run, and a text without one is a person's. */
-  private markOf(text: string) {
+  /** A store entry that marks this exact text as a planner's. It outlives the run. Unmarked text is the user's. */
+  private plannerWrote(text: string) {
     return this.store.entry(`planned/${hashOf(plainText(text))}`, z.literal(true))
   }
 }

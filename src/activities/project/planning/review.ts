@@ -1,26 +1,27 @@
-/** The review of a written plan: what is shown, and what each decision does to the files. */
+/** Activities that show a draft plan for review, and apply an approval or a rejection to the files. */
 import { z } from 'zod'
 import { WorkspaceFiles } from '../../../adapters/project/files.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
-import { verifyOf } from '../../../domain/project/files/brief.js'
+import { commands } from '../../../domain/commands.js'
+import { checkCommandOf } from '../../../domain/project/files/brief.js'
 import { readPlan } from '../../../domain/project/plan/index.js'
 import { stateOnApproval } from '../../../domain/project/planner/approval.js'
-import { changeSchema, takeBack } from '../../../domain/project/planner/changes.js'
+import { fileChangeSchema, rollBack } from '../../../domain/project/planner/changes.js'
 import {
   approvalResponse,
-  faultsOf,
-  planInEdit,
+  planErrors,
+  extractEditedPlan,
   reviewText,
-  someOf,
+  shortList,
 } from '../../../domain/project/planner/review.js'
 import type { Plan } from '../../../domain/run/memo.js'
 import { excerpt } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { readDrafts } from './drafts.js'
-import { applyChanges, ARCHIVE, PLAN, STATE } from './files.js'
+import { applyChanges, ARCHIVE_PATH, PLAN_PATH, STATE_PATH } from './files.js'
 
-/** Shows the files as they are now, a person's edits included. */
+/** Builds the review from the files on disk, so that it includes the user's edits. */
 export async function presentProjectPlan(
   { root, drafts, asked }: { root: string; drafts: number; asked: number },
   step: Step,
@@ -30,18 +31,18 @@ export async function presentProjectPlan(
   const plan = readPlan(planText)
   const checks = new Map<string, string>()
   for (const { key } of plan.sessions) {
-    const check = verifyOf((await ctx.readBrief(key)) ?? '')
+    const check = checkCommandOf((await ctx.readBrief(key)) ?? '')
     if (check !== undefined) checks.set(key, check)
   }
-  const written = await readDrafts(drafts, step)
-  const previous = readPlan(written[0]?.plan.from ?? '')
+  const storedDrafts = await readDrafts(drafts, step)
+  const previous = readPlan(storedDrafts[0]?.plan.from ?? '')
   const text = step.redact(
-    reviewText({ planText, plan, checks, previous, remarks: written.at(-1)?.remarks ?? [] }),
+    reviewText({ planText, plan, checks, previous, remarks: storedDrafts.at(-1)?.remarks ?? [] }),
   )
-  // Each asking has a hash of its own, so that a late decision on the last one is refused as stale.
+  // Each review request gets its own hash, so that a late decision on an earlier one is refused as stale.
   const hash = hashOf(JSON.stringify([drafts, asked, text]), 12)
   await step.data.plan(hash).create(text)
-  return { hash, text: excerpt(text, 11_000, '`waggle show` prints the whole plan.') }
+  return { hash, text: excerpt(text, 11_000, `\`${commands.show}\` prints the whole plan.`) }
 }
 
 export async function approveProjectPlan(
@@ -51,7 +52,7 @@ export async function approveProjectPlan(
   const ctx = openCtx(root)
   const shown = await step.data.plan(shownHash).require()
   const isEdited = edited !== undefined && edited !== shown
-  const text = isEdited ? planInEdit(edited, shown) : ((await ctx.readPlanText()) ?? '')
+  const text = isEdited ? extractEditedPlan(edited, shown) : ((await ctx.readPlanText()) ?? '')
   if (text === undefined)
     return {
       refusal:
@@ -59,10 +60,12 @@ export async function approveProjectPlan(
     }
 
   const plan = readPlan(text)
-  const faults = faultsOf(plan)
-  if (faults.length > 0)
-    return { refusal: `The plan was not approved, since it is invalid as edited: ${someOf(faults, ' ')}` }
-  // A second attempt finds the edit in place, and must not archive it.
+  const problems = planErrors(plan)
+  if (problems.length > 0)
+    return {
+      refusal: `The plan was not approved, since it is invalid as edited: ${shortList(problems, ' ')}`,
+    }
+  // On a retry the edit is already on disk, and must not be archived.
   if (isEdited && text !== (await ctx.readPlanText())) {
     await ctx.archivePlan()
     await ctx.writePlan(text)
@@ -71,28 +74,29 @@ export async function approveProjectPlan(
   return { response: approvalResponse(plan) }
 }
 
-const undoingSchema = z.object({ changes: z.array(changeSchema), kept: z.array(z.string()) })
+const rollbackSchema = z.object({ changes: z.array(fileChangeSchema), kept: z.array(z.string()) })
 
 export async function rejectProjectPlan(
   { root, drafts }: { root: string; drafts: number },
   step: Step,
 ): Promise<{ message: string }> {
   const { changes, kept } = await step.store
-    .step(step.uid, ['plan rejection'], undoingSchema)
+    .step(step.uid, ['plan rejection'], rollbackSchema)
     .once(async () => {
-      const made = (await readDrafts(drafts, step)).flatMap((draft) => draft.changes)
+      const applied = (await readDrafts(drafts, step)).flatMap((draft) => draft.changes)
       const files = new WorkspaceFiles(root)
-      const now = new Map<string, string | undefined>()
-      for (const { path } of made) now.set(path, await files.read(path))
-      return takeBack(made, now)
+      const current = new Map<string, string | undefined>()
+      for (const { path } of applied) current.set(path, await files.read(path))
+      return rollBack(applied, current)
     })
-  // An edited plan stays, so it must still await review, and the plan before it must stay readable.
-  const stays = (path: string) => kept.includes(PLAN) && (path === STATE || path.startsWith(`${ARCHIVE}/`))
+  // If the user edited the plan it is kept, and so are its "awaits review" state and the archived plan before it.
+  const mustKeep = (path: string) =>
+    kept.includes(PLAN_PATH) && (path === STATE_PATH || path.startsWith(`${ARCHIVE_PATH}/`))
   await applyChanges(
     root,
-    changes.filter(({ path }) => !stays(path)),
+    changes.filter(({ path }) => !mustKeep(path)),
   )
 
-  const but = kept.length > 0 ? `, but for what you edited: ${someOf(kept)}` : ''
-  return { message: `The plan was rejected, and .ctx is as it was before${but}.` }
+  const except = kept.length > 0 ? `, except for what you edited: ${shortList(kept)}` : ''
+  return { message: `The plan was rejected, and .ctx is as it was before${except}.` }
 }

@@ -1,76 +1,76 @@
-/** How a session ends: its report, its row and the run's record of it. */
+/** Ends a session: writes its report, stores its outcome and updates its row in the plan. */
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { objectiveOf } from '../../../adapters/project/rows.js'
 import { textOf } from '../../../domain/agent/messages.js'
-import { sectionsOf } from '../../../domain/project/files/report.js'
+import { parseReportSections } from '../../../domain/project/files/report.js'
 import {
-  describeSetback,
-  rowAfter,
-  type Ending,
+  describeFailure,
+  statusAfter,
+  type SessionOutcome,
   type SessionFailure,
 } from '../../../domain/project/session/endings.js'
-import { findSession, withdrawal } from '../../../domain/project/session/rows.js'
+import { findSession, withdrawalReason } from '../../../domain/project/session/rows.js'
 import { paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
-import { changeRows, records, soundPlan, type SessionStep } from './records.js'
+import { changeRows, projectRecords, readValidPlan, type SessionStep } from './records.js'
 
 async function lastReply({ head }: SessionStep, { data }: Step): Promise<string> {
   const node = head === undefined ? undefined : await data.node(head).read()
   return node?.kind === 'turn' ? textOf(node.reply.parts) : ''
 }
 
-/** The report comes before the row, since the row lets those start who read the report. */
+/** Writes the report before the row, because the row unblocks the sessions that read the report. */
 export async function endSession(
-  at: SessionStep,
-  ending: Omit<Ending, 'key' | 'status'>,
+  session: SessionStep,
+  outcome: Omit<SessionOutcome, 'key' | 'status'>,
   step: Step,
   files?: string[],
-): Promise<Ending> {
-  const { root, key } = at
-  const { end, why, folder } = ending
+): Promise<SessionOutcome> {
+  const { root, key } = session
+  const { end, why, folder } = outcome
   const ctx = openCtx(root)
-  const { lastCheck, ending: record } = records(root, step)
-  const status = rowAfter(end, findSession(await soundPlan(root), key)?.status)
-  const sections = sectionsOf(await lastReply(at, step))
-  const obstacle = folder !== undefined && `This work was not merged: ${why ?? ''}.`
+  const { lastCheck, outcome: outcomeEntry } = projectRecords(root, step)
+  const status = statusAfter(end, findSession(await readValidPlan(root), key)?.status)
+  const sections = parseReportSections(await lastReply(session, step))
+  const unmergedNote = folder !== undefined && `This work was not merged: ${why ?? ''}.`
   await ctx.writeReport(key, {
     ...sections,
     name: key,
     status: end === 'unverified' ? `${status} (unverified)` : status,
     objective: await objectiveOf(ctx, key),
-    blockers: paragraphs(obstacle, sections.blockers),
+    blockers: paragraphs(unmergedNote, sections.blockers),
     check: await lastCheck(key).read(),
     files,
     folder,
   })
-  await record(key).write({ ...ending, key, status })
+  await outcomeEntry(key).write({ ...outcome, key, status })
   await changeRows(root, [{ key, status }], step, `${end === 'withdrawn' ? 'stopped' : status} ${key}`)
-  return { ...ending, key, status }
+  return { ...outcome, key, status }
 }
 
 export async function whyWithdrawn({ root, key }: SessionStep): Promise<string | undefined> {
-  return withdrawal(await soundPlan(root), key)
+  return withdrawalReason(await readValidPlan(root), key)
 }
 
 export async function endUnmerged(
-  at: SessionStep,
+  session: SessionStep,
   end: 'blocked' | 'withdrawn',
   why: string,
   step: Step,
-): Promise<Ending> {
-  const { path: folder } = (await shadowFor(at.root, step)).sessionFolder(at.key)
-  return endSession(at, { end, why, folder }, step)
+): Promise<SessionOutcome> {
+  const { path: folder } = (await shadowFor(session.root, step)).sessionFolder(session.key)
+  return endSession(session, { end, why, folder }, step)
 }
 
 export async function blockSession(
-  { cause, ...at }: SessionStep & { cause: SessionFailure | string },
+  { cause, ...session }: SessionStep & { cause: SessionFailure | string },
   step: Step,
-): Promise<Ending> {
-  // On a second attempt, the row that says `blocked` is the first attempt's and no person's.
-  const earlier = await records(at.root, step).ending(at.key).read()
-  const withdrawn = earlier?.end === 'blocked' ? undefined : await whyWithdrawn(at)
+): Promise<SessionOutcome> {
+  // On a retry, a `blocked` row was written by the first attempt, so it is not a withdrawal by the user.
+  const stored = await projectRecords(session.root, step).outcome(session.key).read()
+  const withdrawn = stored?.end === 'blocked' ? undefined : await whyWithdrawn(session)
   return withdrawn === undefined
-    ? endUnmerged(at, 'blocked', typeof cause === 'string' ? cause : describeSetback(cause), step)
-    : endUnmerged(at, 'withdrawn', withdrawn, step)
+    ? endUnmerged(session, 'blocked', typeof cause === 'string' ? cause : describeFailure(cause), step)
+    : endUnmerged(session, 'withdrawn', withdrawn, step)
 }

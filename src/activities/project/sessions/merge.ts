@@ -1,4 +1,7 @@
-/** From a session's folder to the user's: check, catch up, land. */
+/**
+ * Activities that check a session's work, merge the workspace's latest changes into it, and land it in the
+ * workspace.
+ */
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import type { Shadow } from '../../../adapters/checkpoints/index.js'
@@ -8,9 +11,9 @@ import { faultPoint } from '../../../adapters/fault-points.js'
 import { objectiveOf } from '../../../adapters/project/rows.js'
 import { StepError, WaggleError } from '../../../domain/errors.js'
 import {
-  conflictIn,
+  conflictFailure,
   MAX_DETAIL_CHARS,
-  type Ending,
+  type SessionOutcome,
   type SessionFailure,
 } from '../../../domain/project/session/endings.js'
 import { excerpt, oneLine, paragraphs } from '../../../domain/text.js'
@@ -20,14 +23,14 @@ import { requireShell, runCommand } from '../../shared/run-command.js'
 import { endSession, endUnmerged, whyWithdrawn } from './end.js'
 import {
   checkResultSchema,
-  records,
-  soundPlan,
+  projectRecords,
+  readValidPlan,
   stepEntry,
-  type SessionAt,
+  type SessionRef,
   type SessionStep,
 } from './records.js'
 
-/** Takes back whatever a check wrote. */
+/** Resets the session's folder to `tree`, undoing whatever a check wrote. */
 async function restore(shadow: Shadow, key: string, tree: string): Promise<void> {
   const folder = shadow.sessionFolder(key)
   const from = await folder.snapshot()
@@ -42,43 +45,46 @@ async function restore(shadow: Shadow, key: string, tree: string): Promise<void>
 }
 
 async function runCheck(command: string, key: string, folder: string, step: Step) {
-  const place = { workspace: { root: folder, scratch: false }, access: 'write' as const }
-  await requireShell(place, step)
-  // Or only the last line of several could fail.
+  const target = { workspace: { root: folder, scratch: false }, access: 'write' as const }
+  await requireShell(target, step)
+  // Without `set -e`, only the last line of a multi-line check could fail it.
   const { text, isError, exitCode, ended } = await runCommand(
     `set -e\n${command}`,
-    { ...place, agent: key },
+    { ...target, agent: key },
     step,
   )
   faultPoint('check.ran')
-  // A check that a stop cut short has not failed. Nothing is stored, so it runs again.
+  // A check interrupted by a pause or cancel has not failed. Nothing is stored, so it runs again.
   if (isError) step.signal.throwIfAborted()
-  // Nor has one that ran out of space, or lost its folder.
-  if (isError) await requireShell(place, step)
+  // A full disk or a missing folder parks the run instead of failing the check.
+  if (isError) await requireShell(target, step)
   const output = excerpt(step.redact(text).toWellFormed(), MAX_DETAIL_CHARS)
   return { command, output, passed: !isError, exitCode: ended === 'exited' ? exitCode : undefined }
 }
 
-/** Runs the pinned check on the session's folder, and gives the tree that passed. `merged` is a tree from catching up. */
+/**
+ * Runs the pinned check in the session's folder and returns the tree that passed. `merged` comes from
+ * `catchUpSession`.
+ */
 export async function checkSession(
-  { merged, ...at }: SessionStep & { merged?: string },
+  { merged, ...session }: SessionStep & { merged?: string },
   step: Step,
-): Promise<{ tree: string } | { setback: SessionFailure } | { ending: Ending }> {
-  const { root, key } = at
-  const withdrawn = await whyWithdrawn(at)
-  if (withdrawn !== undefined) return { ending: await endUnmerged(at, 'withdrawn', withdrawn, step) }
+): Promise<{ tree: string } | { setback: SessionFailure } | { ending: SessionOutcome }> {
+  const { root, key } = session
+  const withdrawn = await whyWithdrawn(session)
+  if (withdrawn !== undefined) return { ending: await endUnmerged(session, 'withdrawn', withdrawn, step) }
 
   const shadow = await shadowFor(root, step)
   const folder = shadow.sessionFolder(key)
-  const { pinned, lastCheck } = records(root, step)
-  const command = (await pinned.require())[key]
+  const { pinnedChecks, lastCheck } = projectRecords(root, step)
+  const command = (await pinnedChecks.require())[key]
   if (!command) return { tree: merged ?? (await folder.snapshot()) }
 
-  // Stored before the check starts, so that what a killed check wrote is never taken for the session's work.
-  const before = stepEntry(at, 'tree', z.string(), step)
-  const isRetry = (await before.read()) !== undefined
-  const tree = await before.once(async () => merged ?? folder.snapshot())
-  const result = await stepEntry(at, 'check', checkResultSchema, step)
+  // Store the tree first, so that files written by a killed check are never mistaken for the session's work.
+  const treeEntry = stepEntry(session, 'tree', z.string(), step)
+  const isRetry = (await treeEntry.read()) !== undefined
+  const tree = await treeEntry.once(async () => merged ?? folder.snapshot())
+  const result = await stepEntry(session, 'check', checkResultSchema, step)
     .once(async () => {
       if (isRetry) await restore(shadow, key, tree)
       return runCheck(command, key, folder.path, step)
@@ -90,21 +96,21 @@ export async function checkSession(
   return { setback: { kind: merged === undefined ? 'check' : 'merged-check', detail: result.output } }
 }
 
-/** Merges the user's folder, as it is now, into the session's. A conflict that was left unresolved counts again. */
+/** Merges the current workspace into the session's folder. A conflict that is still unresolved is reported again. */
 export async function catchUpSession(
-  { root, key }: SessionAt,
+  { root, key }: SessionRef,
   step: Step,
 ): Promise<{ tree: string } | { setback: SessionFailure }> {
-  // An empty folder in the workspace's place has no plan, and must not be merged as if all files were deleted.
-  await soundPlan(root)
+  // Throws if an empty folder has replaced the workspace, which would otherwise merge as a deletion of every file.
+  await readValidPlan(root)
   const { tree, conflicts } = await (await shadowFor(root, step)).sessionFolder(key).catchUp()
-  const setback = conflictIn(conflicts)
-  return setback ? { setback } : { tree }
+  const failure = conflictFailure(conflicts)
+  return failure ? { setback: failure } : { tree }
 }
 
-/** Gives what the person should know, where the commit could not hold the whole change. */
+/** Commits the session's change to the user's repository. Returns a warning if some files had to be left out. */
 async function commitSession(
-  { root, key }: SessionAt,
+  { root, key }: SessionRef,
   shadow: Shadow,
   change: { from: string; to: string },
   step: Step,
@@ -118,8 +124,8 @@ async function commitSession(
     : undefined
 }
 
-/** What a session lands counts as the change of its last step. */
-async function keepLanding(
+/** Records the landing as a checkpoint of the session's last step, so that it can be rewound. */
+async function checkpointLanding(
   { key, head }: SessionStep,
   { from, to, committed }: { from: string; to: string; committed?: boolean },
   step: Step,
@@ -132,30 +138,30 @@ async function keepLanding(
     .create({ ...landing, spans: [{ before: { tree: from, at }, after: { tree: to, at } }] })
 }
 
-/** Lands a checked tree, and completes the session in the same step, so that no cancel comes between the two. */
+/** Lands a checked tree and completes the session in one activity, so that a cancel cannot come between the two. */
 export async function landSession(
-  { tree, commit, ...at }: SessionStep & { tree: string; commit?: boolean },
+  { tree, commit, ...session }: SessionStep & { tree: string; commit?: boolean },
   step: Step,
-): Promise<{ ending: Ending } | { clashes: string }> {
-  const { root, key } = at
-  // Stored, since a second attempt may find the row that the first has completed.
-  const withdrawn = await stepEntry(at, 'withdrawn', z.string(), step).once(
-    async () => (await whyWithdrawn(at)) ?? '',
+): Promise<{ ending: SessionOutcome } | { clashes: string }> {
+  const { root, key } = session
+  // The answer is stored, because a retry may find the row already completed by the first attempt.
+  const withdrawn = await stepEntry(session, 'withdrawn', z.string(), step).once(
+    async () => (await whyWithdrawn(session)) ?? '',
   )
-  if (withdrawn) return { ending: await endUnmerged(at, 'withdrawn', withdrawn, step) }
+  if (withdrawn) return { ending: await endUnmerged(session, 'withdrawn', withdrawn, step) }
 
   const shadow = await shadowFor(root, step)
   const { clashes, files, from } = await shadow.sessionFolder(key).land({ tree })
   if (clashes.length > 0) return { clashes: oneLine(clashes.join(', '), 200) }
   faultPoint('merge.landed')
-  await keepLanding(at, { from, to: tree, committed: commit }, step)
-  const why = commit ? await commitSession(at, shadow, { from, to: tree }, step) : undefined
-  const end = (await records(root, step).pinned.require())[key] ? 'verified' : 'unverified'
-  return { ending: await endSession(at, { end, why }, step, files) }
+  await checkpointLanding(session, { from, to: tree, committed: commit }, step)
+  const why = commit ? await commitSession(session, shadow, { from, to: tree }, step) : undefined
+  const end = (await projectRecords(root, step).pinnedChecks.require())[key] ? 'verified' : 'unverified'
+  return { ending: await endSession(session, { end, why }, step, files) }
 }
 
-/** Something may have been written there since it landed. The folder is then kept. */
-export async function removeSessionFolder({ root, key }: SessionAt, step: Step): Promise<void> {
+/** Keeps the folder, with a notice, if it has changed since it landed. */
+export async function removeSessionFolder({ root, key }: SessionRef, step: Step): Promise<void> {
   try {
     await (await shadowFor(root, step)).sessionFolder(key).remove()
   } catch (error) {

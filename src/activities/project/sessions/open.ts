@@ -3,19 +3,23 @@ import { openCtx } from '../../../adapters/project/ctx.js'
 import { restateReport } from '../../../adapters/project/rows.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { contextFilesOf } from '../../../domain/project/files/brief.js'
-import { conflictIn, type SessionFailure } from '../../../domain/project/session/endings.js'
-import { sessionPrompt, type Briefing, type NamedText } from '../../../domain/project/session/prompts.js'
+import { conflictFailure, type SessionFailure } from '../../../domain/project/session/endings.js'
+import {
+  sessionPrompt,
+  type SessionContext,
+  type NamedText,
+} from '../../../domain/project/session/prompts.js'
 import { findSession } from '../../../domain/project/session/rows.js'
 import { paragraphs, plainText } from '../../../domain/text.js'
 import { buildMainSpec, fixSpec } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import { requireShell } from '../../shared/run-command.js'
-import { records, soundPlan, type SessionAt } from './records.js'
+import { projectRecords, readValidPlan, type SessionRef } from './records.js'
 
 const MAX_DOCUMENTS = 120
 
-/** Leaves out what is missing, is no text, or cannot be read, such as a path that leads out of the workspace. */
+/** Skips files that are missing, binary or unreadable, such as a path outside the workspace. */
 async function readEach(
   names: string[],
   read: (name: string) => Promise<string | undefined>,
@@ -29,21 +33,21 @@ async function readEach(
 }
 
 async function readBriefing(
-  { root, key }: SessionAt,
+  { root, key }: SessionRef,
   folder: string,
   step: Step,
-): Promise<Omit<Briefing, 'resumed'>> {
+): Promise<Omit<SessionContext, 'resumed'>> {
   const ctx = openCtx(root)
   const [plan, brief, memory, lastReport, checks] = await Promise.all([
-    soundPlan(root),
+    readValidPlan(root),
     ctx.readBrief(key),
     ctx.readMemory(),
     ctx.readReport(key),
-    records(root, step).pinned.require(),
+    projectRecords(root, step).pinnedChecks.require(),
   ])
   // The session's folder has no .ctx, and a brief may name notes that are kept there.
-  const [own, users] = [new WorkspaceFiles(folder), new WorkspaceFiles(root)]
-  const readFile = (path: string) => (/^(\.\/)?\.ctx\//.test(path) ? users : own).read(path)
+  const [sessionFiles, workspaceFiles] = [new WorkspaceFiles(folder), new WorkspaceFiles(root)]
+  const readFile = (path: string) => (/^(\.\/)?\.ctx\//.test(path) ? workspaceFiles : sessionFiles).read(path)
   return {
     key,
     goal: plan.goal,
@@ -56,18 +60,18 @@ async function readBriefing(
   }
 }
 
-/** Makes the session's folder, or brings a kept one up to date, and fixes its agent's prompt and tools. */
+/** Creates the session's folder, or updates an existing one, and stores its agent's prompt and tools. */
 export async function openSession(
-  { root, key, ...options }: SessionAt & Pick<AgentOptions, 'systemPrompt' | 'disableAskUser'>,
+  { root, key, ...options }: SessionRef & Pick<AgentOptions, 'systemPrompt' | 'disableAskUser'>,
   step: Step,
 ): Promise<{ folder: string; setback?: SessionFailure }> {
   const folder = (await shadowFor(root, step)).sessionFolder(key)
   const { fresh } = await folder.open()
   const workspace = { root: folder.path, scratch: false }
   await requireShell({ workspace, access: 'write' }, step)
-  const setback = fresh ? undefined : conflictIn((await folder.catchUp()).conflicts)
+  const failure = fresh ? undefined : conflictFailure((await folder.catchUp()).conflicts)
 
-  // The session's folder lacks an AGENTS.md that git ignores.
+  // Read AGENTS.md from the workspace, since the session's folder has no copy of one that git ignores.
   await fixSpec({ path: key, home: { root, scratch: false } }, step, async () => {
     const spec = await buildMainSpec({ ...options, workspace }, step)
     const briefing = await readBriefing({ root, key }, folder.path, step)
@@ -75,5 +79,5 @@ export async function openSession(
     return { ...spec, system: paragraphs(spec.system, prompt) }
   })
   await restateReport(openCtx(root), { key, status: 'in_progress' })
-  return { folder: folder.path, setback }
+  return { folder: folder.path, setback: failure }
 }

@@ -1,4 +1,4 @@
-/** What the steps of a project's run keep in the store, and how they read and change the plan. */
+/** The store entries of a project run, and helpers that read and update its plan. */
 import { z } from 'zod'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
@@ -6,19 +6,19 @@ import { setRows, type Row } from '../../../adapters/project/rows.js'
 import { WaggleError } from '../../../domain/errors.js'
 import type { ProjectPlan } from '../../../domain/project/plan/index.js'
 import { checksSchema } from '../../../domain/project/session/checks.js'
-import { endingSchema } from '../../../domain/project/session/endings.js'
+import { sessionOutcomeSchema } from '../../../domain/project/session/endings.js'
 import { whyInvalid } from '../../../domain/project/session/summary.js'
 import type { Step } from '../../step/context.js'
 
-export interface SessionAt {
+export interface SessionRef {
   root: string
   key: string
 }
 
-export interface SessionStep extends SessionAt {
-  /** Counts the session's steps in this run. */
+export interface SessionStep extends SessionRef {
+  /** The step's sequence number within the session, in this run. */
   number: number
-  /** Where its conversation stands. */
+  /** The latest node of the session's transcript. */
   head?: string
 }
 
@@ -29,18 +29,18 @@ export const checkResultSchema = z.object({
   passed: z.boolean(),
 })
 
-export function records(root: string, { store, uid }: Step) {
+export function projectRecords(root: string, { store, uid }: Step) {
   const [project, run] = [`projects/${hashOf(root)}`, `runs/${uid}/project`]
   return {
     /** The checks that this run started with. */
-    pinned: store.entry(`${run}/checks`, checksSchema),
-    /** Checks as they were approved, for as long as a run may have changed their briefs. */
-    watched: store.entry(`${project}/checks`, checksSchema),
-    /** The rows that a run, and not a person, set to `waiting`. */
-    asking: store.entry(`${project}/asking`, z.array(z.string())),
+    pinnedChecks: store.entry(`${run}/checks`, checksSchema),
+    /** The checks as the user approved them. Kept across runs while a session may have changed one in a brief. */
+    approvedChecks: store.entry(`${project}/checks`, checksSchema),
+    /** Keys of the sessions that a run set to `waiting` for a question. The user may have set others. */
+    askingSessions: store.entry(`${project}/asking`, z.array(z.string())),
     lastCheck: (key: string) => store.entry(`${run}/last-checks/${hashOf(key)}`, checkResultSchema),
-    ending: (key: string) => store.entry(`${run}/endings/${hashOf(key)}`, endingSchema),
-    endings: () => store.readAll(`${run}/endings`, endingSchema),
+    outcome: (key: string) => store.entry(`${run}/endings/${hashOf(key)}`, sessionOutcomeSchema),
+    outcomes: () => store.readAll(`${run}/endings`, sessionOutcomeSchema),
   }
 }
 
@@ -51,15 +51,16 @@ export const stepEntry = <Value>(
   step: Step,
 ) => step.store.step(step.uid, ['session', key, number, name], schema)
 
-/** Throws, so that the run parks, where an edit has broken the plan since it started. */
-export async function soundPlan(root: string): Promise<ProjectPlan> {
+/** Throws, which parks the run, if an edit has made the plan invalid since the run started. */
+export async function readValidPlan(root: string): Promise<ProjectPlan> {
   const plan = await openCtx(root).readPlan()
-  const fault = whyInvalid(plan)
-  if (fault !== undefined) throw new WaggleError(fault)
+  const problem = whyInvalid(plan)
+  if (problem !== undefined)
+    throw new WaggleError(problem.message, { code: 'invalid_plan', next: problem.next })
   return plan
 }
 
 export async function changeRows(root: string, rows: Row[], step: Step, lastAction?: string) {
-  const asking = (await records(root, step).asking.read()) ?? []
-  return setRows(openCtx(root), rows, { asking, lastAction })
+  const askingSessions = (await projectRecords(root, step).askingSessions.read()) ?? []
+  return setRows(openCtx(root), rows, { asking: askingSessions, lastAction })
 }

@@ -1,11 +1,12 @@
-/** The steps of a run that concern the plan as a whole. */
+/** Activities that act on the whole plan: open it, start sessions, update their rows, and summarize. */
 import { checkShadow } from '../../../adapters/checkpoints/index.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
 import { restateReport, type Row } from '../../../adapters/project/rows.js'
-import { WaggleError } from '../../../domain/errors.js'
-import { verifyOf } from '../../../domain/project/files/brief.js'
-import { isFinished, startable, type Session } from '../../../domain/project/plan/index.js'
+import { commands } from '../../../domain/commands.js'
+import { WaggleError, withNext } from '../../../domain/errors.js'
+import { checkCommandOf } from '../../../domain/project/files/brief.js'
+import { isFinished, startableSessions, type Session } from '../../../domain/project/plan/index.js'
 import { awaitsReview, stateOnApproval } from '../../../domain/project/planner/approval.js'
 import {
   changedChecks,
@@ -13,23 +14,23 @@ import {
   planReview,
   type Checks,
 } from '../../../domain/project/session/checks.js'
-import { viewOf, type LiveRow, type PlanView } from '../../../domain/project/session/rows.js'
+import { viewOf, type ActiveRow, type PlanView } from '../../../domain/project/session/rows.js'
 import { summarize, whyNotRunnable } from '../../../domain/project/session/summary.js'
 import type { Plan } from '../../../domain/run/memo.js'
 import { excerpt, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
-import { changeRows, records, soundPlan } from './records.js'
+import { changeRows, projectRecords, readValidPlan } from './records.js'
 
 export type OpenedProject = { refused: string } | { review: Plan; goal: string } | { pinned: number }
 
 async function readChecks(root: string, sessions: Session[]): Promise<Checks> {
   const ctx = openCtx(root)
   const checks: Checks = {}
-  for (const { key } of sessions) checks[key] = verifyOf((await ctx.readBrief(key)) ?? '') ?? null
+  for (const { key } of sessions) checks[key] = checkCommandOf((await ctx.readBrief(key)) ?? '') ?? null
   return checks
 }
 
-async function whyNoShadow(
+async function whyNoCheckpoints(
   root: string,
   commit: boolean | undefined,
   { env }: Step,
@@ -38,69 +39,80 @@ async function whyNoShadow(
     await checkShadow(root, env, { commit })
     return undefined
   } catch (error) {
-    if (error instanceof WaggleError) return error.message
+    if (error instanceof WaggleError) return withNext(error)
     throw error
   }
 }
 
-/** Pins the checks, unless a person has to see them first. `approved` is the hash of what they saw. */
+/**
+ * Pins the checks for this run, or returns a review if the user must see them first. `approved` is that
+ * review's hash.
+ */
 export async function openProject(
   { root, approved, commit }: { root: string; approved?: string; commit?: boolean },
   step: Step,
 ): Promise<OpenedProject> {
   const ctx = openCtx(root)
   const plan = await ctx.readPlan()
-  const refused = whyNotRunnable(plan) ?? (await whyNoShadow(root, commit, step))
+  const refused = whyNotRunnable(plan) ?? (await whyNoCheckpoints(root, commit, step))
   if (refused !== undefined) return { refused }
 
-  const { pinned, watched, asking } = records(root, step)
-  const earlier = (await watched.read()) ?? {}
+  const { pinnedChecks, approvedChecks, askingSessions } = projectRecords(root, step)
+  const previouslyApproved = (await approvedChecks.read()) ?? {}
   const isUnapproved = awaitsReview(await ctx.readState())
-  let checks = await pinned.read()
+  let checks = await pinnedChecks.read()
   if (!checks) {
     checks = await readChecks(
       root,
       plan.sessions.filter((session) => !isFinished(session)),
     )
-    const whole = isUnapproved && planReview((await ctx.readPlanText()) ?? '', checks)
-    const text = paragraphs(checksReview(earlier, checks), whole)
+    const fullPlan = isUnapproved && planReview((await ctx.readPlanText()) ?? '', checks)
+    const text = paragraphs(checksReview(previouslyApproved, checks), fullPlan)
     const hash = hashOf(text, 12)
     if (text && hash !== approved) {
       await step.data.plan(hash).create(text)
-      const shown = excerpt(text, 11_000, '`waggle show` prints it all.')
+      const shown = excerpt(text, 11_000, `\`${commands.show}\` prints it all.`)
       return { review: { hash, text: shown }, goal: excerpt(plan.goal, 2000) }
     }
-    await pinned.create(checks)
+    await pinnedChecks.create(checks)
   }
-  await watched.write({ ...earlier, ...checks })
+  await approvedChecks.write({ ...previouslyApproved, ...checks })
   if (isUnapproved) await ctx.changeState(stateOnApproval(plan.goal))
 
   // The run that asked these questions has ended, so nobody can answer them.
-  const unanswered = (await asking.read()) ?? []
+  const unanswered = (await askingSessions.read()) ?? []
   const rows = plan.sessions
     .filter(({ key, status }) => status === 'waiting' && unanswered.includes(key))
     .map(({ key }): Row => ({ key, status: 'partial' }))
   if (rows.length > 0) await changeRows(root, rows, step)
-  if (unanswered.length > 0) await asking.remove()
+  if (unanswered.length > 0) await askingSessions.remove()
   return { pinned: Object.keys(checks).length }
 }
 
-/** A person has approved the plan with all its checks in view. */
+/** Forgets earlier approvals, since the user has just approved the plan with all its checks. */
 export const trustChecks = ({ root }: { root: string }, step: Step): Promise<void> =>
-  records(root, step).watched.remove()
+  projectRecords(root, step).approvedChecks.remove()
 
-/** Chooses up to `room` sessions, and marks them. Each gets one turn in a run, and only with a pinned check. */
+/**
+ * Picks up to `room` sessions and marks them in progress. A session starts once per run, and only if it was
+ * pinned.
+ */
 export async function startSessions(
-  { root, running, room, only }: { root: string; running: string[]; room: number; only?: string[] },
+  {
+    root,
+    running,
+    room: freeSlots,
+    only,
+  }: { root: string; running: string[]; room: number; only?: string[] },
   step: Step,
 ): Promise<{ keys: string[]; view: PlanView }> {
-  const plan = await soundPlan(root)
-  const { pinned, ending } = records(root, step)
-  const checks = await pinned.require()
+  const plan = await readValidPlan(root)
+  const { pinnedChecks, outcome } = projectRecords(root, step)
+  const checks = await pinnedChecks.require()
   const keys: string[] = []
-  for (const { key } of startable(plan, { running, passedOver: [] })) {
-    if (keys.length === room) break
-    if (key in checks && (only?.includes(key) ?? true) && !(await ending(key).read())) keys.push(key)
+  for (const { key } of startableSessions(plan, { running, passedOver: [] })) {
+    if (keys.length === freeSlots) break
+    if (key in checks && (only?.includes(key) ?? true) && !(await outcome(key).read())) keys.push(key)
   }
   if (keys.length === 0) return { keys, view: viewOf(plan) }
   const rows = keys.map((key): Row => ({ key, status: 'in_progress' }))
@@ -109,10 +121,10 @@ export async function startSessions(
 }
 
 export async function markSessions(
-  { root, rows }: { root: string; rows: LiveRow[] },
+  { root, rows }: { root: string; rows: ActiveRow[] },
   step: Step,
 ): Promise<PlanView> {
-  await records(root, step).asking.write(
+  await projectRecords(root, step).askingSessions.write(
     rows.filter(({ status }) => status === 'waiting').map(({ key }) => key),
   )
   const { plan, changed } = await changeRows(root, rows, step)
@@ -120,30 +132,37 @@ export async function markSessions(
   return viewOf(plan)
 }
 
-/** `isWhole`: the run was to do all that it could, so it answers for sessions that were blocked before it, too. */
+/**
+ * Summarizes the run. `isWhole` means that it was to run every session, so one that was already blocked
+ * also fails it.
+ */
 export async function closeProject(
   { root, isWhole }: { root: string; isWhole: boolean },
   step: Step,
 ): Promise<{ view: PlanView; message: string; failed: boolean }> {
-  const { pinned, watched, endings } = records(root, step)
-  const plan = await soundPlan(root)
-  const [checks, ended] = await Promise.all([pinned.require(), endings()])
+  const { pinnedChecks, approvedChecks, outcomes } = projectRecords(root, step)
+  const plan = await readValidPlan(root)
+  const [checks, ended] = await Promise.all([pinnedChecks.require(), outcomes()])
 
-  // From here on a change to a brief is a person's. A session that was added meanwhile had no check approved.
+  // Remember only the checks that changed during the run: later edits are the user's. A session added
+  // during the run has no approved check.
   const added = plan.sessions.filter((session) => !(session.key in checks) && !isFinished(session))
-  const approved = { ...Object.fromEntries(added.map(({ key }) => [key, null])), ...(await watched.read()) }
+  const approved = {
+    ...Object.fromEntries(added.map(({ key }) => [key, null])),
+    ...(await approvedChecks.read()),
+  }
   const current = await readChecks(
     root,
     plan.sessions.filter(({ key }) => key in approved),
   )
   const changed = changedChecks(approved, current)
-  await watched.write(Object.fromEntries(changed.map((key) => [key, approved[key] ?? null])))
+  await approvedChecks.write(Object.fromEntries(changed.map((key) => [key, approved[key] ?? null])))
 
   if (ended.length > 0) await changeRows(root, [], step)
-  const answersForAll = isWhole || ended.length === 0
+  const countsEarlierBlocks = isWhole || ended.length === 0
   return {
     view: viewOf(plan),
     message: summarize(plan, ended),
-    failed: plan.counts.blocked > 0 && (answersForAll || ended.some(({ end }) => end === 'blocked')),
+    failed: plan.counts.blocked > 0 && (countsEarlierBlocks || ended.some(({ end }) => end === 'blocked')),
   }
 }

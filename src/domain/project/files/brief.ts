@@ -14,7 +14,7 @@ import {
   titleKey,
 } from '../markdown.js'
 
-export interface BriefDraft {
+export interface BriefContent {
   name: string
   phase?: string
   created?: string
@@ -23,7 +23,7 @@ export interface BriefDraft {
   successCriteria: string[]
   dependencies: string[]
   verify?: string
-  /** Text for the template's other sections, by heading. A heading that it lacks is added. */
+  /** Text for the template's other sections, by heading. Headings that the template lacks are added. */
   sections?: Record<string, string | string[] | undefined>
 }
 
@@ -31,8 +31,8 @@ const PLACEHOLDER = /(?<!\$)\{\{?([^{}\n]+)\}\}?/g
 const NO_COMMAND =
   /^(#.*|\{\{[^{}]*\}\}|\{\p{L}[^{}]*\}|<\p{L}[^<>]*>|\[\p{L}[^[\]]*\]|(todo|tbd)(:.*)?|\(?none\)?\.?|n\/a|\.{3}|…|-?)$/iu
 
-/** The first fenced block under `## Verify`. One that is empty, or holds only comments or a placeholder, is no check. */
-export function verifyOf(brief: string): string | undefined {
+/** The first fenced block under `## Verify`. Undefined if it is empty, or has only comments or a placeholder. */
+export function checkCommandOf(brief: string): string | undefined {
   const lines = linesOf(plainText(brief))
   const section = findSection(lines, 'Verify')
   const body = section ? lines.slice(section.from, section.until) : []
@@ -49,28 +49,31 @@ export function verifyOf(brief: string): string | undefined {
 const withPlainSpaces = (code: string): string =>
   code.replace(/('[^']*'|"[^"]*")|\u00A0/g, (_, quoted?: string) => quoted ?? ' ')
 
-/** A block that was pasted from a terminal holds prompts and output. */
+/** Keeps only the commands of a block that was pasted from a terminal with its `$` prompts and output. */
 function withoutPrompts(code: string): string {
   if (!code.startsWith('$ ')) return code
   return Array.from(code.matchAll(/^\$ ((?:.*\\\n)*.*)/gm), ([, command]) => command).join('\n')
 }
 
-export const withVerify = (brief: string, command?: string): string =>
+export const withCheckCommand = (brief: string, command?: string): string =>
   setSection(
     brief,
     'Verify',
     command?.trim() ? fenced(command, 'sh') : 'No check yet, so this session will be reported as unverified.',
   )
 
-/** The paths listed under Context Files. They are a person's or a model's words: check where they lead. */
+/**
+ * The paths listed under Context Files. They are untrusted: the caller must check that they stay in the
+ * workspace.
+ */
 export function contextFilesOf(brief: string): string[] {
   const paths = linesOf(sectionText(brief, 'Context Files') ?? '').flatMap(({ text, kind }) => {
     if (kind !== 'text' && kind !== 'code') return []
     const item = text.trim().replace(/^(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?|\|\s*)/, '')
-    const marked = [...item.matchAll(/\[[^[\]]*\]\(<?([^()<>]+)>?\)|`([^`]+)`/g)]
-    const quoted = marked.map(([, link, code]) => link ?? code ?? '')
+    const markup = [...item.matchAll(/\[[^[\]]*\]\(<?([^()<>]+)>?\)|`([^`]+)`/g)]
+    const quoted = markup.map(([, link, code]) => link ?? code ?? '')
     const bare = item.replaceAll('**', '').split(/\s\p{Pd}+\s|:\s|\s[(#|]/u)[0] ?? ''
-    if (marked[0]?.index === 0) return quoted.filter((path, index) => index === 0 || looksLikePath(path))
+    if (markup[0]?.index === 0) return quoted.filter((path, index) => index === 0 || looksLikePath(path))
     if (quoted.some(looksLikePath)) return quoted.filter(looksLikePath)
     return bare.split(',').filter((path) => looksLikePath(path.trim()) && !/\s/.test(path.trim()))
   })
@@ -80,45 +83,45 @@ export function contextFilesOf(brief: string): string[] {
 const looksLikePath = (text: string): boolean =>
   /\/|\.\w+$|^[A-Z]\w+file$/.test(text) && text.toLowerCase() !== 'n/a'
 
-const listOr = (items: string[]): string => bullets(items) || 'None.'
+const bulletsOrNone = (items: string[]): string => bullets(items) || 'None.'
 
-/** The bodies of the sections that the draft has words for, by heading. */
-function bodiesOf(draft: BriefDraft): [string, string][] {
-  const own: [string, string][] = [
-    ['Objective', asProse(draft.objective)],
-    ['Context Files', listOr(draft.contextFiles.map((path) => `\`${path}\``))],
-    ['Success Criteria', listOr(draft.successCriteria.map((criterion) => `[ ] ${criterion}`))],
-    ['Dependencies', listOr(draft.dependencies)],
+/** The heading and body of each section that `content` fills. */
+function sectionBodies(content: BriefContent): [string, string][] {
+  const standard: [string, string][] = [
+    ['Objective', asProse(content.objective)],
+    ['Context Files', bulletsOrNone(content.contextFiles.map((path) => `\`${path}\``))],
+    ['Success Criteria', bulletsOrNone(content.successCriteria.map((criterion) => `[ ] ${criterion}`))],
+    ['Dependencies', bulletsOrNone(content.dependencies)],
   ]
-  const taken = new Set(['', 'verify', ...own.map(([title]) => titleKey(title))])
-  const others = Object.entries(draft.sections ?? {}).map(([title, text = '']): [string, string] => [
+  const taken = new Set(['', 'verify', ...standard.map(([title]) => titleKey(title))])
+  const others = Object.entries(content.sections ?? {}).map(([title, text = '']): [string, string] => [
     asPhrase(title),
     Array.isArray(text) ? bullets(text) : asProse(text),
   ])
-  return [...own, ...others.filter(([title, body]) => body && !taken.has(titleKey(title)))]
+  return [...standard, ...others.filter(([title, body]) => body && !taken.has(titleKey(title)))]
 }
 
-function valuesOf({ name, phase, created, objective, dependencies, sections = {} }: BriefDraft) {
+function placeholderValues({ name, phase, created, objective, dependencies, sections = {} }: BriefContent) {
   const values = new Map(Object.entries(sections).map(([title, text]) => [titleKey(title), text]))
-  const give = (value: string | string[] | undefined, ...keys: string[]) => {
+  const define = (value: string | string[] | undefined, ...keys: string[]) => {
     for (const key of keys) values.set(key, value)
   }
-  give(name, 'name', 'title', 'session', 'sessionname', 'featurename', 'bugname', 'topic')
-  give(phase, 'phase', 'phasename')
-  give(created, 'date', 'created')
-  give(objective, 'objective', 'description')
-  give(dependencies.length > 0 ? dependencies : 'none', 'dependencies', 'dependson')
+  define(name, 'name', 'title', 'session', 'sessionname', 'featurename', 'bugname', 'topic')
+  define(phase, 'phase', 'phasename')
+  define(created, 'date', 'created')
+  define(objective, 'objective', 'description')
+  define(dependencies.length > 0 ? dependencies : 'none', 'dependencies', 'dependson')
   return values
 }
 
-/** Code is left alone, so that no word of a model's becomes part of a command. */
-function fillPlaceholders(template: string, draft: BriefDraft): string {
-  const values = valuesOf(draft)
+/** Skips code blocks, so that a model's text never becomes part of a command. */
+function fillPlaceholders(template: string, content: BriefContent): string {
+  const values = placeholderValues(content)
   const lines = linesOf(template).map((line) => {
     if (line.kind !== 'text' && line.kind !== 'heading') return line
     const isTitle = /^#\s/.test(line.text)
     const text = line.text.replace(PLACEHOLDER, (placeholder, label: string) => {
-      const value = values.get(titleKey(label)) ?? (isTitle ? draft.name : undefined)
+      const value = values.get(titleKey(label)) ?? (isTitle ? content.name : undefined)
       return value === undefined ? placeholder : asPhrase([value].flat().join(', '))
     })
     return !isTitle && titleKey(text) === 'verify' ? line : { ...line, text }
@@ -128,23 +131,23 @@ function fillPlaceholders(template: string, draft: BriefDraft): string {
 
 const isHint = (line: string): boolean => /\{/.test(line) && !/\p{L}{2}/u.test(line.replace(PLACEHOLDER, ''))
 
-/** A template's standing words stay, under the draft's. Its hints go. */
+/** Puts `body` above the template's own text for the section, and drops the template's `{hints}`. */
 function fillSection(brief: string, title: string, body: string): string {
-  const standing = linesOf(sectionText(brief, title) ?? '').filter(
+  const templateLines = linesOf(sectionText(brief, title) ?? '').filter(
     ({ text, kind }) => kind !== 'text' || !(isHint(text) || /^\s*[-*]\s*(\[ \])?\s*$/.test(text)),
   )
-  const kept = joinLines(standing).trim()
+  const kept = joinLines(templateLines).trim()
   return setSection(brief, title, kept && kept !== asPhrase(body) ? `${body}\n\n${kept}` : body)
 }
 
-export function renderBrief(template: string, draft: BriefDraft): string {
-  const bodies = bodiesOf(draft)
-  let brief = fillPlaceholders(plainText(template), draft)
+export function renderBrief(template: string, content: BriefContent): string {
+  const bodies = sectionBodies(content)
+  let brief = fillPlaceholders(plainText(template), content)
   for (const { title } of outlineOf(linesOf(brief))) {
     const isUnfilled = !bodies.some(([given]) => titleKey(given) === titleKey(title))
     const hints = sectionText(brief, title)?.split('\n')
     if (isUnfilled && hints?.every(isHint)) brief = setSection(brief, title, 'Not specified.')
   }
   for (const [title, body] of bodies) brief = fillSection(brief, title, body)
-  return withVerify(brief, draft.verify?.trim() ? draft.verify : verifyOf(template))
+  return withCheckCommand(brief, content.verify?.trim() ? content.verify : checkCommandOf(template))
 }

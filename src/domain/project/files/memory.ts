@@ -1,11 +1,11 @@
-/** The first .ctx/memory/project.md. It holds only what the folder shows. */
+/** Generates the initial .ctx/memory/project.md from the workspace's files, with no model. */
 import { z } from 'zod'
 import { clip, paragraphs, plainText } from '../../text.js'
 import { asPhrase, bullets, linesOf } from '../markdown.js'
 
 export interface FolderFacts {
   name: string
-  /** What lies at the top, folders with a slash. */
+  /** The top-level entries. Folder names end with a slash. */
   entries: string[]
   readme?: string
   packageJson?: string
@@ -38,7 +38,7 @@ function readManifest(text = ''): z.infer<typeof manifestSchema> {
   try {
     return manifestSchema.parse(JSON.parse(plainText(text)))
   } catch {
-    // A broken manifest may be the very thing to plan for.
+    // Not an error: the goal may be to fix this manifest.
     return {}
   }
 }
@@ -51,7 +51,7 @@ function firstParagraph(readme = ''): string | undefined {
     .find((paragraph) => /^\s*[*_]*\p{L}/u.test(paragraph))
 }
 
-export function firstProjectNotes({ name, entries, readme, packageJson }: FolderFacts): string {
+export function initialProjectNotes({ name, entries, readme, packageJson }: FolderFacts): string {
   const manifest = readManifest(packageJson)
   const about = manifest.description || firstParagraph(readme)
   const list = (title: string, items: string[]) => {

@@ -1,4 +1,4 @@
-/** A session's report.md. The agent gives the account; the status and the check's result are the engine's. */
+/** A session's report.md. The agent writes the narrative; Waggle adds the status and the check's result. */
 import { paragraphs, plainText } from '../../text.js'
 import { asPhrase, asProse, fenced, linesOf, titleKey } from '../markdown.js'
 
@@ -9,45 +9,45 @@ const TITLES = {
   blockers: 'Blockers',
   nextSteps: 'Next Steps',
 }
-type Part = keyof typeof TITLES
-const PARTS = Object.keys(TITLES) as Part[]
+type ReportField = keyof typeof TITLES
+const FIELDS = Object.keys(TITLES) as ReportField[]
 
-export type ReportSections = Partial<Record<Part, string>>
+export type ReportSections = Partial<Record<ReportField, string>>
 
-export interface Report extends ReportSections {
+export interface SessionReport extends ReportSections {
   name: string
   status: string
   objective?: string
-  /** Absent where no check ran. */
+  /** Absent if no check ran. */
   check?: { command: string; exitCode?: number; output?: string }
   files?: string[]
-  /** Where unmerged work is kept. */
+  /** The folder that keeps unmerged work. */
   folder?: string
 }
 
 const MAX_FILES = 200
 
-const partNamed = (title: string): Part | undefined =>
-  PARTS.find((part) => [titleKey(TITLES[part]), titleKey(part)].includes(titleKey(title)))
+const fieldForTitle = (title: string): ReportField | undefined =>
+  FIELDS.find((field) => [titleKey(TITLES[field]), titleKey(field)].includes(titleKey(title)))
 
-/** An agent's last reply, sorted by the headings or labels that it used. Any other text is what was done. */
-export function sectionsOf(reply: string): ReportSections {
-  const found = new Map<Part, string[]>()
-  let part: Part = 'done'
+/** Splits an agent's last reply by its headings or labels. Unlabelled text goes under "What Was Done". */
+export function parseReportSections(reply: string): ReportSections {
+  const found = new Map<ReportField, string[]>()
+  let field: ReportField = 'done'
   for (const { text, kind } of linesOf(plainText(reply))) {
     const [, label = text, rest = ''] = /^([^:]{1,40}):[*_]*(.*)$/.exec(text) ?? []
     const isLabel = kind === 'heading' || (kind === 'text' && /^(\*\*|__|\p{L}[^:]*:)/u.test(text))
-    const named = isLabel ? partNamed(label) : undefined
-    part = named ?? part
-    const lines = found.get(part) ?? []
+    const named = isLabel ? fieldForTitle(label) : undefined
+    field = named ?? field
+    const lines = found.get(field) ?? []
     if (kind !== 'underline') lines.push(named ? rest : text)
-    found.set(part, lines)
+    found.set(field, lines)
   }
-  const texts = [...found].map(([name, lines]): [Part, string] => [name, lines.join('\n').trim()])
+  const texts = [...found].map(([name, lines]): [ReportField, string] => [name, lines.join('\n').trim()])
   return Object.fromEntries(texts.filter(([, text]) => text))
 }
 
-function describeCheck({ command, exitCode, output }: NonNullable<Report['check']>): string {
+function describeCheck({ command, exitCode, output }: NonNullable<SessionReport['check']>): string {
   const verdict = exitCode === undefined ? 'It gave no exit code.' : `It exited with code ${exitCode}.`
   return paragraphs(fenced(command, 'sh'), verdict, output?.trim() && fenced(output, 'text'))
 }
@@ -57,14 +57,14 @@ function describeFiles(files: string[]): string {
   return fenced(files.slice(0, MAX_FILES).join('\n') + more, 'text')
 }
 
-export function renderReport(report: Report): string {
+export function renderReport(report: SessionReport): string {
   const { name, status, objective = '', check, files = [], folder } = report
   const section = (title: string, body: string) => `## ${title}\n\n${body || 'None.'}`
   return `${paragraphs(
     `# Report: ${asPhrase(name)}`,
     section('Status', asPhrase(status)),
     section('Objective', asProse(objective)),
-    ...PARTS.map((part) => section(TITLES[part], asProse(report[part] ?? ''))),
+    ...FIELDS.map((field) => section(TITLES[field], asProse(report[field] ?? ''))),
     section('Check', check ? describeCheck(check) : 'No check ran, so this work is unverified.'),
     files.length > 0 && section('Files Changed', describeFiles(files)),
     folder && section('Unmerged Work', `Kept in ${asPhrase(folder)}`),

@@ -10,56 +10,58 @@ const LABELS = {
   lastAction: 'Last Action',
   blockers: 'Blockers',
 }
-type Field = keyof typeof LABELS
-const FIELDS = Object.keys(LABELS) as Field[]
+type StateField = keyof typeof LABELS
+const FIELDS = Object.keys(LABELS) as StateField[]
 
 /** A field that is absent, empty or "none" is left out. */
-export type ProjectState = Partial<Record<Field, string>>
+export type ProjectState = Partial<Record<StateField, string>>
 
 /** An absent field stays as it is. An empty text or list is written as "none". */
-export type StateChange = { mode?: ProjectMode } & Partial<Record<Exclude<Field, 'mode'>, string | string[]>>
+export type StateChange = { mode?: ProjectMode } & Partial<
+  Record<Exclude<StateField, 'mode'>, string | string[]>
+>
 
-const BLANK = `# State\n${FIELDS.map((field) => `\n## ${LABELS[field]}\n${field === 'mode' ? 'idle' : 'none'}\n`).join('')}`
-const LABELLED =
+const INITIAL_STATE = `# State\n${FIELDS.map((field) => `\n## ${LABELS[field]}\n${field === 'mode' ? 'idle' : 'none'}\n`).join('')}`
+const LABELLED_LINE =
   /^(\s*(?:[-*+]\s+|#+\s*)?[*_`]*(\p{L}[\p{L} \u00A0_-]{0,40})[*`]*\s?[:：](?:[*_]+(?=\s|$))?\s*)(.*)$/su
 const LIST_ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+/
-const RULE = /^\s*([-*_])\1{2,}\s*$/
+const HORIZONTAL_RULE = /^\s*([-*_])\1{2,}\s*$/
 
-/** A value lies in lines `from` up to `to`, after `label` where it shares the first of them. */
-interface Place {
+/** The lines of a value, from `from` up to `to`. `label` is the text before the value on its first line, if any. */
+interface ValueRange {
   from: number
   to: number
   label?: string
 }
 
-const names = (field: Field, title = ''): boolean =>
+const isLabelOf = (field: StateField, title = ''): boolean =>
   [LABELS[field], `Current ${LABELS[field].replace('Active ', '')}`].map(titleKey).includes(titleKey(title))
 
 const isText = (line?: Line): line is Line =>
-  line?.kind === 'text' && line.text.trim() !== '' && !RULE.test(line.text)
+  line?.kind === 'text' && line.text.trim() !== '' && !HORIZONTAL_RULE.test(line.text)
 
 /** `**Updated:** today` under a value is another field. */
-const startsField = ({ text }: Line): boolean => !LIST_ITEM.test(text) && LABELLED.test(text)
+const startsField = ({ text }: Line): boolean => !LIST_ITEM.test(text) && LABELLED_LINE.test(text)
 
-function underHeading(lines: Line[], field: Field): Place | undefined {
-  const section = outlineOf(lines).find(({ title }) => names(field, title))
+function findUnderHeading(lines: Line[], field: StateField): ValueRange | undefined {
+  const section = outlineOf(lines).find(({ title }) => isLabelOf(field, title))
   if (!section) return undefined
-  const own = lines.slice(section.from, section.to)
-  const first = own.findIndex((line) => line.kind !== 'comment' && line.text.trim() !== '')
-  if (!isText(own[first])) return { from: section.from, to: section.from }
+  const body = lines.slice(section.from, section.to)
+  const first = body.findIndex((line) => line.kind !== 'comment' && line.text.trim() !== '')
+  if (!isText(body[first])) return { from: section.from, to: section.from }
   const from = section.from + first
   let to = from + 1
   for (let next = lines[to]; field !== 'mode' && isText(next) && !startsField(next);) next = lines[++to]
   return { from, to }
 }
 
-function afterLabel(lines: Line[], field: Field): Place | undefined {
-  const values = FIELDS.map((other) => underHeading(lines, other)?.from)
+function findAfterLabel(lines: Line[], field: StateField): ValueRange | undefined {
+  const valueStarts = FIELDS.map((other) => findUnderHeading(lines, other)?.from)
   for (const [from, { text, kind }] of lines.entries()) {
-    if (kind === 'text' && values.includes(from)) continue
-    const [, label = '', name, value] = LABELLED.exec(text) ?? []
-    if (!names(field, name) || !(kind === 'text' || (kind === 'heading' && value))) continue
-    // A list under the label is its value, unless it is the list that the label stands in.
+    if (kind === 'text' && valueStarts.includes(from)) continue
+    const [, label = '', name, value] = LABELLED_LINE.exec(text) ?? []
+    if (!isLabelOf(field, name) || !(kind === 'text' || (kind === 'heading' && value))) continue
+    // A list under the label is its value, but list items at the label's own depth are other fields.
     const depth = LIST_ITEM.exec(text)?.[1]?.length ?? -1
     let to = from + 1
     while (!value && (LIST_ITEM.exec(lines[to]?.text ?? '')?.[1]?.length ?? -1) > depth) to++
@@ -68,10 +70,10 @@ function afterLabel(lines: Line[], field: Field): Place | undefined {
   return undefined
 }
 
-const placeOf = (lines: Line[], field: Field): Place | undefined =>
-  underHeading(lines, field) ?? afterLabel(lines, field)
+const findValue = (lines: Line[], field: StateField): ValueRange | undefined =>
+  findUnderHeading(lines, field) ?? findAfterLabel(lines, field)
 
-function valueAt(lines: Line[], { from, to, label = '' }: Place): string {
+function valueAt(lines: Line[], { from, to, label = '' }: ValueRange): string {
   return lines
     .slice(from, to)
     .map(({ text }, index) => text.slice(index === 0 ? label.length : 0).replace(LIST_ITEM, ''))
@@ -89,42 +91,49 @@ export function readState(text: string): ProjectState {
   const lines = linesOf(text)
   const state: ProjectState = {}
   for (const field of FIELDS) {
-    const place = placeOf(lines, field)
-    const value = place ? valueAt(lines, place) : ''
+    const range = findValue(lines, field)
+    const value = range ? valueAt(lines, range) : ''
     if (/^(\(?none\)?\.?|n\/a|\p{Pd}*)$/iu.test(value)) continue
     state[field] = field === 'mode' ? value.toLowerCase() : value
   }
   return state
 }
 
-/** A new field takes the form of those that the file has. */
-function addField(lines: Line[], field: Field, value: string, end: string): string {
-  const places = FIELDS.flatMap((other) => placeOf(lines, other) ?? [])
-  const last = places.sort((a, b) => a.to - b.to).at(-1)
-  if (!last?.label) return [joinLines(lines).trimEnd(), '', `## ${LABELS[field]}`, value, ''].join(end)
+/** Adds a field in the style that the file already uses: a label or a heading. */
+function addField(lines: Line[], field: StateField, value: string, lineEnd: string): string {
+  const ranges = FIELDS.flatMap((other) => findValue(lines, other) ?? [])
+  const last = ranges.sort((a, b) => a.to - b.to).at(-1)
+  if (!last?.label) return [joinLines(lines).trimEnd(), '', `## ${LABELS[field]}`, value, ''].join(lineEnd)
   const label = last.label.replace(/\p{L}(.*\p{L})?/u, LABELS[field]).trimEnd()
-  return splice(lines, { from: last.to, to: last.to }, `${label.replace('\uFEFF', '')} ${value}`, end)
+  return splice(lines, { from: last.to, to: last.to }, `${label.replace('\uFEFF', '')} ${value}`, lineEnd)
 }
 
-function splice(lines: Line[], { from, to }: Place, text: string, end: string): string {
+function splice(lines: Line[], { from, to }: ValueRange, text: string, lineEnd: string): string {
   const [before, after] = [joinLines(lines.slice(0, from)), joinLines(lines.slice(to))]
-  return before + (lines[from - 1]?.end === '' ? end : '') + text + (lines[to - 1]?.end ?? end) + after
+  return (
+    before + (lines[from - 1]?.end === '' ? lineEnd : '') + text + (lines[to - 1]?.end ?? lineEnd) + after
+  )
 }
 
-function setField(text: string, field: Field, given: string | string[]): string {
-  const [lines, end] = [linesOf(text), lineEndOf(text)]
-  const value = asPhrase([given].flat().join(field === 'blockers' ? '; ' : ', ')) || 'none'
-  const place = placeOf(lines, field)
-  if (!place) return addField(lines, field, value, end)
-  if (valueAt(lines, place) === value) return text
-  if (place.label) return splice(lines, place, place.label.replace(/(?<=\S)$/, ' ') + value, end)
-  // Dashes right under the value would make a heading of it.
-  return splice(lines, place, RULE.test(lines[place.to]?.text ?? '') ? value + end : value, end)
+function setField(text: string, field: StateField, newValue: string | string[]): string {
+  const [lines, lineEnd] = [linesOf(text), lineEndOf(text)]
+  const value = asPhrase([newValue].flat().join(field === 'blockers' ? '; ' : ', ')) || 'none'
+  const range = findValue(lines, field)
+  if (!range) return addField(lines, field, value, lineEnd)
+  if (valueAt(lines, range) === value) return text
+  if (range.label) return splice(lines, range, range.label.replace(/(?<=\S)$/, ' ') + value, lineEnd)
+  // Leave a blank line before a rule, or Markdown reads the value as a heading.
+  return splice(
+    lines,
+    range,
+    HORIZONTAL_RULE.test(lines[range.to]?.text ?? '') ? value + lineEnd : value,
+    lineEnd,
+  )
 }
 
 export function updateState(text: string, change: StateChange): string {
   return FIELDS.reduce(
     (state, field) => (change[field] === undefined ? state : setField(state, field, change[field])),
-    text.trim() ? text : BLANK,
+    text.trim() ? text : INITIAL_STATE,
   )
 }

@@ -2,10 +2,10 @@ export const SESSION_TYPES = ['feature', 'bugfix', 'refactor', 'research'] as co
 export type SessionType = (typeof SESSION_TYPES)[number]
 export type Templates = Record<SessionType, string>
 
-function template(kind: string, own: Record<string, string>): string {
+function template(kind: string, extraSections: Record<string, string>): string {
   const sections = {
     Objective: 'what is true once this session is done',
-    ...own,
+    ...extraSections,
     'Context Files': 'the few files to read first',
     'Success Criteria': 'what a reviewer can observe',
     Dependencies: 'the sessions that this one builds on',

@@ -1,10 +1,10 @@
-import { byLine, type Graph, type Node } from './graph.js'
-import type { Fault } from './model.js'
+import { byLine, type PlanGraph, type PlanNode } from './graph.js'
+import type { PlanProblem } from './model.js'
 
-/** One fault for each knot of sessions that wait for one another. */
-export function cycleFaults({ nodes, sorted }: Graph): Fault[] {
+/** One error for each group of sessions that depend on one another in a cycle. */
+export function cycleErrors({ nodes, sorted }: PlanGraph): PlanProblem[] {
   if (sorted.length === nodes.length) return []
-  return components(nodes).flatMap((members) => {
+  return stronglyConnectedComponents(nodes).flatMap((members) => {
     const first = members.filter(({ session }) => session).sort(byLine)[0]
     if (!first || members.length < 2) return []
     const cycle = shortestCycle(first, new Set(members)).filter(({ session }) => session)
@@ -20,11 +20,11 @@ Resolution options:
   })
 }
 
-/** Strongly connected components, by Kosaraju's algorithm. No recursion: a chain can be deeper than the stack. */
-function components(nodes: Node[]): Node[][] {
-  const seen = new Set<Node>()
-  const finished: Node[] = []
-  const stack: { node?: Node; rest: Iterator<Node, undefined> }[] = [{ rest: nodes.values() }]
+/** Kosaraju's algorithm, without recursion, since a dependency chain can be deeper than the call stack. */
+function stronglyConnectedComponents(nodes: PlanNode[]): PlanNode[][] {
+  const seen = new Set<PlanNode>()
+  const finished: PlanNode[] = []
+  const stack: { node?: PlanNode; rest: Iterator<PlanNode, undefined> }[] = [{ rest: nodes.values() }]
   for (let top = stack.at(-1); top; top = stack.at(-1)) {
     const next = top.rest.next().value
     if (!next) {
@@ -44,9 +44,9 @@ function components(nodes: Node[]): Node[][] {
   })
 }
 
-/** From `first` back to it, each node needing the next. */
-function shortestCycle(first: Node, members: Set<Node>): Node[] {
-  const cameFrom = new Map<Node, Node>()
+/** The shortest path from `first` back to itself, in which each node depends on the next. */
+function shortestCycle(first: PlanNode, members: Set<PlanNode>): PlanNode[] {
+  const cameFrom = new Map<PlanNode, PlanNode>()
   const queue = [first]
   for (const node of queue) {
     for (const need of node.needs) {

@@ -3,61 +3,61 @@ import { phaseKey, type Phase, type Session } from './model.js'
 import { isFinished } from './statuses.js'
 
 /**
- * A session, or with no `session` a whole phase, which needs all of its sessions.
- * Through it, n sessions that wait for m others take n + m edges rather than n × m.
+ * A session, or a whole phase if `session` is absent. A phase node depends on all its sessions, so n
+ * sessions that wait for a phase of m take n + m edges rather than n × m.
  */
-export interface Node {
+export interface PlanNode {
   key: string
-  /** The bare name where that is unique, else the key. */
+  /** The session's name if that is unique in the plan, else its key. */
   label: string
   session?: Session
   line: number
-  needs: Node[]
-  dependants: Node[]
+  needs: PlanNode[]
+  dependants: PlanNode[]
 }
 
-export interface Graph {
-  nodes: Node[]
-  byKey: Map<string, Node>
-  /** Each node after all that it needs; without those that a cycle holds up. */
-  sorted: Node[]
+export interface PlanGraph {
+  nodes: PlanNode[]
+  byKey: Map<string, PlanNode>
+  /** In topological order. Omits nodes that are in a cycle or depend on one. */
+  sorted: PlanNode[]
 }
 
-const graphs = new WeakMap<Phase[], Graph>()
+const graphCache = new WeakMap<Phase[], PlanGraph>()
 
-export function graphOf({ phases }: { phases: Phase[] }): Graph {
-  const graph = graphs.get(phases) ?? build(phases)
-  graphs.set(phases, graph)
+export function graphOf({ phases }: { phases: Phase[] }): PlanGraph {
+  const graph = graphCache.get(phases) ?? buildGraph(phases)
+  graphCache.set(phases, graph)
   return graph
 }
 
-export const sessionsOf = (nodes: Node[]): Session[] =>
+export const sessionsOf = (nodes: PlanNode[]): Session[] =>
   nodes.map(({ session }) => session).filter((session) => session !== undefined)
 
 export const byLine = (a: { line?: number }, b: { line?: number }): number => (a.line ?? 0) - (b.line ?? 0)
 
-/** The sessions that wait for nothing unfinished, in listed order. */
-export function released({ nodes }: Graph): Session[] {
+/** The sessions whose dependencies are all finished, in plan order. */
+export function unblockedSessions({ nodes }: PlanGraph): Session[] {
   const done = new Set(nodes.filter(({ session }) => session && isFinished(session)))
-  const isReleased = ({ needs }: Node) => needs.every((need) => done.has(need))
-  for (const node of nodes) if (!node.session && isReleased(node)) done.add(node)
-  return sessionsOf(nodes.filter(isReleased))
+  const isUnblocked = ({ needs }: PlanNode) => needs.every((need) => done.has(need))
+  for (const node of nodes) if (!node.session && isUnblocked(node)) done.add(node)
+  return sessionsOf(nodes.filter(isUnblocked))
 }
 
-function build(phases: Phase[]): Graph {
-  const uses = new Map<string, number>()
+function buildGraph(phases: Phase[]): PlanGraph {
+  const nameCounts = new Map<string, number>()
   for (const { name } of phases.flatMap(({ sessions }) => sessions)) {
     const folded = fold(name)
-    uses.set(folded, (uses.get(folded) ?? 0) + 1)
+    nameCounts.set(folded, (nameCounts.get(folded) ?? 0) + 1)
   }
 
-  const nodes: Node[] = []
+  const nodes: PlanNode[] = []
   for (const { id, line, sessions } of phases) {
-    const members = sessions.map((session): Node => {
+    const members = sessions.map((session): PlanNode => {
       const { key, name } = session
       return {
         key,
-        label: uses.get(fold(name)) === 1 ? name : key,
+        label: nameCounts.get(fold(name)) === 1 ? name : key,
         session,
         line: session.line,
         needs: [],
@@ -73,29 +73,29 @@ function build(phases: Phase[]): Graph {
       node.needs = node.session.needs.map((key) => byKey.get(key)).filter((need) => need !== undefined)
     for (const need of node.needs) need.dependants.push(node)
   }
-  return { nodes, byKey, sorted: sort(nodes) }
+  return { nodes, byKey, sorted: topologicalSort(nodes) }
 }
 
-/** Kahn's algorithm. A phase takes no turn in the queue, so the order is that of the graph written out in full. */
-function sort(nodes: Node[]): Node[] {
-  const waiting = new Map(nodes.map((node) => [node, node.needs.length]))
-  const sorted: Node[] = []
-  const queue: Node[] = []
+/** Kahn's algorithm. Phase nodes skip the queue, so the order is the same as with direct edges between sessions. */
+function topologicalSort(nodes: PlanNode[]): PlanNode[] {
+  const unmetNeeds = new Map(nodes.map((node) => [node, node.needs.length]))
+  const sorted: PlanNode[] = []
+  const queue: PlanNode[] = []
 
-  function take(node: Node): Node[] {
+  function visit(node: PlanNode): PlanNode[] {
     sorted.push(node)
     return node.dependants.filter((dependant) => {
-      const left = (waiting.get(dependant) ?? 0) - 1
-      waiting.set(dependant, left)
+      const left = (unmetNeeds.get(dependant) ?? 0) - 1
+      unmetNeeds.set(dependant, left)
       return left === 0
     })
   }
-  function enqueue(freed: Node[]) {
-    for (const node of freed.flatMap((node) => (node.session ? node : take(node))).sort(byLine))
+  function enqueue(freed: PlanNode[]) {
+    for (const node of freed.flatMap((node) => (node.session ? node : visit(node))).sort(byLine))
       queue.push(node)
   }
 
   enqueue(nodes.filter(({ needs }) => needs.length === 0))
-  for (const node of queue) enqueue(take(node))
+  for (const node of queue) enqueue(visit(node))
   return sorted
 }

@@ -17,14 +17,14 @@ export type PlanStatus = (typeof PLAN_STATUSES)[number]
 export const MAX_SESSIONS = 25_000
 export const MAX_PLAN_BYTES = 8_000_000
 
-export interface Fault {
+export interface PlanProblem {
   line?: number
   message: string
 }
 
-export interface Faults {
-  errors: Fault[]
-  warnings: Fault[]
+export interface PlanProblems {
+  errors: PlanProblem[]
+  warnings: PlanProblem[]
 }
 
 export interface Session {
@@ -35,22 +35,22 @@ export interface Session {
   phase: string
   status: SessionStatus
   line: number
-  /** What its row names: keys of sessions, and `phase-<id>` for a whole phase. */
+  /** Its Depends On cell, resolved: session keys, and `phase-<id>` for a whole phase. */
   needs: string[]
-  /** `needs` as keys of sessions. Worked out on each use, since whole phases can make it very long. */
+  /** `needs` with phases expanded to session keys. Computed on each use, since it can be very long. */
   readonly dependsOn: string[]
 }
 
 export interface Phase {
   id: string
   name: string
-  /** What its rows say, unless it is archived. */
+  /** Derived from its sessions, unless it is archived. */
   status: PhaseStatus
   line: number
   sessions: Session[]
 }
 
-export interface Counts {
+export interface SessionCounts {
   total: number
   completed: number
   blocked: number
@@ -58,18 +58,18 @@ export interface Counts {
   remaining: number
 }
 
-export interface ProjectPlan extends Faults {
+export interface ProjectPlan extends PlanProblems {
   goal: string
-  /** What the rows say, unless it is abandoned. */
+  /** Derived from the sessions, unless the plan is abandoned. */
   status: PlanStatus
   phases: Phase[]
   sessions: Session[]
-  /** Every key. Those that a cycle holds up come last. */
+  /** All session keys in dependency order. Those in or behind a cycle come last. */
   order: string[]
-  /** The pending and partial sessions that wait for nothing. None in an invalid or abandoned plan. */
+  /** The pending and partial sessions whose dependencies are finished. Empty in an invalid or abandoned plan. */
   ready: string[]
-  counts: Counts
-  /** The text holds no plan; `errors` says how to make one. */
+  counts: SessionCounts
+  /** True if the text contains no plan. `errors` then says how to make one. */
   missing: boolean
 }
 

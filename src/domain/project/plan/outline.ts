@@ -1,9 +1,9 @@
-// Finds the parts of a plan in its text. What they mean is for read.ts to say.
+// Locates the headings, fields and tables in a plan's text. read.ts interprets them.
 import { cellsOf, fold, linesOf, plain, trimmed, type Line, type Span } from './markdown.js'
-import { MAX_SESSIONS, type Counts, type Faults } from './model.js'
-import { headerOf, rowsOf, type Row } from './tables.js'
+import { MAX_SESSIONS, type SessionCounts, type PlanProblems } from './model.js'
+import { headerOf, rowsOf, type TableRow } from './tables.js'
 
-const COUNTS = new Map<string, keyof Counts>([
+const COUNT_LABELS = new Map<string, keyof SessionCounts>([
   ['total-sessions', 'total'],
   ['total', 'total'],
   ['completed', 'completed'],
@@ -13,31 +13,31 @@ const COUNTS = new Map<string, keyof Counts>([
 ])
 
 /** The value in a line such as `Status: active`. */
-export interface Field extends Span {
+export interface PlanField extends Span {
   line: number
 }
 
-export interface Section {
+export interface PlanSection {
   title: string
   level: number
   line: number
-  status?: Field
-  rows: Row[]
+  status?: PlanField
+  rows: TableRow[]
 }
 
-export interface Outline extends Faults {
+export interface PlanOutline extends PlanProblems {
   goal: string
   titleLine?: number
-  status?: Field
-  counts: Map<keyof Counts, Field>
-  phases: Section[]
+  status?: PlanField
+  counts: Map<keyof SessionCounts, PlanField>
+  phases: PlanSection[]
   tooLong: boolean
 }
 
-const isPhase = ({ title }: Section) => /^[^\p{L}\p{N}]*phase(?!\p{L})/iu.test(title)
+const isPhase = ({ title }: PlanSection) => /^[^\p{L}\p{N}]*phase(?!\p{L})/iu.test(title)
 
-export function outlineOf(text: string): Outline {
-  const outline: Outline = {
+export function outlineOf(text: string): PlanOutline {
+  const outline: PlanOutline = {
     goal: '',
     counts: new Map(),
     phases: [],
@@ -58,10 +58,10 @@ export function outlineOf(text: string): Outline {
 
   outline.titleLine = title?.line
 
-  const anyPhase = sections.some(isPhase)
-  let phase: Section | undefined
+  const hasPhases = sections.some(isPhase)
+  let phase: PlanSection | undefined
   let phasesLevel = Infinity
-  let room = MAX_SESSIONS
+  let sessionsLeft = MAX_SESSIONS
   for (const section of [top, ...sections]) {
     const name = fold(plain(section.title))
     const isPreamble = section === top || section === title
@@ -72,18 +72,18 @@ export function outlineOf(text: string): Outline {
     for (const line of section.lines) {
       const field = line.hidden ? undefined : fieldOf(line)
       if (!field) continue
-      const count = COUNTS.get(field.name)
+      const count = COUNT_LABELS.get(field.name)
       if (field.name === 'status') (isPreamble ? outline : section).status ??= field.value
       else if (count && (isPreamble || name.includes('progress')) && !phase && !outline.counts.has(count))
         outline.counts.set(count, field.value)
     }
 
-    const rows = rowsOf(section.lines, phase?.rows, room, outline)
-    room -= rows.length
-    if (room < 0) return { ...outline, tooLong: true }
+    const rows = rowsOf(section.lines, phase?.rows, sessionsLeft, outline)
+    sessionsLeft -= rows.length
+    if (sessionsLeft < 0) return { ...outline, tooLong: true }
     if (!rows[0]) continue
     if (phase) for (const row of rows) phase.rows.push(row)
-    else if (!anyPhase || section.level > phasesLevel) outline.phases.push({ ...section, rows })
+    else if (!hasPhases || section.level > phasesLevel) outline.phases.push({ ...section, rows })
     else
       outline.warnings.push({
         line: rows[0].line.number,
@@ -94,12 +94,12 @@ export function outlineOf(text: string): Outline {
   return outline
 }
 
-type Part = Section & { lines: Line[] }
+type SectionWithLines = PlanSection & { lines: Line[] }
 
 /** What comes before the first heading, then each heading with its lines. */
-function sectionsOf(lines: Line[]): [Part, ...Part[]] {
-  let section: Part = { title: '', level: 0, line: 1, rows: [], lines: [] }
-  const sections: [Part, ...Part[]] = [section]
+function sectionsOf(lines: Line[]): [SectionWithLines, ...SectionWithLines[]] {
+  let section: SectionWithLines = { title: '', level: 0, line: 1, rows: [], lines: [] }
+  const sections: [SectionWithLines, ...SectionWithLines[]] = [section]
   for (const line of lines) {
     const { heading } = line
     if (heading) sections.push((section = { ...heading, line: line.number, rows: [], lines: [] }))
@@ -108,7 +108,7 @@ function sectionsOf(lines: Line[]): [Part, ...Part[]] {
   return sections
 }
 
-function fieldOf({ text, start, number }: Line): { name: string; value: Field } | undefined {
+function fieldOf({ text, start, number }: Line): { name: string; value: PlanField } | undefined {
   const match = /^[\s*_+-]*([a-z][a-z *_]{0,20}):(?:[*_]+(?=\s))?/i.exec(text)
   if (!match?.[1]) return undefined
   const { length } = match[0]

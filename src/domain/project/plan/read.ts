@@ -1,5 +1,6 @@
-import { cycleFaults } from './cycles.js'
-import { byLine, graphOf, released, sessionsOf } from './graph.js'
+import { commands } from '../../commands.js'
+import { cycleErrors } from './cycles.js'
+import { byLine, graphOf, unblockedSessions, sessionsOf } from './graph.js'
 import { quoted } from './markdown.js'
 import {
   MAX_PLAN_BYTES,
@@ -9,30 +10,31 @@ import {
   type ProjectPlan,
   type Session,
 } from './model.js'
-import { outlineOf, type Field, type Outline } from './outline.js'
+import { outlineOf, type PlanField, type PlanOutline } from './outline.js'
 import { listPhases, type PhaseListing } from './phases.js'
 import { resolveReferences } from './references.js'
-import { allFinished, countsOf, isFinished, statusIn } from './statuses.js'
+import { allFinished, countsOf, isFinished, parseStatus } from './statuses.js'
 
-/** A plan, with the place in the text of each of its parts. */
-export interface Source {
+/** A plan, with the position of each of its parts in the text. */
+export interface ParsedPlan {
   plan: ProjectPlan
-  outline: Outline
+  outline: PlanOutline
   listings: PhaseListing[]
 }
 
 /** Never throws: whatever is wrong with the text is in `errors`. */
-export const readPlan = (text: string): ProjectPlan => readSource(text).plan
+export const readPlan = (text: string): ProjectPlan => parsePlan(text).plan
 
-export function readSource(text: string): Source {
+export function parsePlan(text: string): ParsedPlan {
   if (text.length > MAX_PLAN_BYTES || new TextEncoder().encode(text).length > MAX_PLAN_BYTES)
-    return refusal(
+    return unreadable(
       `The plan is larger than the limit of ${MAX_PLAN_BYTES / 1e6} MB. Move notes or finished phases to another file.`,
     )
-  if (text.includes('\0')) return refusal('The plan holds NUL bytes, as UTF-16 text does. Save it as UTF-8.')
+  if (text.includes('\0'))
+    return unreadable('The plan holds NUL bytes, as UTF-16 text does. Save it as UTF-8.')
   const outline = outlineOf(text)
   if (outline.tooLong)
-    return refusal(
+    return unreadable(
       `The plan has more than the limit of ${MAX_SESSIONS / 1000},000 sessions. Split it into several projects.`,
     )
 
@@ -42,10 +44,10 @@ export function readSource(text: string): Source {
   const phases = listings.map(({ phase }) => phase)
   const sessions = phases.flatMap((phase) => phase.sessions)
   const graph = graphOf({ phases })
-  for (const fault of cycleFaults(graph)) errors.push(fault)
+  for (const error of cycleErrors(graph)) errors.push(error)
 
   const missing = phases.length === 0 && errors.length === 0
-  if (missing) errors.push({ message: 'There is no plan yet. Make one with `waggle project plan GOAL`.' })
+  if (missing) errors.push({ message: `There is no plan yet. Make one with \`${commands.projectPlan}\`.` })
   else if (sessions.length === 0 && errors.length === 0)
     errors.push({
       line: phases[0]?.line,
@@ -53,40 +55,50 @@ export function readSource(text: string): Source {
         'The plan has no sessions. Give each phase a table with the columns Session, Status and Depends On.',
     })
 
-  const abandoned = statusIn(PLAN_STATUSES, outline.status?.text) === 'abandoned'
-  const open = abandoned || errors.length > 0 ? [] : released(graph)
+  const abandoned = parseStatus(PLAN_STATUSES, outline.status?.text) === 'abandoned'
+  const unblocked = abandoned || errors.length > 0 ? [] : unblockedSessions(graph)
   const plan: ProjectPlan = {
     goal,
     status: abandoned ? 'abandoned' : allFinished(sessions) ? 'completed' : 'active',
     phases,
     sessions,
     order: [...new Set([...sessionsOf(graph.sorted), ...sessions].map(({ key }) => key))],
-    ready: open.filter(({ status }) => status === 'pending' || status === 'partial').map(({ key }) => key),
+    ready: unblocked
+      .filter(({ status }) => status === 'pending' || status === 'partial')
+      .map(({ key }) => key),
     errors,
     warnings,
     counts: countsOf(sessions),
     missing,
   }
-  const source = { plan, outline, listings }
-  if (!missing) checkSummaries(source)
+  const parsed = { plan, outline, listings }
+  if (!missing) checkSummaries(parsed)
   errors.sort(byLine)
   warnings.sort(byLine)
-  return source
+  return parsed
 }
 
-function refusal(message: string): Source {
-  const source = readSource('')
-  return { ...source, plan: { ...source.plan, missing: false, errors: [{ message }] } }
+function unreadable(message: string): ParsedPlan {
+  const parsed = parsePlan('')
+  return { ...parsed, plan: { ...parsed.plan, missing: false, errors: [{ message }] } }
 }
 
-/** The counts, and the status of the plan and of each phase, only repeat what the rows say. */
-function checkSummaries({ plan, outline, listings }: Source): void {
+/**
+ * Checks the Progress counts and the plan and phase statuses against the session rows, which are the source
+ * of truth.
+ */
+function checkSummaries({ plan, outline, listings }: ParsedPlan): void {
   const warn = (line: number, message: string) => plan.warnings.push({ line, message })
 
-  function check(owner: string, statuses: readonly string[], field: Field | undefined, sessions: Session[]) {
+  function check(
+    owner: string,
+    statuses: readonly string[],
+    field: PlanField | undefined,
+    sessions: Session[],
+  ) {
     if (!field?.text) return
     const { line, text } = field
-    const status = statusIn(statuses, text)
+    const status = parseStatus(statuses, text)
     const complete = allFinished(sessions)
     if (!status) {
       const message = `${owner} has the unknown status ${quoted(text)}. Use one of ${statuses.join(', ')}.`

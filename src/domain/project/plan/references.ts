@@ -1,34 +1,34 @@
-// What the Depends On cells mean.
+// Resolves the references in Depends On cells to sessions and phases.
 import { fold, plain, quoted } from './markdown.js'
-import { phaseKey, type Fault, type Phase, type Session } from './model.js'
+import { phaseKey, type PlanProblem, type Phase, type Session } from './model.js'
 import { suggester } from './suggest.js'
-import { cellOf, textOf, type Row } from './tables.js'
+import { cellOf, cellText, type TableRow } from './tables.js'
 
-export const MEANS_NONE = /^(none|n\/a|[\p{Pd}−]*)$/iu
+export const NO_DEPENDENCY = /^(none|n\/a|[\p{Pd}−]*)$/iu
 
-export interface Entry {
+export interface ListedSession {
   session: Session
-  row: Row
+  row: TableRow
 }
 
 export interface Listing {
   phase: Phase
-  entries: Entry[]
+  entries: ListedSession[]
 }
 
-interface Scope extends Listing {
+interface PhaseScope extends Listing {
   position: number
   byName: Map<string, Session>
   byNumber: Map<number, Session[]>
 }
 
-type Target = { scope: Scope; session?: Session } | { problem: string }
+type Target = { scope: PhaseScope; session?: Session } | { problem: string }
 
-export function referencesIn(row: Row): string[] {
+export function referencesIn(row: TableRow): string[] {
   return plain(cellOf(row, 'needs')?.text.trim() ?? '')
     .split(/[,;]|<br ?\/?>/i)
     .map((reference) => reference.trim())
-    .filter((reference) => !MEANS_NONE.test(reference))
+    .filter((reference) => !NO_DEPENDENCY.test(reference))
 }
 
 export function numberIn(text: string): number | undefined {
@@ -37,25 +37,25 @@ export function numberIn(text: string): number | undefined {
 }
 
 /** Fills in each session's `needs`. */
-export function resolveReferences(listings: Listing[], errors: Fault[]): void {
+export function resolveReferences(listings: Listing[], errors: PlanProblem[]): void {
   const scopes = listings.map(scopeOf)
   const resolve = resolver(scopes)
-  for (const home of scopes) {
-    for (const { session, row } of home.entries) {
+  for (const ownPhase of scopes) {
+    for (const { session, row } of ownPhase.entries) {
       const needs = new Set<string>()
       for (const reference of new Set(referencesIn(row))) {
-        const fault = (text: string) =>
+        const addError = (text: string) =>
           errors.push({ line: session.line, message: `${session.name} depends on ${text}` })
-        const target = resolve(reference, home)
-        if ('problem' in target) fault(`${quoted(reference)}, ${target.problem}`)
-        else if (target.session === session) fault('itself. Remove that dependency.')
-        else if (!target.session && target.scope === home)
-          fault('its own phase, and so on itself. Name the sessions that it needs.')
+        const target = resolve(reference, ownPhase)
+        if ('problem' in target) addError(`${quoted(reference)}, ${target.problem}`)
+        else if (target.session === session) addError('itself. Remove that dependency.')
+        else if (!target.session && target.scope === ownPhase)
+          addError('its own phase, and so on itself. Name the sessions that it needs.')
         else {
           const key = target.session?.key ?? phaseKey(target.scope.phase.id)
           needs.add(key)
-          if (target.scope.position > home.position)
-            fault(
+          if (target.scope.position > ownPhase.position)
+            addError(
               `${key}, but sessions can only depend on the same or earlier phases, not on a later phase. Move one of them.`,
             )
         }
@@ -65,11 +65,11 @@ export function resolveReferences(listings: Listing[], errors: Fault[]): void {
   }
 }
 
-function scopeOf(listing: Listing, position: number): Scope {
-  const scope: Scope = { ...listing, position, byName: new Map(), byNumber: new Map() }
+function scopeOf(listing: Listing, position: number): PhaseScope {
+  const scope: PhaseScope = { ...listing, position, byName: new Map(), byNumber: new Map() }
   for (const [index, { session, row }] of listing.entries.entries()) {
     keepFirst(scope.byName, fold(session.name), session)
-    const number = cellOf(row, 'number') ? numberIn(textOf(row, 'number')) : index + 1
+    const number = cellOf(row, 'number') ? numberIn(cellText(row, 'number')) : index + 1
     if (number !== undefined) keepFirst(scope.byNumber, number, []).push(session)
   }
   return scope
@@ -81,8 +81,8 @@ export function keepFirst<Key, Value>(map: Map<Key, Value>, key: Key, value: Val
   return kept
 }
 
-function resolver(scopes: Scope[]): (reference: string, home: Scope) => Target {
-  const phases = new Map<string, Scope>()
+function resolver(scopes: PhaseScope[]): (reference: string, ownPhase: PhaseScope) => Target {
+  const phases = new Map<string, PhaseScope>()
   for (const scope of scopes) keepFirst(phases, fold(phaseKey(scope.phase.id)), scope)
   for (const scope of scopes) keepFirst(phases, fold(phaseKey(scope.phase.name)), scope)
   const names = new Map<string, Session>()
@@ -92,35 +92,35 @@ function resolver(scopes: Scope[]): (reference: string, home: Scope) => Target {
     for (const [number, sessions] of byNumber) keepFirst(numbers, number, sessions)
   }
   const suggest = suggester()
-  const phaseCalled = (name: string) => phases.get(name.replace(/^phase(?=\d)/, 'phase-'))
+  const findPhase = (name: string) => phases.get(name.replace(/^phase(?=\d)/, 'phase-'))
 
-  function findIn(scope: Scope, name: string, home: Scope): Target {
+  function findIn(scope: PhaseScope, name: string, ownPhase: PhaseScope): Target {
     const number = numberIn(name) ?? NaN
     const named = scope.byName.get(name)
-    const [session, rival] = named ? [named] : (scope.byNumber.get(number) ?? [])
-    if (rival)
+    const [session, duplicate] = named ? [named] : (scope.byNumber.get(number) ?? [])
+    if (duplicate)
       return { problem: `but more than one row of phase ${scope.phase.id} has that number. Write the name.` }
     if (session) return { scope, session }
 
     const elsewhere = names.get(name) ?? numbers.get(number)?.[0]
     if (elsewhere)
       return { problem: `which is not in phase ${scope.phase.id}. Did you mean ${elsewhere.key}?` }
-    const near = suggest(name, scope.byName) ?? suggest(name, names)
-    if (!near) return { problem: 'which is unknown. Correct the name, or add that session.' }
+    const similar = suggest(name, scope.byName) ?? suggest(name, names)
+    if (!similar) return { problem: 'which is unknown. Correct the name, or add that session.' }
     return {
-      problem: `which is unknown. Did you mean ${near.phase === home.phase.id ? near.name : near.key}?`,
+      problem: `which is unknown. Did you mean ${similar.phase === ownPhase.phase.id ? similar.name : similar.key}?`,
     }
   }
 
-  return (reference, home) => {
+  return (reference, ownPhase) => {
     const slash = reference.indexOf('/')
     const name = fold(reference.slice(slash + 1).trim())
     if (slash < 0) {
-      const whole = home.byName.has(name) ? undefined : phaseCalled(name)
-      return whole ? { scope: whole } : findIn(home, name, home)
+      const wholePhase = ownPhase.byName.has(name) ? undefined : findPhase(name)
+      return wholePhase ? { scope: wholePhase } : findIn(ownPhase, name, ownPhase)
     }
-    const scope = phaseCalled(fold(reference.slice(0, slash).trim()))
-    if (scope) return name === '' ? { scope } : findIn(scope, name, home)
+    const scope = findPhase(fold(reference.slice(0, slash).trim()))
+    if (scope) return name === '' ? { scope } : findIn(scope, name, ownPhase)
     const meant = names.get(name)
     const fix = meant ? `Did you mean ${meant.key}?` : 'Write phase-N/name, with N from its heading.'
     return { problem: `but that phase is unknown. ${fix}` }

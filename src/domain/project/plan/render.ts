@@ -5,7 +5,7 @@ import type { PhaseStatus, SessionStatus } from './model.js'
 import { readPlan } from './read.js'
 import { allFinished, countsOf, phaseStatusOf } from './statuses.js'
 
-export interface PlanDraft {
+export interface PlanContent {
   goal: string
   created: string
   overview: string
@@ -13,7 +13,7 @@ export interface PlanDraft {
     id: string
     name: string
     purpose: string
-    /** Only `archived` counts; any other status follows from the rows. */
+    /** Only `archived` is used. Any other status is derived from the sessions. */
     status?: PhaseStatus
     sessions: { name: string; status: SessionStatus; dependsOn: string[] }[]
   }[]
@@ -21,17 +21,17 @@ export interface PlanDraft {
   notes: string[]
 }
 
-/** A faulty draft is rendered as it is, for `readPlan` to name its faults. */
-export function renderPlan(draft: PlanDraft): string {
-  const sessions = draft.phases.flatMap((phase) => phase.sessions)
+/** Does not validate: pass the result to `readPlan` to find its errors. */
+export function renderPlan(content: PlanContent): string {
+  const sessions = content.phases.flatMap((phase) => phase.sessions)
   const { total, completed, blocked, remaining } = countsOf(sessions)
-  const body = `# Plan: ${oneLine(draft.goal)}
+  const body = `# Plan: ${oneLine(content.goal)}
 
-Created: ${oneLine(draft.created)}
+Created: ${oneLine(content.created)}
 Status: ${allFinished(sessions) ? 'completed' : 'active'}
 
 ## Overview
-${prose(draft.overview)}
+${escapeLine(content.overview)}
 
 ## Progress
 - Total sessions: ${total}
@@ -41,7 +41,7 @@ ${prose(draft.overview)}
 
 ## Phases
 
-${draft.phases.map(renderPhase).join('\n\n')}`
+${content.phases.map(renderPhase).join('\n\n')}`
 
   return `${body}
 
@@ -52,21 +52,21 @@ ${graphText(readPlan(body))}
 \`\`\`
 
 ## Open Questions
-${list(draft.openQuestions)}
+${list(content.openQuestions)}
 
 ## Notes
-${list(draft.notes)}
+${list(content.notes)}
 `
 }
 
-function renderPhase({ id, name, purpose, status, sessions }: PlanDraft['phases'][number]): string {
+function renderPhase({ id, name, purpose, status, sessions }: PlanContent['phases'][number]): string {
   const rows = sessions.map(
     (session, index) =>
       `| ${index + 1} | ${asCell(session.name)} | ${session.status} | ${session.dependsOn.map(asCell).join(', ') || 'none'} |`,
   )
   return `### Phase ${id.replace(/[^\w.-]+/g, '-')}: ${oneLine(name)}
 Status: ${status === 'archived' && allFinished(sessions) ? status : phaseStatusOf(sessions)}
-${prose(purpose)}
+${escapeLine(purpose)}
 
 Sessions:
 | # | Session | Status | Depends On |
@@ -74,11 +74,11 @@ Sessions:
 ${rows.join('\n')}`
 }
 
-/** One line that cannot be taken for a heading, a fence, a comment or a row. */
-const prose = (text: string) =>
+/** Makes one line that cannot be parsed as a heading, a fence, a comment or a table row. */
+const escapeLine = (text: string) =>
   oneLine(text)
     .replace(/\||<(?=!--)/g, '\\$&')
     .replace(/^(?:[#<>=-]|\*\*|```|~~~)/, '\\$&')
 
 const list = (items: string[]) =>
-  (items.length > 0 ? items : ['None']).map((item) => `- ${prose(item)}`).join('\n')
+  (items.length > 0 ? items : ['None']).map((item) => `- ${escapeLine(item)}`).join('\n')

@@ -1,20 +1,23 @@
 import { plain } from './markdown.js'
-import type { Counts, PhaseStatus, SessionStatus } from './model.js'
+import type { SessionCounts, PhaseStatus, SessionStatus } from './model.js'
 
 interface HasStatus {
   status: SessionStatus
 }
 
-export function statusIn<Status extends string>(known: readonly Status[], written = ''): Status | undefined {
+export function parseStatus<Status extends string>(
+  known: readonly Status[],
+  written = '',
+): Status | undefined {
   const word = plain(written)
     .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu)
     ?.join('_')
-  const meant = word === 'done' || word === 'complete' ? 'completed' : word
-  return known.find((status) => status === meant)
+  const normalized = word === 'done' || word === 'complete' ? 'completed' : word
+  return known.find((status) => status === normalized)
 }
 
-/** A finished session releases its dependants. */
+/** A finished session no longer blocks its dependants. */
 export const isFinished = ({ status }: HasStatus): boolean => status === 'completed' || status === 'skipped'
 
 export const allFinished = (sessions: HasStatus[]): boolean =>
@@ -27,7 +30,7 @@ export function phaseStatusOf(sessions: HasStatus[]): PhaseStatus {
     : 'in_progress'
 }
 
-export function countsOf(sessions: HasStatus[]): Counts {
+export function countsOf(sessions: HasStatus[]): SessionCounts {
   const count = (wanted: SessionStatus) => sessions.filter(({ status }) => status === wanted).length
   const [total, completed, blocked, skipped] = [
     sessions.length,

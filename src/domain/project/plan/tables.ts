@@ -1,6 +1,6 @@
-// Tells session tables from others, and reads their rows.
+// Recognizes session tables and reads their rows.
 import { cellsOf, fold, isRule, plain, type Line, type Span } from './markdown.js'
-import type { Faults } from './model.js'
+import type { PlanProblems } from './model.js'
 
 const COLUMNS = {
   number: /^(#|no\.?|nr\.?|number|id)$/,
@@ -11,26 +11,27 @@ const COLUMNS = {
 
 type Column = keyof typeof COLUMNS
 
-interface Header {
+interface TableHeader {
   cells: Span[]
   /** The index of each column, or -1. */
   columns: Record<Column, number>
 }
 
-export interface Row {
+export interface TableRow {
   line: Line
-  header: Header
+  header: TableHeader
   cells: Span[]
 }
 
-export function cellOf({ cells, header }: Row, column: Column): Span | undefined {
+export function cellOf({ cells, header }: TableRow, column: Column): Span | undefined {
   const index = header.columns[column]
   return index < 0 ? undefined : cells[index]
 }
 
-export const textOf = (row: Row, column: Column): string => plain(cellOf(row, column)?.text.trim() ?? '')
+export const cellText = (row: TableRow, column: Column): string =>
+  plain(cellOf(row, column)?.text.trim() ?? '')
 
-export function headerOf(cells: Span[]): Header | undefined {
+export function headerOf(cells: Span[]): TableHeader | undefined {
   const titles = cells.map(({ text }) => fold(plain(text.trim())))
   const find = (column: Column) => titles.findIndex((title) => COLUMNS[column].test(title))
   const session = titles.indexOf('session')
@@ -40,14 +41,19 @@ export function headerOf(cells: Span[]): Header | undefined {
     status: find('status'),
     needs: find('needs'),
   }
-  const clues = [session, columns.status, columns.needs].filter((index) => index >= 0)
-  return clues.length >= 2 ? { cells, columns } : undefined
+  const knownColumns = [session, columns.status, columns.needs].filter((index) => index >= 0)
+  return knownColumns.length >= 2 ? { cells, columns } : undefined
 }
 
-/** The session rows among these lines, at most one more than there is room for. `phaseRows` are those read so far, if in a phase. */
-export function rowsOf(lines: Line[], phaseRows: Row[] | undefined, room: number, faults: Faults): Row[] {
-  const rows: Row[] = []
-  let header: Header | undefined
+/** The session rows in these lines. Stops at `maxRows + 1`. Inside a phase, `phaseRows` has its rows so far. */
+export function rowsOf(
+  lines: Line[],
+  phaseRows: TableRow[] | undefined,
+  maxRows: number,
+  problems: PlanProblems,
+): TableRow[] {
+  const rows: TableRow[] = []
+  let header: TableHeader | undefined
   let hiddenTable: Line | undefined
   let previous = 0
   for (const [index, line] of lines.entries()) {
@@ -65,15 +71,15 @@ export function rowsOf(lines: Line[], phaseRows: Row[] | undefined, room: number
     const startsTable =
       next?.number === line.number + 1 && /^[\s|:]*[-–—=]{2}/.test(next.text) && isRule(cellsOf(next))
     const found = !header || startsTable || followsGap ? headerOf(cells) : undefined
-    if (found) header = usable(found, line.number, phaseRows !== undefined, faults)
+    if (found) header = validateHeader(found, line.number, phaseRows !== undefined, problems)
     else if (startsTable && (followsGap || cells.length !== header?.cells.length)) header = undefined
     else if (!header || cells.every(({ text }) => text.trim() === '')) continue
     else if (followsGap && !line.text.trimStart().startsWith('|') && cells.length !== header.cells.length)
       previous = 0
-    else if (rows.push({ line, header, cells }) > room) break
+    else if (rows.push({ line, header, cells }) > maxRows) break
   }
   if (hiddenTable && phaseRows?.length === 0 && rows.length === 0)
-    faults.errors.push({
+    problems.errors.push({
       line: hiddenTable.number,
       message:
         "This phase's only table is inside a code fence or a comment, where it is not read. Move it out, or delete it.",
@@ -81,18 +87,23 @@ export function rowsOf(lines: Line[], phaseRows: Row[] | undefined, room: number
   return rows
 }
 
-function usable(header: Header, line: number, inPhase: boolean, faults: Faults): Header | undefined {
+function validateHeader(
+  header: TableHeader,
+  line: number,
+  inPhase: boolean,
+  problems: PlanProblems,
+): TableHeader | undefined {
   const { name, status, needs } = header.columns
   if (!inPhase) return Math.min(name, status, needs) < 0 ? undefined : header
   if (name < 0 || status < 0) {
-    faults.errors.push({
+    problems.errors.push({
       line,
       message: `This table has no ${name < 0 ? 'Session' : 'Status'} column. Add one.`,
     })
     return undefined
   }
   if (needs < 0)
-    faults.warnings.push({
+    problems.warnings.push({
       line,
       message: 'This table has no Depends On column, so its sessions wait for nothing.',
     })

@@ -1,4 +1,4 @@
-/** What state.md says of a plan before and after its review. */
+/** The contents of state.md before and after a plan's review. */
 import { oneLine } from '../../text.js'
 
 const AWAITS_REVIEW = 'plan awaits review'
@@ -11,6 +11,6 @@ export const stateAtReview = (goal: string) =>
 export const stateOnApproval = (goal: string) =>
   ({ mode: 'idle', lastAction: `created plan for ${goalLine(goal)}` }) as const
 
-/** The mode is not asked: a question also makes it `waiting`, and a stop makes it `idle` with no approval. */
+/** Ignores the mode, since a question also sets it to `waiting`, and a stop sets it to `idle` without an approval. */
 export const awaitsReview = ({ lastAction = '' }: { lastAction?: string }): boolean =>
   lastAction.toLowerCase().startsWith(AWAITS_REVIEW)

@@ -1,22 +1,22 @@
-/** What planning writes under .ctx, kept so that a rejection can take it back. */
+/** The planner's changes under .ctx, recorded so that a rejection can undo them. */
 import { z } from 'zod'
 
-/** `from` and `to` are absent where there is no file. */
-export const changeSchema = z.object({
+/** An absent `from` or `to` means that the file does not exist. */
+export const fileChangeSchema = z.object({
   path: z.string(),
   from: z.string().optional(),
   to: z.string().optional(),
 })
-export type Change = z.infer<typeof changeSchema>
+export type FileChange = z.infer<typeof fileChangeSchema>
 
 /**
- * Takes `changes` back, the latest first. A file that is no longer as a change left it was edited by a person,
- * and stays as they had it.
+ * Computes the changes that undo `changes`, newest first. A file that differs from what a change left was
+ * edited by the user, and is listed in `kept` instead.
  */
-export function takeBack(
-  changes: Change[],
+export function rollBack(
+  changes: FileChange[],
   files: Map<string, string | undefined>,
-): { changes: Change[]; kept: string[] } {
+): { changes: FileChange[]; kept: string[] } {
   const restored = new Map(files)
   const kept = new Set<string>()
   for (const { path, from, to } of changes.toReversed()) {

@@ -1,40 +1,45 @@
-/** From a proposal to the text of plan.md, and its faults by the rules that every plan is read with. */
+/** Renders a proposal as plan.md, and validates it with the same parser as any other plan. */
 import { clip } from '../../text.js'
-import { readPlan, renderPlan, type PlanDraft, type ProjectPlan } from '../plan/index.js'
+import { readPlan, renderPlan, type PlanContent, type ProjectPlan } from '../plan/index.js'
 import { goalLine } from './approval.js'
-import { draftPhases, layOut, type LaidPhase } from './layout.js'
-import type { Proposal } from './proposal.js'
+import { toPlanPhases, assignPhases, type DraftPhase } from './layout.js'
+import type { PlanProposal } from './proposal.js'
 
-const MAX_FAULTS = 20
+const MAX_PROBLEMS = 20
 
-export interface Draft {
+export interface DraftPlan {
   text: string
   created: string
-  phases: LaidPhase[]
-  faults: string[]
+  phases: DraftPhase[]
+  problems: string[]
 }
 
 export function draftPlan(
-  proposal: Proposal,
+  proposal: PlanProposal,
   previous: ProjectPlan,
-  { goal, created }: Pick<PlanDraft, 'goal' | 'created'>,
-): Draft {
-  const phases = layOut(proposal, previous)
+  { goal, created }: Pick<PlanContent, 'goal' | 'created'>,
+): DraftPlan {
+  const phases = assignPhases(proposal, previous)
   const text = renderPlan({
     goal: goalLine(goal),
     created,
     overview: proposal.overview,
-    phases: draftPhases(phases),
+    phases: toPlanPhases(phases),
     openQuestions: proposal.open_questions,
     notes: proposal.notes,
   })
-  const faults = [
-    // Without their lines, since the model never sees this text.
+  const problems = [
+    // Line numbers are dropped, since the model never sees the rendered text.
     ...readPlan(text).errors.map(({ message }) => message),
     ...phases
       .flatMap(({ rows }) => rows)
       .filter(({ proposed, old }) => !old && !proposed?.objective)
       .map(({ name }) => `The session ${name} has no objective.`),
   ]
-  return { text, created, phases, faults: faults.slice(0, MAX_FAULTS).map((fault) => clip(fault, 600)) }
+  return {
+    text,
+    created,
+    phases,
+    problems: problems.slice(0, MAX_PROBLEMS).map((problem) => clip(problem, 600)),
+  }
 }

@@ -1,75 +1,79 @@
-/** Gives a proposal its phase ids and dependencies, around the work that an earlier plan has begun. */
+/** Assigns phase ids and dependencies to a proposal, keeping the sessions that the previous plan has started. */
 import { oneLine } from '../../text.js'
 import {
   isFinished,
   sessionKey,
   type Phase,
-  type PlanDraft,
+  type PlanContent,
   type ProjectPlan,
   type Session,
 } from '../plan/index.js'
-import type { Proposal, ProposedSession } from './proposal.js'
+import type { PlanProposal, ProposedSession } from './proposal.js'
 
-type ProposedPhase = Proposal['phases'][number]
+type ProposedPhase = PlanProposal['phases'][number]
 
-export interface Row {
+export interface DraftSession {
   name: string
-  /** Absent where the session is finished, and so no longer the planner's to change. */
+  /** Absent for a finished session, which the planner can no longer change. */
   proposed?: ProposedSession
   old?: Session
 }
 
-export interface LaidPhase {
+export interface DraftPhase {
   id: string
   name: string
   purpose: string
   old?: Phase
-  rows: Row[]
+  rows: DraftSession[]
 }
 
-/** A name as a folder and a table cell can hold it. Sessions of two plans are the same where this is. */
-export const plainName = (name: string): string =>
+/** A form of the name that is safe in a folder name and a table cell. Sessions of two plans are matched by it. */
+export const normalizeName = (name: string): string =>
   (name.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).join('-')
 
-export const isBegun = ({ status }: Session): boolean => status !== 'pending'
+export const hasStarted = ({ status }: Session): boolean => status !== 'pending'
 
-const named = (name: string) => (other: { name: string }) => plainName(other.name) === plainName(name)
+const hasName = (name: string) => (other: { name: string }) =>
+  normalizeName(other.name) === normalizeName(name)
 
 function groupByName<Item>(items: Item[], nameOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>()
   for (const item of items) {
-    const name = plainName(nameOf(item))
+    const name = normalizeName(nameOf(item))
     groups.set(name, [...(groups.get(name) ?? []), item])
   }
   return groups
 }
 
-/** The earlier phase that each proposed one continues: that of its name, or else the one that held its sessions. */
+/** Matches each proposed phase to an earlier one: by name, or else by a session that they share. */
 function pairPhases(proposed: ProposedPhase[], earlier: Phase[]): Map<ProposedPhase, Phase> {
   const pairs = new Map<ProposedPhase, Phase>()
-  const free = new Set(earlier)
+  const unpaired = new Set(earlier)
   const pairBy = (matches: (phase: ProposedPhase, old: Phase) => boolean) => {
     for (const phase of proposed) {
-      const old = pairs.has(phase) ? undefined : [...free].find((each) => matches(phase, each))
-      if (old && free.delete(old)) pairs.set(phase, old)
+      const old = pairs.has(phase) ? undefined : [...unpaired].find((each) => matches(phase, each))
+      if (old && unpaired.delete(old)) pairs.set(phase, old)
     }
   }
-  pairBy((phase, old) => named(phase.name)(old))
-  pairBy((phase, old) => phase.sessions.some(({ name }) => old.sessions.some(named(name))))
+  pairBy((phase, old) => hasName(phase.name)(old))
+  pairBy((phase, old) => phase.sessions.some(({ name }) => old.sessions.some(hasName(name))))
   return pairs
 }
 
-/** The earlier session that each proposed one is. A name may recur in several phases, so its own phase comes first. */
-function pairSessions(proposal: Proposal, previous: ProjectPlan): Map<ProposedSession, Session> {
+/**
+ * Matches each proposed session to an earlier one by name. A name may recur, so the matching phase is tried
+ * first.
+ */
+function pairSessions(proposal: PlanProposal, previous: ProjectPlan): Map<ProposedSession, Session> {
   const phases = pairPhases(proposal.phases, previous.phases)
   const pairs = new Map<ProposedSession, Session>()
-  const free = groupByName(previous.sessions, ({ name }) => name)
+  const unpaired = groupByName(previous.sessions, ({ name }) => name)
   for (const anywhere of [false, true]) {
     for (const phase of proposal.phases) {
       for (const session of phase.sessions.filter((each) => !pairs.has(each))) {
-        const namesakes = free.get(plainName(session.name)) ?? []
-        const at = namesakes.findIndex((old) => anywhere || phases.get(phase)?.sessions.includes(old))
-        for (const old of at < 0 ? [] : namesakes.splice(at, 1)) pairs.set(session, old)
+        const sameName = unpaired.get(normalizeName(session.name)) ?? []
+        const index = sameName.findIndex((old) => anywhere || phases.get(phase)?.sessions.includes(old))
+        for (const old of index < 0 ? [] : sameName.splice(index, 1)) pairs.set(session, old)
       }
     }
   }
@@ -77,7 +81,7 @@ function pairSessions(proposal: Proposal, previous: ProjectPlan): Map<ProposedSe
 }
 
 /** Each new phase takes the first free number after those before it. */
-function numberPhases(phases: LaidPhase[]): LaidPhase[] {
+function numberPhases(phases: DraftPhase[]): DraftPhase[] {
   const taken = new Set(phases.map(({ id }) => id))
   let last = 0
   return phases.map((phase) => {
@@ -90,63 +94,65 @@ function numberPhases(phases: LaidPhase[]): LaidPhase[] {
   })
 }
 
-/** A session that has begun keeps its phase's id and its name, since they name the folder of its brief and report. */
-export function layOut(proposal: Proposal, previous: ProjectPlan): LaidPhase[] {
-  const olds = pairSessions(proposal, previous)
-  const again = new Map([...olds].map(([proposed, old]) => [old, proposed]))
-  const stays = (old: Session) => isFinished(old) || (isBegun(old) && again.has(old))
-  const held = previous.phases.filter(({ sessions }) => sessions.some(stays))
-  const phases = held.map((old): LaidPhase => {
-    const rows = old.sessions.filter(stays).map((each) => ({
+/** A started session keeps its phase id and its name, since they name the folder of its brief and report. */
+export function assignPhases(proposal: PlanProposal, previous: ProjectPlan): DraftPhase[] {
+  const previousOf = pairSessions(proposal, previous)
+  const proposedFor = new Map([...previousOf].map(([proposed, old]) => [old, proposed]))
+  const isKept = (old: Session) => isFinished(old) || (hasStarted(old) && proposedFor.has(old))
+  const keptPhases = previous.phases.filter(({ sessions }) => sessions.some(isKept))
+  const phases = keptPhases.map((old): DraftPhase => {
+    const rows = old.sessions.filter(isKept).map((each) => ({
       name: each.name,
       old: each,
-      proposed: isFinished(each) ? undefined : again.get(each),
+      proposed: isFinished(each) ? undefined : proposedFor.get(each),
     }))
     return { id: old.id, name: old.name, purpose: '', old, rows }
   })
 
-  const continued = pairPhases(proposal.phases, held)
-  let unplaced: LaidPhase[] = []
+  const continued = pairPhases(proposal.phases, keptPhases)
+  let unplaced: DraftPhase[] = []
   for (const phase of proposal.phases) {
     const { name, purpose } = phase
     const rows = phase.sessions
-      .map((proposed) => ({ name: plainName(proposed.name), proposed, old: olds.get(proposed) }))
-      .filter(({ old }) => !old || !isBegun(old))
-    const home = continued.has(phase) ? phases.find(({ old }) => old === continued.get(phase)) : undefined
-    if (home) {
-      Object.assign(home, { name, purpose, rows: [...home.rows, ...rows] })
-      phases.splice(phases.indexOf(home), 0, ...unplaced)
+      .map((proposed) => ({ name: normalizeName(proposed.name), proposed, old: previousOf.get(proposed) }))
+      .filter(({ old }) => !old || !hasStarted(old))
+    const keptPhase = continued.has(phase)
+      ? phases.find(({ old }) => old === continued.get(phase))
+      : undefined
+    if (keptPhase) {
+      Object.assign(keptPhase, { name, purpose, rows: [...keptPhase.rows, ...rows] })
+      phases.splice(phases.indexOf(keptPhase), 0, ...unplaced)
       unplaced = []
     } else if (rows.length > 0) unplaced.push({ id: '', name, purpose, rows })
   }
   return numberPhases([...phases, ...unplaced])
 }
 
-/** The model cannot know the ids that phases end up with, so it names sessions, and this adds the phase. */
-function dependencyWriter(phases: LaidPhase[]) {
+/** The model cannot know the final phase ids, so it gives session names and this adds the phase. */
+function dependencyResolver(phases: DraftPhase[]) {
   const all = phases.flatMap((phase) =>
     phase.rows.map((row) => ({ phase, row, key: sessionKey(phase.id, row.name) })),
   )
   const byName = groupByName(all, ({ row }) => row.name)
   const finished = new Map(all.filter(({ row }) => !row.proposed).map((each) => [each.key, each]))
 
-  return (from: LaidPhase, { proposed, old }: Row): string[] => {
-    const written = ({ phase, row, key }: (typeof all)[number]) => (phase === from ? row.name : key)
-    if (!proposed) return (old?.dependsOn ?? []).flatMap((key) => finished.get(key) ?? []).map(written)
+  return (from: DraftPhase, { proposed, old }: DraftSession): string[] => {
+    const referenceTo = ({ phase, row, key }: (typeof all)[number]) => (phase === from ? row.name : key)
+    if (!proposed) return (old?.dependsOn ?? []).flatMap((key) => finished.get(key) ?? []).map(referenceTo)
     const dependencies = proposed.depends_on.map((wanted) => {
-      const namesakes = byName.get(plainName(wanted.slice(wanted.lastIndexOf('/') + 1))) ?? []
+      const sameName = byName.get(normalizeName(wanted.slice(wanted.lastIndexOf('/') + 1))) ?? []
       const found =
-        namesakes.find(({ key }) => plainName(key) === plainName(wanted)) ??
-        namesakes.find(({ phase }) => phase === from) ??
-        (namesakes.length === 1 ? namesakes[0] : undefined)
-      return found ? written(found) : oneLine(wanted, 200)
+        sameName.find(({ key }) => normalizeName(key) === normalizeName(wanted)) ??
+        sameName.find(({ phase }) => phase === from) ??
+        (sameName.length === 1 ? sameName[0] : undefined)
+      return found ? referenceTo(found) : oneLine(wanted, 200)
     })
     return [...new Set(dependencies)]
   }
 }
 
-export function draftPhases(phases: LaidPhase[]): PlanDraft['phases'] {
-  const dependenciesOf = dependencyWriter(phases)
+export function toPlanPhases(phases: DraftPhase[]): PlanContent['phases'] {
+  const dependenciesOf = dependencyResolver(phases)
   return phases.map((phase) => ({
     id: phase.id,
     name: phase.name,

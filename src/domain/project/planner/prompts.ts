@@ -4,7 +4,7 @@ import type { AgentOptions, AgentSpec } from '../../agent/spec.js'
 import { defineBuiltIn } from '../../agent/tools.js'
 import { clip, excerpt, paragraphs } from '../../text.js'
 import { SESSION_TYPES, type Templates } from '../files/templates.js'
-import { ownHeadings } from './proposal.js'
+import { extraHeadings } from './proposal.js'
 
 const ROLE = `You plan a project, as phases of work sessions. Other agents carry the sessions out, several at once, and each sees only its own brief. You change nothing: the workspace is read-only.
 
@@ -19,7 +19,7 @@ const RULES = `# Rules
 - Give each session a short name that no other has. depends_on names the sessions whose results it needs, in its own phase or an earlier one, with no cycle. Sessions with no dependency between them run at the same time, even in different phases.
 - verify is a shell command, run in the workspace's root, that exits 0 only if the session succeeded. Use the project's own tests where it has them. Leave it empty where no command can tell.`
 
-const SHAPE = `# The JSON object
+const JSON_FORMAT = `# The JSON object
 
 {"overview": "one or two sentences", "phases": [{"name": "", "purpose": "", "sessions": [{"name": "", "type": "feature", "objective": "", "context_files": [], "criteria": [], "depends_on": [], "verify": ""}]}], "open_questions": [], "notes": []}
 
@@ -28,7 +28,7 @@ type is feature, bugfix, refactor or research. Add to a session the fields of it
 function fieldsByType(templates: Templates): string {
   const field = (heading: string) => heading.toLowerCase().replace(/\s+/g, '_')
   return SESSION_TYPES.map(
-    (type) => `- ${type}: ${ownHeadings(templates[type]).map(field).join(', ') || 'none'}`,
+    (type) => `- ${type}: ${extraHeadings(templates[type]).map(field).join(', ') || 'none'}`,
   ).join('\n')
 }
 
@@ -37,25 +37,25 @@ const DESCRIBE_THE_PROJECT =
 
 const REVISING = `Your plan replaces this one. Its completed and skipped sessions stay whatever you write, and you may depend on them. To keep another session, list it under the same name, with its depends_on; with no objective it keeps its brief, which is in .ctx/sessions. One that has begun stays in its phase. What you leave out is dropped.`
 
-interface Background {
+interface PlannerContext {
   project?: string
   scratchpad?: string
   plan?: string
   templates: Templates
 }
 
-const quoted = (path: string, text: string | undefined, room: number) =>
-  text?.trim() && `<file path="${path}">\n${excerpt(text.trim(), room, `Read them in ${path}.`)}\n</file>`
+const quoteFile = (path: string, text: string | undefined, maxChars: number) =>
+  text?.trim() && `<file path="${path}">\n${excerpt(text.trim(), maxChars, `Read them in ${path}.`)}\n</file>`
 
-/** `room` is how many characters the files may take together. */
+/** `maxChars` limits the total size of the quoted files. */
 export function plannerSpec(
   { workspace, systemPrompt, disableAskUser }: AgentOptions,
-  { project, scratchpad, plan, templates }: Background,
-  room: number,
+  { project, scratchpad, plan, templates }: PlannerContext,
+  maxChars: number,
 ): AgentSpec {
   const explorers = BUILT_IN_AGENTS.filter(({ name }) => name === 'explore')
-  const roster = explorers.map(({ name, description }) => `\n- ${name}: ${description}`).join('')
-  const previous = quoted('.ctx/plan.md', plan, room / 2)
+  const agentList = explorers.map(({ name, description }) => `\n- ${name}: ${description}`).join('')
+  const previous = quoteFile('.ctx/plan.md', plan, maxChars / 2)
   return {
     access: 'read',
     workspace,
@@ -64,16 +64,16 @@ export function plannerSpec(
       systemPrompt,
       describeWorkspace(workspace),
       RULES,
-      `${SHAPE}\n${fieldsByType(templates)}`,
+      `${JSON_FORMAT}\n${fieldsByType(templates)}`,
       project === undefined && DESCRIBE_THE_PROJECT,
-      quoted('.ctx/memory/project.md', project, room / 4),
-      quoted('.ctx/scratchpad.md', scratchpad, room / 4),
+      quoteFile('.ctx/memory/project.md', project, maxChars / 4),
+      quoteFile('.ctx/scratchpad.md', scratchpad, maxChars / 4),
       previous && paragraphs('# The previous plan', previous, REVISING),
     ),
     tools: [
       defineBuiltIn('__shell__'),
       ...(disableAskUser ? [] : [defineBuiltIn('__ask_user__')]),
-      defineBuiltIn('__sub_agent__', roster),
+      defineBuiltIn('__sub_agent__', agentList),
     ],
     subAgents: explorers.map(({ name }) => name),
   }
@@ -81,11 +81,11 @@ export function plannerSpec(
 
 const SPEAKERS = { user: 'User', assistant: 'Planner', tool: 'Found' }
 
-/** For a planner that gave no JSON: a request to put its conversation, cut to `room` characters, into that form. */
-export function restatement(goal: string, messages: Message[], room: number) {
+/** For a planner that gave no JSON: asks for the plan as JSON, quoting up to `maxChars` of its conversation. */
+export function jsonOnlyPrompt(goal: string, messages: Message[], maxChars: number) {
   const conversation = messages.slice(1).flatMap((message) => {
     const text = message.role === 'assistant' ? textOf(message.parts) : message.text
-    const shown = message.role === 'tool' ? excerpt(text, room / 8) : text
+    const shown = message.role === 'tool' ? excerpt(text, maxChars / 8) : text
     return text.trim() === '' ? [] : [`${SPEAKERS[message.role]}: ${shown}`]
   })
   return {
@@ -94,19 +94,19 @@ export function restatement(goal: string, messages: Message[], room: number) {
       RULES,
     ),
     prompt: paragraphs(
-      `What the planner found and said:\n${excerpt(paragraphs(...conversation), room * 0.75)}`,
-      `Write the plan for this goal:\n${clip(goal, room / 4)}`,
+      `What the planner found and said:\n${excerpt(paragraphs(...conversation), maxChars * 0.75)}`,
+      `Write the plan for this goal:\n${clip(goal, maxChars / 4)}`,
     ),
   }
 }
 
-const AGAIN = 'Reply with the whole plan again, as one JSON object.'
+const REPLY_AGAIN = 'Reply with the whole plan again, as one JSON object.'
 
-export const faultsRequest = (faults: string[]): string =>
-  paragraphs(`That plan was not written, because of these faults:\n- ${faults.join('\n- ')}`, AGAIN)
+export const repairRequest = (problems: string[]): string =>
+  paragraphs(`That plan was not written, because of these faults:\n- ${problems.join('\n- ')}`, REPLY_AGAIN)
 
 export const reviseRequest = (notes: string): string =>
   paragraphs(
     `The user read the plan and wants it revised:\n${notes}`,
-    `Read .ctx/plan.md first, and keep any edit that they made there. ${AGAIN}`,
+    `Read .ctx/plan.md first, and keep any edit that they made there. ${REPLY_AGAIN}`,
   )

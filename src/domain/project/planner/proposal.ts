@@ -1,4 +1,4 @@
-/** The plan as a model proposes it. Whatever can have a default has one. */
+/** The plan as a model proposes it. Fields have defaults wherever possible. */
 import { z } from 'zod'
 import { oneOf } from '../../research/depth.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
@@ -6,28 +6,28 @@ import { SESSION_TYPES } from '../files/templates.js'
 
 const MAX_NAME_CHARS = 80
 
-const text = z.preprocess((given) => given ?? '', z.string().trim())
-const list = z.preprocess((given) => [given ?? []].flat().filter((item) => item !== ''), z.array(z.string()))
+const text = z.preprocess((value) => value ?? '', z.string().trim())
+const list = z.preprocess((value) => [value ?? []].flat().filter((item) => item !== ''), z.array(z.string()))
 const name = z
   .string()
   .trim()
   .max(MAX_NAME_CHARS)
   .regex(/[\p{L}\p{N}]/u, 'must hold a letter or a digit')
 
-/** Any further field is for the section of that name in the session's template. */
+/** An extra field fills the section of that name in the session's template. */
 const sessionSchema = z.looseObject({
   name,
-  type: z.preprocess((given) => given || 'feature', oneOf(SESSION_TYPES)).default('feature'),
+  type: z.preprocess((value) => value || 'feature', oneOf(SESSION_TYPES)).default('feature'),
   objective: text.default(''),
   context_files: list.default([]),
   criteria: list.default([]),
   depends_on: list.default([]),
-  /** Left out, a session keeps the check that it has. */
+  /** If omitted, the session keeps its current check. */
   verify: z.string().nullish(),
 })
 export type ProposedSession = z.infer<typeof sessionSchema>
 
-export const proposalSchema = z.object({
+export const planProposalSchema = z.object({
   overview: text.default(''),
   phases: z
     .array(z.object({ name, purpose: text.default(''), sessions: z.array(sessionSchema) }))
@@ -36,10 +36,10 @@ export const proposalSchema = z.object({
   notes: list.default([]),
   project: text.default(''),
 })
-export type Proposal = z.infer<typeof proposalSchema>
+export type PlanProposal = z.infer<typeof planProposalSchema>
 
-/** For a server that holds a small model to a schema: such a model leaves out whatever it may. */
-export const essentialsSchema = z.object({
+/** Every field is required, since a small model under constrained decoding omits any that is optional. */
+export const strictProposalSchema = z.object({
   overview: z.string(),
   phases: z
     .array(
@@ -68,16 +68,16 @@ const COMMON_SECTIONS = ['Objective', 'Context Files', 'Success Criteria', 'Depe
   titleKey,
 )
 
-/** The headings that a template has beyond those that all share. */
-export const ownHeadings = (template: string): string[] =>
+/** A template's headings other than those that all templates share. */
+export const extraHeadings = (template: string): string[] =>
   outlineOf(linesOf(template))
     .filter(({ level, title }) => level === 2 && !COMMON_SECTIONS.includes(titleKey(title)))
     .map(({ title }) => title)
 
-export function ownSections(session: ProposedSession, template: string): Record<string, string | string[]> {
+export function extraSections(session: ProposedSession, template: string): Record<string, string | string[]> {
   const fields = new Map(Object.entries(session).map(([field, value]) => [titleKey(field), value]))
   const body = z.union([z.string(), z.array(z.string())]).catch('')
   return Object.fromEntries(
-    ownHeadings(template).map((title) => [title, body.parse(fields.get(titleKey(title)))]),
+    extraHeadings(template).map((title) => [title, body.parse(fields.get(titleKey(title)))]),
   )
 }

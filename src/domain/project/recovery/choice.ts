@@ -1,27 +1,28 @@
+import { commands } from '../../commands.js'
 import { count, oneLine } from '../../text.js'
 import { slugOf } from '../files/folders.js'
 import type { ProjectPlan } from '../plan/index.js'
 
 /** The session to recover, or the reason why there is none. */
-export type Choice = { key: string } | { nothing: string } | { refused: string }
+export type RecoveryTarget = { key: string } | { nothing: string } | { refused: string }
 
-const MAX_NAMED = 10
+const MAX_LISTED = 10
 
-function flawOf({ errors, missing, status }: ProjectPlan): string | undefined {
+function whyUnrecoverable({ errors, missing, status }: ProjectPlan): string | undefined {
   const [first] = errors
   if (missing) return first?.message
   if (first) {
     const where = first.line === undefined ? '' : `, the first on line ${first.line}`
-    return `The plan has ${count(errors.length, 'fault')}${where}: ${oneLine(first.message, 300)} Run \`waggle project validate\`.`
+    return `The plan has ${count(errors.length, 'error')}${where}: ${oneLine(first.message, 300)} Run \`${commands.projectValidate}\`.`
   }
   return status === 'abandoned'
-    ? 'The plan is abandoned. Make another with `waggle project plan GOAL`.'
+    ? `The plan is abandoned. Make another with \`${commands.projectPlan}\`.`
     : undefined
 }
 
-export function pickBlocked(plan: ProjectPlan, wanted?: string): Choice {
-  const flaw = flawOf(plan)
-  if (flaw) return { refused: flaw }
+export function pickBlocked(plan: ProjectPlan, wanted?: string): RecoveryTarget {
+  const refused = whyUnrecoverable(plan)
+  if (refused) return { refused }
   const blocked = plan.sessions.filter(({ status }) => status === 'blocked').map(({ key }) => key)
   if (wanted === undefined)
     return blocked[0]
@@ -39,7 +40,7 @@ export function pickBlocked(plan: ProjectPlan, wanted?: string): Choice {
     ? `${named[0].key} is ${named[0].status}, not blocked.`
     : `The plan has no session "${wanted}".`
   const fix = blocked[0]
-    ? `Name one that is blocked: ${blocked.slice(0, MAX_NAMED).join(', ')}.`
+    ? `Name one that is blocked: ${blocked.slice(0, MAX_LISTED).join(', ')}.`
     : 'No session is blocked.'
   return { refused: `${cause} ${fix}` }
 }

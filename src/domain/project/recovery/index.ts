@@ -1,40 +1,41 @@
-/** What may be done about a blocked session, and whether a model's proposal for it can stand. */
+/** The remedies for a blocked session, and validation of the one that a model proposes. */
 import { z } from 'zod'
 import { messageOf } from '../../errors.js'
-import { renderBrief, verifyOf, withVerify } from '../files/brief.js'
+import { renderBrief, checkCommandOf, withCheckCommand } from '../files/brief.js'
 import { slugOf, splitKey } from '../files/folders.js'
 import { asPhrase, asProse, setSection, titleKey } from '../markdown.js'
 import { readPlan, setSessionStatus, splitSession } from '../plan/index.js'
 import { SESSION_TYPES } from '../files/templates.js'
 
-/** All that is known of a blocked session. */
+/** The input to the diagnosis of a blocked session. */
 export const evidenceSchema = z.object({
   key: z.string(),
   planText: z.string(),
   brief: z.string(),
   report: z.string(),
   templates: z.record(z.enum(SESSION_TYPES), z.string()),
+  /** The session's unmerged work, if it has any. */
   kept: z.object({ folder: z.string(), patch: z.string() }).optional(),
 })
 export type Evidence = z.infer<typeof evidenceSchema>
 
 const actionSchema = z.enum(['retry', 'amend', 'split', 'skip'])
-const words = z.string().trim().min(1).max(4000)
+const nonEmptyText = z.string().trim().min(1).max(4000)
 const command = z.string().trim().max(2000).nullish()
-const amendmentSchema = z.object({ section: z.string().trim().min(1).max(80), text: words })
+const amendmentSchema = z.object({ section: z.string().trim().min(1).max(80), text: nonEmptyText })
 
 const partSchema = z.object({
   name: z.string().regex(/^[a-z0-9][a-z0-9-]{0,59}$/, 'must be short, in lower case, with hyphens'),
   type: z.enum(SESSION_TYPES).nullish(),
-  objective: words,
-  context_files: z.array(words).max(20).nullish(),
-  success_criteria: z.array(words).max(20).nullish(),
-  depends_on: z.array(words).max(20).nullish(),
+  objective: nonEmptyText,
+  context_files: z.array(nonEmptyText).max(20).nullish(),
+  success_criteria: z.array(nonEmptyText).max(20).nullish(),
+  depends_on: z.array(nonEmptyText).max(20).nullish(),
   verify: command,
 })
 
 export const diagnosisSchema = z.object({
-  diagnosis: words,
+  diagnosis: nonEmptyText,
   action: actionSchema,
   amendments: z.array(amendmentSchema).max(8).nullish(),
   verify: command,
@@ -47,7 +48,7 @@ export const remedySchema = z.object({
   diagnosis: z.string(),
   action: actionSchema,
   amendments: z.array(amendmentSchema).default([]),
-  /** Only where the check changes. */
+  /** Set only if the check changes. */
   verify: z.string().optional(),
   parts: z
     .array(z.object({ name: z.string(), dependsOn: z.array(z.string()), brief: z.string() }))
@@ -58,30 +59,31 @@ export type Remedy = z.infer<typeof remedySchema>
 export const partKey = (key: string, { name }: { name: string }): string =>
   `phase-${splitKey(key).phase}/${name}`
 
-export function amendBrief(brief: string, { amendments, verify = verifyOf(brief) }: Remedy): string {
+export function amendBrief(brief: string, { amendments, verify = checkCommandOf(brief) }: Remedy): string {
   const amended = amendments.reduce((text, { section, text: body }) => setSection(text, section, body), brief)
-  return verifyOf(amended) === verify ? amended : withVerify(amended, verify)
+  return checkCommandOf(amended) === verify ? amended : withCheckCommand(amended, verify)
 }
 
-export function remedyPlan(text: string, { key, kept }: Evidence, { action, parts }: Remedy): string {
+export function applyRemedyToPlan(text: string, { key, kept }: Evidence, { action, parts }: Remedy): string {
   if (action === 'split') return splitSession(text, key, parts)
   return setSessionStatus(text, key, action === 'skip' ? 'skipped' : kept ? 'partial' : 'pending')
 }
 
-/** Why the remedy does not fit this plan. */
-export function planFaults(text: string, evidence: Evidence, remedy: Remedy): string[] {
+/** The errors that applying the remedy to this plan would cause. */
+export function planErrorsAfter(text: string, evidence: Evidence, remedy: Remedy): string[] {
   const taken = new Set(readPlan(text).sessions.map(({ key }) => slugOf(key)))
-  const clashes = remedy.parts.filter((part) => taken.has(slugOf(partKey(evidence.key, part))))
-  if (clashes.length > 0)
-    return clashes.map(({ name }) => `The phase has a session ${name} already. Choose a new name.`)
+  const duplicates = remedy.parts.filter((part) => taken.has(slugOf(partKey(evidence.key, part))))
+  if (duplicates.length > 0)
+    return duplicates.map(({ name }) => `The phase has a session ${name} already. Choose a new name.`)
   try {
-    return readPlan(remedyPlan(text, evidence, remedy)).errors.map(({ message }) => message)
+    return readPlan(applyRemedyToPlan(text, evidence, remedy)).errors.map(({ message }) => message)
   } catch (error) {
     return [messageOf(error)]
   }
 }
 
-const isCheck = (text?: string | null): text is string => verifyOf(withVerify('', text ?? '')) !== undefined
+const isCheck = (text?: string | null): text is string =>
+  checkCommandOf(withCheckCommand('', text ?? '')) !== undefined
 
 function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evidence): Remedy['parts'] {
   return (parts ?? []).map((part, index) => {
@@ -106,7 +108,7 @@ function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evid
   })
 }
 
-/** Fields that belong to another action are dropped, so that nothing is applied unseen. */
+/** Drops fields that belong to another action, so that nothing is applied that the review did not show. */
 export function remedyOf(proposed: Diagnosis, evidence: Evidence): Remedy {
   const { action, verify, amendments } = proposed
   const remedy = { diagnosis: asProse(proposed.diagnosis), action, amendments: [], parts: [] }
@@ -119,11 +121,13 @@ export function remedyOf(proposed: Diagnosis, evidence: Evidence): Remedy {
       text: asProse(text),
     })),
     verify:
-      isCheck(verify) && verify !== verifyOf(evidence.brief) ? verifyOf(withVerify('', verify)) : undefined,
+      isCheck(verify) && verify !== checkCommandOf(evidence.brief)
+        ? checkCommandOf(withCheckCommand('', verify))
+        : undefined,
   }
 }
 
-export function remedyFaults(remedy: Remedy, evidence: Evidence): string[] {
+export function remedyProblems(remedy: Remedy, evidence: Evidence): string[] {
   const { action, amendments, parts } = remedy
   if (amendments.some(({ section }) => ['verify', ''].includes(titleKey(section))))
     return ['Each amendment names a section other than Verify. Give a new check in "verify".']
@@ -131,7 +135,10 @@ export function remedyFaults(remedy: Remedy, evidence: Evidence): string[] {
     return ['This amends nothing. Give "amendments" or a new "verify", or choose "retry".']
   if (action !== 'split') return []
   if (parts.length < 2) return ['A split needs at least two "parts".']
-  if (verifyOf(evidence.brief) !== undefined && parts.some(({ brief }) => verifyOf(brief) === undefined))
+  if (
+    checkCommandOf(evidence.brief) !== undefined &&
+    parts.some(({ brief }) => checkCommandOf(brief) === undefined)
+  )
     return ['The session had a check, so each part needs a "verify" command.']
-  return planFaults(evidence.planText, evidence, remedy)
+  return planErrorsAfter(evidence.planText, evidence, remedy)
 }

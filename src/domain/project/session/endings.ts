@@ -1,11 +1,11 @@
-/** How a session ends, and why it may have to go on first. */
+/** The outcomes of a session, and the failures that send it back to work. */
 import { z } from 'zod'
 import { clip, oneLine } from '../../text.js'
 import { SESSION_STATUSES, type SessionStatus } from '../plan/model.js'
 
 export const MAX_DETAIL_CHARS = 8000
 const MAX_REPAIRS = 2
-/** A conflict is no fault of the session's, so it uses up no repair. */
+/** Conflicts are counted apart from repairs, since the session did not cause them. */
 const MAX_CONFLICTS = 5
 
 /** Why work cannot be merged yet. `detail` is the check's output, or the conflicted files, cut to fit a prompt. */
@@ -14,38 +14,38 @@ export interface SessionFailure {
   detail: string
 }
 
-export const endingSchema = z.object({
+export const sessionOutcomeSchema = z.object({
   key: z.string(),
-  /** `withdrawn`: a person took the row out of the run's hands. */
+  /** `withdrawn`: the user changed or removed the session's row, or abandoned the plan, while it ran. */
   end: z.enum(['verified', 'unverified', 'blocked', 'withdrawn']),
   status: z.enum(SESSION_STATUSES),
-  /** Why it was not merged, or not wholly committed. */
+  /** Why it was not merged, or not fully committed. */
   why: z.string().optional(),
-  /** Where its unmerged work is kept. */
+  /** The folder that keeps its unmerged work. */
   folder: z.string().optional(),
 })
-export type Ending = z.infer<typeof endingSchema>
+export type SessionOutcome = z.infer<typeof sessionOutcomeSchema>
 
-/** A withdrawn session keeps the status that the person gave it. In an abandoned plan it stops midway. */
-export function rowAfter(end: Ending['end'], row: SessionStatus = 'skipped'): SessionStatus {
-  if (end === 'withdrawn') return isOpen(row) ? 'partial' : row
+/** A withdrawn session keeps the status that the user gave it. In an abandoned plan it becomes `partial`. */
+export function statusAfter(end: SessionOutcome['end'], current: SessionStatus = 'skipped'): SessionStatus {
+  if (end === 'withdrawn') return isOpen(current) ? 'partial' : current
   return end === 'blocked' ? 'blocked' : 'completed'
 }
 
-/** Any other status is a session's ending or a person's decision, and a run leaves it alone. */
+/** A run changes only these statuses. The others record a session's outcome or the user's decision. */
 export const isOpen = (status: SessionStatus): boolean =>
   ['pending', 'in_progress', 'waiting', 'partial'].includes(status)
 
-export function isSpent(setbacks: SessionFailure['kind'][]): boolean {
-  const conflicts = setbacks.filter((kind) => kind === 'conflict').length
-  return conflicts > MAX_CONFLICTS || setbacks.length - conflicts > MAX_REPAIRS
+export function isOutOfRetries(failures: SessionFailure['kind'][]): boolean {
+  const conflicts = failures.filter((kind) => kind === 'conflict').length
+  return conflicts > MAX_CONFLICTS || failures.length - conflicts > MAX_REPAIRS
 }
 
-export function describeSetback({ kind, detail }: SessionFailure): string {
+export function describeFailure({ kind, detail }: SessionFailure): string {
   if (kind === 'conflict') return `its changes conflict with others in ${oneLine(detail, 200)}`
-  const ending = /\[([^\n]*)\]$/.exec(detail)?.[1]
-  return `its check fails${kind === 'merged-check' ? ' once merged with the other changes' : ''}${ending ? ` (${ending})` : ''}`
+  const exitNote = /\[([^\n]*)\]$/.exec(detail)?.[1]
+  return `its check fails${kind === 'merged-check' ? ' once merged with the other changes' : ''}${exitNote ? ` (${exitNote})` : ''}`
 }
 
-export const conflictIn = (files: string[]): SessionFailure | undefined =>
+export const conflictFailure = (files: string[]): SessionFailure | undefined =>
   files.length > 0 ? { kind: 'conflict', detail: clip(files.join('\n'), MAX_DETAIL_CHARS) } : undefined

@@ -11,7 +11,7 @@ export interface NamedText {
   text: string
 }
 
-export interface Briefing {
+export interface SessionContext {
   key: string
   goal: string
   brief: string
@@ -21,52 +21,53 @@ export interface Briefing {
   /** The reports of the sessions that it depends on. */
   reports: NamedText[]
   lastReport?: string
-  /** Whether its folder holds work from an earlier try. */
+  /** Whether its folder has work from an earlier attempt. */
   resumed: boolean
 }
 
 const tagged = (tag: string, text: string): string =>
   `<${tag}>\n${excerpt(text.trim(), MAX_DOCUMENT_CHARS)}\n</${tag}>`
 
-/** The documents share one allowance, so that no number of them fills the model's window. */
-function group(heading: string, tag: string, documents: NamedText[]): string | false {
+/** The documents share one size limit, so that they cannot fill the model's context however many there are. */
+function documentGroup(heading: string, tag: string, documents: NamedText[]): string | false {
   const shown = documents.slice(0, MAX_GROUP_CHARS / MIN_EXCERPT_CHARS)
-  const each = 2 * Math.floor(Math.min(MAX_DOCUMENT_CHARS, MAX_GROUP_CHARS / shown.length) / 2)
+  const charsEach = 2 * Math.floor(Math.min(MAX_DOCUMENT_CHARS, MAX_GROUP_CHARS / shown.length) / 2)
   return (
     shown.length > 0 &&
     paragraphs(
       heading,
       ...shown.map(
-        ({ name, text }) => `<${tag} name=${JSON.stringify(name)}>\n${excerpt(text.trim(), each)}\n</${tag}>`,
+        ({ name, text }) =>
+          `<${tag} name=${JSON.stringify(name)}>\n${excerpt(text.trim(), charsEach)}\n</${tag}>`,
       ),
       documents.length > shown.length && `${documents.length - shown.length} more are left out.`,
     )
   )
 }
 
-export const sessionPrompt = (briefing: Briefing): string =>
+export const sessionPrompt = (context: SessionContext): string =>
   paragraphs(
-    `# Your session: ${briefing.key}`,
-    `You do one session of a plan whose goal is: ${briefing.goal}`,
+    `# Your session: ${context.key}`,
+    `You do one session of a plan whose goal is: ${context.goal}`,
     'The workspace is your own copy of the project, with the work of the sessions that yours depends on. ' +
       'Other sessions work at the same time in theirs, so change only what your brief needs. ' +
       'Your changes are merged for you: do not commit, and leave .ctx alone.',
-    `<brief>\n${briefing.brief.trim()}\n</brief>`,
-    briefing.check === undefined
+    `<brief>\n${context.brief.trim()}\n</brief>`,
+    context.check === undefined
       ? 'This session has no check, so test your work yourself.'
-      : `When you finish, this check is run in the workspace. Your work is merged only if it exits with 0.\n<check>\n${briefing.check}\n</check>`,
-    briefing.project && paragraphs('# The project', tagged('project', briefing.project)),
-    group('# Context files', 'file', briefing.files),
-    group('# Reports of the sessions that yours depends on', 'report', briefing.reports),
-    briefing.lastReport && paragraphs('# The report of your last try', tagged('report', briefing.lastReport)),
-    briefing.resumed &&
+      : `When you finish, this check is run in the workspace. Your work is merged only if it exits with 0.\n<check>\n${context.check}\n</check>`,
+    context.project && paragraphs('# The project', tagged('project', context.project)),
+    documentGroup('# Context files', 'file', context.files),
+    documentGroup('# Reports of the sessions that yours depends on', 'report', context.reports),
+    context.lastReport && paragraphs('# The report of your last try', tagged('report', context.lastReport)),
+    context.resumed &&
       'The workspace still holds the work of your last try. Look at it, and go on from there.',
     '# Your last reply',
     'It becomes the report that later sessions read. Give it these headings: ' +
       '## What Was Done, ## Decisions Made, ## Discovered, ## Blockers, ## Next Steps.',
   )
 
-const SETBACKS: Record<SessionFailure['kind'], string> = {
+const FAILURE_PROMPTS: Record<SessionFailure['kind'], string> = {
   check: 'The check failed, so the session is not finished. Fix the cause, not the check. Its output:',
   'merged-check':
     'Your check passed, but fails now that the latest changes of others are merged into your workspace. ' +
@@ -77,14 +78,14 @@ const SETBACKS: Record<SessionFailure['kind'], string> = {
     'Where a file has a .waggle-conflict note beside it, follow that note. The files:',
 }
 
-/** `key` is given with the first request of a conversation. */
+/** The user message that starts or continues a session. Pass `key` only for the first one. */
 export const sessionRequest = (
   key: string | undefined,
-  setback: SessionFailure | undefined,
+  failure: SessionFailure | undefined,
   notes: string[],
 ): string =>
   paragraphs(
     key && `Carry out the brief of ${key}.`,
-    setback && `${SETBACKS[setback.kind]}\n${setback.detail}`,
+    failure && `${FAILURE_PROMPTS[failure.kind]}\n${failure.detail}`,
     ...notes.map(noteFromUser),
   )

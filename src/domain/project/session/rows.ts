@@ -1,4 +1,4 @@
-/** What the plan's rows mean to a run. */
+/** Derives a run's progress and state.md from the plan's rows. */
 import { planTable, type ProjectPlan, type Session } from '../plan/index.js'
 import type { ProjectProgress } from '../progress.js'
 import type { StateChange } from '../files/state.js'
@@ -6,7 +6,7 @@ import { isOpen } from './endings.js'
 
 const MAX_TABLE_CHARS = 4000
 
-export interface LiveRow {
+export interface ActiveRow {
   key: string
   status: 'in_progress' | 'waiting' | 'partial'
 }
@@ -21,15 +21,15 @@ export const viewOf = (plan: ProjectPlan): PlanView => ({
 export const findSession = (plan: ProjectPlan, key: string): Session | undefined =>
   plan.sessions.find((session) => session.key === key)
 
-/** Why a session that was started may not be merged, where a person has decided so in the plan. */
-export function withdrawal(plan: ProjectPlan, key: string): string | undefined {
+/** Why a started session must not be merged, if the user has withdrawn it by editing the plan. */
+export function withdrawalReason(plan: ProjectPlan, key: string): string | undefined {
   const session = findSession(plan, key)
   if (plan.status === 'abandoned') return 'the plan was abandoned'
   if (!session) return 'it was removed from the plan'
   return isOpen(session.status) ? undefined : `it was set to ${session.status} in the plan`
 }
 
-/** `asking` holds the sessions whose question is open. A person may have set other rows to `waiting`. */
+/** `asking` lists the sessions with an open question. The user may have set other rows to `waiting`. */
 export function stateOf({ sessions }: ProjectPlan, asking: string[]): StateChange {
   const active = sessions.filter(
     ({ key, status }) => status === 'in_progress' || (status === 'waiting' && asking.includes(key)),
