@@ -1,8 +1,10 @@
 /** Turns a script's tools, sub-agents and models into what a worker runs. */
 import { z } from 'zod'
-import type { RunnableTool, Toolbox } from '../activities/step/context.js'
+import type { Toolbox } from '../activities/step/context.js'
+import { findBuiltIn } from '../adapters/tools/index.js'
+import type { RunnableTool } from '../adapters/tools/tool.js'
 import { BUILT_IN_AGENTS } from '../domain/agent/prompts.js'
-import { isBuiltIn, jsonSchemaOf } from '../domain/agent/tools.js'
+import { jsonSchemaOf } from '../domain/agent/tools/tool.js'
 import { describeIssues, messageOf, parseInput, WaggleError } from '../domain/errors.js'
 import type { Needs } from '../domain/run/memo.js'
 import { modelName, modelsOf, type HiveConfig, type Tool, type ToolResult } from './config.js'
@@ -21,7 +23,7 @@ const modelSchema = z.custom(
 const toolsSchema = z
   .array(
     z.object({
-      name: name.refine((given) => !isBuiltIn(given), 'is taken by a built-in tool'),
+      name: name.refine((given) => !findBuiltIn(given), 'is taken by a built-in tool'),
       description: z.string(),
       parameters: z.custom(isObject, 'must be a JSON Schema or a zod schema'),
       execute: z.custom((execute) => typeof execute === 'function', 'must be a function'),

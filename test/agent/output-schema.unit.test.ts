@@ -1,6 +1,8 @@
 import { z } from 'zod'
+import { checkOutput } from '../../src/activities/agent/check-output.js'
 import { requireOutputSchema, schemaViolations } from '../../src/domain/agent/output-schema.js'
-import { jsonSchemaOf } from '../../src/domain/agent/tools.js'
+import { makeToolbox } from '../../src/worker/toolbox.js'
+import { jsonSchemaOf } from '../../src/domain/agent/tools/tool.js'
 
 const field = (schema: object, more = {}) => ({ type: 'object', properties: { a: schema }, ...more })
 const point = { type: 'object', properties: { x: { type: 'integer' } }, required: ['x'] }
@@ -66,4 +68,26 @@ test.each<[string, unknown, string]>([
     code: 'invalid_input',
     message: expect.stringContaining(cause),
   })
+})
+
+test.each([
+  ['holds', 'run', 'https://example.com', { kind: 'output' }],
+  [
+    'fails',
+    'run',
+    'http://example.com',
+    { kind: 'refuse', reason: expect.stringContaining('url: needs TLS') },
+  ],
+  ['throws', 'run', 'no address', { kind: 'refuse', reason: expect.stringContaining('Invalid URL') }],
+  ["is another run's", 'other', 'no address', { kind: 'output' }],
+])("an output is judged where a refinement of the toolbox's zod schema %s", async (_, uid, url, action) => {
+  const schema = z.object({
+    url: z.string().refine(async (text) => new URL(text).protocol === 'https:', 'needs TLS'),
+  })
+  const toolbox = makeToolbox({})
+  toolbox.outputSchemas.set('run', schema)
+  const [spec, step] = [{ output: jsonSchemaOf(schema) }, { toolbox, uid, redact: String }]
+  expect(await checkOutput({ kind: 'output', output: { url }, summary: '' }, spec, step)).toMatchObject(
+    action,
+  )
 })

@@ -1,7 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { z } from 'zod'
 import {
-  built,
   call,
   calls,
   delegate,
@@ -134,23 +132,6 @@ describe('a run with an output schema', () => {
       cause: { type: 'refused', message: expect.stringContaining(cause) },
     })
     expect(requests).toEqual([])
-  })
-
-  test.concurrent("checks the refinements of a zod schema that the worker's toolbox holds", async () => {
-    const { Engine }: typeof import('../../src/client/engine.js') = await built('client/engine.js')
-    const engine = new Engine({ env, say: () => undefined })
-    const [uid, queue, stop] = [randomUUID(), `zod-${randomUUID()}`, new AbortController()]
-    const even = z.object({ count: z.int().refine(async (count) => count % 2 === 0, 'must be even') })
-    engine.toolbox.outputSchemas.set(uid, even)
-    const serving = engine.serve({ queue }, { drain: stop.signal, hurry: stop.signal }, () => undefined)
-    const { id, workspace, requests } = scenario([calls(output({ ...right, count: 1 })), calls(output())])
-    const args = [{ task: 'Judge it', workspace: workspace.root, output: schema, uid }]
-    const result = await client.workflow
-      .execute('agentRun', { taskQueue: queue, workflowId: id, args })
-      .finally(() => stop.abort())
-    await serving
-    expect(result.output).toEqual(right)
-    expect(requests[1].last).toContain('count: must be even')
   })
 })
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { estimateTokens } from '../../src/domain/agent/request.js'
-import { jsonSchemaOf } from '../../src/domain/agent/tools.js'
+import { jsonSchemaOf } from '../../src/domain/agent/tools/tool.js'
 import { briefMarkdown, readBriefMarkdown } from '../../src/domain/research/brief/markdown.js'
 import { parseBrief, readBrief } from '../../src/domain/research/brief/index.js'
 import { continuationFaults, continueBrief } from '../../src/domain/research/brief/continuation.js'

@@ -1,6 +1,7 @@
 import { faultPoint } from '../../adapters/fault-points.js'
 import { messagesAfter, readTranscript, remember } from '../../adapters/store/transcripts.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
+import { builtInTools } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
 import { callsOf, textOf, type ToolCall } from '../../domain/agent/messages.js'
 import { OUTPUT_TOOL } from '../../domain/agent/output.js'
@@ -82,7 +83,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
 
   const text = textOf(turn.reply.parts).trim()
   const actions = await Promise.all(
-    prepareCalls(spec, turn.reply).map((each) => checkOutput(each, spec, step)),
+    prepareCalls(spec, turn.reply, builtInTools).map((each) => checkOutput(each, spec, step)),
   )
   const isOutputTry =
     spec.output && (actions.length === 0 || actions.some(({ tool }) => tool?.name === OUTPUT_TOOL))

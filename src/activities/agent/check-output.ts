@@ -5,7 +5,9 @@ import type { AgentSpec } from '../../domain/agent/spec.js'
 import { describeIssues, messageOf } from '../../domain/errors.js'
 import type { Step } from '../step/context.js'
 
-async function violationsOf(output: JsonObject, schema: JsonObject, step: Step): Promise<string[]> {
+type Checker = Pick<Step, 'toolbox' | 'uid' | 'redact'>
+
+async function violationsOf(output: JsonObject, schema: JsonObject, step: Checker): Promise<string[]> {
   const violations = await schemaViolations(schema, output)
   if (violations.length > 0) return violations
   try {
@@ -18,7 +20,11 @@ async function violationsOf(output: JsonObject, schema: JsonObject, step: Step):
 }
 
 /** Turns an output that breaks the agent's schema into a refusal. Any other action is given back as it is. */
-export async function checkOutput(action: Action, spec: AgentSpec, step: Step): Promise<Action> {
+export async function checkOutput(
+  action: Action,
+  spec: Pick<AgentSpec, 'output'>,
+  step: Checker,
+): Promise<Action> {
   if (action.kind !== 'output' || !spec.output) return action
   const violations = await violationsOf(action.output, spec.output, step)
   const { summary, tool } = action

@@ -4,6 +4,7 @@ import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.j
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
+import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { planFile, readPlanFile } from '../../adapters/workspace/plan-file.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
@@ -19,23 +20,26 @@ interface Call {
   path: string
   head: string
   index: number
-  name: string
+  /** Whether the tool changes no file. */
+  readOnly: boolean
   spec: AgentSpec
 }
 
-/** How long a call has its folder to itself. */
-const MAX_TURN_MS = 2000
+/** After this long, a call releases the folder's lock though it is still running. */
+const MAX_LOCK_MS = 2000
 
 const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000 })
-const turns = new LRUCache<string, Promise<unknown>>({ max: 256 })
+const folderLock = keyedLimit()
 
-/** Quick calls of parallel agents take turns, so each change has one owner. A slow one holds nobody up. */
-function inTurn<Result>(root: string, work: () => Promise<Result>): Promise<Result> {
-  const earlier = turns.get(root) ?? Promise.resolve()
-  const result = earlier.then(work)
-  const lapsed = earlier.then(() => sleep(MAX_TURN_MS, undefined, { ref: false }))
-  turns.set(root, Promise.race([result.catch(() => undefined), lapsed]))
-  return result
+/** Quick calls of parallel agents run one at a time, so each change belongs to one call. A slow call blocks no other. */
+function withFolderLock<Result>(root: string, work: () => Promise<Result>): Promise<Result> {
+  return new Promise((resolve) => {
+    void folderLock(root, () => {
+      const result = work()
+      resolve(result)
+      return Promise.race([result.catch(() => undefined), sleep(MAX_LOCK_MS, undefined, { ref: false })])
+    })
+  })
 }
 
 /** Undefined where the folder can have no snapshot. That stops no run, and is told once. */
@@ -94,12 +98,12 @@ export async function checkpointed<Result>(
   step: Step,
   run: () => Promise<Result>,
 ): Promise<Result> {
-  const { access, workspace, readOnly = [] } = call.spec
-  if (access === 'read' || call.name === '__read__' || readOnly.includes(call.name)) return run()
+  const { access, workspace } = call.spec
+  if (access === 'read' || call.readOnly) return run()
   if (access === 'plan') return run().finally(() => keepDraft(call, step))
   // A session changes the user's folder only when it lands.
   if (await isSessionFolder(workspace.root, step.env)) return run()
-  return inTurn(workspace.root, () => betweenSnapshots(call, step, run))
+  return withFolderLock(workspace.root, () => betweenSnapshots(call, step, run))
 }
 
 /** Gives a fork the very prompt, tools and plan that the earlier run's agent had. */

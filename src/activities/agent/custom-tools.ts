@@ -1,6 +1,14 @@
 import { readMcpConfig } from '../../adapters/mcp/config.js'
+import type { RunnableTool } from '../../adapters/tools/tool.js'
+import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
-import type { RunnableTool, Step } from '../step/context.js'
+import type { Step } from '../step/context.js'
+
+export const missingOnWorker = (what: string): StepError =>
+  new StepError(
+    'setup',
+    `This worker lacks the ${what}. Resume with the script, or the --agent module, that defines it.`,
+  )
 
 /** The tools that the user gave the main agent: the script's, then those of MCP servers. Parks the run if one is down. */
 export async function customTools({ toolbox, settings, env, signal }: Step): Promise<RunnableTool[]> {

@@ -1,11 +1,12 @@
 import { stepKey } from '../../adapters/store/store.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { messagesAfter, readTranscript } from '../../adapters/store/transcripts.js'
+import { builtInTools } from '../../adapters/tools/index.js'
 import type { EarlierRun } from '../../domain/agent/input.js'
 import { NEVER_FINISHED } from '../../domain/agent/prompts.js'
 import { subAgentSpec, type AgentOptions } from '../../domain/agent/spec.js'
-import { StepError } from '../../domain/errors.js'
 import type { Step } from '../step/context.js'
+import { missingOnWorker } from './custom-tools.js'
 import { buildMainSpec, fixSpec } from './specs.js'
 
 interface OpenAgent extends AgentOptions {
@@ -40,13 +41,11 @@ export async function openSubAgent(
   step: Step,
 ): Promise<{ maxTurns?: number }> {
   const { data, toolbox } = step
-  const spec = subAgentSpec(name, await data.spec(parent).require(), toolbox.agents)
-  if (!spec) {
-    throw new StepError(
-      'setup',
-      `This worker lacks the sub-agent ${name}. Resume with the script or --agent that has it.`,
-    )
-  }
+  const spec = subAgentSpec(name, await data.spec(parent).require(), {
+    builtIns: builtInTools,
+    agents: toolbox.agents,
+  })
+  if (!spec) throw missingOnWorker(`sub-agent ${name}`)
   await fixSpec({ path }, step, () => spec)
   return { maxTurns: toolbox.agents.find((agent) => agent.name === name)?.maxTurns }
 }

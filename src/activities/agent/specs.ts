@@ -1,5 +1,6 @@
 /** Every agent's spec is made here, in plain runs and projects alike. */
 import { readInstructions } from '../../adapters/workspace/agents-md.js'
+import { builtInTools } from '../../adapters/tools/index.js'
 import { faultInApprovals } from '../../domain/agent/approval.js'
 import { workspaceInstructions } from '../../domain/agent/prompts.js'
 import { mainAgentSpec, type AgentOptions, type AgentSpec } from '../../domain/agent/spec.js'
@@ -18,6 +19,7 @@ async function requireKnownApprovals(step: Step): Promise<void> {
   const custom = [...(await customTools(step)), ...step.toolbox.agents.flatMap(({ tools }) => tools)]
   const fault = faultInApprovals(
     approveTools,
+    builtInTools,
     custom.map(({ definition }) => definition.name),
   )
   if (fault) throw new StepError('setup', fault, false, '--approve-tools NAMES')
@@ -32,7 +34,7 @@ export const withWorkerDefaults = (options: AgentOptions, { defaults }: Step): A
 export async function buildMainSpec(options: AgentOptions, step: Step, plan?: string): Promise<AgentSpec> {
   return mainAgentSpec(
     withWorkerDefaults(options, step),
-    { tools: await customTools(step), agents: step.toolbox.agents },
+    { builtIns: builtInTools, tools: await customTools(step), agents: step.toolbox.agents },
     plan,
   )
 }

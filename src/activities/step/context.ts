@@ -4,22 +4,14 @@ import type { Env } from '../../adapters/secrets.js'
 import type { IsLive } from '../../adapters/store/claims.js'
 import type { RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
-import type { CustomAgent, CustomTool } from '../../domain/agent/spec.js'
-import type { ToolResult } from '../../domain/agent/transcript.js'
+import type { RunnableTool } from '../../adapters/tools/tool.js'
+import type { CustomAgent } from '../../domain/agent/spec.js'
 import type { RunEvent } from '../../domain/run/events.js'
 import type { StoreRef } from '../../domain/run/hosts.js'
-import type { StepContext, WorkspaceRef } from '../../domain/run/input.js'
+import type { StepContext } from '../../domain/run/input.js'
 import type { Needs } from '../../domain/run/memo.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Usage } from '../../domain/run/usage.js'
-
-export interface RunnableTool extends CustomTool {
-  idempotent: boolean
-  run(
-    input: Record<string, unknown>,
-    call: { workspace: WorkspaceRef; signal: AbortSignal; key: string },
-  ): Promise<ToolResult>
-}
 
 /** What the user's script adds to a worker. */
 export interface Toolbox {

@@ -1,7 +1,7 @@
 import { runData, type RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { readChain } from '../../adapters/store/transcripts.js'
-import { summarize } from '../../domain/agent/dispatch.js'
+import { summarize } from '../../adapters/tools/index.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import { resultInInbox } from '../../domain/agent/transcript.js'

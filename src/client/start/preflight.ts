@@ -7,6 +7,7 @@ import { requireModel } from '../../adapters/models/choose.js'
 import { modelsIn, requirePrices } from '../../adapters/models/lineup.js'
 import { parseModelName } from '../../adapters/models/providers.js'
 import type { Env } from '../../adapters/secrets.js'
+import { builtInTools } from '../../adapters/tools/index.js'
 import { faultInApprovals } from '../../domain/agent/approval.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { Needs } from '../../domain/run/memo.js'
@@ -46,6 +47,7 @@ export function requireApprovable(
   const own = [toolbox, ...toolbox.agents].flatMap(({ tools }) => tools.map((tool) => tool.definition.name))
   const fault = faultInApprovals(
     approveTools.filter((pattern) => !/^mcp/i.test(pattern)),
+    builtInTools,
     [...new Set([...own, ...more])],
   )
   if (fault) throw new WaggleError(fault)

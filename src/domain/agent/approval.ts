@@ -2,7 +2,7 @@
 import type { Answer, Question } from '../run/questions.js'
 import { clip } from '../text.js'
 import type { ToolCall } from './messages.js'
-import { shortName, toolParameters } from './tools.js'
+import { shortName, type BuiltInTool } from './tools/tool.js'
 
 const OPTIONS = ['Approve', 'Deny']
 const CLEAR_APPROVAL = /^(approved?|yes|y)[.!]?$/i
@@ -19,8 +19,12 @@ export function namesTool(pattern: string, tool: string): boolean {
 }
 
 /** A mistyped name would leave its tool unguarded. Says what is wrong, if anything is. */
-export function faultInApprovals(patterns: string[], customTools: string[]): string | undefined {
-  const known = [...Object.keys(toolParameters), ...customTools]
+export function faultInApprovals(
+  patterns: string[],
+  builtIns: BuiltInTool[],
+  customTools: string[],
+): string | undefined {
+  const known = [...builtIns.map(({ name }) => name), ...customTools]
   const unknown = patterns.filter((pattern) => !known.some((name) => namesTool(pattern, name)))
   if (unknown.length === 0) return undefined
   return `No tool matches ${unknown.join(', ')}. Give --approve-tools some of: ${known.map(shortName).join(', ')}.`

@@ -4,6 +4,7 @@ import type { Message } from './messages.js'
 import { CALL_OUTPUT } from './output.js'
 import { REPLY_WAS_CUT, REPLY_WAS_EMPTY, SHORTEN_THE_PLAN, WRITE_THE_PLAN } from './prompts.js'
 import { describeTasks, liveTasks, type Task } from './tasks.js'
+import { askUserTool } from './tools/ask-user.js'
 import { cutToTokens, fairShare, sizeOf } from './window.js'
 
 /** Shares of the room that is left beside what must survive. */
@@ -55,7 +56,7 @@ export const sizeOfPinned = (conversation: Conversation): number =>
 
 function asUserWords(message: Message): Message | undefined {
   if (message.role === 'user') return message.recap || REMINDERS.includes(message.text) ? undefined : message
-  const isAnswer = message.role === 'tool' && message.name === '__ask_user__' && !message.isError
+  const isAnswer = message.role === 'tool' && message.name === askUserTool.name && !message.isError
   return isAnswer ? { role: 'user', text: message.text } : undefined
 }
 

@@ -2,7 +2,6 @@
 import { z } from 'zod'
 import type { Cause } from '../run/memo.js'
 import { clip, oneLine } from '../text.js'
-import type { ToolDefinition } from './messages.js'
 import type { Inbox, ToolResult } from './transcript.js'
 
 export const jsonObjectSchema = z.record(z.string(), z.unknown())
@@ -18,12 +17,6 @@ export const OUTPUT_GUIDANCE = `# Output
 A program reads your result. So, whatever is said above, do not end with a plain reply: when you have finished, call ${OUTPUT_TOOL} once, with the result as its arguments.`
 
 export const CALL_OUTPUT = `You have not given your result yet. When you have finished, call ${OUTPUT_TOOL} with the result as its arguments.`
-
-export const defineOutputTool = ({ $schema, ...schema }: JsonObject): ToolDefinition => ({
-  name: OUTPUT_TOOL,
-  description: 'Give your final result. This ends your work, so call it last.',
-  parameters: { type: 'object', properties: {}, ...schema },
-})
 
 export const wrongOutput = (violations: string[]): string =>
   `Not accepted: wrong arguments for ${OUTPUT_TOOL}. Correct these and call it again: ${clip(violations.join('; '), 20_000)}`

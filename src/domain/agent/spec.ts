@@ -3,9 +3,10 @@ import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
-import { defineOutputTool, jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
+import { jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
 import { BUILT_IN_AGENTS, DEFAULT_PROMPT, describeWorkspace, PLAN_MODE, planGuidance } from './prompts.js'
-import { defineBuiltIn, type BuiltInTool } from './tools.js'
+import { askUserTool } from './tools/ask-user.js'
+import { toolsOfferedTo, type Abilities, type BuiltInTool } from './tools/tool.js'
 
 export const modeSchema = z.enum(['plan', 'execute'])
 export type Mode = z.infer<typeof modeSchema>
@@ -52,29 +53,32 @@ export interface AgentOptions {
   output?: JsonObject
 }
 
-const builtIns = (...names: (BuiltInTool | false)[]): ToolDefinition[] =>
-  names.filter((name) => name !== false).map((name) => defineBuiltIn(name))
+/** The tools and sub-agents that a worker has. */
+interface Available {
+  builtIns: BuiltInTool[]
+  tools: CustomTool[]
+  agents: CustomAgent[]
+}
 
-const usable = (tools: CustomTool[], writes: boolean): ToolDefinition[] =>
-  tools.filter((tool) => writes || tool.readOnly).map((tool) => tool.definition)
-
-const fileTools = (writes: boolean): ToolDefinition[] =>
-  writes ? builtIns('__read__', '__write__', '__edit__') : []
-
-function marksOf(tools: CustomTool[]): Pick<AgentSpec, 'needApproval' | 'readOnly'> {
-  const marked = (mark: 'needsApproval' | 'readOnly') =>
-    tools.filter((tool) => tool[mark]).map((tool) => tool.definition.name)
-  return { needApproval: marked('needsApproval'), readOnly: marked('readOnly') }
+/** The part of a spec that concerns tools. An agent that cannot write gets only the read-only custom ones. */
+function toolFields(agent: Abilities, builtIns: BuiltInTool[], custom: CustomTool[]) {
+  const namesWith = (flag: 'needsApproval' | 'readOnly') =>
+    custom.filter((tool) => tool[flag]).map((tool) => tool.definition.name)
+  const offered = custom.filter((tool) => agent.writes || tool.readOnly).map((tool) => tool.definition)
+  return {
+    tools: [...toolsOfferedTo(agent, builtIns), ...offered],
+    needApproval: namesWith('needsApproval'),
+    readOnly: namesWith('readOnly'),
+  }
 }
 
 export function mainAgentSpec(
   { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output }: AgentOptions,
-  custom: { tools: CustomTool[]; agents: CustomAgent[] },
+  { builtIns, tools, agents }: Available,
   plan: string | undefined,
 ): AgentSpec {
   const writes = mode !== 'plan'
-  const agents = [...BUILT_IN_AGENTS, ...(writes ? custom.agents : [])]
-  const roster = agents.map(({ name, description }) => `\n- ${name}: ${description}`).join('')
+  const subAgents = [...BUILT_IN_AGENTS, ...(writes ? agents : [])]
   return {
     access: writes ? 'write' : 'plan',
     workspace,
@@ -85,17 +89,13 @@ export function mainAgentSpec(
       mode === 'execute' && planGuidance(plan),
       output && OUTPUT_GUIDANCE,
     ),
-    tools: [
-      ...builtIns('__shell__', !disableAskUser && '__ask_user__'),
-      defineBuiltIn('__sub_agent__', roster),
-      ...fileTools(writes),
-      ...builtIns(writes && 'TaskCreate', writes && 'TaskUpdate', 'TaskGet', 'TaskList'),
-      ...usable(custom.tools, writes),
-      ...(output ? [defineOutputTool(output)] : []),
-    ],
+    ...toolFields(
+      { writes, asksUser: !disableAskUser, keepsTasks: true, subAgents, output },
+      builtIns,
+      tools,
+    ),
+    subAgents: subAgents.map(({ name }) => name),
     output,
-    ...marksOf(custom.tools),
-    subAgents: agents.map(({ name }) => name),
   }
 }
 
@@ -103,29 +103,26 @@ export function mainAgentSpec(
 export function subAgentSpec(
   name: string,
   parent: AgentSpec,
-  customAgents: CustomAgent[],
+  { builtIns, agents }: Omit<Available, 'tools'>,
 ): AgentSpec | undefined {
   const { workspace } = parent
   const shared = { workspace, subAgent: name, subAgents: [] }
   const system = (prompt: string) => paragraphs(prompt, describeWorkspace(workspace))
   const builtIn = BUILT_IN_AGENTS.find((agent) => agent.name === name)
-  if (builtIn)
-    return { ...shared, access: 'read', system: system(builtIn.systemPrompt), tools: builtIns('__shell__') }
+  if (builtIn) {
+    const tools = toolsOfferedTo({ writes: false }, builtIns)
+    return { ...shared, access: 'read', system: system(builtIn.systemPrompt), tools }
+  }
 
-  const custom = customAgents.find((agent) => agent.name === name)
+  const custom = agents.find((agent) => agent.name === name)
   const writes = parent.access === 'write'
-  const mayAsk = parent.tools.some((tool) => tool.name === '__ask_user__')
+  const asksUser = parent.tools.some((tool) => tool.name === askUserTool.name)
   return (
     custom && {
       ...shared,
       access: writes ? 'write' : 'read',
       system: system(custom.systemPrompt),
-      tools: [
-        ...builtIns('__shell__', mayAsk && '__ask_user__'),
-        ...fileTools(writes),
-        ...usable(custom.tools, writes),
-      ],
-      ...marksOf(custom.tools),
+      ...toolFields({ writes, asksUser }, builtIns, custom.tools),
       model: custom.model,
     }
   )

@@ -1,6 +1,7 @@
 /** Rebuilds an agent's state as of a given step. */
 import type { ToolCall } from '../agent/messages.js'
 import { applyTaskCall, taskParameters, type Task, type TaskCall } from '../agent/tasks.js'
+import { subAgentTool } from '../agent/tools/sub-agent.js'
 import type { Inbox } from '../agent/transcript.js'
 
 const REWOUND_NOTICE =
@@ -13,7 +14,7 @@ const REWOUND_NOTICE =
  */
 export function resultsAsOf(calls: ToolCall[], nextInbox: Inbox, subAgentsFinished: boolean): Inbox {
   return calls.flatMap(({ name }, call): Inbox =>
-    name === '__sub_agent__' && !subAgentsFinished
+    name === subAgentTool.name && !subAgentsFinished
       ? [{ call, text: REWOUND_NOTICE, isError: true }]
       : nextInbox.filter((entry) => 'call' in entry && entry.call === call),
   )

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { readTranscript } from '../../../adapters/store/transcripts.js'
+import { builtInTools } from '../../../adapters/tools/index.js'
 import { textOf } from '../../../domain/agent/messages.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { readPlan } from '../../../domain/project/plan/index.js'
@@ -42,6 +43,7 @@ export async function openPlanner(input: AgentOptions & { path: string }, step: 
     withWorkerDefaults(input, step),
     { ...memory, plan, templates },
     maxQuotedChars(step),
+    builtInTools,
   )
   await fixSpec({ path: input.path }, step, () => spec)
 }

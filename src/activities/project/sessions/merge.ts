@@ -19,7 +19,7 @@ import {
 import { excerpt, oneLine, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
-import { requireShell, runCommand } from '../../shared/run-command.js'
+import { requireShell, runCommand } from '../../../adapters/shell/run-command.js'
 import { endSession, endUnmerged, whyWithdrawn } from './end.js'
 import {
   checkResultSchema,

@@ -14,7 +14,7 @@ import { paragraphs, plainText } from '../../../domain/text.js'
 import { buildMainSpec, fixSpec } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
-import { requireShell } from '../../shared/run-command.js'
+import { requireShell } from '../../../adapters/shell/run-command.js'
 import { projectRecords, readValidPlan, type SessionRef } from './records.js'
 
 const MAX_DOCUMENTS = 120

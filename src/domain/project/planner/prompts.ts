@@ -1,7 +1,7 @@
 import { textOf, type Message } from '../../agent/messages.js'
 import { BUILT_IN_AGENTS, describeWorkspace } from '../../agent/prompts.js'
 import type { AgentOptions, AgentSpec } from '../../agent/spec.js'
-import { defineBuiltIn } from '../../agent/tools.js'
+import { toolsOfferedTo, type BuiltInTool } from '../../agent/tools/tool.js'
 import { clip, excerpt, paragraphs } from '../../text.js'
 import { SESSION_TYPES, type Templates } from '../files/templates.js'
 import { extraHeadings } from './proposal.js'
@@ -52,6 +52,7 @@ export function plannerSpec(
   { workspace, systemPrompt, disableAskUser }: AgentOptions,
   { project, scratchpad, plan, templates }: PlannerContext,
   maxChars: number,
+  builtIns: BuiltInTool[],
 ): AgentSpec {
   const explorers = BUILT_IN_AGENTS.filter(({ name }) => name === 'explore')
   const agentList = explorers.map(({ name, description }) => `\n- ${name}: ${description}`).join('')
@@ -70,11 +71,7 @@ export function plannerSpec(
       quoteFile('.ctx/scratchpad.md', scratchpad, maxChars / 4),
       previous && paragraphs('# The previous plan', previous, REVISING),
     ),
-    tools: [
-      defineBuiltIn('__shell__'),
-      ...(disableAskUser ? [] : [defineBuiltIn('__ask_user__')]),
-      defineBuiltIn('__sub_agent__', agentList),
-    ],
+    tools: toolsOfferedTo({ writes: false, asksUser: !disableAskUser, subAgents: explorers }, builtIns),
     subAgents: explorers.map(({ name }) => name),
   }
 }

@@ -1,20 +1,27 @@
-import { requireRoom } from '../../adapters/fs/disk-space.js'
-import { runShell, sandboxProblem, type ShellResult } from '../../adapters/shell/index.js'
-import { outputsFolder, requireWorkspace } from '../../adapters/workspace/folders.js'
+import { requireRoom } from '../fs/disk-space.js'
+import { runShell, sandboxProblem, type ShellResult } from './index.js'
+import { outputsFolder, requireWorkspace } from '../workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
-import type { Step } from '../step/context.js'
+import type { RunEvent } from '../../domain/run/events.js'
+import type { StepContext } from '../../domain/run/input.js'
+import type { Env } from '../secrets.js'
 
-type CommandTarget = Pick<AgentSpec, 'workspace' | 'access'>
+export type CommandTarget = Pick<AgentSpec, 'workspace' | 'access'>
 
-/**
- * Throws, which parks the run, if no command could start: the folder is gone, the disk is full or the
- * sandbox is missing.
- */
+/** What a command needs from the activity that runs it. */
+export interface CommandContext extends StepContext {
+  env: Env
+  /** Aborted when the run is cancelled or the worker stops. */
+  signal: AbortSignal
+  emit: (event: RunEvent) => void
+}
+
+/** Throws, which parks the run, if no command could start: the folder is gone, the disk is full or the sandbox is missing. */
 export async function requireShell(
   { workspace, access }: CommandTarget,
-  { env, settings }: Step,
+  { env, settings }: CommandContext,
 ): Promise<void> {
   requireWorkspace(workspace.root)
   if (access !== 'read') await requireRoom(workspace.root)
@@ -30,20 +37,20 @@ export async function requireShell(
 export async function runCommand(
   command: string,
   { workspace, access, agent }: CommandTarget & { agent: string },
-  step: Step,
+  context: CommandContext,
 ): Promise<ShellResult & { text: string; isError: boolean }> {
-  const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = step.settings
+  const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = context.settings
   const result = await runShell({
     command,
     workspace,
     access,
     sandbox: sandbox !== 'off',
     allowNetwork,
-    readable: [outputsFolder(step.env, step.uid)],
-    env: step.env,
+    readable: [outputsFolder(context.env, context.uid)],
+    env: context.env,
     timeoutMs: commandTimeout * 1000,
-    signal: step.signal,
-    onOutput: (delta) => step.emit({ type: 'tool_output', agent, delta }),
+    signal: context.signal,
+    onOutput: (delta) => context.emit({ type: 'tool_output', agent, delta }),
   })
   const endNote = {
     exited: `exit code ${result.exitCode}`,

@@ -1,0 +1,21 @@
+import { z } from 'zod'
+import { requireRoom } from '../fs/disk-space.js'
+import { editText } from '../workspace/edit.js'
+import { defineFileTool, path } from './file-tool.js'
+
+export const editTool = defineFileTool({
+  name: '__edit__',
+  description:
+    'Replace text in a file. oldText must match exactly one place, unless you set replaceAll. ' +
+    'All else in the file stays as it is.',
+  parameters: z.object({
+    path,
+    oldText: z.string().min(1).describe('Exactly as in the file, with its indentation and no line numbers'),
+    newText: z.string().describe('What takes its place'),
+    replaceAll: z.boolean().optional().describe('Replace every match'),
+  }),
+  readOnly: false,
+  idempotent: false,
+  requireReady: ({ workspace }) => requireRoom(workspace.root),
+  run: ({ path, ...edit }, { workspace, env }) => editText(path, edit, { workspace, env }),
+})

@@ -1,0 +1,24 @@
+/** What the file tools share. */
+import { z } from 'zod'
+import { shortName } from '../../domain/agent/tools/tool.js'
+import { messageOf } from '../../domain/errors.js'
+import { defineTool, type ToolContext, type ToolDeclaration } from './tool.js'
+
+export const path = z.string().min(1).max(4096).describe("From the workspace's root")
+
+type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {
+  /** Gives the result's text. The model gets any error after the file's path. */
+  run(input: Input, context: ToolContext): Promise<string>
+}
+
+export const defineFileTool = <Input extends { path: string }>(tool: FileToolDeclaration<Input>) =>
+  defineTool<Input>({
+    isOfferedTo: ({ writes }) => writes,
+    summarize: ({ path }) => (typeof path === 'string' ? `${shortName(tool.name)}: ${path}` : undefined),
+    ...tool,
+    run: (input, context) =>
+      tool.run(input, context).then(
+        (text) => ({ text, isError: false }),
+        (error: unknown) => ({ text: `${input.path}: ${messageOf(error)}`, isError: true }),
+      ),
+  })

@@ -1,0 +1,29 @@
+import { summarizeCall } from '../../domain/agent/dispatch.js'
+import type { ToolCall } from '../../domain/agent/messages.js'
+import { askUserTool } from '../../domain/agent/tools/ask-user.js'
+import { outputTool } from '../../domain/agent/tools/output.js'
+import { subAgentTool } from '../../domain/agent/tools/sub-agent.js'
+import { taskTools } from '../../domain/agent/tools/tasks.js'
+import type { BuiltInTool } from '../../domain/agent/tools/tool.js'
+import { editTool } from './edit.js'
+import { readTool } from './read.js'
+import { shellTool } from './shell.js'
+import type { RunnableTool } from './tool.js'
+import { writeTool } from './write.js'
+
+/** Every built-in tool, in the order in which a model is shown them. Add a new tool here. */
+export const builtInTools: (BuiltInTool | (BuiltInTool & RunnableTool))[] = [
+  shellTool,
+  askUserTool,
+  subAgentTool,
+  readTool,
+  writeTool,
+  editTool,
+  ...taskTools,
+  outputTool,
+]
+
+export const findBuiltIn = (name: string) => builtInTools.find((tool) => tool.name === name)
+
+/** A call of any tool, on one line. */
+export const summarize = (call: ToolCall): string => summarizeCall(call, findBuiltIn(call.name))

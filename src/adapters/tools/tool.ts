@@ -1,0 +1,35 @@
+/** Tools that a worker runs, in the `callTool` activity. */
+import type { CustomTool } from '../../domain/agent/spec.js'
+import { definitionOf, type BuiltInTool } from '../../domain/agent/tools/tool.js'
+import type { JsonObject } from '../../domain/agent/output.js'
+import type { ToolResult } from '../../domain/agent/transcript.js'
+import type { CommandContext, CommandTarget } from '../shell/run-command.js'
+
+export interface ToolContext extends CommandContext, CommandTarget {
+  /** The path of the agent that makes the call. */
+  agent: string
+  /** Identifies the call, and stays the same when its activity is retried. */
+  key: string
+  redact: (text: string) => string
+}
+
+/** A built-in tool, one of the user's script, or one of an MCP server. */
+export interface RunnableTool<Input = JsonObject> extends CustomTool {
+  /** Whether a call that a crash interrupted may run again. */
+  idempotent: boolean | ((context: ToolContext) => boolean)
+  /** Runs before the call counts as started. An error here parks the run, and the call is made at `resume`. */
+  requireReady?(context: ToolContext): Promise<void>
+  /** An error here becomes the call's result. */
+  run(input: Input, context: ToolContext): Promise<ToolResult>
+}
+
+export type ToolDeclaration<Input> = Omit<BuiltInTool<Input>, 'handle'> &
+  Omit<RunnableTool<Input>, 'definition' | 'needsApproval'>
+
+/** Makes a built-in tool whose `run` gets parsed arguments. */
+export const defineTool = <Input>(tool: ToolDeclaration<Input>): BuiltInTool & RunnableTool => ({
+  ...tool,
+  definition: definitionOf(tool),
+  needsApproval: false,
+  run: (input, context) => tool.run(tool.parameters.parse(input), context),
+})

@@ -1,0 +1,15 @@
+import { z } from 'zod'
+import { requireRoom } from '../fs/disk-space.js'
+import { writeText } from '../workspace/edit.js'
+import { defineFileTool, path } from './file-tool.js'
+
+export const writeTool = defineFileTool({
+  name: '__write__',
+  description:
+    'Create a text file, with its folders, or replace all of one. To change part of a file, use __edit__.',
+  parameters: z.object({ path, content: z.string().describe('The whole text of the file') }),
+  readOnly: false,
+  idempotent: false,
+  requireReady: ({ workspace }) => requireRoom(workspace.root),
+  run: ({ path, content }, { workspace, env }) => writeText(path, content, { workspace, env }),
+})
