@@ -1,4 +1,4 @@
-/** The moments at which a crash does most harm. The chaos harness listens, and kills the process there. */
+/** Named points where a crash would do the most harm. The chaos harness subscribes, and kills the process at one. */
 import { channel } from 'node:diagnostics_channel'
 
 export type FaultPoint =
@@ -13,7 +13,7 @@ export type FaultPoint =
 
 const points = channel('waggle:fault-point')
 
-/** Does nothing unless a listener was loaded into the process. `subject` is the step, tool or file at hand. */
+/** A no-op unless the process has a subscriber. `subject` names the step, tool or file. */
 export function faultPoint(name: FaultPoint, subject = ''): void {
   if (points.hasSubscribers) points.publish({ name, subject })
 }

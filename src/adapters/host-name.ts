@@ -1,4 +1,4 @@
-/** A cluster knows a host by a name that its `WAGGLE_HOME` keeps, so the name outlasts a container. */
+/** A host's name in a cluster. It is stored in `WAGGLE_HOME`, so it survives a new container. */
 import { randomBytes } from 'node:crypto'
 import { mkdir } from 'node:fs/promises'
 import { hostname } from 'node:os'
@@ -12,7 +12,7 @@ const fileOf = (env: Env): string => join(waggleHome(env), 'host-name')
 export const recordedHostName = async (env: Env): Promise<string | undefined> =>
   (await readIfPresent(fileOf(env)))?.trim()
 
-/** Records `name`. With none, a home that has no name gets one, which no other home on the machine has. */
+/** Stores `name`. Without one, returns the stored name, or generates one that is unique on this machine. */
 export async function nameHost(env: Env, name?: string): Promise<string> {
   const recorded = await recordedHostName(env)
   if (recorded && (name ?? recorded) === recorded) return recorded

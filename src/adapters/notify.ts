@@ -1,4 +1,4 @@
-/** Calls the user's own command with news of a run. */
+/** Runs the user's notify command when a run needs a person or ends. */
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { z } from 'zod'
@@ -9,8 +9,8 @@ import { oneLine } from '../domain/text.js'
 import { redactor, withoutSecrets, type Env } from './secrets.js'
 import { openStore } from './store/store.js'
 
-const LIMIT_MS = 10_000
-const MAX_FACT_CHARS = 2000
+const TIMEOUT_MS = 10_000
+const MAX_FIELD_CHARS = 2000
 
 export interface NotifySetup {
   command: string
@@ -19,47 +19,51 @@ export interface NotifySetup {
   limitMs?: number
 }
 
-interface Subject {
+interface NotifiedRun {
   runId: string
   kind: string
   url?: string
-  /** Differs between two runs that have one id. */
+  /** Temporal's run id, which tells apart two runs with the same `runId`. */
   execution: string
 }
 
-type Facts = Record<string, string | undefined>
+type Fields = Record<string, string | undefined>
 
-const variablesOf = (facts: Facts): Env =>
+const variablesOf = (fields: Fields): Env =>
   Object.fromEntries(
-    Object.entries(facts).map(([name, value = '']) => [
+    Object.entries(fields).map(([name, value = '']) => [
       `WAGGLE_RUN_${name === 'runId' ? 'ID' : name.toUpperCase()}`,
-      oneLine(value, MAX_FACT_CHARS),
+      oneLine(value, MAX_FIELD_CHARS),
     ]),
   )
 
-/** A command gets the secrets that it names, such as a webhook's token, and no other. */
-function namedIn(command: string, env: Env): Env {
+/** The command receives only the secrets that it refers to, such as a webhook token. */
+function variablesUsedIn(command: string, env: Env): Env {
   const names = [...command.matchAll(/\$\{?(\w+)/g)].map(([, name = '']) => name)
   return Object.fromEntries(names.map((name) => [name, env[name]]))
 }
 
-async function call({ command, env, limitMs = LIMIT_MS }: NotifySetup, variables: Env, input: string) {
-  // In a group of its own, so that the limit ends all that it started.
+async function runCommand(
+  { command, env, limitMs = TIMEOUT_MS }: NotifySetup,
+  variables: Env,
+  input: string,
+) {
+  // Its own process group, so that a timeout also kills its children.
   const child = spawn(command, {
     shell: true,
     detached: true,
-    env: { ...withoutSecrets(env), ...namedIn(command, env), ...variables },
+    env: { ...withoutSecrets(env), ...variablesUsedIn(command, env), ...variables },
     stdio: ['pipe', 'ignore', 'pipe'],
   })
-  let said = ''
-  child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(0, MAX_FACT_CHARS)))
+  let stderr = ''
+  child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(0, MAX_FIELD_CHARS)))
   child.stdin.on('error', () => undefined).end(`${input}\n`)
-  const limit = AbortSignal.timeout(limitMs)
+  const timeout = AbortSignal.timeout(limitMs)
   try {
-    const [code, signal] = (await once(child, 'exit', { signal: limit })) as [number | null, string | null]
-    if (code !== 0) throw new Error(`${signal ?? `exit code ${String(code)}`}${said && `: ${said}`}`)
+    const [code, signal] = (await once(child, 'exit', { signal: timeout })) as [number | null, string | null]
+    if (code !== 0) throw new Error(`${signal ?? `exit code ${String(code)}`}${stderr && `: ${stderr}`}`)
   } catch (error) {
-    if (!limit.aborted || child.pid === undefined) throw error
+    if (!timeout.aborted || child.pid === undefined) throw error
     process.kill(-child.pid, 'SIGKILL')
     throw new Error(`stopped after ${limitMs / 1000} s`, { cause: error })
   } finally {
@@ -68,41 +72,47 @@ async function call({ command, env, limitMs = LIMIT_MS }: NotifySetup, variables
 }
 
 export class Notifier {
-  private readonly calls = new Set<Promise<unknown>>()
+  private readonly running = new Set<Promise<unknown>>()
 
   constructor(private readonly setup: NotifySetup) {}
 
   /** Returns at once, and never throws. */
-  tell(subject: Subject, before: Partial<Memo>, after: Partial<Memo>): void {
+  notify(run: NotifiedRun, before: Partial<Memo>, after: Partial<Memo>): void {
     const { env, warn } = this.setup
-    for (const news of notificationsBetween(before, after)) {
-      const calling = this.deliver(subject, news, after)
+    for (const notification of notificationsBetween(before, after)) {
+      const delivery = this.deliver(run, notification, after)
         .catch((error: unknown) => {
           const cause = oneLine(redactor(env)(messageOf(error)), 300)
-          warn(`The notify command failed for ${subject.runId} (${cause}). The run is not affected.`)
+          warn(`The notify command failed for ${run.runId} (${cause}). The run is not affected.`)
         })
-        .finally(() => this.calls.delete(calling))
-      this.calls.add(calling)
+        .finally(() => this.running.delete(delivery))
+      this.running.add(delivery)
     }
   }
 
-  /** Resolves once the calls under way have ended, or reached their limit. */
+  /** Resolves when every running command has ended or timed out. */
   async settled(): Promise<void> {
-    await Promise.allSettled(this.calls)
+    await Promise.allSettled(this.running)
   }
 
   private async deliver(
-    { execution, ...run }: Subject,
+    { execution, ...run }: NotifiedRun,
     { event, id, message }: Notification,
     memo: Partial<Memo>,
   ) {
     const { uid, status, task, workspace, next, verdicts, questions, planHash, interrupted } = memo
-    // A workflow task that fails is done again. A plan or a cause comes up anew only after a person's word.
-    const matter = ['notified', execution, event, id, (event === 'review' || event === 'parked') && verdicts]
-    const told = uid && openStore(this.setup.env).step(uid, matter, z.literal(true))
-    // A run that parked on a full disk is still news.
-    if (told && !(await told.create(true).catch(() => true))) return
-    const facts = { ...run, event, status, message, task, workspace, next, reason: interrupted?.reason }
-    await call(this.setup, variablesOf(facts), JSON.stringify({ ...facts, questions, planHash }))
+    // Deduplicates across retried workflow tasks. The same review or parking counts again only after a person responds.
+    const identity = [
+      'notified',
+      execution,
+      event,
+      id,
+      (event === 'review' || event === 'parked') && verdicts,
+    ]
+    const marker = uid && openStore(this.setup.env).step(uid, identity, z.literal(true))
+    // If the marker cannot be stored, as on a full disk, notify anyway.
+    if (marker && !(await marker.create(true).catch(() => true))) return
+    const fields = { ...run, event, status, message, task, workspace, next, reason: interrupted?.reason }
+    await runCommand(this.setup, variablesOf(fields), JSON.stringify({ ...fields, questions, planHash }))
   }
 }

@@ -8,7 +8,7 @@ const URL_PASSWORD = /\b[a-z][a-z0-9+.-]*:\/\/[^\s/:@]*:([^\s/@]+)@/i
 // As in `?password=…` or `Server=db;Password=…`.
 const FIELD_PASSWORD = /(?:^|[?&;\s])password=([^\s&;]+)/i
 
-// Shorter values, such as "true" or "local", would blot out ordinary words.
+// Hiding shorter values, such as "true" or "local", would hide ordinary words.
 const MIN_SECRET_CHARS = 8
 
 function secretIn(name: string, value: string): string | undefined {
@@ -27,7 +27,7 @@ export function withoutSecrets(env: Env): Record<string, string> {
   )
 }
 
-/** As it is sent, and as a URL, a server or a line of JSON may give it back. */
+/** The forms in which a secret may be echoed: as is, without its scheme, URL-encoded, and JSON-escaped. */
 function spellingsOf(secret: string): string[] {
   const bare = secret.trim().replace(/^(Bearer|Basic|Token) /i, '')
   return [
@@ -57,24 +57,24 @@ export function redactor(env: Env): (text: string) => string {
     secrets.reduce((rest, { name, secret }) => rest.replaceAll(secret, `[${name} hidden]`), text)
 }
 
-/** The same for a text that comes in pieces. An end that may be the start of a secret waits for the next piece. */
-export function streamRedactor(env: Env): { push(piece: string): string; end(): string } {
+/** A redactor for streamed text. It buffers a tail that could be the start of a secret. */
+export function streamRedactor(env: Env): { push(chunk: string): string; end(): string } {
   const secrets = secretsOf(env).map(({ secret }) => secret)
   const redact = redactor(env)
-  let held = ''
-  const isUndecided = (at: number) =>
-    secrets.some((secret) => held.length - at < secret.length && secret.startsWith(held.slice(at)))
+  let buffered = ''
+  const mayStartSecret = (at: number) =>
+    secrets.some((secret) => buffered.length - at < secret.length && secret.startsWith(buffered.slice(at)))
   return {
-    push(piece) {
-      held += piece
+    push(chunk) {
+      buffered += chunk
       let cut = 0
-      // A whole secret is stepped over, so that no cut falls inside it.
-      while (cut < held.length && !isUndecided(cut))
-        cut += secrets.find((secret) => held.startsWith(secret, cut))?.length ?? 1
-      const ready = held.slice(0, cut)
-      held = held.slice(cut)
+      // Skip over a whole secret, so that it is never split.
+      while (cut < buffered.length && !mayStartSecret(cut))
+        cut += secrets.find((secret) => buffered.startsWith(secret, cut))?.length ?? 1
+      const ready = buffered.slice(0, cut)
+      buffered = buffered.slice(cut)
       return redact(ready)
     },
-    end: () => redact(held),
+    end: () => redact(buffered),
   }
 }

@@ -104,7 +104,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   }
 
   await warm
-  const withdraw = toolbox && (await register(env, queue, outlets.relay.admit))
+  const withdraw = toolbox && (await register(env, queue, outlets.relay.accept))
   const shutDown = () => {
     withdraw?.()
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()

@@ -5,7 +5,7 @@ import { nameHost } from '../adapters/host-name.js'
 import { stderrLogger } from '../adapters/log.js'
 import { readMcpConfig } from '../adapters/mcp/config.js'
 import { chooseModel } from '../adapters/models/choose.js'
-import { requireLineup } from '../adapters/models/lineup.js'
+import { requireRunModels } from '../adapters/models/run-models.js'
 import { sandboxProblem } from '../adapters/shell/index.js'
 import { identifyStore } from '../adapters/store/identity.js'
 import { openStore } from '../adapters/store/store.js'
@@ -87,7 +87,7 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
   const toolbox = makeToolbox(config)
   const defaults = runDefaults(config)
   const { model, mcpConfig } = defaults.settings
-  if (model !== undefined) await requireLineup(defaults.settings, env, toolbox)
+  if (model !== undefined) await requireRunModels(defaults.settings, env, toolbox)
   if (mcpConfig !== undefined) await readMcpConfig(mcpConfig, env)
 
   const print = (line: string) => void process.stderr.write(`${line}\n`)

@@ -40,7 +40,7 @@ export function wireSinks(
     if (info.parent) return
     const memo: Partial<Memo> = info.memo ?? {}
     relay.send(memo.uid ?? '', { type: 'changed' })
-    notifier?.tell({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
+    notifier?.notify({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
   }
   return { face: { changed: { fn } } }
 }

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { requireLineup } from '../../src/adapters/models/lineup.js'
+import { requireRunModels } from '../../src/adapters/models/run-models.js'
 import { folderBlobs } from '../../src/adapters/store/blobs.js'
 import { charges } from '../../src/adapters/store/charges.js'
 import { runData } from '../../src/adapters/store/run-data.js'
@@ -72,12 +72,14 @@ describe("a run's models", () => {
 
   test('come from the settings, or else the environment', async () => {
     const named = { ...env, WAGGLE_PLAN_MODEL: 'Ollama:big\r', WAGGLE_SUB_AGENT_MODEL: 'ollama:small' }
-    expect(await requireLineup({ subAgentModel: 'ollama:tiny' }, named, plain)).toEqual({
+    expect(await requireRunModels({ subAgentModel: 'ollama:tiny' }, named, plain)).toEqual({
       model,
       planModel: 'ollama:big',
       subAgentModel: 'ollama:tiny',
     })
-    await expect(requireLineup({ planModel: 'openai:gpt-5' }, env, plain)).rejects.toThrow('OPENAI_API_KEY')
+    await expect(requireRunModels({ planModel: 'openai:gpt-5' }, env, plain)).rejects.toThrow(
+      'OPENAI_API_KEY',
+    )
   })
 
   test.each([
@@ -86,7 +88,7 @@ describe("a run's models", () => {
     [{ subAgentModel: 'ollama:x' }, []],
     [{}, [{ model: 'ollama:x' }]],
   ])('must all have a price under a cost cap: %j %j', async (settings, agents) => {
-    await expect(requireLineup({ ...settings, maxCost: 1 }, env, { ...plain, agents })).rejects.toThrow(
+    await expect(requireRunModels({ ...settings, maxCost: 1 }, env, { ...plain, agents })).rejects.toThrow(
       /ollama:x is unknown.*--max-tokens/,
     )
   })

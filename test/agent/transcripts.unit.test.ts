@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { folderBlobs } from '../../src/adapters/store/blobs.js'
 import { runData } from '../../src/adapters/store/run-data.js'
 import { Store } from '../../src/adapters/store/store.js'
-import { forget, readTranscript } from '../../src/adapters/store/transcripts.js'
+import { evictTranscript, readTranscript } from '../../src/adapters/store/transcripts.js'
 import { totalUsage } from '../../src/domain/run/usage.js'
 
 const folder = mkdtempSync(join(tmpdir(), 'waggle-transcripts-'))
@@ -34,7 +34,7 @@ test('a worker reads only the turns that others took since its last, and gets th
   // Three replies, and the result before each.
   expect(reads).toBe(6)
 
-  forget('turn-20')
+  evictTranscript('turn-20')
   reads = 0
   expect(await readTranscript(data, 'turn-20')).toEqual(caughtUp)
   expect(reads).toBe(39)

@@ -1,7 +1,7 @@
 // What a trial has left on disk.
 import { readdir, readFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
-import { isDraft } from '../../src/adapters/fs/temp-files.js'
+import { isTempFile } from '../../src/adapters/fs/temp-files.js'
 import { unlessMissing } from '../../src/adapters/fs/atomic.js'
 import { git } from './scenarios.js'
 
@@ -49,7 +49,7 @@ export interface Stored {
 /** Read from the store's files, so that no code under test vouches for itself. */
 export async function readStore(home: string): Promise<Stored[]> {
   const files = (await filesIn(join(home, 'store/runs'))).filter(
-    (file) => /\/steps\//.test(file) && !isDraft(file),
+    (file) => /\/steps\//.test(file) && !isTempFile(file),
   )
   return Promise.all(
     files.map(async (file) => {

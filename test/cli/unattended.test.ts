@@ -96,7 +96,7 @@ describe('the relay', () => {
   const started = { type: 'model_start', agent: 'main' }
   async function worker(queue) {
     const relay = new Relay(() => [started])
-    const withdraw = await register(env, queue, relay.admit)
+    const withdraw = await register(env, queue, relay.accept)
     return { relay, stop: () => [withdraw(), relay.close()] }
   }
 
@@ -145,7 +145,7 @@ describe('notifying', () => {
     const warnings = []
     const notifier = new Notifier({ command, env, limitMs, warn: (message) => warnings.push(message) })
     for (const after of changes) {
-      notifier.tell({ runId: 'r', kind: 'agentRun', execution: command }, running, after)
+      notifier.notify({ runId: 'r', kind: 'agentRun', execution: command }, running, after)
       await notifier.settled()
     }
     return warnings

@@ -44,7 +44,7 @@ export function behavesAsASource(given: () => { database: string; env?: Record<s
   test('limits rows and time', async () => {
     const { title, marks } = await ask(`${ENDLESS} SELECT i FROM n -- all of them`)
     expect([title, marks.length]).toEqual([expect.stringContaining('first 200 rows'), 200])
-    const runaway = { sql: `${ENDLESS} SELECT count(*) FROM n`, mostRows: 1, timeoutMs: 400 }
+    const runaway = { sql: `${ENDLESS} SELECT count(*) FROM n`, maxRows: 1, timeoutMs: 400 }
     await expect(given().direct.select({ ...runaway, signal: new AbortController().signal })).rejects.toThrow(
       /more than 0.4 s|statement timeout/,
     )

@@ -1,5 +1,5 @@
 import { faultPoint } from '../../adapters/fault-points.js'
-import { messagesAfter, readTranscript, remember } from '../../adapters/store/transcripts.js'
+import { messagesAfter, readTranscript, cacheTranscript } from '../../adapters/store/transcripts.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
@@ -56,7 +56,7 @@ async function takeTurn(head: string, input: CallModel, spec: AgentSpec, step: S
   // Of two attempts, the first to finish stands.
   if (!(await step.data.node(head).keep(turn))) return step.data.node(head).require()
   faultPoint('reply.stored')
-  remember(head, { messages: [...messages, replyMessage(turn)], last: turn }, input.head)
+  cacheTranscript(head, { messages: [...messages, replyMessage(turn)], last: turn }, input.head)
   return turn
 }
 

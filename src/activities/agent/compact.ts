@@ -1,6 +1,11 @@
 import { faultPoint } from '../../adapters/fault-points.js'
 import { stepKey } from '../../adapters/store/store.js'
-import { forget, messagesAfter, readChain, readTranscript } from '../../adapters/store/transcripts.js'
+import {
+  evictTranscript,
+  messagesAfter,
+  readChain,
+  readTranscript,
+} from '../../adapters/store/transcripts.js'
 import { planCompaction, sizeOfPinned, type Conversation } from '../../domain/agent/compaction.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
@@ -122,7 +127,7 @@ export async function compact(
   const head = stepKey(step.uid, [path, 'compaction', input.head, input.inbox])
   const node = await step.data.node(head).once(() => fold(input, step))
   faultPoint('reply.stored')
-  forget(input.head)
+  evictTranscript(input.head)
   if (node.kind !== 'compaction') throw new Error(`Step ${head} holds no compaction.`)
   await step.data.agent(path).write({ path, head, usage: node.spent, at: node.at })
   step.emit({ type: 'notice', message: `Compacted the conversation of ${path} to fit its model's window.` })

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
-import { requireLineup } from '../../adapters/models/lineup.js'
+import { requireRunModels } from '../../adapters/models/run-models.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
@@ -34,7 +34,7 @@ export async function openRun(
   const defaults = step.defaults?.settings
   try {
     if (input.output) await requireOutputSchema(input.output)
-    const lineup = await requireLineup({ ...defaults, ...step.settings }, env, step.toolbox, input)
+    const models = await requireRunModels({ ...defaults, ...step.settings }, env, step.toolbox, input)
     if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
       throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)
     }
@@ -42,7 +42,7 @@ export async function openRun(
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
-    return { workspace, ...defaults, ...lineup, searchable: await step.hasSearchAttributes() }
+    return { workspace, ...defaults, ...models, searchable: await step.hasSearchAttributes() }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error) }
     throw error

@@ -1,5 +1,5 @@
 import { stepKey } from '../../adapters/store/store.js'
-import { acquireProcessLock, wakeOrEnd } from '../../adapters/ipc/process-lock.js'
+import { acquireProcessLock, suspendedMessage } from '../../adapters/ipc/process-lock.js'
 import type { Step } from './context.js'
 
 /**
@@ -11,7 +11,8 @@ export async function withStepLock(name: string, input: unknown, step: Step, wor
   const release = await acquireProcessLock(step.env, stepKey(step.uid, [name, input]), {
     signal: step.signal,
     onSuspended(pid) {
-      if (pid !== told) step.emit({ type: 'notice', message: wakeOrEnd(pid, 'is in the middle of a step') })
+      if (pid !== told)
+        step.emit({ type: 'notice', message: suspendedMessage(pid, 'is in the middle of a step') })
       told = pid
     },
   })

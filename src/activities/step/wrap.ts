@@ -1,6 +1,6 @@
 /** What every activity shares: heartbeats, cancellation, and which failures Temporal retries. */
 import { ApplicationFailure, CancelledFailure, Context, type Info } from '@temporalio/activity'
-import { clearDrafts, notingDrafts } from '../../adapters/fs/temp-files.js'
+import { removeStaleTempFiles, trackingTempFiles } from '../../adapters/fs/temp-files.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import { runData } from '../../adapters/store/run-data.js'
@@ -28,7 +28,7 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
   const underWay = new Map<string, Work>()
   const home = waggleHome(host.env)
-  const cleared = clearDrafts(home)
+  const cleared = removeStaleTempFiles(home)
 
   function startOrJoin(info: Info, begin: (signal: AbortSignal) => Promise<unknown>): Work {
     const id = `${info.workflowExecution?.runId ?? ''}/${info.activityId}`
@@ -39,7 +39,7 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
     supervisor.stopping.addEventListener('abort', abort)
     if (supervisor.stopping.aborted) abort()
     const result = cleared
-      .then(() => notingDrafts(home, () => begin(stop.signal)))
+      .then(() => trackingTempFiles(home, () => begin(stop.signal)))
       .finally(() => {
         underWay.delete(id)
         supervisor.stopping.removeEventListener('abort', abort)

@@ -1,17 +1,17 @@
-/** The user's repository, as `--commit` needs it. */
+/** The checked-out branch of the user's repository, for the `commit` option. */
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { WaggleError } from '../../domain/errors.js'
+import { WaggleError, type ErrorCode } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
 import { type Git, gitWith, lineOf, usersEnv } from './git.js'
-import { type Name, nameOf } from './names.js'
-import { topOf } from './user-git.js'
+import { type BytePath, toBytePath } from './names.js'
+import { repositoryRootOf } from './user-git.js'
 
 export interface Branch {
   git: Git
   top: string
-  /** From the top to the workspace, with its slash. */
-  prefix: Name
+  /** The workspace's path from the repository's root, with a trailing slash. */
+  prefix: BytePath
   ref: string
   /** Undefined before the first commit. */
   head?: string
@@ -25,11 +25,13 @@ const UNFINISHED = {
   'rebase-apply': 'rebase',
 }
 
-/** Refuses where a commit cannot be made. */
+/** Throws if a commit cannot be made. */
 export async function openBranch(root: string, env: Env): Promise<Branch> {
-  const refusal = (cause: string, fix: string): WaggleError =>
-    new WaggleError(`Cannot commit in ${root}: ${cause}. ${fix}, or leave out --commit.`)
-  const top = await topOf(root, env)
+  const refusal = (cause: string, fix: string, code: ErrorCode = 'setup'): WaggleError =>
+    new WaggleError(`Cannot commit in ${root}: ${cause}. ${fix}, or leave out \`commit\` (--commit).`, {
+      code,
+    })
+  const top = await repositoryRootOf(root, env)
   if (!top) throw refusal('it is not part of a git repository', 'Run `git init`')
   const git = gitWith({ cwd: top, env: usersEnv(env) })
   const ask = (...args: string[]) => git(args, { mayFail: true })
@@ -41,7 +43,8 @@ export async function openBranch(root: string, env: Env): Promise<Branch> {
     ask('var', 'GIT_COMMITTER_IDENT'),
   ])
   for (const [file, action] of Object.entries(UNFINISHED)) {
-    if (existsSync(join(gitDir, file))) throw refusal(`a ${action} is under way`, 'Finish or abort it')
+    if (existsSync(join(gitDir, file)))
+      throw refusal(`a ${action} is under way`, 'Finish or abort it', 'conflict')
   }
   if (!ref.ok) throw refusal('no branch is checked out', 'Run `git switch BRANCH`')
   if (!author.ok || !committer.ok) {
@@ -49,13 +52,13 @@ export async function openBranch(root: string, env: Env): Promise<Branch> {
   }
   const lock = join(gitDir, 'index.lock')
   if (existsSync(lock))
-    throw refusal('another git holds its index', `Wait for it, delete ${lock} if none runs`)
-  const prefix = top === root ? '' : `${nameOf(relative(top, root))}/`
+    throw refusal('another git holds its index', `Wait for it, delete ${lock} if none runs`, 'conflict')
+  const prefix = top === root ? '' : `${toBytePath(relative(top, root))}/`
   return { git, top, prefix, ref: lineOf(ref), head: head.ok ? lineOf(head) : undefined }
 }
 
-/** Entries by name. A file with an unresolved conflict has one that equals no other. */
-export async function entriesOf({ git }: Branch, commit?: string): Promise<Map<Name, string>> {
+/** The entries of a commit, or else of the index, by path. A conflicted file gets one that equals no other. */
+export async function entriesOf({ git }: Branch, commit?: string): Promise<Map<BytePath, string>> {
   const { output } = await git(commit ? ['ls-tree', '-r', '-z', commit] : ['ls-files', '--stage', '-z'])
   const records = output.matchAll(/(\d+) (?:(?:blob|commit) )?(\w+)(?: (\d))?\t([^\0]+)\0/g)
   return new Map(

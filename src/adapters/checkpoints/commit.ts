@@ -1,4 +1,4 @@
-/** One commit on the user's branch that holds a session's change and nothing of the user's. */
+/** Commits a session's change to the user's branch, without any of the user's uncommitted work. */
 import { existsSync } from 'node:fs'
 import { readFile, readlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -7,10 +7,10 @@ import { faultPoint } from '../fault-points.js'
 import { hashOf } from '../hash.js'
 import { type Branch, entriesOf, openBranch } from './branch.js'
 import { lineOf } from './git.js'
-import { joinRecords, type Name, nameOf, parentsOf, pathIn, textOf } from './names.js'
+import { joinRecords, type BytePath, toBytePath, parentsOf, pathIn, fromBytePath } from './names.js'
 import { recordFile } from './records.js'
 import type { Repository } from './repository.js'
-import { blobOf, type Edit, editsBetween, type Entry, LINK, modeOf, unpack } from './trees.js'
+import { blobOf, type FileEdit, editsBetween, type TreeEntry, LINK, modeOf, unpack } from './trees.js'
 
 const receiptSchema = z.object({
   commit: z.string().optional(),
@@ -44,7 +44,7 @@ export function commitToUser(repository: Repository, request: CommitRequest): Pr
     let receipt = await file.read()
     if (receipt?.staging.length !== 0) {
       const branch = await openBranch(repository.root, repository.env)
-      if (!receipt?.commit || !(await holds(branch, receipt.commit))) {
+      if (!receipt?.commit || !(await containsCommit(branch, receipt.commit))) {
         receipt = await prepare(repository, branch, request, scratch)
         await file.write(receipt)
         // With the old value given, git refuses if the user has committed meanwhile.
@@ -71,11 +71,11 @@ export function commitToUser(repository: Repository, request: CommitRequest): Pr
   })
 }
 
-async function holds({ git }: Branch, commit: string): Promise<boolean> {
+async function containsCommit({ git }: Branch, commit: string): Promise<boolean> {
   return (await git(['merge-base', '--is-ancestor', commit, 'HEAD'], { mayFail: true })).ok
 }
 
-async function stage({ git }: Branch, edits: Edit[], env = {}): Promise<void> {
+async function stage({ git }: Branch, edits: FileEdit[], env = {}): Promise<void> {
   const records = edits.map(({ name, before = '', after }) => `${after ?? `0 ${blobOf(before)}`}\t${name}`)
   if (records.length > 0)
     await git(['update-index', '-z', '--index-info'], { env, input: joinRecords(records) })
@@ -96,24 +96,24 @@ async function prepare(
       join(scratch, 'files'),
     ),
     entriesOf(branch),
-    head ? entriesOf(branch, head) : new Map<Name, Entry>(),
+    head ? entriesOf(branch, head) : new Map<BytePath, TreeEntry>(),
   ])
-  const changes: Edit[] = []
-  const staging: Edit[] = []
+  const changes: FileEdit[] = []
+  const staging: FileEdit[] = []
   const uncommitted: string[] = []
-  const leaving = new Set(edits.filter(({ after }) => !after).map(({ name }) => branch.prefix + name))
+  const deleted = new Set(edits.filter(({ after }) => !after).map(({ name }) => branch.prefix + name))
   // Git makes room for a new file by dropping a file or folder that is in its way.
-  const staying = [...new Set([...committed.keys(), ...index.keys()])].filter((name) => !leaving.has(name))
-  const [files, folders] = [new Set(staying), new Set(staying.flatMap(parentsOf))]
-  const isOutOfReach = (name: Name): boolean =>
+  const remaining = [...new Set([...committed.keys(), ...index.keys()])].filter((name) => !deleted.has(name))
+  const [files, folders] = [new Set(remaining), new Set(remaining.flatMap(parentsOf))]
+  const isBlocked = (name: BytePath): boolean =>
     folders.has(name) ||
     parentsOf(name).some((parent) => files.has(parent) || existsSync(pathIn(branch.top, `${parent}/.git`)))
 
   for (const edit of edits) {
     const name = branch.prefix + edit.name
-    const own = async (entry?: Entry) => entry && asUsersEntry(branch, name, entry, source(entry))
+    const own = async (entry?: TreeEntry) => entry && asUsersEntry(branch, name, entry, source(entry))
     const change = { name, before: await own(edit.before), after: await own(edit.after) }
-    const inCommit = isOutOfReach(name)
+    const inCommit = isBlocked(name)
       ? INSEPARABLE
       : await replay(branch, change, committed.get(name), scratch)
     const inIndex =
@@ -121,7 +121,7 @@ async function prepare(
         ? inCommit
         : await replay(branch, change, index.get(name), scratch)
     if (inCommit === INSEPARABLE || inIndex === INSEPARABLE) {
-      uncommitted.push(textOf(edit.name))
+      uncommitted.push(fromBytePath(edit.name))
     } else if (inCommit !== committed.get(name)) {
       changes.push({ name, before: committed.get(name), after: inCommit })
       staging.push({ name, before: index.get(name), after: inIndex })
@@ -133,26 +133,31 @@ async function prepare(
   await git(['read-tree', head ?? '--empty'], { env })
   await stage(branch, changes, env)
   const tree = lineOf(await git(['write-tree'], { env }))
-  const input = nameOf(`${request.message.trim()}\n`)
+  const input = toBytePath(`${request.message.trim()}\n`)
   const commit = lineOf(await git(['commit-tree', ...(head ? ['-p', head] : []), tree], { input }))
   return { commit, uncommitted, staging }
 }
 
 /** Stores a file as `git add` would, through the user's line endings and filters. */
-async function asUsersEntry({ git }: Branch, name: Name, entry: Entry, file: string): Promise<Entry> {
+async function asUsersEntry(
+  { git }: Branch,
+  name: BytePath,
+  entry: TreeEntry,
+  file: string,
+): Promise<TreeEntry> {
   const isLink = modeOf(entry) === LINK
   const input = await (isLink ? readlink(file, 'latin1') : readFile(file, 'latin1'))
-  const filters = isLink ? '--no-filters' : `--path=${textOf(name)}`
+  const filters = isLink ? '--no-filters' : `--path=${fromBytePath(name)}`
   return `${modeOf(entry)} ${lineOf(await git(['hash-object', '-w', '--stdin', filters], { input }))}`
 }
 
-/** Makes a change to another version of the file than the one it was made to. */
+/** Applies a change to a different version of the file, by a three-way merge. */
 async function replay(
   { git }: Branch,
-  { before, after }: Edit,
-  onto: Entry | undefined,
+  { before, after }: FileEdit,
+  onto: TreeEntry | undefined,
   scratch: string,
-): Promise<Entry | undefined | typeof INSEPARABLE> {
+): Promise<TreeEntry | undefined | typeof INSEPARABLE> {
   if (onto === before || onto === after) return after
   if (!onto || !before || !after || ![onto, before, after].every((entry) => entry.startsWith('100')))
     return INSEPARABLE

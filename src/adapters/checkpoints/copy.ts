@@ -4,7 +4,7 @@ import { lstat, lutimes, mkdir, readFile, readlink, rm, symlink, writeFile } fro
 import { dirname, join, relative, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf, WaggleError } from '../../domain/errors.js'
-import { isWithin, nameOf } from './names.js'
+import { isWithin, toBytePath } from './names.js'
 
 // Both share blocks where the file system can, and keep links, modes and times.
 const FLAGS = process.platform === 'darwin' ? ['-cRPpf'] : ['-RPpf', '--reflink=auto']
@@ -13,23 +13,26 @@ const FLAGS = process.platform === 'darwin' ? ['-cRPpf'] : ['-RPpf', '--reflink=
 const HOLDS_PATHS = /(^|\/)(\.?bin\/[^/]+|pyvenv\.cfg|[^/]+\.(pth|egg-link)|__editable__[^/]*\.py)$/
 const MAX_SCRIPT_BYTES = 1_000_000
 
-/** A folder is merged into one that is there. */
+/** If the target folder exists, the two are merged. */
 export async function copyTo(source: string, target: string): Promise<void> {
   await mkdir(dirname(target), { recursive: true })
   await promisify(execFile)('cp', [...FLAGS, source, dirname(target)]).catch((error: unknown) => {
     const cause = messageOf(error).split('\n')[1] || messageOf(error)
-    throw new WaggleError(`Could not copy ${source} (${cause}). Make it readable, or make room on the disk.`)
+    throw new WaggleError(
+      `Could not copy ${source} (${cause}). Make it readable, or make room on the disk.`,
+      { code: 'setup' },
+    )
   })
 }
 
 export interface Move {
   /** The folder whose paths the copy still holds. */
   from: string
-  /** The folder that it must name instead. */
+  /** The folder that it must refer to instead. */
   to: string
 }
 
-/** Points the file or link at `copy`, which belongs at `path` within the two folders, to its new home. */
+/** Rewrites the paths in a copied script or link from `from` to `to`. `path` is its place within both folders. */
 export async function relocate(copy: string, path: string, { from, to }: Move): Promise<void> {
   const stats = await lstat(copy)
   if (stats.isSymbolicLink()) {
@@ -41,12 +44,12 @@ export async function relocate(copy: string, path: string, { from, to }: Move): 
     await symlink(moved, copy)
   } else if (stats.isFile() && stats.size < MAX_SCRIPT_BYTES && HOLDS_PATHS.test(path)) {
     const text = await readFile(copy, 'latin1')
-    const oldPath = new RegExp(`${nameOf(from).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g')
-    const moved = text.replace(oldPath, () => nameOf(to))
+    const oldPath = new RegExp(`${toBytePath(from).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g')
+    const moved = text.replace(oldPath, () => toBytePath(to))
     if (moved === text || text.includes('\0')) return
     await rm(copy)
     await writeFile(copy, moved, { encoding: 'latin1', mode: stats.mode })
   } else return
-  // A package's time says which of two installs is the later.
+  // Keep the mtime, which decides which of two installs is newer.
   await lutimes(copy, stats.atime, stats.mtime)
 }

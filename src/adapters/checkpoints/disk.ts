@@ -15,13 +15,13 @@ import {
   unlink,
 } from 'node:fs/promises'
 import { posix } from 'node:path'
-import { type Name, obstacleTo, parentsOf, pathIn, statIn } from './names.js'
-import { type Edit, type Entry, EXECUTABLE, LINK, modeOf } from './trees.js'
+import { type BytePath, obstacleTo, parentsOf, pathIn, statIn } from './names.js'
+import { type FileEdit, type TreeEntry, EXECUTABLE, LINK, modeOf } from './trees.js'
 
-const DRAFT = '.apply.waggle-draft'
+const TEMP_NAME = '.apply.waggle-draft'
 
 /** What a snapshot would hold under this name. */
-export async function entryAt(folder: string, name: Name): Promise<Entry | undefined> {
+export async function entryAt(folder: string, name: BytePath): Promise<TreeEntry | undefined> {
   const stats = (await obstacleTo(folder, name)) === undefined ? await statIn(folder, name) : undefined
   if (!stats || stats.isDirectory()) return undefined
   const path = pathIn(folder, name)
@@ -36,11 +36,11 @@ export async function entryAt(folder: string, name: Name): Promise<Entry | undef
   return `${stats.mode & 0o100 ? EXECUTABLE : '100644'} ${hash.digest('hex')}`
 }
 
-/** `leaving` names the files that will be gone by the time this edit is made. */
-export async function standingOf(
+/** Whether an edit is already made, can be made, or clashes. `deleted` lists the files that will be gone by then. */
+export async function editStatus(
   folder: string,
-  { name, before, after }: Edit,
-  leaving: ReadonlySet<Name> = new Set(),
+  { name, before, after }: FileEdit,
+  deleted: ReadonlySet<BytePath> = new Set(),
 ): Promise<'made' | 'possible' | 'clash'> {
   const current = await entryAt(folder, name)
   if (current === after) return 'made'
@@ -48,14 +48,14 @@ export async function standingOf(
   if (current !== undefined) return 'possible'
   const obstacle = await obstacleTo(folder, name)
   const inTheWay = obstacle === undefined ? await filesUnder(folder, name) : [obstacle]
-  return inTheWay.every((other) => leaving.has(other)) ? 'possible' : 'clash'
+  return inTheWay.every((other) => deleted.has(other)) ? 'possible' : 'clash'
 }
 
-async function childrenOf(folder: string, name: Name): Promise<Name[]> {
+async function childrenOf(folder: string, name: BytePath): Promise<BytePath[]> {
   return (await readdir(pathIn(folder, name), 'latin1')).map((child) => `${name}/${child}`)
 }
 
-async function filesUnder(folder: string, name: Name): Promise<Name[]> {
+async function filesUnder(folder: string, name: BytePath): Promise<BytePath[]> {
   const stats = await statIn(folder, name)
   if (!stats?.isDirectory()) return stats ? [name] : []
   return (
@@ -63,37 +63,37 @@ async function filesUnder(folder: string, name: Name): Promise<Name[]> {
   ).flat()
 }
 
-/** Fails at a file, where a recursive removal would take it along. */
-async function removeEmptyFolders(folder: string, name: Name): Promise<void> {
+/** Throws if it finds a file, which a recursive removal would delete. */
+async function removeEmptyFolders(folder: string, name: BytePath): Promise<void> {
   for (const child of await childrenOf(folder, name)) await removeEmptyFolders(folder, child)
   await rmdir(pathIn(folder, name))
 }
 
-const draftFor = (folder: string, name: Name): Buffer =>
-  pathIn(folder, posix.join(posix.dirname(name), DRAFT))
+const tempFileFor = (folder: string, name: BytePath): Buffer =>
+  pathIn(folder, posix.join(posix.dirname(name), TEMP_NAME))
 
-export async function removeDraft(folder: string, name: Name): Promise<void> {
-  if ((await obstacleTo(folder, name)) === undefined) await rm(draftFor(folder, name), { force: true })
+export async function removeTempFile(folder: string, name: BytePath): Promise<void> {
+  if ((await obstacleTo(folder, name)) === undefined) await rm(tempFileFor(folder, name), { force: true })
 }
 
 /** Removes the folders that a deletion left empty, as git does. */
-export async function pruneParents(folder: string, name: Name): Promise<void> {
+export async function pruneParents(folder: string, name: BytePath): Promise<void> {
   if ((await obstacleTo(folder, name)) !== undefined) return
   for (const parent of parentsOf(name).reverse()) await rmdir(pathIn(folder, parent)).catch(() => undefined)
 }
 
-/** False, with the file as it was, on a clash. `source` finds an entry's content. */
+/** Returns false on a clash, leaving the file alone. `source` returns the path of an entry's content. */
 export async function makeEdit(
   folder: string,
-  edit: Edit,
-  source: (entry: Entry) => string,
+  edit: FileEdit,
+  source: (entry: TreeEntry) => string,
 ): Promise<boolean> {
   const { name, after } = edit
   const path = pathIn(folder, name)
   const found = await statIn(folder, name)
   const old = found?.isDirectory() ? undefined : found
-  const standing = await standingOf(folder, edit)
-  if (standing !== 'possible') return standing === 'made'
+  const status = await editStatus(folder, edit)
+  if (status !== 'possible') return status === 'made'
   if (after === undefined) {
     await unlink(path)
     return true
@@ -101,24 +101,24 @@ export async function makeEdit(
 
   if (found?.isDirectory()) await removeEmptyFolders(folder, name)
   await mkdir(pathIn(folder, posix.dirname(name)), { recursive: true })
-  const draft = draftFor(folder, name)
+  const tempFile = tempFileFor(folder, name)
   if (modeOf(after) === LINK) {
-    await symlink(await readlink(source(after), 'buffer'), draft)
+    await symlink(await readlink(source(after), 'buffer'), tempFile)
   } else {
-    await copyFile(source(after), draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE)
-    if (old?.isFile()) await chmod(draft, permissions(old.mode, modeOf(after) === EXECUTABLE))
-    await flush(draft)
+    await copyFile(source(after), tempFile, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE)
+    if (old?.isFile()) await chmod(tempFile, permissions(old.mode, modeOf(after) === EXECUTABLE))
+    await flush(tempFile)
   }
-  // Writing the draft took time, in which an editor may have saved.
+  // An editor may have saved the file while the temp file was being written.
   if ((await statIn(folder, name))?.ctimeMs !== old?.ctimeMs) {
-    await unlink(draft)
+    await unlink(tempFile)
     return false
   }
-  await rename(draft, path)
+  await rename(tempFile, path)
   return true
 }
 
-/** Git knows only whether a file can be run. A private file stays private. */
+/** Git records only the executable bit. Keep the other bits, so that a private file stays private. */
 function permissions(old: number, executable: boolean): number {
   if (executable === Boolean(old & 0o100)) return old & 0o777
   return executable ? (old & 0o777) | 0o100 | ((old & 0o044) >> 2) : old & 0o666
@@ -129,8 +129,8 @@ async function flush(path: Buffer): Promise<void> {
   await file.sync().finally(() => file.close())
 }
 
-/** A name is durable only once its folder is. */
-export async function flushParents(folder: string, names: Name[]): Promise<void> {
+/** A rename is durable only once its folder is flushed. */
+export async function flushParents(folder: string, names: BytePath[]): Promise<void> {
   for (const parent of new Set(names.map((name) => posix.dirname(name)))) {
     const isReal =
       (await obstacleTo(folder, parent)) === undefined && (await statIn(folder, parent))?.isDirectory()

@@ -4,34 +4,35 @@ import { dirname } from 'node:path'
 import { codeOf, WaggleError } from '../../domain/errors.js'
 import { diskFull, isDiskFull } from '../fs/disk-space.js'
 import type { Env } from '../secrets.js'
-import { textOf } from './names.js'
+import { fromBytePath } from './names.js'
 
 export interface GitOptions {
   cwd?: string
   env?: Env
   /** One character for each byte, like the output. */
   input?: string
-  /** Takes any exit code as an answer. */
+  /** Reports a non-zero exit as `ok: false`, and does not throw. */
   mayFail?: boolean
 }
 export type Git = (args: string[], options?: GitOptions) => Promise<{ output: string; ok: boolean }>
 
-const OLDEST = { major: 2, minor: 38 }
-const INSTALL = `Install git ${OLDEST.major}.${OLDEST.minor} or later, and put it on the PATH.`
+const MIN_VERSION = { major: 2, minor: 38 }
+const INSTALL = `Install git ${MIN_VERSION.major}.${MIN_VERSION.minor} or later, and put it on the PATH.`
 const NO_PROGRAMS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null']
-const USERS_CHOICE = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH$)/
+const USER_SETTINGS = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH$)/
 
-const DAMAGE =
+const CORRUPTION =
   /corrupt|object file .* is empty|invalid object|bad (object|tree|config)|not a (git repository|tree object|valid object)|unable to (read|unpack)|failed to unpack|inflate|could not read/i
 
-/** `gitDir` is set for the shadow repository alone. */
+/** `gitDir` is set only for the shadow repository. */
 function failure(cause: string, gitDir: string | undefined): Error {
-  if (gitDir === undefined) return new WaggleError(cause)
+  if (gitDir === undefined) return new WaggleError(cause, { code: 'setup' })
   const shadow = dirname(gitDir)
   if (isDiskFull(cause)) return diskFull(shadow)
-  if (!DAMAGE.test(cause)) return new WaggleError(cause)
+  if (!CORRUPTION.test(cause)) return new WaggleError(cause, { code: 'setup' })
   return new WaggleError(
     `The checkpoints in ${shadow} are damaged. Your own files are not. Restore that folder, or move it away and do without them: see docs/faults.md. (${cause})`,
+    { code: 'setup' },
   )
 }
 
@@ -43,12 +44,13 @@ export function gitWith(defaults: { cwd: string; env: Env }): Git {
       let errors = ''
       child.stdout.on('data', (chunk: Buffer) => output.push(chunk))
       child.stderr.on('data', (chunk: Buffer) => (errors += chunk.toString()))
-      // Where git stops reading, its exit code says why.
+      // Ignore EPIPE: if git stops reading, its exit code says why.
       child.stdin.on('error', () => undefined).end(input, 'latin1')
       child.on('error', (error) => {
         if (codeOf(error) !== 'ENOENT') reject(error)
-        else if (existsSync(cwd)) reject(new WaggleError(`Git was not found. ${INSTALL}`))
-        else reject(new WaggleError(`The folder ${cwd} is gone. Put it back, and try again.`))
+        else if (existsSync(cwd)) reject(new WaggleError(`Git was not found. ${INSTALL}`, { code: 'setup' }))
+        else
+          reject(new WaggleError(`The folder ${cwd} is gone. Put it back, and try again.`, { code: 'setup' }))
       })
       child.on('close', (code) => {
         if (code === 0 || (mayFail && code !== null)) {
@@ -61,10 +63,10 @@ export function gitWith(defaults: { cwd: string; env: Env }): Git {
     })
 }
 
-export const lineOf = ({ output }: { output: string }): string => textOf(output).replace(/\n$/, '')
+export const lineOf = ({ output }: { output: string }): string => fromBytePath(output).replace(/\n$/, '')
 
 /** An environment in which no setting of the user's or the machine's changes what git does. */
-export const sealedEnv = (env: Env): Env => ({
+export const isolatedEnv = (env: Env): Env => ({
   PATH: env.PATH ?? process.env.PATH,
   LC_ALL: 'C',
   GIT_CONFIG_GLOBAL: '/dev/null',
@@ -77,23 +79,23 @@ export const sealedEnv = (env: Env): Env => ({
 export const usersEnv = (env: Env): Env => ({
   PATH: process.env.PATH,
   ...Object.fromEntries(
-    Object.entries(env).filter(([name]) => !name.startsWith('GIT_') || USERS_CHOICE.test(name)),
+    Object.entries(env).filter(([name]) => !name.startsWith('GIT_') || USER_SETTINGS.test(name)),
   ),
 })
 
-/** The versions that have been found fit, by PATH. */
-const fitVersions = new Map<string | undefined, string>()
+/** The git versions that passed the check, by PATH. */
+const checkedVersions = new Map<string | undefined, string>()
 
-/** Gives its version. */
+/** Throws if git is missing or too old. Returns its version. */
 export async function requireGit(env: Env): Promise<string> {
-  const sealed = sealedEnv(env)
-  const known = fitVersions.get(sealed.PATH)
+  const isolated = isolatedEnv(env)
+  const known = checkedVersions.get(isolated.PATH)
   if (known !== undefined) return known
-  const version = lineOf(await gitWith({ cwd: '/', env: sealed })(['version']))
+  const version = lineOf(await gitWith({ cwd: '/', env: isolated })(['version']))
   const [major = 0, minor = 0] = (/\d+\.\d+/.exec(version)?.[0] ?? '').split('.').map(Number)
-  if (major < OLDEST.major || (major === OLDEST.major && minor < OLDEST.minor)) {
-    throw new WaggleError(`${version} is too old to merge outside a work tree. ${INSTALL}`)
+  if (major < MIN_VERSION.major || (major === MIN_VERSION.major && minor < MIN_VERSION.minor)) {
+    throw new WaggleError(`${version} is too old to merge outside a work tree. ${INSTALL}`, { code: 'setup' })
   }
-  fitVersions.set(sealed.PATH, version)
+  checkedVersions.set(isolated.PATH, version)
   return version
 }

@@ -2,9 +2,17 @@
 import { writeFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { hashOf } from '../hash.js'
-import { isWithin, type Name, nameOf, obstacleTo, splitRecords, statIn, textOf } from './names.js'
+import {
+  isWithin,
+  type BytePath,
+  toBytePath,
+  obstacleTo,
+  splitRecords,
+  statIn,
+  fromBytePath,
+} from './names.js'
 import type { Repository } from './repository.js'
-import { inheritedRules, topOf, trackedIn } from './user-git.js'
+import { inheritedRules, repositoryRootOf, trackedIn } from './user-git.js'
 
 export const DEPENDENCY_FOLDERS = ['node_modules', 'bower_components', '.venv', '__pypackages__']
 export const CACHES = [
@@ -19,28 +27,31 @@ export const CACHES = [
 export const CONFLICT_NOTE = '.waggle-conflict'
 
 const ALWAYS_IGNORED = [...DEPENDENCY_FOLDERS, ...CACHES, '*.waggle-draft', `*${CONFLICT_NOTE}`]
-const VENV_SIGN = '/pyvenv.cfg'
+const VENV_MARKER = '/pyvenv.cfg'
 
 /** Waggle's own folders, which no snapshot or copy holds even where the user's git tracks them. */
-export function ownFolders({ home }: Repository, folder: string): Name[] {
-  return ['.ctx', '.hive', ...(isWithin(home, folder) ? [nameOf(relative(folder, home))] : [])]
+export function ownFolders({ home }: Repository, folder: string): BytePath[] {
+  return ['.ctx', '.hive', ...(isWithin(home, folder) ? [toBytePath(relative(folder, home))] : [])]
 }
 
-/** A copy of the workspace has no git of its own. It takes the workspace's rules, and `base` for what is tracked. */
-export async function coveredNames(
+/** The files that a snapshot holds. A session's copy has no .git, so it uses the workspace's ignore rules, and `base` as its tracked files. */
+export async function snapshotPaths(
   repository: Repository,
   folder: string,
   scratch: string,
-  base?: Name[],
-): Promise<Name[]> {
+  base?: BytePath[],
+): Promise<BytePath[]> {
   const { git, env } = repository
   const own = ownFolders(repository, folder)
   const original = base ? repository.root : folder
-  const top = await topOf(original, env)
+  const top = await repositoryRootOf(original, env)
   const rules = join(scratch, `${hashOf(folder)}.rules`)
   await writeFile(rules, top ? (await inheritedRules(original, top, env)).join('\n') : '', 'latin1')
 
-  const ignored = [...ALWAYS_IGNORED, ...own.map((name) => `/${textOf(name).replace(/[\\*?[ ]/g, '\\$&')}`)]
+  const ignored = [
+    ...ALWAYS_IGNORED,
+    ...own.map((name) => `/${fromBytePath(name).replace(/[\\*?[ ]/g, '\\$&')}`),
+  ]
   const [listing, tracked] = await Promise.all([
     // Against an index that does not exist, every file is an "other".
     git(
@@ -52,28 +63,34 @@ export async function coveredNames(
     base ?? (top ? trackedIn(folder, top, env) : []),
   ])
 
-  const names = new Set<Name>()
+  const names = new Set<BytePath>()
   for (const name of withoutVenvs(splitRecords(listing.output))) {
     // Git stops at a nested repository, and lists it with a slash.
     if (!name.endsWith('/')) names.add(name)
     else
-      for (const inner of await coveredNames(repository, join(folder, textOf(name.slice(0, -1))), scratch))
+      for (const inner of await snapshotPaths(
+        repository,
+        join(folder, fromBytePath(name.slice(0, -1))),
+        scratch,
+      ))
         names.add(name + inner)
   }
-  const passedOver = tracked.filter((name) => !names.has(name))
-  await Promise.all(passedOver.map(async (name) => (await isFileOrLink(folder, name)) && names.add(name)))
+  const trackedButIgnored = tracked.filter((name) => !names.has(name))
+  await Promise.all(
+    trackedButIgnored.map(async (name) => (await isFileOrLink(folder, name)) && names.add(name)),
+  )
   return [...names].filter((name) => !own.some((ours) => isWithin(name, ours)))
 }
 
 /** A virtual environment can have any name. */
-function withoutVenvs(names: Name[]): Name[] {
+function withoutVenvs(names: BytePath[]): BytePath[] {
   const venvs = names
-    .filter((name) => name.endsWith(VENV_SIGN))
-    .map((name) => name.slice(0, -VENV_SIGN.length))
+    .filter((name) => name.endsWith(VENV_MARKER))
+    .map((name) => name.slice(0, -VENV_MARKER.length))
   return names.filter((name) => !venvs.some((venv) => isWithin(name, venv)))
 }
 
-async function isFileOrLink(folder: string, name: Name): Promise<boolean> {
+async function isFileOrLink(folder: string, name: BytePath): Promise<boolean> {
   if ((await obstacleTo(folder, name)) !== undefined) return false
   const stats = await statIn(folder, name)
   return stats !== undefined && (stats.isFile() || stats.isSymbolicLink())

@@ -1,4 +1,4 @@
-/** The ignored files that a build needs, and the packages that sessions install. */
+/** Copies into a session's folder the ignored files that a build needs, and the packages that other sessions installed. */
 import { existsSync } from 'node:fs'
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
@@ -6,7 +6,15 @@ import { z } from 'zod'
 import { unlessMissing } from '../fs/atomic.js'
 import { copyTo, type Move, relocate } from './copy.js'
 import { CACHES, DEPENDENCY_FOLDERS, ownFolders } from './ignore-rules.js'
-import { isWithin, type Name, nameOf, obstacleTo, splitRecords, statIn, textOf } from './names.js'
+import {
+  isWithin,
+  type BytePath,
+  toBytePath,
+  obstacleTo,
+  splitRecords,
+  statIn,
+  fromBytePath,
+} from './names.js'
 import { recordFile } from './records.js'
 import type { Repository } from './repository.js'
 import { indexOf } from './snapshot.js'
@@ -14,15 +22,15 @@ import { indexOf } from './snapshot.js'
 const INSTALLED = new Set([...DEPENDENCY_FOLDERS, 'vendor', 'Pods', '.yarn'])
 const JUNK = new Set([...CACHES, '.git', '.cache', '.DS_Store', 'coverage', 'logs', 'tmp'])
 /** Folders within a dependency folder that hold many packages, and are not one. */
-const SHELF = /^(@.+|\.bin|\.pnpm|bin|lib|python[\d.]+t?|site-packages)$/
+const PACKAGE_CONTAINER = /^(@.+|\.bin|\.pnpm|bin|lib|python[\d.]+t?|site-packages)$/
 
-/** Other ignored things, such as .env, generated code or dist, come along while they are small. */
-const SMALL = { bytes: 10_000_000, files: 1_000 }
-const SMALL_IN_ALL = { bytes: 100_000_000, files: 5_000 }
-type Size = typeof SMALL
+/** Other ignored files, such as .env, generated code or dist, are copied if they are small. */
+const MAX_SIZE_EACH = { bytes: 10_000_000, files: 1_000 }
+const MAX_SIZE_TOTAL = { bytes: 100_000_000, files: 5_000 }
+type Size = typeof MAX_SIZE_EACH
 
-/** What the folder's last snapshot left out. */
-async function leftOut(
+/** The files that the folder's last snapshot ignored: installed dependencies, and the rest. */
+async function ignoredFiles(
   repository: Repository,
   folder: string,
 ): Promise<{ installed: string[]; other: string[] }> {
@@ -34,8 +42,9 @@ async function leftOut(
   const installed = new Set<string>()
   const other: string[] = []
   for (const name of splitRecords(output).map((listed) => listed.replace(/\/$/, ''))) {
-    const path = textOf(name)
-    if (nameOf(path) !== name || own.some((ours) => isWithin(name, ours) || isWithin(ours, name))) continue
+    const path = fromBytePath(name)
+    if (toBytePath(path) !== name || own.some((ours) => isWithin(name, ours) || isWithin(ours, name)))
+      continue
     if (JUNK.has(basename(path)) || /\.(log|waggle-\w+)$/.test(path)) continue
     const isVenv = existsSync(join(folder, path, 'pyvenv.cfg'))
     if (
@@ -53,12 +62,12 @@ async function packagesIn(folder: string, path: string): Promise<string[]> {
   if (!(await lstat(join(folder, path))).isDirectory()) return [path]
   const names = (await readdir(join(folder, path))).filter((name) => !JUNK.has(name))
   const found = names.map(async (name) =>
-    SHELF.test(name) ? packagesIn(folder, join(path, name)) : [join(path, name)],
+    PACKAGE_CONTAINER.test(name) ? packagesIn(folder, join(path, name)) : [join(path, name)],
   )
   return (await Promise.all(found)).flat()
 }
 
-/** Undefined as soon as it is past the limit, or for what cannot be copied. */
+/** The total size under `start`. Undefined if it exceeds the limit, or includes a special file. */
 async function sizeWithin(start: string, limit: Size): Promise<Size | undefined> {
   const size = { bytes: 0, files: 0 }
   const paths = [start]
@@ -74,33 +83,37 @@ async function sizeWithin(start: string, limit: Size): Promise<Size | undefined>
   return size
 }
 
-/** Copies the workspace's ignored files into `draft`, which will be moved to `to`. */
-export async function supply(repository: Repository, draft: string, to: string): Promise<void> {
+/** Copies the workspace's ignored files into `tempFolder`, which will be renamed to `to`. */
+export async function copyIgnoredFiles(
+  repository: Repository,
+  tempFolder: string,
+  to: string,
+): Promise<void> {
   const { root } = repository
-  const { installed, other } = await leftOut(repository, root)
+  const { installed, other } = await ignoredFiles(repository, root)
   for (const path of installed) {
-    await copyTo(join(root, path), join(draft, path))
-    for (const part of await packagesIn(draft, path))
-      await relocate(join(draft, part), part, { from: root, to })
+    await copyTo(join(root, path), join(tempFolder, path))
+    for (const part of await packagesIn(tempFolder, path))
+      await relocate(join(tempFolder, part), part, { from: root, to })
   }
-  const room = { ...SMALL_IN_ALL }
+  const budget = { ...MAX_SIZE_TOTAL }
   for (const path of other) {
-    const size = await sizeWithin(join(root, path), SMALL).catch(() => undefined)
-    if (!size || size.bytes > room.bytes || size.files > room.files) continue
-    room.bytes -= size.bytes
-    room.files -= size.files
-    // A build may not need it, so one that cannot be read stops nothing.
-    await copyTo(join(root, path), join(draft, path))
-      .then(() => relocate(join(draft, path), path, { from: root, to }))
+    const size = await sizeWithin(join(root, path), MAX_SIZE_EACH).catch(() => undefined)
+    if (!size || size.bytes > budget.bytes || size.files > budget.files) continue
+    budget.bytes -= size.bytes
+    budget.files -= size.files
+    // The build may not need this file, so ignore a failure to copy it.
+    await copyTo(join(root, path), join(tempFolder, path))
+      .then(() => relocate(join(tempFolder, path), path, { from: root, to }))
       .catch(() => undefined)
   }
 }
 
-/** True for a file that `supply` copied and nobody has changed. */
-export async function isMereCopy(
+/** True for a file that `copyIgnoredFiles` copied and nobody has changed. */
+export async function isUnchangedCopy(
   { root }: Repository,
   folder: string,
-  name: Name,
+  name: BytePath,
   madeAt: number,
 ): Promise<boolean> {
   const [copy, original] = await Promise.all([statIn(folder, name), statIn(root, name)])
@@ -124,7 +137,7 @@ async function copyIfNewer(
   move: Move,
   scratch: string,
 ): Promise<void> {
-  if ((await obstacleTo(target, nameOf(path))) !== undefined) return
+  if ((await obstacleTo(target, toBytePath(path))) !== undefined) return
   if ((await timeOf(join(source, path))) <= (await timeOf(join(target, path)))) return
   await copyTo(join(source, path), join(scratch, path))
   await relocate(join(scratch, path), path, move)
@@ -135,7 +148,7 @@ async function copyIfNewer(
 
 /** Keeps the packages that were installed in a session's folder since it was made, for other sessions. */
 export async function keepPackages(repository: Repository, folder: string, since: number): Promise<void> {
-  const { installed } = await leftOut(repository, folder)
+  const { installed } = await ignoredFiles(repository, folder)
   const all = (await Promise.all(installed.map((path) => packagesIn(folder, path)))).flat()
   const times = await Promise.all(all.map((path) => timeOf(join(folder, path))))
   const added = all.filter((_, n) => (times[n] ?? 0) > since)

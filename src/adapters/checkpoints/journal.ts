@@ -10,11 +10,11 @@ import { z } from 'zod'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { faultPoint } from '../fault-points.js'
 import { hashOf } from '../hash.js'
-import { flushParents, makeEdit, pruneParents, removeDraft, standingOf } from './disk.js'
-import { type Name, obstacleTo } from './names.js'
+import { flushParents, makeEdit, pruneParents, removeTempFile, editStatus } from './disk.js'
+import { type BytePath, obstacleTo } from './names.js'
 import { recordFile } from './records.js'
 import { recordsOf, type Repository } from './repository.js'
-import { type Edit, editsBetween, unpack } from './trees.js'
+import { type FileEdit, editsBetween, unpack } from './trees.js'
 
 const journalSchema = z.object({
   id: z.string(),
@@ -23,21 +23,21 @@ const journalSchema = z.object({
 })
 type Journal = z.infer<typeof journalSchema>
 
-export interface Application {
+export interface ApplyRequest {
   id: string
   from: string
   to: string
   folder: string
 }
 
-const OPEN_FILES = 16
+const MAX_OPEN_FILES = 16
 
 export const journalPath = (repository: Pick<Repository, 'folder'>, folder: string): string =>
   join(recordsOf(repository, folder), 'journal.json')
 const receiptPath = (repository: Repository, folder: string, id: string): string =>
   join(recordsOf(repository, folder), `applied-${hashOf(id)}.json`)
 
-/** Runs `work` alone on a folder that is not half changed. */
+/** Locks the folder, finishes any interrupted change to it, and runs `work`. */
 export function withFolder<T>(
   repository: Repository,
   folder: string,
@@ -53,22 +53,22 @@ export function withFolder<T>(
 export const wasApplied = (repository: Repository, folder: string, id: string): Promise<boolean> =>
   withFolder(repository, folder, () => Promise.resolve(existsSync(receiptPath(repository, folder, id))))
 
-/** Gives the clashes. With any, nothing has changed, and the id can be used again. */
-export function apply(repository: Repository, { id, from, to, folder }: Application): Promise<Name[]> {
+/** Returns the clashes. If there are any, nothing has changed, and the id can be used again. */
+export function apply(repository: Repository, { id, from, to, folder }: ApplyRequest): Promise<BytePath[]> {
   return withFolder(repository, folder, async (scratch) => {
     if (existsSync(receiptPath(repository, folder, id))) return []
     const edits = await editsBetween(repository, from, to)
-    const leaving = new Set(edits.filter(({ after }) => !after).map(({ name }) => name))
+    const deleted = new Set(edits.filter(({ after }) => !after).map(({ name }) => name))
     const touched = new Set(edits.map(({ name }) => name))
-    const standings = await pLimit(OPEN_FILES).map(edits, async (edit) => {
+    const statuses = await pLimit(MAX_OPEN_FILES).map(edits, async (edit) => {
       // A file behind a link that the user made may look deleted, but is not.
       const obstacle = await obstacleTo(folder, edit.name)
-      return obstacle === undefined || touched.has(obstacle) ? standingOf(folder, edit, leaving) : 'clash'
+      return obstacle === undefined || touched.has(obstacle) ? editStatus(folder, edit, deleted) : 'clash'
     })
-    const clashes = edits.filter((_, n) => standings[n] === 'clash').map(({ name }) => name)
+    const clashes = edits.filter((_, n) => statuses[n] === 'clash').map(({ name }) => name)
     if (clashes.length > 0) return clashes
 
-    const journal = { id, undoing: false, edits: edits.filter((_, n) => standings[n] === 'possible') }
+    const journal = { id, undoing: false, edits: edits.filter((_, n) => statuses[n] === 'possible') }
     await recordFile(journalPath(repository, folder), journalSchema).write(journal)
     faultPoint('merge.journaled', folder)
     return finish(repository, folder, journal, scratch)
@@ -80,7 +80,7 @@ async function finish(
   folder: string,
   journal: Journal,
   scratch: string,
-): Promise<Name[]> {
+): Promise<BytePath[]> {
   const path = journalPath(repository, folder)
   const undo = async (): Promise<void> => {
     await recordFile(path, journalSchema).write({ ...journal, undoing: true })
@@ -94,7 +94,8 @@ async function finish(
     async (error: unknown) => {
       await undo()
       throw new WaggleError(
-        `Could not change ${folder}, so it is as it was: ${messageOf(error)}. Put that right, and try again.`,
+        `Could not change ${folder}, so it is as it was: ${messageOf(error)}. Fix that, and try again.`,
+        { code: 'setup' },
       )
     },
   )
@@ -104,21 +105,21 @@ async function finish(
   return clashes
 }
 
-/** Makes each edit that is possible, and names the others. Deletions go first, to make room. */
+/** Makes each edit that is possible, and returns the paths of the others. Deletions go first, to make room. */
 async function makeEdits(
   repository: Repository,
   folder: string,
-  edits: Edit[],
+  edits: FileEdit[],
   staging: string,
-): Promise<Name[]> {
+): Promise<BytePath[]> {
   const source = await unpack(
     repository,
     edits.map(({ after }) => after),
     staging,
   )
   const deletions = edits.filter(({ after }) => !after)
-  const clashes: Name[] = []
-  for (const { name } of edits) await removeDraft(folder, name)
+  const clashes: BytePath[] = []
+  for (const { name } of edits) await removeTempFile(folder, name)
   for (const edit of [...deletions, ...edits.filter(({ after }) => after)]) {
     if (!(await makeEdit(folder, edit, source))) clashes.push(edit.name)
     faultPoint('merge.edited', folder)

@@ -4,15 +4,15 @@ import { join } from 'node:path'
 import { StepError } from '../../domain/errors.js'
 import { keyedLimit } from '../keyed-limit.js'
 import type { Env } from '../secrets.js'
-import { acquireProcessLock, wakeOrEnd } from '../ipc/process-lock.js'
+import { acquireProcessLock, suspendedMessage } from '../ipc/process-lock.js'
 
 const withinProcess = keyedLimit()
 
 function onSuspended(pid: number): never {
-  throw new StepError('suspended', wakeOrEnd(pid, "holds a lock on the workspace's checkpoints"), {})
+  throw new StepError('suspended', suspendedMessage(pid, "holds a lock on the workspace's checkpoints"), {})
 }
 
-/** `work` gets an empty folder, which goes with the lock. So do the files that a dead holder left in its own. */
+/** Locks across processes. `work` gets an empty scratch folder, which is removed afterwards, as are those of dead holders. */
 export function withLock<T>(env: Env, lock: string, work: (scratch: string) => Promise<T>): Promise<T> {
   return withinProcess(lock, async () => {
     const release = await acquireProcessLock(env, lock, { onSuspended })
@@ -28,6 +28,6 @@ export function withLock<T>(env: Env, lock: string, work: (scratch: string) => P
   })
 }
 
-// A dead holder's git may still be writing there. What cannot go now goes with a later lock.
+// A dead holder's git may still be writing there. The next holder removes what is left.
 const discard = (scratch: string): Promise<void> =>
   rm(scratch, { recursive: true, force: true }).catch(() => undefined)

@@ -1,30 +1,30 @@
-/** A file's name is any bytes. Here a `Name` is a relative path with one character for each byte. */
+/** File names are arbitrary bytes. A `BytePath` is a relative path with one character for each byte (Latin-1). */
 import type { Stats } from 'node:fs'
 import { lstat } from 'node:fs/promises'
 import { unlessMissing } from '../fs/atomic.js'
 
-export type Name = string
+export type BytePath = string
 
-export const nameOf = (text: string): Name => Buffer.from(text).toString('latin1')
-export const textOf = (name: Name): string => Buffer.from(name, 'latin1').toString()
+export const toBytePath = (text: string): BytePath => Buffer.from(text).toString('latin1')
+export const fromBytePath = (name: BytePath): string => Buffer.from(name, 'latin1').toString()
 
-export const pathIn = (folder: string, name: Name): Buffer =>
+export const pathIn = (folder: string, name: BytePath): Buffer =>
   Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')])
 
-export const statIn = (folder: string, name: Name): Promise<Stats | undefined> =>
+export const statIn = (folder: string, name: BytePath): Promise<Stats | undefined> =>
   unlessMissing(lstat(pathIn(folder, name)))
 
 export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(`${folder}/`)
 
 /** Outermost first. */
-export function parentsOf(name: Name): Name[] {
+export function parentsOf(name: BytePath): BytePath[] {
   const parts = name.split('/')
   return parts.slice(1).map((_, depth) => parts.slice(0, depth + 1).join('/'))
 }
 
-/** The file or link that stands where one of the name's folders should be. */
-export async function obstacleTo(folder: string, name: Name): Promise<Name | undefined> {
+/** The file or link, if any, that is where one of the path's parent folders should be. */
+export async function obstacleTo(folder: string, name: BytePath): Promise<BytePath | undefined> {
   for (const parent of parentsOf(name)) {
     const stats = await statIn(folder, parent)
     if (!stats) return undefined

@@ -1,3 +1,4 @@
+/** Small JSON files in the shadow repository, validated on read and written atomically. */
 import type { z } from 'zod'
 import { WaggleError } from '../../domain/errors.js'
 import { readIfPresent, writeAtomically } from '../fs/atomic.js'
@@ -15,6 +16,7 @@ export const recordFile = <T>(path: string, schema: z.ZodType<T>): RecordFile<T>
     } catch {
       throw new WaggleError(
         `${path} is damaged, or from a newer Waggle. Upgrade Waggle, or move that file away.`,
+        { code: 'setup' },
       )
     }
   },

@@ -1,17 +1,17 @@
-/** Makes a series of changes over again, file by file and three ways, on files that others have changed too. */
+/** Reapplies a series of diffs to files that others may have changed too, with a three-way merge for each file. */
 import { join } from 'node:path'
-import { coveredNames } from './ignore-rules.js'
+import { snapshotPaths } from './ignore-rules.js'
 import { entryAt } from './disk.js'
 import { lineOf } from './git.js'
-import { type Name, parentsOf, textOf } from './names.js'
+import { type BytePath, parentsOf, fromBytePath } from './names.js'
 import type { Repository } from './repository.js'
 import { snapshot } from './snapshot.js'
-import { blobOf, editsBetween, type Entry, LINK, modeOf, treeWith, unpack } from './trees.js'
+import { blobOf, editsBetween, type TreeEntry, LINK, modeOf, treeWith, unpack } from './trees.js'
 
 export interface TreeDiff {
   from: string
   to: string
-  /** Its changes need a decision, as clashes do. */
+  /** Treat its changes as clashes, which a person must decide. */
   unsure?: boolean
 }
 
@@ -23,20 +23,20 @@ export interface Replay {
   settle(restored: string[]): Promise<string>
 }
 
-type Version = Entry | undefined
+type Version = TreeEntry | undefined
 type History = { before: Version; after: Version; unsure?: boolean }[]
 const CLASH = Symbol('clash')
 
-async function historiesOf(repository: Repository, legs: TreeDiff[]): Promise<Map<Name, History>> {
-  const histories = new Map<Name, History>()
-  for (const { from, to, unsure } of legs) {
+async function historiesOf(repository: Repository, diffs: TreeDiff[]): Promise<Map<BytePath, History>> {
+  const histories = new Map<BytePath, History>()
+  for (const { from, to, unsure } of diffs) {
     for (const { name, before, after } of await editsBetween(repository, from, to))
       histories.set(name, [...(histories.get(name) ?? []), { before, after, unsure }])
   }
   return histories
 }
 
-function mergeFile(repository: Repository, ours: Entry, base: Entry, theirs: Entry) {
+function mergeFile(repository: Repository, ours: TreeEntry, base: TreeEntry, theirs: TreeEntry) {
   const { git } = repository
   const mode = modeOf(modeOf(base) === modeOf(theirs) ? ours : theirs)
   if (blobOf(base) === blobOf(theirs)) return `${mode} ${blobOf(ours)}`
@@ -49,7 +49,7 @@ function mergeFile(repository: Repository, ours: Entry, base: Entry, theirs: Ent
   })
 }
 
-async function follow(repository: Repository, start: Version, history: History) {
+async function replayFile(repository: Repository, start: Version, history: History) {
   const end = history.at(-1)?.after
   let current = start
   for (const { before, after, unsure } of history) {
@@ -65,23 +65,23 @@ async function follow(repository: Repository, start: Version, history: History) 
   return current
 }
 
-/** The new files that have a file where their folder would be, or a folder in their place. */
-function blocked(present: Name[], changes: Map<Name, Version>): Name[] {
-  const staying = new Set(present.filter((name) => !changes.has(name) || changes.get(name)))
-  const folders = new Set([...staying].flatMap(parentsOf))
+/** The new files that cannot be created: a file is where their folder would be, or a folder has their name. */
+function blocked(present: BytePath[], changes: Map<BytePath, Version>): BytePath[] {
+  const remaining = new Set(present.filter((name) => !changes.has(name) || changes.get(name)))
+  const folders = new Set([...remaining].flatMap(parentsOf))
   return [...changes.keys()].filter(
-    (name) => changes.get(name) && (folders.has(name) || parentsOf(name).some((each) => staying.has(each))),
+    (name) => changes.get(name) && (folders.has(name) || parentsOf(name).some((each) => remaining.has(each))),
   )
 }
 
-export async function replayOnWorkspace(repository: Repository, legs: TreeDiff[]): Promise<Replay> {
+export async function replayOnWorkspace(repository: Repository, diffs: TreeDiff[]): Promise<Replay> {
   const { root } = repository
-  const histories = await historiesOf(repository, legs)
-  const present: Name[] = []
-  const current = new Map<Name, Version>()
+  const histories = await historiesOf(repository, diffs)
+  const present: BytePath[] = []
+  const current = new Map<BytePath, Version>()
   // A file that the run changed may be ignored by now.
   const from = await snapshot(repository, root, async (scratch) => {
-    const names = new Set(await coveredNames(repository, root, scratch))
+    const names = new Set(await snapshotPaths(repository, root, scratch))
     for (const name of histories.keys()) {
       const entry = await entryAt(root, name)
       if (entry === undefined || entry === 'special') continue
@@ -92,10 +92,10 @@ export async function replayOnWorkspace(repository: Repository, legs: TreeDiff[]
     return present
   })
 
-  const changes = new Map<Name, Version>()
-  const clashes = new Map<Name, Version>()
+  const changes = new Map<BytePath, Version>()
+  const clashes = new Map<BytePath, Version>()
   for (const [name, history] of histories) {
-    const version = await follow(repository, current.get(name), history)
+    const version = await replayFile(repository, current.get(name), history)
     if (version === CLASH) clashes.set(name, history.at(-1)?.after)
     else changes.set(name, version)
   }
@@ -105,21 +105,21 @@ export async function replayOnWorkspace(repository: Repository, legs: TreeDiff[]
   }
   return {
     from,
-    clashes: [...clashes.keys()].map(textOf).sort(),
+    clashes: [...clashes.keys()].map(fromBytePath).sort(),
     settle: (restored) =>
       treeWith(repository, from, [
         ...changes,
-        ...[...clashes].filter(([name]) => restored.includes(textOf(name))),
+        ...[...clashes].filter(([name]) => restored.includes(fromBytePath(name))),
       ]),
   }
 }
 
-/** The legs as one change, without what others changed between them wherever that can be taken apart. */
-export async function netChange(repository: Repository, legs: TreeDiff[]): Promise<TreeDiff> {
-  const first = new Map<Name, Version>()
-  const last = new Map<Name, Version>()
-  for (const [name, history] of await historiesOf(repository, legs)) {
-    const version = await follow(repository, history[0]?.before, history)
+/** Combines the diffs into one. Changes that others made between them are left out wherever they can be separated. */
+export async function netChange(repository: Repository, diffs: TreeDiff[]): Promise<TreeDiff> {
+  const first = new Map<BytePath, Version>()
+  const last = new Map<BytePath, Version>()
+  for (const [name, history] of await historiesOf(repository, diffs)) {
+    const version = await replayFile(repository, history[0]?.before, history)
     first.set(name, history[0]?.before)
     last.set(name, version === CLASH ? history.at(-1)?.after : version)
   }

@@ -10,7 +10,7 @@ import { hashOf } from '../hash.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { requireWorkspace } from '../workspace/folders.js'
-import { type Git, gitWith, requireGit, sealedEnv } from './git.js'
+import { type Git, gitWith, requireGit, isolatedEnv } from './git.js'
 import { withLock } from './lock.js'
 import { isWithin } from './names.js'
 import { recordFile } from './records.js'
@@ -46,8 +46,8 @@ const CONFIG = `[core]
 // This file outranks every .gitattributes.
 const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n'
 
-/** Where a workspace's repository is. Nothing need be there, and the workspace may be gone. */
-export function placeOf(home: string, root: string, env: Env) {
+/** The paths of a workspace's shadow repository. Neither it nor the workspace needs to exist. */
+export function shadowPaths(home: string, root: string, env: Env) {
   const folder = join(home, 'shadows', hashOf(root, 12))
   return {
     folder,
@@ -60,8 +60,8 @@ export function placeOf(home: string, root: string, env: Env) {
   }
 }
 
-/** The lock under which a repository is made, gains a user, or is removed. */
-export const EXISTENCE = 'create'
+/** The lock for creating a repository, adding a run to its users, and removing it. */
+export const LIFECYCLE_LOCK = 'create'
 
 /** With a run's `uid`, the repository lasts until that run is pruned. */
 export async function openRepository(workspace: string, env: Env, uid?: string): Promise<Repository> {
@@ -70,50 +70,56 @@ export async function openRepository(workspace: string, env: Env, uid?: string):
   await requireGit(env)
   await mkdir(waggleHome(env), { recursive: true, mode: 0o700 })
   const home = await realpath(waggleHome(env))
-  if (home === root) throw new WaggleError(`WAGGLE_HOME is the workspace ${root}. Set it to another folder.`)
+  if (home === root)
+    throw new WaggleError(`WAGGLE_HOME is the workspace ${root}. Set it to another folder.`, {
+      code: 'setup',
+    })
 
-  const { folder, gitDir, users, format, locked } = placeOf(home, root, env)
+  const { folder, gitDir, users, format, locked } = shadowPaths(home, root, env)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   if (!(await format.read())) await format.write({ format: 1, root })
   if (!existsSync(gitDir) || (uid !== undefined && !existsSync(join(users, uid)))) {
-    await locked(EXISTENCE, async (scratch) => {
+    await locked(LIFECYCLE_LOCK, async (scratch) => {
       if (uid !== undefined) await createAtomically(join(users, uid), '')
       await create(gitDir, scratch)
     })
   }
-  const git = gitWith({ cwd: folder, env: { ...sealedEnv(env), GIT_DIR: gitDir } })
+  const git = gitWith({ cwd: folder, env: { ...isolatedEnv(env), GIT_DIR: gitDir } })
   return { root, home, folder, gitDir, env, git, locked }
 }
 
-/** By hand, since `git init` would also take templates and a choice of hash from outside. */
+/** Written by hand, since `git init` would take templates and a hash algorithm from the environment. */
 async function create(gitDir: string, scratch: string): Promise<void> {
   if (existsSync(gitDir)) return
-  const draft = join(scratch, 'git')
-  for (const part of ['objects', 'refs', 'info']) await mkdir(join(draft, part), { recursive: true })
+  const tempFolder = join(scratch, 'git')
+  for (const part of ['objects', 'refs', 'info']) await mkdir(join(tempFolder, part), { recursive: true })
   const files = { HEAD: 'ref: refs/heads/none\n', config: CONFIG, 'info/attributes': ATTRIBUTES }
-  for (const [name, text] of Object.entries(files)) await writeFile(join(draft, name), text, { flush: true })
-  await rename(draft, gitDir)
+  for (const [name, text] of Object.entries(files))
+    await writeFile(join(tempFolder, name), text, { flush: true })
+  await rename(tempFolder, gitDir)
 }
 
 export async function requireProjectFolder(path: string, env: Env): Promise<string> {
   const folder = await unlessMissing(realpath(path))
   if (folder === undefined || !(await stat(folder)).isDirectory()) {
-    throw new WaggleError(`${path} is not a folder. Name the project's folder with --workspace.`)
-  }
-  if (await holdsHome(folder, env)) {
     throw new WaggleError(
-      `${folder} holds your whole home folder, which is too much to copy. Name the project's folder with --workspace.`,
+      `${path} is not a folder. Name the project's folder with \`workspace\` (--workspace).`,
+    )
+  }
+  if (await containsHome(folder, env)) {
+    throw new WaggleError(
+      `${folder} holds your whole home folder, which is too much to copy. Name the project's folder with \`workspace\` (--workspace).`,
     )
   }
   return folder
 }
 
-export async function holdsHome(folder: string, env: Env): Promise<boolean> {
+export async function containsHome(folder: string, env: Env): Promise<boolean> {
   const home = await unlessMissing(realpath(env.HOME || homedir()))
   return folder === '/' || (home !== undefined && isWithin(home, folder))
 }
 
-/** Gives a tree a ref, so that no garbage collection takes it. A plain file needs no lock that could go stale. */
+/** Gives a tree a ref, to protect it from garbage collection. Writing the file directly needs no git lock that could go stale. */
 export async function keepTree({ gitDir }: Repository, tree: string): Promise<string> {
   const ref = join(gitDir, 'refs', 'trees', tree)
   if (!existsSync(ref)) await createAtomically(ref, `${tree}\n`)

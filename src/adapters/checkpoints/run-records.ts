@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { checkpointSchema, type Checkpoint } from '../../domain/rewind/timeline.js'
 import type { Store } from '../store/store.js'
 
-/** A rewind that stands: the steps that it went between, and the folder before and after it. */
+/** A rewind that is in effect: the steps that it went from and to, and the trees before and after it. */
 const rewindSchema = z.object({ from: z.int(), to: z.int(), before: z.string(), after: z.string() })
 export type Rewind = z.infer<typeof rewindSchema>
 
@@ -19,7 +19,7 @@ export function rewindRecords(store: Store, uid: string) {
     checkpoint: ({ head, call }: Pick<Checkpoint, 'head' | 'call'>) =>
       store.entry(`${run}/checkpoints/${head}.${call}`, checkpointSchema),
     checkpoints: () => store.readAll(`${run}/checkpoints`, checkpointSchema),
-    /** Why a checkpoint could not be made, the first time. */
+    /** The reason for the first failed checkpoint. */
     fault: store.entry(`${run}/checkpoint-fault`, z.string()),
     /** The plan's file after a planning turn. No snapshot holds it. */
     draft: (head: string) => store.entry(`${run}/drafts/${head}`, z.string()),

@@ -1,16 +1,16 @@
 import { mkdir } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import { entryAt } from './disk.js'
-import { joinRecords, type Name, splitRecords } from './names.js'
+import { joinRecords, type BytePath, splitRecords } from './names.js'
 import type { Repository } from './repository.js'
 import { snapshot } from './snapshot.js'
-import { type Entry, editsBetween, namesIn, treeWith } from './trees.js'
+import { type TreeEntry, editsBetween, namesIn, treeWith } from './trees.js'
 
-const isRules = (name: Name): boolean => posix.basename(name) === '.gitignore'
+const isGitignore = (name: BytePath): boolean => posix.basename(name) === '.gitignore'
 
-async function ignoredIn(repository: Repository, tree: string, names: Name[]): Promise<Name[]> {
+async function ignoredIn(repository: Repository, tree: string, names: BytePath[]): Promise<BytePath[]> {
   const { git } = repository
-  const rules = (await namesIn(repository, tree)).filter(isRules)
+  const rules = (await namesIn(repository, tree)).filter(isGitignore)
   return repository.locked('rules', async (scratch) => {
     const cwd = join(scratch, 'rules')
     const options = { cwd, env: { GIT_WORK_TREE: cwd, GIT_INDEX_FILE: join(scratch, 'index') } }
@@ -28,17 +28,17 @@ async function ignoredIn(repository: Repository, tree: string, names: Name[]): P
 }
 
 /**
- * A snapshot of the workspace to compare with `before`. A file that a change to .gitignore merely uncovers
- * must not look new, or a rewind would delete it. Nor is one that it hides deleted.
+ * A snapshot of the workspace to compare with `before`. A file that a change to .gitignore stops ignoring
+ * must not look new, or a rewind would delete it. One that it starts ignoring must not look deleted.
  */
 export async function snapshotSince(repository: Repository, before: string): Promise<string> {
   const tree = await snapshot(repository, repository.root)
   const edits = await editsBetween(repository, before, tree)
-  if (!edits.some(({ name }) => isRules(name))) return tree
+  if (!edits.some(({ name }) => isGitignore(name))) return tree
 
   const added = edits.filter((edit) => !edit.before).map(({ name }) => name)
-  const uncovered = await ignoredIn(repository, before, added)
-  const corrections = uncovered.map((name): [Name, Entry | undefined] => [name, undefined])
+  const wasIgnored = await ignoredIn(repository, before, added)
+  const corrections = wasIgnored.map((name): [BytePath, TreeEntry | undefined] => [name, undefined])
   for (const edit of edits)
     if (!edit.after && (await entryAt(repository.root, edit.name))) corrections.push([edit.name, edit.before])
   return treeWith(repository, tree, corrections)

@@ -15,10 +15,10 @@ import { readdir, readFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { codeOf } from '../../domain/errors.js'
-import { noteDraft } from './temp-files.js'
+import { trackTempFile } from './temp-files.js'
 import { faultPoint } from '../fault-points.js'
 
-/** Resolves to undefined where the file or folder is not there. */
+/** Resolves to undefined if the file or folder does not exist. */
 export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
     return await reading
@@ -28,6 +28,7 @@ export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefin
   }
 }
 
+/** For Waggle's own files, which are UTF-8. For a user's file, see `readTextFile`. */
 export const readIfPresent = (path: string): Promise<string | undefined> =>
   unlessMissing(readFile(path, 'utf8'))
 
@@ -36,20 +37,20 @@ export const listIfPresent = async (folder: string): Promise<string[]> =>
 
 /** Readers see the old content or the new, whenever the process or the machine stops. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
-  return withDraft(path, content, mode, (draft) => renameSync(draft, path))
+  return withTempFile(path, content, mode, (tempFile) => renameSync(tempFile, path))
 }
 
-/** Like `writeAtomically`, but false, with nothing changed, where the file exists. */
+/** Like `writeAtomically`, but returns false and changes nothing if the file exists. */
 export async function createAtomically(path: string, content: string | Uint8Array): Promise<boolean> {
   try {
-    await withDraft(path, content, undefined, (draft) => {
-      linkSync(draft, path)
+    await withTempFile(path, content, undefined, (tempFile) => {
+      linkSync(tempFile, path)
       faultPoint('file.linked', path)
-      unlinkSync(draft)
+      unlinkSync(tempFile)
     })
     return true
   } catch (error) {
-    // A file in the place of one of its folders gives the same code.
+    // `mkdir` gives EEXIST too, when a parent of the path is a file.
     if (codeOf(error) === 'EEXIST' && (error as NodeJS.ErrnoException).syscall === 'link') return false
     throw error
   }
@@ -63,33 +64,33 @@ async function withFile(file: number, work: (file: number) => Promise<void>): Pr
   }
 }
 
-/** Only the flushes wait for the disk. The rest takes less time than handing it to a thread would. */
-async function withDraft(
+/** Only the flushes are asynchronous. The other calls cost less than a trip to the thread pool. */
+async function withTempFile(
   path: string,
   content: string | Uint8Array,
   mode: number | undefined,
-  publish: (draft: string) => void,
+  publish: (tempFile: string) => void,
 ): Promise<void> {
   const folder = dirname(path)
-  const draft = join(folder, `.${basename(path).slice(0, 40)}.${randomUUID()}.waggle-draft`)
+  const tempFile = join(folder, `.${basename(path).slice(0, 40)}.${randomUUID()}.waggle-draft`)
   mkdirSync(folder, { recursive: true })
-  const forget = await noteDraft(draft)
+  const untrack = await trackTempFile(tempFile)
   try {
-    await withFile(openSync(draft, 'wx', mode), async (file) => {
+    await withFile(openSync(tempFile, 'wx', mode), async (file) => {
       writeFileSync(file, content)
       await promisify(fdatasync)(file)
     })
     faultPoint('file.drafted', path)
-    publish(draft)
+    publish(tempFile)
   } catch (error) {
-    rmSync(draft, { force: true })
-    // Node names no path when a write fails, and a person must know which disk to clear.
+    rmSync(tempFile, { force: true })
+    // Node's write error names no path, and the user must know which disk to clear.
     if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT')
       Object.assign(error as Error, { message: `no space left on device for ${path}` })
     throw error
   } finally {
-    await forget()
+    await untrack()
   }
-  // The name is durable only once its folder is.
+  // A rename is durable only once its folder is flushed.
   await withFile(openSync(folder, 'r'), promisify(fsync))
 }

@@ -1,32 +1,33 @@
-/** A crash leaves a draft beside the file that it was to replace. Steps note theirs, so the next worker can clear them. */
+/** An atomic write that crashes leaves its temp file behind. Steps track theirs, so the next worker can remove them. */
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { randomUUID } from 'node:crypto'
 import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises'
 import { join, sep } from 'node:path'
 import { codeOf } from '../../domain/errors.js'
 
-const homes = new AsyncLocalStorage<string>()
+const currentHome = new AsyncLocalStorage<string>()
 
-const notesIn = (home: string): string => join(home, 'drafts')
+const trackingFolder = (home: string): string => join(home, 'drafts')
 
-// Tidiness is worth no failure.
+// Cleanup is best effort, and must never fail a step.
 const ignore = () => undefined
 
-export const isDraft = (name: string): boolean => name.endsWith('.waggle-draft')
+export const isTempFile = (name: string): boolean => name.endsWith('.waggle-draft')
 
-export const notingDrafts = <Result>(home: string, work: () => Result): Result => homes.run(home, work)
+export const trackingTempFiles = <Result>(home: string, work: () => Result): Result =>
+  currentHome.run(home, work)
 
-/** Gives the function to call once the draft has gone. Those inside `WAGGLE_HOME` are in nobody's way. */
-export async function noteDraft(draft: string): Promise<() => Promise<void>> {
-  const home = homes.getStore()
-  if (home === undefined || draft.startsWith(home + sep)) return () => Promise.resolve()
-  const note = join(notesIn(home), `${process.pid}.${randomUUID()}`)
-  await symlink(draft, note).catch(() =>
-    mkdir(notesIn(home))
-      .then(() => symlink(draft, note))
+/** Returns a function to call once the temp file is gone. Files inside `WAGGLE_HOME` bother nobody, and are not tracked. */
+export async function trackTempFile(tempFile: string): Promise<() => Promise<void>> {
+  const home = currentHome.getStore()
+  if (home === undefined || tempFile.startsWith(home + sep)) return () => Promise.resolve()
+  const link = join(trackingFolder(home), `${process.pid}.${randomUUID()}`)
+  await symlink(tempFile, link).catch(() =>
+    mkdir(trackingFolder(home))
+      .then(() => symlink(tempFile, link))
       .catch(ignore),
   )
-  return () => rm(note).catch(ignore)
+  return () => rm(link).catch(ignore)
 }
 
 function isAlive(pid: number): boolean {
@@ -37,13 +38,13 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** Removes the drafts of processes that have died. */
-export async function clearDrafts(home: string): Promise<void> {
-  for (const name of await readdir(notesIn(home)).catch(() => [])) {
+/** Removes the temp files of dead processes. */
+export async function removeStaleTempFiles(home: string): Promise<void> {
+  for (const name of await readdir(trackingFolder(home)).catch(() => [])) {
     if (isAlive(parseInt(name))) continue
-    const note = join(notesIn(home), name)
-    const draft = await readlink(note).catch(() => '')
-    if (isDraft(draft)) await rm(draft).catch(ignore)
-    await rm(note).catch(ignore)
+    const link = join(trackingFolder(home), name)
+    const tempFile = await readlink(link).catch(() => '')
+    if (isTempFile(tempFile)) await rm(tempFile).catch(ignore)
+    await rm(link).catch(ignore)
   }
 }

@@ -5,11 +5,11 @@ import type { RunEvent } from '../../domain/run/events.js'
 import { socketsOf } from './presence.js'
 import type { Env } from '../secrets.js'
 
-/** A follower that falls this far behind is dropped. It attaches again once it reads. */
+/** A follower with this much unread is disconnected. It reconnects by itself. */
 const MAX_UNREAD_BYTES = 2 ** 20
-const LOOK_EVERY_MS = 200
+const SCAN_INTERVAL_MS = 200
 
-/** `changed` says that the run's memo is worth reading again. */
+/** `changed` means that the run's memo has changed. */
 export type RelayMessage = RunEvent | { type: 'changed' }
 
 const onLines = (socket: Socket, listener: (line: string) => void): void =>
@@ -17,29 +17,29 @@ const onLines = (socket: Socket, listener: (line: string) => void): void =>
     .on('line', listener)
     .on('error', () => socket.destroy())
 
-function tell(socket: Socket, word: RelayMessage): void {
+function writeMessage(socket: Socket, message: RelayMessage): void {
   if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy()
-  else socket.write(`${JSON.stringify(word)}\n`)
+  else socket.write(`${JSON.stringify(message)}\n`)
 }
 
 /** The worker's end. A follower sends one line, the uid of its run. */
 export class Relay {
   private readonly followers = new Map<Socket, string | undefined>()
 
-  /** `underWay` gives the events that bring a late follower up to date. */
-  constructor(private readonly underWay: (uid: string) => RunEvent[]) {}
+  /** `eventsInProgress` returns the events that bring a late follower up to date. */
+  constructor(private readonly eventsInProgress: (uid: string) => RunEvent[]) {}
 
-  readonly admit = (socket: Socket): void => {
+  readonly accept = (socket: Socket): void => {
     this.followers.set(socket.unref(), undefined)
     socket.on('error', () => undefined).on('close', () => this.followers.delete(socket))
     onLines(socket, (uid) => {
       this.followers.set(socket, uid)
-      for (const event of this.underWay(uid)) tell(socket, event)
+      for (const event of this.eventsInProgress(uid)) writeMessage(socket, event)
     })
   }
 
-  send(uid: string, word: RelayMessage): void {
-    for (const [socket, followed] of this.followers) if (followed === uid) tell(socket, word)
+  send(uid: string, message: RelayMessage): void {
+    for (const [socket, followed] of this.followers) if (followed === uid) writeMessage(socket, message)
   }
 
   close(): void {
@@ -47,20 +47,20 @@ export class Relay {
   }
 }
 
-function parseWord(line: string): RelayMessage | undefined {
+function parseMessage(line: string): RelayMessage | undefined {
   try {
     return JSON.parse(line) as RelayMessage
   } catch {
-    // A connection that is dropped may end in half a line.
+    // A dropped connection may end in a partial line.
     return undefined
   }
 }
 
-/** Hears of a run from every worker on this machine that serves its queue, now or later. Gives the function that stops. */
+/** Receives a run's events from every current or future worker of its queue on this machine. Returns a function that unsubscribes. */
 export function subscribe(
   env: Env,
   { queue, uid }: { queue: string; uid: string },
-  listener: (word: RelayMessage) => void,
+  listener: (message: RelayMessage) => void,
 ): () => void {
   const attached = new Map<string, Socket>()
   let stopped = false
@@ -71,19 +71,19 @@ export function subscribe(
     socket.on('error', () => undefined).on('close', () => attached.delete(path))
     socket.write(`${uid}\n`)
     onLines(socket, (line) => {
-      const word = parseWord(line)
-      if (word) listener(word)
+      const message = parseMessage(line)
+      if (message) listener(message)
     })
   }
-  const look = () => {
+  const scan = () => {
     try {
       socketsOf(env, queue).forEach(attach)
     } catch {
-      // The live view is a courtesy: the run is still followed through the server.
+      // Live events are optional: the run is still followed through the server.
     }
   }
-  const timer = setInterval(look, LOOK_EVERY_MS)
-  look()
+  const timer = setInterval(scan, SCAN_INTERVAL_MS)
+  scan()
   return () => {
     stopped = true
     clearInterval(timer)

@@ -1,4 +1,4 @@
-/** A worker listens on a socket while it serves a queue. Unlike a pid file, that cannot outlive it. */
+/** Finds the live processes on this machine. Each listens on a Unix socket, which, unlike a pid file, dies with it. */
 import { execFile } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
@@ -13,12 +13,12 @@ import { hashOf } from '../hash.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 
-// A socket's path may be about 100 bytes long.
+// A socket's path is limited to about 100 bytes.
 const MAX_FOLDER_BYTES = 72
 const ANCHOR = 'the process itself'
 
-/** Every step announces itself and looks for others, so it must be cheap to find only oneself. */
-const ours = new Set<string>()
+/** This process's own entries. Every step takes a lock, so checking these must not need a connection. */
+const ownPaths = new Set<string>()
 
 function socketFolder(env: Env): string {
   const folder = join(waggleHome(env), 'workers')
@@ -32,63 +32,65 @@ function makeSocketFolder(env: Env): string {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   // In a temp folder, another user could have made it first.
   if (folder.startsWith(waggleHome(env)) || lstatSync(folder).uid === process.getuid?.()) return folder
-  throw new WaggleError(`${folder} belongs to another user. Set TMPDIR to a folder of your own.`)
+  throw new WaggleError(`${folder} belongs to another user. Set TMPDIR to a folder of your own.`, {
+    code: 'setup',
+  })
 }
 
 const newPath = (env: Env, name: string): string =>
   join(makeSocketFolder(env), `${hashOf(name, 12)}.${process.pid}.${randomUUID().slice(0, 6)}`)
 
-async function listen(path: string, onCaller: (socket: Socket) => void): Promise<Server> {
-  const server = createServer(onCaller).unref()
+async function listen(path: string, onConnection: (socket: Socket) => void): Promise<Server> {
+  const server = createServer(onConnection).unref()
   await once(server.listen(path), 'listening')
-  ours.add(path)
+  ownPaths.add(path)
   return server
 }
 
-/** Gives the function that ends the announcement. */
+/** Registers this process as a worker of the queue. Returns a function that unregisters it. */
 export async function register(
   env: Env,
   queue: string,
-  onCaller: (socket: Socket) => void,
+  onConnection: (socket: Socket) => void,
 ): Promise<() => void> {
   const path = newPath(env, queue)
-  const server = await listen(path, onCaller)
+  const server = await listen(path, onConnection)
   return () => {
-    ours.delete(path)
+    ownPaths.delete(path)
     server.close()
   }
 }
 
-/** For each folder, a socket that lasts as long as this process. */
+/** For each socket folder, one socket that lives as long as this process. Lock entries are symlinks to it. */
 const anchors = new Map<string, string>()
 
 async function anchorIn(env: Env): Promise<string> {
   const known = anchors.get(socketFolder(env))
   if (known !== undefined && existsSync(known)) return known
   const path = newPath(env, ANCHOR)
-  // It is bound before anything is awaited, so steps that start together share it.
+  // Recorded before the first await, so that concurrent steps share one socket.
   const listening = listen(path, (socket) => socket.destroy())
   anchors.set(socketFolder(env), path)
   await listening
-  // Looking removes those of processes that have ended.
+  // As a side effect, this removes the sockets of dead processes.
   await registeredPids(env, ANCHOR)
   return path
 }
 
-/** Like `announce`, with nobody to talk to. It makes only a link, which costs a tenth of a socket. */
+/** Like `register`, but takes no connections. It creates only a symlink, at a tenth of the cost of a socket. */
 export async function markHeld(env: Env, name: string): Promise<() => void> {
   const anchor = await anchorIn(env)
   const path = newPath(env, name)
   symlinkSync(basename(anchor), path)
-  ours.add(path)
+  ownPaths.add(path)
   return () => {
-    if (ours.delete(path)) rmSync(path, { force: true })
+    if (ownPaths.delete(path)) rmSync(path, { force: true })
   }
 }
 
 const pidOf = (socket: string): number => Number(basename(socket).split('.')[1])
 
-/** The letter that `ps` shows, or nothing where no such process lives. */
+/** The state letter that `ps` shows, or undefined if there is no such process. */
 async function stateOf(pid: number): Promise<string | undefined> {
   const state =
     process.platform === 'linux'
@@ -97,8 +99,8 @@ async function stateOf(pid: number): Promise<string | undefined> {
   return state.catch(() => undefined)
 }
 
-async function answers(path: string): Promise<boolean> {
-  if (ours.has(path)) return true
+async function isLive(path: string): Promise<boolean> {
+  if (ownPaths.has(path)) return true
   const socket = connect(path)
   try {
     await once(socket, 'connect')
@@ -115,7 +117,7 @@ async function answers(path: string): Promise<boolean> {
   }
 }
 
-/** The sockets of a queue's workers. One that was killed leaves its own behind. */
+/** The sockets of a queue's workers, including stale ones that killed workers left. */
 export function socketsOf(env: Env, queue: string): string[] {
   const folder = socketFolder(env)
   const prefix = hashOf(queue, 12)
@@ -123,17 +125,17 @@ export function socketsOf(env: Env, queue: string): string[] {
   return names.filter((name) => name.startsWith(prefix)).map((name) => join(folder, name))
 }
 
-/** The process behind each socket that answers. */
+/** The pid of each live socket. */
 export async function registeredPids(env: Env, queue: string): Promise<number[]> {
   const sockets = socketsOf(env, queue)
-  const live = await Promise.all(sockets.map(answers))
+  const live = await Promise.all(sockets.map(isLive))
   return sockets.filter((_, index) => live[index]).map(pidOf)
 }
 
 export const isServedHere = async (env: Env, queue: string): Promise<boolean> =>
   (await registeredPids(env, queue)).length > 0
 
-export async function suspendedAmong(pids: number[]): Promise<number | undefined> {
+export async function findSuspended(pids: number[]): Promise<number | undefined> {
   const states = await Promise.all(pids.map(stateOf))
   return pids.find((_, index) => states[index] === 'T')
 }

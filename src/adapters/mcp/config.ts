@@ -1,44 +1,44 @@
-/** The usual `mcpServers` file. What it expands to may hold secrets, so it stays in memory. */
+/** Reads the standard `mcpServers` file. Expanded variables may hold secrets, so the result is never stored. */
 import { readFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { codeOf, describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
+import { codeOf, describeIssues, messageOf, WaggleError, type ErrorCode } from '../../domain/errors.js'
 import { decode } from '../fs/encoding.js'
 import type { Env } from '../secrets.js'
 
-const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], 'must be text'))
-const marks = z.union([z.boolean(), z.array(z.string())], 'must be true, false or a list of tools')
+const stringMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], 'must be text'))
+const toolSelection = z.union([z.boolean(), z.array(z.string())], 'must be true, false or a list of tools')
 
 // Other clients keep fields of their own in this file, so unknown ones pass.
 const entrySchema = z.object({
   type: z.enum(['stdio', 'http', 'streamable-http', 'streamableHttp', 'sse']).optional(),
   command: z.string().min(1).optional(),
   args: z.array(z.string()).default([]),
-  env: texts.default({}),
+  env: stringMap.default({}),
   cwd: z.string().default('.'),
   url: z.string().optional(),
-  headers: texts.default({}),
+  headers: stringMap.default({}),
   disabled: z.boolean().default(false),
-  readOnly: marks.default(false),
-  needsApproval: marks.default(false),
+  readOnly: toolSelection.default(false),
+  needsApproval: toolSelection.default(false),
 })
-type Entry = z.infer<typeof entrySchema>
+type ServerEntry = z.infer<typeof entrySchema>
 
-const bare = (field: string) => field.toLowerCase().replace(/[_-]/g, '')
-const FIELDS = new Map(Object.keys(entrySchema.shape).map((field) => [bare(field), field]))
+const normalise = (field: string) => field.toLowerCase().replace(/[_-]/g, '')
+const FIELDS = new Map(Object.keys(entrySchema.shape).map((field) => [normalise(field), field]))
 
-/** `needs_approval` must not pass as an unknown field, and leave its tools unguarded. */
-const respelled = (entry: unknown): unknown =>
+/** Accepts other spellings of a field. If `needs_approval` passed as an unknown field, its tools would be unguarded. */
+const withCanonicalFields = (entry: unknown): unknown =>
   typeof entry === 'object' && entry !== null
     ? Object.fromEntries(
-        Object.entries(entry).map(([field, value]) => [FIELDS.get(bare(field)) ?? field, value]),
+        Object.entries(entry).map(([field, value]) => [FIELDS.get(normalise(field)) ?? field, value]),
       )
     : entry
 
 const fileSchema = z.object({
   mcpServers: z.record(
     z.string().min(1),
-    z.preprocess(respelled, entrySchema),
+    z.preprocess(withCanonicalFields, entrySchema),
     'must be an object with an entry for each server',
   ),
 })
@@ -47,7 +47,7 @@ export type Endpoint =
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; cwd: string }
   | { type: 'http' | 'sse'; url: string; headers: Record<string, string> }
 
-export interface McpServer extends Pick<Entry, 'readOnly' | 'needsApproval'> {
+export interface McpServer extends Pick<ServerEntry, 'readOnly' | 'needsApproval'> {
   name: string
   /** The config file. */
   file: string
@@ -58,21 +58,24 @@ export interface McpServer extends Pick<Entry, 'readOnly' | 'needsApproval'> {
 
 const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g
 
-const invalid = (file: string, fault: string) => new WaggleError(`Invalid MCP config ${file}: ${fault}`)
+const invalid = (file: string, problem: string, code?: ErrorCode) =>
+  new WaggleError(`Invalid MCP config ${file}: ${problem}`, { code })
 
 const isSendable = (header: string, value: string) =>
   /^[\w!#$%&'*+.^`|~-]+$/.test(header) && /^[\t -~\u0080-\u00ff]*$/.test(value.trim())
 
-function serverOf(name: string, entry: Entry, file: string, env: Env): McpServer {
+function serverOf(name: string, entry: ServerEntry, file: string, env: Env): McpServer {
   const variables: Record<string, string> = {}
-  const refuse = (field: string, problem: string): never => {
-    throw invalid(file, `mcpServers.${name}.${field}: ${problem}`)
+  const refuse = (field: string, problem: string, code?: ErrorCode): never => {
+    throw invalid(file, `mcpServers.${name}.${field}: ${problem}`, code)
   }
   const expand = (field: string, text: string = refuse(field, 'is missing; give a "command" or a "url"')) =>
     text.replace(VARIABLE, (_, variable: string, fallback: string | undefined) => {
       const value = env[variable]
       if (value) return (variables[variable] = value)
-      return fallback ?? value ?? refuse(field, `${variable} is not set; set it, or disable this server`)
+      return (
+        fallback ?? value ?? refuse(field, `${variable} is not set; set it, or disable this server`, 'setup')
+      )
     })
   const expandAll = (field: 'env' | 'headers') =>
     Object.fromEntries(
@@ -100,7 +103,7 @@ function serverOf(name: string, entry: Entry, file: string, env: Env): McpServer
   }
 
   if (entry.command !== undefined && entry.url !== undefined)
-    refuse('url', 'stands beside "command"; keep one')
+    refuse('url', 'is set as well as "command"; keep one')
   const isProgram = entry.type ? entry.type === 'stdio' : entry.url === undefined
   const { readOnly, needsApproval } = entry
   return { name, file, endpoint: isProgram ? program() : remote(), variables, readOnly, needsApproval }

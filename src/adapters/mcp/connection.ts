@@ -1,4 +1,4 @@
-/** One session with one server. */
+/** One session with one MCP server. */
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { SseError } from '@modelcontextprotocol/sdk/client/sse.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
@@ -27,8 +27,8 @@ function httpCause(error: unknown): string {
   return typeof code === 'number' && code >= 300 ? `HTTP ${code}` : messageOf(error)
 }
 
-/** A runtime ends its report of a crash with the stack, so the cause is further up. */
-function lastWords(stderr: string): string {
+/** Picks the cause out of a crash report, which usually ends with a stack trace. */
+function crashCause(stderr: string): string {
   const lines = stderr.split('\n').filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line))
   return lines.findLast((line) => /^\w*Error\b/.test(line)) ?? lines.slice(-3).join(' ')
 }
@@ -52,7 +52,7 @@ export class Connection {
       endpoint.type === 'stdio'
         ? new ProgramTransport({ ...endpoint, env: { ...withoutSecrets(env), ...endpoint.env } })
         : httpTransport(endpoint)
-    this.client.onclose = () => this.retire()
+    this.client.onclose = () => this.markClosed()
     this.ready = this.start()
   }
 
@@ -71,41 +71,41 @@ export class Connection {
     }
   }
 
-  /** Whether the server turned a request away since it has forgotten the session. The protocol says 404; many say 400. */
-  wasForgotten(error: unknown): boolean {
+  /** Whether the server rejected a request because the session expired. The protocol says 404; many servers send 400. */
+  isSessionExpired(error: unknown): boolean {
     return this.transport.sessionId !== undefined && [400, 404].includes(Number(codeOf(error)))
   }
 
   explain(error: unknown): string {
     const { transport, server } = this
     if (!(transport instanceof ProgramTransport)) return oneLine(hideSecrets(server, httpCause(error)), 400)
-    if (transport.ending === undefined && this.isOpen) return hideSecrets(server, messageOf(error))
-    const said = oneLine(lastWords(hideSecrets(server, transport.stderr)), 400)
-    return `${transport.ending ?? hideSecrets(server, messageOf(error))}${said && `; it said: ${said}`}`
+    if (transport.exitReason === undefined && this.isOpen) return hideSecrets(server, messageOf(error))
+    const stderr = oneLine(crashCause(hideSecrets(server, transport.stderr)), 400)
+    return `${transport.exitReason ?? hideSecrets(server, messageOf(error))}${stderr && `; it said: ${stderr}`}`
   }
 
   async close(): Promise<void> {
-    this.retire()
+    this.markClosed()
     await this.client.close()
   }
 
-  private retire(): void {
+  private markClosed(): void {
     this.isOpen = false
     clearTimeout(this.idle)
   }
 
   private async start(): Promise<Tool[]> {
     let timer: NodeJS.Timeout | undefined
-    const tooLate = new Promise<never>((_, reject) => {
+    const timeout = new Promise<never>((_, reject) => {
       timer = setTimeout(reject, START_SECONDS * 1000, new Error(`no answer in ${START_SECONDS} s`))
     })
     try {
-      const tools = await Promise.race([this.client.connect(this.transport).then(() => this.list()), tooLate])
+      const tools = await Promise.race([this.client.connect(this.transport).then(() => this.list()), timeout])
       this.client.onerror = (error) => void this.closeIfBroken(error)
       return tools
     } catch (error) {
       await this.close()
-      throw this.failedStart(error)
+      throw this.startError(error)
     } finally {
       clearTimeout(timer)
     }
@@ -126,7 +126,7 @@ export class Connection {
     return tools
   }
 
-  private failedStart(error: unknown): StepError {
+  private startError(error: unknown): StepError {
     const { name, file, endpoint } = this.server
     const isRefused = [401, 403].includes(Number(codeOf(error)))
     const [problem, fields] =
@@ -141,7 +141,7 @@ export class Connection {
     )
   }
 
-  /** HTTP tells of no end, so a call to a server that has died would wait out its time limit. */
+  /** HTTP does not signal that a server has died, so ping it. Otherwise a call would wait for its full timeout. */
   private async closeIfBroken(error: Error): Promise<void> {
     if (error instanceof SseError) return this.close()
     if (this.isProbing || !this.isOpen) return
@@ -154,7 +154,7 @@ export class Connection {
 
   private async closeIfIdle(): Promise<void> {
     if (this.calls > 0) return
-    this.retire()
+    this.markClosed()
     if (this.transport instanceof StreamableHTTPClientTransport)
       await this.transport.terminateSession().catch(() => undefined)
     await this.close()

@@ -7,8 +7,8 @@ import type { Endpoint } from './config.js'
 
 const connect = buildConnector({})
 
-// A server's event stream stays open and silent for as long as it likes, and must not keep a script from
-// exiting. A request has a timer of its own, which limits it and holds the process.
+// A server's event stream may stay open and idle for ever, and must not keep a script from exiting, so sockets
+// are unref'd. Each request has its own timer, which limits it and keeps the process alive.
 const dispatcher = new Agent({
   headersTimeout: 0,
   bodyTimeout: 0,
@@ -20,7 +20,7 @@ const dispatcher = new Agent({
     }),
 })
 
-const inBackground: FetchLike = (url, init) =>
+const unrefFetch: FetchLike = (url, init) =>
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Node's Response is undici's
   fetch(url, { ...(init as RequestInit), dispatcher }).catch((error: unknown) => {
     // The SSE transport passes on only a message, which would be "fetch failed".
@@ -31,6 +31,6 @@ const inBackground: FetchLike = (url, init) =>
 
 export function httpTransport({ type, url, headers }: Exclude<Endpoint, { type: 'stdio' }>): Transport {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- some servers speak nothing else
-  const Kind = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
-  return new Kind(new URL(url), { requestInit: { headers }, fetch: inBackground })
+  const HttpTransport = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
+  return new HttpTransport(new URL(url), { requestInit: { headers }, fetch: unrefFetch })
 }

@@ -10,16 +10,16 @@ import { Connection } from './connection.js'
 import { definitionOf, resultText, toolName } from './present.js'
 import { hideSecrets, hideSecretsInTool } from './secrets.js'
 
-interface Call {
+interface CallLimits {
   signal: AbortSignal
   seconds: number
 }
 
 export interface McpTool extends CustomTool {
-  call: (input: Record<string, unknown>, call: Call) => Promise<ToolResult>
+  call: (input: Record<string, unknown>, call: CallLimits) => Promise<ToolResult>
 }
 
-/** All runs of this process share them. */
+/** Connections are shared by all runs in this process. */
 const connections = new Map<string, Connection>()
 
 function connectionTo(server: McpServer, env: Env): Connection {
@@ -30,7 +30,7 @@ function connectionTo(server: McpServer, env: Env): Connection {
   return connection
 }
 
-/** Gives `work` a signal that ends with it, since the SDK would cancel a request that has long been answered. */
+/** Gives `work` its own signal, detached when it ends. Otherwise the SDK would cancel requests that were answered long ago. */
 async function unlessAborted<Value>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<Value>) {
   signal.throwIfAborted()
   const [stop, done] = [new AbortController(), new AbortController()]
@@ -41,7 +41,13 @@ async function unlessAborted<Value>(signal: AbortSignal, work: (signal: AbortSig
   return Promise.race([work(stop.signal), aborted]).finally(() => done.abort())
 }
 
-async function callTool(server: McpServer, env: Env, name: string, input: object, { signal, seconds }: Call) {
+async function callTool(
+  server: McpServer,
+  env: Env,
+  name: string,
+  input: object,
+  { signal, seconds }: CallLimits,
+) {
   for (let isRetry = false; ; isRetry = true) {
     const connection = connectionTo(server, env)
     await connection.ready
@@ -49,7 +55,7 @@ async function callTool(server: McpServer, env: Env, name: string, input: object
       const result = await connection.call(name, input, { signal, timeout: seconds * 1000 })
       return { text: hideSecrets(server, resultText(result)), isError: result.isError === true }
     } catch (error) {
-      if (connection.wasForgotten(error) && !isRetry) {
+      if (connection.isSessionExpired(error) && !isRetry) {
         await connection.close()
         continue
       }
@@ -66,31 +72,31 @@ async function callTool(server: McpServer, env: Env, name: string, input: object
 }
 
 /** A misspelt name is refused, since it would leave a tool unguarded. */
-function markedAs(
+function selectorFor(
   field: 'readOnly' | 'needsApproval',
   server: McpServer,
   tools: Tool[],
 ): (tool: Tool) => boolean {
-  const marks = server[field]
-  if (typeof marks === 'boolean') return () => marks
+  const selection = server[field]
+  if (typeof selection === 'boolean') return () => selection
   const namesOf = ({ name }: Tool) => [name, toolName(server.name, name)]
-  const unknown = marks.find((mark) => !tools.flatMap(namesOf).includes(mark))
-  if (unknown === undefined) return (tool) => namesOf(tool).some((name) => marks.includes(name))
+  const unknown = selection.find((selected) => !tools.flatMap(namesOf).includes(selected))
+  if (unknown === undefined) return (tool) => namesOf(tool).some((name) => selection.includes(name))
   throw new StepError(
     'mcp',
     `mcpServers.${server.name}.${field} in ${server.file} names ${unknown}, which that server lacks. Choose from: ${tools.map(({ name }) => name).join(', ')}.`,
   )
 }
 
-/** Starts the server if need be, and gives its tools by name. Throws a `StepError` where it cannot. */
+/** Starts the server if needed, and returns its tools sorted by name. Throws a `StepError` if it cannot start. */
 export async function toolsOf(
   server: McpServer,
   env: Env,
   signal: AbortSignal = new AbortController().signal,
 ): Promise<McpTool[]> {
   const listed = await unlessAborted(signal, () => connectionTo(server, env).ready)
-  const isReadOnly = markedAs('readOnly', server, listed)
-  const needsApproval = markedAs('needsApproval', server, listed)
+  const isReadOnly = selectorFor('readOnly', server, listed)
+  const needsApproval = selectorFor('needsApproval', server, listed)
   return [...new Map(listed.map((tool) => [tool.name, tool])).values()]
     .filter(({ execution }) => execution?.taskSupport !== 'required')
     .sort((a, b) => (a.name < b.name ? -1 : 1))

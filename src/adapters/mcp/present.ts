@@ -1,4 +1,4 @@
-/** How a server's tools and results are put to a model. */
+/** Converts an MCP server's tools and results to what a model sees. */
 import type { CallToolResult, ContentBlock, Tool } from '@modelcontextprotocol/sdk/types.js'
 import type { ToolDefinition } from '../../domain/agent/messages.js'
 import { count } from '../../domain/text.js'
@@ -7,7 +7,7 @@ import { hashOf } from '../hash.js'
 // The strictest provider takes 64 letters, digits, _ and -.
 const MAX_NAME_CHARS = 64
 
-/** A name that had to change, or could be split in two ways, ends in a hash. So none depends on the other tools. */
+/** A name that was changed, or is ambiguous, gets a hash suffix. So a tool's name never depends on the other tools. */
 export function toolName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`
   const safe = name.replace(/[^\w-]/g, '_')

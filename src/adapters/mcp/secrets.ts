@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js'
 import { redactor } from '../secrets.js'
 import type { McpServer } from './config.js'
 
-/** Servers quote what they were given. A token may be written into the config, or come from a variable of any name. */
+/** Servers echo their input. A token may be written in the config, or come from a variable of any name. */
 export function hideSecrets({ endpoint, variables }: McpServer, text: string): string {
   const written =
     endpoint.type === 'stdio'
@@ -11,7 +11,7 @@ export function hideSecrets({ endpoint, variables }: McpServer, text: string): s
           header.replaceAll('-', '_').replace(/^(authorization|cookie)$/i, 'AUTH'),
           value.replace(/^(Bearer|Basic|Token) /i, ''),
         ])
-  // A path is left readable, since the model must hand it back.
+  // Paths are not hidden, since the model must pass them back.
   const expanded = Object.entries(variables).filter(
     ([, value]) => value.length >= 8 && !/^\/[\w .-]+(\/|$)/.test(value),
   )
@@ -19,7 +19,7 @@ export function hideSecrets({ endpoint, variables }: McpServer, text: string): s
   return redactor(Object.fromEntries(written))(rest)
 }
 
-/** Names are left as they are, since the model must hand them back. */
+/** Names are not changed, since the model must pass them back. */
 export const hideSecretsInTool = (server: McpServer, tool: Tool): Tool =>
   JSON.parse(JSON.stringify(tool), (field, value: unknown) =>
     typeof value === 'string' && ['title', 'description', 'default'].includes(field)

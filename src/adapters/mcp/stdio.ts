@@ -8,8 +8,8 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import type { Endpoint } from './config.js'
 
-// Descriptor 3 is a lifeline that closes with the server's input, however we end. The protocol's shutdown
-// follows, for the server's whole group: time to exit, SIGTERM, SIGKILL.
+// Descriptor 3 is a pipe that closes however this process ends. The watchdog then runs the protocol's shutdown
+// on the server's process group: a second to exit, SIGTERM, SIGKILL.
 const WITH_WATCHDOG = `
 {
   trap '' TERM; read -u 3
@@ -18,15 +18,15 @@ const WITH_WATCHDOG = `
 } </dev/null >/dev/null 2>&1 &
 exec -- "$@" 3<&-`
 
-const STDERR_KEPT = 8000
+const MAX_STDERR_CHARS = 8000
 
 export class ProgramTransport implements Transport {
   onclose?: () => void
   onmessage?: (message: JSONRPCMessage) => void
   /** The end of what the server wrote to stderr. */
   stderr = ''
-  /** Why the connection ended, where the server is the cause. */
-  ending?: string
+  /** Why the connection ended, if the server ended it. */
+  exitReason?: string
   private readonly lines = new ReadBuffer()
   private child?: ChildProcess
 
@@ -45,10 +45,10 @@ export class ProgramTransport implements Transport {
     this.child = child
     child.stdout.on('data', (chunk: Buffer) => this.receive(chunk))
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.stderr = (this.stderr + text).slice(-STDERR_KEPT)
+      this.stderr = (this.stderr + text).slice(-MAX_STDERR_CHARS)
     })
     child.on('exit', (code, signal) => {
-      this.ending ??= signal ? `it was ended by ${signal}` : `it exited with code ${String(code)}`
+      this.exitReason ??= signal ? `it was ended by ${signal}` : `it exited with code ${String(code)}`
       child.stdio[3]?.destroy()
     })
     child.on('close', () => void this.close())
@@ -75,7 +75,7 @@ export class ProgramTransport implements Transport {
     try {
       this.lines.append(chunk)
     } catch {
-      this.ending = 'it sent a message of over 10 MB'
+      this.exitReason = 'it sent a message of over 10 MB'
       void this.close()
     }
     for (let message = this.nextMessage(); message; message = this.nextMessage()) this.onmessage?.(message)

@@ -3,11 +3,11 @@ import type { Env } from '../secrets.js'
 import { endpointOf, PROVIDERS, setting } from './providers.js'
 
 export const NO_MODEL =
-  'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with --model or WAGGLE_MODEL, such as ollama:qwen3:8b.'
+  'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with `model` (--model) or WAGGLE_MODEL, such as ollama:qwen3:8b.'
 
 const DAY_SECONDS = 86_400
 
-/** The model to use, as `provider:model`. Throws if its set-up is faulty, before any run starts. */
+/** The model to use, as `provider:model`. Throws if it is misconfigured, before any run starts. */
 export function chooseModel(named: string | undefined, env: Env): string | undefined {
   const name = named ?? setting(env, 'WAGGLE_MODEL') ?? modelForKey(env)
   if (name === undefined) return undefined
@@ -23,20 +23,22 @@ function modelForKey(env: Env): string | undefined {
   return undefined
 }
 
-/** How long a model may be silent before its reply is given up. */
+/** How long a model may send nothing before the call is aborted. */
 export function idleSeconds(env: Env): number {
   const seconds = Number(setting(env, 'WAGGLE_MODEL_IDLE_SECONDS') ?? 300)
   if (seconds > 0 && seconds <= DAY_SECONDS) return seconds
-  throw new WaggleError(`WAGGLE_MODEL_IDLE_SECONDS must be a number above 0 and at most ${DAY_SECONDS}.`)
+  throw new WaggleError(`WAGGLE_MODEL_IDLE_SECONDS must be a number above 0 and at most ${DAY_SECONDS}.`, {
+    code: 'setup',
+  })
 }
 
-/** The named model, or else the environment's. Throws where this process could not call it. */
+/** The named model, or else the environment's. Throws if this process cannot call it. */
 export function requireModel(
   named: string | undefined,
   env: Env,
   custom: ReadonlyMap<string, unknown>,
 ): string {
   const model = named !== undefined && custom.has(named) ? named : chooseModel(named, env)
-  if (model === undefined) throw new WaggleError(NO_MODEL)
+  if (model === undefined) throw new WaggleError(NO_MODEL, { code: 'setup' })
   return model
 }

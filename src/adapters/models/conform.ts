@@ -1,7 +1,7 @@
-/** The rules of form that the strictest provider has. Each depends only on earlier messages, so a prefix stays. */
+/** Normalises a request for the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
 import type { Message, ModelRequest, ReplyPart } from '../../domain/agent/messages.js'
 
-const GO_ON: Message = { role: 'user', text: 'Go on.' }
+const FILLER_MESSAGE: Message = { role: 'user', text: 'Go on.' }
 
 function isWellFormed(value: unknown): boolean {
   if (typeof value === 'string') return value.isWellFormed()
@@ -13,7 +13,7 @@ function isWellFormed(value: unknown): boolean {
 
 /** JSON may hold half of a surrogate pair, and providers refuse it. */
 function wellFormed<Value>(value: Value): Value {
-  // The whole transcript passes here on every turn, so only what needs mending is copied.
+  // The whole transcript passes through on every turn, so copy only what needs repair.
   if (isWellFormed(value)) return value
   if (typeof value === 'string') return value.toWellFormed() as Value
   if (Array.isArray(value)) return value.map(wellFormed) as Value
@@ -24,7 +24,7 @@ function wellFormed<Value>(value: Value): Value {
   return Object.fromEntries(entries) as Value
 }
 
-/** A model can call a tool that does not exist, by a name that no tool may have. */
+/** A model can call a tool that does not exist, by a name that providers reject when it is sent back. */
 const validName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed'
 
 const isValid = ({ name }: { name: string }): boolean => validName(name) === name
@@ -46,13 +46,13 @@ function partAsText(part: ReplyPart): ReplyPart[] {
   return [{ type: 'text', text }]
 }
 
-/** Calls and results may be refused in a request that offers no tools. */
+/** Providers may reject tool calls and results in a request that offers no tools. */
 function withCallsAsText(message: Message): Message {
   if (message.role === 'tool') return { role: 'user', text: `[Result of ${message.name}]\n${message.text}` }
   return message.role === 'user' ? message : { ...message, parts: message.parts.flatMap(partAsText) }
 }
 
-/** The user speaks first and last, and nobody twice in a row. */
+/** Makes the roles alternate, starting and ending with the user. */
 function alternating(messages: Message[]): Message[] {
   const turns: Message[] = []
   for (const message of messages) {
@@ -60,10 +60,10 @@ function alternating(messages: Message[]): Message[] {
     if (message.role === 'user' && previous?.role === 'user') {
       turns[turns.length - 1] = { role: 'user', text: `${previous.text}\n\n${message.text}` }
     } else if (message.role === 'assistant' && (!previous || previous.role === 'assistant')) {
-      turns.push(GO_ON, message)
+      turns.push(FILLER_MESSAGE, message)
     } else turns.push(message)
   }
-  return (turns.at(-1)?.role ?? 'assistant') === 'assistant' ? [...turns, GO_ON] : turns
+  return (turns.at(-1)?.role ?? 'assistant') === 'assistant' ? [...turns, FILLER_MESSAGE] : turns
 }
 
 export function conform(request: ModelRequest): ModelRequest {

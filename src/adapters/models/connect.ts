@@ -4,12 +4,12 @@ import type { CallOptions, FunctionTool } from './prompt.js'
 import { type Endpoint, setting } from './providers.js'
 import type { ReplyEvent } from './reply.js'
 
-/** Sends one request, and gives the events of its reply. */
+/** Sends one request, and returns the events of its reply. */
 export type Send = (options: CallOptions) => PromiseLike<{ stream: AsyncIterable<ReplyEvent> | ReplyEvent[] }>
 
 type Fetch = typeof globalThis.fetch
 
-interface Settings {
+interface SdkSettings {
   baseURL: string
   apiKey: string
   fetch: Fetch
@@ -20,9 +20,10 @@ const BUILT_IN_FETCH_TIMEOUT_SECONDS = 300
 // Anthropic requires a limit, and the SDK's default of the model's maximum crowds the context window.
 const ANTHROPIC_MAX_OUTPUT_TOKENS = 32_000
 
-/** Loads only the SDK of this provider, and applies what is peculiar to it. */
+/** Loads only this provider's SDK, and applies its quirks. */
 export async function connect({ provider, modelId, baseURL, key }: Endpoint, env: Env): Promise<Send> {
-  const fetch = idleSeconds(env) > BUILT_IN_FETCH_TIMEOUT_SECONDS ? await patientFetch() : globalThis.fetch
+  const fetch =
+    idleSeconds(env) > BUILT_IN_FETCH_TIMEOUT_SECONDS ? await fetchWithoutTimeouts() : globalThis.fetch
   // Given no key, these SDKs would take one from process.env.
   const settings = { baseURL, apiKey: key ?? 'none', fetch }
   switch (provider) {
@@ -38,12 +39,12 @@ export async function connect({ provider, modelId, baseURL, key }: Endpoint, env
   }
 }
 
-async function anthropic(modelId: string, settings: Settings): Promise<Send> {
+async function anthropic(modelId: string, settings: SdkSettings): Promise<Send> {
   const { createAnthropic } = await import('@ai-sdk/anthropic')
   const model = createAnthropic(settings)(modelId)
   const cached = { anthropic: { cacheControl: { type: 'ephemeral' } } }
   return (options) => {
-    // A marker finds a cached prefix at most 20 blocks back, and a turn with many calls adds more.
+    // A cache marker looks at most 20 blocks back, and a turn with many calls adds more. So mark the end of the last request too.
     const lastSent = options.prompt.findLastIndex(({ role }) => role === 'assistant') - 1
     return model.doStream({
       ...options,
@@ -58,7 +59,7 @@ async function anthropic(modelId: string, settings: Settings): Promise<Send> {
   }
 }
 
-async function openai(modelId: string, settings: Settings, api: 'chat' | 'responses'): Promise<Send> {
+async function openai(modelId: string, settings: SdkSettings, api: 'chat' | 'responses'): Promise<Send> {
   const { createOpenAI } = await import('@ai-sdk/openai')
   const model = createOpenAI(settings)[api](modelId)
   // With nothing stored, the SDK asks for encrypted reasoning and passes it back.
@@ -76,7 +77,7 @@ async function openai(modelId: string, settings: Settings, api: 'chat' | 'respon
  * The SDK rewrites tools' schemas in Gemini's OpenAPI subset, which refuses free-form objects, untyped
  * arrays and mixed enums. Gemini also takes plain JSON Schema, so we declare the tools ourselves.
  */
-async function google(modelId: string, settings: Settings): Promise<Send> {
+async function google(modelId: string, settings: SdkSettings): Promise<Send> {
   const { createGoogleGenerativeAI } = await import('@ai-sdk/google')
   return ({ tools = [], ...options }) => {
     const functionDeclarations = tools.filter((tool) => tool.type === 'function').map(geminiDeclaration)
@@ -94,7 +95,7 @@ const geminiDeclaration = ({ name, description, inputSchema }: FunctionTool) => 
 
 async function compatible(
   modelId: string,
-  settings: Omit<Settings, 'apiKey'> & { apiKey?: string },
+  settings: Omit<SdkSettings, 'apiKey'> & { apiKey?: string },
 ): Promise<Send> {
   const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
   const model = createOpenAICompatible({
@@ -116,11 +117,11 @@ function withFields(fetch: Fetch, fields: object): Fetch {
   }
 }
 
-let patient: Promise<Fetch> | undefined
+let cachedFetch: Promise<Fetch> | undefined
 
 /** A fetch with no timeouts of its own, for a slow model that is allowed a long silence. */
-function patientFetch(): Promise<Fetch> {
-  return (patient ??= import('undici').then(({ Agent, fetch }) => {
+function fetchWithoutTimeouts(): Promise<Fetch> {
+  return (cachedFetch ??= import('undici').then(({ Agent, fetch }) => {
     const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
     return (url, init) => fetch(url as string, { ...(init as object), dispatcher })
   }))

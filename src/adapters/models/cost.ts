@@ -18,9 +18,9 @@ export async function costOf(model: string, tokens: TokenCounts): Promise<number
   return calcPrice(usage, model.slice(providerId.length + 1), { providerId })?.total_price
 }
 
-/** Why a cost cap cannot hold for this model, if so. */
+/** Explains why a cost cap cannot be enforced for this model. Undefined if it can. */
 export async function priceProblem(model: string): Promise<string | undefined> {
   const sample = { inputTokens: 1, outputTokens: 1, cacheReadTokens: 0, cacheWriteTokens: 0 }
   if ((await costOf(model, sample)) !== undefined) return undefined
-  return `The price of ${model} is unknown, so a cost cap cannot hold. Cap the run with --max-tokens in place of --max-cost, or use another model.`
+  return `The price of ${model} is unknown, so a cost cap cannot hold. Cap the run with \`maxTokens\` (--max-tokens) in place of \`maxCost\` (--max-cost), or use another model.`
 }

@@ -6,8 +6,8 @@ import type { Endpoint } from './providers.js'
 
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined)
 
-/** What we read of an SDK's error, or of a provider's error event. */
-const faultSchema = z
+/** The fields that we read from an SDK's error or a provider's error event. */
+const providerErrorSchema = z
   .object({
     name: optional(z.string()),
     type: optional(z.string()),
@@ -17,7 +17,7 @@ const faultSchema = z
     responseHeaders: optional(z.record(z.string(), z.string())),
   })
   .catch({})
-type Fault = z.infer<typeof faultSchema>
+type ProviderError = z.infer<typeof providerErrorSchema>
 
 const OVERFLOW = anyOf(
   /prompt is too long|exceed context limit|request_too_large/, // Anthropic
@@ -26,7 +26,7 @@ const OVERFLOW = anyOf(
   /exceed_context_size|exceeds the available context size|context size has been exceeded/, // llama.cpp
   /exceeds the context length|exceeded max context length/, // Ollama
 )
-// Gemini also says "exceeded your current quota", but of limits that pass in a minute.
+// Gemini also says "exceeded your current quota", but about per-minute rate limits.
 const OUT_OF_CREDIT = anyOf(
   /insufficient[_ ](quota|credits|balance)|credit balance is too low|credits are depleted/,
   /^(?![^]*RESOURCE_EXHAUSTED)[^]*exceeded your current quota/,
@@ -48,39 +48,45 @@ export function failureOf(
   endpoint: Endpoint | undefined,
   env: Env,
 ): StepError {
-  const fault = faultSchema.parse(error)
+  const details = providerErrorSchema.parse(error)
   // An error event in a stream that began with 200 has no status of its own.
-  const status = fault.statusCode !== undefined && fault.statusCode >= 400 ? fault.statusCode : undefined
-  const wording = [messageOf(error), fault.type, fault.code, fault.responseBody].join(' ')
-  const said = oneLine(redactor(env)(messageOf(error) || (fault.responseBody ?? '')), MAX_CAUSE_CHARS)
-  const cause = [status && `HTTP ${status}`, said].filter(Boolean).join(': ')
+  const status =
+    details.statusCode !== undefined && details.statusCode >= 400 ? details.statusCode : undefined
+  const errorText = [messageOf(error), details.type, details.code, details.responseBody].join(' ')
+  const detail = oneLine(redactor(env)(messageOf(error) || (details.responseBody ?? '')), MAX_CAUSE_CHARS)
+  const cause = [status && `HTTP ${status}`, detail].filter(Boolean).join(': ')
   const at = endpoint ? ` at ${endpoint.baseURL}` : ''
   const failure = (reason: StopReason, what: string, fix: string, retry: StepError['retry'] = false) =>
     new StepError(reason, `${model} ${what} (${cause}). ${fix}.`, retry)
 
-  if (status === 402 || OUT_OF_CREDIT.test(wording)) {
+  if (status === 402 || OUT_OF_CREDIT.test(errorText)) {
     return failure('quota', 'is out of credit', 'Add credit, or choose another model')
   }
-  if (status === 401 || status === 403 || WRONG_KEY.test(wording) || fault.name === 'AI_LoadAPIKeyError') {
+  if (
+    status === 401 ||
+    status === 403 ||
+    WRONG_KEY.test(errorText) ||
+    details.name === 'AI_LoadAPIKeyError'
+  ) {
     return failure('auth', 'refused access', `Set ${endpoint?.keyVariable ?? 'its key'} to a valid key`)
   }
   if (status === 429) {
-    return failure('rate_limit', 'is rate limited', 'Wait, or choose another model', retryOf(fault))
+    return failure('rate_limit', 'is rate limited', 'Wait, or choose another model', retryOf(details))
   }
-  if (status === 413 || OVERFLOW.test(wording)) {
+  if (status === 413 || OVERFLOW.test(errorText)) {
     return failure('context_overflow', 'cannot fit the request', 'Choose a model with a larger context')
   }
   if (status === 404) {
     return failure('unknown_model', `was not found${at}`, "Check the model's name and the server's address")
   }
-  if ((status && status < 500 && status !== 408) || REFUSED_BY_SDK.test(fault.name ?? '')) {
+  if ((status && status < 500 && status !== 408) || REFUSED_BY_SDK.test(details.name ?? '')) {
     return failure('bad_request', 'refused the request', 'Correct what it names, or choose another model')
   }
   const fix = 'Check that the server is up, or choose another model'
-  return failure('provider_unavailable', `is unavailable${at}`, fix, retryOf(fault))
+  return failure('provider_unavailable', `is unavailable${at}`, fix, retryOf(details))
 }
 
-function retryOf({ responseHeaders: headers = {}, responseBody = '' }: Fault): { afterMs?: number } {
+function retryOf({ responseHeaders: headers = {}, responseBody = '' }: ProviderError): { afterMs?: number } {
   const after = headers['retry-after'] ?? ''
   const geminiDelay = /"retryDelay":\s*"([\d.]+)s"/.exec(responseBody)?.[1]
   const afterMs = [

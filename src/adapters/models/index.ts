@@ -27,17 +27,17 @@ interface Connection {
 }
 
 /**
- * Gives a whole reply or throws a `StepError`; the caller does the retrying. It sends one request,
+ * Returns a complete reply or throws a `StepError`; the caller does the retrying. It sends one request,
  * and a second only if the server refuses one with a response schema.
  */
 export async function callModel(call: ModelCall): Promise<ModelReply> {
   const connection = await connectionTo(call)
   try {
-    return await exchange(connection, call)
+    return await sendRequest(connection, call)
   } catch (error) {
     const refused = error instanceof StepError && error.reason === 'bad_request'
     if (!refused || !call.request.responseSchema) throw error
-    return exchange(connection, { ...call, request: withSchemaInPrompt(call.request) })
+    return sendRequest(connection, { ...call, request: withSchemaInPrompt(call.request) })
   }
 }
 
@@ -54,7 +54,7 @@ async function connectionTo({ model, env }: Pick<ModelCall, 'model' | 'env'>): P
   return { name: model, endpoint, send: await connect(endpoint, env) }
 }
 
-async function exchange({ name, send, endpoint }: Connection, call: ModelCall): Promise<ModelReply> {
+async function sendRequest({ name, send, endpoint }: Connection, call: ModelCall): Promise<ModelReply> {
   const { request, env, signal, onText } = call
   signal.throwIfAborted()
   const seconds = idleSeconds(env)

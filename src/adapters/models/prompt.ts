@@ -29,7 +29,7 @@ export function callOptionsOf(request: ModelRequest): CallOptions {
   }
 }
 
-/** For a server that cannot enforce a response schema: asks for it in words. */
+/** For a server that cannot enforce a response schema: moves the schema into the system prompt. */
 export function withSchemaInPrompt({ responseSchema, ...request }: ModelRequest): ModelRequest {
   const instruction = `Reply with only JSON that follows this JSON Schema:\n${JSON.stringify(responseSchema)}`
   return { ...request, system: `${request.system}\n\n${instruction}`.trimStart() }

@@ -6,7 +6,7 @@ interface Provider {
   keyVariables: [string, ...string[]]
   /** Added to an address that has no path. */
   apiPath: string
-  /** Only for a company's own service, which needs a key. */
+  /** Set for a vendor's hosted service, which needs a key. */
   hosted?: { origin: string; defaultModel: string }
 }
 
@@ -66,10 +66,16 @@ export function endpointOf(name: string, env: Env): Endpoint {
   const keyVariable = keyVariables.find((variable) => setting(env, variable)) ?? keyVariables[0]
   const key = setting(env, keyVariable)
   if (hosted && !key && !setting(env, 'WAGGLE_BASE_URL')) {
-    throw new WaggleError(`${provider}:${modelId} needs a key. Set ${keyVariable}, or choose another model.`)
+    throw new WaggleError(
+      `${provider}:${modelId} needs a key. Set ${keyVariable}, or choose another model.`,
+      { code: 'setup' },
+    )
   }
   if (key && /[^ -~]/.test(key)) {
-    throw new WaggleError(`${keyVariable} holds a line break or a character that no key has. Copy it again.`)
+    throw new WaggleError(
+      `${keyVariable} holds a line break or a character that a key cannot contain. Copy it again.`,
+      { code: 'setup' },
+    )
   }
   const { origin, pathname } = addressOf(provider, env)
   return { provider, modelId, key, keyVariable, baseURL: origin + (pathname.replace(/\/+$/, '') || apiPath) }
@@ -85,6 +91,7 @@ function addressOf(provider: ProviderName, env: Env): URL {
   if (hosted) return new URL(hosted.origin)
   throw new WaggleError(
     `${provider} needs a server. Set WAGGLE_BASE_URL to its address, such as http://127.0.0.1:8080/v1.`,
+    { code: 'setup' },
   )
 }
 
@@ -101,6 +108,7 @@ function parseAddress(variable: string, address: string): URL {
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     throw new WaggleError(
       `${variable} must be an http or https address with no password or query, such as http://127.0.0.1:8080/v1.`,
+      { code: 'setup' },
     )
   }
   return url

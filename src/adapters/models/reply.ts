@@ -4,8 +4,8 @@ import type { ModelReply, ReplyPart, TokenCounts, ToolCall } from '../../domain/
 export type ReplyEvent = LanguageModelV3StreamPart | LanguageModelV2StreamPart
 type Finish = Extract<ReplyEvent, { type: 'finish' }>
 
-/** A part as it arrives. The text of a call is its arguments. */
-interface Draft {
+/** A reply part that is still streaming. For a tool call, `text` holds the arguments' JSON. */
+interface PartialPart {
   type: ReplyPart['type']
   id: string
   name: string
@@ -13,31 +13,35 @@ interface Draft {
   providerData?: ReplyPart['providerData']
 }
 
-/** Gathers the events of one reply. Throws on an error event, and on a reply that was cut. */
+/** Collects the events of one reply. Throws on an error event, or if the stream ends early. */
 export async function readReply(
   events: AsyncIterable<ReplyEvent> | ReplyEvent[],
   onEvent: (event: ReplyEvent) => void,
 ): Promise<ModelReply> {
-  const drafts: Draft[] = []
-  const open = new Map<string, Draft>()
+  const partials: PartialPart[] = []
+  const open = new Map<string, PartialPart>()
 
-  function draftOf(type: Draft['type'], id: string, metadata: Record<string, object> = {}): Draft {
-    let draft = open.get(`${type} ${id}`)
-    if (!draft) {
-      draft = { type, id, name: '', text: '' }
-      open.set(`${type} ${id}`, draft)
-      drafts.push(draft)
+  function partialFor(
+    type: PartialPart['type'],
+    id: string,
+    metadata: Record<string, object> = {},
+  ): PartialPart {
+    let partial = open.get(`${type} ${id}`)
+    if (!partial) {
+      partial = { type, id, name: '', text: '' }
+      open.set(`${type} ${id}`, partial)
+      partials.push(partial)
     }
     for (const [provider, fields] of Object.entries(metadata)) {
-      // Through JSON, as it will be stored, which drops undefined fields.
+      // A JSON round trip drops undefined fields, as storing the reply will.
       const stored = JSON.parse(JSON.stringify(fields)) as object
-      draft.providerData ??= {}
-      draft.providerData[provider] = { ...draft.providerData[provider], ...stored }
+      partial.providerData ??= {}
+      partial.providerData[provider] = { ...partial.providerData[provider], ...stored }
     }
-    return draft
+    return partial
   }
 
-  let ending: Finish | undefined
+  let finishEvent: Finish | undefined
   for await (const event of events) {
     onEvent(event)
     switch (event.type) {
@@ -48,56 +52,56 @@ export async function readReply(
       case 'reasoning-delta':
       case 'reasoning-end': {
         const type = event.type.startsWith('text') ? 'text' : 'reasoning'
-        draftOf(type, event.id, event.providerMetadata).text += 'delta' in event ? event.delta : ''
+        partialFor(type, event.id, event.providerMetadata).text += 'delta' in event ? event.delta : ''
         if (event.type.endsWith('-end')) open.delete(`${type} ${event.id}`)
         break
       }
       // A call that is cut at the output limit may never get its `tool-call` event.
       case 'tool-input-start':
-        if (!event.providerExecuted) draftOf('tool-call', event.id).name = event.toolName
+        if (!event.providerExecuted) partialFor('tool-call', event.id).name = event.toolName
         break
       case 'tool-input-delta': {
-        const draft = open.get(`tool-call ${event.id}`)
-        if (draft) draft.text += event.delta
+        const partial = open.get(`tool-call ${event.id}`)
+        if (partial) partial.text += event.delta
         break
       }
       case 'tool-call': {
         if (event.providerExecuted) break
-        const draft = draftOf('tool-call', event.toolCallId, event.providerMetadata)
-        draft.name = event.toolName
-        draft.text = event.input
+        const partial = partialFor('tool-call', event.toolCallId, event.providerMetadata)
+        partial.name = event.toolName
+        partial.text = event.input
         open.delete(`tool-call ${event.toolCallId}`)
         break
       }
       case 'finish':
-        ending = event
+        finishEvent = event
         break
       case 'error':
         throw event.error
       default:
     }
   }
-  if (!ending) throw new Error(CUT)
+  if (!finishEvent) throw new Error(INCOMPLETE)
 
-  const finish = finishOf(ending.finishReason)
-  const parts = drafts
+  const finish = finishOf(finishEvent.finishReason)
+  const parts = partials
     .filter(({ type, text, providerData }) => type === 'tool-call' || text !== '' || providerData)
-    .map((draft, index, all) => partOf(draft, finish === 'length' && index === all.length - 1))
-  return { parts, finish, tokens: tokensOf(ending.usage) }
+    .map((partial, index, all) => partOf(partial, finish === 'length' && index === all.length - 1))
+  return { parts, finish, tokens: tokensOf(finishEvent.usage) }
 }
 
-const CUT = 'the reply ended before it was complete'
+const INCOMPLETE = 'the reply ended before it was complete'
 
 function finishOf(reason: Finish['finishReason']): ModelReply['finish'] {
   const { unified, raw } = typeof reason === 'string' ? { unified: reason, raw: reason } : reason
   if (unified === 'error') throw new Error(`the reply ended with ${raw ?? 'an error'}`)
-  // The SDKs make up such an ending when the stream closes without the provider's.
-  if (unified === 'unknown' || (unified === 'other' && raw === undefined)) throw new Error(CUT)
+  // The SDKs report these reasons when the stream closes without the provider's finish event.
+  if (unified === 'unknown' || (unified === 'other' && raw === undefined)) throw new Error(INCOMPLETE)
   if (unified === 'content-filter') return 'filtered'
   return unified === 'length' ? 'length' : 'stop'
 }
 
-function partOf({ type, id, name, text, providerData }: Draft, atLimit: boolean): ReplyPart {
+function partOf({ type, id, name, text, providerData }: PartialPart, atLimit: boolean): ReplyPart {
   const data = providerData && { providerData }
   return type === 'tool-call'
     ? { type, id, name, ...readArguments(text, atLimit), ...data }
@@ -108,8 +112,8 @@ function readArguments(text: string, atLimit: boolean): Pick<ToolCall, 'input' |
   const input = parseObject(text.trim() || '{}')
   // A call that is cut before its first argument looks like a call that has none.
   if (input && !(atLimit && Object.keys(input).length === 0)) return { input }
-  const fault = atLimit ? 'were cut off at the output limit' : 'are not a valid JSON object'
-  return { input: {}, unreadable: `The arguments ${fault}.` }
+  const problem = atLimit ? 'were cut off at the output limit' : 'are not a valid JSON object'
+  return { input: {}, unreadable: `The arguments ${problem}.` }
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {

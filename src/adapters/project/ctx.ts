@@ -1,5 +1,6 @@
 /** The only code that touches .ctx. */
 import { basename, resolve } from 'node:path'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import {
   folderName,
@@ -48,11 +49,14 @@ export class Ctx {
   changePlan(change: (text: string) => string): Promise<string> {
     return this.files.change(PLAN, (text) => {
       if (text !== undefined) return change(text)
-      throw new WaggleError(`${PLAN} is missing. Restore it, or make one with \`waggle project plan GOAL\`.`)
+      throw new WaggleError(`${PLAN} is missing. Restore it, or plan the project again.`, {
+        code: 'invalid_plan',
+        next: commands.projectPlan,
+      })
     })
   }
 
-  /** Puts a whole plan in place. Call `archivePlan` first to keep the old one. */
+  /** Replaces the whole plan. Call `archivePlan` first to keep the old one. */
   writePlan(text: string): Promise<void> {
     return this.write(PLAN, text)
   }
@@ -66,12 +70,12 @@ export class Ctx {
     return path
   }
 
-  /** Where this text is kept, or else will be. */
+  /** The text's path in the archive: its existing copy, or else the next free name. */
   async archivePath(name: string, text: string): Promise<string> {
-    const ending = `-${hashOf(text, 8)}.md`
+    const suffix = `-${hashOf(text, 8)}.md`
     const earlier = (await this.files.list(ARCHIVE)).filter((file) => file.startsWith(`${folderName(name)}-`))
-    const next = `${folderName(name)}-${String(earlier.length + 1).padStart(3, '0')}${ending}`
-    return `${ARCHIVE}/${earlier.find((file) => file.endsWith(ending)) ?? next}`
+    const next = `${folderName(name)}-${String(earlier.length + 1).padStart(3, '0')}${suffix}`
+    return `${ARCHIVE}/${earlier.find((file) => file.endsWith(suffix)) ?? next}`
   }
 
   async readState(): Promise<ProjectState> {
@@ -119,16 +123,16 @@ export class Ctx {
     return { project: project && plainText(project), scratchpad: scratchpad && plainText(scratchpad) }
   }
 
-  /** The text of a first project.md. */
+  /** The initial text of project.md. */
   async firstMemory(): Promise<string> {
     const entries = (await this.files.list('.')).filter((name) => !/^(\.|node_modules\/)/.test(name))
-    // Neither is worth failing for.
-    const glance = (path?: string) => (path ? this.files.read(path).catch(() => undefined) : undefined)
+    // Both files are optional, so a read error is ignored.
+    const tryRead = (path?: string) => (path ? this.files.read(path).catch(() => undefined) : undefined)
     return initialProjectNotes({
       name: basename(this.root),
       entries,
-      readme: await glance(entries.find((name) => /^readme(\.\w+)?$/i.test(name))),
-      packageJson: await glance('package.json'),
+      readme: await tryRead(entries.find((name) => /^readme(\.\w+)?$/i.test(name))),
+      packageJson: await tryRead('package.json'),
     })
   }
 
@@ -149,14 +153,14 @@ export class Ctx {
     return `${phases[0] ?? ''}/${folderName(name)}`
   }
 
-  /** The folder `2-step-login` is not step-login's, where the plan has a session of that very name. */
+  /** Whether the plan has a session with exactly this name. If so, the folder `2-step-login` does not belong to `step-login`. */
   private async isSession(phase: string, name: string): Promise<boolean> {
     return (await this.readPlan()).sessions.some(
       ({ key }) => slugOf(key) === slugOf(`phase-${phase}/${name}`),
     )
   }
 
-  /** The folders that hold a phase, or else the one that will. */
+  /** A phase's existing folders, or else the one to create. */
   private async phasePaths(id: string): Promise<string[]> {
     const found = (await this.foldersIn(SESSIONS)).filter((folder) => isPhaseFolder(folder, id))
     return (found.length > 0 ? found : [folderName(`phase-${id}`)]).map((folder) => `${SESSIONS}/${folder}`)

@@ -1,4 +1,4 @@
-/** Text files that a person may have open, and may have saved in any way. */
+/** Reads and changes text files that a person may have open in an editor, in any encoding. */
 import { isAscii } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
 import { readFileSync, renameSync } from 'node:fs'
@@ -6,7 +6,7 @@ import { chmod, readdir, readFile, realpath, rm, stat } from 'node:fs/promises'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf, StepError, WaggleError } from '../../domain/errors.js'
-import { noteDraft } from '../fs/temp-files.js'
+import { trackTempFile } from '../fs/temp-files.js'
 import { faultPoint } from '../fault-points.js'
 import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
 import { EditableText } from '../fs/editable-text.js'
@@ -15,7 +15,7 @@ import { requireWorkspace } from '../workspace/folders.js'
 
 const MAX_BYTES = 16 * 2 ** 20
 const MAX_TRIES = 20
-const SAVE_MS = 25
+const EDITOR_SAVE_MS = 25
 
 interface SavedFile {
   bytes: Buffer
@@ -46,29 +46,29 @@ function decodeMarkdown(bytes: Buffer): Pick<SavedFile, 'text' | 'encode'> {
   }
 }
 
-async function realPlace(path: string): Promise<string> {
-  return (await unlessMissing(realpath(path))) ?? join(await realPlace(dirname(path)), basename(path))
+async function realPathOf(path: string): Promise<string> {
+  return (await unlessMissing(realpath(path))) ?? join(await realPathOf(dirname(path)), basename(path))
 }
 
 /** One change to a file at a time, in the order of the calls. */
 const withFileLock = keyedLimit()
 
-/** False, with nothing changed, where the file no longer holds what was read. */
+/** Returns false and changes nothing if the file has changed since it was read. */
 async function replace(path: string, { bytes, mode, encode }: SavedFile, text: string): Promise<boolean> {
-  const draft = join(dirname(path), `.${randomUUID()}.waggle-draft`)
-  const forget = await noteDraft(draft)
+  const tempFile = join(dirname(path), `.${randomUUID()}.waggle-draft`)
+  const untrack = await trackTempFile(tempFile)
   try {
-    await writeAtomically(draft, encode(text))
-    await chmod(draft, mode)
-    // Synchronous, so that only microseconds lie between the look and the rename.
+    await writeAtomically(tempFile, encode(text))
+    await chmod(tempFile, mode)
+    // Synchronous, so that only microseconds pass between the comparison and the rename.
     if (!readFileSync(path).equals(bytes)) return false
-    renameSync(draft, path)
+    renameSync(tempFile, path)
     return true
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return false
     throw error
   } finally {
-    await rm(draft, { force: true }).finally(forget)
+    await rm(tempFile, { force: true }).finally(untrack)
   }
 }
 
@@ -89,48 +89,51 @@ export class WorkspaceFiles {
     return (await this.load(await this.locate(path)))?.text
   }
 
-  /** `change` runs again if a person saves meanwhile, and gives undefined to leave the file alone. */
+  /** `change` runs again if a person saves meanwhile. It returns undefined to leave the file alone. */
   change<Text extends string | undefined>(path: string, change: (text?: string) => Text): Promise<Text> {
     return withFileLock(join(this.root, path), async () => {
-      const place = await this.locate(path)
+      const file = await this.locate(path)
       for (let tries = 0; tries < MAX_TRIES; tries++) {
-        let saved = await this.load(place)
+        let saved = await this.load(file)
         // An editor empties the file before it writes it.
-        if (saved?.text === '') saved = await sleep(SAVE_MS).then(() => this.load(place))
+        if (saved?.text === '') saved = await sleep(EDITOR_SAVE_MS).then(() => this.load(file))
         const text = change(saved?.text)
         if (text === undefined || text === saved?.text) return text
-        if (await (saved ? replace(place, saved, text) : createAtomically(place, text))) {
-          faultPoint('ctx.written', place)
+        if (await (saved ? replace(file, saved, text) : createAtomically(file, text))) {
+          faultPoint('ctx.written', file)
           return text
         }
-        await sleep(SAVE_MS)
+        await sleep(EDITOR_SAVE_MS)
       }
       throw new StepError(
         'busy',
-        `${path} keeps changing, or is a broken link. Leave it be, or mend the link.`,
+        `${path} keeps changing, or is a broken link. Stop editing it, or fix the link.`,
       )
     })
   }
 
-  private async load(place: string): Promise<SavedFile | undefined> {
-    const found = await unlessMissing(stat(place))
+  private async load(file: string): Promise<SavedFile | undefined> {
+    const found = await unlessMissing(stat(file))
     if (!found) return undefined
-    if (!found.isFile()) throw new WaggleError(`${place} is not a file. Move it out of the way.`)
-    if (found.size > MAX_BYTES) throw new WaggleError(`${place} is over the limit of 16 MB. Shorten it.`)
-    const bytes = await unlessMissing(readFile(place))
+    if (!found.isFile()) throw new WaggleError(`${file} is not a file. Move it out of the way.`)
+    if (found.size > MAX_BYTES) throw new WaggleError(`${file} is over the limit of 16 MB. Shorten it.`)
+    const bytes = await unlessMissing(readFile(file))
     return bytes && { bytes, mode: found.mode, ...decodeMarkdown(bytes) }
   }
 
   private async locate(path: string): Promise<string> {
     requireWorkspace(this.root)
-    const [root, place] = await Promise.all([realPlace(this.root), this.spelled(path).then(realPlace)])
-    if (relative(root, place).split(sep)[0] !== '..') return place
-    throw new WaggleError(`${path} leads out of the workspace, to ${place}. Replace the link with a copy.`)
+    const [root, file] = await Promise.all([
+      realPathOf(this.root),
+      this.withActualCase(path).then(realPathOf),
+    ])
+    if (relative(root, file).split(sep)[0] !== '..') return file
+    throw new WaggleError(`${path} leads out of the workspace, to ${file}. Replace the link with a copy.`)
   }
 
-  private async spelled(path: string): Promise<string> {
+  private async withActualCase(path: string): Promise<string> {
     if (path === '.' || (await this.has(path))) return join(this.root, path)
-    const [folder, name] = [await this.spelled(dirname(path)), basename(path)]
+    const [folder, name] = [await this.withActualCase(dirname(path)), basename(path)]
     const names = await listIfPresent(folder)
     return join(folder, names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name)
   }

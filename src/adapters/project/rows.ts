@@ -1,4 +1,4 @@
-/** Changes rows of the plan, and keeps state.md and the reports in step with them. */
+/** Changes sessions' statuses in the plan, and keeps state.md and the reports in sync. */
 import { sectionText, setSection } from '../../domain/project/markdown.js'
 import {
   readPlan,
@@ -10,7 +10,7 @@ import { isOpen } from '../../domain/project/session/endings.js'
 import { findSession, stateOf } from '../../domain/project/session/rows.js'
 import type { Ctx } from './ctx.js'
 
-export interface Row {
+export interface SessionUpdate {
   key: string
   status: SessionStatus
 }
@@ -18,10 +18,10 @@ export interface Row {
 /** A row that has ended, or that a person has ended or removed, stays as it is. */
 export async function setRows(
   ctx: Ctx,
-  rows: Row[],
+  rows: SessionUpdate[],
   { asking, lastAction }: { asking: string[]; lastAction?: string },
-): Promise<{ plan: ProjectPlan; changed: Row[] }> {
-  let changed: Row[] = []
+): Promise<{ plan: ProjectPlan; changed: SessionUpdate[] }> {
+  let changed: SessionUpdate[] = []
   const text = await ctx.changePlan((before) => {
     const plan = readPlan(before)
     changed = rows.filter(({ key, status }) => {
@@ -39,8 +39,8 @@ export async function objectiveOf(ctx: Ctx, key: string): Promise<string | undef
   return sectionText((await ctx.readBrief(key)) ?? '', 'Objective')
 }
 
-/** A session that has no report yet gets one when it stops midway. */
-export async function restateReport(ctx: Ctx, { key, status }: Row): Promise<void> {
+/** Updates the status in a session's report. A session that stops before it has a report gets one. */
+export async function updateReportStatus(ctx: Ctx, { key, status }: SessionUpdate): Promise<void> {
   const report = await ctx.readReport(key)
   if (report !== undefined) await ctx.writeReport(key, setSection(report, 'Status', status))
   else if (status !== 'in_progress')

@@ -26,13 +26,13 @@ const corpusSchema = z.object({
 
 const CACHED_CHARACTERS = 32_000_000
 
-/** By place in the store. A batch's key hashes its content, so none goes stale. */
+/** Keyed by location in the store. A batch's key hashes its content, so no entry goes stale. */
 const recentBatches = new LRUCache<string, SourceDocument[]>({
   maxSize: CACHED_CHARACTERS,
   sizeCalculation: (documents) => documents.reduce((sum, { text }) => sum + text.length, 1),
 })
 
-/** Where each thing that research stores is kept. */
+/** The keys of a research run's stored data. */
 export function researchData(store: Store, uid: string) {
   const folder = `runs/${uid}/research`
   const entry = <Value>(key: string, schema: z.ZodType<Value>) => store.entry(`${folder}/${key}`, schema)
@@ -49,15 +49,15 @@ export function researchData(store: Store, uid: string) {
   }
 
   async function readBatch({ key }: Batch): Promise<SourceDocument[]> {
-    const place = locate(`batches/${key}`)
-    const documents = recentBatches.get(place) ?? (await batch(key).require())
-    recentBatches.set(place, documents)
+    const location = locate(`batches/${key}`)
+    const documents = recentBatches.get(location) ?? (await batch(key).require())
+    recentBatches.set(location, documents)
     return documents
   }
 
   async function readFrom(batches: Batch[], id: string): Promise<SourceDocument | undefined> {
-    const holder = batches.find(({ ids }) => ids.includes(id))
-    return holder && (await readBatch(holder)).find((stored) => stored.id === id)
+    const containing = batches.find(({ ids }) => ids.includes(id))
+    return containing && (await readBatch(containing)).find((stored) => stored.id === id)
   }
 
   /** A fetched document, or one of any local corpus of the run. */

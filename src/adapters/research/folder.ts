@@ -1,4 +1,4 @@
-/** The state files of research. This is their one writer. */
+/** Reads and writes the state files in a research folder. Nothing else writes them. */
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
@@ -19,7 +19,7 @@ export type FolderContent =
   | { kind: 'research'; sessionId: string; query: string; phase: string }
   | { kind: 'other' }
 
-const OUR_NAMES = {
+const RESEARCH_FILES = {
   state: /^((brief|session|plan|coverage|ledger)\.json|sources)$/i,
   output: /^(report(-\d+)?\.(md|html)|findings\.json|data)$/i,
 }
@@ -35,8 +35,8 @@ async function writeJson(path: string, value: unknown): Promise<void> {
   faultPoint('state.written', path)
 }
 
-/** Undefined where the text is missing, or is not of that shape. */
-function parsed<Value>(text: string | undefined, schema: z.ZodType<Value>): Value | undefined {
+/** Undefined if the text is missing or does not match the schema. */
+function tryParse<Value>(text: string | undefined, schema: z.ZodType<Value>): Value | undefined {
   try {
     return schema.safeParse(readJson(text ?? '', 'file')).data
   } catch {
@@ -44,20 +44,20 @@ function parsed<Value>(text: string | undefined, schema: z.ZodType<Value>): Valu
   }
 }
 
-/** `empty` means that nothing stands at the names that research writes, save perhaps the `brief` that it starts from. */
+/** `empty` means that none of research's files exist, except perhaps a brief.json equal to `brief`. */
 export async function inspectFolder(dir: string, brief?: Brief): Promise<FolderContent> {
   const taken: string[] = []
-  for (const [folder, ours] of Object.entries(OUR_NAMES)) {
+  for (const [folder, ours] of Object.entries(RESEARCH_FILES)) {
     const stats = await unlessMissing(stat(join(dir, folder)))
     if (stats && !stats.isDirectory()) return { kind: 'other' }
     if (stats) taken.push(...(await readdir(join(dir, folder))).filter((name) => ours.test(name)))
   }
   if (taken.length === 0) return { kind: 'empty' }
-  const peek = async <Value>(name: string, schema: z.ZodType<Value>) =>
-    parsed(await readTextFile(stateFile(dir, name)).catch(() => undefined), schema)
-  const head = await peek('session', headSchema)
+  const tryRead = async <Value>(name: string, schema: z.ZodType<Value>) =>
+    tryParse(await readTextFile(stateFile(dir, name)).catch(() => undefined), schema)
+  const head = await tryRead('session', headSchema)
   if (head) return { kind: 'research', sessionId: head.id, query: head.query, phase: head.phase }
-  const isOnlyBrief = brief && taken.length === 1 && sameJson(await peek('brief', briefSchema), brief)
+  const isOnlyBrief = brief && taken.length === 1 && sameJson(await tryRead('brief', briefSchema), brief)
   return { kind: isOnlyBrief ? 'empty' : 'other' }
 }
 
@@ -74,7 +74,7 @@ async function readRequired(path: string): Promise<unknown> {
   )
 }
 
-/** brief.json, where a person has changed it. */
+/** The content of brief.json, if a person has edited it. */
 export async function readBriefEdit(dir: string, { brief }: Ledger): Promise<Brief | undefined> {
   const onDisk = await readOptional(stateFile(dir, 'brief'), readBrief)
   return sameJson(onDisk, brief) ? undefined : onDisk
@@ -84,7 +84,9 @@ export async function readFolder(dir: string) {
   const path = stateFile(dir, 'ledger')
   const stored = await readRequired(path)
   if (Number(objectSchema.safeParse(stored).data?.format) > LEDGER_FORMAT)
-    throw new WaggleError(`The research in ${dir} was made by a newer Waggle. Upgrade to go on with it.`)
+    throw new WaggleError(`The research in ${dir} was made by a newer Waggle. Upgrade to go on with it.`, {
+      code: 'setup',
+    })
   const ledger = parseInput(ledgerSchema, stored, path)
   return {
     ledger,
@@ -100,13 +102,13 @@ export async function readCitedSource(dir: string, id: string): Promise<SourceDo
   return parseInput(sourceDocumentSchema, await readRequired(path), path)
 }
 
-/** For a file that people edit. It is written only when research changes it, and an edit is then kept beside it. */
-async function replace<Value>(path: string, schema: z.ZodType<Value>, before?: Value, after?: Value) {
+/** Writes a file that people edit, only if research changed it. A conflicting edit is saved beside it. */
+async function writeEditable<Value>(path: string, schema: z.ZodType<Value>, before?: Value, after?: Value) {
   if (after === undefined) return
   const bytes = await unlessMissing(readFile(path))
   if (bytes !== undefined) {
     const { text } = decode(bytes)
-    const onDisk = parsed(text, schema)
+    const onDisk = tryParse(text, schema)
     if (sameJson(before, after) || sameJson(onDisk, after)) return
     if (onDisk === undefined || !sameJson(onDisk, before))
       await writeAtomically(path.replace(/json$/, `edited-${hashOf(text, 8)}.json`), bytes)
@@ -114,34 +116,34 @@ async function replace<Value>(path: string, schema: z.ZodType<Value>, before?: V
   await writeJson(path, after)
 }
 
-/** For a file of counts. Fields that are not ours are kept: at the top, and within `nested`. */
-async function refresh(path: string, ours: Record<string, unknown> | undefined, nested: string[] = []) {
+/** Updates our fields in a JSON file. Unknown fields are kept, at the top level and within `nested`. */
+async function mergeFields(path: string, ours: Record<string, unknown> | undefined, nested: string[] = []) {
   if (!ours) return
-  const theirs = parsed(await readTextFile(path), objectSchema)
+  const theirs = tryParse(await readTextFile(path), objectSchema)
   const merged = { ...theirs, ...ours }
   for (const key of nested)
     merged[key] = { ...objectSchema.safeParse(theirs?.[key]).data, ...objectSchema.parse(ours[key]) }
   if (!sameJson(merged, theirs)) await writeJson(path, merged)
 }
 
-/** Brings the files up to `ledger`. ledger.json goes last, so after a crash it names nothing that is not there. */
+/** Writes the files that `ledger` describes. ledger.json goes last, so after a crash it refers to no missing file. */
 export async function writeFolder(
   dir: string,
   ledger: Ledger,
   readDocument: (id: string) => Promise<SourceDocument>,
 ): Promise<void> {
   requireWorkspace(dir)
-  const before = parsed(await readTextFile(stateFile(dir, 'ledger')), ledgerSchema)
+  const before = tryParse(await readTextFile(stateFile(dir, 'ledger')), ledgerSchema)
   for (const id of new Set(ledger.work.flatMap(({ findings }) => findings.map((found) => found.source_id)))) {
     const path = sourceFile(dir, id)
     if (!(await unlessMissing(stat(path))))
       await writeAtomically(path, JSON.stringify(await readDocument(id)))
   }
   await Promise.all([
-    replace(stateFile(dir, 'brief'), briefSchema, before?.brief, ledger.brief),
-    replace(stateFile(dir, 'plan'), planSchema, before?.plan, ledger.plan),
-    refresh(stateFile(dir, 'coverage'), ledger.coverage),
+    writeEditable(stateFile(dir, 'brief'), briefSchema, before?.brief, ledger.brief),
+    writeEditable(stateFile(dir, 'plan'), planSchema, before?.plan, ledger.plan),
+    mergeFields(stateFile(dir, 'coverage'), ledger.coverage),
   ])
-  await refresh(stateFile(dir, 'session'), ledger.session, ['preferences', 'execution', 'coverage'])
+  await mergeFields(stateFile(dir, 'session'), ledger.session, ['preferences', 'execution', 'coverage'])
   await writeJson(stateFile(dir, 'ledger'), ledger)
 }

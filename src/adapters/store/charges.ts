@@ -5,10 +5,10 @@ import { spendOf, spendSchema, totalSpend, type Spend } from '../../domain/run/b
 import { runData } from './run-data.js'
 import type { Store } from './store.js'
 
-/** Stands for all calls from before the run had a cap. */
-const OPENING = 'opening'
+/** The name of the charge that sums all calls made before the run had a cap. */
+const OPENING_BALANCE = 'opening'
 
-const seen = new LRUCache<string, Map<string, Spend>>({ max: 256, ttl: 15 * 60_000, updateAgeOnGet: true })
+const cache = new LRUCache<string, Map<string, Spend>>({ max: 256, ttl: 15 * 60_000, updateAgeOnGet: true })
 
 export function charges(store: Store, uid: string) {
   const folder = `runs/${uid}/charges`
@@ -17,17 +17,18 @@ export function charges(store: Store, uid: string) {
     totalSpend((await runData(store, uid).agents()).map(({ usage }) => spendOf(usage)))
 
   return {
-    /** A charge that cannot be stored is held with its reply, whose own storing reports the fault. */
+    /** A charge that cannot be stored stays in memory. Storing its reply fails too, and reports the error. */
     add: (spend: Spend): Promise<unknown> =>
       charge(randomUUID())
         .keep(spend)
         .catch(() => undefined),
 
     async total(): Promise<Spend> {
-      const place = store.blobs.locate(folder)
-      const known = seen.get(place) ?? new Map<string, Spend>()
-      seen.set(place, known)
-      if (!known.has(OPENING)) known.set(OPENING, await charge(OPENING).once(agentsSpend))
+      const location = store.blobs.locate(folder)
+      const known = cache.get(location) ?? new Map<string, Spend>()
+      cache.set(location, known)
+      if (!known.has(OPENING_BALANCE))
+        known.set(OPENING_BALANCE, await charge(OPENING_BALANCE).once(agentsSpend))
       for (const name of await store.blobs.list(folder))
         if (!known.has(name)) known.set(name, await charge(name).require())
       return totalSpend([...known.values()])

@@ -1,7 +1,7 @@
-/** One live run to a folder. A claim needs no release: it lapses when its run closes. */
+/** At most one live run works in a folder. A claim is never released: it expires when its run closes. */
 import { z } from 'zod'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { shellWord } from '../../domain/text.js'
 import { hashOf } from '../hash.js'
 import type { Store } from './store.js'
 
@@ -10,26 +10,26 @@ export type Claim = z.infer<typeof claimSchema>
 
 export type IsLive = (claim: Claim) => Promise<boolean>
 
-/** One path is another folder on each host. */
-const claimsOn = async ({ host }: Store, folder: string): Promise<string> =>
+/** The same path is a different folder on each host, so the key includes the host. */
+const claimsFolder = async ({ host }: Store, folder: string): Promise<string> =>
   `claims/${hashOf(folder)}${host ? `@${await host()}` : ''}`
 
 async function latestClaim(store: Store, folder: string): Promise<{ number: number; claim?: Claim }> {
-  const number = (await store.blobs.list(await claimsOn(store, folder))).reduce(
-    (most, name) => Math.max(most, Number(name) || 0),
+  const number = (await store.blobs.list(await claimsFolder(store, folder))).reduce(
+    (max, name) => Math.max(max, Number(name) || 0),
     0,
   )
   return {
     number,
-    claim: await store.entry(`${await claimsOn(store, folder)}/${number}`, claimSchema).read(),
+    claim: await store.entry(`${await claimsFolder(store, folder)}/${number}`, claimSchema).read(),
   }
 }
 
 async function refuseIfLive(folder: string, claim: Claim | undefined, isLive: IsLive): Promise<void> {
   if (!claim || !(await isLive(claim))) return
-  const run = shellWord(claim.runId)
   throw new WaggleError(
-    `Run ${claim.runId} is still live in ${folder}. Finish it with \`waggle resume ${run}\`, or end it with \`waggle cancel ${run}\`.`,
+    `Run ${claim.runId} is still live in ${folder}. Resume it and let it finish, or cancel it.`,
+    { code: 'conflict', next: commands.resume(claim.runId) },
   )
 }
 
@@ -38,11 +38,17 @@ export async function requireUnclaimed(store: Store, folder: string, isLive: IsL
 }
 
 /** Claims are numbered, and only one of two runs that race can create the next number. */
-export async function claimFolder(store: Store, folder: string, mine: Claim, isLive: IsLive): Promise<void> {
+export async function claimFolder(
+  store: Store,
+  folder: string,
+  ownClaim: Claim,
+  isLive: IsLive,
+): Promise<void> {
   for (;;) {
     const { number, claim } = await latestClaim(store, folder)
-    if (claim?.uid === mine.uid) return
+    if (claim?.uid === ownClaim.uid) return
     await refuseIfLive(folder, claim, isLive)
-    if (await store.entry(`${await claimsOn(store, folder)}/${number + 1}`, claimSchema).create(mine)) return
+    if (await store.entry(`${await claimsFolder(store, folder)}/${number + 1}`, claimSchema).create(ownClaim))
+      return
   }
 }

@@ -1,4 +1,4 @@
-/** Two stores can have one path, and one store two addresses, so a store is known by an id that it holds. */
+/** A store is identified by an id kept inside it, since two stores can share a path and one can have two addresses. */
 import { randomBytes } from 'node:crypto'
 import { z } from 'zod'
 import type { StoreRef } from '../../domain/run/hosts.js'
@@ -10,7 +10,7 @@ export const storeLocation = (store: Store): string => store.blobs.locate('').re
 
 export const readStoreId = (store: Store): Promise<string | undefined> => idEntry(store).read()
 
-/** Always tries a write, so that a store that cannot take one fails here. */
+/** Always attempts a write, so that a read-only store fails here. */
 export async function identifyStore(store: Store): Promise<StoreRef> {
   await idEntry(store).create(randomBytes(4).toString('hex'))
   return { id: await idEntry(store).require(), location: storeLocation(store) }

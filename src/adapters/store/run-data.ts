@@ -7,7 +7,7 @@ import { stepKey, type Store } from './store.js'
 
 const agentRecordSchema = z.object({
   path: z.string(),
-  /** The task or agent whose usage this counts towards, where it is not one itself. */
+  /** Set if this usage counts towards another task or agent: the path of that one. */
   partOf: z.string().optional(),
   head: z.string().optional(),
   usage: usageSchema,
@@ -15,19 +15,19 @@ const agentRecordSchema = z.object({
 })
 export type AgentRecord = z.infer<typeof agentRecordSchema>
 
-/** Where each thing that a run stores is kept. Children use the top-level run's uid, so a run is one folder. */
+/** The keys of a run's stored data. Children use the root run's uid, so a run is one folder. */
 export function runData(store: Store, uid: string) {
   const entry = <Value>(key: string, schema: z.ZodType<Value>) => store.entry(`runs/${uid}/${key}`, schema)
   const node = (head: string) => entry(`steps/${head}`, nodeSchema)
   const record = (path: string) => entry(`agents/${hashOf(path)}`, agentRecordSchema)
   const turnAfter = (path: string, { head, inbox }: Thread) => stepKey(uid, [path, head, inbox])
 
-  /** A turn with an empty inbox can be found from the one before it, so few of those are recorded. */
-  async function latest(known: AgentRecord): Promise<AgentRecord> {
-    if (known.head === undefined || known.partOf !== undefined) return known
-    const head = turnAfter(known.path, { head: known.head, inbox: [] })
+  /** Follows the turns after the recorded head. The key of a turn with an empty inbox derives from its parent, so most are not recorded. */
+  async function latest(stored: AgentRecord): Promise<AgentRecord> {
+    if (stored.head === undefined || stored.partOf !== undefined) return stored
+    const head = turnAfter(stored.path, { head: stored.head, inbox: [] })
     const next = await node(head).read()
-    return next?.kind === 'turn' ? latest({ ...known, head, usage: next.spent, at: next.at }) : known
+    return next?.kind === 'turn' ? latest({ ...stored, head, usage: next.spent, at: next.at }) : stored
   }
 
   return {
@@ -35,9 +35,9 @@ export function runData(store: Store, uid: string) {
     spec: (path: string) => entry(`specs/${hashOf(path)}`, agentSpecSchema),
     node,
     turnAfter,
-    /** A head hashes the run, the agent and all that came before, so with an index it names one call. */
+    /** A head hashes the run, the agent and the transcript so far, so a head and an index identify one tool call. */
     result: (head: string, index: number) => entry(`steps/${head}.${index}`, toolResultSchema),
-    /** False where the call was started before. There are two markers, so that losing one repeats nothing. */
+    /** Returns false if the call was started before. It writes two markers, so that losing one cannot repeat the call. */
     async markStarted(head: string, index: number): Promise<boolean> {
       const first = entry(`steps/${head}.${index}.started`, z.literal(true))
       if (!(await first.create(true))) return false
@@ -54,8 +54,8 @@ export function runData(store: Store, uid: string) {
       read: () =>
         record(path)
           .read()
-          .then((known) => known && latest(known)),
-      write: (known: AgentRecord) => record(path).write(known),
+          .then((stored) => stored && latest(stored)),
+      write: (stored: AgentRecord) => record(path).write(stored),
     }),
     agents: async () =>
       Promise.all((await store.readAll(`runs/${uid}/agents`, agentRecordSchema)).map(latest)),

@@ -14,19 +14,19 @@ import { s3Blobs } from './s3/index.js'
 const FORMAT = 1
 
 const formatSchema = z.object({ format: z.number() })
-/** A person who has mended a value by hand removes its `sum`. */
+/** To repair a value by hand, a person removes its checksum, `sum`. */
 const envelopeSchema = z.strictObject({
   format: z.literal(FORMAT),
   sum: z.string().optional(),
   value: z.unknown(),
 })
 
-const sumOf = (value: unknown): string => hashOf(JSON.stringify([value]), 16)
-const wrap = (value: unknown): string => JSON.stringify({ format: FORMAT, sum: sumOf(value), value })
+const checksumOf = (value: unknown): string => hashOf(JSON.stringify([value]), 16)
+const wrap = (value: unknown): string => JSON.stringify({ format: FORMAT, sum: checksumOf(value), value })
 
-const START_ANEW = 'cancel the run and start another, which finds your files as they are (see docs/faults.md)'
+const START_OVER = 'cancel the run and start another, which finds your files as they are (see docs/faults.md)'
 
-/** What was paid for and could not be stored: by the place of its run, then by its key. */
+/** Paid-for results that could not be stored yet, by their run's location and then by key. */
 const unsaved = new Map<string, Map<string, string>>()
 
 const decoded = new LRUCache<string, { text: string; value: unknown }>({ max: 256 })
@@ -40,7 +40,7 @@ function parseJson(text: string): unknown {
 }
 
 /** One stored value: typed, and marked with the format that it was written in. */
-export class Entry<Value> {
+export class StoreEntry<Value> {
   constructor(
     private readonly blobs: Blobs,
     private readonly key: string,
@@ -48,17 +48,17 @@ export class Entry<Value> {
   ) {}
 
   async read(): Promise<Value | undefined> {
-    await this.saveHeld()
+    await this.retryUnsaved()
     const text = await this.blobs.get(this.key)
     return text === undefined ? undefined : this.decode(text)
   }
 
-  /** Like `require`, for what every step reads. All callers get one object, so none may change it. */
+  /** Like `require`, but cached, for values that every step reads. Callers share one object, and must not mutate it. */
   async shared(): Promise<Value> {
     const text = await this.blobs.get(this.key)
     if (text === undefined) return this.require()
-    const known = decoded.get(this.key)
-    if (known?.text === text) return known.value as Value
+    const cached = decoded.get(this.key)
+    if (cached?.text === text) return cached.value as Value
     const value = this.decode(text)
     decoded.set(this.key, { text, value })
     return value
@@ -67,9 +67,9 @@ export class Entry<Value> {
   async require(): Promise<Value> {
     const value = await this.read()
     if (value !== undefined) return value
-    throw this.fault(
+    throw this.storeError(
       'is missing',
-      `Use the store that the run started with, restore the file, or ${START_ANEW}`,
+      `Use the store that the run started with, restore the file, or ${START_OVER}`,
     )
   }
 
@@ -77,24 +77,24 @@ export class Entry<Value> {
     return this.blobs.put(this.key, wrap(value))
   }
 
-  /** False where a value is there already. */
+  /** Returns false if a value exists already. */
   create(value: Value): Promise<boolean> {
     return this.blobs.create(this.key, wrap(value))
   }
 
-  /** Like `create`, for what was paid for: where it cannot be stored, this process holds it until it can. */
+  /** Like `create`, for a paid-for result. If the write fails, the value stays in memory and the next read retries it. */
   async keep(value: Value): Promise<boolean> {
     const text = wrap(value)
     try {
       return await this.blobs.create(this.key, text)
     } catch (error) {
-      const run = this.placeOfRun()
+      const run = this.runLocation()
       unsaved.set(run, (unsaved.get(run) ?? new Map<string, string>()).set(this.key, text))
-      throw this.notSaved(error)
+      throw this.saveError(error)
     }
   }
 
-  /** The stored result of a step, or else the result of doing it now. Of two attempts, the first to finish stands. */
+  /** Returns the stored value, or else runs `work` and stores its result. If two attempts race, the first to finish wins. */
   async once(work: () => Promise<Value>): Promise<Value> {
     const stored = await this.read()
     if (stored !== undefined) return stored
@@ -109,31 +109,31 @@ export class Entry<Value> {
   private decode(text: string): Value {
     const json = parseJson(text)
     const format = formatSchema.safeParse(json).data?.format ?? FORMAT
-    if (format > FORMAT) throw this.fault(`has the newer format ${format}`, 'Upgrade Waggle')
+    if (format > FORMAT) throw this.storeError(`has the newer format ${format}`, 'Upgrade Waggle')
     const envelope = envelopeSchema.safeParse(json).data
     if (!envelope) throw this.corrupt(text === '' ? 'it is empty' : 'it is cut short or garbled')
-    if (envelope.sum !== undefined && envelope.sum !== sumOf(envelope.value))
+    if (envelope.sum !== undefined && envelope.sum !== checksumOf(envelope.value))
       throw this.corrupt('its checksum does not match')
     const value = this.schema.safeParse(envelope.value)
     if (!value.success) throw this.corrupt(describeIssues(value.error))
     return value.data
   }
 
-  /** One run's unwritable folder must hold up no other run. */
-  private placeOfRun(): string {
+  /** Unsaved values are grouped by run, so that one run's unwritable folder blocks no other run. */
+  private runLocation(): string {
     return this.blobs.locate(this.key.split('/', 2).join('/'))
   }
 
-  private async saveHeld(): Promise<void> {
-    const held = unsaved.size > 0 ? unsaved.get(this.placeOfRun()) : undefined
-    for (const [key, text] of held ?? []) {
-      await this.blobs.create(key, text).catch((error: unknown) => Promise.reject(this.notSaved(error)))
-      held?.delete(key)
+  private async retryUnsaved(): Promise<void> {
+    const pending = unsaved.size > 0 ? unsaved.get(this.runLocation()) : undefined
+    for (const [key, text] of pending ?? []) {
+      await this.blobs.create(key, text).catch((error: unknown) => Promise.reject(this.saveError(error)))
+      pending?.delete(key)
     }
   }
 
-  /** Retried, since a run that parks may lose the process that holds its result. */
-  private notSaved(error: unknown): Error {
+  /** The error is retryable, since parking the run could end the process that holds the result. */
+  private saveError(error: unknown): Error {
     if (!isDiskFull(error)) return error as Error
     const { reason, message } = diskFull(this.blobs.locate(''))
     return new StepError(
@@ -144,12 +144,12 @@ export class Entry<Value> {
   }
 
   private corrupt(how: string): StepError {
-    // Only a run's own data cannot be made again.
-    const otherwise = this.key.startsWith('runs/') ? START_ANEW : 'delete it'
-    return this.fault(`is corrupt (${how})`, `Restore it, or ${otherwise}`)
+    // Everything but a run's own data can be recreated.
+    const otherwise = this.key.startsWith('runs/') ? START_OVER : 'delete it'
+    return this.storeError(`is corrupt (${how})`, `Restore it, or ${otherwise}`)
   }
 
-  private fault(problem: string, fix: string): StepError {
+  private storeError(problem: string, fix: string): StepError {
     return new StepError('store', `Stored data at ${this.blobs.locate(this.key)} ${problem}. ${fix}.`)
   }
 }
@@ -157,16 +157,16 @@ export class Entry<Value> {
 export class Store {
   constructor(
     readonly blobs: Blobs,
-    /** For a store that machines share: the name of this one. */
+    /** Set for a shared store. Returns this machine's host name. */
     readonly host?: () => Promise<string>,
   ) {}
 
-  entry<Value>(key: string, schema: z.ZodType<Value>): Entry<Value> {
-    return new Entry(this.blobs, key, schema)
+  entry<Value>(key: string, schema: z.ZodType<Value>): StoreEntry<Value> {
+    return new StoreEntry(this.blobs, key, schema)
   }
 
   /** The entry for one step of a run. `identity` must be the same on every attempt, and differ between steps. */
-  step<Value>(uid: string, identity: unknown[], schema: z.ZodType<Value>): Entry<Value> {
+  step<Value>(uid: string, identity: unknown[], schema: z.ZodType<Value>): StoreEntry<Value> {
     return this.entry(`runs/${uid}/steps/${stepKey(uid, identity)}`, schema)
   }
 
@@ -180,7 +180,7 @@ export class Store {
 export const stepKey = (uid: string, identity: unknown[]): string =>
   hashOf(JSON.stringify([uid, ...identity]))
 
-/** For what concerns this machine alone. */
+/** The store for data that concerns only this machine. */
 export const homeStore = (env: Env): Store => new Store(folderBlobs(join(waggleHome(env), 'store')))
 
 export function openStore(env: Env): Store {
@@ -191,5 +191,6 @@ export function openStore(env: Env): Store {
   if (isAbsolute(location)) return new Store(folderBlobs(location), host)
   throw new WaggleError(
     'WAGGLE_STORE names no store. Give s3://bucket/prefix, or the absolute path of a folder.',
+    { code: 'setup' },
   )
 }

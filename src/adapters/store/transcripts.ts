@@ -18,18 +18,18 @@ export interface Transcript {
 }
 
 /** Nodes never change, so a turn reads only what it adds. */
-const recent = new LRUCache<string, Transcript>({ max: 256, ttl: 15 * 60_000 })
+const cache = new LRUCache<string, Transcript>({ max: 256, ttl: 15 * 60_000 })
 
-export function remember(head: string, transcript: Transcript, replaces: string | undefined): void {
-  forget(replaces)
-  recent.set(head, transcript)
+export function cacheTranscript(head: string, transcript: Transcript, replaces: string | undefined): void {
+  evictTranscript(replaces)
+  cache.set(head, transcript)
 }
 
-export function forget(head: string | undefined): void {
-  if (head !== undefined) recent.delete(head)
+export function evictTranscript(head: string | undefined): void {
+  if (head !== undefined) cache.delete(head)
 }
 
-/** The nodes that lead to `head`, oldest first: all of them, or those from the latest that `isStart`. */
+/** The nodes that lead to `head`, oldest first. It stops at a base node, or at the latest node that passes `isStart`. */
 export async function readChain(
   data: RunData,
   head: string | undefined,
@@ -44,7 +44,7 @@ export async function readChain(
   return chain.reverse()
 }
 
-/** What follows `earlier` in a request: one result for each open call, then any words. */
+/** The messages that follow `earlier` in a request: a result for each open call, then the user's messages. */
 export async function messagesAfter(
   data: RunData,
   earlier: Message[],
@@ -62,18 +62,18 @@ export async function messagesAfter(
 
 export async function readTranscript(data: RunData, head: string | undefined): Promise<Transcript> {
   if (head === undefined) return { messages: [] }
-  const known = recent.get(head)
-  if (known) return known
+  const cached = cache.get(head)
+  if (cached) return cached
 
-  // On a cluster other workers take some of the turns. This one reads back only to the last that it saw.
-  let seen: (Transcript & { head: string }) | undefined
+  // On a cluster, other workers take some of the turns. Read back only as far as the last turn cached here.
+  let cachedPrefix: (Transcript & { head: string }) | undefined
   const chain = await readChain(data, head, (node) => {
     if (node.kind !== 'turn' || node.parent === undefined) return true
-    const before = recent.get(node.parent)
-    seen = before && { ...before, head: node.parent }
-    return seen !== undefined
+    const before = cache.get(node.parent)
+    cachedPrefix = before && { ...before, head: node.parent }
+    return cachedPrefix !== undefined
   })
-  let messages: Message[] = [...(seen?.messages ?? [])]
+  let messages: Message[] = [...(cachedPrefix?.messages ?? [])]
   for (const { node } of chain) {
     if (node.kind !== 'turn') messages = [...node.messages]
     else {
@@ -82,6 +82,6 @@ export async function readTranscript(data: RunData, head: string | undefined): P
     }
   }
   const transcript = { messages, last: chain.at(-1)?.node }
-  remember(head, transcript, seen?.head)
+  cacheTranscript(head, transcript, cachedPrefix?.head)
   return transcript
 }

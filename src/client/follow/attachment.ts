@@ -2,7 +2,7 @@ import type { Toolbox } from '../../activities/step/context.js'
 import type { Logger } from '../../adapters/log.js'
 import { subscribe } from '../../adapters/ipc/event-socket.js'
 import type { Env } from '../../adapters/secrets.js'
-import { acquireProcessLock, wakeOrEnd } from '../../adapters/ipc/process-lock.js'
+import { acquireProcessLock, suspendedMessage } from '../../adapters/ipc/process-lock.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { HOST_GONE, isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -102,7 +102,7 @@ export class RunAttachment {
     const { server, env, workers, toolbox } = this.parts
     const release = await acquireProcessLock(env, `take over ${view.queue}`, {
       onSuspended(pid) {
-        throw new WaggleError(wakeOrEnd(pid, 'is taking this run over'))
+        throw new WaggleError(suspendedMessage(pid, 'is taking this run over'))
       },
     })
     try {

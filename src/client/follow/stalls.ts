@@ -1,15 +1,15 @@
 /** Faults that stop a run where it cannot park, and so cannot say why. */
 import { waggleHome } from '../../adapters/fs/paths.js'
-import { registeredPids, suspendedAmong } from '../../adapters/ipc/presence.js'
-import { wakeOrEnd } from '../../adapters/ipc/process-lock.js'
+import { registeredPids, findSuspended } from '../../adapters/ipc/presence.js'
+import { suspendedMessage } from '../../adapters/ipc/process-lock.js'
 import { serverDiskFault } from '../../temporal/home.js'
 import type { Line } from '../runs/signals.js'
 
 const LOOK_EVERY_MS = 2000
 
 async function findStall({ server, env }: Line, queue: string): Promise<string | undefined> {
-  const sleeper = await suspendedAmong(await registeredPids(env, queue))
-  if (sleeper !== undefined) return wakeOrEnd(sleeper, 'serves this run')
+  const sleeper = await findSuspended(await registeredPids(env, queue))
+  if (sleeper !== undefined) return suspendedMessage(sleeper, 'serves this run')
   return server.embedded ? serverDiskFault(env) : undefined
 }
 

@@ -120,4 +120,4 @@ async function move(
 }
 
 export const moveFiles: typeof move = (store, history, target, onClash) =>
-  history.shadow.alone('rewind', () => move(store, history, target, onClash))
+  history.shadow.withLock('rewind', () => move(store, history, target, onClash))

@@ -1,6 +1,6 @@
 /** A session whose landing is rewound is to be done again, so its row follows its files. */
 import { openCtx } from '../../adapters/project/ctx.js'
-import { restateReport, setRows } from '../../adapters/project/rows.js'
+import { updateReportStatus, setRows } from '../../adapters/project/rows.js'
 import { readPlan, setSessionStatus } from '../../domain/project/plan/index.js'
 import { findSession } from '../../domain/project/session/rows.js'
 import { crossesStep, type RewindRange, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
@@ -28,7 +28,7 @@ export async function moveRows(history: RunHistory, journey: RewindRange): Promi
   })
   const plan = readPlan(text)
   for (const key of landed)
-    if (findSession(plan, key)?.status === status) await restateReport(ctx, { key, status })
+    if (findSession(plan, key)?.status === status) await updateReportStatus(ctx, { key, status })
   await setRows(ctx, [], { asking: [], lastAction: `rewound ${history.view.runId} to step ${journey.to}` })
 }
 

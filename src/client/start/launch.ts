@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Toolbox } from '../../activities/step/context.js'
 import type { Env } from '../../adapters/secrets.js'
-import { requireLineup } from '../../adapters/models/lineup.js'
+import { requireRunModels } from '../../adapters/models/run-models.js'
 import { planFile } from '../../adapters/workspace/plan-file.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
@@ -44,8 +44,8 @@ export async function requireSetup(
 ): Promise<Settings> {
   requireApprovable(settings, toolbox)
   if (cluster) return {}
-  const lineup = await requireLineup(settings, env, toolbox, options)
-  return { ...lineup, mcpConfig: await requireMcpConfig(settings, env) }
+  const models = await requireRunModels(settings, env, toolbox, options)
+  return { ...models, mcpConfig: await requireMcpConfig(settings, env) }
 }
 
 export async function requireSandbox({ sandbox }: Settings, env: Env): Promise<void> {

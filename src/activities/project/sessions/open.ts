@@ -1,6 +1,6 @@
 import { WorkspaceFiles } from '../../../adapters/project/files.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
-import { restateReport } from '../../../adapters/project/rows.js'
+import { updateReportStatus } from '../../../adapters/project/rows.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { contextFilesOf } from '../../../domain/project/files/brief.js'
 import { conflictFailure, type SessionFailure } from '../../../domain/project/session/endings.js'
@@ -78,6 +78,6 @@ export async function openSession(
     const prompt = sessionPrompt({ ...briefing, resumed: !fresh })
     return { ...spec, system: paragraphs(spec.system, prompt) }
   })
-  await restateReport(openCtx(root), { key, status: 'in_progress' })
+  await updateReportStatus(openCtx(root), { key, status: 'in_progress' })
   return { folder: folder.path, setback: failure }
 }

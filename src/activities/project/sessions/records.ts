@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
-import { setRows, type Row } from '../../../adapters/project/rows.js'
+import { setRows, type SessionUpdate } from '../../../adapters/project/rows.js'
 import { WaggleError } from '../../../domain/errors.js'
 import type { ProjectPlan } from '../../../domain/project/plan/index.js'
 import { checksSchema } from '../../../domain/project/session/checks.js'
@@ -60,7 +60,7 @@ export async function readValidPlan(root: string): Promise<ProjectPlan> {
   return plan
 }
 
-export async function changeRows(root: string, rows: Row[], step: Step, lastAction?: string) {
+export async function changeRows(root: string, rows: SessionUpdate[], step: Step, lastAction?: string) {
   const askingSessions = (await projectRecords(root, step).askingSessions.read()) ?? []
   return setRows(openCtx(root), rows, { asking: askingSessions, lastAction })
 }

@@ -2,7 +2,7 @@
 import { checkShadow } from '../../../adapters/checkpoints/index.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
-import { restateReport, type Row } from '../../../adapters/project/rows.js'
+import { updateReportStatus, type SessionUpdate } from '../../../adapters/project/rows.js'
 import { commands } from '../../../domain/commands.js'
 import { WaggleError, withNext } from '../../../domain/errors.js'
 import { checkCommandOf } from '../../../domain/project/files/brief.js'
@@ -83,7 +83,7 @@ export async function openProject(
   const unanswered = (await askingSessions.read()) ?? []
   const rows = plan.sessions
     .filter(({ key, status }) => status === 'waiting' && unanswered.includes(key))
-    .map(({ key }): Row => ({ key, status: 'partial' }))
+    .map(({ key }): SessionUpdate => ({ key, status: 'partial' }))
   if (rows.length > 0) await changeRows(root, rows, step)
   if (unanswered.length > 0) await askingSessions.remove()
   return { pinned: Object.keys(checks).length }
@@ -115,7 +115,7 @@ export async function startSessions(
     if (key in checks && (only?.includes(key) ?? true) && !(await outcome(key).read())) keys.push(key)
   }
   if (keys.length === 0) return { keys, view: viewOf(plan) }
-  const rows = keys.map((key): Row => ({ key, status: 'in_progress' }))
+  const rows = keys.map((key): SessionUpdate => ({ key, status: 'in_progress' }))
   const marked = await changeRows(root, rows, step, `started ${keys.join(', ')}`)
   return { keys, view: viewOf(marked.plan) }
 }
@@ -128,7 +128,7 @@ export async function markSessions(
     rows.filter(({ status }) => status === 'waiting').map(({ key }) => key),
   )
   const { plan, changed } = await changeRows(root, rows, step)
-  for (const row of changed) await restateReport(openCtx(root), row)
+  for (const row of changed) await updateReportStatus(openCtx(root), row)
   return viewOf(plan)
 }
 

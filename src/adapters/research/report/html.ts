@@ -81,7 +81,7 @@ function source({ number, title, place, url, quote }: Citation): Markup {
   return markup`<li id="source-${number}"><b>${name}</b><small>${place}</small><blockquote dir="auto">${quote}</blockquote></li>\n`
 }
 
-/** One file, which loads nothing and runs nothing. */
+/** A single file with no scripts and no external resources. */
 export function renderHtml(report: Report): string {
   const { language = '', labels, title, date, method, facts, summary, parts, citations } = report
   const hasSources = citations.length > 0

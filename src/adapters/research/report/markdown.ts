@@ -12,7 +12,7 @@ function text(raw: string): string {
 }
 
 const marks = (cites: Citation[] = []): string => cites.map(({ number }) => `[${number}]`).join('')
-const line = (said: Line): string => `${text(said.text)} ${marks(said.cites)}`.trim()
+const line = (content: Line): string => `${text(content.text)} ${marks(content.cites)}`.trim()
 const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
 const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ $/gm, '')
 

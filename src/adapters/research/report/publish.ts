@@ -10,7 +10,7 @@ import { renderCsv } from './csv.js'
 import { renderHtml } from './html.js'
 import { renderMarkdown } from './markdown.js'
 
-/** Writes DIR/output. It can stop anywhere and be done again. The nth continuation keeps report-n. */
+/** Writes DIR/output, and is safe to retry. The nth continuation keeps the previous report as report-n. */
 export async function publish(
   report: Report,
   { brief, findings }: ReportInput,

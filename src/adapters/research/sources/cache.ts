@@ -16,9 +16,9 @@ export const gatheredSchema = z.union([
 ])
 export type Gathered = z.infer<typeof gatheredSchema>
 
-const underWay = new Map<string, Promise<unknown>>()
+const inProgress = new Map<string, Promise<unknown>>()
 
-/** What one run has gathered. Nothing on it is asked for twice. */
+/** Caches one run's fetches, searches and queries, so that none is made twice. */
 export class SourceCache {
   constructor(
     private readonly data: ResearchData,
@@ -29,19 +29,19 @@ export class SourceCache {
     return this.data.entry(this.keyOf(identity), schema)
   }
 
-  /** The stored result, or that of the same work now under way, or else a new one. Failures are not stored. */
+  /** Returns the stored result, joins the same work in progress, or else runs it. Failures are not stored. */
   once<Value>(identity: unknown[], schema: z.ZodType<Value>, work: () => Promise<Value>): Promise<Value> {
-    const place = this.data.locate(this.keyOf(identity))
+    const location = this.data.locate(this.keyOf(identity))
     const result =
-      (underWay.get(place) as Promise<Value> | undefined) ??
+      (inProgress.get(location) as Promise<Value> | undefined) ??
       this.entry(identity, schema)
         .once(work)
-        .finally(() => underWay.delete(place))
-    underWay.set(place, result)
+        .finally(() => inProgress.delete(location))
+    inProgress.set(location, result)
     return result
   }
 
-  async keep(
+  async storeDocument(
     content: Content,
     origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query'>,
   ): Promise<Gathered> {
@@ -51,9 +51,9 @@ export class SourceCache {
     return { sourceId: document.id, ...(encoding && { guessed: { location: origin.location, encoding } }) }
   }
 
-  /** A source's fault is a gap. A fault of ours, such as a full disk, stops the step. */
+  /** A source's error becomes a gap. An error on our side, such as a full disk, is rethrown and fails the step. */
   gap(what: Gap['what'], subject: string, error: unknown): { gap: Gap } {
-    if (isOurs(error)) throw error
+    if (isInternalError(error)) throw error
     const gap = gapOf(what, subject, error)
     return { gap: { ...gap, reason: this.step.redact(gap.reason) } }
   }
@@ -63,7 +63,7 @@ export class SourceCache {
   }
 }
 
-function isOurs(error: unknown): boolean {
+function isInternalError(error: unknown): boolean {
   const { name, code = '' } = error as NodeJS.ErrnoException
   return ['AbortError', 'StepError', 'WaggleError'].includes(name) || ['ENOSPC', 'EDQUOT'].includes(code)
 }

@@ -1,4 +1,4 @@
-/** What the user names as sources: its meaning, and the checks that come before a run is recorded. */
+/** Parses the user's sources, and validates them before a run is recorded. */
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -14,18 +14,18 @@ const VARIABLE = /\$\{(\w+)\}/g
 const HAS_PASSWORD = /^\w+:\/\/[^/@:]*:(?!\$\{\w+\}@)[^/]+@|[?&]password=(?!\$\{)/i
 const HAS_KEY = /[?&](api[-_]?key|(?:access[-_]?|api[-_]?)?token|(?:client_)?secret)=(?!\$\{)[^&]/i
 
-/** What one word of `--sources` names. */
+/** Decides what kind of source one argument names. */
 export function classifySource(
-  word: string,
+  source: string,
   cwd: string,
 ): Partial<Pick<SourceConfig, 'paths' | 'urls' | 'apis' | 'databases'>> {
   const absolute = (path: string) => resolve(cwd, path.replace(/^~(?=\/|$)/, homedir()))
-  if (word.trim() === '') throw new WaggleError('A source is empty. Give a path or a URL.')
-  if (/^api:/i.test(word)) return { apis: [word.slice('api:'.length)] }
-  if (/^https?:\/\//i.test(word)) return { urls: [word] }
-  if (POSTGRES.test(word) || /^env:\w+$/.test(word)) return { databases: [word] }
-  if (/^sqlite:/i.test(word)) return { databases: [absolute(word.replace(/^sqlite:(\/\/)?/i, ''))] }
-  const path = word.startsWith('file:///') ? fileURLToPath(word) : word
+  if (source.trim() === '') throw new WaggleError('A source is empty. Give a path or a URL.')
+  if (/^api:/i.test(source)) return { apis: [source.slice('api:'.length)] }
+  if (/^https?:\/\//i.test(source)) return { urls: [source] }
+  if (POSTGRES.test(source) || /^env:\w+$/.test(source)) return { databases: [source] }
+  if (/^sqlite:/i.test(source)) return { databases: [absolute(source.replace(/^sqlite:(\/\/)?/i, ''))] }
+  const path = source.startsWith('file:///') ? fileURLToPath(source) : source
   const scheme = /^([\w+]+):\/\//.exec(path)?.[1]
   if (scheme) {
     throw new WaggleError(`A ${scheme}:// source cannot be read. Give a path, or an http(s) or postgres URL.`)
@@ -37,19 +37,27 @@ export function classifySource(
 export const defaultSearch = (env: Env): EngineName | undefined =>
   (Object.keys(ENGINES) as EngineName[]).find((name) => env[ENGINES[name].variable]?.trim())
 
-function required(name: string, env: Env, user: string): string {
+function required(name: string, env: Env, neededBy: string): string {
   const value = env[name]?.trim()
-  if (!value) throw new WaggleError(`${user} needs ${name}, which is not set. Set it in the environment.`)
+  if (!value)
+    throw new WaggleError(`${neededBy} needs ${name}, which is not set. Set it in the environment.`, {
+      code: 'setup',
+    })
   return value
 }
 
 export function searchSettings(name: EngineName | undefined, env: Env) {
-  if (!name) throw new WaggleError('No search is set up. Set SEARXNG_URL, BRAVE_API_KEY or TAVILY_API_KEY.')
+  if (!name)
+    throw new WaggleError('No search is set up. Set SEARXNG_URL, BRAVE_API_KEY or TAVILY_API_KEY.', {
+      code: 'setup',
+    })
   const engine = ENGINES[name]
   const setting = required(engine.variable, env, engine.title)
   const base = webUrl(engine.base(env))
   if (!base)
-    throw new WaggleError(`The URL of ${engine.title} is not valid. Start it with http:// or https://.`)
+    throw new WaggleError(`The URL of ${engine.title} is not valid. Start it with http:// or https://.`, {
+      code: 'setup',
+    })
   return { engine, setting, base }
 }
 
@@ -61,7 +69,7 @@ export function expandApi(template: string, env: Env): URL {
   return url
 }
 
-/** For an API that echoes its key. Short values stay, since hiding them would blot out ordinary data. */
+/** Hides the variables in the reply of an API that echoes its key. Short values stay, since they match ordinary data. */
 export function hideVariables(template: string, env: Env): (text: string) => string {
   const secrets = [...template.matchAll(VARIABLE)]
     .map(([written, name = '']) => ({ written, value: env[name]?.trim() ?? '' }))
@@ -80,7 +88,7 @@ export function postgresUrl(database: string, env: Env): string | undefined {
   const name = database.slice('env:'.length)
   const url = required(name, env, `The database ${database}`)
   if (!POSTGRES.test(url))
-    throw new WaggleError(`${name} holds no PostgreSQL URL. Start it with postgres://.`)
+    throw new WaggleError(`${name} holds no PostgreSQL URL. Start it with postgres://.`, { code: 'setup' })
   return url
 }
 
@@ -105,15 +113,15 @@ export function refuseSecrets({ urls, apis, databases }: SourceConfig): void {
 
 function check(config: SourceConfig, env: Env): void {
   const { urls, apis, databases, search, includeDomains, excludeDomains } = config
-  for (const [what, { length }, most] of [
+  for (const [what, { length }, max] of [
     ['URLs', urls, 1000],
     ['APIs', apis, 100],
     ['databases', databases, 20],
   ] as const) {
-    // Each takes steps of its own, and they all start at once.
-    if (length > most)
+    // Each source takes its own steps, and they all start at once.
+    if (length > max)
       throw new WaggleError(
-        `${length} ${what} are named, and research takes ${most}. Name fewer, or split the research.`,
+        `${length} ${what} are named, and research takes ${max}. Name fewer, or split the research.`,
       )
   }
   refuseSecrets(config)
@@ -126,6 +134,6 @@ function check(config: SourceConfig, env: Env): void {
   if (search) searchSettings(search, env)
 }
 
-/** Refuses what cannot work, and what would put a secret on record. It connects to nothing. */
+/** Refuses sources that cannot work, or that would put a secret in the history. It connects to nothing. */
 export const checkSources = (config: SourceConfig, env: Env): Promise<void> =>
   Promise.resolve().then(() => check(config, env))

@@ -3,7 +3,7 @@ import { codeOf, messageOf } from '../../../domain/errors.js'
 import { oneLine } from '../../../domain/text.js'
 import { hashOf } from '../../hash.js'
 
-/** What a format's reader makes of its bytes. */
+/** What a format's reader returns. */
 export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks'> & {
   title?: string
   /** The address that a web page gives as its own. */
@@ -12,8 +12,8 @@ export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks'> & {
   guessedEncoding?: string
 }
 
-/** A source that gives no text. The message is the reason that the report shows. */
-export class Unusable extends Error {
+/** A source that yields no text. The report shows the message as the reason. */
+export class UnusableSource extends Error {
   constructor(
     readonly kind: Gap['kind'],
     reason: string,
@@ -24,14 +24,14 @@ export class Unusable extends Error {
 
 export const MEGABYTE = 2 ** 20
 
-export const tooLarge = (limit: number): Unusable =>
-  new Unusable('skipped', `It is larger than the limit of ${limit / MEGABYTE} MB.`)
+export const tooLarge = (limit: number): UnusableSource =>
+  new UnusableSource('skipped', `It is larger than the limit of ${limit / MEGABYTE} MB.`)
 
 export function documentOf(
   { text, unit, marks, title }: Content,
   origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query'>,
 ): SourceDocument {
-  if (!/[\p{L}\p{N}]/u.test(text)) throw new Unusable('empty', 'It holds no text.')
+  if (!/[\p{L}\p{N}]/u.test(text)) throw new UnusableSource('empty', 'It holds no text.')
   return {
     ...origin,
     // The same rows mean something else under another query.
@@ -57,13 +57,13 @@ export const reasonOf = (error: unknown): string =>
   SYSTEM_REASONS[String(codeOf(error))] ?? oneLine(messageOf(error), 300)
 
 export const gapOf = (what: Gap['what'], subject: string, error: unknown): Gap => ({
-  kind: error instanceof Unusable ? error.kind : 'failed',
+  kind: error instanceof UnusableSource ? error.kind : 'failed',
   what,
   subject,
   reason: reasonOf(error),
 })
 
-/** Redacts between the marks, so that they still point to the right places. */
+/** Redacts each stretch between two marks, and recomputes their offsets. */
 export function redacted(content: Content, redact: (text: string) => string): Content {
   const title = content.title && redact(content.title)
   if (redact(content.text) === content.text) return { ...content, title }

@@ -2,19 +2,19 @@ import { existsSync } from 'node:fs'
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Gap, SourceDocument } from '../../../domain/research/sources.js'
-import { documentOf, gapOf, tooLarge, Unusable } from './document.js'
+import { documentOf, gapOf, tooLarge, UnusableSource } from './document.js'
 import { formatOfName, readContent, sizeLimit } from './formats/index.js'
 
 /** Hidden files, packages, and the lock files of an open Word document. */
-const PASSED_OVER = /^(\.|~\$|node_modules$|__pycache__$|__MACOSX$)/
-/** Parts of a page or a site, which nobody expects to be read. */
+const IGNORED_NAME = /^(\.|~\$|node_modules$|__pycache__$|__MACOSX$)/
+/** A web page's images, styles and scripts, which are skipped without a gap. */
 const ASSET = /\.(png|jpe?g|gif|svg|webp|avif|ico|css|m?js|map|woff2?|ttf|otf|eot|inv)$/i
 
-const UNSUPPORTED = new Unusable(
+const UNSUPPORTED = new UnusableSource(
   'skipped',
   'Its type is not read. Save it as text, HTML, PDF, DOCX, CSV or JSON.',
 )
-const NOT_A_FILE = new Unusable('skipped', 'It is not a regular file.')
+const NOT_A_FILE = new UnusableSource('skipped', 'It is not a regular file.')
 
 /** Earlier research would be quoted as evidence for itself, and Sphinx keeps a second copy of every page. */
 const isDerived = (folder: string): boolean =>
@@ -42,10 +42,10 @@ export async function listLocalFiles(
         seen.add(real)
         const before = seen.size + gaps.length
         for (const name of (await readdir(path)).sort()) {
-          if (!PASSED_OVER.test(name) && !ASSET.test(name)) await visit(join(path, name), false)
+          if (!IGNORED_NAME.test(name) && !ASSET.test(name)) await visit(join(path, name), false)
         }
         const gaveNothing = seen.size + gaps.length === before
-        if (named && gaveNothing) throw new Unusable('empty', 'The folder holds no documents.')
+        if (named && gaveNothing) throw new UnusableSource('empty', 'The folder holds no documents.')
       } else {
         if (!stats.isFile()) throw NOT_A_FILE
         if (!named && !formatOfName(path)) throw UNSUPPORTED

@@ -1,4 +1,4 @@
-/** Signed requests to one bucket: which are tried again, and what a failure tells a person. */
+/** Sends signed requests to one bucket, retries transient failures, and explains the others. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AwsV4Signer } from 'aws4fetch'
 import { DomUtils, parseDocument } from 'htmlparser2'
@@ -7,18 +7,18 @@ import { messageOf, StepError } from '../../../domain/errors.js'
 import { hashOf } from '../../hash.js'
 import type { S3Config } from './config.js'
 
-export interface Request {
+export interface S3Request {
   method: 'GET' | 'HEAD' | 'PUT' | 'DELETE'
-  /** With none, the request is for the bucket. */
+  /** Without a key, the request is for the bucket itself. */
   key?: string
   query?: Record<string, string>
   headers?: Record<string, string>
   body?: string
-  /** Statuses that are an answer and no failure, beyond those of success. */
+  /** Error statuses that the caller handles itself. */
   expect?: number[]
 }
 
-export interface Reply {
+export interface S3Response {
   status: number
   headers: Headers
   text: string
@@ -35,16 +35,16 @@ export const textOf = (name: string, xml: Xml): string =>
   DomUtils.textContent(elements(name, xml).slice(0, 1))
 
 const MAX_CONCURRENT = 32
-const REQUEST_WITHIN_MS = 60_000
+const REQUEST_TIMEOUT_MS = 60_000
 /** A reply or a command's result is lost if it cannot be stored, so an outage is waited out. */
 const OUTAGE_MS = 60_000
-/** A server that has never answered is more likely a wrong address. */
+/** A server that has never answered probably has a wrong address, so give up early. */
 const FIRST_CONTACT_MS = 1500
 
 const WRONG_KEY = 'Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and what the key may do in the bucket'
 const WRONG_REGION = "Set AWS_REGION to the bucket's region"
 const FIXES: Partial<Record<string, string>> = {
-  NoSuchBucket: 'Create the bucket, or mend WAGGLE_STORE',
+  NoSuchBucket: 'Create the bucket, or correct WAGGLE_STORE',
   InvalidAccessKeyId: WRONG_KEY,
   SignatureDoesNotMatch: WRONG_KEY,
   AccessDenied: WRONG_KEY,
@@ -57,7 +57,7 @@ const FIXES: Partial<Record<string, string>> = {
 const WRONG_ENDPOINT = 'Check that AWS_ENDPOINT_URL names an S3 server'
 
 // 409 is Amazon's answer while another conditional write of the key is under way.
-const isPassing = (status: number): boolean =>
+const isTransient = (status: number): boolean =>
   (status >= 500 && status !== 501) || [408, 409, 429].includes(status)
 
 export class Bucket {
@@ -67,40 +67,40 @@ export class Bucket {
 
   constructor(private readonly config: S3Config) {}
 
-  fault(problem: string, fix = WRONG_ENDPOINT, retry: StepError['retry'] = false): StepError {
+  storeError(problem: string, fix = WRONG_ENDPOINT, retry: StepError['retry'] = false): StepError {
     const { bucket, prefix, bucketUrl } = this.config
     const store = `s3://${bucket}/${prefix} at ${new URL(bucketUrl).host}`
     return new StepError('store', `The store ${store} ${problem}. ${fix}.`, retry)
   }
 
-  async send(request: Request): Promise<Reply> {
+  async send(request: S3Request): Promise<S3Response> {
     const startedAt = Date.now()
     for (let tries = 0; ; tries++) {
       const reply = await this.limit(() => this.sendOnce(request)).catch((error: unknown) =>
         messageOf((error as Error).cause ?? error),
       )
-      if (typeof reply !== 'string' && !isPassing(reply.status))
-        return this.judged(request, { ...reply, wasRetried: tries > 0 })
+      if (typeof reply !== 'string' && !isTransient(reply.status))
+        return this.checkStatus(request, { ...reply, wasRetried: tries > 0 })
       if (Date.now() - startedAt > (this.hasAnswered ? OUTAGE_MS : FIRST_CONTACT_MS)) {
         const cause = typeof reply === 'string' ? reply : `HTTP ${reply.status}`
-        throw this.fault(`is not available (${cause})`, 'Check that it runs, and AWS_ENDPOINT_URL', {})
+        throw this.storeError(`is not available (${cause})`, 'Check that it runs, and AWS_ENDPOINT_URL', {})
       }
       await sleep(Math.min(100 * 2 ** tries, 3000) * (0.5 + Math.random()))
     }
   }
 
-  private judged({ expect = [] }: Request, reply: Reply): Reply {
+  private checkStatus({ expect = [] }: S3Request, reply: S3Response): S3Response {
     const { status, text } = reply
     const code = status < 300 ? '' : textOf('Code', parseXml(text))
-    // Only a missing key is no failure. A missing bucket, or a web server's page, has the same status.
+    // A 404 is expected only for a missing key. A missing bucket and a plain web server answer 404 too.
     const isExpected = expect.includes(status) && (status !== 404 || code === 'NoSuchKey')
     if (status >= 300 && !isExpected)
-      throw this.fault(`refused a request (${code || `HTTP ${status}`})`, FIXES[code])
+      throw this.storeError(`refused a request (${code || `HTTP ${status}`})`, FIXES[code])
     this.hasAnswered = true
     return reply
   }
 
-  private async sendOnce({ method, key, query = {}, headers, body }: Request) {
+  private async sendOnce({ method, key, query = {}, headers, body }: S3Request) {
     const { bucketUrl, prefix, bucket, ...credentials } = this.config
     const path = key === undefined ? '' : (prefix + key).split('/').map(encodeURIComponent).join('/')
     const search = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
@@ -110,7 +110,7 @@ export class Bucket {
       cache: this.signingKeys,
       method,
       url: bucketUrl + path + (search.length > 0 ? `?${search.join('&')}` : ''),
-      // With the hash, the server refuses a body that was damaged on its way.
+      // With this hash, the server rejects a body that was damaged in transit.
       headers: { ...headers, 'x-amz-content-sha256': hashOf(body ?? '', 64) },
     }).sign()
     const response = await fetch(signed.url, {
@@ -118,7 +118,7 @@ export class Bucket {
       headers: signed.headers,
       body,
       redirect: 'manual',
-      signal: AbortSignal.timeout(REQUEST_WITHIN_MS),
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     })
     // Unlike `text()`, this keeps a byte order mark.
     const text = Buffer.from(await response.arrayBuffer()).toString()

@@ -1,6 +1,6 @@
 /** The store's operations, as S3 requests. */
 import { randomUUID } from 'node:crypto'
-import type { Blobs, Extent } from '../blobs.js'
+import type { Blobs, BlobStats } from '../blobs.js'
 import { Bucket, elements, parseXml, textOf } from './bucket.js'
 import type { S3Config } from './config.js'
 
@@ -40,17 +40,17 @@ export class S3Objects implements Omit<Blobs, 'locate'> {
   }
 
   async remove(key: string): Promise<void> {
-    const drop = (each: string) => this.bucket.send({ method: 'DELETE', key: each, expect: [404] })
+    const deleteObject = (each: string) => this.bucket.send({ method: 'DELETE', key: each, expect: [404] })
     const { objects, folders } = await this.listing(`${key}/`, { delimiter: '/' })
     await Promise.all([
-      ...objects.map((object) => drop(object.key)),
+      ...objects.map((object) => deleteObject(object.key)),
       ...folders.map((folder) => this.remove(folder.slice(0, -1))),
     ])
-    // Last, since a server with real folders lists one until it is deleted itself.
-    await drop(key)
+    // Delete the folder last. A server with real folders keeps listing an empty one.
+    await deleteObject(key)
   }
 
-  async measure(key: string): Promise<Extent> {
+  async measure(key: string): Promise<BlobStats> {
     const { objects } = await this.listing(key)
     const within = objects.filter((object) => `${object.key}/`.startsWith(`${key}/`))
     return {
@@ -65,20 +65,20 @@ export class S3Objects implements Omit<Blobs, 'locate'> {
     const reply = await this.bucket.send({ method: 'PUT', key, body, headers, expect: [412, 501] })
     if (reply.status === 501) throw this.lacksConditionalWrites()
     if (reply.status !== 412) return true
-    // What took the key may be our own first try, whose answer was lost.
+    // The existing object may be our own first attempt, whose response was lost.
     return (
       reply.wasRetried && (await this.bucket.send({ method: 'HEAD', key })).headers.get(WRITER) === writer
     )
   }
 
-  /** Some servers ignore the condition and say nothing. */
+  /** Some servers silently ignore If-None-Match. */
   private async requireConditionalWrites(): Promise<void> {
     const write = () => this.putIfAbsent(CHECK_KEY, 'Waggle checks that this object cannot be created twice.')
     if ((await write()) && (await write())) throw this.lacksConditionalWrites()
   }
 
   private lacksConditionalWrites(): Error {
-    return this.bucket.fault(
+    return this.bucket.storeError(
       'does not honour conditional writes (If-None-Match), so a command could run twice',
       'Upgrade the server, or use another',
     )
@@ -86,7 +86,7 @@ export class S3Objects implements Omit<Blobs, 'locate'> {
 
   private async listing(start: string, options: { delimiter?: string } = {}) {
     const { prefix } = this.config
-    const objects: (Extent & { key: string })[] = []
+    const objects: (BlobStats & { key: string })[] = []
     const folders: string[] = []
     const query: Record<string, string> = { ...options, 'list-type': '2', prefix: prefix + start }
     for (;;) {
@@ -94,7 +94,7 @@ export class S3Objects implements Omit<Blobs, 'locate'> {
         'ListBucketResult',
         parseXml((await this.bucket.send({ method: 'GET', query })).text),
       )
-      if (!page) throw this.bucket.fault('gave no listing')
+      if (!page) throw this.bucket.storeError('gave no listing')
       for (const each of elements('Contents', page)) {
         objects.push({
           key: textOf('Key', each).slice(prefix.length),
@@ -107,7 +107,7 @@ export class S3Objects implements Omit<Blobs, 'locate'> {
       )
       if (textOf('IsTruncated', page) !== 'true') return { objects, folders }
       const token = textOf('NextContinuationToken', page)
-      if (token === '') throw this.bucket.fault('cut a listing short')
+      if (token === '') throw this.bucket.storeError('cut a listing short')
       query['continuation-token'] = token
     }
   }

@@ -3,8 +3,8 @@ import { StepError } from '../../../../domain/errors.js'
 import { clip } from '../../../../domain/text.js'
 import type { Env } from '../../../secrets.js'
 import { postgresUrl } from '../config.js'
-import { reasonOf, Unusable } from '../document.js'
-import { labelled, Prose } from '../formats/prose.js'
+import { reasonOf, UnusableSource } from '../document.js'
+import { labelled, TextBuilder } from '../formats/text-builder.js'
 import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
 import type { Database } from './query.js'
 import { sqliteDatabase } from './sqlite.js'
@@ -19,14 +19,14 @@ async function open(database: string, env: Env): Promise<Database> {
   return url ? (await import('./postgres.js')).postgresDatabase(url, env) : sqliteDatabase(database)
 }
 
-/** The names come quoted where they need it, ready for a query. */
+/** Table and column names are quoted where needed, ready for use in a query. */
 export async function describeDatabase(
   name: string,
   { env, signal }: { env: Env; signal: AbortSignal },
 ): Promise<{ schema: string; tables: string[] }> {
   const database = await open(name, env)
   const { rows } = await database
-    .select({ sql: database.catalogue, mostRows: MAX_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })
+    .select({ sql: database.catalogue, maxRows: MAX_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })
     .catch((error: unknown) => {
       signal.throwIfAborted()
       throw new StepError('database', `The database ${name} cannot be read: ${reasonOf(error)}`)
@@ -39,31 +39,31 @@ export async function describeDatabase(
   return { schema: [`-- ${database.dialect}`, ...lines].join('\n'), tables: [...tables.keys()] }
 }
 
-export async function queryDatabase(name: string, statement: string, shelf: SourceCache): Promise<Gathered> {
-  const { env, signal } = shelf.step
+export async function queryDatabase(name: string, statement: string, cache: SourceCache): Promise<Gathered> {
+  const { env, signal } = cache.step
   const sql = statement.trim().replace(/;+$/, '').trimEnd()
   try {
     if (!/^(\s|\(|--.*\n|\/\*[^*]*\*\/)*(select|with|values|table)\b/i.test(sql)) {
-      throw new Unusable('failed', 'The database is read-only. Write one SELECT statement.')
+      throw new UnusableSource('failed', 'The database is read-only. Write one SELECT statement.')
     }
-    return await shelf.once(['query', name, sql], gatheredSchema, async () => {
+    return await cache.once(['query', name, sql], gatheredSchema, async () => {
       const database = await open(name, env)
       const { columns, rows } = await database.select({
         sql,
-        mostRows: MAX_ROWS + 1,
+        maxRows: MAX_ROWS + 1,
         timeoutMs: TIMEOUT_MS,
         signal,
       })
-      if (rows.length === 0) throw new Unusable('empty', 'The query gave no rows.')
-      const prose = new Prose('row')
+      if (rows.length === 0) throw new UnusableSource('empty', 'The query gave no rows.')
+      const builder = new TextBuilder('row')
       for (const [index, row] of rows.slice(0, MAX_ROWS).entries()) {
         const values = row.map((value) => clip(value, MAX_VALUE_CHARS))
-        prose.join('paragraph').add(labelled(columns, values), index + 1)
+        builder.join('paragraph').add(labelled(columns, values), index + 1)
       }
       const title = basename(name) + (rows.length > MAX_ROWS ? ` (first ${MAX_ROWS} rows)` : '')
-      return shelf.keep(prose.content(), { kind: 'database', title, location: name, query: sql })
+      return cache.storeDocument(builder.content(), { kind: 'database', title, location: name, query: sql })
     })
   } catch (error) {
-    return shelf.gap('query', `${name}: ${sql}`, error)
+    return cache.gap('query', `${name}: ${sql}`, error)
   }
 }

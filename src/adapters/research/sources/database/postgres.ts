@@ -8,8 +8,8 @@ const CATALOGUE = `SELECT c.oid::regclass, quote_ident(a.attname), format_type(a
     AND n.nspname !~ '^pg_|^information_schema$' AND has_column_privilege(c.oid, a.attnum, 'SELECT')
   ORDER BY n.nspname, c.relname, a.attnum`
 
-/** A read-only transaction does not stop a superuser's functions from reading the server's files. */
-const STEP_DOWN = `SELECT set_config('role', rolname, true) FROM pg_roles
+/** Drops superuser rights, since a read-only transaction still lets a superuser read the server's files. */
+const DROP_SUPERUSER = `SELECT set_config('role', rolname, true) FROM pg_roles
   WHERE rolname = 'pg_read_all_data' AND current_setting('is_superuser') = 'on'`
 
 function withPassword(url: string, { PGPASSWORD }: Env): string {
@@ -20,7 +20,7 @@ function withPassword(url: string, { PGPASSWORD }: Env): string {
 export const postgresDatabase = (url: string, env: Env): Database => ({
   dialect: 'PostgreSQL',
   catalogue: CATALOGUE,
-  async select({ sql, mostRows, timeoutMs, signal }) {
+  async select({ sql, maxRows, timeoutMs, signal }) {
     const client = new pg.Client({
       connectionString: withPassword(url, env),
       application_name: 'waggle',
@@ -28,18 +28,18 @@ export const postgresDatabase = (url: string, env: Env): Database => ({
       query_timeout: timeoutMs + 5000,
       types: { getTypeParser: () => (text: string) => text },
     })
-    const hangUp = () => void client.end()
+    const disconnect = () => void client.end()
     // A lost connection also fails the query, which is where it is reported.
-    client.on('error', hangUp)
-    signal.addEventListener('abort', hangUp)
+    client.on('error', disconnect)
+    signal.addEventListener('abort', disconnect)
     try {
       await client.connect()
-      await client.query(`BEGIN READ ONLY; SET LOCAL statement_timeout = ${timeoutMs}; ${STEP_DOWN}`)
+      await client.query(`BEGIN READ ONLY; SET LOCAL statement_timeout = ${timeoutMs}; ${DROP_SUPERUSER}`)
       // A cursor takes only a query, and the extended protocol only one statement.
       const declaration = { text: `DECLARE result NO SCROLL CURSOR FOR ${sql}`, queryMode: 'extended' }
       await client.query(declaration)
       const { fields, rows } = await client.query<(string | null)[]>({
-        text: `FETCH ${mostRows} FROM result`,
+        text: `FETCH ${maxRows} FROM result`,
         rowMode: 'array',
       })
       return {
@@ -50,7 +50,7 @@ export const postgresDatabase = (url: string, env: Env): Database => ({
       signal.throwIfAborted()
       throw error
     } finally {
-      signal.removeEventListener('abort', hangUp)
+      signal.removeEventListener('abort', disconnect)
       await client.end()
     }
   },

@@ -1,6 +1,6 @@
 export interface Query {
   sql: string
-  mostRows: number
+  maxRows: number
   timeoutMs: number
   signal: AbortSignal
 }

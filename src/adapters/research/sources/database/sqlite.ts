@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { unlessMissing } from '../../../fs/atomic.js'
 import { builtFile } from '../../../fs/paths.js'
-import { Unusable } from '../document.js'
+import { UnusableSource } from '../document.js'
 import type { Database, Query, Table } from './query.js'
 
 const MAX_TRIES = 3
@@ -14,25 +14,27 @@ const CATALOGUE = `SELECT printf('"%w"', t.name) AS t, printf('"%w"', c.name) AS
   FROM sqlite_schema t, pragma_table_info(t.name) c
   WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid`
 
-/** In a thread, where a query that never ends stalls no heartbeat and can be stopped. */
-async function inThread(path: string, { sql, mostRows, timeoutMs, signal }: Query): Promise<Table> {
+/** Runs the query in a thread, so that an endless one blocks no heartbeat and can be stopped. */
+async function inThread(path: string, { sql, maxRows, timeoutMs, signal }: Query): Promise<Table> {
   const thread = new Worker(builtFile('adapters/research/sources/database/sqlite-thread.js'), {
     execArgv: [],
-    workerData: { path, sql, mostRows },
+    workerData: { path, sql, maxRows },
   })
   const timeout = AbortSignal.timeout(timeoutMs)
   try {
     const [table] = (await once(thread, 'message', { signal: AbortSignal.any([signal, timeout]) })) as [Table]
     return table
   } catch (error) {
-    throw timeout.aborted ? new Unusable('failed', `The query took more than ${timeoutMs / 1000} s.`) : error
+    throw timeout.aborted
+      ? new UnusableSource('failed', `The query took more than ${timeoutMs / 1000} s.`)
+      : error
   } finally {
     await thread.terminate()
   }
 }
 
-/** SQLite puts its lock and logs beside the name that it opens, so it opens a link in a folder of ours. */
-async function fromAside(file: string, query: Query): Promise<Table> {
+/** SQLite creates its lock and logs beside the path that it opens, so open a symlink in a temp folder. */
+async function queryThroughLink(file: string, query: Query): Promise<Table> {
   const folder = await mkdtemp(join(tmpdir(), 'waggle-sqlite-'))
   const link = join(folder, 'database')
   try {
@@ -53,9 +55,9 @@ export const sqliteDatabase = (path: string): Database => ({
     // No lock keeps a writer out, so a result counts only if the file stayed as it was.
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const before = await version()
-      const table = await fromAside(file, query)
+      const table = await queryThroughLink(file, query)
       if ((await version()) === before) return table
     }
-    throw new Unusable('failed', 'The database kept changing while it was read. Give a copy of it.')
+    throw new UnusableSource('failed', 'The database kept changing while it was read. Give a copy of it.')
   },
 })

@@ -2,7 +2,7 @@ import { extname } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import { plainText } from '../../../../domain/text.js'
 import { decode } from '../../../fs/encoding.js'
-import { MEGABYTE, tooLarge, Unusable, type Content } from '../document.js'
+import { MEGABYTE, tooLarge, UnusableSource, type Content } from '../document.js'
 import { readJson } from './json.js'
 import { readText } from './text.js'
 
@@ -21,7 +21,7 @@ export function formatOfName(name: string): Format | undefined {
   return (Object.keys(EXTENSIONS) as Format[]).find((format) => EXTENSIONS[format].includes(extension))
 }
 
-/** Most of a large PDF or DOCX is pictures, which cost nothing to pass over. */
+/** Most of a large PDF or DOCX is images, which cost nothing to skip. */
 export const sizeLimit = (format: Format): number =>
   (format === 'pdf' || format === 'docx' ? 100 : 20) * MEGABYTE
 
@@ -38,20 +38,20 @@ function printable(text: string): string {
   const sample = plain.slice(0, SAMPLE_CHARS)
   const controls = sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0
   if (controls > 1 + sample.length / 25)
-    throw new Unusable(
+    throw new UnusableSource(
       'skipped',
       'It is a binary file, or UTF-16 with no BOM. If it is text, save it as UTF-8.',
     )
   return plain.replace(/[^\P{Cc}\s]|[\u00AD\uFEFF]/gu, '')
 }
 
-/** `unit` is what to count where there is a choice: nobody sees the lines of a web page. */
+/** `unit` is what citations count, for formats that offer a choice. The line numbers of a web page mean nothing to a reader. */
 export async function readContent(
   bytes: Buffer,
   format: Format,
   { unit, charset }: { unit: 'line' | 'paragraph'; charset?: string },
 ): Promise<Content> {
-  if (bytes.length === 0) throw new Unusable('empty', 'It is empty.')
+  if (bytes.length === 0) throw new UnusableSource('empty', 'It is empty.')
   if (bytes.length > sizeLimit(format)) throw tooLarge(sizeLimit(format))
   if (format === 'pdf' || bytes.toString('latin1', 0, 5) === '%PDF-') {
     return (await import('./pdf.js')).readPdf(bytes)

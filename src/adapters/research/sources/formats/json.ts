@@ -1,21 +1,22 @@
 import { messageOf } from '../../../../domain/errors.js'
-import { Unusable, type Content } from '../document.js'
-import { lineCounter, Prose, squeeze } from './prose.js'
+import { UnusableSource, type Content } from '../document.js'
+import { lineCounter, TextBuilder, squeeze } from './text-builder.js'
 
 /** Each pattern takes strings first, so that nothing inside one is mistaken for syntax. */
-const besideStrings = (rest: RegExp) => new RegExp(String.raw`("[^"\\]*(?:\\.[^"\\]*)*"?)` + rest.source, 'g')
-const TOKEN = besideStrings(/(\s*:)?|[{}[\]]|[^\s,{}[\]"]+/)
-const COMMENT = besideStrings(/|\/\/.*|\/\*[^]*?(?:\*\/|$)/)
-const LAXITY = besideStrings(/|,(?=\s*[}\]])|(NaN|-?Infinity)/)
+const outsideStrings = (rest: RegExp) =>
+  new RegExp(String.raw`("[^"\\]*(?:\\.[^"\\]*)*"?)` + rest.source, 'g')
+const TOKEN = outsideStrings(/(\s*:)?|[{}[\]]|[^\s,{}[\]"]+/)
+const COMMENT = outsideStrings(/|\/\/.*|\/\*[^]*?(?:\*\/|$)/)
+const NONSTANDARD = outsideStrings(/|,(?=\s*[}\]])|(NaN|-?Infinity)/)
 const MAX_RECORD_CHARS = 600
 const MAX_LABEL_LENGTH = 4
-const DEEPEST = 200
+const MAX_DEPTH = 200
 
 /** Comments, trailing commas and Python's NaN are common enough to read. Lines keep their numbers. */
-const tidy = (text: string): string =>
+const toStrictJson = (text: string): string =>
   text
     .replace(COMMENT, (found, quoted?: string) => quoted ?? found.replace(/./g, ''))
-    .replace(LAXITY, (_, quoted?: string, notFinite?: string) => quoted ?? (notFinite ? 'null' : ''))
+    .replace(NONSTANDARD, (_, quoted?: string, notFinite?: string) => quoted ?? (notFinite ? 'null' : ''))
 
 function check(text: string): void {
   try {
@@ -24,7 +25,7 @@ function check(text: string): void {
     try {
       for (const line of text.split('\n')) if (line.trim()) JSON.parse(line)
     } catch {
-      throw new Unusable('failed', `It is not valid JSON: ${messageOf(error)}`)
+      throw new UnusableSource('failed', `It is not valid JSON: ${messageOf(error)}`)
     }
   }
 }
@@ -34,9 +35,9 @@ function check(text: string): void {
  * lines, and their numbers are rounded.
  */
 export function readJson(source: string, unit: Content['unit']): Content {
-  const text = tidy(source)
+  const text = toStrictJson(source)
   check(text)
-  const prose = new Prose(unit)
+  const builder = new TextBuilder(unit)
   const lineAt = lineCounter(text)
   /** For each open object its current key, and for each open array undefined. */
   const path: (string | undefined)[] = []
@@ -46,23 +47,24 @@ export function readJson(source: string, unit: Content['unit']): Content {
     if (colon) {
       path[path.length - 1] = value
     } else if (token === '{' || token === '[') {
-      if (path.at(-1) === undefined) prose.join('paragraph')
+      if (path.at(-1) === undefined) builder.join('paragraph')
       path.push(token === '{' ? '' : undefined)
-      if (path.length > DEEPEST) throw new Unusable('skipped', `Its values nest more than ${DEEPEST} deep.`)
+      if (path.length > MAX_DEPTH)
+        throw new UnusableSource('skipped', `Its values nest more than ${MAX_DEPTH} deep.`)
     } else if (token === '}' || token === ']') {
       path.pop()
-      if (path.at(-1) === undefined) prose.join('paragraph')
+      if (path.at(-1) === undefined) builder.join('paragraph')
     } else if (value !== '' && token !== 'null') {
-      if (prose.paragraphLength + value.length > MAX_RECORD_CHARS) prose.join('paragraph')
+      if (builder.paragraphLength + value.length > MAX_RECORD_CHARS) builder.join('paragraph')
       const label = labelOf(path)
-      const goesOn = prose.paragraphLength > 0
-      const sameList = goesOn && label === lastLabel
-      if (goesOn) prose.append(sameList ? ',' : ';')
-      prose.join('space').add(sameList || !label ? value : `${label}: ${value}`, lineAt(index))
+      const continues = builder.paragraphLength > 0
+      const sameList = continues && label === lastLabel
+      if (continues) builder.append(sameList ? ',' : ';')
+      builder.join('space').add(sameList || !label ? value : `${label}: ${value}`, lineAt(index))
       lastLabel = label
     }
   }
-  return prose.content()
+  return builder.content()
 }
 
 /** The keys that lead to a value from its record, which is the nearest object in a list. */

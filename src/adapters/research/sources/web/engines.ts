@@ -18,14 +18,14 @@ export interface Engine {
   variable: string
   base(env: Env): string
   request(search: Search): { path: string; headers?: Record<string, string>; body?: string }
-  /** Gives the URLs, and what went wrong behind a reply that looks fine. */
-  reply: z.ZodType<{ urls: string[]; trouble?: string }>
-  /** The fix where it refuses us. */
+  /** Parses a reply into its URLs, and any failures that a 200 response reports. */
+  reply: z.ZodType<{ urls: string[]; engineErrors?: string }>
+  /** The advice to show if the engine rejects a request. */
   whenRefused: string
 }
 
-/** More than are used, since our own filters thin them out. */
-const WANTED = 15
+/** We ask for more results than we use, since the domain filters drop some. */
+const RESULTS_REQUESTED = 15
 
 const hits = z
   .array(z.object({ url: z.string().nullish() }))
@@ -53,7 +53,7 @@ export const ENGINES: Record<EngineName, Engine> = {
       .object({ results: hits, unresponsive_engines: z.array(z.array(z.unknown())).default([]) })
       .transform(({ results, unresponsive_engines: down }) => ({
         urls: results,
-        trouble: down.map((fault) => fault.join(': ')).join(', '),
+        engineErrors: down.map((failure) => failure.join(': ')).join(', '),
       })),
     whenRefused: 'Add json to search.formats in its settings.yml.',
   },
@@ -65,7 +65,7 @@ export const ENGINES: Record<EngineName, Engine> = {
       const full = withOperators(search)
       const q = full.length <= 400 && full.split(' ').length <= 50 ? full : search.words
       return {
-        path: `/res/v1/web/search?${queryString({ q, count: String(WANTED), result_filter: 'web' })}`,
+        path: `/res/v1/web/search?${queryString({ q, count: String(RESULTS_REQUESTED), result_filter: 'web' })}`,
         headers: { 'x-subscription-token': search.setting },
       }
     },
@@ -84,7 +84,7 @@ export const ENGINES: Record<EngineName, Engine> = {
       headers: { authorization: `Bearer ${setting}`, 'content-type': 'application/json' },
       body: JSON.stringify({
         query: words,
-        max_results: WANTED,
+        max_results: RESULTS_REQUESTED,
         include_domains: include,
         exclude_domains: exclude,
       }),

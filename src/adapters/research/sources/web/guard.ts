@@ -2,7 +2,7 @@ import dns from 'node:dns'
 import type { LookupFunction } from 'node:net'
 import ipaddr from 'ipaddr.js'
 import { Agent, buildConnector } from 'undici'
-import { Unusable } from '../document.js'
+import { UnusableSource } from '../document.js'
 
 export function isPublic(address: string): boolean {
   const parsed = ipaddr.process(address)
@@ -11,10 +11,10 @@ export function isPublic(address: string): boolean {
   return parsed.range() === 'unicast'
 }
 
-const refusal = (host: string): Unusable =>
-  new Unusable('skipped', `${host} is a private address. Name its URL as a source to allow it.`)
+const refusal = (host: string): UnusableSource =>
+  new UnusableSource('skipped', `${host} is a private address. Name its URL as a source to allow it.`)
 
-/** The socket connects to the very addresses that were checked, so a second answer cannot differ. */
+/** The socket connects to the addresses that were checked, which rules out DNS rebinding. */
 const publicLookup: LookupFunction = (host, options, done) => {
   dns.lookup(host, { ...options, all: true }, (error, found) => {
     const first = error ? undefined : found[0]

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fetch, type Headers, type Response } from 'undici'
 import { keyedLimit } from '../../../keyed-limit.js'
-import { MEGABYTE, tooLarge, Unusable } from '../document.js'
+import { MEGABYTE, tooLarge, UnusableSource } from '../document.js'
 import { anyAddress, publicOnly } from './guard.js'
 import { webUrl } from './urls.js'
 
@@ -13,7 +13,7 @@ const TIMEOUT_MS = 30_000
 const MAX_TRIES = 4
 const MAX_WAIT_MS = 60_000
 
-export interface Request {
+export interface WebRequest {
   /** The origins that the user named. Only these may be private. */
   named: string[]
   signal: AbortSignal
@@ -23,7 +23,7 @@ export interface Request {
   timeoutMs?: number
 }
 
-export interface Reply {
+export interface WebResponse {
   ok: boolean
   status: number
   headers: Headers
@@ -31,18 +31,19 @@ export interface Reply {
   redirect?: URL
 }
 
-export const tooManyRedirects = (): Unusable =>
-  new Unusable('failed', `It redirects more than ${MAX_REDIRECTS} times.`)
+export const tooManyRedirects = (): UnusableSource =>
+  new UnusableSource('failed', `It redirects more than ${MAX_REDIRECTS} times.`)
 
-export const refusedWith = ({ status }: Reply): Unusable =>
-  new Unusable('failed', `The server answered with HTTP ${status}.`)
+export const httpError = ({ status }: WebResponse): UnusableSource =>
+  new UnusableSource('failed', `The server answered with HTTP ${status}.`)
 
-export const isTemporary = ({ status }: Reply): boolean => status >= 500 || status === 429 || status === 408
+export const isTemporary = ({ status }: WebResponse): boolean =>
+  status >= 500 || status === 429 || status === 408
 
 /** Shared by every run in this process. */
 const limitPerHost = keyedLimit(REQUESTS_PER_HOST)
 
-/** Counts what comes out of decompression, which may be far more than was sent. */
+/** Limits the decompressed size, which may be far more than was sent. */
 async function bodyOf(response: Response): Promise<Buffer> {
   if (Number(response.headers.get('content-length')) > MAX_BYTES) {
     await response.body?.cancel()
@@ -64,7 +65,7 @@ function basicAuth({ username, password }: URL): Record<string, string> {
   return { authorization: `Basic ${pair.toString('base64')}` }
 }
 
-async function attempt(url: URL, request: Request): Promise<Reply> {
+async function attempt(url: URL, request: WebRequest): Promise<WebResponse> {
   const { named, signal, body, timeoutMs = TIMEOUT_MS } = request
   const timeout = AbortSignal.timeout(timeoutMs)
   try {
@@ -82,23 +83,23 @@ async function attempt(url: URL, request: Request): Promise<Reply> {
     return { ok, status, headers, redirect, bytes: await bodyOf(response) }
   } catch (error) {
     signal.throwIfAborted()
-    if (timeout.aborted) throw new Unusable('failed', `It did not arrive within ${timeoutMs / 1000} s.`)
-    // "fetch failed" says nothing; its cause does.
+    if (timeout.aborted) throw new UnusableSource('failed', `It did not arrive within ${timeoutMs / 1000} s.`)
+    // The message is only "fetch failed". The real error is its cause.
     throw (error as Error).cause ?? error
   }
 }
 
-function waitAskedBy({ headers }: Reply): number | undefined {
+function retryAfterMs({ headers }: WebResponse): number | undefined {
   const after = headers.get('retry-after') ?? ''
   return [Number(after || NaN) * 1000, Date.parse(after) - Date.now()].find(Number.isFinite)
 }
 
-/** One request, redirects not followed. A wait for a busy server holds its turn, so the others wait too. */
-export function send(url: URL, request: Request): Promise<Reply> {
+/** Sends one request, without following redirects. While it waits out a busy server it keeps its slot, so other requests wait too. */
+export function send(url: URL, request: WebRequest): Promise<WebResponse> {
   return limitPerHost(url.host, async () => {
     for (let tries = 1; ; tries++) {
       const reply = await attempt(url, request)
-      const wait = waitAskedBy(reply) ?? (reply.status === 429 ? 1000 * tries : Infinity)
+      const wait = retryAfterMs(reply) ?? (reply.status === 429 ? 1000 * tries : Infinity)
       const isBusy = reply.status === 429 || reply.status === 503
       if (!isBusy || tries === MAX_TRIES || wait > MAX_WAIT_MS) return reply
       await sleep(Math.max(0, wait), undefined, { signal: request.signal })
@@ -106,7 +107,7 @@ export function send(url: URL, request: Request): Promise<Reply> {
   })
 }
 
-export async function follow(start: URL, request: Request): Promise<Reply> {
+export async function follow(start: URL, request: WebRequest): Promise<WebResponse> {
   let url = start
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     // The headers may hold a key, which is for the first origin alone.

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { z } from 'zod'
 import type { SourceConfig } from '../../../../domain/research/sources.js'
-import { Unusable, type Content } from '../document.js'
+import { UnusableSource, type Content } from '../document.js'
 import { formatOfName, readContent, type Format } from '../formats/index.js'
 import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
 import * as http from './http.js'
@@ -24,11 +24,11 @@ const MEDIA_TYPES: [RegExp, Format][] = [
   [/json/, 'json'],
 ]
 
-function contentOf(url: URL, { headers, bytes }: http.Reply): Promise<Content> {
+function contentOf(url: URL, { headers, bytes }: http.WebResponse): Promise<Content> {
   const header = headers.get('content-type')?.toLowerCase() ?? ''
   const [type = ''] = header.split(';')
   if (/^(image|audio|video|font)\//.test(type))
-    throw new Unusable('skipped', `Its type, ${type}, is not read.`)
+    throw new UnusableSource('skipped', `Its type, ${type}, is not read.`)
   const looksLikeHtml = /^\s*<(!doctype html|html)/i.test(bytes.toString('utf8', 0, 200))
   const format =
     MEDIA_TYPES.find(([pattern]) => pattern.test(type))?.[1] ??
@@ -36,53 +36,53 @@ function contentOf(url: URL, { headers, bytes }: http.Reply): Promise<Content> {
   return readContent(bytes, format, { unit: 'paragraph', charset: /charset="?([\w-]+)/.exec(header)?.[1] })
 }
 
-/** As RFC 9309 has it: where the file is refused or missing all is allowed, and where the server fails nothing is. */
-async function obeyRobots(url: URL, request: http.Request, shelf: SourceCache): Promise<void> {
+/** Follows RFC 9309: a missing or forbidden robots.txt allows everything, and a server error allows nothing. */
+async function obeyRobots(url: URL, request: http.WebRequest, cache: SourceCache): Promise<void> {
   const address = new URL('/robots.txt', url.origin)
-  const rules = await shelf.once(['robots', url.origin], z.string(), async () => {
+  const rules = await cache.once(['robots', url.origin], z.string(), async () => {
     const reply = await http.follow(address, request)
     if (http.isTemporary(reply)) {
-      throw new Unusable(
+      throw new UnusableSource(
         'failed',
         `The site's robots.txt answered with HTTP ${reply.status}, which forbids fetching.`,
       )
     }
-    return reply.ok ? shelf.step.redact(reply.bytes.toString()) : ''
+    return reply.ok ? cache.step.redact(reply.bytes.toString()) : ''
   })
   if (parseRobots(address.href, rules).isDisallowed(url.href, http.AGENT_NAME)) {
-    throw new Unusable('skipped', "The site's robots.txt forbids fetching it.")
+    throw new UnusableSource('skipped', "The site's robots.txt forbids fetching it.")
   }
 }
 
-async function visit(url: URL, request: http.Request, shelf: SourceCache): Promise<Visit> {
-  await obeyRobots(url, request, shelf)
+async function visit(url: URL, request: http.WebRequest, cache: SourceCache): Promise<Visit> {
+  await obeyRobots(url, request, cache)
   const reply = await http.send(url, request)
   if (reply.redirect) return { redirect: reply.redirect.href }
-  // Thrown, it is not stored, and a later task tries again.
-  if (http.isTemporary(reply)) throw http.refusedWith(reply)
+  // A thrown error is not cached, so a later task tries again.
+  if (http.isTemporary(reply)) throw http.httpError(reply)
   try {
-    if (!reply.ok) throw http.refusedWith(reply)
+    if (!reply.ok) throw http.httpError(reply)
     const content = await contentOf(url, reply)
     const location = declaredAddress(url, content.canonical) ?? url.href
-    const keep = () => shelf.keep(content, { kind: 'web', title: location, location })
-    const known = await shelf.entry(['page', location], visitSchema).once(keep)
+    const keep = () => cache.storeDocument(content, { kind: 'web', title: location, location })
+    const known = await cache.entry(['page', location], visitSchema).once(keep)
     return 'sourceId' in known ? known : await keep()
   } catch (error) {
-    return shelf.gap('fetch', url.href, error)
+    return cache.gap('fetch', url.href, error)
   }
 }
 
-/** Each step of a redirect is checked and stored by itself, so addresses that meet share the fetch from there on. */
+/** Each hop of a redirect is checked and cached separately, so URLs that lead to one page share its fetch. */
 export async function fetchPage(
   address: string,
   sources: SourceConfig,
-  shelf: SourceCache,
+  cache: SourceCache,
 ): Promise<Gathered> {
   const named = sources.urls.flatMap((given) => webUrl(given) ?? [])
-  const request = { named: named.map(({ origin }) => origin), signal: shelf.step.signal }
+  const request = { named: named.map(({ origin }) => origin), signal: cache.step.signal }
   try {
     let next = webUrl(address)
-    if (!next) throw new Unusable('skipped', 'It is not an http or https URL.')
+    if (!next) throw new UnusableSource('skipped', 'It is not an http or https URL.')
     const isNamed = named.map(canonical).includes(canonical(next))
     const visited = new Set<string>()
     for (let redirects = 0; redirects <= http.MAX_REDIRECTS; redirects++) {
@@ -90,16 +90,16 @@ export async function fetchPage(
       const url: URL = visited.has(canonical(next)) ? next : new URL(canonical(next))
       visited.add(url.href)
       if (!isNamed && !passesFilters(url, sources)) {
-        throw new Unusable('skipped', `The domain filters rule out ${url.hostname}.`)
+        throw new UnusableSource('skipped', `The domain filters rule out ${url.hostname}.`)
       }
-      const outcome: Visit = await shelf.once(['page', url.href], visitSchema, () =>
-        visit(url, request, shelf),
+      const outcome: Visit = await cache.once(['page', url.href], visitSchema, () =>
+        visit(url, request, cache),
       )
       if (!('redirect' in outcome)) return outcome
       next = new URL(outcome.redirect)
     }
     throw http.tooManyRedirects()
   } catch (error) {
-    return shelf.gap('fetch', address, error)
+    return cache.gap('fetch', address, error)
   }
 }

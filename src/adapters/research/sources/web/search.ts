@@ -43,8 +43,8 @@ export async function search(
   if (!reply.ok) throw failure(`refused the search with HTTP ${reply.status}. ${engine.whenRefused}`)
   const found = engine.reply.safeParse(parseJson(reply.bytes)).data
   if (!found) throw failure(`at ${url.origin} sent something other than search results. Check its URL.`)
-  if (found.urls.length === 0 && found.trouble)
-    throw failure(`found nothing, and engines failed (${found.trouble}).`)
+  if (found.urls.length === 0 && found.engineErrors)
+    throw failure(`found nothing, and engines failed (${found.engineErrors}).`)
   const allowed = found.urls.flatMap((hit) => webUrl(hit) ?? []).filter((hit) => passesFilters(hit, sources))
   return [...new Set(allowed.map(canonical))].slice(0, MAX_URLS)
 }

@@ -9,7 +9,7 @@ export function webUrl(text: string, base?: URL): URL | undefined {
   return url && /^https?:$/.test(url.protocol) ? url : undefined
 }
 
-/** Without the parts that do not choose the page. The rest stays byte for byte, since it may be signed. */
+/** Drops tracking parameters and the fragment. The rest stays byte for byte, since it may be signed. */
 export function canonical(url: URL): string {
   const plain = new URL(url)
   const kept = url.search.slice(1).split('&')
@@ -20,7 +20,7 @@ export function canonical(url: URL): string {
 
 const siteOf = (url: URL): string => url.host.replace(/^www\./, '')
 
-/** A page's `rel=canonical`, where it can be believed. */
+/** A page's `rel=canonical`, if it is plausible. */
 export function declaredAddress(page: URL, declared: string | undefined): string | undefined {
   const url = declared ? webUrl(declared, page) : undefined
   if (!url || siteOf(url) !== siteOf(page)) return undefined

@@ -3,29 +3,29 @@ import type { Content } from '../document.js'
 /** Scripts that put no space between words, so that a line may end anywhere. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\u3001-\u303F\u30FC\uFF01-\uFF60]/u
 
-/** From the weakest to the strongest. Of several in a row, the strongest stands. */
-const JOINTS = { none: '', wrap: ' ', space: ' ', line: '\n', paragraph: '\n\n' }
-type Joint = keyof typeof JOINTS
-const STRENGTH = Object.keys(JOINTS)
+/** Ordered from weakest to strongest. Of several in a row, the strongest wins. */
+const SEPARATORS = { none: '', wrap: ' ', space: ' ', line: '\n', paragraph: '\n\n' }
+type Separator = keyof typeof SEPARATORS
+const STRENGTH = Object.keys(SEPARATORS)
 
 /** Builds a document's text piece by piece, and remembers the line or page that each piece came from. */
-export class Prose {
+export class TextBuilder {
   private readonly parts: string[] = []
   private readonly marks: Content['marks'] = []
   private length = 0
   private paragraphStart = 0
-  private joint: Joint = 'none'
+  private separator: Separator = 'none'
   private paragraphs = 0
 
   constructor(private readonly unit: Content['unit']) {}
 
   get paragraphLength(): number {
-    return this.joint === 'paragraph' ? 0 : this.length - this.paragraphStart
+    return this.separator === 'paragraph' ? 0 : this.length - this.paragraphStart
   }
 
-  /** Says what comes between the last piece and the next. */
-  join(joint: Joint): this {
-    if (STRENGTH.indexOf(joint) > STRENGTH.indexOf(this.joint)) this.joint = joint
+  /** Sets the separator between the last piece and the next. */
+  join(separator: Separator): this {
+    if (STRENGTH.indexOf(separator) > STRENGTH.indexOf(this.separator)) this.separator = separator
     return this
   }
 
@@ -33,16 +33,16 @@ export class Prose {
     if (text === '') return this
     const last = this.parts.at(-1)
     const unspaced =
-      this.joint === 'wrap' && UNSPACED.test(text.charAt(0)) && UNSPACED.test(last?.at(-1) ?? '')
-    if (last !== undefined && !unspaced) this.push(JOINTS[this.joint])
-    if (last === undefined || this.joint === 'paragraph') {
+      this.separator === 'wrap' && UNSPACED.test(text.charAt(0)) && UNSPACED.test(last?.at(-1) ?? '')
+    if (last !== undefined && !unspaced) this.push(SEPARATORS[this.separator])
+    if (last === undefined || this.separator === 'paragraph') {
       this.paragraphStart = this.length
       this.paragraphs++
     }
     const mark = this.unit === 'paragraph' ? this.paragraphs : position
     if (this.marks.at(-1)?.[1] !== mark) this.marks.push([this.length, mark])
     this.push(text)
-    this.joint = 'none'
+    this.separator = 'none'
     return this
   }
 
@@ -71,7 +71,7 @@ export const labelled = (headers: string[], cells: string[]): string =>
     .map((pair) => pair.filter(Boolean).join(': '))
     .join('; ')
 
-/** Gives the line of an offset. Offsets must come in ascending order. */
+/** Returns a function from an offset to its line number. Offsets must come in ascending order. */
 export function lineCounter(text: string): (offset: number) => number {
   let line = 1
   let nextEnd = text.indexOf('\n')

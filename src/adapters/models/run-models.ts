@@ -6,23 +6,23 @@ import { chooseModel, requireModel } from './choose.js'
 import { priceProblem } from './cost.js'
 import { setting } from './providers.js'
 
-export type Lineup = Pick<Settings, 'model' | 'planModel' | 'subAgentModel'>
+export type RunModels = Pick<Settings, 'model' | 'planModel' | 'subAgentModel'>
 
-/** What a user's script adds: models of its own, and sub-agents that may name one. */
-interface Custom {
+/** The custom models and sub-agents from the user's `HiveConfig`. */
+interface CustomConfig {
   models: ReadonlyMap<string, unknown>
   agents: { model?: string }[]
 }
 
 export const modelsIn = (
-  { model, planModel, subAgentModel }: Lineup,
-  agents: Custom['agents'] = [],
+  { model, planModel, subAgentModel }: RunModels,
+  agents: CustomConfig['agents'] = [],
 ): string[] =>
   [model, planModel, subAgentModel, ...agents.map((agent) => agent.model)].filter(
     (name) => name !== undefined,
   )
 
-/** A cap that cannot be enforced is refused. */
+/** Refuses a cost cap if the price of any model is unknown. */
 export async function requirePrices(models: string[], { maxCost }: Settings): Promise<void> {
   for (const model of maxCost === undefined ? [] : models) {
     const problem = await priceProblem(model)
@@ -30,20 +30,20 @@ export async function requirePrices(models: string[], { maxCost }: Settings): Pr
   }
 }
 
-/** The named models, or else the environment's. Throws where this process could not call one, or cap its cost. */
-export async function requireLineup(
+/** Resolves the models from the settings, or else the environment. Throws if one cannot be called or priced. */
+export async function requireRunModels(
   settings: Settings,
   env: Env,
-  custom: Custom,
+  custom: CustomConfig,
   { modelOptional = false } = {},
-): Promise<Lineup> {
+): Promise<RunModels> {
   const checked = (name: string | undefined) => name && requireModel(name, env, custom.models)
   const planModel = checked(settings.planModel ?? setting(env, 'WAGGLE_PLAN_MODEL'))
   const subAgentModel = checked(settings.subAgentModel ?? setting(env, 'WAGGLE_SUB_AGENT_MODEL'))
-  const mayLackOne = modelOptional && (settings.model ?? planModel ?? subAgentModel) === undefined
-  const model = mayLackOne ? chooseModel(undefined, env) : requireModel(settings.model, env, custom.models)
+  const isOptional = modelOptional && (settings.model ?? planModel ?? subAgentModel) === undefined
+  const model = isOptional ? chooseModel(undefined, env) : requireModel(settings.model, env, custom.models)
   const agents = custom.agents.map((agent) => ({ model: checked(agent.model) }))
-  const lineup = { model, planModel, subAgentModel }
-  await requirePrices(modelsIn(lineup, agents), settings)
-  return lineup
+  const models = { model, planModel, subAgentModel }
+  await requirePrices(modelsIn(models, agents), settings)
+  return models
 }
