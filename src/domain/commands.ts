@@ -12,6 +12,8 @@ export const commands = {
   projectValidate: 'waggle project validate',
   projectRecover: (session?: string) =>
     `waggle project recover${session === undefined ? '' : ` ${shellWord(session)}`}`,
+  continueResearch: (dir: string, context?: string) =>
+    `waggle research --continue ${shellWord(dir)}${context === undefined ? '' : ` "${context}"`}`,
   resume: (runId: string, flags = '') => `waggle resume ${shellWord(runId)} ${flags}`.trim(),
   cancel: (runId: string) => `waggle cancel ${shellWord(runId)}`,
   answer: (runId: string, questionId: string, answer: string) =>

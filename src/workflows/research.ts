@@ -4,25 +4,33 @@ import { isFinished } from '../domain/research/ledger/index.js'
 import { accept, refuse } from '../domain/run/pending.js'
 import type { Outcome } from '../domain/run/memo.js'
 import { oneLine } from '../domain/text.js'
-import { agreeOnScope, widenScope } from './research/brief.js'
-import { conclusion, rejection, reportOn, reportSoFar, stopAtPlan } from './research/endings.js'
+import { reviewScope, startNextPass } from './research/brief.js'
+import {
+  finalOutcome,
+  rejectedOutcome,
+  publishFinalReport,
+  publishInterimReport,
+  stopAtPlan,
+} from './research/finish.js'
 import { readSources } from './research/read-sources.js'
-import { carryOutRound, planRound } from './research/rounds.js'
+import { runRound, planRound } from './research/rounds.js'
 import { ResearchRun, type ResearchState } from './research/research-run.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
 import { continueResearchSignal } from './run/signals.js'
 import { RootRun, type Carried } from './run/root-run.js'
 
-const MAX_QUEUED = 10
+const MAX_QUEUED_CONTINUATIONS = 10
 
 /** Sources, brief, review, rounds until the coverage target, report; and again for each continuation. */
-export async function research(given: ResearchInput, carried?: Carried<ResearchState>): Promise<Outcome> {
-  const input = readInput(researchInputSchema, given)
+export async function research(rawInput: ResearchInput, carried?: Carried<ResearchState>): Promise<Outcome> {
+  const input = readInput(researchInputSchema, rawInput)
   const run = new RootRun(input, carried)
   const queue = carried?.state.queue ?? []
   run.judge(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {
-    if (queue.length >= MAX_QUEUED)
-      return refuse(`${MAX_QUEUED} continuations already wait. Send this one after the next report.`)
+    if (queue.length >= MAX_QUEUED_CONTINUATIONS)
+      return refuse(
+        `${MAX_QUEUED_CONTINUATIONS} continuations are already queued. Send this one after the next report.`,
+      )
     queue.push(additionalContext)
     return accept('The research will continue with this context.')
   })
@@ -30,48 +38,50 @@ export async function research(given: ResearchInput, carried?: Carried<ResearchS
   const task = carried?.state.query ?? input.question ?? input.brief?.goal
   return runToEnd(run, typeof task === 'string' ? task : input.out, async () => {
     try {
-      const outcome = await pursue(await ResearchRun.open(run, input, queue, carried))
-      tellOfUnread(run, queue)
+      const outcome = await runPhases(await ResearchRun.open(run, input, queue, carried))
+      reportUnusedContext(run, queue)
       return outcome
     } catch (error) {
-      if (!(error instanceof ContinueAsNew)) tellOfUnread(run, queue)
+      if (!(error instanceof ContinueAsNew)) reportUnusedContext(run, queue)
       throw error
     }
   })
 }
 
-function tellOfUnread(run: RootRun, queue: string[]): void {
-  for (const context of queue) run.notice(`The run ended before it took up: ${oneLine(context, 900)}`)
+function reportUnusedContext(run: RootRun, queue: string[]): void {
+  for (const context of queue)
+    run.notice(`The run ended before it could use this context: ${oneLine(context, 900)}`)
 }
 
-/** The phase is in the folder, so a fresh start, a folder taken up and a new history all enter here. */
-async function pursue(study: ResearchRun): Promise<Outcome> {
-  const { state } = study
-  if (!state.material && !isFinished(study.phase)) await readSources(study, state.standing.pass)
+/** Dispatches on the stored phase, so a new run, a continued folder and continue-as-new all enter here. */
+async function runPhases(researchRun: ResearchRun): Promise<Outcome> {
+  const { state } = researchRun
+  if (!state.material && !isFinished(researchRun.phase))
+    await readSources(researchRun, researchRun.status.pass)
   for (;;) {
-    switch (study.phase) {
+    switch (researchRun.phase) {
       case 'brief_builder':
-        if (!(await agreeOnScope(study))) return rejection(study)
+        if (!(await reviewScope(researchRun))) return rejectedOutcome(researchRun)
         break
       case 'planning':
-        if (!(await planRound(study))) await reportSoFar(study)
+        if (!(await planRound(researchRun))) await publishInterimReport(researchRun)
         break
       case 'execution':
       case 'questions_review':
-        if (study.input.planOnly) return stopAtPlan(study)
-        if (!(await carryOutRound(study))) await reportSoFar(study)
+        if (researchRun.input.planOnly) return stopAtPlan(researchRun)
+        if (!(await runRound(researchRun))) await publishInterimReport(researchRun)
         break
       case 'aggregation':
       case 'reporting':
-        await reportOn(study)
+        await publishFinalReport(researchRun)
         break
       case 'complete':
       case 'failed':
-        // Nothing is awaited between this look at the queue and the close, so no signal is missed.
-        if (state.queue.length === 0 && !state.wantsMore) return conclusion(study)
-        await readSources(study, state.standing.pass + 1)
-        await widenScope(study)
+        // Nothing is awaited between this check of the queue and the return, so no signal is missed.
+        if (state.queue.length === 0 && !state.wantsMore) return finalOutcome(researchRun)
+        await readSources(researchRun, researchRun.status.pass + 1)
+        await startNextPass(researchRun)
     }
-    if (study.run.historyIsLong) await study.continueAsNew()
+    if (researchRun.run.historyIsLong) await researchRun.continueAsNew()
   }
 }

@@ -3,8 +3,8 @@ import { MAX_PLAN_BYTES, MAX_SESSIONS, labelOf, readPlan } from '../../src/domai
 
 const fixture = (name) => readFileSync(`test/fixtures/plans/${name}.md`, 'utf8')
 const labels = (plan, keys) => keys.map((key) => labelOf(plan, key))
-const faults = (list) => list.map(({ line, message }) => `${line}: ${message}`)
-const errorsOf = (text) => faults(readPlan(text).errors)
+const formatted = (list) => list.map(({ line, message }) => `${line}: ${message}`)
+const errorsOf = (text) => formatted(readPlan(text).errors)
 const needsOf = (text) => Object.fromEntries(readPlan(text).sessions.map((s) => [s.key, s.dependsOn]))
 const HEADER = '| Session | Status | Depends On |\n|---|---|---|\n'
 /** Its first row is on its fourth line. */
@@ -40,7 +40,7 @@ describe.each([
       'reminder-text',
     ])
     expect(labels(plan, plan.ready)).toEqual(['test-lock-slots', 'reminder-text'])
-    expect(faults(plan.warnings)).toEqual([
+    expect(formatted(plan.warnings)).toEqual([
       expect.stringMatching(/^4: The plan .* not complete/),
       expect.stringMatching(/^10: The Progress count "completed" .* give 2/),
       expect.stringMatching(/^12: The Progress count "remaining" .* give 3/),
@@ -59,7 +59,7 @@ describe.each([
   test('a cycle', () => {
     const plan = read('cycle')
     expect(plan.ready).toEqual([])
-    expect(faults(plan.errors)).toEqual([
+    expect(formatted(plan.errors)).toEqual([
       `8: ERROR: Circular dependency detected
 
 Cycle: invoices → ledger → payments → invoices
@@ -71,8 +71,8 @@ Resolution options:
     ])
   })
 
-  test('three faults at once', () => {
-    expect(faults(read('three-faults').errors)).toEqual([
+  test('three errors at once', () => {
+    expect(formatted(read('three-faults').errors)).toEqual([
       expect.stringMatching(/^7: tokenizer depends on itself/),
       expect.stringMatching(/^8: .*"tokeniser".*unknown. Did you mean tokenizer\?/),
       expect.stringMatching(/^9: ranking .*later phase/),
@@ -106,7 +106,7 @@ describe('Markdown', () => {
     expect(errorsOf(`${base}\`\`\`\n${phase('2', ['b'])}`)).toEqual([
       expect.stringMatching(/^5: .*never closed/),
     ])
-    expect(faults(readPlan(`${base}## Later\n${HEADER}| b | pending | |`).warnings)).toEqual([
+    expect(formatted(readPlan(`${base}## Later\n${HEADER}| b | pending | |`).warnings)).toEqual([
       expect.stringMatching(/^8: .*under no phase/),
     ])
     expect(readPlan(`${base}\nA note.\n\n| b | pending | a |\n`).order).toEqual(['phase-1/a', 'phase-1/b'])
@@ -144,7 +144,7 @@ describe('Markdown', () => {
   })
 })
 
-describe('faults', () => {
+describe('errors', () => {
   test.each([
     ['a', /not in phase 2. Did you mean phase-1\/a\?/],
     ['phase-7/a', /phase is unknown. Did you mean phase-1\/a\?/],

@@ -190,3 +190,15 @@ test('arrows run from prerequisite to dependant', () => {
   )
   expect(mermaid.match(/n\d --> n\d/g)).toEqual(['n1 --> n2', 'n4 --> n5', 'n0 --> n6', 'n5 --> n6'])
 })
+
+test.each([
+  ['a missing plan', () => abandonPlan(''), 'waggle project plan GOAL'],
+  ['an unknown phase', () => archivePhase(livedIn, '9'), 'waggle project status'],
+  [
+    'an unknown session',
+    () => setSessionStatus(diamond, 'phase-1/gone', 'completed'),
+    'waggle project validate',
+  ],
+])('the error for %s has its command in `next`, not in its message', (_, update, next) => {
+  expect(update).toThrow(expect.objectContaining({ next, message: expect.not.stringContaining('waggle') }))
+})

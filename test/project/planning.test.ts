@@ -88,7 +88,7 @@ test.concurrent(
 )
 
 test.concurrent(
-  'faults go back to the planner, and after three tries the run parks with nothing written',
+  'errors go back to the planner, and after three tries the run parks with nothing written',
   async () => {
     const cycle = proposal({ Core: [session('a', ['b']), session('b', ['a'])] })
     const forward = proposal({ One: [session('a', ['b'])], Two: [session('b', ['ghost']), { name: 'bare' }] })
@@ -322,8 +322,8 @@ describe('begun work keeps its place', () => {
       ['phase-3/x pending', 'phase-2/c partial'],
     ],
   ])('when it is %s', (_, phases, rest) => {
-    const { text, problems: faults } = draft(proposal(phases), begun)
-    expect(faults).toEqual([])
+    const { text, problems } = draft(proposal(phases), begun)
+    expect(problems).toEqual([])
     expect(rows(text)).toEqual(['phase-1/a completed', 'phase-1/b skipped', ...rest])
   })
 })

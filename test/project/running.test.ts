@@ -294,7 +294,7 @@ test.concurrent('a check that a pause cuts short runs again, and is no failure',
 })
 
 test.concurrent(
-  'after a cancel, the next run takes up a session that was waiting, with its work',
+  'after a cancel, the next run resumes a session that was waiting, with its work',
   async () => {
     let hasAsked = false
     const first = () => (hasAsked ? 'Done.' : sh('touch a.txt'))

@@ -63,8 +63,8 @@ afterAll(async () => {
 })
 
 /** Sources and a folder of its own, driven as any Temporal client would. */
-function study(documents: Record<string, string | Buffer> = DOCUMENTS) {
-  const id = `study-${randomUUID().slice(0, 8)}`
+function researchSetup(documents: Record<string, string | Buffer> = DOCUMENTS) {
+  const id = `research-${randomUUID().slice(0, 8)}`
   const [docs, out] = [join(root, id, 'docs'), join(root, id, 'out')]
   const write = (path: string, text: string | Buffer) => {
     mkdirSync(dirname(path), { recursive: true })
@@ -94,7 +94,7 @@ function study(documents: Record<string, string | Buffer> = DOCUMENTS) {
     write,
     heldSources: { ...sources, apis: [`${origin}/held/${id}?q={query}`] },
     run: async (input: object) => (await start({ sources, ...input })).result(),
-    takeUp: async (input: object = {}) => (await start(input)).result(),
+    continueFolder: async (input: object = {}) => (await start(input)).result(),
     edit: (name: string, change: (value: ReturnType<typeof state>) => object) =>
       write(join(out, `state/${name}.json`), JSON.stringify(change(state(name)))),
     findings: () => JSON.parse(text('output/findings.json')),
@@ -120,7 +120,7 @@ const questionsOf = (findings: { question: string }[]) => findings.map(({ questi
 test.concurrent(
   'a brief is researched to the exact files, and a flagged brief put in its place continues it',
   async () => {
-    const { id, out, run, state, text, memo, findings, tasks, write, edit } = study()
+    const { id, out, run, state, text, memo, findings, tasks, write, edit } = researchSetup()
     const outcome = await run({ brief: { ...STANDARD, client: 'the board' } })
 
     expect(outcome).toEqual({ status: 'complete', response: expect.stringContaining('1,800 euros') })
@@ -209,18 +209,18 @@ test.concurrent(
 test.concurrent(
   'executive depth researches the top priority only, and a given continuation every flagged item',
   async () => {
-    const { run, takeUp, tasks, state } = study()
+    const { run, continueFolder, tasks, state } = researchSetup()
     await run({ brief: STANDARD, depth: 'Executive' })
     expect(tasks()).toMatchObject([{ scope_item_id: 's2' }])
 
-    await takeUp({ brief: CONTINUATION, depth: 'executive', planOnly: true })
+    await continueFolder({ brief: CONTINUATION, depth: 'executive', planOnly: true })
     expect(state('session').execution).toMatchObject({ max_iterations: 1, tasks_pending: ['c_d1', 'c_r1'] })
     expect(itemsOf(tasks())).toEqual(['s2', 's4'])
   },
 )
 
 test.concurrent('the scope is revised as often as asked, and edits of brief.json are read', async () => {
-  const { start, sources, handle, reviewed, edit, out, findings, state, text } = study()
+  const { start, sources, handle, reviewed, edit, out, findings, state, text } = researchSetup()
   await start({ question: COST, sources })
   const first = await reviewed()
   expect(existsSync(join(out, 'state/plan.json'))).toBe(false)
@@ -243,7 +243,7 @@ test.concurrent('the scope is revised as often as asked, and edits of brief.json
 })
 
 test.concurrent('an open run holds its folder, and a rejected scope researches nothing', async () => {
-  const { id, start, sources, handle, reviewed, out } = study()
+  const { id, start, sources, handle, reviewed, out } = researchSetup()
   await start({ question: COST, sources })
   const { hash } = await reviewed()
   await failsWith((await start({}, `${id}-second`)).result(), /is still live in/)
@@ -254,7 +254,7 @@ test.concurrent('an open run holds its folder, and a rejected scope researches n
 })
 
 test.concurrent('planOnly stops at the plan, and the plan is carried out as it was edited', async () => {
-  const { run, takeUp, state, edit, out, handle } = study()
+  const { run, continueFolder, state, edit, out, handle } = researchSetup()
   await run({ brief: STANDARD, planOnly: true })
   const { phase, execution, coverage } = state('session')
   expect({ phase, coverage }).toEqual({
@@ -266,7 +266,7 @@ test.concurrent('planOnly stops at the plan, and the plan is carried out as it w
   expect(existsSync(join(out, 'output'))).toBe(false)
 
   edit('plan', (plan) => ({ ...plan, overview_tasks: [{ ...plan.overview_tasks[0], depends_on: ['d1'] }] }))
-  await takeUp()
+  await continueFolder()
   const events = (await handle.fetchHistory()).events ?? []
   const started = events.findIndex((event) =>
     event.startChildWorkflowExecutionInitiatedEventAttributes?.workflowId?.endsWith('/o1'),
@@ -282,7 +282,7 @@ test.concurrent('planOnly stops at the plan, and the plan is carried out as it w
 test.concurrent(
   'under a cap eight tasks run at once, by priority; one that fails is a gap, and the rest survive a new history',
   async () => {
-    const { id, start, heldSources, gate, handle, memo, state, text } = study()
+    const { id, start, heldSources, gate, handle, memo, state, text } = researchSetup()
     const scope_items = Array.from({ length: 9 }, (_, index) => ({
       topic: `Site ${index}`,
       priority: index === 0 ? 'low' : 'medium',
@@ -322,7 +322,7 @@ test.concurrent(
 test.concurrent(
   'continuations sent during a run wait through continue-as-new, and each gets its pass',
   async () => {
-    const { start, heldSources, gate, handle, memo, state, findings, docs, write, out } = study({
+    const { start, heldSources, gate, handle, memo, state, findings, docs, write, out } = researchSetup({
       'costs.md': DOCUMENTS['costs.md'],
     })
     const { firstExecutionRunId } = await start({
@@ -353,7 +353,7 @@ test.concurrent(
 test.concurrent(
   'a copy of the folder continues with no history or store, and keeps what a deleted source said',
   async () => {
-    const { id, run, out, docs, takeUp, files, edit } = study()
+    const { id, run, out, docs, continueFolder, files, edit } = researchSetup()
     await run({ brief: ON_COST })
     rmSync(join(docs, 'costs.md'))
     const copy = join(root, id, 'copy')
@@ -364,24 +364,24 @@ test.concurrent(
     expect(readFileSync(join(copy, 'output/report.md'), 'utf8')).toMatch(/1,800 euros[^]*52 decibels/)
 
     const before = files()
-    await failsWith(takeUp(), /is finished\. Say what to add/)
-    await failsWith(takeUp({ question: NOISE }), /already holds research \("Price a heat pump"\)/)
+    await failsWith(continueFolder(), /is finished\. Say what to add/)
+    await failsWith(continueFolder({ question: NOISE }), /already holds research \("Price a heat pump"\)/)
     await failsWith(
-      takeUp({ brief: { ...CONTINUATION, scope_items: CONTINUATION.scope_items.slice(3) } }),
+      continueFolder({ brief: { ...CONTINUATION, scope_items: CONTINUATION.scope_items.slice(3) } }),
       /already holds/,
     )
     expect(files()).toEqual(before)
     edit('ledger', (ledger) => JSON.parse(JSON.stringify(ledger).replaceAll('1,800', '1,100')))
-    await failsWith(takeUp(), /quote of finding r1\.1 is not in its stored source/)
+    await failsWith(continueFolder(), /quote of finding r1\.1 is not in its stored source/)
     edit('ledger', (ledger) => ({ ...ledger, format: 2 }))
-    await failsWith(takeUp(), /newer Waggle/)
+    await failsWith(continueFolder(), /newer Waggle/)
   },
 )
 
 test.concurrent(
   'a later round plans only what is missing, reads a note, and ends below the target with a notice',
   async () => {
-    const { start, heldSources, gate, handle, memo, state, tasks } = study()
+    const { start, heldSources, gate, handle, memo, state, tasks } = researchSetup()
     const brief = {
       ...ON_COST,
       scope_items: [
@@ -407,7 +407,7 @@ test.concurrent(
 )
 
 test.concurrent('a given page is a source, and `yes` approves the scope', async () => {
-  const { run, findings } = study()
+  const { run, findings } = researchSetup()
   await run({ question: NOISE, sources: { urls: [`${origin}/noise`] }, yes: true })
   expect(findings()).toMatchObject([{ location: `${origin}/noise` }])
 })
@@ -421,25 +421,25 @@ test.concurrent(
       sources: { search: 'searxng' },
       yes: true,
     })
-    const empty = study()
+    const empty = researchSetup()
     expect((await empty.run(input(COST))).response).toMatch(/^Nothing was found.*coverage is 0%/)
     expect(empty.findings()).toEqual([])
 
-    const failing = study()
+    const failing = researchSetup()
     await failsWith(failing.run(input('Is the pump broken?')), /Every search or task failed/)
     expect(failing.state('session')).toMatchObject({ phase: 'failed', coverage: { current: 0 } })
-    await failing.takeUp({ planOnly: true })
+    await failing.continueFolder({ planOnly: true })
     expect(failing.state('session').execution.tasks_pending).toEqual(['c_r1'])
   },
 )
 
 test.concurrent('a refused run leaves the folder as it was', async () => {
-  const { run, takeUp, out, write, files } = study({ 'blank.md': ' \n' })
+  const { run, continueFolder, out, write, files } = researchSetup({ 'blank.md': ' \n' })
   await failsWith(run({ question: COST }), /No source can be used.*blank\.md/)
   await failsWith(run({ brief: { goal: 'Heat', scope_items: [] } }), /scope_items/)
   await failsWith(run({ question: COST, depth: 'bottomless' }), /depth/)
   await failsWith(run({ question: COST, sources: { paths: ['docs'] } }), /relative path/)
-  await failsWith(takeUp(), /holds no research/)
+  await failsWith(continueFolder(), /holds no research/)
   expect(readdirSync(out)).toEqual([])
 
   write(join(out, 'output/report.md'), 'Mine')
@@ -448,7 +448,7 @@ test.concurrent('a refused run leaves the folder as it was', async () => {
 })
 
 test.concurrent('a file, a page and an API whose encodings are guessed are each named once', async () => {
-  const { run, memo, docs, findings } = study({
+  const { run, memo, docs, findings } = researchSetup({
     'costs.txt': Buffer.from('Installation costs 1,800 \x80 per kW.', 'latin1'),
     'noise.md': DOCUMENTS['noise.md'],
   })

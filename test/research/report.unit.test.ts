@@ -10,7 +10,7 @@ import { runData } from '../../src/adapters/store/run-data.js'
 import { openStore } from '../../src/adapters/store/store.js'
 import { estimateTokens } from '../../src/domain/agent/request.js'
 import { parseBrief } from '../../src/domain/research/brief/index.js'
-import { dossierKey, dossierSchema } from '../../src/domain/research/report/input.js'
+import { reportInputKey, reportInputSchema } from '../../src/domain/research/report/input.js'
 import { conflictingFigures } from '../../src/domain/research/report/aggregate.js'
 import { checkDraft } from '../../src/domain/research/report/drafts.js'
 import { builtInLabels, ENGLISH } from '../../src/domain/research/report/labels.js'
@@ -56,12 +56,20 @@ const partOf = ({ system, last }) =>
   system.includes('translate') ? 'labels' : (/^Section: (.*)$/m.exec(last)?.[1] ?? 'summary')
 
 /** With no script there is no model. The activities are called directly, in place of Temporal. */
-async function report({ script, language = 'en', settings, dir, pass = 0, items = scope_items, ...dossier }) {
+async function report({
+  script,
+  language = 'en',
+  settings,
+  dir,
+  pass = 0,
+  items = scope_items,
+  ...overrides
+}) {
   dir ??= mkdtempSync(join(root, 'out-'))
   const model = await scriptedModel(script ?? [])
   const store = openStore({ WAGGLE_HOME: mkdtempSync(join(root, 'home-')) })
   await researchData(store, 'run')
-    .entry(dossierKey(pass), dossierSchema)
+    .entry(reportInputKey(pass), reportInputSchema)
     .write({
       brief: parseBrief({ goal: 'Heat the school', language, scope_items: items }),
       depth: 'standard',
@@ -78,7 +86,7 @@ async function report({ script, language = 'en', settings, dir, pass = 0, items 
       rounds: [],
       unchosen: [],
       additionalContext: [],
-      ...dossier,
+      ...overrides,
     })
   const step = {
     uid: 'run',
@@ -205,7 +213,7 @@ describe('the checks', () => {
     const sentences = [{ text: 'It cost 1.800 EUR [d1.1, o1.1].', cites: [] }]
     expect(checkDraft({ sentences }, [how, cheap])).toEqual({
       draft: { sentences: [{ text: 'It cost 1.800 EUR.', cites: ['d1.1', 'o1.1'] }], disagreements: [] },
-      faults: [],
+      problems: [],
     })
   })
 
@@ -216,9 +224,9 @@ describe('the checks', () => {
     ['a figure of its own', 'They differ by 600.', ['d1.2']],
   ])('refuse a disagreement with %s', (_, text, other_side) => {
     const disagreements = [{ text, one_side: ['d1.1'], other_side }]
-    const { draft, faults } = checkDraft({ sentences: [], disagreements }, [cheap, dear])
+    const { draft, problems } = checkDraft({ sentences: [], disagreements }, [cheap, dear])
     expect(draft.disagreements).toEqual([])
-    expect(faults.join()).toContain(text)
+    expect(problems.join()).toContain(text)
   })
 
   test.each([

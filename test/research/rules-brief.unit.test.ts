@@ -3,7 +3,7 @@ import { estimateTokens } from '../../src/domain/agent/request.js'
 import { jsonSchemaOf } from '../../src/domain/agent/tools/tool.js'
 import { briefMarkdown, readBriefMarkdown } from '../../src/domain/research/brief/markdown.js'
 import { parseBrief, readBrief } from '../../src/domain/research/brief/index.js'
-import { continuationFaults, continueBrief } from '../../src/domain/research/brief/continuation.js'
+import { continuationProblems, continueBrief } from '../../src/domain/research/brief/continuation.js'
 import { detectLanguage } from '../../src/domain/research/language.js'
 import {
   briefPrompt,
@@ -174,11 +174,11 @@ describe('a continuation', () => {
       questions,
     })
     const good = { changes: [change('S3', 'Did neighbours complain?'), change('new', 'How loud is it?')] }
-    expect(continuationFaults(good, standard)).toEqual([])
+    expect(continuationProblems(good, standard)).toEqual([])
     expect(ids(flaggedItems(continueBrief(standard, 'noise', good)))).toEqual(['s3', 's4'])
 
     const idle = { changes: [change('s2', 'What are the yearly running costs?'), change('new', ' ')] }
-    expect(continuationFaults(idle, standard)).toHaveLength(1)
+    expect(continuationProblems(idle, standard)).toHaveLength(1)
     expect(flaggedItems(continueBrief(standard, 'noise', idle))).toMatchObject([
       { id: 's4', questions: ['noise'] },
     ])

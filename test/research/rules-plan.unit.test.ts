@@ -3,14 +3,14 @@ import fc from 'fast-check'
 import { parseBrief, PRIORITIES, readBrief } from '../../src/domain/research/brief/index.js'
 import { continueBrief } from '../../src/domain/research/brief/continuation.js'
 import {
-  exhausted,
+  markExhausted,
   measureCoverage,
   readCoverage,
   unchosenItems,
 } from '../../src/domain/research/coverage.js'
 import { DEPTH_SETTINGS, DEPTHS } from '../../src/domain/research/depth.js'
 import { readPlan, renderPlan, tasksOfPlan } from '../../src/domain/research/planning/plan-json.js'
-import { planFaults } from '../../src/domain/research/planning/from-model.js'
+import { planProblems } from '../../src/domain/research/planning/from-model.js'
 import { planRound } from '../../src/domain/research/planning/round.js'
 import { chosenItems } from '../../src/domain/research/brief/scope.js'
 import {
@@ -120,15 +120,15 @@ describe("a model's plan", () => {
     const again = { tasks: hundred.tasks.slice(0, 3) }
     const second = { ...first, round: 2, earlier: planRound(first, again) }
     const reworded = { tasks: [proposed('s1', 'new', { search_queries: ['0 QUERY!'] })] }
-    expect(planFaults(again, second)).toHaveLength(3)
-    expect(planFaults(reworded, second)).toEqual([expect.stringContaining('repeats')])
+    expect(planProblems(again, second)).toHaveLength(3)
+    expect(planProblems(reworded, second)).toEqual([expect.stringContaining('repeats')])
     const tasks = planRound(second, again)
     expect(new Set(itemsOf(tasks)).size).toBe(3)
     expect(tasks.filter(({ description }) => description.startsWith('Task'))).toEqual([])
   })
 
-  test('an unknown item is a fault that lists the known ones', () => {
-    expect(planFaults({ tasks: [proposed('s9', 1)] }, first)).toEqual([
+  test('an unknown item is a problem that lists the known ones', () => {
+    expect(planProblems({ tasks: [proposed('s9', 1)] }, first)).toEqual([
       'Task 1: scope_item_id must be one of s2, s1, s3.',
     ])
   })
@@ -238,7 +238,7 @@ describe('coverage', () => {
     const stop = (reason) => ({ decision: 'done', reason: expect.stringContaining(reason) })
     expect(measure(1, answers(standard, 's1', 's2', 's3'))).toMatchObject(stop('meets the target'))
     expect(measure(2, [])).toMatchObject(stop('round 2 is the last'))
-    expect(exhausted(measure(1, []))).toMatchObject(stop('no new search'))
+    expect(markExhausted(measure(1, []))).toMatchObject(stop('no new search'))
   })
 })
 

@@ -1,15 +1,15 @@
-/** The steps of a research task that turn sources into findings. */
+/** The activities of a research task that turn sources into findings. */
 import { z } from 'zod'
 import { researchData } from '../../adapters/research/data.js'
-import type { Assignment, Material } from '../../domain/research/extraction/assignment.js'
+import type { TaskAssignment, TaskSources } from '../../domain/research/extraction/assignment.js'
 import {
-  acrossSources,
-  openingOf,
-  readableSchema,
-  withOpenings,
+  interleaveSources,
+  previewOf,
+  taskPassageSchema,
+  withPreviews,
 } from '../../domain/research/extraction/passages.js'
 import { queryRequest, readingRequest } from '../../domain/research/extraction/prompts.js'
-import { candidatesSchema, numbered, verifyAll } from '../../domain/research/extraction/verify.js'
+import { proposedFindingsSchema, numberFindings, verifyAll } from '../../domain/research/extraction/verify.js'
 import { findingSchema } from '../../domain/research/findings.js'
 import type { Gap } from '../../domain/research/sources.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
@@ -19,9 +19,9 @@ import { quoteAnswers, retrieve } from './corpus/read.js'
 
 const MAX_PASSAGES = 30
 
-export interface Attempt {
-  assignment: Assignment
-  /** The part of the prompt budget to use: less than 1 after the model has refused a request as too long. */
+interface TaskAttempt {
+  assignment: TaskAssignment
+  /** The fraction of the prompt budget to use. Below 1 after the model has rejected a request as too long. */
   share: number
   repair?: Repair
 }
@@ -30,13 +30,13 @@ function taskData({ store, uid }: Step, taskId: string) {
   const data = researchData(store, uid)
   return {
     ...data,
-    passages: data.entry(`tasks/${taskId}/passages`, z.array(readableSchema)),
+    passages: data.entry(`tasks/${taskId}/passages`, z.array(taskPassageSchema)),
     verified: (key: string) => data.entry(`tasks/${taskId}/verified/${key}`, z.array(findingSchema)),
   }
 }
 
 export async function proposeQuery(
-  { assignment, share, repair, database, schema }: Attempt & { database: number; schema: string },
+  { assignment, share, repair, database, schema }: TaskAttempt & { database: number; schema: string },
   step: Step,
 ): Promise<Proposed<{ sql: string }>> {
   return propose(
@@ -52,23 +52,26 @@ export async function proposeQuery(
 }
 
 export async function choosePassages(
-  { assignment: { task, topic }, material }: { assignment: Assignment; material: Material },
+  { assignment: { task, topic }, material: sources }: { assignment: TaskAssignment; material: TaskSources },
   step: Step,
 ): Promise<{ passages: number }> {
   const data = taskData(step, task.id)
   const chosen = await data.passages.once(async () => {
-    const { corpus, sourceIds, answerIds } = material
+    const { corpus, sourceIds, answerIds } = sources
     const queries = [...new Set([...task.questions, ...task.search_queries, topic])]
     const ranked = await retrieve(step, { corpus, sourceIds, queries, limit: MAX_PASSAGES })
-    const answers = await Promise.all(answerIds.map(data.readDocument))
-    return withOpenings(answers.map(openingOf), task.kind === 'overview' ? acrossSources(ranked) : ranked)
+    const queryResults = await Promise.all(answerIds.map(data.readDocument))
+    return withPreviews(
+      queryResults.map(previewOf),
+      task.kind === 'overview' ? interleaveSources(ranked) : ranked,
+    )
   })
   return { passages: chosen.length }
 }
 
-/** One model call over the passages that fit, starting at `from`. What passes is stored under the call's head. */
+/** One model call over the passages that fit, starting at `from`. Verified findings are stored under its `head`. */
 export async function readPassages(
-  { assignment, share, repair, from }: Attempt & { from: number },
+  { assignment, share, repair, from }: TaskAttempt & { from: number },
   step: Step,
 ): Promise<Proposed<{ read: number; answered: number[] }>> {
   const { task } = assignment
@@ -82,7 +85,7 @@ export async function readPassages(
   })
   const path = `${task.id}/read-${from}/${share}`
   const { head, value, faults } = await propose(
-    { path, purpose: 'researchTask', repair, ...request, schema: candidatesSchema(task.kind) },
+    { path, purpose: 'researchTask', repair, ...request, schema: proposedFindingsSchema(task.kind) },
     step,
   )
   if (!value) return { head, faults }
@@ -92,19 +95,19 @@ export async function readPassages(
   )
   const documents = new Map(sources.map((source) => [source.id, source]))
   const candidates = value.findings.map((found) => ({ ...found, claim: step.redact(found.claim) }))
-  const verdict = verifyAll(candidates, { task, passages: shown, documents })
-  await data.verified(head).write(verdict.findings)
-  const answered = [...new Set(verdict.findings.map(({ question }) => task.questions.indexOf(question)))]
-  return { head, value: { read: shown.length, answered }, faults: verdict.faults.map(step.redact) }
+  const verified = verifyAll(candidates, { task, passages: shown, documents })
+  await data.verified(head).write(verified.findings)
+  const answered = [...new Set(verified.findings.map(({ question }) => task.questions.indexOf(question)))]
+  return { head, value: { read: shown.length, answered }, faults: verified.problems.map(step.redact) }
 }
 
-/** The reading of a run with no model. */
+/** Takes the place of `readPassages` in a run with no model. */
 export async function quotePassages(
-  { assignment, material }: { assignment: Assignment; material: Material },
+  { assignment, material: sources }: { assignment: TaskAssignment; material: TaskSources },
   step: Step,
 ): Promise<{ key: string }> {
   const { task, topic, language } = assignment
-  const { corpus, sourceIds } = material
+  const { corpus, sourceIds } = sources
   const key = 'quoted'
   await taskData(step, task.id)
     .verified(key)
@@ -118,7 +121,7 @@ export async function closeTask(
 ): Promise<{ findings: number; gaps: number }> {
   const data = taskData(step, taskId)
   const verified = await Promise.all(keys.map((key) => data.verified(key).require()))
-  const findings = numbered(taskId, verified.flat())
+  const findings = numberFindings(taskId, verified.flat())
   await data.outcome(taskId).write({ findings, gaps })
   return { findings: findings.length, gaps: gaps.length }
 }

@@ -3,26 +3,28 @@ import { SourceCache, type Gathered } from '../../adapters/research/sources/cach
 import { researchData } from '../../adapters/research/data.js'
 import type { Step } from '../step/context.js'
 
-const shelfOf = (step: Step): SourceCache => new SourceCache(researchData(step.store, step.uid), step)
+const sourceCache = (step: Step): SourceCache => new SourceCache(researchData(step.store, step.uid), step)
 
-/** Not in each step's input, where a thousand URLs would be in history a thousand times. */
-const sourcesOf = (step: Step) => researchData(step.store, step.uid).sources.require()
+/** Read from the store. As an activity input, a long list of URLs would be repeated throughout the history. */
+const readSourceConfig = (step: Step) => researchData(step.store, step.uid).sources.require()
 
 export async function searchWeb({ query }: { query: string }, step: Step): Promise<{ urls: string[] }> {
   const { search } = await import('../../adapters/research/sources/web/search.js')
-  const sources = await sourcesOf(step)
-  const identity = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
-  return { urls: await shelfOf(step).once(identity, z.array(z.string()), () => search(query, sources, step)) }
+  const sources = await readSourceConfig(step)
+  const cacheKey = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
+  return {
+    urls: await sourceCache(step).once(cacheKey, z.array(z.string()), () => search(query, sources, step)),
+  }
 }
 
 export async function fetchPage({ url }: { url: string }, step: Step): Promise<Gathered> {
   const pages = await import('../../adapters/research/sources/web/pages.js')
-  return pages.fetchPage(url, await sourcesOf(step), shelfOf(step))
+  return pages.fetchPage(url, await readSourceConfig(step), sourceCache(step))
 }
 
 export async function fetchApi(input: { url: string; query?: string }, step: Step): Promise<Gathered> {
   const api = await import('../../adapters/research/sources/web/api.js')
-  return api.fetchApi({ ...input, sources: await sourcesOf(step) }, shelfOf(step))
+  return api.fetchApi({ ...input, sources: await readSourceConfig(step) }, sourceCache(step))
 }
 
 export async function describeDatabase(
@@ -38,5 +40,5 @@ export async function queryDatabase(
   step: Step,
 ): Promise<Gathered> {
   const databases = await import('../../adapters/research/sources/database/index.js')
-  return databases.queryDatabase(database, sql, shelfOf(step))
+  return databases.queryDatabase(database, sql, sourceCache(step))
 }

@@ -3,36 +3,39 @@ import { writeFolder } from '../../adapters/research/folder.js'
 import { researchData } from '../../adapters/research/data.js'
 import {
   ledgerSchema,
-  standingOf,
+  statusOf,
   type Ledger,
   type ResearchStatus,
 } from '../../domain/research/ledger/index.js'
 import type { Step } from '../step/context.js'
 
-/** The folder, and the revision of the ledger that a step starts from. */
-export interface At {
+/** The research folder, and the revision of the ledger that an activity starts from. */
+export interface LedgerRef {
   dir: string
   revision: number
 }
 
-export const ledgerAt = ({ store, uid }: Step, revision: number) =>
+export const ledgerEntry = ({ store, uid }: Step, revision: number) =>
   researchData(store, uid).entry(`ledgers/${revision}`, ledgerSchema)
 
-/** Stores the next revision once, however often the step is tried, and brings the folder up to it. */
-export async function amend(
-  { dir, revision }: At,
+/**
+ * Stores the ledger's next revision, once even if the activity is retried, and rewrites the folder from it.
+ * `standing` is the new status.
+ */
+export async function updateLedger(
+  { dir, revision }: LedgerRef,
   step: Step,
   change: (ledger: Ledger, now: string) => Ledger | Promise<Ledger>,
 ): Promise<{ ledger: Ledger; standing: ResearchStatus }> {
-  const ledger = await ledgerAt(step, revision + 1).once(async () =>
-    change(await ledgerAt(step, revision).require(), new Date().toISOString()),
+  const ledger = await ledgerEntry(step, revision + 1).once(async () =>
+    change(await ledgerEntry(step, revision).require(), new Date().toISOString()),
   )
   faultPoint('ledger.stored')
   await writeFolder(dir, ledger, researchData(step.store, step.uid).readDocument)
-  // Each revision holds every finding so far, and no step goes back.
-  if (revision > 0) await ledgerAt(step, revision - 1).remove()
-  return { ledger, standing: { ...standingOf(ledger), revision: revision + 1 } }
+  // Remove the old revision: each one has all findings so far, and no activity reads further back.
+  if (revision > 0) await ledgerEntry(step, revision - 1).remove()
+  return { ledger, standing: { ...statusOf(ledger), revision: revision + 1 } }
 }
 
-export const advance = async (...args: Parameters<typeof amend>): Promise<ResearchStatus> =>
-  (await amend(...args)).standing
+export const advanceLedger = async (...args: Parameters<typeof updateLedger>): Promise<ResearchStatus> =>
+  (await updateLedger(...args)).standing

@@ -3,75 +3,75 @@ import { researchData } from '../../adapters/research/data.js'
 import { estimateTokens } from '../../domain/agent/request.js'
 import { WaggleError } from '../../domain/errors.js'
 import { describeConstraints } from '../../domain/research/brief/index.js'
-import { dossierKey, dossierSchema } from '../../domain/research/report/input.js'
-import type { Assignment } from '../../domain/research/extraction/assignment.js'
-import { requestIn } from '../../domain/research/ledger/edits.js'
+import { reportInputKey, reportInputSchema } from '../../domain/research/report/input.js'
+import type { TaskAssignment } from '../../domain/research/extraction/assignment.js'
+import { continuationRequest } from '../../domain/research/ledger/edits.js'
 import {
-  atPhase,
-  breakdownOf,
-  dossierOf,
-  measured,
-  planningOf,
-  searchingFor,
-  withEnded,
+  withPhase,
+  whyAllTasksFailed,
+  reportInputOf,
+  withMeasuredRound,
+  roundContextOf,
+  withNotesAsQueries,
+  withFinishedTasks,
   withRound,
-  type TaskEnd,
+  type FinishedTask,
 } from '../../domain/research/ledger/rounds.js'
 import { briefOf } from '../../domain/research/ledger/index.js'
 import { planPrompt } from '../../domain/research/planning/prompts.js'
-import { planFaults, type PlanProposal } from '../../domain/research/planning/from-model.js'
+import { planProblems, type RoundProposal } from '../../domain/research/planning/from-model.js'
 import { planRound } from '../../domain/research/planning/round.js'
 import type { Gap } from '../../domain/research/sources.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
-import { advance, amend, ledgerAt, type At } from './ledger.js'
+import { advanceLedger, updateLedger, ledgerEntry, type LedgerRef } from './ledger.js'
 
-export interface Ended {
+export interface EndedTask {
   id: string
-  /** Why it failed for good, if it did. */
+  /** Set if the task failed permanently. */
   error?: string
 }
 
 export async function proposePlan(
-  { revision, repair, notes }: At & { repair?: Repair; notes: string[] },
+  { revision, repair, notes }: LedgerRef & { repair?: Repair; notes: string[] },
   step: Step,
-): Promise<Proposed<PlanProposal>> {
-  const ledger = await ledgerAt(step, revision).require()
-  const planning = planningOf(ledger)
+): Promise<Proposed<RoundProposal>> {
+  const ledger = await ledgerEntry(step, revision).require()
+  const context = roundContextOf(ledger)
   const budget = promptBudget(step, 'researchPlan')
-  const said = [...ledger.notes, ...notes.map(step.redact)]
-  // A character can cost a token, so this keeps the notes to a quarter of the prompt.
-  const lines = said.map((note) => `- ${oneLine(note, Math.ceil(budget / 4 / said.length))}`)
-  const wishes = said.length > 0 ? `The user adds:\n${lines.join('\n')}` : ''
-  const { prompt, ...request } = planPrompt(planning, budget - estimateTokens(wishes))
-  const path = `plan/${ledger.pass}.${planning.round}`
+  const allNotes = [...ledger.notes, ...notes.map(step.redact)]
+  // Limit the notes to a quarter of the prompt, assuming at worst one token a character.
+  const lines = allNotes.map((note) => `- ${oneLine(note, Math.ceil(budget / 4 / allNotes.length))}`)
+  const userNotes = allNotes.length > 0 ? `The user adds:\n${lines.join('\n')}` : ''
+  const { prompt, ...request } = planPrompt(context, budget - estimateTokens(userNotes))
+  const path = `plan/${ledger.pass}.${context.round}`
   const proposed = await propose(
-    { path, purpose: 'researchPlan', repair, ...request, prompt: paragraphs(prompt, wishes) },
+    { path, purpose: 'researchPlan', repair, ...request, prompt: paragraphs(prompt, userNotes) },
     step,
   )
-  return proposed.value ? { ...proposed, faults: planFaults(proposed.value, planning) } : proposed
+  return proposed.value ? { ...proposed, faults: planProblems(proposed.value, context) } : proposed
 }
 
 export const planTasks = (
-  { proposal, notes, ...at }: At & { proposal?: PlanProposal; notes: string[] },
+  { proposal, notes, ...ref }: LedgerRef & { proposal?: RoundProposal; notes: string[] },
   step: Step,
 ) =>
-  advance(at, step, (ledger, now) => {
-    const planning = planningOf(ledger)
-    const said = notes.map(step.redact)
-    const tasks = planRound(planning, proposal)
-    const noted = { ...ledger, notes: [...ledger.notes, ...said] }
-    return withRound(noted, proposal ? tasks : searchingFor(said, tasks, planning), now)
+  advanceLedger(ref, step, (ledger, now) => {
+    const context = roundContextOf(ledger)
+    const newNotes = notes.map(step.redact)
+    const tasks = planRound(context, proposal)
+    const withNotes = { ...ledger, notes: [...ledger.notes, ...newNotes] }
+    return withRound(withNotes, proposal ? tasks : withNotesAsQueries(newNotes, tasks, context), now)
   })
 
-/** A whole round's tasks can outgrow a payload, so they are handed out as they start. */
+/** Returns only the tasks that are about to start, since a whole round can exceed the payload limit. */
 export async function assignTasks(
-  { revision, ids }: At & { ids: string[] },
+  { revision, ids }: LedgerRef & { ids: string[] },
   step: Step,
-): Promise<Assignment[]> {
-  const ledger = await ledgerAt(step, revision).require()
+): Promise<TaskAssignment[]> {
+  const ledger = await ledgerEntry(step, revision).require()
   const brief = briefOf(ledger)
   const { goal, language, scope_items } = brief
   return ledger.work
@@ -85,8 +85,8 @@ export async function assignTasks(
     }))
 }
 
-/** What a failed task verified before it failed still counts. */
-async function endOf({ id, error }: Ended, step: Step): Promise<[string, TaskEnd]> {
+/** A failed task keeps the findings that it verified before it failed. */
+async function taskResultOf({ id, error }: EndedTask, step: Step): Promise<[string, FinishedTask]> {
   const outcome = researchData(step.store, step.uid).outcome(id)
   if (error === undefined) return [id, { ...(await outcome.require()), status: 'completed' }]
   const { findings, gaps } = await outcome.once(() => Promise.resolve({ findings: [], gaps: [] }))
@@ -94,41 +94,47 @@ async function endOf({ id, error }: Ended, step: Step): Promise<[string, TaskEnd
   return [id, { findings, gaps: [gap, ...gaps], status: 'failed' }]
 }
 
-export async function recordTasks({ ended, ...at }: At & { ended: Ended[] }, step: Step) {
-  const { revision, phase } = await advance(at, step, async (ledger, now) =>
-    withEnded(ledger, new Map(await Promise.all(ended.map((end) => endOf(end, step)))), now),
+export async function recordTasks({ ended, ...ref }: LedgerRef & { ended: EndedTask[] }, step: Step) {
+  const { revision, phase } = await advanceLedger(ref, step, async (ledger, now) =>
+    withFinishedTasks(ledger, new Map(await Promise.all(ended.map((task) => taskResultOf(task, step)))), now),
   )
   return { revision, phase }
 }
 
-export const measureRound = (at: At, step: Step) => advance(at, step, measured)
+export const measureRound = (ref: LedgerRef, step: Step) => advanceLedger(ref, step, withMeasuredRound)
 
-export async function aggregate(at: At, step: Step) {
-  const { ledger, standing } = await amend(at, step, (before, now) => atPhase(before, 'reporting', now))
+export async function aggregate(ref: LedgerRef, step: Step) {
+  const { ledger, standing } = await updateLedger(ref, step, (before, now) =>
+    withPhase(before, 'reporting', now),
+  )
   await researchData(step.store, step.uid)
-    .entry(dossierKey(ledger.pass), dossierSchema)
-    .write(dossierOf(ledger, step.settings.model === undefined))
+    .entry(reportInputKey(ledger.pass), reportInputSchema)
+    .write(reportInputOf(ledger, step.settings.model === undefined))
   return standing
 }
 
-export async function closePass({ hadCorpus, ...at }: At & { hadCorpus: boolean }, step: Step) {
+/**
+ * Marks the pass complete or failed. In the result, `breakdown` is the error if every task failed, and
+ * `briefAsks` is true if the brief requests another pass.
+ */
+export async function closePass({ hadCorpus, ...ref }: LedgerRef & { hadCorpus: boolean }, step: Step) {
   const fetched = await step.store.blobs.list(`runs/${step.uid}/research/documents`)
   const hadDocuments = hadCorpus || fetched.length > 0
-  const { ledger, standing } = await amend(at, step, async (before, now) => {
+  const { ledger, standing } = await updateLedger(ref, step, async (before, now) => {
     const isEmpty = before.work.every(({ findings }) => findings.length === 0)
-    // An edit that is half made must not hold up a finished report. The next run names its fault.
-    const edit = await readBriefEdit(at.dir, before).catch((error: unknown) => {
+    // An invalid edit of brief.json must not hold up a finished report. The next run reports the error.
+    const edit = await readBriefEdit(ref.dir, before).catch((error: unknown) => {
       if (error instanceof WaggleError) return undefined
       throw error
     })
-    const hasFailed = isEmpty && breakdownOf(before, hadDocuments) !== undefined
-    return atPhase({ ...before, edit }, hasFailed ? 'failed' : 'complete', now)
+    const hasFailed = isEmpty && whyAllTasksFailed(before, hadDocuments) !== undefined
+    return withPhase({ ...before, edit }, hasFailed ? 'failed' : 'complete', now)
   })
   return {
     standing,
     findings: ledger.work.flatMap(({ findings }) => findings).length,
-    breakdown: breakdownOf(ledger, hadDocuments),
+    breakdown: whyAllTasksFailed(ledger, hadDocuments),
     reason: ledger.coverage?.reason ?? '',
-    briefAsks: requestIn(ledger) !== undefined,
+    briefAsks: continuationRequest(ledger) !== undefined,
   }
 }

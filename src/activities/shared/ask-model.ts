@@ -10,7 +10,7 @@ import { totalUsage, type Usage } from '../../domain/run/usage.js'
 import { checkBudget } from './budget.js'
 import type { Step } from '../step/context.js'
 
-interface ModelCall {
+interface AgentModelCall {
   agent: string
   model: string
   request: ModelRequest
@@ -24,7 +24,7 @@ const usageWithCost = async (model: string, tokens: TokenCounts): Promise<Usage>
   cost: (await costOf(model, tokens)) ?? null,
 })
 
-async function requireBudget({ model, reserve }: ModelCall, step: Step): Promise<void> {
+async function requireBudget({ model, reserve }: AgentModelCall, step: Step): Promise<void> {
   // A raw `resume` signal can set a cost limit or a model that no client has validated.
   const problem = step.settings.maxCost === undefined ? undefined : await priceProblem(model)
   if (problem !== undefined) throw new StepError('unpriced', problem)
@@ -37,7 +37,7 @@ async function requireBudget({ model, reserve }: ModelCall, step: Step): Promise
  * estimated.
  */
 async function charge(
-  { model, request }: ModelCall,
+  { model, request }: AgentModelCall,
   { tokens, parts }: ModelReply,
   step: Step,
 ): Promise<void> {
@@ -58,7 +58,7 @@ async function recordWithheld(agent: string, usage: Usage, { data }: Step): Prom
 /** Sends one model request: checks the budget, emits progress events and records the cost. */
 export async function askModel(
   step: Step,
-  call: ModelCall,
+  call: AgentModelCall,
 ): Promise<{ reply: Omit<ModelReply, 'tokens'>; usage: Usage }> {
   const { agent, model, request } = call
   const { maxContextTokens } = step.settings

@@ -55,10 +55,10 @@ export async function propose<Value>(
   const head = stepKey(step.uid, [path, repair?.head])
   const turn = await data.node(head).once(async () => {
     const model = requireModel(modelFor(purpose, step), step.env, step.toolbox.models)
-    const faults =
+    const repairText =
       repair &&
       `Your last reply had these faults. Reply again, whole, without them:\n- ${repair.faults.join('\n- ')}`
-    const userText = paragraphs(prompt, faults && clip(faults, 1200))
+    const userText = paragraphs(prompt, repairText && clip(repairText, 1200))
     const request = buildRequest({ system, tools: [] }, [{ role: 'user', text: userText }], model)
     const { reply, usage } = await askModel(step, {
       agent: path,

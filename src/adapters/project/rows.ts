@@ -6,7 +6,7 @@ import {
   type ProjectPlan,
   type SessionStatus,
 } from '../../domain/project/plan/index.js'
-import { isOpen } from '../../domain/project/session/endings.js'
+import { isOpen } from '../../domain/project/session/outcome.js'
 import { findSession, stateOf } from '../../domain/project/session/rows.js'
 import type { Ctx } from './ctx.js'
 

@@ -5,7 +5,7 @@ import { z } from 'zod'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { briefSchema, readBrief, readJson, type Brief } from '../../domain/research/brief/index.js'
 import { LEDGER_FORMAT, ledgerSchema, sameJson, type Ledger } from '../../domain/research/ledger/index.js'
-import { planSchema, readPlan } from '../../domain/research/planning/plan-json.js'
+import { roundPlanSchema, readPlan } from '../../domain/research/planning/plan-json.js'
 import { readSession } from '../../domain/research/ledger/session-json.js'
 import { sourceDocumentSchema, type SourceDocument } from '../../domain/research/sources.js'
 import { faultPoint } from '../fault-points.js'
@@ -141,7 +141,7 @@ export async function writeFolder(
   }
   await Promise.all([
     writeEditable(stateFile(dir, 'brief'), briefSchema, before?.brief, ledger.brief),
-    writeEditable(stateFile(dir, 'plan'), planSchema, before?.plan, ledger.plan),
+    writeEditable(stateFile(dir, 'plan'), roundPlanSchema, before?.plan, ledger.plan),
     mergeFields(stateFile(dir, 'coverage'), ledger.coverage),
   ])
   await mergeFields(stateFile(dir, 'session'), ledger.session, ['preferences', 'execution', 'coverage'])

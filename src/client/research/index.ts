@@ -8,7 +8,7 @@ import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
 import { parseBrief, readJson } from '../../domain/research/brief/index.js'
 import { depthSchema } from '../../domain/research/depth.js'
 import { continueResearchSchema, researchInputSchema } from '../../domain/research/input.js'
-import { requestIn } from '../../domain/research/ledger/edits.js'
+import { continuationRequest } from '../../domain/research/ledger/edits.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { oneLine, shellWord } from '../../domain/text.js'
@@ -192,7 +192,10 @@ export async function continueResearch(
       await engine.requireResumable(holder.runId, settingsOf(options))
       if (!payload) return engine.resume(holder.runId, options, options)
     }
-    if (folder.phase === 'complete' && !(payload ?? brief ?? edit ?? ledger.waiting[0] ?? requestIn(ledger)))
+    if (
+      folder.phase === 'complete' &&
+      !(payload ?? brief ?? edit ?? ledger.waiting[0] ?? continuationRequest(ledger))
+    )
       throw new WaggleError(
         `The research in ${out} is finished. Say what to add: \`waggle research --continue ${shellWord(out)} "more context"\`.`,
       )

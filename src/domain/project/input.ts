@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { personText, runInputSchema } from '../run/input.js'
 
 export const DEFAULT_PARALLEL = 4
-export const MAX_PARALLEL = 64
+const MAX_PARALLEL = 64
 
 export const projectInputSchema = runInputSchema
   .extend({

@@ -12,7 +12,7 @@ import {
 export type { Line }
 
 /** Lines `from` up to `to` are a section's own text. Its subsections follow, up to `until`. */
-export interface MarkdownSection {
+interface MarkdownSection {
   title: string
   level: number
   heading: number

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const sessionProgressSchema = z.object({
+const sessionProgressSchema = z.object({
   key: z.string(),
   status: z.enum(['pending', 'in_progress', 'completed', 'partial', 'blocked', 'waiting', 'skipped']),
   /** What it is doing now, such as `checking`, or why it is blocked. */

@@ -28,12 +28,12 @@ export function readCoverage(content: string, what = 'coverage.json'): Coverage 
   return parseInput(coverageSchema, readJson(content, what), what)
 }
 
-type Answer = Pick<Finding, 'scope_item_id' | 'question'>
+type AnsweredQuestion = Pick<Finding, 'scope_item_id' | 'question'>
 
 /** Rounded down, so that a target never shows as met when it is not. The epsilon is for sums of thirds. */
 const percent = (share: number) => Math.floor(share * 1000 + 1e-9) / 10
 
-function measureItem({ id, topic, questions }: ScopeItem, findings: readonly Answer[]) {
+function measureItem({ id, topic, questions }: ScopeItem, findings: readonly AnsweredQuestion[]) {
   const answered = new Set(
     findings.filter((found) => found.scope_item_id === id).map((found) => found.question),
   )
@@ -59,18 +59,18 @@ function decide(overall: number, round: number, depth: Depth): Pick<Coverage, 'd
       }
 }
 
-interface Measuring {
+interface CoverageInput {
   brief: Brief
   depth: Depth
   round: number
-  /** Of this pass alone, which is what resets a continuation's items. */
-  findings: readonly Answer[]
+  /** Only this pass's findings, so that a continuation's items start from zero. */
+  findings: readonly AnsweredQuestion[]
   /** The last pass's coverage, which the items outside a continuation keep. */
   earlier?: Coverage
 }
 
 /** Round 0, with no findings, gives the coverage that a pass starts from. */
-export function measureCoverage({ brief, depth, round, findings, earlier }: Measuring): Coverage {
+export function measureCoverage({ brief, depth, round, findings, earlier }: CoverageInput): Coverage {
   const chosen = new Map(chosenItems(brief, depth).map((item) => [item.id, measureItem(item, findings)]))
   const kept = new Map(flaggedItems(brief).length > 0 ? Object.entries(earlier?.by_scope ?? {}) : [])
   const shares = [...chosen.values()].map(
@@ -92,8 +92,8 @@ export function measureCoverage({ brief, depth, round, findings, earlier }: Meas
   }
 }
 
-/** The last word of a pass whose next round came back with an empty plan. */
-export function exhausted(coverage: Coverage): Coverage {
+/** Ends a pass below its target, because the next round's plan has no tasks. */
+export function markExhausted(coverage: Coverage): Coverage {
   const { overall_coverage: overall, target } = coverage
   const reason = `Coverage of ${overall}% is below the target of ${target}%, but no new search is left to try.`
   return { ...coverage, decision: 'done', reason }

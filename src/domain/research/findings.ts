@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-/** A claim whose quote code has found in the stored text of its source. */
+/** A claim, with a quote that was verified against the stored text of its source. */
 export const findingSchema = z.looseObject({
   /** The task's id and a number, such as `d1.2`. */
   id: z.string(),
@@ -9,7 +9,7 @@ export const findingSchema = z.looseObject({
   /** One of the scope item's questions, word for word. */
   question: z.string(),
   claim: z.string(),
-  /** As it stands in the source. */
+  /** Verbatim from the source. */
   quote: z.string(),
   /** The citation: the location, with its page, line or query. */
   source: z.string(),
@@ -17,7 +17,7 @@ export const findingSchema = z.looseObject({
   source_title: z.string(),
   /** The path or URL alone. */
   location: z.string(),
-  /** From a data task. The value is one that the quote holds. */
+  /** Set by a data task. The value appears in the quote. */
   figure: z
     .object({ label: z.string(), value: z.number(), unit: z.string(), date: z.string().optional() })
     .optional(),

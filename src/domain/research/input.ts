@@ -4,7 +4,7 @@ import { receiptSchema } from '../run/signals.js'
 import { depthSchema } from './depth.js'
 import { sourceConfigSchema } from './sources.js'
 
-/** With neither `question` nor `brief`, the run takes up the research that `out` holds. */
+/** With neither `question` nor `brief`, the run continues the research in `out`. */
 export const researchInputSchema = runInputSchema
   .omit({ workspace: true })
   .extend({
@@ -12,7 +12,7 @@ export const researchInputSchema = runInputSchema
     /** The content of a brief.json. */
     brief: z.record(z.string(), z.unknown()).optional(),
     depth: depthSchema.optional(),
-    /** When a folder is taken up, these are added to its recorded sources. */
+    /** When research is continued, these are added to its recorded sources. */
     sources: sourceConfigSchema.optional(),
     /** An absolute path on the host that serves the run. */
     out: z.string().min(1),
@@ -21,7 +21,7 @@ export const researchInputSchema = runInputSchema
   })
   .refine(({ question, brief }) => question === undefined || brief === undefined, {
     path: ['brief'],
-    error: 'cannot go with a question; give one of the two',
+    error: 'cannot be combined with a question; give one of the two',
   })
 export type ResearchInput = z.input<typeof researchInputSchema>
 export type ResearchRequest = z.output<typeof researchInputSchema>

@@ -1,4 +1,4 @@
-/** Scripts that name their language. Kana comes before Han, which Japanese uses too. */
+/** Scripts that identify a language. Kana comes before Han, which Japanese uses too. */
 const SCRIPTS = Object.entries({
   ja: /[\p{sc=Hiragana}\p{sc=Katakana}]/u,
   ko: /\p{sc=Hangul}/u,
@@ -29,7 +29,7 @@ const COMMON_WORDS = Object.entries({
 
 const PARTICLE = /^(\p{sc=Hiragana}{1,3}|[的了是在和有吗呢]|什么|哪些|多少|如何)$/u
 
-/** The language of a question, by its common words and its script. English where nothing tells. */
+/** Detects a question's language from its common words and its script. Defaults to English. */
 export function detectLanguage(text: string): string {
   const words = text.toLowerCase().match(/\p{sc=Latin}+/gu) ?? []
   const best = COMMON_WORDS.map(({ language, words: common }) => ({
@@ -57,7 +57,7 @@ export function languageCode(name: string): string {
 /** Made on first use, since every workflow loads this module. */
 let segmenter: Intl.Segmenter | undefined
 
-/** The words of a text that say what it is about, in lower case, once each. */
+/** A text's distinct words in lower case, without stop words. */
 export function keywords(text: string, language: string): string[] {
   const common = COMMON_WORDS.find((entry) => language.startsWith(entry.language))?.words
   segmenter ??= new Intl.Segmenter('en', { granularity: 'word' })

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-/** Where research stands, as its memo shows it. */
+/** A research run's progress, as stored in its memo. */
 export const researchProgressSchema = z.object({
   dir: z.string(),
   /** 0 for the first report, and n for the nth continuation. */
@@ -10,7 +10,7 @@ export const researchProgressSchema = z.object({
   maxRounds: z.number(),
   coverage: z.number(),
   target: z.number(),
-  /** This round's. */
+  /** The tasks of the current round. */
   tasks: z.array(
     z.object({
       id: z.string(),

@@ -2,7 +2,7 @@ import { z } from 'zod'
 
 const texts = z.array(z.string().min(1)).default([])
 
-/** Where research may look. It is recorded, so it holds no password: those stay in the environment. */
+/** Where research may look. It is stored in history, so passwords stay in the environment. */
 export const sourceConfigSchema = z.object({
   /** Absolute paths of files and folders. */
   paths: texts,
@@ -40,7 +40,7 @@ export type SourceDocument = z.infer<typeof sourceDocumentSchema>
 export const guessedEncodingSchema = z.object({ location: z.string(), encoding: z.string() })
 export type GuessedEncoding = z.infer<typeof guessedEncodingSchema>
 
-/** Something that gave no evidence, and why. The report lists these. */
+/** A source, search or task that gave no evidence, and why. The report lists these. */
 export const gapSchema = z.object({
   /** `empty`: it worked and had nothing. `failed`: it did not work. `skipped`: it was not read. */
   kind: z.enum(['empty', 'failed', 'skipped']),

@@ -14,7 +14,7 @@ export const researchTaskSchema = z.object({
   scope_item_id: z.string(),
   description: z.string(),
   priority: z.enum(PRIORITIES),
-  /** The item's questions that it is after, word for word. */
+  /** The questions of its item that it must answer, verbatim. */
   questions: z.array(z.string()),
   search_queries: z.array(z.string()),
   focus: z.string().optional(),
@@ -27,5 +27,5 @@ export const researchTaskSchema = z.object({
 })
 export type ResearchTask = z.infer<typeof researchTaskSchema>
 
-/** A task before it has its place in a round. Its `id` and `depends_on` are labels that hold only among drafts. */
-export type Draft = Omit<ResearchTask, 'id' | 'round'> & { id?: string }
+/** A task before its id and round are assigned. Its `id` and `depends_on` are temporary labels. */
+export type TaskDraft = Omit<ResearchTask, 'id' | 'round'> & { id?: string }

@@ -5,7 +5,7 @@ const snapshotSchema = z.object({ tree: z.string(), at: z.number() })
 export type Snapshot = z.infer<typeof snapshotSchema>
 
 /** Snapshots of the folder before and after one attempt at a call. `after` is absent until the call ends. */
-export const callSpanSchema = z.object({
+const callSpanSchema = z.object({
   before: snapshotSchema,
   after: snapshotSchema.optional(),
   /** Set if the call's end was never recorded, so that `after` was taken later, on a resume or a rewind. */
@@ -24,7 +24,7 @@ export const checkpointSchema = z.object({
 export type Checkpoint = z.infer<typeof checkpointSchema>
 export type NumberedCheckpoint = Checkpoint & { step: number }
 
-export interface TreeChange {
+interface TreeChange {
   from: string
   to: string
   /**

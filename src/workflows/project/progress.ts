@@ -1,6 +1,6 @@
 import { condition } from '@temporalio/workflow'
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
-import type { SessionOutcome } from '../../domain/project/session/endings.js'
+import type { SessionOutcome } from '../../domain/project/session/outcome.js'
 import type { ActiveRow, PlanView } from '../../domain/project/session/rows.js'
 import { updateMemo } from '../run/memo.js'
 import type { RootRun } from '../run/root-run.js'

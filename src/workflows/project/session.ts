@@ -5,7 +5,7 @@ import {
   isOutOfRetries,
   type SessionOutcome,
   type SessionFailure,
-} from '../../domain/project/session/endings.js'
+} from '../../domain/project/session/outcome.js'
 import { sessionRequest } from '../../domain/project/session/prompts.js'
 import { runChildAgent } from '../agent/child-agent.js'
 import { newAgent, type Agent } from '../agent/state.js'
@@ -25,10 +25,14 @@ export interface SessionDeps {
   withMergeLock: <Result>(merge: () => Promise<Result>) => Promise<Result>
 }
 
+/**
+ * `setback`: a failure that sends the session back to work. `ending`: the session is over. Both names are
+ * in histories.
+ */
 type MergeResult = { setback: SessionFailure } | { ending: SessionOutcome }
 
 /** One session: work, check, merge. A failed check or merge sends it back to work, a limited number of times. */
-export class Session {
+export class SessionRunner {
   private readonly ref: SessionRef
   private readonly notesRead: string[] = []
   private agent: Agent

@@ -6,66 +6,71 @@ import { oneLine } from '../../domain/text.js'
 import { refusal } from '../run/lifecycle.js'
 import { repaired } from '../run/repair.js'
 import { StepFailed } from '../run/run.js'
-import { ON_BAD_INPUT, type ResearchRun } from './research-run.js'
+import { FAIL_ON_BAD_INPUT, type ResearchRun } from './research-run.js'
 
-/** A model may ask the user once. */
-async function draftBrief({ run, at, state }: ResearchRun): Promise<Brief> {
+/** Has the model write a brief. It may ask the user one clarifying question first. */
+async function draftBrief({ run, ledgerRef, state }: ResearchRun): Promise<Brief> {
   for (;;) {
     const { clarifying } = state
     if (clarifying)
       clarifying.answered ??= describeAnswer(clarifying.ask, await run.ask('brief', clarifying.ask))
     const answered = clarifying?.answered
     const draft = await repaired(run, 'brief', (repair) =>
-      run.anywhere('model: write the brief').proposeBrief({ ...at, repair, answered }),
+      run.anywhere('model: write the brief').proposeBrief({ ...ledgerRef, repair, answered }),
     )
     if ('brief' in draft) return draft.brief
     state.clarifying = { ask: draft.ask }
   }
 }
 
-async function readScope(study: ResearchRun): Promise<Plan> {
-  const { standing, scope } = await study.run.onHost('read the brief').readScope(study.at)
-  study.update(standing)
+async function readScope(research: ResearchRun): Promise<Plan> {
+  const { standing: status, scope } = await research.run
+    .onHost('read the brief')
+    .readScope(research.ledgerRef)
+  research.update(status)
   return scope
 }
 
-async function revise(study: ResearchRun, notes: string) {
-  const { run, at } = study
-  if (!study.hasModel) return run.onHost('revise the brief', ON_BAD_INPUT).reviseBrief({ ...at, notes })
+async function revise(research: ResearchRun, notes: string) {
+  const { run, ledgerRef } = research
+  if (!research.hasModel)
+    return run.onHost('revise the brief', FAIL_ON_BAD_INPUT).reviseBrief({ ...ledgerRef, notes })
   const brief = await repaired(run, 'revised brief', (repair) =>
-    run.anywhere('model: revise the brief', ON_BAD_INPUT).proposeRevision({ ...at, repair, notes }),
+    run
+      .anywhere('model: revise the brief', FAIL_ON_BAD_INPUT)
+      .proposeRevision({ ...ledgerRef, repair, notes }),
   )
-  return run.onHost('write the brief').setBrief({ ...at, brief })
+  return run.onHost('write the brief').setBrief({ ...ledgerRef, brief })
 }
 
-async function approve(study: ResearchRun, { plan: edited, notes }: Decision) {
-  const standing = await study.run
-    .onHost('take the approved scope', ON_BAD_INPUT)
-    .approveScope({ ...study.at, edited })
-  if (notes !== undefined) study.state.notes.push(notes)
-  return standing
+async function approve(research: ResearchRun, { plan: edited, notes }: Decision) {
+  const status = await research.run
+    .onHost('apply the approved scope', FAIL_ON_BAD_INPUT)
+    .approveScope({ ...research.ledgerRef, edited })
+  if (notes !== undefined) research.state.notes.push(notes)
+  return status
 }
 
-/** One review: an approval moves the phase on, and a revision does not. False where the user rejects the scope. */
-export async function agreeOnScope(study: ResearchRun): Promise<boolean> {
-  const { run } = study
-  if (!study.state.standing.hasBrief) {
-    const brief = await study.continuingAsNew(() => draftBrief(study))
-    study.state.clarifying = undefined
-    study.update(await run.onHost('write the brief').setBrief({ ...study.at, brief }))
+/** Runs one review. An approval advances the phase, and a revision does not. Returns false on a rejection. */
+export async function reviewScope(research: ResearchRun): Promise<boolean> {
+  const { run } = research
+  if (!research.status.hasBrief) {
+    const brief = await research.continuingAsNew(() => draftBrief(research))
+    research.state.clarifying = undefined
+    research.update(await run.onHost('write the brief').setBrief({ ...research.ledgerRef, brief }))
   }
-  const shown = run.planUnderReview ?? (await readScope(study))
-  const decision = await run.review(shown, () => study.continueAsNew())
+  const shown = run.planUnderReview ?? (await readScope(research))
+  const decision = await run.review(shown, () => research.continueAsNew())
   if (decision.decision === 'reject') return false
 
-  const current = await readScope(study)
+  const current = await readScope(research)
   if (current.hash !== shown.hash) {
     run.notice('state/brief.json was edited during the review, and the research follows the edit.')
     run.showPlan(current)
   }
   try {
     const isApproved = decision.decision === 'approve'
-    study.update(await (isApproved ? approve(study, decision) : revise(study, decision.notes ?? '')))
+    research.update(await (isApproved ? approve(research, decision) : revise(research, decision.notes ?? '')))
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error
     run.notice(`The scope is unchanged, and waits for review again. ${error.message}`)
@@ -73,24 +78,28 @@ export async function agreeOnScope(study: ResearchRun): Promise<boolean> {
   return true
 }
 
-/** Starts the next pass, with the first context that waits. Flags that the user set stand as they are. */
-export async function widenScope(study: ResearchRun): Promise<void> {
-  const { run, state, input } = study
-  const { standing, isFlagged } = await run.onHost('read the brief').readRequest(study.at)
-  study.update(standing)
+/** Starts the next pass with the first queued context. Continuation flags that the user set take precedence. */
+export async function startNextPass(research: ResearchRun): Promise<void> {
+  const { run, state, input } = research
+  const { standing: status, isFlagged } = await run.onHost('read the brief').readRequest(research.ledgerRef)
+  research.update(status)
   const [context] = state.queue
   const proposal =
-    context !== undefined && study.hasModel && !isFlagged
+    context !== undefined && research.hasModel && !isFlagged
       ? await repaired(run, 'change of scope', (repair) =>
-          run.anywhere('model: change the scope').proposeContinuation({ ...study.at, repair, context }),
+          run
+            .anywhere('model: change the scope')
+            .proposeContinuation({ ...research.ledgerRef, repair, context }),
         )
       : undefined
   try {
-    const steps = run.onHost('start the continuation', ON_BAD_INPUT)
-    study.update(await steps.beginContinuation({ ...study.at, context, proposal, depth: input.depth }))
+    const steps = run.onHost('start the continuation', FAIL_ON_BAD_INPUT)
+    research.update(
+      await steps.beginContinuation({ ...research.ledgerRef, context, proposal, depth: input.depth }),
+    )
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error
-    const message = `The continuation "${oneLine(context ?? '', 200)}" was not made. ${error.message}`
+    const message = `The continuation "${oneLine(context ?? '', 200)}" was not started. ${error.message}`
     if (!state.ending) throw refusal(message)
     run.notice(message)
   }

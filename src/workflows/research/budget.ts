@@ -1,10 +1,10 @@
-/** Research that reaches its cap publishes what it has and parks. It is complete only once it has gone on. */
+/** Research that reaches its budget publishes what it has and parks. It completes only after a resume. */
 import { OVER_BUDGET } from '../../domain/run/budget.js'
 import { StepFailed } from '../run/run.js'
 import type { ResearchRun } from './research-run.js'
 
-/** For a step that research can do without: at the cap it throws `StepFailed`, where it would park the run. */
-export const ON_BUDGET = { giveUpOn: (reason: string) => reason === OVER_BUDGET }
+/** Step options that throw `StepFailed` at the budget limit instead of parking the run. */
+export const FAIL_OVER_BUDGET = { giveUpOn: (reason: string) => reason === OVER_BUDGET }
 
 export const isOverBudget = (error: unknown): boolean =>
   error instanceof StepFailed && error.reason === OVER_BUDGET
@@ -15,13 +15,14 @@ export const unlessOverBudget = <Value>(work: Promise<Value>): Promise<Value | u
     throw error
   })
 
-/** Parks until the cap leaves room beyond the reserve. `state` says what the person has meanwhile. */
-export const awaitBudget = (study: ResearchRun, state: string, reserve = 0): Promise<void> =>
-  study.continuingAsNew(async () => {
-    for (const { run } = study; ;) {
+/** Parks until the budget has room beyond `reserve`. `progressNote` tells the user what is available so far. */
+export const awaitBudget = (research: ResearchRun, progressNote: string, reserve = 0): Promise<void> =>
+  research.continuingAsNew(async () => {
+    for (const { run } = research; ;) {
       const { resumes } = run
-      const cause = await run.anywhere('check the budget').checkBudget({ reserve })
-      if (!cause) return
-      if (run.resumes === resumes) await run.park({ ...cause, message: `${state} ${cause.message}` })
+      const overBudget = await run.anywhere('check the budget').checkBudget({ reserve })
+      if (!overBudget) return
+      if (run.resumes === resumes)
+        await run.park({ ...overBudget, message: `${progressNote} ${overBudget.message}` })
     }
   })

@@ -6,24 +6,24 @@ import { noticeGuessedEncodings } from './guessed-encodings.js'
 import { sourceStep } from './source-step.js'
 import type { ResearchRun } from './research-run.js'
 
-const GAPS_NAMED = 5
+const MAX_LISTED_GAPS = 5
 
-function listed(gaps: Gap[]): string {
+function describeGaps(gaps: Gap[]): string {
   const named = gaps
-    .slice(0, GAPS_NAMED)
+    .slice(0, MAX_LISTED_GAPS)
     .map(({ subject, reason }) => `${subject} (${reason.replace(/\.$/, '')})`)
   const more = gaps.length - named.length
   return `Skipped ${named.join('; ')}${more > 0 ? `; and ${count(more, 'other')}` : ''}.`
 }
 
-/** Reads the files and fetches the given pages, as they are now. With nothing to research in, the folder stays as it was. */
-export async function readSources(study: ResearchRun, pass: number): Promise<void> {
-  const { run, state } = study
+/** Reads the files and fetches the given pages. If no source is usable, fails without changing the folder. */
+export async function readSources(research: ResearchRun, pass: number): Promise<void> {
+  const { run, state } = research
   const { paths, urls, apis, databases, search } = state.sources
   updateMemo({ phase: 'reading' })
   const [local, pages, schemas] = await Promise.all([
     paths.length > 0
-      ? run.onHost('read the sources').readSources({ paths, skip: [study.at.dir], pass })
+      ? run.onHost('read the sources').readSources({ paths, skip: [research.ledgerRef.dir], pass })
       : undefined,
     Promise.all(urls.map((url) => sourceStep(run, 'fetch', url, (steps) => steps.fetchPage({ url })))),
     Promise.all(
@@ -34,21 +34,24 @@ export async function readSources(study: ResearchRun, pass: number): Promise<voi
   ])
   const gaps = [
     ...(local?.gaps ?? []),
-    ...[...pages, ...schemas].flatMap((got) => ('gap' in got ? [got.gap] : [])),
+    ...[...pages, ...schemas].flatMap((result) => ('gap' in result ? [result.gap] : [])),
   ]
   const corpus = local && local.documents > 0 ? local.corpus : undefined
   const sourceIds = [...new Set(pages.flatMap((page) => ('gap' in page ? [] : [page.sourceId])))]
-  const canAsk = search !== undefined || apis.length > 0 || schemas.some((schema) => !('gap' in schema))
+  const hasQueryableSource =
+    search !== undefined || apis.length > 0 || schemas.some((schema) => !('gap' in schema))
 
-  if (corpus === undefined && sourceIds.length === 0 && !canAsk) {
-    const why = gaps.length > 0 ? oneLine(listed(gaps), 1500) : 'None was found.'
-    throw refusal(`No source can be used. ${why} Name a readable file, folder or URL with --sources.`)
+  if (corpus === undefined && sourceIds.length === 0 && !hasQueryableSource) {
+    const why = gaps.length > 0 ? oneLine(describeGaps(gaps), 1500) : 'None was found.'
+    throw refusal(
+      `No source can be used. ${why} Name a readable file, folder or URL in \`sources\` (--sources).`,
+    )
   }
-  if (gaps.length > 0) run.notice(listed(gaps))
+  if (gaps.length > 0) run.notice(describeGaps(gaps))
   noticeGuessedEncodings(run, [
     ...(local?.guessed ?? []),
     ...pages.flatMap((page) => ('gap' in page ? [] : (page.guessed ?? []))),
   ])
   state.material = { corpus, sourceIds }
-  study.update(await run.onHost('record the sources').recordSources({ ...study.at, gaps }))
+  research.update(await run.onHost('record the sources').recordSources({ ...research.ledgerRef, gaps }))
 }

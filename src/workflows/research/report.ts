@@ -1,23 +1,23 @@
 import type { Activities } from '../../activities/index.js'
-import type { Section } from '../../activities/research/report/index.js'
+import type { WrittenSection } from '../../activities/research/report/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
 import type { Run } from '../run/run.js'
-import { ON_BUDGET, unlessOverBudget } from './budget.js'
+import { FAIL_OVER_BUDGET, unlessOverBudget } from './budget.js'
 
-/** Under a cap one at a time, so that no more than one call can overrun it. */
-async function writeEach<Part>(run: Run, parts: Part[], write: (part: Part) => Promise<Section[]>) {
+/** With a budget set, writes one part at a time, so that at most one call can overrun it. */
+async function writeEach<Part>(run: Run, parts: Part[], write: (part: Part) => Promise<WrittenSection[]>) {
   if (!isCapped(run.settings)) return (await Promise.all(parts.map(write))).flat()
-  const written: Section[] = []
+  const written: WrittenSection[] = []
   for (const part of parts) written.push(...(await write(part)))
   return written
 }
 
 /**
- * The sections, then the summary, then the files. An extractive outline has no sections.
- * `wasCut` says that the budget left a part unwritten, which is then quoted.
+ * Writes the sections, then the summary, then the files. An extractive report has no sections to write.
+ * `wasCut` means that the budget left a part unwritten, so its findings are quoted instead.
  */
 export async function writeReport(
   run: Run,
@@ -31,7 +31,7 @@ export async function writeReport(
     summary: string,
     attempt: (steps: Activities, repair?: Repair) => Promise<Proposed<string>>,
   ): Promise<string | undefined> {
-    const steps = run.anywhere(summary, ON_BUDGET)
+    const steps = run.anywhere(summary, FAIL_OVER_BUDGET)
     const head = await unlessOverBudget(repaired(run, what, (repair) => attempt(steps, repair)))
     if (head === undefined) wasCut = true
     return head

@@ -1,9 +1,9 @@
 import { workflowInfo } from '@temporalio/workflow'
-import type { At } from '../../activities/research/ledger.js'
+import type { LedgerRef } from '../../activities/research/ledger.js'
 import type { ResearchRequest } from '../../domain/research/input.js'
 import type { ResearchStatus } from '../../domain/research/ledger/index.js'
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import type { Phase } from '../../domain/research/ledger/session-json.js'
+import type { ResearchPhase } from '../../domain/research/ledger/session-json.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Question } from '../../domain/run/questions.js'
@@ -14,30 +14,31 @@ import type { Carried, RootRun } from '../run/root-run.js'
 
 export interface ResearchState {
   query: string
+  /** The ledger's status, as of the latest activity. */
   standing: ResearchStatus
   sources: SourceConfig
-  /** What this pass's tasks read, beyond what they fetch themselves. */
+  /** The sources read at the start of this pass, which all its tasks share. */
   material?: { corpus?: string; sourceIds: string[] }
-  /** The context of each continuation that waits. */
+  /** The context of each queued continuation. */
   queue: string[]
-  /** Another pass is due with no context: the brief asks for one, or failed research is taken up. */
+  /** True if another pass is due without new context: the brief requests one, or failed research is retried. */
   wantsMore: boolean
-  /** What the model has asked about the brief, and then the answer. */
+  /** The model's clarifying question about the brief, and the user's answer. */
   clarifying?: { ask: Question[]; answered?: string }
-  /** For the next planner. */
+  /** The user's notes for planning the next round. */
   notes: string[]
-  /** How the latest pass of this run ended. */
+  /** The report and response of this run's latest pass. */
   ending?: { report: NonNullable<ResearchProgress['report']>; response: string }
 }
 
-/** For a step whose input is the user's: a fault in it throws `StepFailed`, where it would park the run. */
-export const ON_BAD_INPUT = { giveUpOn: (reason: string) => reason === 'setup' }
+/** Step options that throw `StepFailed` on invalid user input instead of parking the run. */
+export const FAIL_ON_BAD_INPUT = { giveUpOn: (reason: string) => reason === 'setup' }
 
-/** The sources that only some hosts may have. */
-const filesOf = (sources?: SourceConfig): string[] =>
+/** The local paths among the sources, which only some hosts may have. */
+const localPathsOf = (sources?: SourceConfig): string[] =>
   [...(sources?.paths ?? []), ...(sources?.databases ?? [])].filter((source) => source.startsWith('/'))
 
-/** One piece of research, as its workflow holds it. The findings are in the store and the folder, never here. */
+/** The workflow's state for one research. Findings are kept in the store and the folder, never here. */
 export class ResearchRun {
   private constructor(
     readonly run: RootRun,
@@ -49,7 +50,7 @@ export class ResearchRun {
     run.standInNeeds = () => {
       // Once the files are read the store holds their text, until a continuation reads them again.
       const areRead = state.material !== undefined && state.queue.length === 0 && !state.wantsMore
-      const paths = filesOf(areRead ? { ...state.sources, paths: [] } : state.sources)
+      const paths = localPathsOf(areRead ? { ...state.sources, paths: [] } : state.sources)
       return { folder: workspace.root, paths }
     }
   }
@@ -65,12 +66,12 @@ export class ResearchRun {
     const workspace = await run.open({ workspace: out, host }, carried, {
       modelOptional: true,
       makeWorkspace,
-      paths: filesOf(sources),
+      paths: localPathsOf(sources),
     })
     if (carried) return new ResearchRun(run, input, workspace, carried.state)
 
     const { waiting, briefAsks, ...opened } = await run
-      .onHost('look at the folder', ON_BAD_INPUT)
+      .onHost('open the research folder', FAIL_ON_BAD_INPUT)
       .openResearch({
         dir: workspace.root,
         runId: workflowInfo().workflowId,
@@ -87,26 +88,30 @@ export class ResearchRun {
     return new ResearchRun(run, input, workspace, { ...opened, queue, wantsMore, notes: [] })
   }
 
-  get at(): At {
-    return { dir: this.workspace.root, revision: this.state.standing.revision }
+  get status(): ResearchStatus {
+    return this.state.standing
   }
 
-  get phase(): Phase {
-    return this.state.standing.phase
+  get ledgerRef(): LedgerRef {
+    return { dir: this.workspace.root, revision: this.status.revision }
+  }
+
+  get phase(): ResearchPhase {
+    return this.status.phase
   }
 
   get hasModel(): boolean {
     return this.run.settings.model !== undefined
   }
 
-  /** Takes what a step changed, and shows it in the memo. */
+  /** Merges an activity's result into the status, and updates the memo. */
   update(changes: Partial<ResearchStatus>, running: ReadonlySet<string> = new Set()): void {
-    this.state.standing = { ...this.state.standing, ...changes }
-    const { phase, pass, round, maxRounds, coverage, target, tasks } = this.state.standing
+    this.state.standing = { ...this.status, ...changes }
+    const { phase, pass, round, maxRounds, coverage, target, tasks } = this.status
     updateMemo({
       phase,
       research: {
-        dir: this.at.dir,
+        dir: this.ledgerRef.dir,
         pass,
         round,
         maxRounds,
@@ -129,7 +134,7 @@ export class ResearchRun {
     return this.run.continueAsNew({ out, depth, planOnly }, this.workspace, this.state)
   }
 
-  /** For work that does not change the ledger, so that a new history can simply begin it again. */
+  /** For work that does not change the ledger, and so can simply start again after continue-as-new. */
   continuingAsNew<Result>(work: () => Promise<Result>): Promise<Result> {
     return this.run.continuingAsNew(() => this.continueAsNew(), work)
   }

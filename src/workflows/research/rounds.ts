@@ -1,57 +1,63 @@
 import { condition, rootCause } from '@temporalio/workflow'
-import type { Ended } from '../../activities/research/rounds.js'
+import type { EndedTask } from '../../activities/research/rounds.js'
 import { messageOf } from '../../domain/errors.js'
-import type { Assignment } from '../../domain/research/extraction/assignment.js'
+import type { TaskAssignment } from '../../domain/research/extraction/assignment.js'
 import type { ResearchStatus } from '../../domain/research/ledger/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
-import { ON_BUDGET, unlessOverBudget } from './budget.js'
+import { FAIL_OVER_BUDGET, unlessOverBudget } from './budget.js'
 import { noticeGuessedEncodings } from './guessed-encodings.js'
 import type { ResearchRun } from './research-run.js'
 import type { TaskResult } from './task/index.js'
 
-const MAX_CONCURRENT = 24
-/** Each task at work may overrun a cap by one call. */
-const MAX_CONCURRENT_UNDER_CAP = 8
+const MAX_CONCURRENT_TASKS = 24
+/** Lower, since each running task can overrun the budget by one call. */
+const MAX_CONCURRENT_TASKS_WITH_BUDGET = 8
 
-/** False where the budget allows no plan. */
-export async function planRound(study: ResearchRun): Promise<boolean> {
-  const { run, at } = study
-  const { notes } = study.state
+/** Returns false if the budget ran out before the round was planned. */
+export async function planRound(research: ResearchRun): Promise<boolean> {
+  const { run, ledgerRef } = research
+  const { notes } = research.state
   notes.push(...run.takeNotes())
-  if (notes.length > 0 && !study.hasModel)
+  if (notes.length > 0 && !research.hasModel)
     run.notice(
       'With no model, a note only adds a search of the web or an API. To add a question, continue the research.',
     )
-  const proposal = study.hasModel
+  const proposal = research.hasModel
     ? await unlessOverBudget(
-        study.continuingAsNew(() =>
+        research.continuingAsNew(() =>
           repaired(run, 'plan', (repair) =>
-            run.anywhere('model: plan the round', ON_BUDGET).proposePlan({ ...at, repair, notes }),
+            run
+              .anywhere('model: plan the round', FAIL_OVER_BUDGET)
+              .proposePlan({ ...ledgerRef, repair, notes }),
           ),
         ),
       )
     : undefined
-  if (study.hasModel && !proposal) return false
-  study.update(await run.onHost('write the plan').planTasks({ ...at, proposal, notes }))
-  study.state.notes = []
+  if (research.hasModel && !proposal) return false
+  research.update(await run.onHost('write the plan').planTasks({ ...ledgerRef, proposal, notes }))
+  research.state.notes = []
   return true
 }
 
-/** The tasks are in priority order. One whose dependency failed still runs, with what there is. */
-function startable(tasks: ResearchStatus['tasks'], running: ReadonlySet<string>, most: number): string[] {
+/** `tasks` is in priority order. A task whose dependency failed still runs. */
+function startableTasks(
+  tasks: ResearchStatus['tasks'],
+  running: ReadonlySet<string>,
+  maxRunning: number,
+): string[] {
   const pending = tasks.filter(({ status }) => status === 'pending')
-  const unended = new Set(pending.map(({ id }) => id))
+  const pendingIds = new Set(pending.map(({ id }) => id))
   return pending
-    .filter(({ id, dependsOn = [] }) => !running.has(id) && !dependsOn.some((other) => unended.has(other)))
-    .slice(0, Math.max(0, most - running.size))
+    .filter(({ id, dependsOn = [] }) => !running.has(id) && !dependsOn.some((other) => pendingIds.has(other)))
+    .slice(0, Math.max(0, maxRunning - running.size))
     .map(({ id }) => id)
 }
 
-type Stopped = Ended & Pick<TaskResult, 'wasCut'>
+type StoppedTask = EndedTask & Pick<TaskResult, 'wasCut'>
 
-async function perform({ run, state }: ResearchRun, assignment: Assignment): Promise<Stopped> {
+async function runTask({ run, state }: ResearchRun, assignment: TaskAssignment): Promise<StoppedTask> {
   const { id, description } = assignment.task
   const input = { ...assignment, sources: state.sources, ...state.material }
   try {
@@ -69,26 +75,26 @@ async function perform({ run, state }: ResearchRun, assignment: Assignment): Pro
 }
 
 /**
- * Runs the round's tasks and measures it. When history grows long it only drains, and leaves the rest pending.
- * So it does when the budget cuts a task short, and then gives false.
+ * Runs the round's tasks and measures coverage. If the history grows long or the budget runs out, waits for
+ * the running tasks and leaves the rest pending. Returns false if the budget ran out.
  */
-export async function carryOutRound(study: ResearchRun): Promise<boolean> {
-  const { run, state } = study
+export async function runRound(research: ResearchRun): Promise<boolean> {
+  const { run } = research
   const running = new Set<string>()
-  const unrecorded: Stopped[] = []
+  const unrecorded: StoppedTask[] = []
   let hasBudget = true
 
   async function startMore(): Promise<void> {
-    const most = isCapped(run.settings) ? MAX_CONCURRENT_UNDER_CAP : MAX_CONCURRENT
-    const ids = startable(state.standing.tasks, running, most)
+    const maxRunning = isCapped(run.settings) ? MAX_CONCURRENT_TASKS_WITH_BUDGET : MAX_CONCURRENT_TASKS
+    const ids = startableTasks(research.status.tasks, running, maxRunning)
     if (ids.length === 0) return
     for (const assignment of await run
       .anywhere(`assign ${ids.join(', ')}`)
-      .assignTasks({ ...study.at, ids })) {
+      .assignTasks({ ...research.ledgerRef, ids })) {
       running.add(assignment.task.id)
-      void perform(study, assignment).then((end) => unrecorded.push(end))
+      void runTask(research, assignment).then((stoppedTask) => unrecorded.push(stoppedTask))
     }
-    study.update({}, running)
+    research.update({}, running)
   }
 
   await startMore()
@@ -101,18 +107,18 @@ export async function carryOutRound(study: ResearchRun): Promise<boolean> {
       ended.length > 0
         ? await run
             .onHost(`record ${ended.map(({ id }) => id).join(', ')}`)
-            .recordTasks({ ...study.at, ended })
+            .recordTasks({ ...research.ledgerRef, ended })
         : {}
     for (const { id } of stopped) running.delete(id)
     for (const { id, error } of ended) {
-      const task = state.standing.tasks.find((each) => each.id === id)
+      const task = research.status.tasks.find((entry) => entry.id === id)
       if (task) task.status = error === undefined ? 'completed' : 'failed'
       if (error !== undefined) run.notice(`Task ${id} failed, and the research goes on without it: ${error}`)
     }
-    study.update(recorded, running)
+    research.update(recorded, running)
     if (hasBudget && !run.historyIsLong) await startMore()
   }
-  if (state.standing.tasks.every(({ status }) => status !== 'pending'))
-    study.update(await run.onHost('measure coverage').measureRound(study.at))
+  if (research.status.tasks.every(({ status }) => status !== 'pending'))
+    research.update(await run.onHost('measure coverage').measureRound(research.ledgerRef))
   return hasBudget
 }

@@ -3,10 +3,13 @@ import type { Gap } from '../../domain/research/sources.js'
 import { oneLine } from '../../domain/text.js'
 import { StepFailed, type Run } from '../run/run.js'
 
-/** These are no fault of a source, and a person can mend them. */
-const OWN_FAULTS = ['store', 'disk_full']
+/** These failures are not the source's and the user can fix them, so they still park the run. */
+const LOCAL_FAILURES = ['store', 'disk_full']
 
-/** One step that reaches a source. Its failure is a gap: research goes on with the other sources. */
+/**
+ * Runs a step that accesses a source. A failure is returned as a gap, so that research continues with the
+ * other sources.
+ */
 export async function sourceStep<Result>(
   run: Run,
   what: Gap['what'],
@@ -14,7 +17,7 @@ export async function sourceStep<Result>(
   step: (steps: Activities) => Promise<Result>,
 ): Promise<Result | { gap: Gap }> {
   const summary = oneLine(`${what} ${subject}`, 120)
-  const policy = { giveUpOn: (reason: string) => !OWN_FAULTS.includes(reason) }
+  const policy = { giveUpOn: (reason: string) => !LOCAL_FAILURES.includes(reason) }
   try {
     // Only the host has the user's databases.
     return await step(what === 'query' ? run.onHost(summary, policy) : run.anywhere(summary, policy))

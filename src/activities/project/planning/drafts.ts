@@ -72,7 +72,7 @@ export async function takePlanProposal(
   return { faults: [] }
 }
 
-/** Writes the proposal's files if it is valid, and nothing if it is not. */
+/** Writes the proposal's files if it is valid. Otherwise writes nothing, and returns its errors in `faults`. */
 export async function writePlanDraft(
   { root, goal, head, number }: { root: string; goal: string; head: string; number: number },
   step: Step,

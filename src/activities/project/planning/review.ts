@@ -21,7 +21,10 @@ import type { Step } from '../../step/context.js'
 import { readDrafts } from './drafts.js'
 import { applyChanges, ARCHIVE_PATH, PLAN_PATH, STATE_PATH } from './files.js'
 
-/** Builds the review from the files on disk, so that it includes the user's edits. */
+/**
+ * Builds the review from the files on disk, so that it includes the user's edits. `drafts` counts the
+ * drafts so far, and `asked` the reviews of the latest.
+ */
 export async function presentProjectPlan(
   { root, drafts, asked }: { root: string; drafts: number; asked: number },
   step: Step,

@@ -8,7 +8,7 @@ import {
   statusAfter,
   type SessionOutcome,
   type SessionFailure,
-} from '../../../domain/project/session/endings.js'
+} from '../../../domain/project/session/outcome.js'
 import { findSession, withdrawalReason } from '../../../domain/project/session/rows.js'
 import { paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'

@@ -15,7 +15,7 @@ import {
   MAX_DETAIL_CHARS,
   type SessionOutcome,
   type SessionFailure,
-} from '../../../domain/project/session/endings.js'
+} from '../../../domain/project/session/outcome.js'
 import { excerpt, oneLine, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
@@ -138,7 +138,10 @@ async function checkpointLanding(
     .create({ ...landing, spans: [{ before: { tree: from, at }, after: { tree: to, at } }] })
 }
 
-/** Lands a checked tree and completes the session in one activity, so that a cancel cannot come between the two. */
+/**
+ * Lands a checked tree and completes the session in one activity, so that a cancel cannot come between the
+ * two. `clashes` lists files that changed in the workspace since the catch-up.
+ */
 export async function landSession(
   { tree, commit, ...session }: SessionStep & { tree: string; commit?: boolean },
   step: Step,

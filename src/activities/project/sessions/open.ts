@@ -3,7 +3,7 @@ import { openCtx } from '../../../adapters/project/ctx.js'
 import { updateReportStatus } from '../../../adapters/project/rows.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { contextFilesOf } from '../../../domain/project/files/brief.js'
-import { conflictFailure, type SessionFailure } from '../../../domain/project/session/endings.js'
+import { conflictFailure, type SessionFailure } from '../../../domain/project/session/outcome.js'
 import {
   sessionPrompt,
   type SessionContext,

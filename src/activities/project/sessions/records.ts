@@ -6,7 +6,7 @@ import { setRows, type SessionUpdate } from '../../../adapters/project/rows.js'
 import { WaggleError } from '../../../domain/errors.js'
 import type { ProjectPlan } from '../../../domain/project/plan/index.js'
 import { checksSchema } from '../../../domain/project/session/checks.js'
-import { sessionOutcomeSchema } from '../../../domain/project/session/endings.js'
+import { sessionOutcomeSchema } from '../../../domain/project/session/outcome.js'
 import { whyInvalid } from '../../../domain/project/session/summary.js'
 import type { Step } from '../../step/context.js'
 

@@ -21,7 +21,7 @@ import { excerpt, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { changeRows, projectRecords, readValidPlan } from './records.js'
 
-export type OpenedProject = { refused: string } | { review: Plan; goal: string } | { pinned: number }
+type OpenedProject = { refused: string } | { review: Plan; goal: string } | { pinned: number }
 
 async function readChecks(root: string, sessions: Session[]): Promise<Checks> {
   const ctx = openCtx(root)

@@ -1,43 +1,43 @@
-/** Indexes live in the process: each is built once from the store, by whichever worker first needs it. */
+/** Search indexes are cached in memory. Each worker builds one from the store when it first needs it. */
 import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { ResearchData } from '../../../adapters/research/data.js'
 import { PassageIndex } from '../../../domain/research/evidence/passage-index.js'
 import type { SourceDocument } from '../../../domain/research/sources.js'
 
-export interface IndexedCorpus {
+interface IndexedCorpus {
   index: PassageIndex
-  holds: (id: string) => boolean
+  has: (id: string) => boolean
   read: (id: string) => Promise<SourceDocument>
 }
 
-/** About 300 MB. An index that is larger than this is kept alone. */
-const CACHED_TERMS = 20_000_000
+/** About 300 MB. A larger index is still cached, but evicts all others. */
+const MAX_CACHED_TERMS = 20_000_000
 const MAX_BLOCK_MS = 50
 
 async function indexAll(documents: AsyncIterable<SourceDocument> | SourceDocument[]): Promise<PassageIndex> {
   const index = new PassageIndex()
-  let pausedAt = performance.now()
+  let yieldedAt = performance.now()
   for await (const document of documents) {
     const passages = index.add(document)
     while (!passages.next().done) {
-      if (performance.now() - pausedAt < MAX_BLOCK_MS) continue
+      if (performance.now() - yieldedAt < MAX_BLOCK_MS) continue
       await setImmediate()
-      pausedAt = performance.now()
+      yieldedAt = performance.now()
     }
   }
   return index
 }
 
 const corpora = new LRUCache<string, IndexedCorpus, () => Promise<IndexedCorpus>>({
-  maxSize: CACHED_TERMS,
-  sizeCalculation: ({ index }) => Math.min(index.totalLength + 1, CACHED_TERMS),
+  maxSize: MAX_CACHED_TERMS,
+  sizeCalculation: ({ index }) => Math.min(index.totalLength + 1, MAX_CACHED_TERMS),
   ignoreFetchAbort: true,
-  fetchMethod: (_place, _stale, { context: build }) => build(),
+  fetchMethod: (_key, _stale, { context: build }) => build(),
 })
 
-/** Tasks that ask at the same moment wait for the same build. */
-export function corpusShelf(data: ResearchData, corpus: string): Promise<IndexedCorpus> {
+/** Concurrent callers share one build. */
+export function indexLocalCorpus(data: ResearchData, corpus: string): Promise<IndexedCorpus> {
   async function build(): Promise<IndexedCorpus> {
     const { batches } = await data.corpus(corpus).require()
     const ids = new Set(batches.flatMap((batch) => batch.ids))
@@ -46,19 +46,19 @@ export function corpusShelf(data: ResearchData, corpus: string): Promise<Indexed
     }
     return {
       index: await indexAll(documents()),
-      holds: (id) => ids.has(id),
+      has: (id) => ids.has(id),
       read: async (id) => (await data.readFrom(batches, id)) ?? data.readDocument(id),
     }
   }
   return corpora.forceFetch(data.locate(`corpora/${corpus}`), { context: build })
 }
 
-/** The few pages and tables that one task fetched. */
-export async function fetchedShelf(data: ResearchData, ids: string[]): Promise<IndexedCorpus> {
+/** Indexes the few pages and tables that one task fetched. Not cached. */
+export async function indexFetched(data: ResearchData, ids: string[]): Promise<IndexedCorpus> {
   const documents = await Promise.all(ids.map(data.readDocument))
   return {
     index: await indexAll(documents),
-    holds: (id) => ids.includes(id),
+    has: (id) => ids.includes(id),
     read: async (id) => documents.find((document) => document.id === id) ?? data.readDocument(id),
   }
 }

@@ -9,17 +9,17 @@ import type { AnswersInput, Passage, RetrieveInput } from './search.js'
 
 export type { Passage }
 
-export interface ReadInput {
+interface ReadSourcesInput {
   paths: string[]
-  /** Folders that are no sources, such as the one that the report goes to. */
+  /** Folders to exclude, such as the report's output folder. */
   skip: string[]
   pass: number
 }
 
-const BATCH_CHARACTERS = 1_000_000
+const BATCH_CHARS = 1_000_000
 /** The index of this much text takes about a gigabyte. */
-const CORPUS_CHARACTERS = 300_000_000
-const LISTED_GAPS = 200
+const MAX_CORPUS_CHARS = 300_000_000
+const MAX_LISTED_GAPS = 200
 
 const skipped = (subject: string, reason: string): Gap => ({
   kind: 'skipped',
@@ -28,26 +28,29 @@ const skipped = (subject: string, reason: string): Gap => ({
   reason,
 })
 
-function capped(gaps: Gap[]): Gap[] {
-  const more = gaps.length - LISTED_GAPS
+function truncateGaps(gaps: Gap[]): Gap[] {
+  const more = gaps.length - MAX_LISTED_GAPS
   if (more <= 0) return gaps
-  return [...gaps.slice(0, LISTED_GAPS), skipped(`${more} more`, `Only the first ${LISTED_GAPS} are listed.`)]
+  return [
+    ...gaps.slice(0, MAX_LISTED_GAPS),
+    skipped(`${more} more`, `Only the first ${MAX_LISTED_GAPS} are listed.`),
+  ]
 }
 
-async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
+async function storeCorpus({ paths, skip }: ReadSourcesInput, step: Step) {
   const { writeBatch } = researchData(step.store, step.uid)
   const { files, gaps } = await listLocalFiles(paths, { skip })
   const batches: Batch[] = []
   const guessed: GuessedEncoding[] = []
   const seen = new Set<string>()
-  let waiting: SourceDocument[] = []
-  let characters = 0
-  let stored = 0
+  let batch: SourceDocument[] = []
+  let totalChars = 0
+  let storedChars = 0
   for (const [done, file] of files.entries()) {
     await setImmediate()
     step.signal.throwIfAborted()
-    if (characters >= CORPUS_CHARACTERS) {
-      const reason = `The sources hold over ${CORPUS_CHARACTERS / 1e6} million characters. Name fewer.`
+    if (totalChars >= MAX_CORPUS_CHARS) {
+      const reason = `The sources hold over ${MAX_CORPUS_CHARS / 1e6} million characters. Name fewer.`
       gaps.unshift(skipped(`${files.length - done} files, from ${file} on`, reason))
       break
     }
@@ -57,21 +60,21 @@ async function storeCorpus({ paths, skip }: ReadInput, step: Step) {
       seen.add(read.id)
       const { guessedEncoding: encoding, ...document } = read
       if (encoding) guessed.push({ location: file, encoding })
-      waiting.push({ ...document, ...redacted(document, step.redact), title: step.redact(read.title) })
-      characters += read.text.length
+      batch.push({ ...document, ...redacted(document, step.redact), title: step.redact(read.title) })
+      totalChars += read.text.length
     }
-    if (characters - stored < BATCH_CHARACTERS) continue
-    batches.push(await writeBatch(waiting))
-    waiting = []
-    stored = characters
+    if (totalChars - storedChars < BATCH_CHARS) continue
+    batches.push(await writeBatch(batch))
+    batch = []
+    storedChars = totalChars
   }
-  if (waiting.length > 0) batches.push(await writeBatch(waiting))
-  return { batches, gaps: capped(gaps), guessed }
+  if (batch.length > 0) batches.push(await writeBatch(batch))
+  return { batches, gaps: truncateGaps(gaps), guessed }
 }
 
-/** Stores the text of the local files, as they are now. Files with the same text are one source. */
+/** Stores the current text of the local files. Files with identical text count as one source. */
 export async function readSources(
-  input: ReadInput,
+  input: ReadSourcesInput,
   step: Step,
 ): Promise<{ corpus: string; documents: number; gaps: Gap[]; guessed?: GuessedEncoding[] }> {
   const corpus = `pass-${input.pass}`
@@ -81,13 +84,13 @@ export async function readSources(
   return { corpus, documents: batches.flatMap(({ ids }) => ids).length, gaps, guessed }
 }
 
-/** Its stemmers are large, and only research needs them. */
+/** Loaded lazily, since its stemmers are large and only research needs them. */
 const loadSearch = () => import('./search.js')
 
 /** The best passages for the queries, from the corpus and the fetched sources together. */
 export const retrieve = async (step: Step, input: RetrieveInput): Promise<Passage[]> =>
   (await loadSearch()).retrieve(step, input)
 
-/** Findings without a model: for each of the task's questions, the sentences that answer it, if any do. */
+/** Extracts findings without a model: for each of the task's questions, the sentences that answer it, if any. */
 export const quoteAnswers = async (step: Step, input: AnswersInput): Promise<Finding[]> =>
   (await loadSearch()).quoteAnswers(step, input)

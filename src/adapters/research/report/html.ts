@@ -3,9 +3,9 @@ import type {
   Block,
   Cell,
   Citation,
-  Line,
-  Part,
-  Report,
+  CitedText,
+  ReportPart,
+  ResearchReport,
 } from '../../../domain/research/report/document.js'
 import { oneLine } from '../../../domain/text.js'
 import { markup, type Markup } from './markup.js'
@@ -19,7 +19,7 @@ function mark({ number, quote, title, place }: Citation): Markup {
   return markup`<span class="cite">&#8288;<a href="#source-${number}">${number}</a>${tip}</span>`
 }
 
-const line = ({ text, cites = [] }: Line): Markup => markup`${text}${cites.map(mark)}`
+const line = ({ text, cites = [] }: CitedText): Markup => markup`${text}${cites.map(mark)}`
 
 function cell(content: Cell, numeric = false): Markup {
   const meter =
@@ -73,7 +73,7 @@ function block(content: Block): Markup {
   }
 }
 
-const part = (id: string, { title, blocks }: Part): Markup =>
+const part = (id: string, { title, blocks }: ReportPart): Markup =>
   markup`<section id="${id}"><h2>${title}</h2>\n${blocks.map((content) => markup`${block(content)}\n`)}</section>\n`
 
 function source({ number, title, place, url, quote }: Citation): Markup {
@@ -82,7 +82,7 @@ function source({ number, title, place, url, quote }: Citation): Markup {
 }
 
 /** A single file with no scripts and no external resources. */
-export function renderHtml(report: Report): string {
+export function renderHtml(report: ResearchReport): string {
   const { language = '', labels, title, date, method, facts, summary, parts, citations } = report
   const hasSources = citations.length > 0
   return markup`<!doctype html>

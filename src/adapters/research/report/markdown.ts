@@ -1,4 +1,10 @@
-import type { Block, Citation, Line, Part, Report } from '../../../domain/research/report/document.js'
+import type {
+  Block,
+  Citation,
+  CitedText,
+  ReportPart,
+  ResearchReport,
+} from '../../../domain/research/report/document.js'
 import { paragraphs } from '../../../domain/text.js'
 
 /** One line that GitHub's Markdown reads as text. It escapes no more than it must, as people read the file raw too. */
@@ -12,7 +18,7 @@ function text(raw: string): string {
 }
 
 const marks = (cites: Citation[] = []): string => cites.map(({ number }) => `[${number}]`).join('')
-const line = (content: Line): string => `${text(content.text)} ${marks(content.cites)}`.trim()
+const line = (content: CitedText): string => `${text(content.text)} ${marks(content.cites)}`.trim()
 const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
 const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ $/gm, '')
 
@@ -42,7 +48,7 @@ function block(content: Block): string {
   }
 }
 
-const part = ({ title, blocks }: Part): string => paragraphs(`## ${text(title)}`, ...blocks.map(block))
+const part = ({ title, blocks }: ReportPart): string => paragraphs(`## ${text(title)}`, ...blocks.map(block))
 
 function source({ number, title, place, url, quote }: Citation): string {
   const name = text(title) || text(place)
@@ -51,7 +57,7 @@ function source({ number, title, place, url, quote }: Citation): string {
   return `${marker}${linked} — ${text(place)}\n${' '.repeat(marker.length)}> ${text(quote)}`
 }
 
-export function renderMarkdown(report: Report): string {
+export function renderMarkdown(report: ResearchReport): string {
   const { labels, title, date, facts, method, summary, parts, citations } = report
   const body = paragraphs(
     `# ${text(title)}`,

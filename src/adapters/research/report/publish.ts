@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { ReportInput } from '../../../domain/research/report/input.js'
 import { dataTables } from '../../../domain/research/report/aggregate.js'
-import type { Report } from '../../../domain/research/report/document.js'
+import type { ResearchReport } from '../../../domain/research/report/document.js'
 import { faultPoint } from '../../fault-points.js'
 import { createAtomically, unlessMissing, writeAtomically } from '../../fs/atomic.js'
 import { requireWorkspace } from '../../workspace/folders.js'
@@ -12,7 +12,7 @@ import { renderMarkdown } from './markdown.js'
 
 /** Writes DIR/output, and is safe to retry. The nth continuation keeps the previous report as report-n. */
 export async function publish(
-  report: Report,
+  report: ResearchReport,
   { brief, findings }: ReportInput,
   { dir, pass }: { dir: string; pass: number },
 ): Promise<{ markdown: string; html: string }> {

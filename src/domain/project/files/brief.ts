@@ -14,7 +14,7 @@ import {
   titleKey,
 } from '../markdown.js'
 
-export interface BriefContent {
+interface BriefContent {
   name: string
   phase?: string
   created?: string

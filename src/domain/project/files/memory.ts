@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { clip, paragraphs, plainText } from '../../text.js'
 import { asPhrase, bullets, linesOf } from '../markdown.js'
 
-export interface FolderFacts {
+interface FolderFacts {
   name: string
   /** The top-level entries. Folder names end with a slash. */
   entries: string[]

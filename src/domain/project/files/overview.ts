@@ -1,7 +1,7 @@
 import { paragraphs } from '../../text.js'
 import { asPhrase, asProse, bullets } from '../markdown.js'
 
-export interface PhaseOverview {
+interface PhaseOverview {
   id: string | number
   name: string
   purpose: string

@@ -12,7 +12,7 @@ const TITLES = {
 type ReportField = keyof typeof TITLES
 const FIELDS = Object.keys(TITLES) as ReportField[]
 
-export type ReportSections = Partial<Record<ReportField, string>>
+type ReportSections = Partial<Record<ReportField, string>>
 
 export interface SessionReport extends ReportSections {
   name: string

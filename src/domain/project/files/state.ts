@@ -1,7 +1,7 @@
 /** .ctx/state.md, where a field is a `Mode: idle` line, or a heading with its value under it. */
 import { asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey, type Line } from '../markdown.js'
 
-export type ProjectMode = 'idle' | 'planning' | 'executing' | 'recovering' | 'waiting'
+type ProjectMode = 'idle' | 'planning' | 'executing' | 'recovering' | 'waiting'
 
 const LABELS = {
   mode: 'Mode',

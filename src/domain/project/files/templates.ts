@@ -1,5 +1,5 @@
 export const SESSION_TYPES = ['feature', 'bugfix', 'refactor', 'research'] as const
-export type SessionType = (typeof SESSION_TYPES)[number]
+type SessionType = (typeof SESSION_TYPES)[number]
 export type Templates = Record<SessionType, string>
 
 function template(kind: string, extraSections: Record<string, string>): string {

@@ -8,14 +8,14 @@ export interface Span {
   start: number
 }
 
-export interface Line extends Span {
+export interface PlanLine extends Span {
   number: number
   /** Inside a code fence or an HTML comment. */
   hidden: boolean
   heading?: Heading
 }
 
-export type Edit = [old: Span, text: string]
+export type TextEdit = [old: Span, text: string]
 
 export const endOf = ({ start, text }: Span): number => start + text.length
 
@@ -25,7 +25,7 @@ export function trimmed({ text, start }: Span): Span {
 }
 
 /** The lines that are not blank, without their ends, and the line of a fence or comment that is left open. */
-export function linesOf(text: string): { lines: Line[]; unclosed?: number } {
+export function linesOf(text: string): { lines: PlanLine[]; unclosed?: number } {
   const scanned = scanMarkdown(text, { comments: 'multiline', ignoreOuterFence: true, planHeadings: true })
   const lines = scanned.lines
     .filter((line) => line.text.trim() !== '')
@@ -79,7 +79,7 @@ export const asCell = (text: string): string => oneLine(text).replace(/[\\|*`]/g
 export const quoted = (text: string): string =>
   `"${oneLine(text.slice(0, 100))}${text.length > 100 ? '…' : ''}"`
 
-export function applyEdits(text: string, edits: Edit[]): string {
+export function applyEdits(text: string, edits: TextEdit[]): string {
   let result = ''
   let from = 0
   for (const [old, replacement] of edits.toSorted(([a], [b]) => a.start - b.start)) {

@@ -12,7 +12,7 @@ export const PLAN_STATUSES = ['active', 'completed', 'abandoned'] as const
 
 export type SessionStatus = (typeof SESSION_STATUSES)[number]
 export type PhaseStatus = (typeof PHASE_STATUSES)[number]
-export type PlanStatus = (typeof PLAN_STATUSES)[number]
+type PlanStatus = (typeof PLAN_STATUSES)[number]
 
 export const MAX_SESSIONS = 25_000
 export const MAX_PLAN_BYTES = 8_000_000

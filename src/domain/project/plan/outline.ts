@@ -1,5 +1,5 @@
 // Locates the headings, fields and tables in a plan's text. read.ts interprets them.
-import { cellsOf, fold, linesOf, plain, trimmed, type Line, type Span } from './markdown.js'
+import { cellsOf, fold, linesOf, plain, trimmed, type PlanLine, type Span } from './markdown.js'
 import { MAX_SESSIONS, type SessionCounts, type PlanProblems } from './model.js'
 import { headerOf, rowsOf, type TableRow } from './tables.js'
 
@@ -94,10 +94,10 @@ export function outlineOf(text: string): PlanOutline {
   return outline
 }
 
-type SectionWithLines = PlanSection & { lines: Line[] }
+type SectionWithLines = PlanSection & { lines: PlanLine[] }
 
 /** What comes before the first heading, then each heading with its lines. */
-function sectionsOf(lines: Line[]): [SectionWithLines, ...SectionWithLines[]] {
+function sectionsOf(lines: PlanLine[]): [SectionWithLines, ...SectionWithLines[]] {
   let section: SectionWithLines = { title: '', level: 0, line: 1, rows: [], lines: [] }
   const sections: [SectionWithLines, ...SectionWithLines[]] = [section]
   for (const line of lines) {
@@ -108,7 +108,7 @@ function sectionsOf(lines: Line[]): [SectionWithLines, ...SectionWithLines[]] {
   return sections
 }
 
-function fieldOf({ text, start, number }: Line): { name: string; value: PlanField } | undefined {
+function fieldOf({ text, start, number }: PlanLine): { name: string; value: PlanField } | undefined {
   const match = /^[\s*_+-]*([a-z][a-z *_]{0,20}):(?:[*_]+(?=\s))?/i.exec(text)
   if (!match?.[1]) return undefined
   const { length } = match[0]

@@ -22,7 +22,7 @@ interface PhaseScope extends Listing {
   byNumber: Map<number, Session[]>
 }
 
-type Target = { scope: PhaseScope; session?: Session } | { problem: string }
+type ResolvedReference = { scope: PhaseScope; session?: Session } | { problem: string }
 
 export function referencesIn(row: TableRow): string[] {
   return plain(cellOf(row, 'needs')?.text.trim() ?? '')
@@ -81,7 +81,7 @@ export function keepFirst<Key, Value>(map: Map<Key, Value>, key: Key, value: Val
   return kept
 }
 
-function resolver(scopes: PhaseScope[]): (reference: string, ownPhase: PhaseScope) => Target {
+function resolver(scopes: PhaseScope[]): (reference: string, ownPhase: PhaseScope) => ResolvedReference {
   const phases = new Map<string, PhaseScope>()
   for (const scope of scopes) keepFirst(phases, fold(phaseKey(scope.phase.id)), scope)
   for (const scope of scopes) keepFirst(phases, fold(phaseKey(scope.phase.name)), scope)
@@ -94,7 +94,7 @@ function resolver(scopes: PhaseScope[]): (reference: string, ownPhase: PhaseScop
   const suggest = suggester()
   const findPhase = (name: string) => phases.get(name.replace(/^phase(?=\d)/, 'phase-'))
 
-  function findIn(scope: PhaseScope, name: string, ownPhase: PhaseScope): Target {
+  function findIn(scope: PhaseScope, name: string, ownPhase: PhaseScope): ResolvedReference {
     const number = numberIn(name) ?? NaN
     const named = scope.byName.get(name)
     const [session, duplicate] = named ? [named] : (scope.byNumber.get(number) ?? [])

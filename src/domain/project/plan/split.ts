@@ -1,7 +1,7 @@
 import { WaggleError } from '../../errors.js'
 import { graphText } from './draw.js'
 import { oneLine } from '../../text.js'
-import { applyEdits, asCell, fold, type Edit } from './markdown.js'
+import { applyEdits, asCell, fold, type TextEdit } from './markdown.js'
 import { phaseKey, sessionKey, type ProjectPlan, type Session } from './model.js'
 import { readPlan, parsePlan } from './read.js'
 import { numberIn, referencesIn } from './references.js'
@@ -53,7 +53,7 @@ export function splitSession(text: string, key: string, parts: SessionPart[]): s
     referencesIn(other).some(
       (reference) => numberIn(fold(reference.slice(reference.indexOf('/') + 1))) !== undefined,
     )
-  const dependantEdits = entries.flatMap((entry): Edit[] => {
+  const dependantEdits = entries.flatMap((entry): TextEdit[] => {
     const { needs } = entry.session
     const cell = cellOf(entry.row, 'needs')
     if (!cell || entry.row === row || !(needs.includes(key) || usesRowNumbers(entry.row, entry.session)))
@@ -99,7 +99,7 @@ function copyRow(
   row: TableRow,
   values: { name: string; status: string; needs: string; number?: string },
 ): string {
-  const edits = (['number', 'name', 'status', 'needs'] as const).flatMap((column): Edit[] => {
+  const edits = (['number', 'name', 'status', 'needs'] as const).flatMap((column): TextEdit[] => {
     const [cell, value] = [cellOf(row, column), values[column]]
     if (cell && value !== undefined)
       return [replaceCell({ ...cell, start: cell.start - row.line.start }, value)]

@@ -1,7 +1,7 @@
 /** The limit for one plan. Without it, many unknown names among many sessions take quadratic time. */
 const MAX_COMPARISONS = 300_000
 
-export type Suggest = <Value>(word: string, known: Map<string, Value>) => Value | undefined
+type Suggest = <Value>(word: string, known: Map<string, Value>) => Value | undefined
 
 /** Finds the value whose key is a typo or two away from a word. */
 export function suggester(): Suggest {

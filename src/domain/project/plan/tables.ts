@@ -1,5 +1,5 @@
 // Recognizes session tables and reads their rows.
-import { cellsOf, fold, isRule, plain, type Line, type Span } from './markdown.js'
+import { cellsOf, fold, isRule, plain, type PlanLine, type Span } from './markdown.js'
 import type { PlanProblems } from './model.js'
 
 const COLUMNS = {
@@ -18,7 +18,7 @@ interface TableHeader {
 }
 
 export interface TableRow {
-  line: Line
+  line: PlanLine
   header: TableHeader
   cells: Span[]
 }
@@ -47,14 +47,14 @@ export function headerOf(cells: Span[]): TableHeader | undefined {
 
 /** The session rows in these lines. Stops at `maxRows + 1`. Inside a phase, `phaseRows` has its rows so far. */
 export function rowsOf(
-  lines: Line[],
+  lines: PlanLine[],
   phaseRows: TableRow[] | undefined,
   maxRows: number,
   problems: PlanProblems,
 ): TableRow[] {
   const rows: TableRow[] = []
   let header: TableHeader | undefined
-  let hiddenTable: Line | undefined
+  let hiddenTable: PlanLine | undefined
   let previous = 0
   for (const [index, line] of lines.entries()) {
     const cells = cellsOf(line)

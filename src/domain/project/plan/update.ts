@@ -1,7 +1,7 @@
 // Each update takes the plan's text and returns it with as few bytes changed as possible.
 import { commands } from '../../commands.js'
 import { WaggleError } from '../../errors.js'
-import { applyEdits, endOf, linesOf, quoted, trimmed, type Edit, type Span } from './markdown.js'
+import { applyEdits, endOf, linesOf, quoted, trimmed, type TextEdit, type Span } from './markdown.js'
 import { PHASE_STATUSES, PLAN_STATUSES, SESSION_STATUSES, type SessionStatus } from './model.js'
 import type { PlanField } from './outline.js'
 import type { PhaseListing } from './phases.js'
@@ -68,12 +68,12 @@ export function summaryEdits(
   { phase, section }: PhaseListing,
   key: string,
   rows: { status: SessionStatus }[],
-): Edit[] {
+): TextEdit[] {
   const after = (sessions: typeof plan.sessions) => [
     ...sessions.filter((session) => session.key !== key),
     ...rows,
   ]
-  const edits: Edit[] = []
+  const edits: TextEdit[] = []
   function updateStatus(field: PlanField | undefined, known: readonly string[], status: string) {
     if (field && parseStatus(known, field.text) !== status)
       edits.push([field, keepEmphasis(field.text, status)])
@@ -103,7 +103,7 @@ function isAligned(row: TableRow): boolean {
 }
 
 /** New text for a cell. A padded cell keeps its width if the text fits. */
-export function replaceCell(cell: Span, text: string, padded = cell.text.endsWith('  ')): Edit {
+export function replaceCell(cell: Span, text: string, padded = cell.text.endsWith('  ')): TextEdit {
   const content = trimmed(cell)
   if (content.text === '') return [cell, ` ${text} `.padEnd(cell.text.length)]
   const before = cell.text.slice(0, content.start - cell.start)

@@ -43,7 +43,7 @@ export const diagnosisSchema = z.object({
 })
 type Diagnosis = z.infer<typeof diagnosisSchema>
 
-/** The change that a person is shown, and that is applied if they approve. */
+/** The change that the user is shown, and that is applied if they approve. */
 export const remedySchema = z.object({
   diagnosis: z.string(),
   action: actionSchema,

@@ -25,7 +25,7 @@ function dependantsOf({ key, planText }: Evidence): string {
   return keys.slice(0, MAX_LISTED).join(', ') + more
 }
 
-export interface RevisionRequest {
+interface RevisionRequest {
   /** The proposal that the user asked to revise. */
   last: string
   notes: string[]

@@ -1,6 +1,6 @@
 import { noteFromUser } from '../../agent/prompts.js'
 import { excerpt, paragraphs } from '../../text.js'
-import type { SessionFailure } from './endings.js'
+import type { SessionFailure } from './outcome.js'
 
 const MAX_DOCUMENT_CHARS = 16_000
 const MAX_GROUP_CHARS = 48_000

@@ -2,7 +2,7 @@
 import { planTable, type ProjectPlan, type Session } from '../plan/index.js'
 import type { ProjectProgress } from '../progress.js'
 import type { StateChange } from '../files/state.js'
-import { isOpen } from './endings.js'
+import { isOpen } from './outcome.js'
 
 const MAX_TABLE_CHARS = 4000
 

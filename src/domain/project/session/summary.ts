@@ -3,7 +3,7 @@ import { commands } from '../../commands.js'
 import { withNext } from '../../errors.js'
 import { count, oneLine } from '../../text.js'
 import { blockersOf, labelOf, type ProjectPlan, type Session } from '../plan/index.js'
-import { isOpen, type SessionOutcome } from './endings.js'
+import { isOpen, type SessionOutcome } from './outcome.js'
 
 const MAX_LINES = 25
 const MAX_NAMES = 10

@@ -1,9 +1,9 @@
-/** Turns what the user asks for afterwards into flagged scope items. */
+/** Turns a request for more research into scope items that are flagged for the next pass. */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
-import { ITEM_TYPES, LIMITS, type Brief } from './index.js'
+import { ITEM_TYPES, BRIEF_LIMITS, type Brief } from './index.js'
 import { oneOf } from '../depth.js'
-import { applyChanges, changesIn, type Change } from './from-rules.js'
+import { applyChanges, scopeChangesIn, type ScopeChange } from './from-rules.js'
 
 const MAX_CHANGES = 8
 
@@ -20,9 +20,9 @@ export const continuationProposalSchema = z.object({
 })
 export type ContinuationProposal = z.infer<typeof continuationProposalSchema>
 
-function acceptChanges(brief: Brief, { changes }: ContinuationProposal): Change[] {
-  const accepted = changes.flatMap(({ scope_item_id, topic, type, questions: asked }) => {
-    const questions = asked.map((question) => oneLine(question, LIMITS.characters)).filter(Boolean)
+function acceptChanges(brief: Brief, { changes }: ContinuationProposal): ScopeChange[] {
+  const accepted = changes.flatMap(({ scope_item_id, topic, type, questions: proposed }) => {
+    const questions = proposed.map((question) => oneLine(question, BRIEF_LIMITS.characters)).filter(Boolean)
     const [first] = questions
     if (first === undefined) return []
     const item = brief.scope_items.find(({ id }) => id.toLowerCase() === scope_item_id.trim().toLowerCase())
@@ -38,18 +38,21 @@ function acceptChanges(brief: Brief, { changes }: ContinuationProposal): Change[
   return accepted.slice(0, MAX_CHANGES)
 }
 
-const addsQuestion = (brief: Brief, { id, questions }: Change) =>
+const addsQuestion = (brief: Brief, { id, questions }: ScopeChange) =>
   questions.some(
     (question) => !brief.scope_items.find((item) => item.id === id)?.questions.includes(question),
   )
 
-export function continuationFaults(proposal: ContinuationProposal, brief: Brief): string[] {
+export function continuationProblems(proposal: ContinuationProposal, brief: Brief): string[] {
   return acceptChanges(brief, proposal).some((change) => addsQuestion(brief, change))
     ? []
     : ['No change has a new question. Turn the request into at least one question that the brief lacks.']
 }
 
-/** Clears the last continuation's flags and flags at least one item: by rule, where no proposal adds a question. */
+/**
+ * Clears the previous continuation's flags and flags at least one item. Falls back to rules if the proposal
+ * adds no question.
+ */
 export function continueBrief(brief: Brief, context: string, proposal?: ContinuationProposal): Brief {
   const scope_items = brief.scope_items.map(
     ({ updated_in_continuation, added_in_continuation, continuation_reason, ...item }) => item,
@@ -59,7 +62,7 @@ export function continueBrief(brief: Brief, context: string, proposal?: Continua
     : []
   return applyChanges(
     { ...brief, scope_items, is_continuation: true },
-    proposed.length > 0 ? proposed : changesIn(context, brief),
+    proposed.length > 0 ? proposed : scopeChangesIn(context, brief),
     (change) => ({
       [`${change}_in_continuation`]: true,
       continuation_reason: `additional_context asked: ${oneLine(context, 300)}`,

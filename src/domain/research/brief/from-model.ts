@@ -1,4 +1,4 @@
-/** A model's brief, and what code accepts of it. */
+/** Validates a brief that a model proposes. */
 import { z } from 'zod'
 import { describeIssues } from '../../errors.js'
 import type { Question } from '../../run/questions.js'
@@ -7,7 +7,7 @@ import { briefSchema, ITEM_TYPES, PRIORITIES, type Brief } from './index.js'
 import { oneOf } from '../depth.js'
 import { detectLanguage } from '../language.js'
 
-/** Each item costs several model calls, so a model may not spend what a person's own brief may. */
+/** Lower than the limits on a user's own brief, since each item costs several model calls. */
 export const MAX_PROPOSED = { items: 8, questions: 6 }
 
 const itemSchema = z.object({
@@ -25,38 +25,41 @@ export const briefProposalSchema = z.object({
   ask_user: z.string().nullish(),
   options: z.array(z.string()).optional(),
 })
-export type BriefProposal = z.infer<typeof briefProposalSchema>
+type BriefProposal = z.infer<typeof briefProposalSchema>
 
 export const revisionProposalSchema = z.object({
   goal: z.string(),
   scope_items: z.array(z.object({ id: z.string().optional(), ...itemSchema.shape })),
 })
-export type RevisionProposal = z.infer<typeof revisionProposalSchema>
+type RevisionProposal = z.infer<typeof revisionProposalSchema>
 
 interface Checked<Value> {
   value?: Value
   faults: string[]
 }
 
-function checked(brief: object): Checked<Brief> {
+function validateBrief(brief: object): Checked<Brief> {
   const parsed = briefSchema.safeParse(brief)
   return parsed.success ? { value: parsed.data, faults: [] } : { faults: [describeIssues(parsed.error)] }
 }
 
-/** A brief, or what to ask the user first. With `mayAsk` false, as after an answer, only a brief will do. */
+/**
+ * Returns a brief, or a question to ask the user first. If `mayAsk` is false, as after an answer, only a
+ * brief is valid.
+ */
 export function checkBrief(
   { goal, language = '', scope_items, ambiguous, ask_user, options = [] }: BriefProposal,
   { question, mayAsk }: { question: string; mayAsk: boolean },
 ): Checked<{ brief: Brief } | { ask: Question[] }> {
   const ask = oneLine(ask_user ?? '', 1000)
-  // Small models fill in every field, so the question alone does not show that one means to ask.
+  // Small models fill in every field, so `ask_user` alone does not show that the model means to ask.
   if (mayAsk && ask !== '' && (ambiguous === true || scope_items.length === 0)) {
     const choices = options.map((option) => oneLine(option, 200)).filter(Boolean)
     return { value: { ask: [{ question: ask, options: choices.slice(0, 6) }] }, faults: [] }
   }
-  const { value, faults } = checked({
+  const { value, faults } = validateBrief({
     goal,
-    // They also say "en" of any text.
+    // Small models also answer "en" for any text, so detect the language in that case.
     language: /^(?!en)[a-z]{2}$/.test(language) ? language : detectLanguage(question),
     scope_items: scope_items
       .slice(0, MAX_PROPOSED.items)
@@ -65,14 +68,14 @@ export function checkBrief(
   return { value: value && { brief: value }, faults }
 }
 
-/** The revised brief. Items that stay keep their ids and whatever fields the model was not shown. */
+/** The revised brief. Items that remain keep their ids, and any fields that the model was not shown. */
 export function checkRevision({ goal, scope_items }: RevisionProposal, brief: Brief): Checked<Brief> {
-  const unclaimed = new Set(brief.scope_items)
+  const unmatched = new Set(brief.scope_items)
   const items = scope_items.map(({ id, ...item }) => {
     const old =
-      [...unclaimed].find((old) => old.topic === item.topic) ?? [...unclaimed].find((old) => old.id === id)
-    if (old) unclaimed.delete(old)
+      [...unmatched].find((old) => old.topic === item.topic) ?? [...unmatched].find((old) => old.id === id)
+    if (old) unmatched.delete(old)
     return { ...old, ...item }
   })
-  return checked({ ...brief, goal, scope_items: items })
+  return validateBrief({ ...brief, goal, scope_items: items })
 }

@@ -1,6 +1,6 @@
-/** Briefs made and changed by rule, for research with no model. */
+/** Creates and changes briefs by rules, for research with no model. */
 import { oneLine, plainText } from '../../text.js'
-import { LIMITS, parseBrief, PRIORITIES, type Brief, type ScopeItem } from './index.js'
+import { BRIEF_LIMITS, parseBrief, PRIORITIES, type Brief, type ScopeItem } from './index.js'
 import { keywords } from '../language.js'
 
 const BULLET = /^\s*(?:[-*•]|\d{1,3}[.)])\s+/
@@ -8,19 +8,19 @@ const BETWEEN_QUESTIONS = /(?<=[^\s?][?؟])\s+|(?<=？)|\n(?=\s*(?:[-*•]|\d{1,
 const ASKS_FOR_FIGURES =
   /\b(how (many|much)|costs?|prices?|percent(age)?|statistics|wie ?viele?|kostet|combien|cuánt[oa]s?|quant[oiae]s?)\b|多少|いくら|いくつ/iu
 
-/** The questions in a text, parted at question marks and list items. A list's lead-in is not one. */
+/** Splits a text into questions at question marks and list items. The line that introduces a list is dropped. */
 export function splitQuestions(text: string): string[] {
   const parts = plainText(text)
     .split(BETWEEN_QUESTIONS)
-    .map((part) => oneLine(part.replace(BULLET, ''), LIMITS.characters))
+    .map((part) => oneLine(part.replace(BULLET, ''), BRIEF_LIMITS.characters))
     .filter((part) => /[\p{L}\p{N}]/u.test(part) && !/[:：]$/.test(part))
-  return parts.length > 0 ? [...new Set(parts)] : [oneLine(text, LIMITS.characters)]
+  return parts.length > 0 ? [...new Set(parts)] : [oneLine(text, BRIEF_LIMITS.characters)]
 }
 
 /** A change to a brief: more questions for the item with this id, or a new item. */
-export type Change = Pick<ScopeItem, 'topic' | 'type' | 'questions'> & { id?: string }
+export type ScopeChange = Pick<ScopeItem, 'topic' | 'type' | 'questions'> & { id?: string }
 
-function itemFor(question: string): Change {
+function itemFor(question: string): ScopeChange {
   return {
     topic: oneLine(question, 200),
     type: ASKS_FOR_FIGURES.test(question) ? 'both' : 'research',
@@ -31,26 +31,36 @@ function itemFor(question: string): Change {
 /** One item for each question in the text. */
 export function briefFromQuestion(question: string): Brief {
   return parseBrief(
-    { goal: oneLine(question, LIMITS.characters), scope_items: splitQuestions(question).map(itemFor) },
+    { goal: oneLine(question, BRIEF_LIMITS.characters), scope_items: splitQuestions(question).map(itemFor) },
     'question',
   )
 }
 
-/** The one item that a text names: by its id, or by at least half of the words that set its topic apart from the goal. */
+/**
+ * The item that a text refers to, if exactly one: by its id, or by at least half of its topic's words that
+ * are not in the goal.
+ */
 function itemNamedIn(text: string, brief: Brief): ScopeItem | undefined {
   const stems = (source: string) =>
     keywords(source, brief.language).map((word) => word.replace(/(?<=...)s$/, ''))
-  const [said, goal] = [new Set(stems(text)), new Set(stems(brief.goal))]
+  const [textStems, goalStems] = [new Set(stems(text)), new Set(stems(brief.goal))]
   const named = brief.scope_items.filter(({ id, topic }) => {
-    const own = stems(topic).filter((stem) => !goal.has(stem))
-    const isIdSaid = /^\p{L}+\d+$/u.test(id) && said.has(id.toLowerCase())
-    return isIdSaid || (own.length > 0 && own.filter((stem) => said.has(stem)).length >= own.length / 2)
+    const topicStems = stems(topic).filter((stem) => !goalStems.has(stem))
+    const isIdMentioned = /^\p{L}+\d+$/u.test(id) && textStems.has(id.toLowerCase())
+    return (
+      isIdMentioned ||
+      (topicStems.length > 0 &&
+        topicStems.filter((stem) => textStems.has(stem)).length >= topicStems.length / 2)
+    )
   })
   return named.length === 1 ? named[0] : undefined
 }
 
-/** Each question in the text goes to the item that has it already or that it clearly names, or else becomes an item. */
-export function changesIn(text: string, brief: Brief): Change[] {
+/**
+ * Assigns each question in the text to the item that already has it or that it refers to. Otherwise it
+ * becomes a new item.
+ */
+export function scopeChangesIn(text: string, brief: Brief): ScopeChange[] {
   return splitQuestions(text).map((question) => {
     const item =
       brief.scope_items.find(({ questions }) => questions.includes(question)) ?? itemNamedIn(question, brief)
@@ -58,26 +68,26 @@ export function changesIn(text: string, brief: Brief): Change[] {
   })
 }
 
-/** `mark` gives further fields for each item that changed. */
+/** `extraFields` returns fields to add to each changed item. */
 export function applyChanges(
   brief: Brief,
-  changes: Change[],
-  mark: (change: 'updated' | 'added') => object = () => ({}),
+  changes: ScopeChange[],
+  extraFields: (change: 'updated' | 'added') => object = () => ({}),
 ): Brief {
   const updated = brief.scope_items.map((item) => {
-    const own = changes.filter(({ id }) => id === item.id)
-    if (own.length === 0) return item
+    const matching = changes.filter(({ id }) => id === item.id)
+    if (matching.length === 0) return item
     return {
       ...item,
-      questions: [...item.questions, ...own.flatMap(({ questions }) => questions)],
-      ...mark('updated'),
+      questions: [...item.questions, ...matching.flatMap(({ questions }) => questions)],
+      ...extraFields('updated'),
     }
   })
-  // Executive depth takes only the top priority, and must not leave out what was just asked for.
+  // New items get the brief's top priority, since executive depth researches only that one.
   const priority = PRIORITIES.find((level) => brief.scope_items.some((item) => item.priority === level))
   const added = changes
     .filter(({ id }) => id === undefined)
-    .map((item) => ({ ...item, priority, ...mark('added') }))
+    .map((item) => ({ ...item, priority, ...extraFields('added') }))
   return parseBrief({ ...brief, scope_items: [...updated, ...added] })
 }
 
@@ -93,6 +103,6 @@ export function reviseByRule(brief: Brief, notes: string): Brief {
   const dropped = new Set(lines.map(itemDroppedBy))
   const rest = lines.filter((line) => !itemDroppedBy(line)).join('\n')
   const kept = { ...brief, scope_items: brief.scope_items.filter((item) => !dropped.has(item)) }
-  if (rest.trim() !== '') return applyChanges(kept, changesIn(rest, kept))
+  if (rest.trim() !== '') return applyChanges(kept, scopeChangesIn(rest, kept))
   return kept.scope_items.length > 0 ? kept : brief
 }

@@ -1,4 +1,4 @@
-/** brief.json, as people write it. Unknown fields are kept. */
+/** The schema of brief.json, tolerant of hand-written files. Unknown fields are kept. */
 import { z } from 'zod'
 import { messageOf, parseInput, WaggleError } from '../../errors.js'
 import { depthSchema, oneOf } from '../depth.js'
@@ -8,8 +8,8 @@ export const PRIORITIES = ['high', 'medium', 'low'] as const
 export type Priority = (typeof PRIORITIES)[number]
 export const ITEM_TYPES = ['overview', 'data', 'research', 'both'] as const
 
-/** A brief travels in workflow history, and each item can cost a round four child workflows. */
-export const LIMITS = { items: 100, questions: 100, characters: 2000, bytes: 400_000 }
+/** A brief is stored in workflow history, and each item can start four child workflows in a round. */
+export const BRIEF_LIMITS = { items: 100, questions: 100, characters: 2000, bytes: 400_000 }
 
 /** A field that may be left out, or left blank. */
 const optional = <Schema extends z.ZodType>(schema: Schema) =>
@@ -19,13 +19,13 @@ const text = z
   .string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') })
   .trim()
   .min(1, 'must not be empty')
-  .max(LIMITS.characters, `must be at most ${LIMITS.characters} characters`)
+  .max(BRIEF_LIMITS.characters, `must be at most ${BRIEF_LIMITS.characters} characters`)
 
 const questionsSchema = z.preprocess(
   (value) => [value].flat().filter((question) => typeof question !== 'string' || question.trim() !== ''),
   z
     .array(z.unknown())
-    .max(LIMITS.questions, `must hold at most ${LIMITS.questions} questions; split the item`)
+    .max(BRIEF_LIMITS.questions, `must hold at most ${BRIEF_LIMITS.questions} questions; split the item`)
     .pipe(z.array(text)),
 )
 
@@ -43,16 +43,16 @@ const writtenItemSchema = z.looseObject({
 const scopeSchema = z
   .array(z.unknown(), { error: 'must be a list of items, each with a topic' })
   .min(1, 'must hold at least one item with a topic')
-  .max(LIMITS.items, `must hold at most ${LIMITS.items} items; split the research`)
+  .max(BRIEF_LIMITS.items, `must hold at most ${BRIEF_LIMITS.items} items; split the research`)
   .pipe(z.array(writtenItemSchema))
   .superRefine((items, context) => {
     const seen = new Set<string>()
     items.forEach(({ id }, index) => {
       if (id === undefined) return
-      const fault = (message: string) => context.addIssue({ code: 'custom', path: [index, 'id'], message })
-      if (seen.has(id.toLowerCase())) fault(`"${id}" is repeated; give each item its own id`)
+      const addIssue = (message: string) => context.addIssue({ code: 'custom', path: [index, 'id'], message })
+      if (seen.has(id.toLowerCase())) addIssue(`"${id}" is repeated; give each item its own id`)
       // Ids are the keys of by_scope.
-      if (id === '__proto__') fault(`"${id}" is reserved; choose another id`)
+      if (id === '__proto__') addIssue(`"${id}" is reserved; choose another id`)
       seen.add(id.toLowerCase())
     })
   })
@@ -99,14 +99,14 @@ export type ScopeItem = Brief['scope_items'][number]
 
 export function parseBrief(value: unknown, what = 'brief'): Brief {
   const brief = parseInput(briefSchema, value, what)
-  if (new TextEncoder().encode(JSON.stringify(brief)).length > LIMITS.bytes)
+  if (new TextEncoder().encode(JSON.stringify(brief)).length > BRIEF_LIMITS.bytes)
     throw new WaggleError(
-      `Invalid ${what}: it is over ${LIMITS.bytes / 1000} kB; shorten it or split the research`,
+      `Invalid ${what}: it is over ${BRIEF_LIMITS.bytes / 1000} kB; shorten it or split the research`,
     )
   return brief
 }
 
-/** The JSON of a state file, which an editor may have given a BOM. */
+/** Parses a state file, ignoring a BOM that an editor may have added. */
 export function readJson(content: string, what: string): unknown {
   try {
     return JSON.parse(content.replace(/^\uFEFF/, ''))

@@ -1,4 +1,4 @@
-/** The brief as a person reviews it, and may edit it. */
+/** Renders a brief as Markdown for review, and parses the user's edit of it. */
 import { count, paragraphs, plainText } from '../../text.js'
 import { describeConstraints, parseBrief, type Brief } from './index.js'
 import { DEPTH_SETTINGS, type Depth } from '../depth.js'
@@ -25,7 +25,7 @@ export function briefMarkdown(brief: Brief, depth: Depth): string {
   )}\n`
 }
 
-/** Takes the goal, depth, language and items from an edited `briefMarkdown`, and the rest from the brief that it showed. */
+/** Reads the goal, depth, language and items from an edited `briefMarkdown`. Other fields come from `shown`. */
 export function readBriefMarkdown(markdown: string, shown: Brief): Brief {
   const [head = '', ...sections] = plainText(markdown).split(/^## +/m)
   const field = (text: string, name: string) =>

@@ -14,7 +14,7 @@ export function byPriority(a: { priority: Priority }, b: { priority: Priority })
   return PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority)
 }
 
-/** The items that a continuation changed. Flags count only in a brief that says it is one. */
+/** The items that a continuation changed. Flags are ignored unless the brief has `is_continuation`. */
 export function flaggedItems(brief: Brief): ScopeItem[] {
   if (!brief.is_continuation) return []
   return brief.scope_items.filter(

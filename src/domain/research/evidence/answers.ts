@@ -1,75 +1,89 @@
-/** The extractive answer: the sentences that say most of what a question asks about, if they say enough. */
+/** Extractive answers: picks the sentences that best match a question, if they match well enough. */
 import type { SourceDocument } from '../sources.js'
-import { judge, presence, QUOTED_CHARACTERS, type Candidate, type JudgedUnit } from './fit.js'
+import { scoreUnits, presence, MAX_EXCERPT_CHARS, type RankedPassage, type ScoredUnit } from './fit.js'
 import { expectedAnswer } from './questions.js'
-import type { Span } from './quotes.js'
+import type { TextRange } from './quotes.js'
 import { isRow } from './rows.js'
 import { sum, type WeightedConcept } from './search.js'
 import { sentencesOf } from './sections.js'
 
-export interface Excerpt extends Span {
+interface Excerpt extends TextRange {
   document: SourceDocument
 }
 
-/** An answer holds this share of the question, and this much of a word more: one word of two may be chance. */
-const ENOUGH = { share: 0.3, words: 0.45 }
-/** A sentence beside the best one often completes it. One that stands apart must rank nearly as high. */
-const ALSO = { beside: 0.2, apart: 0.8 }
+/**
+ * An answer must match `share` of the question plus `words` of one word, since one word of two can match by
+ * chance.
+ */
+const THRESHOLD = { share: 0.3, words: 0.45 }
+/**
+ * `beside` is the bonus for a sentence next to the best one, which often completes it. Any other sentence
+ * needs `apart` times the best rank.
+ */
+const EXTRA_SENTENCE = { beside: 0.2, apart: 0.8 }
 
 const wordsIn = (concepts: WeightedConcept[]): number => sum(concepts.map(({ share }) => share))
 
-/** A column's name is in every row, so rarity says nothing. A row must hold half the words, and every name and number. */
+/**
+ * Column names recur in every row, so rarity is no guide. A row must match half the words, and every name
+ * and number.
+ */
 function isRowEnough(concepts: WeightedConcept[], present: number[]): boolean {
-  const missing = concepts.filter((_, at) => present[at] === 0)
-  const namesAnother = missing.some(
+  const missing = concepts.filter((_, index) => present[index] === 0)
+  const missesNameOrNumber = missing.some(
     ({ forms, isName, share }) =>
       (isName && share === 1) || [...forms.keys()].some((form) => /^\d+$/.test(form)),
   )
-  return !namesAnother && 2 * wordsIn(missing) <= wordsIn(concepts)
+  return !missesNameOrNumber && 2 * wordsIn(missing) <= wordsIn(concepts)
 }
 
-function isEnough(concepts: WeightedConcept[], { document, text, around, sentences }: JudgedUnit): boolean {
-  if (isRow(text)) return isRowEnough(concepts, around)
+function isEnough(
+  concepts: WeightedConcept[],
+  { document, text, presentInContext, sentences }: ScoredUnit,
+): boolean {
+  if (isRow(text)) return isRowEnough(concepts, presentInContext)
   // "What colour is the pump?" is not answered by every sentence of a page about the pump.
   const inTitle = presence(concepts, document.title)
-  const beyondTitle = around.filter((_, at) => inTitle[at] === 0)
+  const beyondTitle = presentInContext.filter((_, index) => inTitle[index] === 0)
   if (beyondTitle.length > 0 && sum(beyondTitle) === 0) return false
-  const heldWords = wordsIn(concepts.filter((_, at) => around[at] !== 0))
-  if (heldWords <= 1 && wordsIn(concepts) >= 2) return false
-  const bar = ENOUGH.share + ENOUGH.words / Math.max(1, wordsIn(concepts))
-  return sentences.some(({ strength }) => strength >= bar)
+  const matchedWords = wordsIn(concepts.filter((_, index) => presentInContext[index] !== 0))
+  if (matchedWords <= 1 && wordsIn(concepts) >= 2) return false
+  const threshold = THRESHOLD.share + THRESHOLD.words / Math.max(1, wordsIn(concepts))
+  return sentences.some(({ strength }) => strength >= threshold)
 }
 
 /** A sentence that may be quoted. */
-interface Offer extends Excerpt {
-  worth: number
+interface QuoteCandidate extends Excerpt {
+  score: number
   /** The sentence before it in its unit. */
-  previous?: Offer
+  previous?: QuoteCandidate
 }
 
-function offersOf({ document, sentences, best, introduces }: JudgedUnit): Offer[] {
-  const offers: Offer[] = []
-  for (const [at, { start, end, rank }] of sentences.entries()) {
-    const away = at - sentences.indexOf(best)
-    const worth =
-      away === 0 ? rank : Math.min(best.rank - 1e-6, rank + ALSO.beside / (away > 0 ? away : 1 - away))
-    offers.push({ document, start, end, worth, previous: offers.at(-1) })
+function quoteCandidatesOf({ document, sentences, best, introduces }: ScoredUnit): QuoteCandidate[] {
+  const quotes: QuoteCandidate[] = []
+  for (const [index, { start, end, rank }] of sentences.entries()) {
+    const distance = index - sentences.indexOf(best)
+    const score =
+      distance === 0
+        ? rank
+        : Math.min(best.rank - 1e-6, rank + EXTRA_SENTENCE.beside / (distance > 0 ? distance : 1 - distance))
+    quotes.push({ document, start, end, score, previous: quotes.at(-1) })
   }
   const introduced = introduces.flatMap(({ start, end }) =>
-    sentencesOf(document.text.slice(start, end), QUOTED_CHARACTERS)
+    sentencesOf(document.text.slice(start, end), MAX_EXCERPT_CHARS)
       .slice(0, 1)
-      .map((first) => ({ document, start, end: start + first.end, worth: best.rank })),
+      .map((first) => ({ document, start, end: start + first.end, score: best.rank })),
   )
-  return [...offers, ...introduced]
+  return [...quotes, ...introduced]
 }
 
-/** Neighbours in a unit become one quote. */
-function joined(chosen: Offer[]): Excerpt[] {
-  const startOf = ({ previous, start }: Offer): number =>
+/** Adjacent sentences of a unit become one quote. */
+function mergeAdjacent(chosen: QuoteCandidate[]): Excerpt[] {
+  const startOf = ({ previous, start }: QuoteCandidate): number =>
     previous && chosen.includes(previous) ? startOf(previous) : start
-  const endOf = (offer: Offer): Offer => {
-    const next = chosen.find(({ previous }) => previous === offer)
-    return next ? endOf(next) : offer
+  const endOf = (quote: QuoteCandidate): QuoteCandidate => {
+    const next = chosen.find(({ previous }) => previous === quote)
+    return next ? endOf(next) : quote
   }
   return [...new Set(chosen.map(endOf))].map((last) => ({
     document: last.document,
@@ -80,30 +94,35 @@ function joined(chosen: Offer[]): Excerpt[] {
 
 const textOf = ({ document, start, end }: Excerpt): string => document.text.slice(start, end)
 
-/** The best sentence, and of those that add to it the best that fit. */
-function choose(offers: Offer[], bar: number): Excerpt[] {
-  const chosen: Offer[] = []
-  for (const offer of offers.toSorted((one, other) => other.worth - one.worth)) {
-    const adjoins = chosen.some((other) => other.previous === offer || offer.previous === other)
-    if ((!adjoins && offer.worth < bar) || chosen.some((other) => textOf(other) === textOf(offer))) continue
-    const length = sum(joined([...chosen, offer]).map(({ start, end }) => end - start))
-    if (length <= QUOTED_CHARACTERS) chosen.push(offer)
+/** Picks sentences, best first, up to the length limit of a quote. */
+function choose(quotes: QuoteCandidate[], threshold: number): Excerpt[] {
+  const chosen: QuoteCandidate[] = []
+  for (const quote of quotes.toSorted((one, other) => other.score - one.score)) {
+    const adjoins = chosen.some((other) => other.previous === quote || quote.previous === other)
+    if ((!adjoins && quote.score < threshold) || chosen.some((other) => textOf(other) === textOf(quote)))
+      continue
+    const length = sum(mergeAdjacent([...chosen, quote]).map(({ start, end }) => end - start))
+    if (length <= MAX_EXCERPT_CHARS) chosen.push(quote)
   }
-  return joined(chosen)
+  return mergeAdjacent(chosen)
 }
 
-/** From the best unit, and from those that are nearly as good, such as the rows of a series. */
-export function answer(question: string, concepts: WeightedConcept[], candidates: Candidate[]): Excerpt[] {
+/** Quotes from the best unit and from any that rank nearly as high, such as the rows of a series. */
+export function extractAnswer(
+  question: string,
+  concepts: WeightedConcept[],
+  candidates: RankedPassage[],
+): Excerpt[] {
   const expected = expectedAnswer(question)
   const units = candidates
-    .flatMap((candidate) => judge(concepts, candidate, expected))
+    .flatMap((candidate) => scoreUnits(concepts, candidate, expected))
     .sort((one, other) => other.best.rank - one.best.rank)
   const [first] = units
   if (!first || !isEnough(concepts, first)) return []
-  const bar = ALSO.apart * first.best.rank
-  const isAsGood = (unit: JudgedUnit) =>
+  const threshold = EXTRA_SENTENCE.apart * first.best.rank
+  const isAsGood = (unit: ScoredUnit) =>
     isRow(unit.text)
       ? unit.best.strength >= first.best.strength
-      : unit.best.rank >= bar && isEnough(concepts, unit)
-  return choose(units.filter(isAsGood).flatMap(offersOf), isRow(first.text) ? 0 : bar)
+      : unit.best.rank >= threshold && isEnough(concepts, unit)
+  return choose(units.filter(isAsGood).flatMap(quoteCandidatesOf), isRow(first.text) ? 0 : threshold)
 }

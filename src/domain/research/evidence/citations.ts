@@ -5,22 +5,22 @@ import { findQuote } from './quotes.js'
 /** Such as `notes/a.md, line 12`, `b.pdf, page 3` or `shop.db, row 2 of: SELECT …`. */
 export function citationOf({ location, marks, unit, query }: SourceDocument, offset: number): string {
   const mark = marks.findLast(([from]) => from <= offset)
-  const place = mark ? `${location}, ${unit} ${mark[1]}` : location
-  return query === undefined ? place : `${place}${mark ? ' of' : ''}: ${query}`
+  const position = mark ? `${location}, ${unit} ${mark[1]}` : location
+  return query === undefined ? position : `${position}${mark ? ' of' : ''}: ${query}`
 }
 
-interface Claim {
+interface FindingInput {
   id: string
   task: { id: string; scope_item_id: string }
   question: string
   claim: string
   quote: string
   document: SourceDocument
-  /** The offset of the passage that was read, for a quote that the document holds more than once. */
+  /** The offset of the passage that was read, to pick the right match if the quote occurs more than once. */
   near?: number
 }
 
-/** The only way to a finding: there is none unless the document holds the quote. */
+/** The only constructor of a finding. Returns undefined unless the document contains the quote. */
 export function makeFinding({
   id,
   task,
@@ -29,7 +29,7 @@ export function makeFinding({
   quote,
   document,
   near,
-}: Claim): Finding | undefined {
+}: FindingInput): Finding | undefined {
   const span = findQuote(document.text, quote, near)
   return (
     span && {

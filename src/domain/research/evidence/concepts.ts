@@ -3,21 +3,21 @@ import { detectLanguage } from '../language.js'
 import { grammarOf, isIrregular, type Grammar } from './languages.js'
 import type { PassageIndex } from './passage-index.js'
 import { subjectOf } from './questions.js'
-import { gramsOf, isByCharacter, tokensOf } from './terms.js'
+import { ngramsOf, isByCharacter, tokensOf } from './terms.js'
 
 export interface Concept {
-  /** The terms that stand for it, each with how surely it does, up to 1. */
+  /** The index terms that match it, each with a confidence of up to 1. */
   forms: Map<string, number>
-  /** The part of a word that it is. */
+  /** Its weight as a fraction of one word: below 1 for a character, a pair, or a part of a compound. */
   share: number
-  /** Written with a capital: a name, or a German noun. A source may reword the rest of a question, but seldom these. */
+  /** Capitalized: a name or a German noun. A source may paraphrase the rest of a question, but seldom these. */
   isName?: boolean
 }
 
-/** Fewer letters in common are chance. */
+/** A shorter common prefix is likely to be a coincidence. */
 const MIN_ROOT_CHARS = 4
-const INFLECTED = 0.95
-const RELATED = 0.7
+const INFLECTED_MATCH = 0.95
+const RELATED_MATCH = 0.7
 /** A word of two characters adds up to about one. A compound counts mostly by its parts. */
 const SHARE = { character: 0.2, pair: 0.5, compound: 0.2 }
 
@@ -55,15 +55,15 @@ function formsOf(word: string, indexes: PassageIndex[], { stem, isStopWord }: Gr
         continue
       const isDerived = common > MIN_ROOT_CHARS && common >= 0.6 * Math.max(word.length, term.length)
       if ((common >= root.length - 1 || isIrregular(word) || isIrregular(term)) && stem(term) === root)
-        forms.set(term, INFLECTED)
-      else if (inCompound || isDerived) forms.set(term, RELATED)
+        forms.set(term, INFLECTED_MATCH)
+      else if (inCompound || isDerived) forms.set(term, RELATED_MATCH)
     }
   }
   return forms
 }
 
-/** "Sauerstoffgehalt" as "Sauerstoff" and "Gehalt", where the sources have at least one of them. */
-function partsOf(word: string, indexes: PassageIndex[], { stem }: Grammar): string[] {
+/** Splits "Sauerstoffgehalt" into "Sauerstoff" and "Gehalt", if the sources contain at least one of them. */
+function splitCompound(word: string, indexes: PassageIndex[], { stem }: Grammar): string[] {
   const isKnown = (part: string) => indexes.some((index) => index.has(part) || index.has(stem(part)))
   let best = { parts: [word], known: MIN_ROOT_CHARS + 1 }
   for (let at = MIN_ROOT_CHARS; at <= word.length - MIN_ROOT_CHARS; at += 1) {
@@ -76,7 +76,7 @@ function partsOf(word: string, indexes: PassageIndex[], { stem }: Grammar): stri
 
 function conceptsOfWord(word: string, indexes: PassageIndex[], grammar: Grammar): Concept[] {
   const forms = formsOf(word, indexes, grammar)
-  const parts = partsOf(word, indexes, grammar)
+  const parts = splitCompound(word, indexes, grammar)
   if (parts.length === 1) return [{ forms, share: 1 }]
   return [
     { forms, share: SHARE.compound },
@@ -87,13 +87,13 @@ function conceptsOfWord(word: string, indexes: PassageIndex[], grammar: Grammar)
   ]
 }
 
-/** Word breaks in such scripts are a guess, so characters and pairs are matched in place of words. */
+/** Word breaks are unreliable in scripts without spaces, so match characters and pairs of characters instead. */
 const conceptsOfRun = (run: string, { isStopWord }: Grammar): Concept[] =>
   wordsOf(run)
     .map((word) => (isStopWord(word) ? ' ' : word))
     .join('')
     .split(' ')
-    .flatMap(gramsOf)
+    .flatMap(ngramsOf)
     .map((gram) => ({ forms: new Map([[gram, 1]]), share: gram.length === 1 ? SHARE.character : SHARE.pair }))
 
 export function conceptsOf(question: string, indexes: PassageIndex[], language?: string): Concept[] {

@@ -1,4 +1,4 @@
-/** Reads numbers as any language writes them. */
+/** Parses numbers in any script and with any language's separators. */
 
 const NUMERAL = new RegExp(
   [
@@ -26,8 +26,8 @@ const inAscii = (numeral: string): string =>
     .replace(/[．٫]/g, '.')
     .replace(/[，٬]/g, ',')
 
-/** What a numeral can mean, the likeliest first. A date or a version, such as 3.11.2, means several numbers. */
-function readings(numeral: string, decimalComma = false): number[][] {
+/** The possible values of a numeral, likeliest first. A date or a version, such as 3.11.2, is several numbers. */
+function interpretations(numeral: string, decimalComma = false): number[][] {
   const written = inAscii(numeral)
   const digits = written.replace(/[^\d.,]/g, '')
   const withPoint =
@@ -50,24 +50,24 @@ function writesDecimalComma(language: string | undefined): boolean {
   }
 }
 
-/** `language` settles only what is ambiguous, such as 1.234. */
+/** `language` is used only for ambiguous numerals, such as 1.234. */
 export function numbersIn(text: string, language?: string): number[] {
   const decimalComma = writesDecimalComma(language)
   return [...text.matchAll(NUMERAL)].flatMap(({ 0: numeral, index }) => {
-    const [likeliest = []] = readings(numeral, decimalComma)
+    const [likeliest = []] = interpretations(numeral, decimalComma)
     const negative = MINUS.test(text.slice(Math.max(0, index - 2), index))
-    return likeliest.map((value, place) => (negative && place === 0 ? -value : value))
+    return likeliest.map((value, position) => (negative && position === 0 ? -value : value))
   })
 }
 
 /**
- * The numerals of a sentence that none of the quotes holds. A report and its source may be in different
- * languages, so any reading counts; and signs do not, since "fell by 3%" says -3%.
+ * The numerals in a sentence that appear in none of the quotes. Any interpretation counts, since a report
+ * and its source may differ in language. Signs are ignored, since "fell by 3%" means -3%.
  */
 export function unsupportedFigures(sentence: string, quotes: string[]): string[] {
   const numerals = (text: string) => text.match(NUMERAL) ?? []
-  const quoted = new Set(quotes.flatMap(numerals).flatMap((numeral) => readings(numeral).flat()))
+  const quoted = new Set(quotes.flatMap(numerals).flatMap((numeral) => interpretations(numeral).flat()))
   const isQuoted = (numeral: string) =>
-    readings(numeral).some((values) => values.every((value) => quoted.has(value)))
+    interpretations(numeral).some((values) => values.every((value) => quoted.has(value)))
   return [...new Set(numerals(sentence))].filter((numeral) => !isQuoted(numeral))
 }

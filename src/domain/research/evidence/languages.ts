@@ -1,4 +1,4 @@
-/** What a question's language adds to search: which words carry no subject, and which are forms of one word. */
+/** Stop words and stemming for a question's language. */
 import snowball from 'snowball-stemmers'
 import stopword from 'stopword'
 import { fold } from './terms.js'
@@ -8,8 +8,8 @@ export interface Grammar {
   stem: (word: string) => string
 }
 
-/** The library's lists are made for statements, and lack some of the words that questions are asked with. */
-const ASKING = {
+/** The `stopword` lists lack some of the words that questions are asked with. */
+const QUESTION_WORDS = {
   en: 'when why whom whose does doing done its will shall may s t not so there happen happens happened kind main type called',
   de: 'wann warum weshalb wieso wem wen wessen wofür wogegen woher wohin womit woran worauf woraus worin worüber worum wovon wozu wodurch heißt heißen hieß lautet lautete nennt genannt art passiert passierte geschah',
   zh: '什么 什麼 何 何时 何处 为何 为什么 如何 怎么 怎样 多少 多久 多大 哪个 哪些 哪里 哪位 哪种 哪一 哪家 时候 是否 是什么 被 从 以 其 它 所 位 种 些 一个 一种 可以 他们',
@@ -19,7 +19,7 @@ const ASKING = {
 
 const split = (words: string) => words.split(' ')
 
-/** English forms that no stemmer finds, each after its plain form. */
+/** Irregular English forms that no stemmer finds, each listed after its base form. */
 const IRREGULAR = new Map(
   split(
     'begin:began:begun break:broke:broken bring:brought build:built buy:bought child:children choose:chose:chosen ' +
@@ -39,9 +39,9 @@ const LANGUAGES: Record<string, [stopWords: string[], stemmer?: string]> = {
   ar: [stopword.ara, 'arabic'],
   cs: [stopword.ces, 'czech'],
   da: [stopword.dan, 'danish'],
-  de: [[...stopword.deu, ...split(ASKING.de)], 'german'],
+  de: [[...stopword.deu, ...split(QUESTION_WORDS.de)], 'german'],
   el: [stopword.ell],
-  en: [[...stopword.eng, ...split(ASKING.en)], 'english'],
+  en: [[...stopword.eng, ...split(QUESTION_WORDS.en)], 'english'],
   es: [stopword.spa, 'spanish'],
   fa: [stopword.fas],
   fi: [stopword.fin, 'finnish'],
@@ -51,8 +51,8 @@ const LANGUAGES: Record<string, [stopWords: string[], stemmer?: string]> = {
   hu: [stopword.hun, 'hungarian'],
   id: [stopword.ind],
   it: [stopword.ita, 'italian'],
-  ja: [[...stopword.jpn, ...split(ASKING.ja)]],
-  ko: [[...stopword.kor, ...split(ASKING.ko)]],
+  ja: [[...stopword.jpn, ...split(QUESTION_WORDS.ja)]],
+  ko: [[...stopword.kor, ...split(QUESTION_WORDS.ko)]],
   nb: [stopword.nob, 'norwegian'],
   nl: [stopword.nld, 'dutch'],
   pl: [stopword.pol],
@@ -64,10 +64,10 @@ const LANGUAGES: Record<string, [stopWords: string[], stemmer?: string]> = {
   tr: [stopword.tur, 'turkish'],
   uk: [stopword.ukr],
   vi: [stopword.vie],
-  zh: [[...stopword.zho, ...split(ASKING.zh)]],
+  zh: [[...stopword.zho, ...split(QUESTION_WORDS.zh)]],
 }
 
-/** Of the given languages, that whose stop words the tokens hold most of. The first wins a tie. */
+/** Picks the language with the most stop words among `words`. The first wins a tie. */
 export function grammarOf(words: string[], languages: string[]): Grammar {
   const { stopWords, algorithm } = languages
     .map((tag) => {

@@ -3,7 +3,7 @@
 const NUMBER = String.raw`\p{Nd}|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|half|hundred|thousand|million|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b|[两二三四五六七八九十百千万]`
 const TIME_UNIT = String.raw`(?:m?s|h|min|(?:second|minute|hour|day|week|month|year|decade)s?|centuries|(?:sekunde|minute|stunde|tag|woche|monat|jahr)e?n?)\b|[秒分小天周月年]`
 
-const KINDS: [asks: RegExp, answer: RegExp][] = [
+const QUESTION_KINDS: [asks: RegExp, answer: RegExp][] = [
   [
     /\bhow long\b|\bwie lange\b|多久|多长时间/i,
     new RegExp(`(?:${NUMBER})[ 个-]?(?:${TIME_UNIT})|\\p{Nd} ?[kcm]?m`, 'iu'),
@@ -18,10 +18,10 @@ const KINDS: [asks: RegExp, answer: RegExp][] = [
   ],
 ]
 
-/** Such as a number, for "how many". */
+/** A pattern that the answer should match, such as a number for "how many". */
 export const expectedAnswer = (question: string): RegExp | undefined =>
-  KINDS.find(([asks]) => asks.test(question))?.[1]
+  QUESTION_KINDS.find(([asks]) => asks.test(question))?.[1]
 
-/** Without the words that only ask: the answer to "how long" does not say "long". */
+/** The question without its question words, since the answer to "how long" does not say "long". */
 export const subjectOf = (question: string): string =>
-  KINDS.reduce((rest, [asks]) => rest.replace(asks, ' '), question)
+  QUESTION_KINDS.reduce((rest, [asks]) => rest.replace(asks, ' '), question)

@@ -1,6 +1,6 @@
-/** Finds a quote in its source, allowing only for how the text was typeset. */
+/** Finds a quote in its source, tolerating only differences of typography and line breaks. */
 
-export interface Span {
+export interface TextRange {
   start: number
   end: number
 }
@@ -8,9 +8,9 @@ export interface Span {
 /** Scripts that put no space between words, so a line may break anywhere. */
 export const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`
 
-/** In letters and digits. Less, such as "in 2024", is in any text and shows nothing. */
+/** Counts letters and digits. A shorter quote, such as "in 2024", could be from any text and proves nothing. */
 const MIN_QUOTE_CHARS = 10
-/** Past this, a pattern is too large to compile, and only the exact text is found. */
+/** A longer quote makes a pattern too large to compile, so it must match exactly. */
 const MAX_PATTERN_CHARS = 2000
 
 const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}\u3001-\u303f\uff01-\uff60]`, 'u')
@@ -31,7 +31,7 @@ function plainForm(typeset: string): string {
   return typeset.normalize(/^[…ﬀ-ﬆ]/.test(typeset) ? 'NFKC' : 'NFC')
 }
 
-/** The text without its typography, and the way back from an offset in it. */
+/** The text with plain typography, and a function that maps its offsets back to the original. */
 function withoutTypography(text: string) {
   const shifts: { from: number; by: number }[] = []
   let by = 0
@@ -45,8 +45,8 @@ function withoutTypography(text: string) {
   return { plain, originalOffset }
 }
 
-/** What the source may hold between two characters of a quote. */
-function joint(before: string, after: string, spaced: boolean): string {
+/** The pattern for what the source may have between two adjacent characters of a quote. */
+function gapPattern(before: string, after: string, spaced: boolean): string {
   if (UNSPACED_CHARACTER.test(before + after)) return String.raw`\s*`
   if (spaced) return String.raw`\s+`
   if (!/\p{L}/u.test(after)) return ''
@@ -58,7 +58,7 @@ function patternFor(quote: string): RegExp {
   let pattern = ''
   let before = ''
   for (const [, space, character = ''] of quote.matchAll(/(\s*)(\S)/gu)) {
-    if (before) pattern += joint(before, character, space !== '')
+    if (before) pattern += gapPattern(before, character, space !== '')
     pattern += character.replace(/[\\^$.*+?()[\]{}|/]/, '\\$&')
     before = character
   }
@@ -70,31 +70,33 @@ function splitsAWord(text: string, offset: number): boolean {
   return SPLITS_A_WORD.test(text)
 }
 
-/** "5 million" is no quote from "25 million", nor "safe" from "unsafe". */
-const isWhole = (text: string, { start, end }: Span) => !splitsAWord(text, start) && !splitsAWord(text, end)
+/** "5 million" must not match in "25 million", nor "safe" in "unsafe". */
+const isOnWordBoundaries = (text: string, { start, end }: TextRange) =>
+  !splitsAWord(text, start) && !splitsAWord(text, end)
 
 function isSubstantial(quote: string): boolean {
   const count = (pattern: RegExp) => quote.match(pattern)?.length ?? 0
   return count(/[\p{L}\p{N}]/gu) + count(DENSE_LETTERS) >= MIN_QUOTE_CHARS
 }
 
-function* typesetMatches(text: string, quote: string): Generator<Span> {
+function* typesetMatches(text: string, quote: string): Generator<TextRange> {
   const { plain, originalOffset } = withoutTypography(text)
   for (const match of plain.matchAll(patternFor(withoutTypography(quote).plain))) {
     const span = { start: match.index, end: match.index + match[0].length }
-    if (isWhole(plain, span)) yield { start: originalOffset(span.start), end: originalOffset(span.end) }
+    if (isOnWordBoundaries(plain, span))
+      yield { start: originalOffset(span.start), end: originalOffset(span.end) }
   }
 }
 
-/** Where the quote stands in the text: its first place at or after `near`, or else its last place before. */
-export function findQuote(text: string, quote: string, near = 0): Span | undefined {
+/** Finds the quote's first occurrence at or after `near`, or else its last one before. */
+export function findQuote(text: string, quote: string, near = 0): TextRange | undefined {
   const wanted = quote.trim()
   if (!isSubstantial(wanted)) return undefined
   const start = wanted.length > MAX_PATTERN_CHARS ? text.indexOf(wanted) : near
   const exact = { start, end: start + wanted.length }
-  if (text.startsWith(wanted, start) && isWhole(text, exact)) return exact
+  if (text.startsWith(wanted, start) && isOnWordBoundaries(text, exact)) return exact
   if (wanted.length > MAX_PATTERN_CHARS) return undefined
-  let found: Span | undefined
+  let found: TextRange | undefined
   for (found of typesetMatches(text, wanted)) if (found.start >= near) break
   return found
 }

@@ -22,18 +22,18 @@ function fieldsOf(row: string): { label: string; value: string }[] {
   })
 }
 
-/** The row's only amount, or the one whose label the question asks for most. Where that is unclear, none. */
+/** The row's only amount, or the one whose label best matches the question. Undefined on a tie. */
 export function figureOf(
   row: string,
-  asked: (label: string) => number,
+  relevanceOf: (label: string) => number,
   language?: string,
 ): Finding['figure'] {
   const fields = fieldsOf(row).filter(({ label }) => !IDENTIFIER.test(label))
   const dates = fields.filter(({ label, value }) => DATE_LABEL.test(label) || DATE.test(value))
   const others = fields.filter((field) => !dates.includes(field))
   const amounts = others.filter(({ value }) => AMOUNT.test(value))
-  const [best, second] = amounts.toSorted((one, other) => asked(other.label) - asked(one.label))
-  if (!best || (second && asked(second.label) === asked(best.label))) return undefined
+  const [best, second] = amounts.toSorted((one, other) => relevanceOf(other.label) - relevanceOf(one.label))
+  if (!best || (second && relevanceOf(second.label) === relevanceOf(best.label))) return undefined
   const [value, ...more] = numbersIn(best.value.replace(/\p{L}+/gu, ' '), language)
   if (value === undefined || more.length > 0) return undefined
   const [, measure = best.label, labelUnit] = UNIT_IN_LABEL.exec(best.label) ?? []

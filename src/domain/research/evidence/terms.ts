@@ -1,4 +1,4 @@
-/** Text as search sees it. Nothing here needs to know the language, so one index serves a mixed corpus. */
+/** Tokenizes text for search. It is independent of language, so one index serves a mixed corpus. */
 import { UNSPACED } from './quotes.js'
 
 /** Korean has spaces, but joins its particles to the word. */
@@ -20,7 +20,7 @@ export const fold = (text: string): string =>
     .normalize('NFC')
 
 /** Each character, and each pair of neighbours. */
-export function gramsOf(run: string): string[] {
+export function ngramsOf(run: string): string[] {
   const characters = Array.from(run)
   return [...characters, ...characters.slice(1).map((second, index) => `${characters[index] ?? ''}${second}`)]
 }
@@ -31,7 +31,7 @@ export const tokensOf = (text: string): string[] =>
 export function termsOf(text: string): string[] {
   const terms: string[] = []
   for (const token of tokensOf(text)) {
-    if (token > '\u0dff' && isByCharacter(token)) terms.push(...gramsOf(token))
+    if (token > '\u0dff' && isByCharacter(token)) terms.push(...ngramsOf(token))
     else if (token.length <= MAX_WORD_CHARS) terms.push(token)
   }
   return terms

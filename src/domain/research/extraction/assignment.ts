@@ -1,7 +1,7 @@
 import type { ResearchTask } from '../task.js'
 
 /** A task, with what it needs to know of the brief. */
-export interface Assignment {
+export interface TaskAssignment {
   task: ResearchTask
   /** The topic of the task's scope item. */
   topic: string
@@ -10,10 +10,13 @@ export interface Assignment {
   constraints: string
 }
 
-/** Where a task has something to read. */
-export interface Material {
+/** The sources that a task reads. */
+export interface TaskSources {
   corpus?: string
   sourceIds: string[]
-  /** What databases and APIs said to this task. A bare "total: 42" answers it without sharing a word with it. */
+  /**
+   * Results of this task's database and API queries. Always read, since "total: 42" may share no word with
+   * the question.
+   */
   answerIds: string[]
 }

@@ -2,39 +2,40 @@
 import { z } from 'zod'
 import type { SourceDocument } from '../sources.js'
 
-const OPENING_LENGTH = 1500
+const MAX_PREVIEW_CHARS = 1500
 
-export const readableSchema = z.object({
+export const taskPassageSchema = z.object({
   sourceId: z.string(),
   title: z.string(),
   start: z.int(),
   text: z.string(),
 })
-export type Readable = z.infer<typeof readableSchema>
+export type TaskPassage = z.infer<typeof taskPassageSchema>
 
-/** The first rows or records of a document, whole where they fit. */
-export function openingOf({ id, title, query, text }: SourceDocument): Readable {
-  const lastBreak = text.length <= OPENING_LENGTH ? text.length : text.lastIndexOf('\n\n', OPENING_LENGTH)
-  const opening = text.slice(0, lastBreak > 0 ? lastBreak : OPENING_LENGTH).toWellFormed()
-  return { sourceId: id, title: query ? `${title}: ${query}` : title, start: 0, text: opening }
+/** The first rows or records of a document, cut between two of them if possible. */
+export function previewOf({ id, title, query, text }: SourceDocument): TaskPassage {
+  const lastBreak =
+    text.length <= MAX_PREVIEW_CHARS ? text.length : text.lastIndexOf('\n\n', MAX_PREVIEW_CHARS)
+  const preview = text.slice(0, lastBreak > 0 ? lastBreak : MAX_PREVIEW_CHARS).toWellFormed()
+  return { sourceId: id, title: query ? `${title}: ${query}` : title, start: 0, text: preview }
 }
 
-const holds = (outer: Readable, inner: Readable): boolean =>
+const contains = (outer: TaskPassage, inner: TaskPassage): boolean =>
   outer.sourceId === inner.sourceId &&
   outer.start <= inner.start &&
   inner.start + inner.text.length <= outer.start + outer.text.length
 
-export const withOpenings = (openings: Readable[], ranked: Readable[]): Readable[] => [
-  ...openings,
-  ...ranked.filter((passage) => !openings.some((opening) => holds(opening, passage))),
+export const withPreviews = (previews: TaskPassage[], ranked: TaskPassage[]): TaskPassage[] => [
+  ...previews,
+  ...ranked.filter((passage) => !previews.some((preview) => contains(preview, passage))),
 ]
 
 /** Every source's best passage, then every source's second best, and so on. */
-export function acrossSources(ranked: Readable[]): Readable[] {
-  const turnOf = ({ sourceId }: Readable, rank: number) =>
+export function interleaveSources(ranked: TaskPassage[]): TaskPassage[] {
+  const rankInSource = ({ sourceId }: TaskPassage, rank: number) =>
     ranked.slice(0, rank).filter((better) => better.sourceId === sourceId).length
   return ranked
-    .map((passage, rank) => ({ passage, turn: turnOf(passage, rank) }))
+    .map((passage, rank) => ({ passage, turn: rankInSource(passage, rank) }))
     .sort((a, b) => a.turn - b.turn)
     .map(({ passage }) => passage)
 }

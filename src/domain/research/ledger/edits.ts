@@ -1,11 +1,19 @@
-/** What the ledger makes of the user's later word: edited state files, and requests for another pass. */
+/** Applies the user's later input to the ledger: edited state files, and requests for another pass. */
 import { WaggleError } from '../../errors.js'
 import type { Brief, ScopeItem } from '../brief/index.js'
 import { continueBrief, type ContinuationProposal } from '../brief/continuation.js'
 import type { Depth } from '../depth.js'
 import { beforeFirstRound } from './rounds.js'
-import { briefOf, depthIn, pendingWork, sameJson, withoutPending, workOfPass, type Ledger } from './index.js'
-import { tasksOfPlan, type Plan } from '../planning/plan-json.js'
+import {
+  briefOf,
+  ledgerDepth,
+  pendingRecord,
+  sameJson,
+  dropPending,
+  tasksOfPass,
+  type Ledger,
+} from './index.js'
+import { tasksOfPlan, type RoundPlan } from '../planning/plan-json.js'
 import { chosenItems, flaggedItems, withDepth } from '../brief/scope.js'
 import { withContinuation, withPlan } from './session-json.js'
 
@@ -16,7 +24,7 @@ const unflagged = ({
   ...item
 }: ScopeItem): ScopeItem => item
 
-/** The user's own brief, where its flags say what to research. Those that the last pass left in the file do not. */
+/** The user's brief, if they set continuation flags in it. Flags left in the file by the last pass do not count. */
 function flaggedByUser(ledger: Ledger): Brief | undefined {
   const { given, edit } = ledger
   const supplied = given ?? edit
@@ -48,32 +56,37 @@ function changedBrief(ledger: Ledger, context?: string, proposal?: ContinuationP
 }
 
 /** How the user's brief asks for another pass, if it does: by its own flags, or by changed questions. */
-export function requestIn(ledger: Ledger): 'flags' | 'changes' | undefined {
+export function continuationRequest(ledger: Ledger): 'flags' | 'changes' | undefined {
   if (!ledger.brief) return undefined
   if (flaggedByUser(ledger)) return 'flags'
   return flaggedItems(changedBrief(ledger)).length > 0 ? 'changes' : undefined
 }
 
-/** Research that failed, and is taken up with no new word, is tried again. */
-function again(ledger: Ledger): Brief {
+/** Flags all chosen items, to retry failed research that is continued with no new input. */
+function retryBrief(ledger: Ledger): Brief {
   const brief = briefOf(ledger)
-  const chosen = chosenItems(brief, depthIn(ledger))
+  const chosen = chosenItems(brief, ledgerDepth(ledger))
   const scope_items = brief.scope_items.map((item) =>
     chosen.includes(item) ? { ...item, updated_in_continuation: true } : item,
   )
   return { ...brief, scope_items, is_continuation: true }
 }
 
-export interface Continuing {
+export interface ContinuationInput {
   context?: string
   proposal?: ContinuationProposal
   depth?: Depth
 }
 
-export function continued(ledger: Ledger, { context, proposal, depth }: Continuing, now: string): Ledger {
-  const isAsked = context !== undefined || requestIn(ledger) !== undefined
-  const brief = flaggedByUser(ledger) ?? (isAsked ? changedBrief(ledger, context, proposal) : again(ledger))
-  const said = context === undefined ? [] : [context]
+export function startContinuation(
+  ledger: Ledger,
+  { context, proposal, depth }: ContinuationInput,
+  now: string,
+): Ledger {
+  const isAsked = context !== undefined || continuationRequest(ledger) !== undefined
+  const brief =
+    flaggedByUser(ledger) ?? (isAsked ? changedBrief(ledger, context, proposal) : retryBrief(ledger))
+  const contexts = context === undefined ? [] : [context]
   const next = beforeFirstRound(
     {
       ...ledger,
@@ -81,8 +94,8 @@ export function continued(ledger: Ledger, { context, proposal, depth }: Continui
       brief: depth ? withDepth(brief, depth) : brief,
       given: undefined,
       edit: undefined,
-      additionalContext: [...ledger.additionalContext, ...said],
-      notes: said,
+      additionalContext: [...ledger.additionalContext, ...contexts],
+      notes: contexts,
     },
     now,
   )
@@ -90,9 +103,9 @@ export function continued(ledger: Ledger, { context, proposal, depth }: Continui
   return { ...next, session: coverage ? withContinuation(session, { context, coverage }, now) : session }
 }
 
-function withEditedPlan(ledger: Ledger, plan: Plan, now: string): Ledger {
+function withEditedPlan(ledger: Ledger, plan: RoundPlan, now: string): Ledger {
   const brief = briefOf(ledger)
-  const read = (from: Plan) => tasksOfPlan({ ...from, round: ledger.session.execution.iteration }, brief)
+  const read = (from: RoundPlan) => tasksOfPlan({ ...from, round: ledger.session.execution.iteration }, brief)
   const before = ledger.plan ? read(ledger.plan) : []
   const workOf = (id: string) => ledger.work.find(({ task }) => task.id === id)
   const tasks = read(plan).flatMap((task) => {
@@ -100,35 +113,39 @@ function withEditedPlan(ledger: Ledger, plan: Plan, now: string): Ledger {
     if (known && !before.some(({ id }) => id === task.id))
       throw new WaggleError(`Invalid plan.json: an earlier task has the id "${task.id}"; choose another`)
     if (known && known.status !== 'pending') return []
-    // plan.json leaves out a task's share of the questions, so an untouched task is taken as it was planned.
+    // plan.json omits which questions a task has, so use the planned task if its entry was not edited.
     return [known && before.some((old) => sameJson(old, task)) ? known.task : task]
   })
-  const rest = ledger.work.filter((each) => !tasks.some(({ id }) => id === each.task.id))
-  const planned = { brief, depth: depthIn(ledger), round: ledger.session.execution.iteration, tasks }
+  const rest = ledger.work.filter((entry) => !tasks.some(({ id }) => id === entry.task.id))
+  const planned = { brief, depth: ledgerDepth(ledger), round: ledger.session.execution.iteration, tasks }
   return {
     ...ledger,
     plan,
     session: withPlan(ledger.session, planned, now),
-    work: [...withoutPending(rest), ...tasks.map((task) => pendingWork(task, ledger.pass))],
+    work: [...dropPending(rest), ...tasks.map((task) => pendingRecord(task, ledger.pass))],
   }
 }
 
-/** Until a task of the pass has ended, a changed brief or depth is planned afresh. After that it waits for the next pass. */
-export function takenUp(
+/**
+ * A changed brief or depth is planned again if no task of the pass has ended. Otherwise it waits for the
+ * next pass.
+ */
+export function applyUserEdits(
   ledger: Ledger,
-  { plan, depth }: { plan?: Plan; depth?: Depth },
+  { plan, depth }: { plan?: RoundPlan; depth?: Depth },
   now: string,
 ): Ledger {
   const { phase } = ledger.session
   if (!ledger.brief) return ledger
   const edited = ledger.edit ?? ledger.brief
-  const brief = depth && depth !== depthIn({ ...ledger, brief: edited }) ? withDepth(edited, depth) : edited
+  const brief =
+    depth && depth !== ledgerDepth({ ...ledger, brief: edited }) ? withDepth(edited, depth) : edited
   if (phase === 'brief_builder') return { ...ledger, brief, edit: undefined }
   if (phase !== 'planning' && phase !== 'execution') return ledger
 
-  const isUntouched = workOfPass(ledger).every(({ status }) => status === 'pending')
+  const isUntouched = tasksOfPass(ledger).every(({ status }) => status === 'pending')
   if (isUntouched && brief !== ledger.brief)
-    return beforeFirstRound({ ...ledger, brief, edit: undefined, work: withoutPending(ledger.work) }, now)
+    return beforeFirstRound({ ...ledger, brief, edit: undefined, work: dropPending(ledger.work) }, now)
   return phase === 'execution' && plan && !sameJson(plan, ledger.plan)
     ? withEditedPlan(ledger, plan, now)
     : ledger

@@ -1,19 +1,22 @@
-/** All that research knows, in one value. The other state files are views of it, and a run can start from it. */
+/**
+ * The ledger is the whole state of a research. The other state files are derived from it, and a run can
+ * resume from it.
+ */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { briefSchema, type Brief } from '../brief/index.js'
 import { coverageSchema } from '../coverage.js'
-import { dossierSchema } from '../report/input.js'
+import { reportInputSchema } from '../report/input.js'
 import { findingSchema } from '../findings.js'
-import { planSchema } from '../planning/plan-json.js'
+import { roundPlanSchema } from '../planning/plan-json.js'
 import { depthOf } from '../brief/scope.js'
-import { sessionSchema, type Phase } from './session-json.js'
+import { sessionSchema, type ResearchPhase } from './session-json.js'
 import { gapSchema, sourceConfigSchema } from '../sources.js'
 import { researchTaskSchema, type ResearchTask } from '../task.js'
 
 export const LEDGER_FORMAT = 1
 
-const workSchema = z.object({
+const taskRecordSchema = z.object({
   task: researchTaskSchema,
   pass: z.int(),
   /** A task is dropped when an edit replaces its plan. It stays listed, so that its id is not reused. */
@@ -21,7 +24,7 @@ const workSchema = z.object({
   findings: z.array(findingSchema),
   gaps: z.array(gapSchema),
 })
-export type Work = z.infer<typeof workSchema>
+export type TaskRecord = z.infer<typeof taskRecordSchema>
 
 export const ledgerSchema = z.looseObject({
   format: z.literal(LEDGER_FORMAT),
@@ -32,33 +35,36 @@ export const ledgerSchema = z.looseObject({
   pass: z.int().default(0),
   session: sessionSchema,
   brief: briefSchema.optional(),
-  plan: planSchema.optional(),
+  plan: roundPlanSchema.optional(),
   coverage: coverageSchema.optional(),
-  work: z.array(workSchema).default([]),
-  rounds: dossierSchema.shape.rounds.default([]),
+  /** Every task of every pass, with its findings. */
+  work: z.array(taskRecordSchema).default([]),
+  rounds: reportInputSchema.shape.rounds.default([]),
   additionalContext: z.array(z.string()).default([]),
   /** What the user has told this pass's planner. */
   notes: z.array(z.string()).default([]),
-  /** What asks for another pass: a brief given to the run, an edit of brief.json, and context that a run left. */
+  /** The brief that was passed to this run, for the next pass. */
   given: briefSchema.optional(),
+  /** The user's edit of brief.json, not yet applied. */
   edit: briefSchema.optional(),
+  /** Continuation context that an earlier run queued and did not use. */
   waiting: z.array(z.string()).default([]),
 })
 export type Ledger = z.infer<typeof ledgerSchema>
 
-export const isFinished = (phase: Phase): boolean => phase === 'complete' || phase === 'failed'
+export const isFinished = (phase: ResearchPhase): boolean => phase === 'complete' || phase === 'failed'
 
 export function briefOf({ brief }: Ledger): Brief {
   if (!brief) throw new Error('The research has no brief yet.')
   return brief
 }
 
-export const depthIn = (ledger: Ledger) => depthOf(briefOf(ledger), ledger.session)
+export const ledgerDepth = (ledger: Ledger) => depthOf(briefOf(ledger), ledger.session)
 
-export const workOfPass = ({ work, pass }: Ledger): Work[] =>
-  work.filter((each) => each.pass === pass && each.status !== 'dropped')
+export const tasksOfPass = ({ work, pass }: Ledger): TaskRecord[] =>
+  work.filter((entry) => entry.pass === pass && entry.status !== 'dropped')
 
-export const pendingWork = (task: ResearchTask, pass: number): Work => ({
+export const pendingRecord = (task: ResearchTask, pass: number): TaskRecord => ({
   task,
   pass,
   status: 'pending',
@@ -66,11 +72,11 @@ export const pendingWork = (task: ResearchTask, pass: number): Work => ({
   gaps: [],
 })
 
-export const withoutPending = (work: Work[]): Work[] =>
-  work.map((each) => (each.status === 'pending' ? { ...each, status: 'dropped' } : each))
+export const dropPending = (work: TaskRecord[]): TaskRecord[] =>
+  work.map((entry) => (entry.status === 'pending' ? { ...entry, status: 'dropped' } : entry))
 
-/** As much of the ledger as the workflow needs, and so as history holds. */
-export function standingOf(ledger: Ledger) {
+/** The summary of the ledger that the workflow needs. Kept small, since it is stored in the history. */
+export function statusOf(ledger: Ledger) {
   const { phase, execution, coverage } = ledger.session
   return {
     phase,
@@ -80,18 +86,18 @@ export function standingOf(ledger: Ledger) {
     coverage: coverage.current,
     target: coverage.target,
     hasBrief: ledger.brief !== undefined,
-    tasks: workOfPass(ledger)
+    tasks: tasksOfPass(ledger)
       .filter(({ task }) => task.round === execution.iteration)
       .map(({ task, status }) => ({
         id: task.id,
-        status: status as Exclude<Work['status'], 'dropped'>,
+        status: status as Exclude<TaskRecord['status'], 'dropped'>,
         description: oneLine(task.description, 100),
         dependsOn: task.depends_on,
       })),
   }
 }
 
-export type ResearchStatus = ReturnType<typeof standingOf> & { revision: number }
+export type ResearchStatus = ReturnType<typeof statusOf> & { revision: number }
 
 /** Whether two values would be the same JSON, in any order of keys. */
 export function sameJson(a: unknown, b: unknown): boolean {

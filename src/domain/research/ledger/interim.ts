@@ -1,35 +1,44 @@
-/** What a report says when the budget cuts the research, or the report itself, short. */
+/** The gaps that a report lists when the budget stops the research or the writing. */
 import type { ReportInput } from '../report/input.js'
-import { dossierOf, measured, planningOf, withEnded, type TaskEnd } from './rounds.js'
+import {
+  reportInputOf,
+  withMeasuredRound,
+  roundContextOf,
+  withFinishedTasks,
+  type FinishedTask,
+} from './rounds.js'
 import type { Ledger } from './index.js'
 import type { Gap } from '../sources.js'
 
-const forLackOfBudget = (subject: string, loss: string): Gap => ({
+const budgetGap = (subject: string, event: string): Gap => ({
   kind: 'skipped',
   what: 'task',
   subject,
-  reason: `The budget ran out before ${loss}.`,
+  reason: `The budget ran out before ${event}.`,
 })
 
-export const UNWRITTEN = forLackOfBudget(
+export const UNWRITTEN_REPORT_GAP = budgetGap(
   'report',
   'all of it was written, so findings are quoted in its place',
 )
 
-/** `unfinished` has what each pending task verified. With none, it was the next round's plan that was cut. */
-export function interimDossier(
+/**
+ * `unfinished` has what each pending task verified. If it is empty, the budget ran out while planning the
+ * next round.
+ */
+export function interimReportInput(
   ledger: Ledger,
-  unfinished: ({ id: string } & Partial<TaskEnd>)[],
+  unfinished: ({ id: string } & Partial<FinishedTask>)[],
   now: string,
 ): ReportInput {
-  const ends = unfinished.map(({ id, findings = [], gaps = [] }): [string, TaskEnd] => [
+  const results = unfinished.map(({ id, findings = [], gaps = [] }): [string, FinishedTask] => [
     id,
-    { status: 'completed', findings, gaps: [forLackOfBudget(id, 'it was finished'), ...gaps] },
+    { status: 'completed', findings, gaps: [budgetGap(id, 'it was finished'), ...gaps] },
   ])
-  const unplanned = forLackOfBudget(`round ${planningOf(ledger).round}`, 'it was planned')
+  const unplanned = budgetGap(`round ${roundContextOf(ledger).round}`, 'it was planned')
   const soFar =
-    ends.length > 0
-      ? measured(withEnded(ledger, new Map(ends), now), now)
+    results.length > 0
+      ? withMeasuredRound(withFinishedTasks(ledger, new Map(results), now), now)
       : { ...ledger, sourceGaps: [unplanned, ...ledger.sourceGaps] }
-  return { ...dossierOf(soFar, false), interim: true }
+  return { ...reportInputOf(soFar, false), interim: true }
 }

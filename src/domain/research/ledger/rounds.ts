@@ -1,25 +1,28 @@
-/** How a pass moves the ledger on: plan, ended tasks, coverage, dossier. */
+/**
+ * The ledger's transitions within a pass: plan a round, record its tasks, measure coverage, build the
+ * report's input.
+ */
 import { oneLine } from '../../text.js'
-import { exhausted, measureCoverage, percentByScope, unchosenItems, type Coverage } from '../coverage.js'
+import { markExhausted, measureCoverage, percentByScope, unchosenItems, type Coverage } from '../coverage.js'
 import type { ReportInput } from '../report/input.js'
-import { briefOf, depthIn, pendingWork, workOfPass, type Ledger, type Work } from './index.js'
-import type { Planning } from '../planning/open-questions.js'
+import { briefOf, ledgerDepth, pendingRecord, tasksOfPass, type Ledger, type TaskRecord } from './index.js'
+import type { RoundContext } from '../planning/open-questions.js'
 import { renderPlan } from '../planning/plan-json.js'
-import { changesIn } from '../brief/from-rules.js'
-import { inPhase, withCoverage, withEndedTasks, withPlan, type Phase } from './session-json.js'
+import { scopeChangesIn } from '../brief/from-rules.js'
+import { inPhase, withCoverage, withEndedTasks, withPlan, type ResearchPhase } from './session-json.js'
 import type { ResearchTask } from '../task.js'
 
-export const atPhase = (ledger: Ledger, phase: Phase, now: string): Ledger => ({
+export const withPhase = (ledger: Ledger, phase: ResearchPhase, now: string): Ledger => ({
   ...ledger,
   session: inPhase(ledger.session, phase, now),
 })
 
 function measure(ledger: Ledger, round: number): Coverage {
-  const findings = workOfPass(ledger).flatMap((work) => work.findings)
-  // Items outside a continuation keep their coverage, so the latest holds what the last pass left.
+  const findings = tasksOfPass(ledger).flatMap((work) => work.findings)
+  // Items outside a continuation keep their coverage, so the current value still has the last pass's.
   return measureCoverage({
     brief: briefOf(ledger),
-    depth: depthIn(ledger),
+    depth: ledgerDepth(ledger),
     round,
     findings,
     earlier: ledger.coverage,
@@ -29,90 +32,111 @@ function measure(ledger: Ledger, round: number): Coverage {
 /** Makes the ledger ready for round 1 of its brief. */
 export function beforeFirstRound(ledger: Ledger, now: string): Ledger {
   const coverage = measure(ledger, 0)
-  return atPhase(
+  return withPhase(
     { ...ledger, coverage, session: withCoverage(ledger.session, coverage, now) },
     'planning',
     now,
   )
 }
 
-export function planningOf(ledger: Ledger): Planning {
+export function roundContextOf(ledger: Ledger): RoundContext {
   const { sources, coverage, work } = ledger
   return {
     brief: briefOf(ledger),
-    depth: depthIn(ledger),
+    depth: ledgerDepth(ledger),
     round: (coverage?.iteration ?? 0) + 1,
     sources,
     coverage,
-    earlier: workOfPass(ledger).map(({ task }) => task),
+    earlier: tasksOfPass(ledger).map(({ task }) => task),
     usedIds: work.map(({ task }) => task.id),
   }
 }
 
-/** With no model to read a note, it becomes a search: of the item that it names, or else of the first task. */
-export function searchingFor(notes: string[], tasks: ResearchTask[], { brief }: Planning): ResearchTask[] {
+/**
+ * With no model to read notes, each becomes a search query of the task for the item it names, or of the
+ * first task.
+ */
+export function withNotesAsQueries(
+  notes: string[],
+  tasks: ResearchTask[],
+  { brief }: RoundContext,
+): ResearchTask[] {
   const taskFor = (note: string) =>
-    tasks.find((task) => task.scope_item_id === changesIn(note, brief)[0]?.id) ?? tasks[0]
+    tasks.find((task) => task.scope_item_id === scopeChangesIn(note, brief)[0]?.id) ?? tasks[0]
   return tasks.map((task) => {
-    const own = notes.filter((note) => taskFor(note) === task).map((note) => oneLine(note, 400))
-    return { ...task, search_queries: [...own, ...task.search_queries] }
+    const queries = notes.filter((note) => taskFor(note) === task).map((note) => oneLine(note, 400))
+    return { ...task, search_queries: [...queries, ...task.search_queries] }
   })
 }
 
 /** No tasks means that nothing new is left to try, which ends the rounds. */
 export function withRound(ledger: Ledger, tasks: ResearchTask[], now: string): Ledger {
   if (tasks.length === 0)
-    return atPhase({ ...ledger, coverage: ledger.coverage && exhausted(ledger.coverage) }, 'aggregation', now)
-  const { brief, depth, round } = planningOf(ledger)
+    return withPhase(
+      { ...ledger, coverage: ledger.coverage && markExhausted(ledger.coverage) },
+      'aggregation',
+      now,
+    )
+  const { brief, depth, round } = roundContextOf(ledger)
   const planned = { brief, depth, round, tasks }
   const session = withPlan(ledger.session, planned, now)
   return {
     ...ledger,
-    // Nothing is measured before the first round of all.
+    // There is no coverage by item until the very first round has been measured.
     session:
       ledger.rounds.length > 0 ? session : { ...session, coverage: { ...session.coverage, by_scope: {} } },
     plan: renderPlan({ ...planned, sessionId: session.id, now }),
-    work: [...ledger.work, ...tasks.map((task) => pendingWork(task, ledger.pass))],
+    work: [...ledger.work, ...tasks.map((task) => pendingRecord(task, ledger.pass))],
   }
 }
 
-export type TaskEnd = Omit<Work, 'task' | 'pass'>
+export type FinishedTask = Omit<TaskRecord, 'task' | 'pass'>
 
-export function withEnded(ledger: Ledger, ended: Map<string, TaskEnd>, now: string): Ledger {
-  const idsOf = (status: Work['status']) =>
-    [...ended].filter(([, end]) => end.status === status).map(([id]) => id)
+export function withFinishedTasks(ledger: Ledger, ended: Map<string, FinishedTask>, now: string): Ledger {
+  const idsOf = (status: TaskRecord['status']) =>
+    [...ended].filter(([, outcome]) => outcome.status === status).map(([id]) => id)
   const session = withEndedTasks(
     ledger.session,
     { completed: idsOf('completed'), failed: idsOf('failed') },
     now,
   )
-  const work = ledger.work.map((each) => ({ ...each, ...ended.get(each.task.id) }))
-  const isDrained = work.every(({ status }) => status !== 'pending')
-  return atPhase({ ...ledger, session, work }, isDrained ? 'questions_review' : 'execution', now)
+  const work = ledger.work.map((entry) => ({ ...entry, ...ended.get(entry.task.id) }))
+  const allEnded = work.every(({ status }) => status !== 'pending')
+  return withPhase({ ...ledger, session, work }, allEnded ? 'questions_review' : 'execution', now)
 }
 
-export function measured(ledger: Ledger, now: string): Ledger {
+export function withMeasuredRound(ledger: Ledger, now: string): Ledger {
   const { pass, rounds, session } = ledger
   const round = session.execution.iteration
   const coverage = measure(ledger, round)
-  const mark = { pass, round, overall: coverage.overall_coverage, by_scope: percentByScope(coverage) }
-  return atPhase(
-    { ...ledger, coverage, rounds: [...rounds, mark], session: withCoverage(session, coverage, now) },
+  const roundCoverage = {
+    pass,
+    round,
+    overall: coverage.overall_coverage,
+    by_scope: percentByScope(coverage),
+  }
+  return withPhase(
+    {
+      ...ledger,
+      coverage,
+      rounds: [...rounds, roundCoverage],
+      session: withCoverage(session, coverage, now),
+    },
     coverage.decision === 'continue' ? 'planning' : 'aggregation',
     now,
   )
 }
 
-export function dossierOf(ledger: Ledger, extractive: boolean): ReportInput {
+export function reportInputOf(ledger: Ledger, extractive: boolean): ReportInput {
   const { coverage = measure(ledger, 0), rounds, additionalContext, sourceGaps } = ledger
   const brief = briefOf(ledger)
   const work = ledger.work.filter(({ task }) => brief.scope_items.some(({ id }) => id === task.scope_item_id))
-  const gaps = [...sourceGaps, ...work.flatMap((each) => each.gaps)]
+  const gaps = [...sourceGaps, ...work.flatMap((entry) => entry.gaps)]
   return {
     brief,
-    depth: depthIn(ledger),
+    depth: ledgerDepth(ledger),
     extractive,
-    findings: work.flatMap((each) => each.findings),
+    findings: work.flatMap((entry) => entry.findings),
     gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
     coverage,
     rounds,
@@ -121,15 +145,18 @@ export function dossierOf(ledger: Ledger, extractive: boolean): ReportInput {
   }
 }
 
-/** Why this pass could look nowhere, if so. Looking and finding nothing is a result, not a breakdown. */
-export function breakdownOf(ledger: Ledger, hadDocuments: boolean): string | undefined {
-  const work = workOfPass(ledger)
-  const causeIn = ({ gaps }: Work) => gaps.find(({ kind }) => kind === 'failed')?.reason
-  const wasBlocked = (each: Work) =>
-    each.status === 'failed' ||
-    (!hadDocuments && causeIn(each) !== undefined && each.gaps.every(({ kind }) => kind !== 'empty'))
+/**
+ * The first error, if failures kept every task from reading a source. A search that finds nothing is not a
+ * failure.
+ */
+export function whyAllTasksFailed(ledger: Ledger, hadDocuments: boolean): string | undefined {
+  const work = tasksOfPass(ledger)
+  const causeIn = ({ gaps }: TaskRecord) => gaps.find(({ kind }) => kind === 'failed')?.reason
+  const wasBlocked = (entry: TaskRecord) =>
+    entry.status === 'failed' ||
+    (!hadDocuments && causeIn(entry) !== undefined && entry.gaps.every(({ kind }) => kind !== 'empty'))
   const [first] = work
-  return first && work.every((each) => each.findings.length === 0 && wasBlocked(each))
+  return first && work.every((entry) => entry.findings.length === 0 && wasBlocked(entry))
     ? causeIn(first)
     : undefined
 }

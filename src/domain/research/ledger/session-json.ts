@@ -1,4 +1,4 @@
-/** session.json: where the research stands. Each step returns a new session, with unknown fields kept. */
+/** session.json: the research's progress. Each update returns a new object and keeps unknown fields. */
 import { z } from 'zod'
 import { parseInput } from '../../errors.js'
 import { readJson, type Brief } from '../brief/index.js'
@@ -15,7 +15,7 @@ const phaseSchema = oneOf([
   'complete',
   'failed',
 ])
-export type Phase = z.infer<typeof phaseSchema>
+export type ResearchPhase = z.infer<typeof phaseSchema>
 
 export const sessionSchema = z.looseObject({
   id: z.string(),
@@ -38,9 +38,9 @@ export const sessionSchema = z.looseObject({
   created_at: z.string(),
   updated_at: z.string(),
 })
-export type Session = z.infer<typeof sessionSchema>
+type ResearchSession = z.infer<typeof sessionSchema>
 
-export function readSession(content: string, what = 'session.json'): Session {
+export function readSession(content: string, what = 'session.json'): ResearchSession {
   return parseInput(sessionSchema, readJson(content, what), what)
 }
 
@@ -54,7 +54,7 @@ export function newSession({
   query: string
   depth: Depth
   now: string
-}): Session {
+}): ResearchSession {
   const { max_iterations, target_coverage } = DEPTH_SETTINGS[depth]
   return {
     id,
@@ -69,11 +69,11 @@ export function newSession({
   }
 }
 
-export function inPhase(session: Session, phase: Phase, now: string): Session {
+export function inPhase(session: ResearchSession, phase: ResearchPhase, now: string): ResearchSession {
   return { ...session, phase, updated_at: now }
 }
 
-export function withCoverage(session: Session, coverage: Coverage, now: string): Session {
+export function withCoverage(session: ResearchSession, coverage: Coverage, now: string): ResearchSession {
   const { overall_coverage: current, target } = coverage
   return {
     ...session,
@@ -82,15 +82,19 @@ export function withCoverage(session: Session, coverage: Coverage, now: string):
   }
 }
 
-interface Planned {
+interface PlannedRound {
   brief: Brief
   depth: Depth
   round: number
   tasks: readonly { id: string }[]
 }
 
-/** After `planRound`, whose order `tasks_pending` keeps. */
-export function withPlan(session: Session, { brief, depth, round, tasks }: Planned, now: string): Session {
+/** Records a planned round. `tasks_pending` keeps the order from `planRound`. */
+export function withPlan(
+  session: ResearchSession,
+  { brief, depth, round, tasks }: PlannedRound,
+  now: string,
+): ResearchSession {
   const { max_iterations, target_coverage } = DEPTH_SETTINGS[depth]
   return {
     ...inPhase(session, 'execution', now),
@@ -107,10 +111,10 @@ export function withPlan(session: Session, { brief, depth, round, tasks }: Plann
 
 /** A task that failed is in neither list. */
 export function withEndedTasks(
-  session: Session,
+  session: ResearchSession,
   { completed, failed = [] }: { completed: readonly string[]; failed?: readonly string[] },
   now: string,
-): Session {
+): ResearchSession {
   const { tasks_pending, tasks_completed } = session.execution
   const ended = new Set([...completed, ...failed])
   const execution = {
@@ -123,10 +127,10 @@ export function withEndedTasks(
 
 /** A continuation starts again at round 1 and keeps `tasks_completed`. `coverage` is its round 0. */
 export function withContinuation(
-  session: Session,
+  session: ResearchSession,
   { context, coverage }: { context?: string; coverage: Coverage },
   now: string,
-): Session {
+): ResearchSession {
   return {
     ...withCoverage(session, coverage, now),
     phase: 'planning',

@@ -1,10 +1,10 @@
-/** A model's plan for a round, and what code accepts of it. */
+/** Validates the tasks that a model proposes for a round. */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { oneOf } from '../depth.js'
-import { dataSources, openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
+import { dataSources, openQuestionsOf, type OpenQuestion, type RoundContext } from './open-questions.js'
 import { fingerprint, QueryLog } from './queries.js'
-import { DATA_SOURCES, TASK_KINDS, type Draft } from '../task.js'
+import { DATA_SOURCES, TASK_KINDS, type TaskDraft } from '../task.js'
 
 const MAX_QUERIES = 4
 
@@ -20,17 +20,17 @@ const proposedTaskSchema = z.object({
   /** Positions in the list, from 1. */
   depends_on: z.array(z.int()).optional(),
 })
-export const planProposalSchema = z.object({ tasks: z.array(proposedTaskSchema) })
-export type PlanProposal = z.infer<typeof planProposalSchema>
+export const roundProposalSchema = z.object({ tasks: z.array(proposedTaskSchema) })
+export type RoundProposal = z.infer<typeof roundProposalSchema>
 
 const tidy = (text?: string | null) => oneLine(text ?? '', 400) || undefined
 
 function draftOf(
-  task: PlanProposal['tasks'][number],
+  task: RoundProposal['tasks'][number],
   { item, missing }: OpenQuestion,
-  planning: Planning,
-): Draft {
-  const sources = dataSources(planning.sources)
+  context: RoundContext,
+): TaskDraft {
+  const sources = dataSources(context.sources)
   const kind = sources.includes('web_search') ? task.kind : 'data'
   const named = missing.filter((_, index) => task.question_numbers?.includes(index + 1))
   return {
@@ -49,44 +49,47 @@ function draftOf(
   }
 }
 
-/** The proposed tasks that are for an open item and repeat nothing, and a fault for each of the others. */
+/**
+ * Accepts the proposed tasks that are for an open item and are not repeats, and reports a problem for each
+ * of the others.
+ */
 export function acceptTasks(
-  { tasks }: PlanProposal,
-  planning: Planning,
-): { drafts: Draft[]; faults: string[] } {
-  const { earlier = [] } = planning
-  const openings = openQuestionsOf(planning)
-  const workOf = (task: Draft) => `${task.scope_item_id} ${fingerprint(task.description)}`
-  const planned = new Set(earlier.map(workOf))
-  const drafts: Draft[] = []
-  const faults: string[] = []
+  { tasks }: RoundProposal,
+  context: RoundContext,
+): { drafts: TaskDraft[]; problems: string[] } {
+  const { earlier = [] } = context
+  const openItems = openQuestionsOf(context)
+  const identityOf = (task: TaskDraft) => `${task.scope_item_id} ${fingerprint(task.description)}`
+  const planned = new Set(earlier.map(identityOf))
+  const drafts: TaskDraft[] = []
+  const problems: string[] = []
 
   tasks.forEach((task, index) => {
     const id = String(index + 1)
-    const opening = openings.find(
+    const open = openItems.find(
       ({ item }) => item.id.toLowerCase() === task.scope_item_id.trim().toLowerCase(),
     )
-    if (!opening) {
-      faults.push(
-        `Task ${id}: scope_item_id must be one of ${openings.map(({ item }) => item.id).join(', ')}.`,
+    if (!open) {
+      problems.push(
+        `Task ${id}: scope_item_id must be one of ${openItems.map(({ item }) => item.id).join(', ')}.`,
       )
       return
     }
-    const draft = draftOf(task, opening, planning)
-    const log = new QueryLog(planning.brief, opening.item, earlier)
+    const draft = draftOf(task, open, context)
+    const log = new QueryLog(context.brief, open.item, earlier)
     const fresh = draft.search_queries.filter((query) => !log.has(query, draft.source))
-    if (planned.has(workOf(draft)) || (fresh.length === 0 && draft.search_queries.length > 0)) {
-      faults.push(`Task ${id} repeats another task. Give it a new description and new search queries.`)
+    if (planned.has(identityOf(draft)) || (fresh.length === 0 && draft.search_queries.length > 0)) {
+      problems.push(`Task ${id} repeats another task. Give it a new description and new search queries.`)
       return
     }
-    planned.add(workOf(draft))
+    planned.add(identityOf(draft))
     drafts.push({ ...draft, id, search_queries: fresh.slice(0, MAX_QUERIES) })
   })
-  return { drafts, faults }
+  return { drafts, problems }
 }
 
-/** What to send back to the model. Too many or too few tasks are no fault, since `planRound` sets that right. */
-export function planFaults(proposal: PlanProposal, planning: Planning): string[] {
+/** The problems to send back to the model. Too many or too few tasks is not one, since `planRound` corrects that. */
+export function planProblems(proposal: RoundProposal, context: RoundContext): string[] {
   if (proposal.tasks.length === 0) return ['There are no tasks. Give at least one for each scope item.']
-  return acceptTasks(proposal, planning).faults.slice(0, 5)
+  return acceptTasks(proposal, context).problems.slice(0, 5)
 }

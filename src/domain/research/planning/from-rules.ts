@@ -1,14 +1,14 @@
-/** Tasks made by rule: the whole plan when there is no model, and whatever a model's plan lacks. */
+/** Plans tasks by rules: the whole plan when there is no model, and whatever a model's plan lacks. */
 import { oneLine } from '../../text.js'
-import { dataSources, type OpenQuestion, type Planning } from './open-questions.js'
+import { dataSources, type OpenQuestion, type RoundContext } from './open-questions.js'
 import type { QueryLog } from './queries.js'
 import { flaggedItems } from '../brief/scope.js'
-import type { Draft, ResearchTask } from '../task.js'
+import type { TaskDraft, ResearchTask } from '../task.js'
 
 type Approach = Pick<ResearchTask, 'kind' | 'source'>
 
-/** How to go about an item, best first. A later round begins with what has not been tried. */
-function approachesTo({ item }: OpenQuestion, { sources, round, earlier = [] }: Planning): Approach[] {
+/** The kinds of task and source that suit an item, best first. Untried ones come before those of earlier rounds. */
+function approachesTo({ item }: OpenQuestion, { sources, round, earlier = [] }: RoundContext): Approach[] {
   const data = dataSources(sources).map((source): Approach => ({ kind: 'data', source }))
   const hasText = data.some(({ source }) => source === 'web_search')
   const isTried = ({ kind, source }: Approach) =>
@@ -28,22 +28,24 @@ function split<Item>(items: Item[], parts: number): Item[][] {
 }
 
 /** The description is made of the brief's own words, and so is in its language. */
-function draft(
+function draftTask(
   { item }: OpenQuestion,
-  planning: Planning,
+  context: RoundContext,
   approach: Approach,
   questions: string[],
   queries: string[],
-): Draft[] {
+): TaskDraft[] {
   if (queries.length === 0) return []
-  const isNew = planning.round === 1 && flaggedItems(planning.brief).length > 0
+  const isNew = context.round === 1 && flaggedItems(context.brief).length > 0
   const subject = [...new Set([item.topic, queries.slice(0, questions.length).join(' / ')])].join(': ')
-  const place = approach.source ? ` (${approach.source === 'web_search' ? 'data' : approach.source})` : ''
+  const sourceSuffix = approach.source
+    ? ` (${approach.source === 'web_search' ? 'data' : approach.source})`
+    : ''
   return [
     {
       ...approach,
       scope_item_id: item.id,
-      description: `${isNew ? 'NEW: ' : ''}${oneLine(subject, 400)}${place}`,
+      description: `${isNew ? 'NEW: ' : ''}${oneLine(subject, 400)}${sourceSuffix}`,
       priority: item.priority,
       questions,
       search_queries: queries,
@@ -51,35 +53,30 @@ function draft(
   ]
 }
 
-/** Shares out an item's missing questions among as many tasks as its quota allows. */
-export function ruleTasks(opening: OpenQuestion, planning: Planning, log: QueryLog): Draft[] {
-  const { missing, quota } = opening
-  const approaches = approachesTo(opening, planning).slice(0, quota)
+/** Divides an item's missing questions among as many tasks as its quota allows. */
+export function ruleTasks(open: OpenQuestion, context: RoundContext, log: QueryLog): TaskDraft[] {
+  const { missing, quota } = open
+  const approaches = approachesTo(open, context).slice(0, quota)
   const groups = split(missing, Math.min(missing.length, Math.floor(quota / approaches.length)))
   return groups.flatMap((questions) =>
-    dataSources(planning.sources).flatMap((source) => {
+    dataSources(context.sources).flatMap((source) => {
       // A data task and a research task read the same pages for different things, so they share queries.
-      const here = approaches.filter((approach) => (approach.source ?? 'web_search') === source)
-      if (here.length === 0) return []
+      const forSource = approaches.filter((approach) => (approach.source ?? 'web_search') === source)
+      if (forSource.length === 0) return []
       const queries = log.take(questions, source)
-      // A question seldom names its setting, and a search engine knows nothing of the brief.
-      if (source === 'web_search' && planning.sources.search && planning.round === 1)
+      // Add a query with the goal's words, since a question seldom states its context and a search engine
+      // does not see the brief.
+      if (source === 'web_search' && context.sources.search && context.round === 1)
         queries.push(...log.take(questions))
-      return here.flatMap((approach) => draft(opening, planning, approach, questions, queries))
+      return forSource.flatMap((approach) => draftTask(open, context, approach, questions, queries))
     }),
   )
 }
 
 /** One more task for all of an item's missing questions, if there is a search left to try. */
-export function extraTask(opening: OpenQuestion, planning: Planning, log: QueryLog): Draft | undefined {
-  for (const approach of approachesTo(opening, planning)) {
-    const [task] = draft(
-      opening,
-      planning,
-      approach,
-      opening.missing,
-      log.take(opening.missing, approach.source),
-    )
+export function extraTask(open: OpenQuestion, context: RoundContext, log: QueryLog): TaskDraft | undefined {
+  for (const approach of approachesTo(open, context)) {
+    const [task] = draftTask(open, context, approach, open.missing, log.take(open.missing, approach.source))
     if (task) return task
   }
   return undefined

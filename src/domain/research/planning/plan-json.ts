@@ -4,28 +4,36 @@ import { parseInput, WaggleError } from '../../errors.js'
 import { oneLine } from '../../text.js'
 import { PRIORITIES, readJson, type Brief } from '../brief/index.js'
 import { DEPTH_SETTINGS, depthSchema, depthSettingsSchema, oneOf, type Depth } from '../depth.js'
-import { inOrder } from './round.js'
+import { inDependencyOrder } from './round.js'
 import { flaggedItems } from '../brief/scope.js'
 import { DATA_SOURCES, type ResearchTask, type TaskKind } from '../task.js'
 
-const entrySchema = z.looseObject({
+const taskEntrySchema = z.looseObject({
   id: z.string().regex(/^[\w-]{1,40}$/, 'must be a short name such as d5'),
   scope_item_id: z.string(),
   priority: oneOf(PRIORITIES),
   depends_on: z.array(z.string()).optional(),
 })
 
-export const planSchema = z.looseObject({
+export const roundPlanSchema = z.looseObject({
   round: z.int().min(1),
   brief_id: z.string(),
   depth: depthSchema,
   depth_settings: depthSettingsSchema,
-  overview_tasks: z.array(entrySchema.extend({ topic: z.string() })),
+  overview_tasks: z.array(taskEntrySchema.extend({ topic: z.string() })),
   data_tasks: z.array(
-    entrySchema.extend({ description: z.string(), source: oneOf(DATA_SOURCES), expected_output: z.string() }),
+    taskEntrySchema.extend({
+      description: z.string(),
+      source: oneOf(DATA_SOURCES),
+      expected_output: z.string(),
+    }),
   ),
   research_tasks: z.array(
-    entrySchema.extend({ description: z.string(), focus: z.string(), search_queries: z.array(z.string()) }),
+    taskEntrySchema.extend({
+      description: z.string(),
+      focus: z.string(),
+      search_queries: z.array(z.string()),
+    }),
   ),
   total_tasks: z.int(),
   created_at: z.string(),
@@ -41,7 +49,7 @@ export const planSchema = z.looseObject({
     )
     .optional(),
 })
-export type Plan = z.infer<typeof planSchema>
+export type RoundPlan = z.infer<typeof roundPlanSchema>
 
 interface Round {
   brief: Brief
@@ -52,9 +60,9 @@ interface Round {
   now: string
 }
 
-export function renderPlan({ brief, sessionId, depth, round, tasks, now }: Round): Plan {
+export function renderPlan({ brief, sessionId, depth, round, tasks, now }: Round): RoundPlan {
   const flagged = flaggedItems(brief)
-  const asked = (task: ResearchTask) => oneLine(task.questions.join(' '), 400)
+  const questionsOf = (task: ResearchTask) => oneLine(task.questions.join(' '), 400)
   const list = <Fields extends object>(kind: TaskKind, fields: (task: ResearchTask) => Fields) =>
     tasks
       .filter((task) => task.kind === kind)
@@ -75,11 +83,12 @@ export function renderPlan({ brief, sessionId, depth, round, tasks, now }: Round
     data_tasks: list('data', (task) => ({
       description: task.description,
       source: task.source ?? 'web_search',
-      expected_output: task.expected_output ?? `Figures, each with its unit and date, for: ${asked(task)}`,
+      expected_output:
+        task.expected_output ?? `Figures, each with its unit and date, for: ${questionsOf(task)}`,
     })),
     research_tasks: list('research', (task) => ({
       description: task.description,
-      focus: task.focus ?? asked(task),
+      focus: task.focus ?? questionsOf(task),
       search_queries: task.search_queries,
     })),
     total_tasks: tasks.length,
@@ -97,19 +106,21 @@ export function renderPlan({ brief, sessionId, depth, round, tasks, now }: Round
   }
 }
 
-export function readPlan(content: string, what = 'plan.json'): Plan {
-  return parseInput(planSchema, readJson(content, what), what)
+export function readPlan(content: string, what = 'plan.json'): RoundPlan {
+  return parseInput(roundPlanSchema, readJson(content, what), what)
 }
 
-/** The tasks of a plan that was left on disk. The file does not share out questions, so each task is after all of its item's. */
-export function tasksOfPlan(plan: Plan, brief: Brief, what = 'plan.json'): ResearchTask[] {
+/** Reads the tasks from a plan.json. The file does not assign questions, so each task gets all of its item's. */
+export function tasksOfPlan(plan: RoundPlan, brief: Brief, what = 'plan.json'): ResearchTask[] {
   const ids = new Set<string>()
-  const base = (kind: TaskKind, entry: z.infer<typeof entrySchema>, index: number) => {
+  const base = (kind: TaskKind, entry: z.infer<typeof taskEntrySchema>, index: number) => {
     const { id, scope_item_id, priority, depends_on } = entry
-    const at = `Invalid ${what}: ${kind}_tasks.${index}`
+    const errorPrefix = `Invalid ${what}: ${kind}_tasks.${index}`
     const questions = brief.scope_items.find((item) => item.id === scope_item_id)?.questions
-    if (!questions) throw new WaggleError(`${at}.scope_item_id: the brief has no item "${scope_item_id}"`)
-    if (ids.has(id)) throw new WaggleError(`${at}.id: "${id}" is repeated; give each task its own id`)
+    if (!questions)
+      throw new WaggleError(`${errorPrefix}.scope_item_id: the brief has no item "${scope_item_id}"`)
+    if (ids.has(id))
+      throw new WaggleError(`${errorPrefix}.id: "${id}" is repeated; give each task its own id`)
     ids.add(id)
     return {
       id,
@@ -122,7 +133,7 @@ export function tasksOfPlan(plan: Plan, brief: Brief, what = 'plan.json'): Resea
       round: plan.round,
     }
   }
-  return inOrder<ResearchTask>([
+  return inDependencyOrder<ResearchTask>([
     ...plan.overview_tasks.map((entry, index) => ({
       ...base('overview', entry, index),
       description: entry.topic,

@@ -1,11 +1,11 @@
-/** Each gives the `system`, `prompt` and `schema` of a proposal, within `budget` tokens. */
+/** Each function returns the `system`, `prompt` and `schema` of a proposal, within `maxTokens`. */
 import { estimateTokens, withinTokens } from '../../agent/request.js'
 import { count, oneLine, paragraphs } from '../../text.js'
 import { describeConstraints, type Brief } from '../brief/index.js'
 import { continuationProposalSchema } from '../brief/continuation.js'
-import { dataSources, openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
+import { dataSources, openQuestionsOf, type OpenQuestion, type RoundContext } from './open-questions.js'
 import { briefProposalSchema, MAX_PROPOSED, revisionProposalSchema } from '../brief/from-model.js'
-import { planProposalSchema } from './from-model.js'
+import { roundProposalSchema } from './from-model.js'
 
 /** A reply for more items would be cut off. The rest are planned by rule. */
 const MAX_PLANNED_ITEMS = 12
@@ -16,7 +16,7 @@ Each question asks for one thing that a passage in a document could answer, and 
 /** `answered` is what the user said when asked, from `describeAnswer`. */
 export function briefPrompt(
   { question, answered, mayAsk }: { question: string; answered?: string; mayAsk: boolean },
-  budget: number,
+  maxTokens: number,
 ) {
   const system = paragraphs(
     `You turn a research question into a brief. Do not answer the question.
@@ -29,16 +29,16 @@ Write in the language of the question, and give its two-letter code as "language
       : 'You cannot ask the user. Take the likeliest meaning.',
     'Reply with one JSON object: {"goal": "...", "language": "..", "scope_items": [{"topic": "...", "type": "research", "priority": "high", "questions": ["..."]}], "ambiguous": false}',
   )
-  const room = budget - estimateTokens(system)
+  const tokensLeft = maxTokens - estimateTokens(system)
   const prompt = paragraphs(
-    `Research question:\n${withinTokens(question, room * 0.6)}`,
-    answered !== undefined && `The user has clarified it:\n${withinTokens(answered, room * 0.3)}`,
+    `Research question:\n${withinTokens(question, tokensLeft * 0.6)}`,
+    answered !== undefined && `The user has clarified it:\n${withinTokens(answered, tokensLeft * 0.3)}`,
   )
   return { system, prompt, schema: briefProposalSchema }
 }
 
 /** Undefined when the brief does not fit, since a model would drop the items that it was not shown: use `reviseByRule`. */
-export function revisionPrompt({ brief, notes }: { brief: Brief; notes: string }, budget: number) {
+export function revisionPrompt({ brief, notes }: { brief: Brief; notes: string }, maxTokens: number) {
   const system = `You revise a research brief as the user's notes ask. Keep all that the notes do not touch, ids too. A new item has no id.
 ${ITEM_RULES}
 Keep the brief's language. Reply with the whole revised brief as one JSON object, in the same form.`
@@ -51,30 +51,30 @@ Keep the brief's language. Reply with the whole revised brief as one JSON object
   }))
   const prompt = paragraphs(
     `Brief:\n${JSON.stringify({ goal: brief.goal, scope_items })}`,
-    `Notes:\n${withinTokens(notes, budget * 0.3)}`,
+    `Notes:\n${withinTokens(notes, maxTokens * 0.3)}`,
   )
-  return estimateTokens(system + prompt) <= budget
+  return estimateTokens(system + prompt) <= maxTokens
     ? { system, prompt, schema: revisionProposalSchema }
     : undefined
 }
 
-export function continuationPrompt({ brief, context }: { brief: Brief; context: string }, budget: number) {
+export function continuationPrompt({ brief, context }: { brief: Brief; context: string }, maxTokens: number) {
   const system = `The user wants more from finished research. Turn the request into changes to its scope. Do not answer it.
 Where the request belongs to a scope item, give that item's id as "scope_item_id". Otherwise give "new", and a topic.
 Give only new questions, as few as will do, in the language "${brief.language}".
 ${ITEM_RULES}
 Reply with one JSON object: {"changes": [{"scope_item_id": "new", "topic": "...", "type": "research", "questions": ["..."]}]}`
-  const room = budget - estimateTokens(system)
+  const tokensLeft = maxTokens - estimateTokens(system)
   const items = brief.scope_items.map(({ id, topic }) => `${id}: ${oneLine(topic, 200)}`)
   const prompt = paragraphs(
-    `Goal: ${withinTokens(brief.goal, room * 0.15)}`,
-    `Scope items:\n${withinTokens(items.join('\n'), room * 0.4)}`,
-    `Request:\n${withinTokens(context, room * 0.35)}`,
+    `Goal: ${withinTokens(brief.goal, tokensLeft * 0.15)}`,
+    `Scope items:\n${withinTokens(items.join('\n'), tokensLeft * 0.4)}`,
+    `Request:\n${withinTokens(context, tokensLeft * 0.35)}`,
   )
   return { system, prompt, schema: continuationProposalSchema }
 }
 
-function describeOpening({ item, missing, quota }: OpenQuestion, { earlier = [] }: Planning): string {
+function describeOpenItem({ item, missing, quota }: OpenQuestion, { earlier = [] }: RoundContext): string {
   const tried = earlier
     .filter((task) => task.scope_item_id === item.id)
     .flatMap((task) => task.search_queries)
@@ -85,8 +85,8 @@ function describeOpening({ item, missing, quota }: OpenQuestion, { earlier = [] 
   ].join('\n')
 }
 
-export function planPrompt(planning: Planning, budget: number) {
-  const { brief, round, sources } = planning
+export function planPrompt(context: RoundContext, maxTokens: number) {
+  const { brief, round, sources } = context
   const system = `You plan research tasks that serve a goal. Do not answer the questions.
 Give each scope item at least one task, and cover all its questions. Each task is specific, and unlike the others.
 "kind" is "overview" (draws several sources together), "data" (finds figures) or "research" (weighs views and risks). Follow the item's type; "both" means data and research.
@@ -94,17 +94,17 @@ Give each scope item at least one task, and cover all its questions. Each task i
 A data task has a "source" (${dataSources(sources).join(' or ')}) and an "expected_output". A research task may have a "focus".
 A task that needs the results of others lists their positions in your list, from 1, as "depends_on". Most need none.
 Reply with one JSON object: {"tasks": [{"scope_item_id": "...", "kind": "research", "description": "...", "question_numbers": [1], "search_queries": ["..."]}]}`
-  const room = budget - estimateTokens(system)
+  const tokensLeft = maxTokens - estimateTokens(system)
   const constraints = describeConstraints(brief)
-  const items = openQuestionsOf(planning)
+  const items = openQuestionsOf(context)
     .slice(0, MAX_PLANNED_ITEMS)
-    .map((opening) => describeOpening(opening, planning))
+    .map((open) => describeOpenItem(open, context))
   const prompt = paragraphs(
-    `Goal: ${withinTokens(brief.goal, room * 0.15)}`,
-    constraints !== '' && `Constraints:\n${withinTokens(constraints, room * 0.1)}`,
+    `Goal: ${withinTokens(brief.goal, tokensLeft * 0.15)}`,
+    constraints !== '' && `Constraints:\n${withinTokens(constraints, tokensLeft * 0.1)}`,
     round > 1 &&
       `This is round ${round}. These questions are still unanswered, so try other words and angles.`,
-    `Scope items:\n${withinTokens(items.join('\n\n'), room * 0.65)}`,
+    `Scope items:\n${withinTokens(items.join('\n\n'), tokensLeft * 0.65)}`,
   )
-  return { system, prompt, schema: planProposalSchema }
+  return { system, prompt, schema: roundProposalSchema }
 }

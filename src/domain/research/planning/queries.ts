@@ -1,4 +1,4 @@
-/** Search queries made by rule, and the memory that keeps a pass from trying one twice. */
+/** Builds search queries by rules, and tracks them so that a pass does not try one twice. */
 import { describeConstraints, type Brief, type ScopeItem } from '../brief/index.js'
 import { keywords } from '../language.js'
 import type { DataSource, ResearchTask } from '../task.js'
@@ -13,24 +13,27 @@ export function fingerprint(text: string): string {
 }
 
 /** Long words tend to be the rare ones. They keep their order. */
-function longest(words: string[], most: number): string[] {
-  const kept = new Set([...words].sort((a, b) => b.length - a.length).slice(0, most))
+function longest(words: string[], maxWords: number): string[] {
+  const kept = new Set([...words].sort((a, b) => b.length - a.length).slice(0, maxWords))
   return words.filter((word) => kept.has(word))
 }
 
-/** Ways to search for a question, the most promising first: as asked, in its setting, then ever more loosely. */
-function* wordings(brief: Brief, item: ScopeItem, question: string): Generator<string> {
+/**
+ * Queries for a question, most promising first: verbatim, with words from the brief, then with fewer and
+ * fewer words.
+ */
+function* queryVariants(brief: Brief, item: ScopeItem, question: string): Generator<string> {
   yield question
-  const wordsOf = (text: string, most: number) => longest(keywords(text, brief.language), most)
+  const wordsOf = (text: string, maxWords: number) => longest(keywords(text, brief.language), maxWords)
   const asked = wordsOf(question, 10)
   const topic = wordsOf(item.topic, 4)
   const goal = wordsOf(brief.goal, 6)
-  const limits = wordsOf(describeConstraints(brief).replace(/^[^:\n]*:/gm, ''), 4)
+  const constraints = wordsOf(describeConstraints(brief).replace(/^[^:\n]*:/gm, ''), 4)
   const loose = [
     [...asked, ...goal],
     [...topic, ...asked],
     asked,
-    [...asked, ...limits],
+    [...asked, ...constraints],
     [...topic, ...longest(asked, 2)],
     longest(asked, 3),
     longest(asked, 2),
@@ -38,7 +41,7 @@ function* wordings(brief: Brief, item: ScopeItem, question: string): Generator<s
   for (const words of loose) if (words.length > 0) yield [...new Set(words)].join(' ')
 }
 
-/** What has been searched for on behalf of one item. A query is new again at another kind of source. */
+/** The queries already tried for one item. Each kind of source is tracked separately. */
 export class QueryLog {
   readonly #tried = new Set<string>()
 
@@ -61,7 +64,7 @@ export class QueryLog {
   /** The next untried wording of each question that has one left. */
   take(questions: string[], source?: DataSource): string[] {
     return questions.flatMap((question) => {
-      for (const query of wordings(this.brief, this.item, question)) {
+      for (const query of queryVariants(this.brief, this.item, question)) {
         if (this.has(query, source)) continue
         this.add([query], source)
         return [query]

@@ -1,17 +1,17 @@
-/** The planner's rules. A model may propose tasks; the cap, the ids and the order are always set here. */
-import { openQuestionsOf, type OpenQuestion, type Planning } from './open-questions.js'
-import { acceptTasks, type PlanProposal } from './from-model.js'
+/** Plans a round. A model may propose tasks, but their number, ids and order are always decided here. */
+import { openQuestionsOf, type OpenQuestion, type RoundContext } from './open-questions.js'
+import { acceptTasks, type RoundProposal } from './from-model.js'
 import { QueryLog } from './queries.js'
 import { extraTask, ruleTasks } from './from-rules.js'
 import { byPriority, flaggedItems } from '../brief/scope.js'
-import type { Draft, ResearchTask } from '../task.js'
+import type { TaskDraft, ResearchTask } from '../task.js'
 
-/** Gives a search to each task that has none, and to the last task the questions that no task is after. */
-function completed(drafts: Draft[], { missing }: OpenQuestion, log: QueryLog): Draft[] {
+/** Adds queries to tasks that have none, and gives the last task any question that no task covers. */
+function fillOmissions(drafts: TaskDraft[], { missing }: OpenQuestion, log: QueryLog): TaskDraft[] {
   for (const draft of drafts) log.add(draft.search_queries, draft.source)
-  const forgotten = missing.filter((question) => !drafts.some((draft) => draft.questions.includes(question)))
+  const unassigned = missing.filter((question) => !drafts.some((draft) => draft.questions.includes(question)))
   return drafts.map((draft) => {
-    const added = draft === drafts.at(-1) ? forgotten : []
+    const added = draft === drafts.at(-1) ? unassigned : []
     const questions = [...draft.questions, ...added]
     const unsearched = draft.search_queries.length > 0 ? added : questions
     return {
@@ -22,12 +22,17 @@ function completed(drafts: Draft[], { missing }: OpenQuestion, log: QueryLog): D
   })
 }
 
-function tasksFor(opening: OpenQuestion, planning: Planning, proposed: Draft[], atLeast: number): Draft[] {
-  const log = new QueryLog(planning.brief, opening.item, planning.earlier ?? [])
-  const own = proposed.filter((draft) => draft.scope_item_id === opening.item.id).slice(0, opening.quota)
-  const drafts = own.length > 0 ? completed(own, opening, log) : ruleTasks(opening, planning, log)
-  while (drafts.length < Math.min(atLeast, opening.quota)) {
-    const extra = extraTask(opening, planning, log)
+function tasksFor(
+  open: OpenQuestion,
+  context: RoundContext,
+  proposed: TaskDraft[],
+  atLeast: number,
+): TaskDraft[] {
+  const log = new QueryLog(context.brief, open.item, context.earlier ?? [])
+  const forItem = proposed.filter((draft) => draft.scope_item_id === open.item.id).slice(0, open.quota)
+  const drafts = forItem.length > 0 ? fillOmissions(forItem, open, log) : ruleTasks(open, context, log)
+  while (drafts.length < Math.min(atLeast, open.quota)) {
+    const extra = extraTask(open, context, log)
     if (!extra) break
     drafts.push(extra)
   }
@@ -35,7 +40,7 @@ function tasksFor(opening: OpenQuestion, planning: Planning, proposed: Draft[], 
 }
 
 /** Priority order, with each task's dependencies pulled in front of it. Unknown ones, and any that close a cycle, are dropped. */
-export function inOrder<Task extends Draft>(tasks: readonly Task[]): Task[] {
+export function inDependencyOrder<Task extends TaskDraft>(tasks: readonly Task[]): Task[] {
   const ordered: Task[] = []
   const seen = new Set<Task>()
   const visit = (task: Task): void => {
@@ -50,7 +55,10 @@ export function inOrder<Task extends Draft>(tasks: readonly Task[]): Task[] {
   return ordered
 }
 
-function numbered(drafts: Draft[], { brief, round, earlier = [], usedIds = [] }: Planning): ResearchTask[] {
+function assignIds(
+  drafts: TaskDraft[],
+  { brief, round, earlier = [], usedIds = [] }: RoundContext,
+): ResearchTask[] {
   const prefix = flaggedItems(brief).length > 0 ? 'c_' : ''
   const highest = new Map<string, number>()
   for (const id of [...usedIds, ...earlier.map((task) => task.id)]) {
@@ -77,14 +85,12 @@ function numbered(drafts: Draft[], { brief, round, earlier = [], usedIds = [] }:
  * A round's tasks, in the order to start them. With no proposal they are made by rule.
  * Round 1 always has some; after it, none means that nothing new is left to try.
  */
-export function planRound(planning: Planning, proposal?: PlanProposal): ResearchTask[] {
-  const proposed = proposal ? acceptTasks(proposal, planning).drafts : []
-  const openings = openQuestionsOf(planning)
+export function planRound(context: RoundContext, proposal?: RoundProposal): ResearchTask[] {
+  const proposed = proposal ? acceptTasks(proposal, context).drafts : []
+  const openItems = openQuestionsOf(context)
   const isHigh = ({ item }: OpenQuestion) => item.priority === 'high'
-  const others = openings
-    .filter((opening) => !isHigh(opening))
-    .map((opening) => tasksFor(opening, planning, proposed, 1))
-  const more = Math.max(0, ...others.map((tasks) => tasks.length)) + 1
-  const high = openings.filter(isHigh).map((opening) => tasksFor(opening, planning, proposed, more))
-  return numbered(inOrder([...high, ...others].flat()), planning)
+  const others = openItems.filter((open) => !isHigh(open)).map((open) => tasksFor(open, context, proposed, 1))
+  const minHighTasks = Math.max(0, ...others.map((tasks) => tasks.length)) + 1
+  const high = openItems.filter(isHigh).map((open) => tasksFor(open, context, proposed, minHighTasks))
+  return assignIds(inDependencyOrder([...high, ...others].flat()), context)
 }

@@ -1,9 +1,9 @@
-/** A model's text, and the checks that decide what of it is published. */
+/** Validates the report text that a model writes. Only what passes is published. */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { unsupportedFigures } from '../evidence/figures.js'
 import type { Finding } from '../findings.js'
-import { distinct, folded, passageOf } from './aggregate.js'
+import { distinct, normalizeText, passageKey } from './aggregate.js'
 
 const ids = z.array(z.string())
 const sentenceSchema = z.object({ text: z.string(), cites: ids })
@@ -17,9 +17,9 @@ export type DraftReply = z.infer<typeof sectionReplySchema>
 
 /** The part of a reply that passed. */
 export const draftSchema = sectionReplySchema.required()
-export type Draft = z.infer<typeof draftSchema>
+export type ReportDraft = z.infer<typeof draftSchema>
 
-/** Models write ids into the text too, as in "[d1.2, c_r3.1]". There they would read as figures. */
+/** Models also put ids in the text, as in "[d1.2, c_r3.1]", where they would be mistaken for figures. */
 const ID = String.raw`(?:c_)?[a-z]\d+\.\d+`
 const INLINE_IDS = new RegExp(String.raw`\s?[[(（【]${ID}(?:\s?[,;、]\s?${ID})*[\])）】]`, 'g')
 const idsIn = (text: string): string[] => text.match(new RegExp(ID, 'g')) ?? []
@@ -28,12 +28,12 @@ const withoutIds = (text: string): string => text.replace(/\s+/g, ' ').replace(I
 export function checkDraft(
   reply: DraftReply,
   offered: readonly Finding[],
-): { draft: Draft; faults: string[] } {
+): { draft: ReportDraft; problems: string[] } {
   const byId = new Map(offered.map((finding) => [finding.id, finding]))
-  const faults: string[] = []
+  const problems: string[] = []
 
-  function refuse(text: string, fault: string): [] {
-    faults.push(`"${oneLine(text, 60)}" ${fault}`)
+  function refuse(text: string, problem: string): [] {
+    problems.push(`"${oneLine(text, 60)}" ${problem}`)
     return []
   }
 
@@ -44,7 +44,7 @@ export function checkDraft(
     return [...named].flatMap((id) => byId.get(id) ?? refuse(id, 'is not the id of a finding.'))
   }
 
-  function unlessInvented<Passed>(text: string, cited: Finding[], passed: Passed): Passed[] {
+  function ifFiguresAreQuoted<Passed>(text: string, cited: Finding[], passed: Passed): Passed[] {
     const figures = unsupportedFigures(
       text,
       cited.map(({ quote }) => quote),
@@ -58,33 +58,34 @@ export function checkDraft(
     if (!/[\p{L}\p{N}]/u.test(text)) return []
     const cited = resolve([...sentence.cites, ...(sentence.text.match(INLINE_IDS) ?? [])])
     if (cited.length === 0) return refuse(text, 'cites no finding. Cite one by its id, or leave it out.')
-    return unlessInvented(text, cited, { text, cites: cited.map(({ id }) => id) })
+    return ifFiguresAreQuoted(text, cited, { text, cites: cited.map(({ id }) => id) })
   })
 
   const disagreements = (reply.disagreements ?? []).flatMap((disagreement) => {
     const text = withoutIds(disagreement.text)
     if (text === '') return []
     const [one, other] = [resolve(disagreement.one_side), resolve(disagreement.other_side)]
-    const overlap = one.some((a) => other.some((b) => passageOf(a) === passageOf(b)))
+    const overlap = one.some((a) => other.some((b) => passageKey(a) === passageKey(b)))
     if (one.length === 0 || other.length === 0 || overlap)
       return refuse(text, 'needs different quotes on its two sides. Cite them, or leave it out.')
-    return unlessInvented(text, [...one, ...other], {
+    return ifFiguresAreQuoted(text, [...one, ...other], {
       text,
       one_side: one.map(({ id }) => id),
       other_side: other.map(({ id }) => id),
     })
   })
 
-  if (sentences.length === 0 && faults.length === 0) faults.push('Write at least one sentence.')
-  const unrepeated = <Said extends { text: string }>(all: Said[]) => distinct(all, ({ text }) => folded(text))
+  if (sentences.length === 0 && problems.length === 0) problems.push('Write at least one sentence.')
+  const withoutRepeats = <Item extends { text: string }>(all: Item[]) =>
+    distinct(all, ({ text }) => normalizeText(text))
   return {
-    draft: { sentences: unrepeated(sentences), disagreements: unrepeated(disagreements) },
-    faults: [...new Set(faults)],
+    draft: { sentences: withoutRepeats(sentences), disagreements: withoutRepeats(disagreements) },
+    problems: [...new Set(problems)],
   }
 }
 
-/** Of two faulty tries, the one of which more passed. */
-export function fullerDraft(earlier: Draft, later: Draft): Draft {
-  const size = ({ sentences, disagreements }: Draft) => sentences.length + disagreements.length
+/** Of two attempts that both had problems, the one with more accepted text. */
+export function longerDraft(earlier: ReportDraft, later: ReportDraft): ReportDraft {
+  const size = ({ sentences, disagreements }: ReportDraft) => sentences.length + disagreements.length
   return size(earlier) > size(later) ? earlier : later
 }

@@ -6,12 +6,12 @@ import { findingSchema } from '../findings.js'
 import { gapSchema } from '../sources.js'
 
 /** Everything that a report is written from. */
-export const dossierSchema = z.object({
+export const reportInputSchema = z.object({
   brief: briefSchema,
   depth: depthSchema,
-  /** No model took part, so the report is quoted passages. */
+  /** True if no model was used, so that the report consists of quoted passages. */
   extractive: z.boolean(),
-  /** The budget stopped the research, which may yet go on. */
+  /** True if the budget stopped the research, which can still be resumed. */
   interim: z.boolean().optional(),
   /** Those of earlier passes first, then the new. */
   findings: z.array(findingSchema),
@@ -30,7 +30,7 @@ export const dossierSchema = z.object({
   unchosen: z.array(z.string()),
   additionalContext: z.array(z.string()),
 })
-export type ReportInput = z.infer<typeof dossierSchema>
+export type ReportInput = z.infer<typeof reportInputSchema>
 
-/** Its key in `researchData`. */
-export const dossierKey = (pass: number): string => `dossier-${pass}`
+/** Its key in `researchData`. Existing stores use this spelling. */
+export const reportInputKey = (pass: number): string => `dossier-${pass}`

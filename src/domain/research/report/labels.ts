@@ -1,4 +1,4 @@
-/** The report's own words. None has a placeholder, so a translation cannot break one. */
+/** The fixed text of a report. No label has a placeholder, so a translation cannot break one. */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { TRANSLATIONS } from './translations.js'
@@ -53,16 +53,16 @@ export const labelsSchema = z.object(
   Object.fromEntries(KEYS.map((key) => [key, z.string()])) as Record<keyof Labels, z.ZodString>,
 )
 
-const TABLES = new Map<string, Labels>(Object.entries({ en: ENGLISH, ...TRANSLATIONS }))
+const LABELS_BY_LANGUAGE = new Map<string, Labels>(Object.entries({ en: ENGLISH, ...TRANSLATIONS }))
 
-const nameIn = (reader: string, tag: string) =>
-  new Intl.DisplayNames(reader, { type: 'language', fallback: 'none' }).of(tag)
+const nameIn = (locale: string, tag: string) =>
+  new Intl.DisplayNames(locale, { type: 'language', fallback: 'none' }).of(tag)
 
 /** A brief may give its language as a tag ("pt_BR") or by name ("German", "日本語"). */
 export function languageTag(language: string): string | undefined {
   const typed = language.toLowerCase().replaceAll('_', '-')
-  const named = [...TABLES.keys()].find((tag) =>
-    ['en', tag].some((reader) => nameIn(reader, tag)?.toLowerCase() === typed),
+  const named = [...LABELS_BY_LANGUAGE.keys()].find((tag) =>
+    ['en', tag].some((locale) => nameIn(locale, tag)?.toLowerCase() === typed),
   )
   if (named) return named
   try {
@@ -78,19 +78,19 @@ export function languageName(language: string): string {
 }
 
 export const builtInLabels = (language: string): Labels | undefined =>
-  TABLES.get(languageTag(language)?.split('-')[0] ?? '')
+  LABELS_BY_LANGUAGE.get(languageTag(language)?.split('-')[0] ?? '')
 
-/** A label that does not pass stays as it was. */
-export function checkLabels(translated: Labels, earlier: Labels): { labels: Labels; faults: string[] } {
+/** A translation that fails validation is replaced by the label from `earlier`. */
+export function checkLabels(translated: Labels, earlier: Labels): { labels: Labels; problems: string[] } {
   const labels = { ...earlier }
-  const faults: string[] = []
+  const problems: string[] = []
   for (const key of KEYS) {
     const [label, english] = [translated[key].replace(/\s+/g, ' ').trim(), ENGLISH[key]]
     if (label === '' || label.length > 30 + english.length * 2 || /\p{Nd}/u.test(label))
-      faults.push(`"${key}" must be a translation of "${english}" and nothing more.`)
+      problems.push(`"${key}" must be a translation of "${english}" and nothing more.`)
     // One word may well be the same in two languages.
-    else if (label === english && english.includes(' ')) faults.push(`"${key}" is still in English.`)
+    else if (label === english && english.includes(' ')) problems.push(`"${key}" is still in English.`)
     else labels[key] = label
   }
-  return { labels, faults }
+  return { labels, problems }
 }

@@ -7,15 +7,15 @@ import {
   conflictingFigures,
   distinct,
   findingsOf,
-  folded,
-  groupsOf,
-  inTurns,
-  passageOf,
+  normalizeText,
+  groupBy,
+  interleave,
+  passageKey,
   type DataTable,
-  type Measured,
+  type FigureFinding,
 } from './aggregate.js'
-import type { Block, Citation, Line, Part } from './document.js'
-import type { Draft } from './drafts.js'
+import type { Block, Citation, CitedText, ReportPart } from './document.js'
+import type { ReportDraft } from './drafts.js'
 import type { Labels } from './labels.js'
 
 const SENTENCES_IN_A_PARAGRAPH = 4
@@ -23,63 +23,67 @@ const QUESTIONS_IN_A_SUMMARY = 5
 const MIN_SUMMARY_QUOTES = 3
 const MAX_BARS = 24
 
-export interface Writing {
-  dossier: ReportInput
+export interface ReportContext {
+  input: ReportInput
   labels: Labels
   cite: (finding: Finding) => Citation
   number: (value: number) => string
 }
 
-const named = (ids: string[], { dossier }: Writing): Finding[] =>
+const findingsById = (ids: string[], { input }: ReportContext): Finding[] =>
   distinct(
-    ids.flatMap((id) => dossier.findings.find((finding) => finding.id === id) ?? []),
-    passageOf,
+    ids.flatMap((id) => input.findings.find((finding) => finding.id === id) ?? []),
+    passageKey,
   )
 
-const quotes = (findings: Finding[], { cite }: Writing): Block[] =>
-  distinct(findings, passageOf).map((finding) => ({ kind: 'quote', citation: cite(finding) }))
+const quotes = (findings: Finding[], { cite }: ReportContext): Block[] =>
+  distinct(findings, passageKey).map((finding) => ({ kind: 'quote', citation: cite(finding) }))
 
-function prose({ sentences }: Draft, writing: Writing): Block[] {
+function prose({ sentences }: ReportDraft, context: ReportContext): Block[] {
   const lines = sentences.map(({ text, cites }) => ({
     text,
-    cites: named(cites, writing)
-      .map(writing.cite)
+    cites: findingsById(cites, context)
+      .map(context.cite)
       .sort((a, b) => a.number - b.number),
   }))
   const paragraphs = Math.max(1, Math.round(lines.length / SENTENCES_IN_A_PARAGRAPH))
-  return groupsOf(lines, (line) => Math.floor((lines.indexOf(line) * paragraphs) / lines.length)).map(
+  return groupBy(lines, (line) => Math.floor((lines.indexOf(line) * paragraphs) / lines.length)).map(
     (paragraph) => ({ kind: 'prose', lines: paragraph }),
   )
 }
 
-const nameOf = ({ figure: { label, date } }: Measured): string => (date ? `${label} (${date})` : label)
+const nameOf = ({ figure: { label, date } }: FigureFinding): string => (date ? `${label} (${date})` : label)
 
-function disagreements(own: Finding[], draft: Draft | undefined, writing: Writing): Block[] {
-  const { labels, cite, number } = writing
-  const callout = (lines: Line[], sides: Finding[]): Block => ({
+function disagreements(
+  itemFindings: Finding[],
+  draft: ReportDraft | undefined,
+  context: ReportContext,
+): Block[] {
+  const { labels, cite, number } = context
+  const callout = (lines: CitedText[], sides: Finding[]): Block => ({
     kind: 'callout',
     title: labels.disagreement,
-    blocks: [{ kind: 'prose', lines }, ...quotes(sides, writing)],
+    blocks: [{ kind: 'prose', lines }, ...quotes(sides, context)],
   })
-  const told = (draft?.disagreements ?? []).map(({ text, one_side, other_side }) => ({
+  const covered = (draft?.disagreements ?? []).map(({ text, one_side, other_side }) => ({
     text,
-    sides: named([...one_side, ...other_side], writing),
+    sides: findingsById([...one_side, ...other_side], context),
   }))
-  const isTold = (rows: Measured[]) =>
-    told.some(({ sides }) => rows.every((row) => sides.map(passageOf).includes(passageOf(row))))
-  const compared = (row: Measured, index: number): Line => ({
+  const isCovered = (rows: FigureFinding[]) =>
+    covered.some(({ sides }) => rows.every((row) => sides.map(passageKey).includes(passageKey(row))))
+  const compared = (row: FigureFinding, index: number): CitedText => ({
     text: `${index === 0 ? `${nameOf(row)}:` : '/'} ${number(row.figure.value)} ${row.figure.unit}`.trim(),
     cites: [cite(row)],
   })
   return [
-    ...told.map(({ text, sides }) => callout([{ text, cites: sides.map(cite) }], sides)),
-    ...conflictingFigures(own)
-      .filter((rows) => !isTold(rows))
+    ...covered.map(({ text, sides }) => callout([{ text, cites: sides.map(cite) }], sides)),
+    ...conflictingFigures(itemFindings)
+      .filter((rows) => !isCovered(rows))
       .map((rows) => callout(rows.map(compared), rows)),
   ]
 }
 
-function data({ rows, file }: DataTable, { labels, cite, number }: Writing): Block[] {
+function dataBlocks({ rows, file }: DataTable, { labels, cite, number }: ReportContext): Block[] {
   const table: Block = {
     kind: 'table',
     columns: [
@@ -98,7 +102,7 @@ function data({ rows, file }: DataTable, { labels, cite, number }: Writing): Blo
     ]),
   }
   // Only figures in one unit can share an axis.
-  const charts = groupsOf(rows, ({ figure }) => folded(figure.unit))
+  const charts = groupBy(rows, ({ figure }) => normalizeText(figure.unit))
     .filter((group) => group.length > 1 && group.length <= MAX_BARS && group[0]?.figure.unit)
     .map((group): Block => ({
       kind: 'chart',
@@ -112,38 +116,45 @@ function data({ rows, file }: DataTable, { labels, cite, number }: Writing): Blo
   return [table, { kind: 'note', text: `CSV: ${file}` }, ...charts]
 }
 
-/** Any question that the model's text does not cite keeps its quotes, so no answer goes unreported. */
-export function section(
+/** A question that the model's text does not cite is shown with its quotes, so that no answer is left out. */
+export function itemSection(
   item: ScopeItem,
-  { draft, table }: { draft?: Draft; table?: DataTable },
-  writing: Writing,
-): Part {
-  const { dossier, labels } = writing
-  const own = findingsOf(item, dossier.findings)
-  if (own.length === 0) return { title: item.topic, blocks: [{ kind: 'note', text: labels.nothingOnTopic }] }
+  { draft, table }: { draft?: ReportDraft; table?: DataTable },
+  context: ReportContext,
+): ReportPart {
+  const { input, labels } = context
+  const itemFindings = findingsOf(item, input.findings)
+  if (itemFindings.length === 0)
+    return { title: item.topic, blocks: [{ kind: 'note', text: labels.nothingOnTopic }] }
 
-  const told = new Set(named(draft?.sentences.flatMap(({ cites }) => cites) ?? [], writing).map(passageOf))
-  const untold = answersOf(item, own).filter(
-    ({ findings }) => findings.length > 0 && !findings.some((finding) => told.has(passageOf(finding))),
+  const covered = new Set(
+    findingsById(draft?.sentences.flatMap(({ cites }) => cites) ?? [], context).map(passageKey),
   )
-  const blocks = draft ? prose(draft, writing) : []
+  const uncovered = answersOf(item, itemFindings).filter(
+    ({ findings }) => findings.length > 0 && !findings.some((finding) => covered.has(passageKey(finding))),
+  )
+  const blocks = draft ? prose(draft, context) : []
   if (draft?.sentences.length === 0) blocks.push({ kind: 'note', text: labels.quotedInstead })
-  for (const { question, findings } of untold) {
+  for (const { question, findings } of uncovered) {
     if (question !== item.topic) blocks.push({ kind: 'heading', text: question })
-    blocks.push(...quotes(findings, writing))
+    blocks.push(...quotes(findings, context))
   }
-  blocks.push(...disagreements(own, draft, writing), ...(table ? data(table, writing) : []))
+  blocks.push(...disagreements(itemFindings, draft, context), ...(table ? dataBlocks(table, context) : []))
   return { title: item.topic, blocks }
 }
 
-/** With no text that passed, it is the first passages for the leading questions. */
-export function summary(items: ScopeItem[], draft: Draft | undefined, writing: Writing): Part {
-  const { dossier, labels } = writing
+/** If no written text passed validation, quotes the first passages for the top questions. */
+export function summarySection(
+  items: ScopeItem[],
+  draft: ReportDraft | undefined,
+  context: ReportContext,
+): ReportPart {
+  const { input, labels } = context
   const title = labels.summary
-  if (draft?.sentences.length) return { title, blocks: prose(draft, writing) }
+  if (draft?.sentences.length) return { title, blocks: prose(draft, context) }
 
-  const answered = inTurns(
-    items.map((item) => answersOf(item, dossier.findings).filter(({ findings }) => findings.length > 0)),
+  const answered = interleave(
+    items.map((item) => answersOf(item, input.findings).filter(({ findings }) => findings.length > 0)),
   )
   if (answered.length === 0)
     return { title, blocks: [{ kind: 'prose', lines: [{ text: labels.nothingFound }] }] }
@@ -152,7 +163,7 @@ export function summary(items: ScopeItem[], draft: Draft | undefined, writing: W
     .slice(0, QUESTIONS_IN_A_SUMMARY)
     .flatMap(({ question, findings }): Block[] => [
       { kind: 'heading', text: question },
-      ...quotes(findings.slice(0, quotesEach), writing),
+      ...quotes(findings.slice(0, quotesEach), context),
     ])
   return { title, blocks: draft ? [{ kind: 'note', text: labels.quotedInstead }, ...blocks] : blocks }
 }

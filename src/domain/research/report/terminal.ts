@@ -1,12 +1,12 @@
 import { clip, oneLine, paragraphs } from '../../text.js'
-import type { Block, Citation, Line, Report } from './document.js'
+import type { Block, Citation, CitedText, ResearchReport } from './document.js'
 
 const MAX_CHARS = 4000
 
-/** A source's control characters would be commands to a terminal. */
-const plain = (text: string, limit: number): string => oneLine(text.replace(/\p{Cc}/gu, ' '), limit)
+/** Removes control characters, which a terminal would interpret. */
+const plain = (text: string, maxChars: number): string => oneLine(text.replace(/\p{Cc}/gu, ' '), maxChars)
 
-const marked = ({ text, cites = [] }: Line): string =>
+const withCitations = ({ text, cites = [] }: CitedText): string =>
   `${plain(text, 600)} ${cites.map(({ number }) => `[${number}]`).join('')}`.trimEnd()
 
 const reference = ({ number, place }: Citation): string => `[${number}] ${plain(place, 300)}`
@@ -20,16 +20,16 @@ function render(block: Block): string {
     case 'quote':
       return `  “${plain(block.citation.quote, 400)}”\n  ${reference(block.citation)}`
     case 'prose':
-      return block.lines.map(marked).join('\n')
+      return block.lines.map(withCitations).join('\n')
     case 'list':
-      return block.lines.map((line) => `- ${marked(line)}`).join('\n')
+      return block.lines.map((line) => `- ${withCitations(line)}`).join('\n')
     default:
       return ''
   }
 }
 
 /** The report's summary with its sources, short enough for a workflow's result. */
-export function terminalSummary({ method, summary: { blocks } }: Report): string {
+export function terminalSummary({ method, summary: { blocks } }: ResearchReport): string {
   const cited = blocks.flatMap((block) => (block.kind === 'prose' ? block.lines : []))
   const references = [...new Set(cited.flatMap(({ cites = [] }) => cites))].map(reference)
   return clip(paragraphs(method, blocks.map(render).join('\n').trim(), references.join('\n')), MAX_CHARS)

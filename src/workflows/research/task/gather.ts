@@ -1,9 +1,9 @@
-import type { Assignment } from '../../../domain/research/extraction/assignment.js'
+import type { TaskAssignment } from '../../../domain/research/extraction/assignment.js'
 import type { Gap, GuessedEncoding, SourceConfig } from '../../../domain/research/sources.js'
 import { count, oneLine } from '../../../domain/text.js'
 import type { Run } from '../../run/run.js'
 import { sourceStep } from '../source-step.js'
-import { consult } from './model.js'
+import { proposeForTask } from './model.js'
 
 const MAX_SEARCHES = 4
 const MAX_TABLES = 50
@@ -11,14 +11,14 @@ const MAX_TABLES = 50
 type Fetched = { sourceId: string; guessed?: GuessedEncoding } | { gap: Gap }
 
 async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
-  const asked = new Set<string>()
+  const requested = new Set<string>()
   const searches = queries.map(async (query): Promise<Fetched[]> => {
     const found = await sourceStep(run, 'search', query, (steps) => steps.searchWeb({ query }))
     if ('gap' in found) return [found]
     if (found.urls.length === 0)
       return [{ gap: { kind: 'empty', what: 'search', subject: query, reason: 'The search found nothing.' } }]
-    const urls = found.urls.filter((url) => !asked.has(url))
-    for (const url of urls) asked.add(url)
+    const urls = found.urls.filter((url) => !requested.has(url))
+    for (const url of urls) requested.add(url)
     return Promise.all(urls.map((url) => sourceStep(run, 'fetch', url, (steps) => steps.fetchPage({ url }))))
   })
   return (await Promise.all(searches)).flat()
@@ -26,9 +26,9 @@ async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
 
 async function fromDatabase(
   run: Run,
-  assignment: Assignment,
+  assignment: TaskAssignment,
   database: string,
-  place: number,
+  index: number,
 ): Promise<Fetched[]> {
   const described = await sourceStep(run, 'query', database, (steps) => steps.describeDatabase({ database }))
   if ('gap' in described) return [described]
@@ -46,12 +46,12 @@ async function fromDatabase(
   }
 
   const names = { what: `query for task ${assignment.task.id}`, summary: 'write a query' }
-  const { value } = await consult<Fetched[]>(run, names, async (steps, tried) => {
+  const { value } = await proposeForTask<Fetched[]>(run, names, async (steps, attempt) => {
     const { head, value, faults } = await steps.proposeQuery({
       assignment,
-      database: place,
+      database: index,
       schema,
-      ...tried,
+      ...attempt,
     })
     if (!value) return { head, faults }
     if (value.sql.trim() === '') return { head, value: [], faults }
@@ -62,10 +62,10 @@ async function fromDatabase(
   return value
 }
 
-/** Asks every remote source at once, and adds to `gaps` those that gave nothing. */
+/** Queries all remote sources concurrently, and adds those that gave nothing to `gaps`. */
 export async function gather(
   run: Run,
-  assignment: Assignment,
+  assignment: TaskAssignment,
   sources: SourceConfig,
   gaps: Gap[],
 ): Promise<{ pageIds: string[]; answerIds: string[]; guessed: GuessedEncoding[] }> {
@@ -84,7 +84,7 @@ export async function gather(
   const [pageIds, ...answerIds] = await Promise.all([
     idsOf(fromWeb(run, sources.search ? queries : [])),
     idsOf(Promise.all(sources.apis.map(fromApi))),
-    ...sources.databases.map((database, place) => idsOf(fromDatabase(run, assignment, database, place))),
+    ...sources.databases.map((database, index) => idsOf(fromDatabase(run, assignment, database, index))),
   ])
   return { pageIds, answerIds: [...new Set(answerIds.flat())], guessed }
 }

@@ -6,7 +6,7 @@ import { failure } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
 import type { RootRun } from '../run/root-run.js'
 import { ProjectProgressWriter } from './progress.js'
-import { Session, type SessionDeps } from './session.js'
+import { SessionRunner, type SessionDeps } from './session.js'
 
 const MAX_NOTES = 10
 
@@ -35,7 +35,7 @@ async function schedule(deps: SessionDeps, state: RunningState): Promise<'finish
   const running = new Map<string, Promise<void>>()
   const cleanups: Promise<void>[] = []
   function start(key: string): void {
-    const session = new Session(deps, key)
+    const session = new SessionRunner(deps, key)
     const ended = session.run().then(() => void running.delete(key))
     running.set(key, ended)
     // Cleanup runs in the background. Only a cancel rejects it, and that ends the run anyway.
