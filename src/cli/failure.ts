@@ -1,6 +1,5 @@
 import { CommanderError, type Command } from 'commander'
-import { classify } from '../activities/step/failures.js'
-import { isDiskFull } from '../adapters/fs/disk-space.js'
+import { isDiskFull } from '../client/index.js'
 import { messageOf, withNext, type WaggleError } from '../domain/errors.js'
 import { InvalidPlan } from '../domain/project/plan/invalid-plan.js'
 import { oneLine } from '../domain/text.js'
@@ -17,7 +16,7 @@ function commandWords(command: Command): string {
   return below ? `${command.name()} ${commandWords(below)}` : command.name()
 }
 
-function usageFault({ code, message }: CommanderError, program: Command): string {
+function usageError({ code, message }: CommanderError, program: Command): string {
   const help = `See \`${commandWords(program)} --help\`.`
   if (code === 'commander.help') return `Name one of the commands. ${help}`
   const cause = message
@@ -36,7 +35,7 @@ function failure(message: string, code: number, details = ''): CommandResult {
 
 /** Any error as one line. */
 export function failureReport(error: unknown, program: Command): CommandResult {
-  if (error instanceof CommanderError) return failure(usageFault(error, program), EXIT.badInput)
+  if (error instanceof CommanderError) return failure(usageError(error, program), EXIT.badInput)
   if (error instanceof InvalidPlan) {
     const { json, problem, code } = failure(error.summary, EXIT.badInput, `\n${faultLines(error.faults)}`)
     return { json: { ...json, errors: error.faults }, problem, code }
@@ -45,7 +44,8 @@ export function failureReport(error: unknown, program: Command): CommandResult {
   // By name, since an `--agent` module may use another copy of the library.
   if (name === 'WaggleError') return failure(withNext(error as WaggleError), EXIT.badInput)
   if (name === 'StepError') return failure(messageOf(error), EXIT.failed)
-  if (isDiskFull(error)) return failure(classify(error).message, EXIT.failed)
+  if (isDiskFull(error))
+    return failure(`The disk is full (${messageOf(error)}). Free some space.`, EXIT.failed)
   return failure(
     `Unexpected error: ${messageOf(error)} (WAGGLE_LOG=debug shows where). \`waggle resume\` goes on with an open run.`,
     EXIT.failed,

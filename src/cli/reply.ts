@@ -1,20 +1,20 @@
-import type { Engine } from '../client/engine.js'
+import type { RunHandle } from '../client/index.js'
 import { WaggleError } from '../domain/errors.js'
 import { settingsOf } from '../domain/run/settings.js'
 import type { Decision } from '../domain/run/signals.js'
 import { resumeRun } from './foreground/attend.js'
 import type { ReplyFlags, ReviewFlags } from './flags/replies.js'
 import { withAgent } from './views/next-command.js'
-import { openEngine } from './open-engine.js'
+import { hiveFor } from './open-hive.js'
 import type { CommandResult } from './exit.js'
 import { say } from './terminal/screen.js'
 import { verdictView } from './views/run.js'
 
-/** Sends a person's word, then reports the run's verdict on it or goes on with the run. */
+/** Sends an answer or a decision, then reports the run's verdict on it or goes on with the run. */
 export async function reply(
   runId: string,
   flags: ReplyFlags,
-  send: (engine: Engine) => Promise<string>,
+  send: (run: RunHandle) => Promise<string>,
 ): Promise<CommandResult> {
   const settings = settingsOf(flags)
   const [setting] = Object.keys(settings)
@@ -22,19 +22,18 @@ export async function reply(
     const flag = `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`
     throw new WaggleError(`${flag} applies only when the run goes on. Add --resume, or leave it out.`)
   }
-  const engine = await openEngine(flags)
-  return engine.connected(async () => {
-    if (flags.resume) {
-      await engine.requireResumable(runId, settings)
-      say(await send(engine))
-      return resumeRun(engine, runId, flags)
-    }
-    const verdict = await send(engine)
-    const result = await engine.inspect(runId)
-    const json = { ...result, next: withAgent(result.next, flags), verdict }
-    return { json, text: verdictView(json) }
-  })
+  const hive = await hiveFor(flags)
+  const run = hive.get(runId)
+  if (flags.resume) {
+    await run.requireResumable(settings)
+    say(await send(run))
+    return resumeRun(hive, runId, flags)
+  }
+  const verdict = await send(run)
+  const result = await run.status()
+  const json = { ...result, next: withAgent(result.next, flags), verdict }
+  return { json, text: verdictView(json) }
 }
 
 export const decide = (runId: string, decision: Decision, flags: ReviewFlags): Promise<CommandResult> =>
-  reply(runId, flags, (engine) => engine.review(runId, { ...decision, planHash: flags.plan }))
+  reply(runId, flags, (run) => run.review({ ...decision, planHash: flags.plan }, { resume: false }))

@@ -1,21 +1,21 @@
-import type { AgentKind, AgentLaunch } from '../client/start/launch.js'
+import { readOutputSchema } from '../client/index.js'
 import { settingsOf } from '../domain/run/settings.js'
-import { attend } from './foreground/attend.js'
-import type { StartFlags } from './flags/agent.js'
-import { offeringNoSandbox } from './foreground/no-sandbox.js'
-import { openEngine } from './open-engine.js'
 import type { CommandResult } from './exit.js'
+import type { AgentFlags } from './flags/agent.js'
+import { attend } from './foreground/attend.js'
+import { offeringNoSandbox } from './foreground/no-sandbox.js'
+import { hiveFor } from './open-hive.js'
 
 export async function startAgent(
-  kind: AgentKind,
-  job: Pick<AgentLaunch, 'task' | 'mode'>,
-  flags: StartFlags,
+  method: 'run' | 'planAndExecute',
+  { task, mode }: { task: string; mode?: 'plan' | 'execute' },
+  flags: AgentFlags,
 ): Promise<CommandResult> {
-  const engine = await openEngine(flags)
-  const input = { ...job, ...settingsOf(flags), workspace: flags.workspace ?? '.' }
-  return attend(engine, flags, (follower) =>
-    offeringNoSandbox(engine.env, (settings) =>
-      engine.start(kind, { ...input, ...settings }, { ...follower, id: flags.id }),
-    ),
+  const { id, workspace = '.', outputSchema } = flags
+  const output = outputSchema === undefined ? undefined : await readOutputSchema(outputSchema)
+  const hive = await hiveFor(flags)
+  const options = { ...settingsOf(flags), id, mode, output, workspace: { root: workspace } }
+  return attend(hive, flags, (follower) =>
+    offeringNoSandbox((settings) => hive[method](task, { ...options, ...settings, ...follower })),
   )
 }

@@ -1,16 +1,23 @@
-import { startProject, type ProjectJob } from '../client/project/index.js'
-import { attend } from './foreground/attend.js'
-import type { ProjectFlags } from './flags/project.js'
-import { offeringNoSandbox } from './foreground/no-sandbox.js'
-import { openEngine } from './open-engine.js'
+import type { Follower, Hive, RunResult } from '../client/index.js'
+import { settingsOf, type Settings } from '../domain/run/settings.js'
 import type { CommandResult } from './exit.js'
+import type { ProjectFlags } from './flags/project.js'
+import { attend } from './foreground/attend.js'
+import { offeringNoSandbox } from './foreground/no-sandbox.js'
+import { hiveFor } from './open-hive.js'
 
-export async function attendProject(job: ProjectJob, flags: ProjectFlags): Promise<CommandResult> {
-  const engine = await openEngine(flags)
-  const workspace = { root: flags.workspace ?? '.' }
-  return attend(engine, flags, (follower) =>
-    offeringNoSandbox(engine.env, (settings) =>
-      startProject(engine, job, { ...flags, ...settings, ...follower, workspace }),
-    ),
+type Options = Follower &
+  Settings &
+  Pick<ProjectFlags, 'id' | 'parallel' | 'commit'> & { workspace: { root: string } }
+
+export async function attendProject(
+  flags: ProjectFlags,
+  start: (hive: Hive, options: Options) => Promise<RunResult>,
+): Promise<CommandResult> {
+  const { id, parallel, commit, workspace = '.' } = flags
+  const hive = await hiveFor(flags)
+  const options = { ...settingsOf(flags), id, parallel, commit, workspace: { root: workspace } }
+  return attend(hive, flags, (follower) =>
+    offeringNoSandbox((settings) => start(hive, { ...options, ...settings, ...follower })),
   )
 }

@@ -1,173 +1,226 @@
-import type { Mode } from '../domain/agent/spec.js'
+import type { JsonObject } from '../domain/agent/output.js'
+import { WaggleError } from '../domain/errors.js'
 import type { Answer } from '../domain/run/questions.js'
-import type { Settings } from '../domain/run/settings.js'
-import type { Decision } from '../domain/run/signals.js'
-import type { HiveConfig } from '../worker/config.js'
-import { conversationEntry, endOfConversation } from './start/conversations.js'
-import { Engine } from './engine.js'
-import type { Follower } from './follow/follow.js'
-import type { ProjectOptions, RecoverProjectOptions, RunProjectOptions } from './project/index.js'
-import type { ContinueOptions, ResearchOptions, Subject } from './research/index.js'
-import type { RunResult } from './runs/result.js'
+import { unknownConfigKeys, type HiveConfig } from '../worker/config.js'
+import {
+  OPTION_KEYS,
+  type ContinueOptions,
+  type PlanAndExecuteOptions,
+  type ProjectOptions,
+  type RecoverProjectOptions,
+  type ResearchOptions,
+  type ResumeOptions,
+  type RunOptions,
+  type RunProjectOptions,
+} from './call-options.js'
+import { CONFIG } from './config-of.js'
+import { ClientContext } from './context.js'
+import { unknownKeys } from './options.js'
 import type { RunDiff } from './rewind/history.js'
-import type { RewindOptions, RewindResult, UndoRewindOptions } from './rewind/index.js'
-import type { Workspace } from '../adapters/workspace/workspace.js'
+import {
+  REWIND_KEYS,
+  type RewindOptions,
+  type RewindResult,
+  type UndoRewindOptions,
+} from './rewind/options.js'
+import { RunHandle } from './run-handle.js'
+import { findRuns, type ListOptions, type RunList } from './runs/list.js'
+import { sendDecision, type PlanDecision } from './runs/replies.js'
+import type { RunResult } from './runs/result.js'
+import { RunAttachment } from './serve/attachment.js'
+import { prepareTurn } from './start/conversations.js'
+import { startOnce } from './start/index.js'
+import { prepare, type StartInput } from './start/input.js'
+import type { ResearchJob } from './start/jobs.js'
+import { withParsedOutput } from './start/output.js'
+import { resumeAndWait, startAndWait } from './start/start-run.js'
 
-export interface PlanAndExecuteOptions extends Follower {
-  /** With none, the run gets a scratch folder. `{ root }` names one that only a cluster's host has. */
-  workspace?: Pick<Workspace, 'root'>
-  /** The workflow id. */
-  id?: string
-}
+const METHOD_KEYS = { ...OPTION_KEYS, rewind: REWIND_KEYS }
+type Method = keyof typeof METHOD_KEYS
 
-export interface RunOptions extends Omit<PlanAndExecuteOptions, 'onPlan'> {
-  mode?: Mode
-  /** Runs with the same id are one conversation. If the last one waits on a question, the task is its answer. */
-  conversationId?: string
-}
-
-export type ResumeOptions = Follower & Settings
-
-// A shared symbol, since an `--agent` module may import another copy of the library than the command's.
-const CONFIG = Symbol.for('waggle.config')
-
-/** For `--agent MODULE`, whose default export is a Hive or its config. */
-export const configOf = (exported: object): HiveConfig =>
-  (exported as { [CONFIG]?: HiveConfig })[CONFIG] ?? exported
-
-/** An agent. Its runs are Temporal workflows, served by a worker in this process for as long as a call lasts. */
+/** The way in to Waggle. Its runs are Temporal workflows, which a worker in this process serves while they have work. */
 export class Hive {
-  readonly #engine: Engine
+  readonly #context: ClientContext
 
-  constructor(config: HiveConfig = {}) {
-    const say = (line: string) =>
-      config.logger ? config.logger.info({}, line) : void process.stderr.write(`${line}\n`)
-    this.#engine = new Engine({ env: config.env ?? process.env, config, say })
+  constructor(config?: HiveConfig)
+  /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- the second argument is left out of the declarations
+  constructor(config: HiveConfig, print: (line: string) => void)
+  constructor(config: HiveConfig = {}, print?: (line: string) => void) {
+    this.#context = new ClientContext(config, print)
     Object.defineProperty(this, CONFIG, { value: config })
+    for (const key of unknownConfigKeys(config))
+      this.#context.warn(`Warning: a Hive has no option "${key}", and ignores it.`)
+  }
+
+  /** @internal Whether it only sends runs to the workers of a shared queue. */
+  get isClusterClient(): boolean {
+    return this.#context.cluster !== undefined
+  }
+
+  /** Resolves once Temporal has the run. With the id of a run that exists, gives that run and starts nothing. */
+  async start<Output = JsonObject>(input: StartInput<Output>): Promise<RunHandle<Output>> {
+    const id = await startOnce(this.#context, input)
+    return new RunHandle(this.#context, id, 'output' in input ? input.output : undefined)
+  }
+
+  /** A handle on a run that any process has started. It makes no request. */
+  get(id: string): RunHandle {
+    if (typeof id !== 'string') throw new WaggleError("A run's id is a text. Give the id of a run.")
+    return new RunHandle(this.#context, id)
+  }
+
+  list(options: ListOptions = {}): Promise<RunList> {
+    return findRuns(this.#context, options)
+  }
+
+  /** Pauses the runs that this process serves, and ends its waits and event streams. The Hive can be used again. */
+  async close(): Promise<void> {
+    this.#context.close()
+    await RunAttachment.pauseAll(this.#context)
   }
 
   /** One run, in plan, execute or default mode. Resolves when it ends, or waits for a person who is not here. */
-  async run(
-    task: string,
-    { workspace, mode, conversationId, ...options }: RunOptions = {},
-  ): Promise<RunResult> {
-    const engine = this.#engine
-    const input = { task, mode, workspace: workspace?.root }
-    if (conversationId === undefined) return engine.start('agentRun', input, options)
-
-    const entry = conversationEntry(engine.store, conversationId)
-    const conversation = await entry.read()
-    const found = conversation && (await engine.find(conversation.runId))
-    const last = found?.uid === conversation?.uid ? found : undefined
-    if (last?.open) {
-      await engine.requireResumable(last.runId)
-      await engine.answer(last.runId, { answer: task, questionId: last.questions?.[0]?.id })
-      return engine.resume(last.runId, {}, options)
-    }
-    const continues = conversation && (await endOfConversation(engine.store, conversation, last))
-    return engine.start(
-      'agentRun',
-      { ...input, workspace: input.workspace ?? last?.workspace, continues },
-      { ...options, onStarted: (run) => entry.write({ ...run, continues }) },
+  async run<Output = JsonObject>(task: string, options: RunOptions<Output> = {}): Promise<RunResult<Output>> {
+    const { conversationId } = options
+    const job = { ...this.#known('run', options), task }
+    const result = await this.#toStop('run', options, () =>
+      conversationId === undefined
+        ? prepare(this.#context, { ...job, kind: 'agentRun' })
+        : prepareTurn(this.#context, conversationId, job),
     )
+    return withParsedOutput(result, options.output)
   }
 
   /** Plans read-only, waits for a decision on the plan, and executes exactly what was approved. */
-  async planAndExecute(
+  async planAndExecute<Output = JsonObject>(
     task: string,
-    { workspace, ...options }: PlanAndExecuteOptions = {},
-  ): Promise<RunResult> {
-    return this.#engine.start('planAndExecute', { task, workspace: workspace?.root }, options)
+    options: PlanAndExecuteOptions<Output> = {},
+  ): Promise<RunResult<Output>> {
+    const result = await this.#startAndWait('planAndExecute', options, { kind: 'planAndExecute', task })
+    return withParsedOutput(result, options.output)
   }
 
   /** Plans a goal as a DAG of sessions in `.ctx/`, or revises the plan there, and waits for a decision on it. */
-  async planProject(goal: string, options: ProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project/index.js')
-    return startProject(this.#engine, { action: 'plan', goal }, options)
+  planProject(goal: string, options: ProjectOptions = {}): Promise<RunResult> {
+    return this.#startAndWait('planProject', options, { kind: 'project', action: 'plan', goal })
   }
 
   /** Runs every session that can be run or, with `next`, only one. A run that leaves one blocked has failed. */
-  async runProject({ next, ...options }: RunProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project/index.js')
-    return startProject(this.#engine, { action: next ? 'next' : 'run' }, options)
+  runProject(options: RunProjectOptions = {}): Promise<RunResult> {
+    return this.#startAndWait('runProject', options, {
+      kind: 'project',
+      action: options.next ? 'next' : 'run',
+    })
   }
 
   /** Diagnoses a blocked session and, once you approve, retries, amends, splits or skips it. */
-  async recoverProject({ session, ...options }: RecoverProjectOptions = {}): Promise<RunResult> {
-    const { startProject } = await import('./project/index.js')
-    return startProject(this.#engine, { action: 'recover', session }, options)
+  recoverProject(options: RecoverProjectOptions = {}): Promise<RunResult> {
+    return this.#startAndWait('recoverProject', options, { kind: 'project', action: 'recover' })
   }
 
   /** Gives the plan up, and keeps its files. Throws while a run is live in the workspace. */
-  async abandonProject({ workspace }: Pick<ProjectOptions, 'workspace'> = {}): Promise<void> {
-    const { abandonProject } = await import('./project/index.js')
-    await abandonProject(this.#engine, workspace)
+  async abandonProject(options: Pick<ProjectOptions, 'workspace'> = {}): Promise<void> {
+    this.#warnOfUnknown('abandonProject', options)
+    await (await import('./project/index.js')).abandonProject(this.#context, options.workspace)
   }
 
   /** Marks a finished phase as archived. Throws while a run is live in the workspace. */
-  async archivePhase(
-    phase: string | number,
-    { workspace }: Pick<ProjectOptions, 'workspace'> = {},
-  ): Promise<void> {
-    const { archiveProjectPhase } = await import('./project/index.js')
-    await archiveProjectPhase(this.#engine, String(phase), workspace)
+  async archivePhase(phase: string | number, options: Pick<ProjectOptions, 'workspace'> = {}): Promise<void> {
+    this.#warnOfUnknown('archivePhase', options)
+    await (
+      await import('./project/index.js')
+    ).archiveProjectPhase(this.#context, String(phase), options.workspace)
   }
 
   /** Researches in rounds until the coverage target is met, and writes a report. With no model it is extractive. */
-  async research(subject: string | Subject, options: ResearchOptions = {}): Promise<RunResult> {
-    const { startResearch } = await import('./research/index.js')
-    return startResearch(
-      this.#engine,
-      typeof subject === 'string' ? { question: subject } : { ...subject },
-      options,
-    )
+  async research(
+    subject: string | Pick<ResearchJob, 'question' | 'brief'>,
+    options: ResearchOptions = {},
+  ): Promise<RunResult> {
+    const { question, brief } =
+      typeof subject === 'string' ? { question: subject, brief: undefined } : { ...subject }
+    if ((question ?? brief) === undefined) throw (await import('./research/index.js')).nothingToResearch()
+    return this.#startAndWait('research', options, { kind: 'research', question, brief })
   }
 
   /** Adds to the research in a folder. With no `context`, carries on with what was left undone there. */
-  async continueResearch(dir: string, context?: string, options: ContinueOptions = {}): Promise<RunResult> {
-    const { continueResearch } = await import('./research/index.js')
-    return continueResearch(this.#engine, dir, context, options)
+  continueResearch(dir: string, context?: string, options: ContinueOptions = {}): Promise<RunResult> {
+    return this.#toStop('continueResearch', options, async () => {
+      const { prepareContinuation } = await import('./research/continuation.js')
+      return prepareContinuation(this.#context, dir, context, this.#known('continueResearch', options))
+    })
   }
 
-  /** Goes on with a run that is paused, parked or answered, from any process. */
-  async resume(runId: string, options: ResumeOptions = {}): Promise<RunResult> {
-    return this.#engine.resume(runId, options, options)
+  /** Goes on with a run that is paused, parked or answered, and waits until it stops again. */
+  resume(runId: string, options: ResumeOptions = {}): Promise<RunResult> {
+    return this.#toStop('resume', options, () => Promise.resolve({ resumes: runId }))
   }
 
   /** Sends `askUser`, and throws if the run refuses it. `resume` then goes on. */
-  async answer(runId: string, answer: Answer, { questionId }: { questionId?: string } = {}): Promise<void> {
-    await this.#engine.answer(runId, { answer, questionId })
+  async answer(runId: string, answer: Answer, options: { questionId?: string } = {}): Promise<void> {
+    this.#warnOfUnknown('answer', options)
+    await this.get(runId).answer(answer, { questionId: options.questionId, resume: false })
   }
 
   /** Sends `reviewPlan`, and throws if the run refuses it. `resume` then goes on. */
-  async review(runId: string, decision: Decision & { planHash?: string }): Promise<void> {
-    await this.#engine.review(runId, decision)
+  async review(runId: string, decision: PlanDecision): Promise<void> {
+    await sendDecision(this.#context, runId, decision)
   }
 
-  cancel(runId: string): Promise<RunResult> {
-    return this.#engine.cancel(runId)
+  async cancel(runId: string): Promise<RunResult> {
+    return this.get(runId).cancel()
   }
 
   /** What the run itself changed in its folder. */
   async diff(runId: string): Promise<RunDiff> {
-    const { diffRun } = await import('./rewind/history.js')
-    return diffRun(this.#engine, runId)
+    return this.get(runId).diff()
   }
 
   /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */
   async rewind(runId: string, options: RewindOptions): Promise<RewindResult> {
-    const { rewindRun } = await import('./rewind/index.js')
-    return rewindRun(this.#engine, runId, options)
+    this.#warnOfUnknown('rewind', options)
+    return this.get(runId).rewind(this.#known('rewind', options))
   }
 
   /** Undoes the run's last rewind that still stands. */
   async undoRewind(runId: string, options: UndoRewindOptions = {}): Promise<RewindResult> {
-    const { undoRewind } = await import('./rewind/index.js')
-    return undoRewind(this.#engine, runId, options)
+    this.#warnOfUnknown('undoRewind', options)
+    return this.get(runId).undoRewind({ onClash: options.onClash })
   }
 
   /** Where a run stands now. Changes nothing. */
-  inspect(runId: string): Promise<RunResult> {
-    return this.#engine.inspect(runId)
+  async inspect(runId: string): Promise<RunResult> {
+    return this.get(runId).status()
+  }
+
+  #startAndWait(method: Method, options: ResumeOptions, fixed: StartInput): Promise<RunResult> {
+    return this.#toStop(method, options, () =>
+      prepare(this.#context, { ...this.#known(method, options), ...fixed }),
+    )
+  }
+
+  /** Starts or resumes the run that `prepared` gives, and waits until it stops. */
+  async #toStop(method: Method, options: ResumeOptions, prepared: () => ReturnType<typeof prepare>) {
+    const warnings = this.#warnOfUnknown(method, options)
+    const run = await prepared()
+    const result = await ('resumes' in run
+      ? resumeAndWait(this.#context, run.resumes, options)
+      : startAndWait(this.#context, run, options))
+    return { ...result, notices: [...warnings, ...result.notices] }
+  }
+
+  /** These methods ignored unknown options in 0.1.0, so one is no error. */
+  #warnOfUnknown(method: Method, options: object): string[] {
+    const warnings = unknownKeys({ ...options }, METHOD_KEYS[method]).map(
+      (key) => `${method} has no option "${key}", and ignores it.`,
+    )
+    for (const warning of warnings) this.#context.warn(`Warning: ${warning}`)
+    return warnings
+  }
+
+  #known<Options extends object>(method: Method, options: Options): Options {
+    const known = Object.entries({ ...options }).filter(([key]) => METHOD_KEYS[method].includes(key))
+    return Object.fromEntries(known) as Options
   }
 }

@@ -15,6 +15,9 @@ export const commands = {
   continueResearch: (dir: string, context?: string) =>
     `waggle research --continue ${shellWord(dir)}${context === undefined ? '' : ` "${context}"`}`,
   resume: (runId: string, flags = '') => `waggle resume ${shellWord(runId)} ${flags}`.trim(),
+  projectResume: 'waggle project resume',
+  steps: (runId: string) => `waggle show ${shellWord(runId)} --steps`,
+  undoRewind: (runId: string) => `waggle rewind ${shellWord(runId)} --undo`,
   cancel: (runId: string) => `waggle cancel ${shellWord(runId)}`,
   answer: (runId: string, questionId: string, answer: string) =>
     `waggle answer ${shellWord(runId)} --question ${questionId} --resume "${answer}"`,

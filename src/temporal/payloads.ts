@@ -57,11 +57,24 @@ export function dataConverterFor(store: Store): DataConverter {
 
 const referenceSchema = z.object({ claimData: z.object({ key: z.string() }) })
 
-/** The input of a workflow's latest execution, as JSON text. */
-export async function inputOf({ client, namespace }: Server, store: Store, workflowId: string) {
+/** The value of a payload in a raw history, which the client's own converter has not seen. */
+export async function decodePayload(store: Store, payload: Payload | undefined): Promise<unknown> {
+  const key =
+    payload?.externalPayloads?.length && referenceSchema.parse(JSON.parse(textOf(payload))).claimData.key
+  const json = textOf(key ? fromStored(await readPayload(store, key)) : payload)
+  return json === '' ? undefined : JSON.parse(json)
+}
+
+/** The input of a workflow's latest execution. */
+export async function inputOf(
+  { client, namespace }: Server,
+  store: Store,
+  workflowId: string,
+): Promise<unknown> {
   const request = { namespace, execution: { workflowId }, maximumPageSize: 1 }
   const { history } = await client.workflowService.getWorkflowExecutionHistory(request)
-  const payload = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0]
-  if (!payload?.externalPayloads?.length) return textOf(payload)
-  return (await readPayload(store, referenceSchema.parse(JSON.parse(textOf(payload))).claimData.key)).data
+  return decodePayload(
+    store,
+    history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0],
+  )
 }

@@ -3,7 +3,6 @@ import type { MetricMeter } from '@temporalio/common'
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { ModelGate } from '../activities/step/context.js'
 import { classify } from '../activities/step/failures.js'
-import type { RunEvent } from '../domain/run/events.js'
 import type { Usage } from '../domain/run/usage.js'
 
 const createMetrics = (meter: MetricMeter) => ({
@@ -67,8 +66,8 @@ export class ModelCallLimiter implements ModelGate {
     if (cost !== null) this.metrics.cost.add(Math.round(cost * 1e6), { model })
   }
 
-  saw(event: RunEvent): void {
-    if (event.type === 'tool_end') this.metrics.tools.add(1, { outcome: event.isError ? 'error' : 'ok' })
+  countToolCall(isError: boolean): void {
+    this.metrics.tools.add(1, { outcome: isError ? 'error' : 'ok' })
   }
 
   /** Starts no more model calls, which a stop could cut once they are paid for. Says when all steps left wait for one. */

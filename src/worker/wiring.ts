@@ -4,7 +4,7 @@ import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
 import { durably, type Supervisor } from '../activities/step/wrap.js'
 import type { WorkerDeps, Step } from '../activities/step/context.js'
-import { Streams } from '../activities/step/redact-stream.js'
+import { withRedactedStream } from '../activities/step/redact-stream.js'
 import { Notifier } from '../adapters/notify.js'
 import { Relay } from '../adapters/ipc/event-socket.js'
 import { redactor } from '../adapters/secrets.js'
@@ -20,14 +20,12 @@ import { requireRunsStore } from './membership.js'
 
 /** Where word of a run goes, beyond this process's own clients. */
 interface EventSinks {
-  streams: Streams
   relay: Relay
   notifier?: Notifier
 }
 
 export function openEventSinks({ env, notify }: WorkerSetup): EventSinks {
-  const streams = new Streams()
-  return { streams, relay: new Relay(streams.underWay), notifier: notify && new Notifier({ ...notify, env }) }
+  return { relay: new Relay(), notifier: notify && new Notifier({ ...notify, env }) }
 }
 
 export function wireSinks(
@@ -49,7 +47,7 @@ export function wireActivities(
   { server, env, defaults, observer }: WorkerSetup,
   { toolbox, membership, load }: Pick<WorkerDeps, 'toolbox' | 'membership'> & { load: ModelCallLimiter },
   stopping: AbortSignal,
-  { streams, relay }: EventSinks,
+  { relay }: EventSinks,
 ) {
   let searchable: Promise<boolean> | undefined
   const host: WorkerDeps = {
@@ -77,7 +75,6 @@ export function wireActivities(
     )
   }
   const emit: Supervisor['emit'] = (uid, event) => {
-    load.saw(event)
     observer.emit(uid, event)
     relay.send(uid, event)
   }
@@ -90,7 +87,7 @@ export function wireActivities(
     const admitted = (given: never, step: Step) =>
       load.step(() => {
         requireRunsStore(step)
-        return streams.guard(activity)(given, step)
+        return withRedactedStream(step, (redacted) => activity(given, redacted))
       })
     return durable(admitted)(input, context)
   }

@@ -3,7 +3,7 @@ import { messagesAfter, readTranscript, cacheTranscript } from '../../adapters/s
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
-import { callsOf, textOf, type ToolCall } from '../../domain/agent/messages.js'
+import { textOf } from '../../domain/agent/messages.js'
 import { OUTPUT_TOOL } from '../../domain/agent/output.js'
 import { buildRequest } from '../../domain/agent/request.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
@@ -60,16 +60,6 @@ async function takeTurn(head: string, input: CallModel, spec: AgentSpec, step: S
   return turn
 }
 
-/** The workflow handles these itself, so no other activity can tell of them. */
-function announceHandledCalls(agent: string, calls: ToolCall[], actions: Action[], { emit }: Step): void {
-  actions.forEach((action, index) => {
-    const name = calls[index]?.name ?? ''
-    if (action.kind !== 'tool') emit({ type: 'tool_start', agent, name, summary: action.summary })
-    if (action.kind === 'refuse')
-      emit({ type: 'tool_end', agent, name, isError: true, excerpt: clip(action.reason, 1000) })
-  })
-}
-
 export async function callModel(input: CallModel, step: Step): Promise<Reply | { isFull: true }> {
   const { path } = input
   const { data } = step
@@ -90,8 +80,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   const isMidway = input.inbox.length === 0 && actions.length > 0
   if (!isMidway || turn.spent.modelCalls % RECORD_EVERY === 1)
     await data.agent(path).write({ path, head, usage: turn.spent, at: turn.at })
-  step.emit({ type: 'model_end', agent: path, text, final: actions.length === 0 && !spec.output })
-  announceHandledCalls(path, callsOf(turn.reply.parts), actions, step)
+  for (const { kind } of actions) if (kind === 'refuse') step.gate.countToolCall(true)
   return {
     head,
     text: actions.length === 0 || isOutputTry ? excerpt(text, MAX_TEXT_CHARS) : clip(text, 300),

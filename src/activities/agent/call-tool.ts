@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { outputsFolder, requireWorkspace } from '../../adapters/workspace/folders.js'
-import { builtInTools, findBuiltIn, summarize } from '../../adapters/tools/index.js'
+import { builtInTools, findBuiltIn } from '../../adapters/tools/index.js'
 import type { RunnableTool, ToolContext } from '../../adapters/tools/tool.js'
 import { approvalQuestions, exactArguments } from '../../domain/agent/approval.js'
 import { prepareCalls } from '../../domain/agent/dispatch.js'
@@ -103,14 +103,12 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
     step.data.result(head, index).once(async () => {
       const tool = builtIn ?? (await findCustomTool(call.name, spec, step))
       await tool.requireReady?.(context)
-      step.emit({ type: 'tool_start', agent, name: call.name, summary: summarize(call) })
       return fitForModel(await runAtMostOnce(tool, { ...call, ...at }, context, step), at, step)
     }),
   )
   faultPoint('call.stored', call.name)
   // If it went meanwhile, the model's next words could end the run as complete.
   requireWorkspace(spec.workspace.root)
-  const result = { excerpt: excerpt(text, 240), isError }
-  step.emit({ type: 'tool_end', agent, name: call.name, ...result })
-  return result
+  step.gate.countToolCall(isError)
+  return { excerpt: excerpt(text, 240), isError }
 }

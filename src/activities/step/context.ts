@@ -6,7 +6,7 @@ import type { RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import type { RunnableTool } from '../../adapters/tools/tool.js'
 import type { CustomAgent } from '../../domain/agent/spec.js'
-import type { RunEvent } from '../../domain/run/events.js'
+import type { StepEvent } from '../../domain/run/events.js'
 import type { StoreRef } from '../../domain/run/hosts.js'
 import type { StepContext } from '../../domain/run/input.js'
 import type { Needs } from '../../domain/run/memo.js'
@@ -35,6 +35,7 @@ export interface Membership {
 export interface ModelGate {
   call<Reply>(model: string, signal: AbortSignal, request: () => Promise<Reply>): Promise<Reply>
   spent(model: string, usage: Usage): void
+  countToolCall(isError: boolean): void
 }
 
 /** From a worker's config, for the runs that do not set their own. */
@@ -62,5 +63,5 @@ export interface Step extends WorkerDeps, StepContext {
   data: RunData
   /** Aborted when the run is cancelled or the worker stops. */
   signal: AbortSignal
-  emit: (event: RunEvent) => void
+  emit: (event: StepEvent) => void
 }

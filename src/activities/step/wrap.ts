@@ -4,7 +4,7 @@ import { removeStaleTempFiles, trackingTempFiles } from '../../adapters/fs/temp-
 import { faultPoint } from '../../adapters/fault-points.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import { runData } from '../../adapters/store/run-data.js'
-import type { RunEvent } from '../../domain/run/events.js'
+import { stepId, type LiveEvent, type StepEvent } from '../../domain/run/events.js'
 import type { StepContext } from '../../domain/run/input.js'
 import { oneLine } from '../../domain/text.js'
 import { withStepLock } from './lock.js'
@@ -16,13 +16,16 @@ export interface Supervisor {
   stopping: AbortSignal
   /** Whether the workflow still waits for this activity. */
   isPending: (info: Info) => Promise<boolean>
-  emit: (uid: string, event: RunEvent) => void
+  emit: (uid: string, event: LiveEvent) => void
 }
 
 interface Work {
   result: Promise<unknown>
   stop: AbortController
 }
+
+const idOf = ({ workflowExecution, activityId }: Info): string =>
+  stepId(workflowExecution?.runId ?? '', activityId)
 
 export function durably(host: WorkerDeps, supervisor: Supervisor) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
@@ -31,7 +34,7 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
   const cleared = removeStaleTempFiles(home)
 
   function startOrJoin(info: Info, begin: (signal: AbortSignal) => Promise<unknown>): Work {
-    const id = `${info.workflowExecution?.runId ?? ''}/${info.activityId}`
+    const id = idOf(info)
     const joined = underWay.get(id)
     if (joined) return joined
     const stop = new AbortController()
@@ -64,7 +67,7 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
   return <Input>(perform: (input: Input, step: Step) => Promise<unknown>) =>
     async (input: Input, context: StepContext): Promise<unknown> => {
       const activity = Context.current()
-      const emit = (event: RunEvent) => supervisor.emit(context.uid, event)
+      const emit = (event: StepEvent) => supervisor.emit(context.uid, { step: idOf(activity.info), event })
       // Temporal's own count of attempts includes crashes and shutdowns, which are no failures of the step.
       const failures = Number(activity.info.heartbeatDetails ?? 0)
       const heartbeats = setInterval(() => activity.heartbeat(failures), 1000)

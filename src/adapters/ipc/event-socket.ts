@@ -1,7 +1,7 @@
 /** Carries a worker's events to followers in other processes, as lines of JSON over its presence socket. */
 import { connect, type Socket } from 'node:net'
 import { createInterface } from 'node:readline'
-import type { RunEvent } from '../../domain/run/events.js'
+import type { LiveEvent } from '../../domain/run/events.js'
 import { socketsOf } from './presence.js'
 import type { Env } from '../secrets.js'
 
@@ -10,7 +10,7 @@ const MAX_UNREAD_BYTES = 2 ** 20
 const SCAN_INTERVAL_MS = 200
 
 /** `changed` means that the run's memo has changed. */
-export type RelayMessage = RunEvent | { type: 'changed' }
+export type RelayMessage = LiveEvent | { type: 'changed' }
 
 const onLines = (socket: Socket, listener: (line: string) => void): void =>
   void createInterface(socket)
@@ -26,16 +26,10 @@ function writeMessage(socket: Socket, message: RelayMessage): void {
 export class Relay {
   private readonly followers = new Map<Socket, string | undefined>()
 
-  /** `eventsInProgress` returns the events that bring a late follower up to date. */
-  constructor(private readonly eventsInProgress: (uid: string) => RunEvent[]) {}
-
   readonly accept = (socket: Socket): void => {
     this.followers.set(socket.unref(), undefined)
     socket.on('error', () => undefined).on('close', () => this.followers.delete(socket))
-    onLines(socket, (uid) => {
-      this.followers.set(socket, uid)
-      for (const event of this.eventsInProgress(uid)) writeMessage(socket, event)
-    })
+    onLines(socket, (uid) => this.followers.set(socket, uid))
   }
 
   send(uid: string, message: RelayMessage): void {
@@ -59,7 +53,7 @@ function parseMessage(line: string): RelayMessage | undefined {
 /** Receives a run's events from every current or future worker of its queue on this machine. Returns a function that unsubscribes. */
 export function subscribe(
   env: Env,
-  { queue, uid }: { queue: string; uid: string },
+  { queue, uid, isMuted }: { queue: string; uid: string; isMuted: () => boolean },
   listener: (message: RelayMessage) => void,
 ): () => void {
   const attached = new Map<string, Socket>()
@@ -72,12 +66,12 @@ export function subscribe(
     socket.write(`${uid}\n`)
     onLines(socket, (line) => {
       const message = parseMessage(line)
-      if (message) listener(message)
+      if (message && !isMuted()) listener(message)
     })
   }
   const scan = () => {
     try {
-      socketsOf(env, queue).forEach(attach)
+      if (!isMuted()) socketsOf(env, queue).forEach(attach)
     } catch {
       // Live events are optional: the run is still followed through the server.
     }

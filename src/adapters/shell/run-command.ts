@@ -4,7 +4,7 @@ import { outputsFolder, requireWorkspace } from '../workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
-import type { RunEvent } from '../../domain/run/events.js'
+import type { StepEvent } from '../../domain/run/events.js'
 import type { StepContext } from '../../domain/run/input.js'
 import type { Env } from '../secrets.js'
 
@@ -15,7 +15,7 @@ export interface CommandContext extends StepContext {
   env: Env
   /** Aborted when the run is cancelled or the worker stops. */
   signal: AbortSignal
-  emit: (event: RunEvent) => void
+  emit: (event: StepEvent) => void
 }
 
 /** Throws, which parks the run, if no command could start: the folder is gone, the disk is full or the sandbox is missing. */

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { agentSpecSchema } from '../../domain/agent/spec.js'
 import { nodeSchema, toolResultSchema, type Thread } from '../../domain/agent/transcript.js'
+import { checkResultSchema } from '../../domain/project/check.js'
 import { usageSchema } from '../../domain/run/usage.js'
 import { hashOf } from '../hash.js'
 import { stepKey, type Store } from './store.js'
@@ -48,6 +49,9 @@ export function runData(store: Store, uid: string) {
           throw error
         })
     },
+    /** The check that a session's step of this number ran. */
+    check: (session: string, number: number) =>
+      store.step(uid, ['session', session, number, 'check'], checkResultSchema),
     plan: (hash: string) => entry(`plans/${hash}`, z.string()),
     /** Each agent's latest head and spend. */
     agent: (path: string) => ({

@@ -7,6 +7,6 @@ export default function answer(
   texts: [string, ...string[]],
   flags: ReplyFlags & { question?: string },
 ): Promise<CommandResult> {
-  const given = { answer: texts.length === 1 ? texts[0] : texts, questionId: flags.question }
-  return reply(runId, flags, (engine) => engine.answer(runId, given))
+  const given = texts.length === 1 ? texts[0] : texts
+  return reply(runId, flags, (run) => run.answer(given, { questionId: flags.question, resume: false }))
 }

@@ -1,5 +1,4 @@
-import { diffRun } from '../../client/rewind/history.js'
-import { openEngine } from '../open-engine.js'
+import { hiveFor } from '../open-hive.js'
 import type { CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { bold, cyan, green, lines, red } from '../views/style.js'
@@ -11,7 +10,7 @@ function painted(line: string): string {
 }
 
 export default async function diff(runId: string): Promise<CommandResult> {
-  const json = await diffRun(await openEngine(), runId)
+  const json = await (await hiveFor()).get(runId).diff()
   const patch = json.patch.replace(/\n$/, '')
   return {
     json,

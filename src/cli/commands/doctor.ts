@@ -1,88 +1,10 @@
-import { constants, existsSync } from 'node:fs'
-import { access, stat } from 'node:fs/promises'
-import { dirname } from 'node:path'
-import { requireGit } from '../../adapters/checkpoints/git.js'
-import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
-import { requireModel } from '../../adapters/models/choose.js'
-import { waggleHome } from '../../adapters/fs/paths.js'
-import { sandboxProblem } from '../../adapters/shell/index.js'
-import { identifyStore } from '../../adapters/store/identity.js'
-import { openStore } from '../../adapters/store/store.js'
-import { inspectServer } from '../../temporal/index.js'
-import { messageOf } from '../../domain/errors.js'
-import { storeWords } from '../../domain/run/hosts.js'
-import { count } from '../../domain/text.js'
+import { checkSetup } from '../../client/index.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { green, red } from '../views/style.js'
 
-const { env } = process
-
-/** Gives what it found, or throws the cause and the fix. */
-type Check = () => string | Promise<string>
-
-function fail(message: string): never {
-  throw new Error(message)
-}
-
-const node: Check = () =>
-  process.versions.node.localeCompare('20.19', 'en', { numeric: true }) >= 0
-    ? process.version
-    : fail(`${process.version} is too old. Install Node 20.19 or later.`)
-
-const temporal: Check = () => inspectServer(env).then(({ ok, detail }) => (ok ? detail : fail(detail)))
-
-const sandbox: Check = () =>
-  sandboxProblem(env).then((problem) => (problem === undefined ? 'Commands run in a sandbox' : fail(problem)))
-
-const git: Check = () => requireGit(env)
-
-const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)))
-
-const home: Check = async () => {
-  const folder = waggleHome(env)
-  const existing = nearestExisting(folder)
-  const fix = 'Set WAGGLE_HOME to a folder that you can write to.'
-  if (!(await stat(existing)).isDirectory()) fail(`${existing} is not a folder. ${fix}`)
-  await access(existing, constants.W_OK).catch(() => fail(`${existing} is read-only. ${fix}`))
-  return existing === folder ? folder : `${folder}, which the first run makes`
-}
-
-const store: Check = async () => storeWords(await identifyStore(openStore(env)))
-
-async function perform([name, check]: [string, Check]) {
-  try {
-    return { name, ok: true, detail: await check() }
-  } catch (error) {
-    return { name, ok: false, detail: messageOf(error) }
-  }
-}
-
-async function listTools(server: McpServer): Promise<string> {
-  const { toolsOf } = await import('../../adapters/mcp/index.js')
-  const tools = await toolsOf(server, env)
-  const lines = tools.map(
-    ({ definition, readOnly, needsApproval }) =>
-      `    ${definition.name}${readOnly ? ', read-only' : ''}${needsApproval ? ', needs approval' : ''}`,
-  )
-  return [`${server.name} has ${count(tools.length, 'tool')}`, ...lines].join('\n')
-}
-
-async function checkMcp(file: string) {
-  try {
-    const servers = await readMcpConfig(file, env)
-    if (servers.length === 0) return [{ name: 'mcp', ok: true, detail: `${file} enables no server` }]
-    return await Promise.all(servers.map((server) => perform(['mcp', () => listTools(server)])))
-  } catch (error) {
-    return [{ name: 'mcp', ok: false, detail: messageOf(error) }]
-  }
-}
-
 export default async function doctor(flags: { model?: string; mcpConfig?: string }): Promise<CommandResult> {
-  const model: Check = () => `${requireModel(flags.model, env, new Map())} (configured, not called)`
-  const checks = await Promise.all(Object.entries({ node, temporal, model, sandbox, git, home }).map(perform))
-  if (env.WAGGLE_STORE?.trim()) checks.push(await perform(['store', store]))
-  if (flags.mcpConfig !== undefined) checks.push(...(await checkMcp(flags.mcpConfig)))
+  const checks = await checkSetup(process.env, flags)
   const ok = checks.every((check) => check.ok)
   const lines = checks.map(
     (check) => `${check.ok ? green('✓') : red('✗')} ${check.name.padEnd(9)} ${clean(check.detail)}`,

@@ -1,6 +1,6 @@
-import { prune, type Pruned } from '../../client/prune/index.js'
+import { pruneRuns, type Pruned } from '../../client/index.js'
 import { count } from '../../domain/text.js'
-import { openEngine } from '../open-engine.js'
+import { say } from '../terminal/screen.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 
@@ -36,17 +36,16 @@ function prunedView({ removed, kept, keptFolders, unproved, bytes }: Pruned, dry
   ].join('\n')
 }
 
-export default async function pruneRuns(
+export default async function prune(
   runIds: string[],
   {
     olderThan = runIds.length > 0 ? 0 : DEFAULT_AGE_MS,
     dryRun = false,
   }: { olderThan?: number; dryRun?: boolean },
 ): Promise<CommandResult> {
-  const engine = await openEngine()
   // With no age, the clocks of this machine and the server need not agree.
   const endedBefore = olderThan === 0 ? undefined : new Date(Date.now() - olderThan)
-  const pruned = await engine.connected((server) => prune(server, engine, { runIds, endedBefore, dryRun }))
+  const pruned = await pruneRuns({ runIds, endedBefore, dryRun }, say)
   return {
     json: { dryRun, ...pruned },
     text: clean(prunedView(pruned, dryRun)),

@@ -1,24 +1,23 @@
-import { continueResearch, startResearch } from '../../client/research/index.js'
-import { attend } from '../foreground/attend.js'
-import type { ResearchFlags } from '../flags/research.js'
-import { openEngine } from '../open-engine.js'
+import { settingsOf } from '../../domain/run/settings.js'
 import type { CommandResult } from '../exit.js'
+import type { ResearchFlags } from '../flags/research.js'
+import { attend } from '../foreground/attend.js'
+import { hiveFor } from '../open-hive.js'
 
 export default async function research(
   words: string | undefined,
   flags: ResearchFlags,
 ): Promise<CommandResult> {
-  const engine = await openEngine(flags)
-  return attend(engine, flags, (follower) => {
-    const options = {
-      ...flags,
-      ...follower,
-      workspace: { root: flags.workspace ?? '.' },
-      includeDomains: flags.includeDomain,
-      excludeDomains: flags.excludeDomain,
-    }
-    return flags.continue === undefined
-      ? startResearch(engine, { question: words, brief: flags.brief }, options)
-      : continueResearch(engine, flags.continue, words, options)
-  })
+  const { id, brief, depth, planOnly, sources, search, out, workspace = '.' } = flags
+  const domains = { includeDomains: flags.includeDomain, excludeDomains: flags.excludeDomain }
+  const options = { ...settingsOf(flags), ...domains, id, depth, planOnly, sources, search }
+  const hive = await hiveFor(flags)
+  return attend(hive, flags, (follower) =>
+    flags.continue === undefined
+      ? hive.research(
+          { question: words, brief },
+          { ...options, ...follower, out, workspace: { root: workspace } },
+        )
+      : hive.continueResearch(flags.continue, words, { ...options, ...follower, brief }),
+  )
 }

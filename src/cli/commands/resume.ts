@@ -1,16 +1,15 @@
-import { findWorkspace } from '../../adapters/workspace/folders.js'
-import type { Engine } from '../../client/engine.js'
-import { isIn } from '../../client/runs/view.js'
+import { resolve } from 'node:path'
+import type { Hive } from '../../client/index.js'
 import { WaggleError } from '../../domain/errors.js'
-import { resumeRun } from '../foreground/attend.js'
-import type { RunFlags } from '../flags/common.js'
-import { openEngine } from '../open-engine.js'
 import type { CommandResult } from '../exit.js'
+import type { RunFlags } from '../flags/common.js'
+import { resumeRun } from '../foreground/attend.js'
+import { hiveFor } from '../open-hive.js'
 
-async function openRunIn(folder: string, engine: Engine): Promise<string> {
-  const { root } = findWorkspace(folder, engine.env)
-  const open = await engine.list({ openOnly: true })
-  const [runId, ...others] = open.filter((run) => isIn(root, run)).map((run) => run.runId)
+async function openRunIn(workspace: string, hive: Hive): Promise<string> {
+  const { runs } = await hive.list({ workspace, open: true })
+  const [runId, ...others] = runs.map((run) => run.runId)
+  const root = resolve(workspace)
   if (runId === undefined)
     throw new WaggleError(`No run is open in ${root}. Name one of those that \`waggle list\` shows.`)
   if (others.length > 0)
@@ -19,6 +18,6 @@ async function openRunIn(folder: string, engine: Engine): Promise<string> {
 }
 
 export default async function resume(runId: string | undefined, flags: RunFlags): Promise<CommandResult> {
-  const engine = await openEngine(flags)
-  return resumeRun(engine, runId ?? (await openRunIn(flags.workspace ?? '.', engine)), flags)
+  const hive = await hiveFor(flags)
+  return resumeRun(hive, runId ?? (await openRunIn(flags.workspace ?? '.', hive)), flags)
 }

@@ -1,12 +1,11 @@
-import type { ClashChoice, Rewound } from '../../client/rewind/files.js'
-import { rewindFiles, undoRewind } from '../../client/rewind/index.js'
+import type { ClashChoice, Rewound } from '../../client/index.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { count, paragraphs } from '../../domain/text.js'
-import { attend } from '../foreground/attend.js'
+import { following, stopReport } from '../foreground/attend.js'
 import type { RewindFlags } from '../flags/rewind.js'
 import { offeringNoSandbox } from '../foreground/no-sandbox.js'
-import { openEngine } from '../open-engine.js'
+import { hiveFor } from '../open-hive.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { isInteractive, write } from '../terminal/screen.js'
 import { clean, cleanAll } from '../views/clean.js'
@@ -62,15 +61,18 @@ export default async function rewind(
     throw new WaggleError('Say where to: `--to STEP` (0 is before the run), or `--undo`.')
   if (undo && instruction !== undefined)
     throw new WaggleError('An instruction forks from a step, so it needs `--to STEP` in place of `--undo`.')
-  const engine = await openEngine(flags)
+  const hive = await hiveFor(flags)
+  const run = hive.get(runId)
   const onClash = flags.onClash ?? (isInteractive() ? askAbout : undefined)
-  if (to === undefined) return reportOf(await undoRewind(engine, runId, { onClash }))
+  if (to === undefined) return reportOf(await run.undoRewind({ onClash }))
+  if (instruction === undefined) return reportOf(await run.rewind({ to, onClash }))
 
-  const { rewound, fork } = await offeringNoSandbox(engine.env, (settings) =>
-    rewindFiles(engine, runId, { ...settingsOf(flags), ...settings, to, instruction, onClash, id }),
+  const onFork = (rewound: Rewound) => write(paragraphs(reportOf(rewound).text, bold('Forking from there:')))
+  const options = { ...settingsOf(flags), to, instruction, onClash, onFork, id }
+  const { fork, ...rewound } = await following(hive, flags, (follower) =>
+    offeringNoSandbox((settings) => run.rewind({ ...options, ...settings, ...follower })),
   )
   if (!fork) return reportOf(rewound)
-  write(paragraphs(reportOf(rewound).text, bold('Forking from there:')))
-  const report = await attend(engine, flags, (follower) => engine.launch(fork, { ...follower, id }))
+  const report = await stopReport(fork, flags)
   return { ...report, json: { ...report.json, rewound } }
 }

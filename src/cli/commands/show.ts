@@ -1,4 +1,4 @@
-import { openEngine } from '../open-engine.js'
+import { hiveFor } from '../open-hive.js'
 import type { CommandResult } from '../exit.js'
 import { showView } from '../views/show.js'
 
@@ -8,12 +8,8 @@ export default async function show(
 ): Promise<CommandResult> {
   if (flags.diff) return (await import('./diff.js')).default(runId)
   if (flags.follow) return (await import('./follow.js')).default(runId)
-  const engine = await openEngine()
-  const [{ task, phase, model, startedAt, closedAt }, result, steps] = await Promise.all([
-    engine.view(runId),
-    engine.inspect(runId),
-    flags.steps ? engine.steps(runId) : undefined,
-  ])
-  const run = { ...result, task, phase, model, startedAt, closedAt, steps }
+  const handle = (await hiveFor()).get(runId)
+  const [result, steps] = await Promise.all([handle.status(), flags.steps ? handle.steps() : undefined])
+  const run = { ...result, steps }
   return { json: run, text: showView(run) }
 }

@@ -3,7 +3,7 @@ import { storeWords } from '../../domain/run/hosts.js'
 import { startWorker } from '../../worker.js'
 import { EXIT, exitWith, type CommandResult } from '../exit.js'
 import type { WorkerFlags } from '../flags/system.js'
-import { loadAgent } from '../open-engine.js'
+import { loadAgent } from '../open-hive.js'
 import { say } from '../terminal/screen.js'
 
 /** Resolves `drain` on the first signal and `interrupt` on the second. The third exits. */

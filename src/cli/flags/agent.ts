@@ -1,9 +1,19 @@
 import type { Command } from 'commander'
-import { lazily, withSettings, withStart, workspaceFlag, type RunFlags } from './common.js'
+import { lazily, notBlank, withSettings, withStart, workspaceFlag, type RunFlags } from './common.js'
 
 export interface StartFlags extends RunFlags {
   id?: string
 }
+
+export interface AgentFlags extends StartFlags {
+  outputSchema?: string
+}
+
+const OUTPUT_SCHEMA = [
+  '--output-schema <file>',
+  'a JSON Schema of an object that the agent must end with',
+  notBlank,
+] as const
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')
@@ -13,15 +23,18 @@ export function addAgentCommands(program: Command): void {
     .description('plan, wait for your review, then execute')
     .argument('<task>', 'what to do')
     .option('--no-plan', 'start work at once, with no plan or review')
+    .option(...OUTPUT_SCHEMA)
     .action(lazily(() => import('../commands/run.js')))
 
   starter('plan')
     .description('study the workspace read-only, and write .hive/plan.md')
     .argument('<task>', 'what to plan')
+    .option(...OUTPUT_SCHEMA)
     .action(lazily(() => import('../commands/plan.js')))
 
   starter('execute')
     .description('carry out .hive/plan.md')
     .argument('[note]', 'what else the agent should know')
+    .option(...OUTPUT_SCHEMA)
     .action(lazily(() => import('../commands/execute.js')))
 }

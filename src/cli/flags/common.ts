@@ -4,7 +4,7 @@ import type { Settings } from '../../domain/run/settings.js'
 import { backgroundLog, finish } from '../background/handoff.js'
 import type { CommandResult } from '../exit.js'
 
-export interface EngineFlags {
+export interface HiveFlags {
   agent?: string
   taskQueue?: string
   host?: string
@@ -14,7 +14,7 @@ export interface WorkspaceFlags {
   workspace?: string
 }
 
-export type RunFlags = EngineFlags & WorkspaceFlags & Settings
+export type RunFlags = HiveFlags & WorkspaceFlags & Settings
 
 /** An action that loads its command only when it runs, and exits with the command's report. */
 export const lazily =

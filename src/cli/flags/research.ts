@@ -1,9 +1,10 @@
 import { Option, type Command } from 'commander'
-import type { SourceOptions } from '../../client/research/sources.js'
+import type { SourceConfig } from '../../domain/research/sources.js'
 import type { StartFlags } from './agent.js'
 import { lazily, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
 
-export interface ResearchFlags extends StartFlags, Pick<SourceOptions, 'sources' | 'search'> {
+export interface ResearchFlags extends StartFlags, Pick<SourceConfig, 'search'> {
+  sources?: string[]
   brief?: string
   depth?: string
   out?: string

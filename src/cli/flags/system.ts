@@ -1,8 +1,8 @@
 import { isIP } from 'node:net'
 import { InvalidArgumentError, type Command } from 'commander'
-import { agentFlag, lazily, notBlank, wholeNumber, type EngineFlags } from './common.js'
+import { agentFlag, lazily, notBlank, wholeNumber, type HiveFlags } from './common.js'
 
-export interface WorkerFlags extends EngineFlags {
+export interface WorkerFlags extends HiveFlags {
   taskQueue: string
   maxModelCalls: number
   grace: number

@@ -1,7 +1,4 @@
-import { isHeldHere } from '../../client/runs/cluster.js'
-import type { Engine } from '../../client/engine.js'
-import type { Follower } from '../../client/follow/follow.js'
-import type { RunResult } from '../../client/runs/result.js'
+import { planDraftOf, type Follower, type Hive, type RunResult } from '../../client/index.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { backgroundLog } from '../background/handoff.js'
 import type { RunFlags } from '../flags/common.js'
@@ -9,6 +6,7 @@ import { abortOnInterrupt } from './interrupt.js'
 import { serveDetached } from '../background/serve.js'
 import { continueCommand, executeCommand, projectCommand, withAgent } from '../views/next-command.js'
 import { EXIT, type CommandResult } from '../exit.js'
+import { envOf } from '../open-hive.js'
 import { Progress } from '../terminal/progress.js'
 import { isInteractive, screen } from '../terminal/screen.js'
 import { stopView } from '../views/run.js'
@@ -21,7 +19,7 @@ const EXIT_FOR: Record<RunResult['status'], number> = {
   running: EXIT.failed,
 }
 
-async function prompts(engine: Engine, runId: () => string, pause: AbortController): Promise<Follower> {
+async function prompts(hive: Hive, runId: () => string, pause: AbortController): Promise<Follower> {
   const [{ askQuestion }, { reviewPlan }] = await Promise.all([
     import('../terminal/question.js'),
     import('../terminal/review.js'),
@@ -34,18 +32,15 @@ async function prompts(engine: Engine, runId: () => string, pause: AbortControll
   return {
     onQuestion: async (question, { signal }) => pauseIfLeft(await askQuestion(question, signal), signal),
     onPlan: async (plan, { signal }) => {
-      const { kind, ...view } = await engine.view(runId())
-      const workspace = (await isHeldHere(view, engine.env)) ? view.workspace : undefined
-      return pauseIfLeft(await reviewPlan(plan, { kind, workspace }, signal), signal)
+      const run = await hive.get(runId()).status()
+      const draft = await planDraftOf(run, envOf(hive))
+      return pauseIfLeft(await reviewPlan(plan, { kind: run.kind, draft }, signal), signal)
     },
   }
 }
 
-export async function stopReport(engine: Engine, result: RunResult, flags: RunFlags): Promise<CommandResult> {
-  const madePlan =
-    result.status === 'complete' &&
-    result.kind === 'agentRun' &&
-    (await engine.view(result.runId)).phase === 'planning'
+export async function stopReport(result: RunResult, flags: RunFlags): Promise<CommandResult> {
+  const madePlan = result.status === 'complete' && result.kind === 'agentRun' && result.phase === 'planning'
   const next = madePlan
     ? executeCommand(result, flags)
     : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
@@ -54,30 +49,42 @@ export async function stopReport(engine: Engine, result: RunResult, flags: RunFl
   return { json: stop, text, code: EXIT_FOR[result.status] }
 }
 
-/** Stays with the run that `work` starts or resumes: shows its progress, prompts where it can, and pauses on Ctrl-C. */
-export async function attend(
-  engine: Engine,
-  flags: RunFlags & { id?: string },
-  work: (follower: Follower) => Promise<RunResult>,
-): Promise<CommandResult> {
+/** Runs `work` with a follower that shows progress, prompts at a terminal, and pauses on Ctrl-C. */
+export async function following<Result>(
+  hive: Hive,
+  flags: { id?: string },
+  work: (follower: Follower) => Promise<Result>,
+): Promise<Result> {
   let runId = flags.id
-  const pause = abortOnInterrupt(engine.cluster ? 'Leaving the run to its workers' : 'Pausing', () => runId)
+  const pause = abortOnInterrupt(
+    hive.isClusterClient ? 'Leaving the run to its workers' : 'Pausing',
+    () => runId,
+  )
   const progress = new Progress()
   const follower: Follower = {
-    ...(isInteractive() && (await prompts(engine, () => runId ?? '', pause))),
+    ...(isInteractive() && (await prompts(hive, () => runId ?? '', pause))),
     pause: pause.signal,
     onEvent: (event) => {
-      if (event.type === 'started') runId = event.runId
+      runId = event.runId
       progress.show(event)
     },
   }
   const working = backgroundLog
-    ? serveDetached(engine, { log: backgroundLog, leave: () => pause.abort() }, (kept) =>
-        work({ ...follower, ...kept }),
+    ? serveDetached(hive, { log: backgroundLog, leave: () => pause.abort() }, (detached) =>
+        work({ ...follower, ...detached }),
       )
     : work(follower)
-  return stopReport(engine, await working.finally(() => screen.release()), flags)
+  return working.finally(() => screen.release())
 }
 
-export const resumeRun = (engine: Engine, runId: string, flags: RunFlags): Promise<CommandResult> =>
-  attend(engine, { ...flags, id: runId }, (follower) => engine.resume(runId, settingsOf(flags), follower))
+/** Follows the run that `work` starts or resumes, and reports how it stopped. */
+export const attend = async (
+  hive: Hive,
+  flags: RunFlags & { id?: string },
+  work: (follower: Follower) => Promise<RunResult>,
+): Promise<CommandResult> => stopReport(await following(hive, flags, work), flags)
+
+export const resumeRun = (hive: Hive, runId: string, flags: RunFlags): Promise<CommandResult> =>
+  attend(hive, { ...flags, id: runId }, (follower) =>
+    hive.resume(runId, { ...settingsOf(flags), ...follower }),
+  )

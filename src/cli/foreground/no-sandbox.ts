@@ -1,22 +1,18 @@
-import type { Env } from '../../adapters/secrets.js'
-import { sandboxProblem } from '../../adapters/shell/index.js'
-import { messageOf } from '../../domain/errors.js'
+import { NoSandbox } from '../../client/index.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { isInteractive } from '../terminal/screen.js'
 
-/** Where `start` refuses for want of a sandbox, asks a person who is here whether to start without one. */
+/** Where `start` refuses since no sandbox works, asks a person who is here whether to start without one. */
 export async function offeringNoSandbox<Result>(
-  env: Env,
   start: (settings: Settings) => Promise<Result>,
 ): Promise<Result> {
   try {
     return await start({})
   } catch (error) {
     // Asked only now, when the rest of the input is known to be good. `--yes` is no answer to it.
-    const problem = messageOf(error)
-    if (!isInteractive() || problem !== (await sandboxProblem(env))) throw error
+    if (!(error instanceof NoSandbox) || !isInteractive()) throw error
     const { agreesToNoSandbox } = await import('../terminal/sandbox.js')
-    if (!(await agreesToNoSandbox(problem))) throw error
+    if (!(await agreesToNoSandbox(error.message))) throw error
     return start({ sandbox: 'off' })
   }
 }

@@ -25,6 +25,10 @@ const isSubAgent = (agent: string): boolean => agent.includes('/')
 /** A session's agent goes by the session's key. */
 const isSession = (agent: string): boolean => /^phase-[^/]*\//.test(agent)
 
+/** These calls run no program, and their results are shown in other ways, or not worth showing. */
+const isHandledByWorkflow = (name: string): boolean =>
+  /^(__ask_user__|__sub_agent__|__output__|Task(Create|Update|Get|List))$/.test(name)
+
 const tag = (agent: string): string =>
   isSubAgent(agent) ? magenta(`[${isSession(agent) ? agent : agent.slice(agent.indexOf('/') + 1)}] `) : ''
 
@@ -51,7 +55,7 @@ export class Progress {
       return
     }
     const event = cleanAll(given)
-    if ('agent' in event && isSession(event.agent) && canDraw()) {
+    if ('agent' in event && isSession(event.agent ?? '') && canDraw()) {
       if (event.type === 'tool_start') this.project?.showStep(event.agent, event.summary)
       if (event.type === 'model_start') this.project?.showStep(event.agent, 'thinking')
       return
@@ -122,13 +126,13 @@ export class Progress {
   }
 
   private onToolStart({ agent, name, summary }: Extract<RunEvent, { type: 'tool_start' }>): void {
-    // No event ends the calls that the workflow handles itself.
-    if (/^(__ask_user__|__sub_agent__|Task(Create|Update|Get|List))$/.test(name)) this.active.delete(agent)
+    if (isHandledByWorkflow(name)) this.active.delete(agent)
     else this.begin(agent, 'running')
     screen.print(fit(`${tag(agent)}${cyan('▸')} ${summary}`))
   }
 
-  private onToolEnd({ agent, isError, excerpt }: Extract<RunEvent, { type: 'tool_end' }>): void {
+  private onToolEnd({ agent, name, isError, excerpt }: Extract<RunEvent, { type: 'tool_end' }>): void {
+    if (isHandledByWorkflow(name) && !isError) return
     const streamed = this.active.get(agent)?.tail
     this.active.delete(agent)
     // Sub-agents run side by side, so only their failures are worth the room.

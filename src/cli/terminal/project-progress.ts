@@ -1,6 +1,6 @@
 /** Shows a project by session. Several agents work at once, so each gets one row and not a stream. */
-import { requirePlan } from '../../client/project/read.js'
-import { waitsIn } from '../../client/project/status.js'
+import { requirePlan } from '../../client/index.js'
+import { waitsIn } from '../../domain/project/next-step.js'
 import { labelOf } from '../../domain/project/plan/index.js'
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
 import { oneLine } from '../../domain/text.js'

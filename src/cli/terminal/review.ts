@@ -1,15 +1,13 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
-import { writeAtomically } from '../../adapters/fs/atomic.js'
-import { planFile, readPlanFile } from '../../adapters/workspace/plan-file.js'
+import type { PlanDraft } from '../../client/index.js'
 import { personText, type RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { shellWord } from '../../domain/text.js'
 import { clean } from '../views/clean.js'
 import { highlight } from '../views/markdown.js'
-import { planNoun, takesEdits } from '../views/run.js'
+import { planNoun } from '../views/run.js'
 import { bold, dim, indent, yellow } from '../views/style.js'
 import { converse, type Choice } from './dialog.js'
 import { rowsOf, write } from './screen.js'
@@ -24,9 +22,8 @@ const APPROVAL: Partial<Record<RunKind, string>> = {
 const editor = (): string => process.env.VISUAL || process.env.EDITOR || 'vi'
 
 /** The plan's own file is edited, so that the edit outlives this prompt. */
-async function edit(root: string, plan: Plan): Promise<void> {
-  const file = await planFile(root)
-  if (!existsSync(file)) await writeAtomically(file, plan.text)
+async function edit(draft: PlanDraft, plan: Plan): Promise<void> {
+  const file = await draft.ensureFile(plan)
   // Through a shell, as in `EDITOR="code --wait"`. Stdout may be a pipe that waits for JSON.
   const child = spawn(`${editor()} ${shellWord(file)}`, { shell: true, stdio: [0, 2, 2] })
   const [code] = (await once(child, 'exit')) as [number | null]
@@ -58,19 +55,17 @@ function choicesFor(plan: Plan, kind: RunKind, canEdit: boolean): Choice<Action>
 
 export const reviewPlan = (
   proposed: Plan,
-  { kind, workspace }: { kind: RunKind; workspace?: string },
+  { kind, draft }: { kind: RunKind; draft?: PlanDraft },
   dismissed: AbortSignal,
 ): Promise<Decision | undefined> =>
   converse<Decision>(async (dialog) => {
-    // The workspace of a run that another machine serves is not here.
-    const root = takesEdits(kind) && workspace !== undefined && existsSync(workspace) ? workspace : undefined
-    const current = async () => (root && (await readPlanFile(root))) || proposed
+    const current = async () => (await draft?.read()) ?? proposed
     while (!dismissed.aborted) {
       const plan = await current()
       draw(planNoun(kind), plan, plan.hash !== proposed.hash)
       const action = await dialog.choose(
         `Go ahead with this ${planNoun(kind).toLowerCase()}?`,
-        choicesFor(plan, kind, root !== undefined),
+        choicesFor(plan, kind, draft !== undefined),
       )
       if (action === undefined || action === 'later') break
       if (action === 'reject') return { decision: 'reject' }
@@ -78,7 +73,7 @@ export const reviewPlan = (
         const notes = await dialog.type('What should change?')
         return notes === undefined ? undefined : { decision: 'revise', notes }
       }
-      if (action === 'edit' && root) await edit(root, proposed)
+      if (action === 'edit' && draft) await edit(draft, proposed)
       else if ((await current()).hash === plan.hash) return { decision: 'approve' }
       else write(yellow('The plan’s file has changed since it was shown. Here it is again.'))
     }

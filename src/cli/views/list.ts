@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import type { RunView } from '../../client/runs/view.js'
+import type { RunSummary } from '../../client/index.js'
 import { oneLine } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { STATUS_COLOUR, statusWords } from './run.js'
@@ -7,14 +7,14 @@ import { dim, lines } from './style.js'
 
 const HEADINGS = ['RUN', 'STATUS', 'STARTED', 'WORKSPACE', 'TASK']
 
-function ago(time: Date): string {
-  const minutes = Math.floor((Date.now() - time.getTime()) / 60_000)
+function ago(time: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000)
   if (minutes < 1) return 'just now'
   if (minutes < 60) return `${minutes} min ago`
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`
 }
 
-export function listView(views: RunView[], more: boolean): string {
+export function listView(views: RunSummary[], more: boolean): string {
   if (views.length === 0) return 'No runs yet. Start one with `waggle run "your task"`.'
   const runs = cleanAll(views)
   const rows = runs.map((run) => [

@@ -1,16 +1,15 @@
 /** The commands that a stop suggests. Each must work when pasted. */
 import { resolve } from 'node:path'
-import { readProject } from '../../client/project/read.js'
-import { commandFor } from '../../client/project/status.js'
-import type { RunResult } from '../../client/runs/result.js'
+import { readProject, type RunResult } from '../../client/index.js'
+import { commandFor } from '../../domain/project/next-step.js'
 import { shellWord } from '../../domain/text.js'
-import type { EngineFlags, RunFlags } from '../flags/common.js'
+import type { HiveFlags, RunFlags } from '../flags/common.js'
 
 const flag = (name: string, value: string | number | false | undefined): string =>
   value ? ` --${name} ${shellWord(String(value))}` : ''
 
 /** A run does not know which module gave it its tools. */
-export const withAgent = (command: string | undefined, { agent }: EngineFlags): string | undefined =>
+export const withAgent = (command: string | undefined, { agent }: HiveFlags): string | undefined =>
   command && command + flag('agent', agent)
 
 /** The next run should go where this one did, and cost no more than the user meant this one to. */

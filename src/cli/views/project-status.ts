@@ -1,4 +1,4 @@
-import type { ProjectStatus } from '../../client/project/status.js'
+import type { ProjectStatus } from '../../client/index.js'
 import { count, paragraphs } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { faultLines } from './faults.js'
@@ -44,7 +44,7 @@ function advice({ next, status, phases }: ProjectStatus, here: (command: string)
   return lines(`${bold('Next:')} ${cyan(here(next))}`, dim(lines(...others)))
 }
 
-export function standingView(given: ProjectStatus, here: (command: string) => string): string {
+export function projectStatusView(given: ProjectStatus, here: (command: string) => string): string {
   const standing = cleanAll(given)
   const { goal, status, counts, phases, criticalPath, unverified, state } = standing
   const ready = new Set(standing.ready)

@@ -1,5 +1,5 @@
 /** The parts of a run as a person reads them. */
-import type { RunResult } from '../../client/runs/result.js'
+import type { RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { dollars } from '../../domain/run/budget.js'
 import type { RunKind } from '../../domain/run/input.js'
@@ -7,7 +7,7 @@ import type { Plan } from '../../domain/run/memo.js'
 import { isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
 import type { Usage } from '../../domain/run/usage.js'
 import { count, paragraphs, shellWord } from '../../domain/text.js'
-import { cleanAll } from './clean.js'
+import { cleanAll, safeJson } from './clean.js'
 import { highlight } from './markdown.js'
 import { researchFacts } from './research.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red, yellow } from './style.js'
@@ -45,10 +45,12 @@ export const usageWords = (usage: Usage): string =>
 export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope' : 'Plan')
 
 /** Whether an approval carries the user's edit of the plan's file. */
-export const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'
+const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'
 
 export const planBlock = ({ hash, text }: Plan, kind: RunKind): string =>
   `${bold(planNoun(kind))} ${dim(hash)}\n${indent(highlight(text))}`
+
+export const outputBlock = ({ output }: RunResult): string | undefined => output && safeJson(output)
 
 export function questionBlock({ id, agent, questions }: PendingQuestion): string {
   const parts = questions.map((part, index) => {
@@ -99,6 +101,7 @@ export function stopView(result: RunResult, how: { madePlan: boolean; wasPrompte
   return paragraphs(
     showsPlan && run.plan && planBlock(run.plan, run.kind),
     highlight(run.response),
+    outputBlock(result),
     ...run.questions.map(questionBlock),
     lines(
       statusView(run),

@@ -1,5 +1,4 @@
-import type { RunResult, StepRecord, ToolCallRecord } from '../../client/runs/result.js'
-import type { RunView } from '../../client/runs/view.js'
+import type { RunResult, StepRecord, ToolCallRecord } from '../../client/index.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { SessionProgress } from '../../domain/project/progress.js'
 import { capWords } from '../../domain/run/budget.js'
@@ -8,10 +7,18 @@ import { clean, cleanAll } from './clean.js'
 import { highlight } from './markdown.js'
 import { projectFacts, sessionLine } from './project.js'
 import { researchFacts, researchTaskLine } from './research.js'
-import { nextBlock, planBlock, questionBlock, spendWords, statusView, usageWords } from './run.js'
+import {
+  nextBlock,
+  outputBlock,
+  planBlock,
+  questionBlock,
+  spendWords,
+  statusView,
+  usageWords,
+} from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
-type Shown = RunResult & Pick<RunView, 'task' | 'phase' | 'model' | 'startedAt'> & { steps?: StepRecord[] }
+type Shown = RunResult & { steps?: StepRecord[] }
 
 const TASK_MARK = { pending: dim('○'), in_progress: cyan('◐'), completed: green('✓'), deleted: dim('✗') }
 
@@ -57,7 +64,7 @@ export function showView(shown: Shown): string {
     Host: run.host,
     Model: run.model,
     Cap: capWords(run) || undefined,
-    Started: run.startedAt.toLocaleString('sv-SE'),
+    Started: new Date(run.startedAt).toLocaleString('sv-SE'),
     History: run.url,
   }
   return paragraphs(
@@ -73,6 +80,7 @@ export function showView(shown: Shown): string {
     section('Usage', ...usageLines(run.usageByAgent)),
     section('Steps', ...(run.steps ?? []).map(stepBlock)),
     section(run.research ? 'Findings' : 'Response', highlight(run.response)),
+    section('Output', outputBlock(shown)),
     section('Notices', ...run.notices),
     section('Last refusal', run.lastRefusal),
     ...run.questions.map(questionBlock),

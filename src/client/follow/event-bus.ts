@@ -1,50 +1,60 @@
 import { EventEmitter } from 'node:events'
-import type { RunEvent } from '../../domain/run/events.js'
+import type { LiveEvent } from '../../domain/run/events.js'
 
-const FIRST_WAIT_MS = 20
-const MAX_WAIT_MS = 1000
-/** However many runs this process serves, the server is asked about five a second: their changes need no asking. */
-const WAIT_MS_PER_WATCHER = 200
+const FIRST_DELAY_MS = 20
+const MAX_DELAY_MS = 1000
 
-/** What the workers of this process tell its clients, without a trip to the server. */
+/**
+ * `remote`: another process may change the run, so the server is asked at least each second.
+ * `local`: a worker here reports each change, so many polls together make about five requests a second.
+ * `background`: no call waits. Polls start slow, make at most 50 requests a second, and keep no process alive.
+ */
+type Pace = 'remote' | 'local' | 'background'
+
+const DELAY_MS_PER_POLL: Record<Pace, number> = { remote: 0, local: 200, background: 20 }
+
+/** Carries events from this process's workers to its clients, with no request to the server. */
 export class RunEventBus {
-  private readonly bus = new EventEmitter().setMaxListeners(0)
-  private watchers = 0
+  private readonly emitter = new EventEmitter().setMaxListeners(0)
+  private readonly polls: Record<Pace, number> = { remote: 0, local: 0, background: 0 }
 
-  readonly emit = (uid: string, event: RunEvent): void => void this.bus.emit(`event ${uid}`, event)
+  readonly emit = (uid: string, event: LiveEvent): void => void this.emitter.emit(`event ${uid}`, event)
 
-  readonly changed = (runId: string): void => void this.bus.emit(`changed ${runId}`)
+  readonly changed = (runId: string): void => void this.emitter.emit(`changed ${runId}`)
 
   /** Gives the function that stops listening. */
-  listen(uid: string, listener: (event: RunEvent) => void): () => void {
-    this.bus.on(`event ${uid}`, listener)
-    return () => void this.bus.off(`event ${uid}`, listener)
+  listen(uid: string, listener: (event: LiveEvent) => void): () => void {
+    this.emitter.on(`event ${uid}`, listener)
+    return () => void this.emitter.off(`event ${uid}`, listener)
   }
 
-  /** Looks until `look` gives a value: soon after word of a change, and ever less often with none. */
-  async until<Value>(
+  /** Polls with backoff until `poll` gives a value. A change to the run resets the delay. */
+  async pollUntil<Value>(
     runId: string,
-    look: () => Promise<Value | undefined>,
-    { isServedHere = false } = {},
+    poll: () => Promise<Value | undefined>,
+    { pace = 'remote', signal }: { pace?: Pace; signal?: AbortSignal } = {},
   ): Promise<Value> {
-    let waitMs = FIRST_WAIT_MS
+    let delayMs = pace === 'background' ? MAX_DELAY_MS : FIRST_DELAY_MS
     let wake: (() => void) | undefined
     const onChange = () => {
-      waitMs = FIRST_WAIT_MS
+      delayMs = FIRST_DELAY_MS
       wake?.()
     }
-    this.bus.on(`changed ${runId}`, onChange)
-    this.watchers++
+    this.emitter.on(`changed ${runId}`, onChange)
+    signal?.addEventListener('abort', onChange)
+    this.polls[pace]++
     try {
       for (;;) {
-        const value = await look()
+        signal?.throwIfAborted()
+        const value = await poll()
         if (value !== undefined) return value
-        const wait = waitMs
-        waitMs *= 1.5
-        if (waitMs > MAX_WAIT_MS)
-          waitMs = Math.max(MAX_WAIT_MS, isServedHere ? this.watchers * WAIT_MS_PER_WATCHER : 0)
+        const sleepMs = delayMs
+        delayMs *= pace === 'background' ? 4 : 1.5
+        if (delayMs > MAX_DELAY_MS)
+          delayMs = Math.max(MAX_DELAY_MS, this.polls[pace] * DELAY_MS_PER_POLL[pace])
         await new Promise<void>((resolve) => {
-          const timer = setTimeout(resolve, wait)
+          const timer = setTimeout(resolve, sleepMs)
+          if (pace === 'background') timer.unref()
           wake = () => {
             clearTimeout(timer)
             resolve()
@@ -52,8 +62,9 @@ export class RunEventBus {
         })
       }
     } finally {
-      this.watchers--
-      this.bus.off(`changed ${runId}`, onChange)
+      this.polls[pace]--
+      this.emitter.off(`changed ${runId}`, onChange)
+      signal?.removeEventListener('abort', onChange)
     }
   }
 }

@@ -1,15 +1,16 @@
-/** Faults that stop a run where it cannot park, and so cannot say why. */
+/** Finds machine problems that stop a run before it can park, so that the run itself cannot report them. */
 import { waggleHome } from '../../adapters/fs/paths.js'
 import { registeredPids, findSuspended } from '../../adapters/ipc/presence.js'
 import { suspendedMessage } from '../../adapters/ipc/process-lock.js'
 import { serverDiskFault } from '../../temporal/home.js'
-import type { Line } from '../runs/signals.js'
+import type { Env } from '../../adapters/secrets.js'
+import type { Server } from '../../temporal/index.js'
 
-const LOOK_EVERY_MS = 2000
+const CHECK_INTERVAL_MS = 2000
 
-async function findStall({ server, env }: Line, queue: string): Promise<string | undefined> {
-  const sleeper = await findSuspended(await registeredPids(env, queue))
-  if (sleeper !== undefined) return suspendedMessage(sleeper, 'serves this run')
+async function findStall(env: Env, server: Server, queue: string): Promise<string | undefined> {
+  const suspended = await findSuspended(await registeredPids(env, queue))
+  if (suspended !== undefined) return suspendedMessage(suspended, 'serves this run')
   return server.embedded ? serverDiskFault(env) : undefined
 }
 
@@ -18,28 +19,33 @@ interface Watch {
   listeners: Set<(stall: string | undefined) => void>
 }
 
-/** All the runs of a queue stall together, so one look serves them. */
+/** All the runs of a queue stall together, so they share one check. */
 const watches = new Map<string, Watch>()
 
-function startWatch(line: Line, queue: string): Watch {
+function startWatch(env: Env, server: Server, queue: string): Watch {
   const listeners: Watch['listeners'] = new Set()
-  const look = () =>
-    findStall(line, queue).then(
+  const check = () =>
+    findStall(env, server, queue).then(
       (stall) => listeners.forEach((listener) => listener(stall)),
       () => undefined,
     )
-  return { listeners, timer: setInterval(() => void look(), LOOK_EVERY_MS).unref() }
+  return { listeners, timer: setInterval(() => void check(), CHECK_INTERVAL_MS).unref() }
 }
 
-/** Tells of each stall once. Gives the function that stops. */
-export function watchForStalls(line: Line, queue: string, tell: (message: string) => void): () => void {
-  const key = `${waggleHome(line.env)} ${queue}`
-  const watch = watches.get(key) ?? startWatch(line, queue)
+/** Reports each stall once. Gives the function that stops. */
+export function watchForStalls(
+  env: Env,
+  server: Server,
+  queue: string,
+  report: (message: string) => void,
+): () => void {
+  const key = `${waggleHome(env)} ${queue}`
+  const watch = watches.get(key) ?? startWatch(env, server, queue)
   watches.set(key, watch)
-  let told: string | undefined
+  let reported: string | undefined
   const listener = (stall: string | undefined) => {
-    if (stall !== undefined && stall !== told) tell(stall)
-    told = stall
+    if (stall !== undefined && stall !== reported) report(stall)
+    reported = stall
   }
   watch.listeners.add(listener)
   return () => {

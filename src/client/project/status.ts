@@ -1,28 +1,14 @@
 /** Where a project stands, by its files alone. */
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { sectionText } from '../../domain/project/markdown.js'
-import {
-  criticalPath,
-  isFinished,
-  labelOf,
-  phaseKey,
-  startableSessions,
-  type ProjectPlan,
-  type Session,
-} from '../../domain/project/plan/index.js'
+import { commandFor, waitsIn } from '../../domain/project/next-step.js'
+import { criticalPath, labelOf, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { awaitsReview } from '../../domain/project/planner/approval.js'
 import type { ProjectState } from '../../domain/project/files/state.js'
-import { shellWord } from '../../domain/text.js'
+import { commands } from '../../domain/commands.js'
+import { requirePlan } from './read.js'
 
-/** Gives what a session still waits for, as its row names it: a whole phase stays one name. */
-export function waitsIn(plan: ProjectPlan): (session: Session) => string[] {
-  const open = plan.sessions.filter((session) => !isFinished(session))
-  const keys = new Set(open.flatMap(({ key, phase }) => [key, phaseKey(phase)]))
-  return (session) =>
-    isFinished(session) ? [] : session.needs.filter((key) => keys.has(key)).map((key) => labelOf(plan, key))
-}
-
-/** By the engine's own words in the report, so a row that a person completed counts as unverified. */
+/** Reads the line that Waggle writes in the report, so a row that a person completed counts as unverified. */
 const checkPassed = (report: string): boolean =>
   /^It exited with code (\d+)\.$/m.exec(sectionText(report, 'Check') ?? '')?.[1] === '0'
 
@@ -33,17 +19,11 @@ async function unverifiedIn(ctx: Ctx, plan: ProjectPlan): Promise<string[]> {
   return keys
 }
 
-/** The command that takes the plan further, where no run is open. */
-export function commandFor(plan: ProjectPlan): string | undefined {
-  if (startableSessions(plan, { running: [], passedOver: [] }).length > 0) return 'waggle project next'
-  const blocked = plan.status === 'active' && plan.sessions.find(({ status }) => status === 'blocked')
-  return blocked ? `waggle project recover ${shellWord(labelOf(plan, blocked.key))}` : undefined
-}
-
 const seemsOpen = (state: ProjectState): boolean => awaitsReview(state) || (state.mode ?? 'idle') !== 'idle'
 
 /** Sessions go by their labels. */
-export async function standingOf(root: string, plan: ProjectPlan) {
+export async function projectStatus(root: string) {
+  const plan = await requirePlan(root)
   const ctx = openCtx(root)
   const [state, unverified] = await Promise.all([ctx.readState(), unverifiedIn(ctx, plan)])
   const label = (key: string) => labelOf(plan, key)
@@ -67,7 +47,7 @@ export async function standingOf(root: string, plan: ProjectPlan) {
     unverified: unverified.map(label),
     state,
     warnings: plan.warnings,
-    next: plan.status === 'active' && seemsOpen(state) ? 'waggle project resume' : commandFor(plan),
+    next: plan.status === 'active' && seemsOpen(state) ? commands.projectResume : commandFor(plan),
   }
 }
-export type ProjectStatus = Awaited<ReturnType<typeof standingOf>>
+export type ProjectStatus = Awaited<ReturnType<typeof projectStatus>>

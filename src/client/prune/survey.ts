@@ -75,7 +75,7 @@ async function uidsInInput(server: Server, store: Store, workflowId: string, has
     if (hasData || !(error instanceof StepError) || error.retry) throw error
     return ''
   })
-  return input.match(UUID) ?? []
+  return JSON.stringify(input ?? '').match(UUID) ?? []
 }
 
 async function endOf(store: Store, { uid, executions, origin }: Traces): Promise<Date> {

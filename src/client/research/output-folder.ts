@@ -4,10 +4,10 @@ import { existsSync, realpathSync, statSync } from 'node:fs'
 import { mkdir, rmdir } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { inspectFolder } from '../../adapters/research/folder.js'
+import { commands } from '../../domain/commands.js'
 import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
 import type { Brief } from '../../domain/research/brief/index.js'
-import { oneLine, shellWord } from '../../domain/text.js'
-import { Refusal } from '../start/refusal.js'
+import { oneLine } from '../../domain/text.js'
 
 const MAX_SLUG_CHARS = 48
 
@@ -45,7 +45,8 @@ export async function requireNoResearch(out: string, brief?: Brief): Promise<voi
   const content = await inspectFolder(out, brief)
   if (content.kind === 'research')
     throw new WaggleError(
-      `${out} already holds research ("${oneLine(content.query, 80)}"). Go on with \`waggle research --continue ${shellWord(out)}\`, or choose another --out.`,
+      `${out} already holds research ("${oneLine(content.query, 80)}"). Continue it, or choose another --out.`,
+      { code: 'conflict', next: commands.continueResearch(out) },
     )
   if (content.kind === 'other')
     throw new WaggleError(
@@ -77,18 +78,12 @@ async function make(out: string, numbered: boolean): Promise<{ folder: string; f
   }
 }
 
-/** Makes the folder for `work`, and takes it away again if `work` fails with no run left to need it. */
-export async function inFolder<Result>(
-  { out, numbered }: { out: string; numbered: boolean },
-  work: (folder: string, onStarted: () => void) => Promise<Result>,
-): Promise<Result> {
+/** Makes the folder. `remove` takes away what was made, as far as it is still empty. */
+export async function makeFolder(out: string, numbered: boolean) {
   const { folder, firstMade } = await make(out, numbered)
-  const run = { started: false }
-  try {
-    return await work(folder, () => (run.started = true))
-  } catch (error) {
-    if (firstMade && (!run.started || error instanceof Refusal))
-      for (let at = folder; at.startsWith(firstMade); at = dirname(at)) await rmdir(at).catch(() => undefined)
-    throw error
+  const remove = async () => {
+    if (firstMade === undefined) return
+    for (let at = folder; at.startsWith(firstMade); at = dirname(at)) await rmdir(at).catch(() => undefined)
   }
+  return { folder, remove }
 }

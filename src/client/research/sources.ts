@@ -1,4 +1,5 @@
 /** Turns the sources that a person names into those that a run records, and checks that research can use them. */
+import { resolve } from 'node:path'
 import { z } from 'zod'
 import {
   checkSources,
@@ -10,26 +11,35 @@ import { listLocalFiles, readLocalFile } from '../../adapters/research/sources/f
 import type { Env } from '../../adapters/secrets.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { sourceConfigSchema, type Gap, type SourceConfig } from '../../domain/research/sources.js'
-
-export interface SourceOptions extends Partial<
-  Pick<SourceConfig, 'search' | 'includeDomains' | 'excludeDomains'>
-> {
-  /** Files, folders, URLs, `api:URL`, SQLite files and `postgres://` URLs. */
-  sources?: string[]
-}
+import type { SourceOptions } from '../start/jobs.js'
 
 const wordsSchema = z.array(z.string(), 'must be a list of paths or URLs').default([])
+const PLACES = ['paths', 'urls', 'apis', 'databases'] as const
 const GAPS_NAMED = 3
 
-function configOf({ sources, search, includeDomains, excludeDomains }: SourceOptions): SourceConfig {
-  const words = parseInput(wordsSchema, sources, 'sources')
-  const named = words.map((word) => classifySource(word, process.cwd()))
-  const all = (kind: 'paths' | 'urls' | 'apis' | 'databases') => [
-    ...new Set(named.flatMap((source) => source[kind] ?? [])),
-  ]
-  const places = { paths: all('paths'), urls: all('urls'), apis: all('apis'), databases: all('databases') }
-  return parseInput(sourceConfigSchema, { ...places, search, includeDomains, excludeDomains }, 'sources')
+function placesIn(sources: unknown): Partial<SourceConfig> {
+  if (typeof sources === 'object' && sources !== null && !Array.isArray(sources)) {
+    const given = parseInput(sourceConfigSchema, sources, 'sources')
+    return { ...given, paths: given.paths.map((path) => resolve(path)) }
+  }
+  const named = parseInput(wordsSchema, sources, 'sources').map((word) => classifySource(word, process.cwd()))
+  const all = (kind: (typeof PLACES)[number]) => [...new Set(named.flatMap((source) => source[kind] ?? []))]
+  return Object.fromEntries(PLACES.map((kind) => [kind, all(kind)]))
 }
+
+function configOf({ sources, search, includeDomains, excludeDomains }: SourceOptions): SourceConfig {
+  const places = placesIn(sources)
+  const config = {
+    ...places,
+    search: search ?? places.search,
+    includeDomains: includeDomains ?? places.includeDomains,
+    excludeDomains: excludeDomains ?? places.excludeDomains,
+  }
+  return parseInput(sourceConfigSchema, config, 'sources')
+}
+
+/** Whether any file, URL or database is named. */
+export const namesPlaces = (config: SourceConfig): boolean => PLACES.some((kind) => config[kind].length > 0)
 
 function noUsableSource(gaps: Gap[]): WaggleError {
   const named = gaps.slice(0, GAPS_NAMED).map(({ subject, reason }) => `${subject}: ${reason}`)
@@ -57,7 +67,7 @@ async function requireUsable(
 /** The web is searched only when that is asked for, or when nothing else is named. */
 export async function newSources(options: SourceOptions, out: string, env: Env): Promise<SourceConfig> {
   const config = configOf(options)
-  if (!options.sources?.length) {
+  if (!namesPlaces(config)) {
     config.search ??= defaultSearch(env)
     if (!config.search)
       throw new WaggleError(
@@ -87,6 +97,6 @@ export async function addedSources(
   const config = configOf(options)
   if (!Object.values(config).flat().some(Boolean)) return undefined
   await checkSources(config, env)
-  if (options.sources?.length) await requireUsable(config, out)
+  if (namesPlaces(config)) await requireUsable(config, out)
   return config
 }

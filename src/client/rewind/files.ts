@@ -3,9 +3,10 @@ import { randomUUID } from 'node:crypto'
 import type { Change, TreeDiff } from '../../adapters/checkpoints/index.js'
 import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-records.js'
 import type { Store } from '../../adapters/store/store.js'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { rewindWarnings, changesToApply, treeChangesOf } from '../../domain/rewind/timeline.js'
-import { oneLine, shellWord } from '../../domain/text.js'
+import { oneLine } from '../../domain/text.js'
 import type { RunHistory } from './history.js'
 import { moveRows, sessionNotices } from './sessions.js'
 
@@ -80,25 +81,25 @@ async function move(
   const undone = target === 'undo' ? stack.at(-1) : undefined
   const to = target === 'undo' ? undone?.from : target
   if (to === undefined) throw new WaggleError(`Run ${runId} has no rewind to undo.`)
-  const journey = { from: stepOf(stack, history), to }
-  const unchanged = { runId, step: journey.from, files: [], clashes: [] }
-  if (journey.from === to)
+  const range = { from: stepOf(stack, history), to }
+  const unchanged = { runId, step: range.from, files: [], clashes: [] }
+  if (range.from === to)
     return { ...unchanged, status: 'complete', notices: [`The files were at step ${to} already.`] }
 
   await closeSpans(store, history)
-  const legs: TreeDiff[] = undone
+  const diffs: TreeDiff[] = undone
     ? [{ from: undone.after, to: undone.before }]
-    : changesToApply(treeChangesOf(checkpoints), journey)
-  const doubts = undone ? [] : [...history.notices, ...rewindWarnings(checkpoints, journey)]
-  const replay = await shadow.replay(legs)
+    : changesToApply(treeChangesOf(checkpoints), range)
+  const warnings = undone ? [] : [...history.notices, ...rewindWarnings(checkpoints, range)]
+  const replay = await shadow.replay(diffs)
   const { clashes, from: before } = replay
   const restored = await chooseRestored(clashes, onClash)
-  if (!restored) return { ...unchanged, status: 'needs_input', clashes, notices: doubts }
+  if (!restored) return { ...unchanged, status: 'needs_input', clashes, notices: warnings }
 
   const after = await replay.settle(restored)
   const pending = {
     id: randomUUID(),
-    stack: undone ? stack.slice(0, -1) : [...stack, { ...journey, before, after }],
+    stack: undone ? stack.slice(0, -1) : [...stack, { ...range, before, after }],
   }
   await rewindRecords(store, uid).rewinds.write({ stack, pending })
   const { clashes: inTheWay } = await shadow.apply({ id: pending.id, from: before, to: after })
@@ -106,6 +107,7 @@ async function move(
   if (inTheWay.length > 0) {
     throw new WaggleError(
       `Nothing was changed, since ${oneLine(inTheWay.join(', '), 300)} changed just now, or has ignored files in its way. Move those away, and try again.`,
+      { code: 'conflict' },
     )
   }
   return {
@@ -114,8 +116,8 @@ async function move(
     step: to,
     files: await shadow.changes(before, after),
     clashes,
-    notices: [...doubts, ...sessionNotices(history, journey), ...(undone ? [] : [IGNORED])],
-    undo: undone ? undefined : `waggle rewind ${shellWord(runId)} --undo`,
+    notices: [...warnings, ...sessionNotices(history, range), ...(undone ? [] : [IGNORED])],
+    undo: undone ? undefined : commands.undoRewind(runId),
   }
 }
 

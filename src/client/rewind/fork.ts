@@ -1,4 +1,4 @@
-/** Prepares a new run that takes up an earlier one at a step. It changes nothing. */
+/** Prepares a new run that goes on from a step of an earlier one. It changes nothing. */
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { readChain, readTranscript } from '../../adapters/store/transcripts.js'
@@ -9,22 +9,23 @@ import type { Thread } from '../../domain/agent/transcript.js'
 import { WaggleError } from '../../domain/errors.js'
 import { resultsAsOf, tasksAfter } from '../../domain/rewind/fork.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
-import type { Engine } from '../engine.js'
-import { launchAgent, type Launch } from '../start/launch.js'
+import type { ClientContext } from '../context.js'
+import { prepareAgent, type Launch } from '../start/launch.js'
 import { inputOf } from '../../temporal/payloads.js'
+import { findRun } from '../runs/view.js'
 import { runIdFor } from '../start/preflight.js'
 import type { RunHistory } from './history.js'
 import { lacking } from '../../worker/toolbox.js'
 
 const topOf = (agent: string): string => agent.split('/')[0] ?? agent
 
-async function startedWith(engine: Engine, workflowId: string): Promise<AgentRunInput> {
-  const input = await engine.connected((server) => inputOf(server, engine.store, workflowId))
-  return agentRunInputSchema.parse(JSON.parse(input))
+async function startedWith(context: ClientContext, workflowId: string): Promise<AgentRunInput> {
+  const input = await context.connected((server) => inputOf(server, context.store, workflowId))
+  return agentRunInputSchema.parse(input)
 }
 
 /** Where the top-level agent stood after a step, which may be one of its sub-agents'. */
-async function standingAt({ store }: Engine, { view, uid, steps }: RunHistory, to: number) {
+async function agentStateAt({ store }: ClientContext, { view, uid, steps }: RunHistory, to: number) {
   const data = runData(store, uid)
   const agent = topOf(steps[Math.max(to - 1, 0)]?.agent ?? '')
   const taken = steps.slice(0, to).filter((step) => step.agent === agent)
@@ -51,40 +52,42 @@ async function standingAt({ store }: Engine, { view, uid, steps }: RunHistory, t
   return { agent, thread, model: turn.model, draftAt, calls: taken.flatMap(({ calls }) => calls) }
 }
 
-async function requireFreeId(engine: Engine, id: string | undefined, forked: string): Promise<void> {
+async function requireFreeId(context: ClientContext, id: string | undefined, forked: string): Promise<void> {
   if (id === undefined) return
-  if (runIdFor(id, '') === forked || (await engine.find(id))?.open)
-    throw new WaggleError(`The id ${id} is in use. Give the fork another.`)
+  if (runIdFor(id, '') === forked || (await context.connected((server) => findRun(server, id)))?.open)
+    throw new WaggleError(`The id ${id} is in use. Give the fork another.`, { code: 'conflict' })
 }
 
 export async function prepareFork(
-  engine: Engine,
+  context: ClientContext,
   history: RunHistory,
   { to, instruction, id, ...changes }: Settings & { to: number; instruction: string; id?: string },
 ): Promise<Launch> {
   const { view, uid, root } = history
   if (view.kind === 'project') {
     throw new WaggleError(
-      `Run ${view.runId} is a project's, which cannot be forked. Rewind it with no instruction, edit the briefs, then \`waggle project run\`.`,
+      `Run ${view.runId} is a project's, which cannot be forked. Rewind it with no instruction, edit the briefs, and run the project again.`,
     )
   }
-  const missing = lacking(view.needs && { ...view.needs, models: [] }, engine.toolbox)
+  const missing = lacking(view.needs && { ...view.needs, models: [] }, context.toolbox)
   if (missing.length > 0) {
     throw new WaggleError(
       `A fork of ${view.runId} needs ${missing.join(', ')}. Use \`hive.rewind\` in the script that started it, or add --agent MODULE.`,
+      { code: 'setup' },
     )
   }
-  await requireFreeId(engine, id, view.runId)
-  const input = await startedWith(engine, view.runId)
-  const { agent, thread, model, draftAt, calls } = await standingAt(engine, history, to)
+  await requireFreeId(context, id, view.runId)
+  const input = await startedWith(context, view.runId)
+  const { agent, thread, model, draftAt, calls } = await agentStateAt(context, history, to)
   // The agents of plan-and-execute are named after their modes, so a fork of its planning only plans.
   const mode = view.kind === 'planAndExecute' ? modeSchema.parse(agent) : input.mode
   const { yes, ...settings } = settingsOf(input)
 
-  const launch = await launchAgent(engine, 'agentRun', {
+  const launch = await prepareAgent(context, 'agentRun', {
     ...settings,
     ...(mode === 'plan' && input.planModel ? { planModel: model } : { model }),
     ...settingsOf(changes),
+    id,
     task: instruction,
     workspace: root,
     mode,

@@ -1,13 +1,14 @@
-/** A run's steps with their checkpoints, and what they come to as a patch. */
+/** A run's steps with their checkpoints, and their net change as a patch. */
 import { openShadow, type Change, type Shadow } from '../../adapters/checkpoints/index.js'
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { runData } from '../../adapters/store/run-data.js'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { rewindWarnings, treeChangesOf, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import { isHeldHere } from '../runs/cluster.js'
-import type { Engine } from '../engine.js'
+import type { ClientContext } from '../context.js'
 import { readSteps, type StepRecord } from '../runs/result.js'
-import type { RunView } from '../runs/view.js'
+import { readRun, type RunView } from '../runs/view.js'
 
 export interface RunHistory {
   view: RunView
@@ -27,11 +28,12 @@ export interface RunDiff {
   notices: string[]
 }
 
-export async function readHistory({ store, env }: Engine, view: RunView): Promise<RunHistory> {
+export async function readHistory({ store, env }: ClientContext, view: RunView): Promise<RunHistory> {
   const { runId, uid, workspace: root } = view
   if (view.kind === 'research') {
     throw new WaggleError(
-      `Run ${runId} is research, which writes only its own folder. It has no checkpoints, and cannot be rewound or forked. Add to it with \`waggle research --continue\`.`,
+      `Run ${runId} is research, which writes only its own folder. It has no checkpoints, and cannot be rewound or forked. Continue it instead.`,
+      { next: commands.continueResearch(root ?? '.') },
     )
   }
   if (uid === undefined || root === undefined)
@@ -39,6 +41,7 @@ export async function readHistory({ store, env }: Engine, view: RunView): Promis
   if (!(await isHeldHere(view, env)))
     throw new WaggleError(
       `The files and checkpoints of ${runId} are on the host ${view.host ?? ''}. Run this there.`,
+      { code: 'setup' },
     )
   const records = rewindRecords(store, uid)
   const [stored, fault] = await Promise.all([records.checkpoints(), records.fault.read()])
@@ -59,8 +62,11 @@ export async function readHistory({ store, env }: Engine, view: RunView): Promis
   return { view, uid, root, steps, checkpoints, shadow: await openShadow(root, env), notices }
 }
 
-export async function diffRun(engine: Engine, runId: string): Promise<RunDiff> {
-  const { checkpoints, steps, shadow, notices } = await readHistory(engine, await engine.view(runId))
+export async function diffRun(context: ClientContext, runId: string): Promise<RunDiff> {
+  const { checkpoints, steps, shadow, notices } = await readHistory(
+    context,
+    await context.connected((server) => readRun(server, runId)),
+  )
   const { from, to } = await shadow.netChange(treeChangesOf(checkpoints).filter(({ unsure }) => !unsure))
   return {
     runId,

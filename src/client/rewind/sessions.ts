@@ -6,8 +6,8 @@ import { findSession } from '../../domain/project/session/rows.js'
 import { crossesStep, type RewindRange, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import type { RunHistory } from './history.js'
 
-const landingsOn = ({ checkpoints }: RunHistory, journey: RewindRange): NumberedCheckpoint[] =>
-  checkpoints.filter(({ call, step }) => call === 'landing' && crossesStep(journey, step))
+const landingsOn = ({ checkpoints }: RunHistory, range: RewindRange): NumberedCheckpoint[] =>
+  checkpoints.filter(({ call, step }) => call === 'landing' && crossesStep(range, step))
 
 const statusesOf = ({ from, to }: RewindRange) =>
   to < from
@@ -15,11 +15,11 @@ const statusesOf = ({ from, to }: RewindRange) =>
     : ({ old: 'pending', status: 'completed' } as const)
 
 /** A row that a person has changed or removed since stays as it is. */
-export async function moveRows(history: RunHistory, journey: RewindRange): Promise<void> {
+export async function moveRows(history: RunHistory, range: RewindRange): Promise<void> {
   const ctx = openCtx(history.root)
-  const landed = landingsOn(history, journey).map(({ agent }) => agent)
+  const landed = landingsOn(history, range).map(({ agent }) => agent)
   if (landed.length === 0 || (await ctx.readPlanText()) === undefined) return
-  const { old, status } = statusesOf(journey)
+  const { old, status } = statusesOf(range)
   const text = await ctx.changePlan((before) => {
     const plan = readPlan(before)
     return landed
@@ -29,12 +29,12 @@ export async function moveRows(history: RunHistory, journey: RewindRange): Promi
   const plan = readPlan(text)
   for (const key of landed)
     if (findSession(plan, key)?.status === status) await updateReportStatus(ctx, { key, status })
-  await setRows(ctx, [], { asking: [], lastAction: `rewound ${history.view.runId} to step ${journey.to}` })
+  await setRows(ctx, [], { asking: [], lastAction: `rewound ${history.view.runId} to step ${range.to}` })
 }
 
-export function sessionNotices(history: RunHistory, journey: RewindRange): string[] {
-  const landings = landingsOn(history, journey)
-  const { status } = statusesOf(journey)
+export function sessionNotices(history: RunHistory, range: RewindRange): string[] {
+  const landings = landingsOn(history, range)
+  const { status } = statusesOf(range)
   return landings.map(({ agent, committed }) => {
     const commit =
       committed && status === 'pending' ? ' Its commit stays, so git shows the rewind as a change.' : ''

@@ -17,10 +17,14 @@ export interface Cluster {
   host?: string
 }
 
+export const hostNeedsQueue = () =>
+  new WaggleError(
+    'A host is one of the workers of a queue. Name the queue with --task-queue (taskQueue in a script).',
+  )
+
 export function clusterOf({ taskQueue, host }: HiveConfig, env: Env): Cluster | undefined {
   const queue = taskQueue ?? (env.WAGGLE_TASK_QUEUE?.trim() || undefined)
-  if (queue === undefined && host !== undefined)
-    throw new WaggleError('A host is one of the workers of a queue. Name the queue with --task-queue.')
+  if (queue === undefined && host !== undefined) throw hostNeedsQueue()
   if (queue === undefined) return undefined
   return {
     queue: parseInput(queueNameSchema, queue, 'task queue'),
@@ -51,5 +55,6 @@ export async function requireDeliverable(
   if (pollers.length > 0 && pollers.every(({ storeId }) => storeId === ours)) return
   throw new WaggleError(
     `A text this long goes through the store, and the workers of ${queue} are not known to use ${storeLocation(store)}. Start one, set WAGGLE_STORE as they do, or shorten the text.`,
+    { code: 'setup' },
   )
 }

@@ -12,9 +12,10 @@ import type { RunKind } from '../../domain/run/input.js'
 import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
 import { totalUsage, usageByAgent, type Usage } from '../../domain/run/usage.js'
+import type { ClientContext } from '../context.js'
 import { storeMismatch } from './cluster.js'
 import type { Server } from '../../temporal/index.js'
-import type { RunView } from './view.js'
+import { asPaused, hasWorker, type RunView } from './view.js'
 
 export interface ToolCallRecord {
   /** The path of the agent that made the call. */
@@ -37,11 +38,21 @@ export interface StepRecord {
   calls: ToolCallRecord[]
 }
 
-export interface RunResult {
+export interface RunResult<Output = Record<string, unknown>> {
   runId: string
   kind: RunKind
-  /** `running` is seen only by `inspect`. */
   status: Memo['status']
+  /** Whether the run can still go on. A parked or paused run is `interrupted` and open. */
+  open: boolean
+  /** What the run is for, cut at 300 characters. */
+  task: string
+  phase?: string
+  model?: string
+  /** ISO 8601 times. */
+  startedAt: string
+  closedAt?: string
+  /** The object that the agent ended with, once a run with an output schema is complete. */
+  output?: Output
   /** The agent's last words or the findings of research, once the run is complete. */
   response: string
   toolCalls: ToolCallRecord[]
@@ -119,7 +130,21 @@ export async function wholePlan(store: Store, { uid, plan }: RunView): Promise<P
   return { hash: plan.hash, text: (await runData(store, uid).plan(plan.hash).read()) ?? plan.text }
 }
 
-export async function readResult(server: Server, store: Store, view: RunView): Promise<RunResult> {
+/** Shows an open run with no worker as paused. `served` caches the answer for each queue, so that a list asks once. */
+export async function withWorkerState(
+  { env }: ClientContext,
+  server: Server,
+  view: RunView,
+  served = new Map<string, Promise<boolean>>(),
+): Promise<RunView> {
+  if (!view.open || (view.status !== 'running' && !view.project)) return view
+  if (!served.has(view.queue)) served.set(view.queue, hasWorker(server, env, view.queue))
+  return (await served.get(view.queue)) ? view : asPaused(view)
+}
+
+export async function readResult(context: ClientContext, server: Server, read: RunView): Promise<RunResult> {
+  const { store } = context
+  const view = await withWorkerState(context, server, read)
   const {
     runId,
     kind,
@@ -128,27 +153,26 @@ export async function readResult(server: Server, store: Store, view: RunView): P
     questions = [],
     planHash,
     interrupted,
-    error,
     lastRefusal,
     next,
     workspace,
     url,
   } = view
   // A run with damaged data must still be able to say how it stands, and to be cancelled.
-  const faults = new Set<string>()
+  const problems = new Set<string>()
   const orElse =
     <Value>(fallback: Value) =>
-    (fault: unknown): Value => {
-      if (!(fault instanceof StepError)) throw fault
-      if (fault.message !== interrupted?.message) faults.add(fault.message)
+    (error: unknown): Value => {
+      if (!(error instanceof StepError)) throw error
+      if (error.message !== interrupted?.message) problems.add(error.message)
       return fallback
     }
   const mismatch = await storeMismatch(view, store).catch(messageOf)
   const [outcome, agents, steps, plan] = await Promise.all([
     status === 'complete'
-      ? (server.client.workflow.getHandle(runId).result() as Promise<Outcome>).catch((fault: unknown) => {
+      ? (server.client.workflow.getHandle(runId).result() as Promise<Outcome>).catch((error: unknown) => {
           // A long response is in the store too.
-          if (mismatch === undefined) throw fault
+          if (mismatch === undefined) throw error
           return undefined
         })
       : undefined,
@@ -160,7 +184,14 @@ export async function readResult(server: Server, store: Store, view: RunView): P
     runId,
     kind,
     status,
+    open: view.open,
+    task: view.task,
+    phase: view.phase,
+    model: view.model,
+    startedAt: view.startedAt.toISOString(),
+    closedAt: view.closedAt?.toISOString(),
     response: outcome?.response ?? '',
+    output: outcome?.output,
     toolCalls: steps.flatMap((step) => step.calls),
     tasks: view.tasks ?? [],
     usage: totalUsage(agents.map((agent) => agent.usage)),
@@ -174,8 +205,8 @@ export async function readResult(server: Server, store: Store, view: RunView): P
     research: view.research,
     project: view.project,
     interrupted,
-    error,
-    notices: [...(view.notices ?? []), ...(mismatch === undefined ? faults : [mismatch])],
+    error: view.error,
+    notices: [...(view.notices ?? []), ...(mismatch === undefined ? problems : [mismatch])],
     host: view.host,
     lastRefusal,
     next,

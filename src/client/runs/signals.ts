@@ -1,88 +1,99 @@
-/** Sends a person's word to a run, and waits for the workflow's verdict on it. */
+/** Sends a signal to a run, and waits for the workflow's verdict on it. */
 import { randomUUID } from 'node:crypto'
 import { WorkflowNotFoundError } from '@temporalio/client'
-import type { Env } from '../../adapters/secrets.js'
-import { openStore } from '../../adapters/store/store.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
-import { storeMismatch } from './cluster.js'
-import type { RunEventBus } from '../follow/event-bus.js'
 import type { Server } from '../../temporal/index.js'
+import type { ClientContext } from '../context.js'
+import { storeMismatch } from './cluster.js'
 import { hasWorker, readRun, type RunView } from './view.js'
-import type { WorkerPool } from '../follow/worker-pool.js'
 
-export interface Line {
-  server: Server
-  env: Env
-  pulse: RunEventBus
-  workers: WorkerPool
-}
-
-const VERDICT_WITHIN_MS = 60_000
+const VERDICT_TIMEOUT_MS = 60_000
 
 export function requireOpen(view: RunView): RunView {
   if (view.open) return view
   const how = view.interrupted?.reason ?? view.status
-  throw new WaggleError(`Run ${view.runId} has ended (${how}), and takes nothing more. Start a new run.`)
-}
-
-/** Waits until the workflow has done something. With no worker around, one that runs no steps is started for that. */
-async function awaitWorkflow<Value>(
-  line: Line,
-  view: RunView,
-  find: (view: RunView) => Value | undefined,
-): Promise<Value> {
-  const { server, env, pulse, workers } = line
-  const { runId, queue } = view
-  const deadline = Date.now() + VERDICT_WITHIN_MS
-  const forItsWorker = () =>
-    new WaggleError(
-      isShared(queue)
-        ? `Run ${runId} has your request, and takes it up when a worker of ${queue} is back. Start one with \`${commands.worker(queue)}\`.`
-        : `Run ${runId} has your request, but its worker does not respond. Wake or end that process.`,
-    )
-  const look = async () => {
-    const value = find(await readRun(server, runId))
-    if (value !== undefined || Date.now() < deadline) return value
-    throw forItsWorker()
-  }
-  return pulse.until(runId, async () => {
-    if (workers.serves(queue) || (await hasWorker(server, env, queue))) return look()
-    // With another store it could neither read the run's long payloads nor leave any for the run's own workers.
-    if (await storeMismatch(view, openStore(env))) throw forItsWorker()
-    return workers.listen(server, queue, () => pulse.until(runId, look))
+  throw new WaggleError(`Run ${view.runId} has ended (${how}), and takes nothing more. Start a new run.`, {
+    code: 'run_ended',
   })
 }
 
-const unlessClosed = (error: unknown): void => {
+const noWorkerResponds = ({ runId, queue }: RunView) =>
+  isShared(queue)
+    ? new WaggleError(`Run ${runId} has your request, and acts on it when a worker of ${queue} is back.`, {
+        code: 'unavailable',
+        next: commands.worker(queue),
+      })
+    : new WaggleError(
+        `Run ${runId} has your request, but its worker does not respond. Wake or end that process.`,
+        {
+          code: 'unavailable',
+        },
+      )
+
+/** Waits until `find` gives a value. Where the run has no worker, starts one that runs no steps. */
+async function awaitWorkflow<Value>(
+  { env, store, bus, workers }: ClientContext,
+  server: Server,
+  view: RunView,
+  find: (view: RunView) => Value | undefined,
+): Promise<Value> {
+  const { runId, queue } = view
+  const deadline = Date.now() + VERDICT_TIMEOUT_MS
+  const poll = async () => {
+    const value = find(await readRun(server, runId))
+    if (value !== undefined || Date.now() < deadline) return value
+    throw noWorkerResponds(view)
+  }
+  return bus.pollUntil(runId, async () => {
+    if (workers.serves(queue) || (await hasWorker(server, env, queue))) return poll()
+    // With another store it could neither read the run's long payloads nor leave any for the run's own workers.
+    if (await storeMismatch(view, store)) throw noWorkerResponds(view)
+    return workers.withoutSteps(server, queue, () => bus.pollUntil(runId, poll))
+  })
+}
+
+/** A run that has just closed is reported by the wait that follows. */
+const ignoreIfClosed = (error: unknown): void => {
   if (!(error instanceof WorkflowNotFoundError)) throw error
 }
 
-export async function sendSignal(line: Line, view: RunView, name: string, payload: object): Promise<string> {
+export async function sendSignal(
+  context: ClientContext,
+  server: Server,
+  view: RunView,
+  name: string,
+  payload: object,
+): Promise<string> {
   const requestId = randomUUID()
-  await line.server.client.workflow
+  await server.client.workflow
     .getHandle(requireOpen(view).runId)
     .signal(name, { ...payload, requestId })
-    .catch(unlessClosed)
-  return awaitVerdict(line, view, requestId)
+    .catch(ignoreIfClosed)
+  return awaitVerdict(context, server, view, requestId)
 }
 
-/** Gives the words of an accepted verdict, and throws those of a refusal. */
-export async function awaitVerdict(line: Line, view: RunView, requestId: string): Promise<string> {
-  const verdict = await awaitWorkflow(line, view, (now) => {
+/** Gives the message of an accepted verdict, and throws that of a refusal. */
+export async function awaitVerdict(
+  context: ClientContext,
+  server: Server,
+  view: RunView,
+  requestId: string,
+): Promise<string> {
+  const verdict = await awaitWorkflow(context, server, view, (now) => {
     const mine = now.verdicts?.find((each) => each.requestId === requestId)
     if (!mine) requireOpen(now)
     return mine
   })
-  if (!verdict.accepted) throw new WaggleError(verdict.message)
+  if (!verdict.accepted) throw new WaggleError(verdict.message, { code: 'refused' })
   return verdict.message
 }
 
 export const requestCancel = (server: Server, runId: string): Promise<unknown> =>
-  server.client.workflow.getHandle(runId).cancel().catch(unlessClosed)
+  server.client.workflow.getHandle(runId).cancel().catch(ignoreIfClosed)
 
-export async function cancelRun(line: Line, view: RunView): Promise<RunView> {
-  await requestCancel(line.server, requireOpen(view).runId)
-  return awaitWorkflow(line, view, (now) => (now.open ? undefined : now))
+export async function cancelRun(context: ClientContext, server: Server, view: RunView): Promise<RunView> {
+  await requestCancel(server, requireOpen(view).runId)
+  return awaitWorkflow(context, server, view, (now) => (now.open ? undefined : now))
 }

@@ -31,7 +31,7 @@ type Execution = Omit<WorkflowExecutionInfo, 'raw'>
 const isKind = (type: string): type is RunKind => RUN_KINDS.some((kind) => kind === type)
 
 /** A workflow that was terminated, or given bad input, had no chance to say how it ended. */
-function endOf(memo: Memo, closedAs: string): Partial<Memo> {
+export function endOf(memo: Memo, closedAs: string): Partial<Memo> {
   if (memo.status === 'complete' || memo.status === 'failed') return {}
   const nothingOpen = { questions: undefined, planHash: undefined, next: undefined, nextSignal: undefined }
   if (closedAs === 'FAILED')
@@ -89,10 +89,15 @@ export async function findRun(server: Server, runId: string): Promise<RunView | 
   return view
 }
 
+export const noSuchRun = (runId: string) =>
+  new WaggleError(`There is no run ${JSON.stringify(runId)}. Check the id.`, {
+    code: 'not_found',
+    next: commands.list,
+  })
+
 export async function readRun(server: Server, runId: string): Promise<RunView> {
   const view = await findRun(server, runId)
-  if (!view)
-    throw new WaggleError(`There is no run ${JSON.stringify(runId)}. \`waggle list\` shows the runs.`)
+  if (!view) throw noSuchRun(runId)
   return view
 }
 

@@ -1,9 +1,16 @@
+/** Runs that share a `conversationId` are one conversation. The id may also be that of a run. */
 import { z } from 'zod'
 import { hashOf } from '../../adapters/hash.js'
 import { runData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { earlierRunSchema, type EarlierRun } from '../../domain/agent/input.js'
-import type { RunView } from '../runs/view.js'
+import { WaggleError } from '../../domain/errors.js'
+import { settingsOf } from '../../domain/run/settings.js'
+import type { ClientContext } from '../context.js'
+import { sendAnswer } from '../runs/replies.js'
+import { findRun, type RunView } from '../runs/view.js'
+import { requireResumable } from '../serve/resume.js'
+import { prepareAgent, type Launch } from './launch.js'
 
 const conversationSchema = z.object({
   runId: z.string(),
@@ -16,7 +23,10 @@ export type Conversation = z.infer<typeof conversationSchema>
 export const conversationEntry = (store: Store, id: string) =>
   store.entry(`conversations/${hashOf(id)}`, conversationSchema)
 
-/** Where a conversation stands. Its run may have been terminated, or have lapsed from the server. */
+/** The agents that a person talks to, the last to work first. */
+const TOP_AGENTS = ['main', 'execute', 'plan']
+
+/** Where a conversation stands. Its run may have been terminated, or been deleted from the server. */
 export async function endOfConversation(
   store: Store,
   { uid, continues }: Conversation,
@@ -24,6 +34,42 @@ export async function endOfConversation(
 ): Promise<EarlierRun | undefined> {
   const tasks = view?.tasks ?? []
   if (view?.thread) return { uid, thread: view.thread, tasks }
-  const agent = await runData(store, uid).agent('main').read()
-  return agent ? { uid, thread: { head: agent.head, inbox: [] }, tasks } : continues
+  for (const path of TOP_AGENTS) {
+    const agent = await runData(store, uid).agent(path).read()
+    if (agent) return { uid, thread: { head: agent.head, inbox: [] }, tasks }
+  }
+  return continues
+}
+
+async function findConversation(context: ClientContext, id: string) {
+  const recorded = await conversationEntry(context.store, id).read()
+  // No run's id has a slash. One with a slash would name a child workflow.
+  const runId = recorded?.runId ?? (id.includes('/') ? '' : id)
+  const view = await context.connected((server) => findRun(server, runId))
+  if (recorded) return { conversation: recorded, last: view?.uid === recorded.uid ? view : undefined }
+  if (view?.uid === undefined) return {}
+  if (view.kind === 'project' || view.kind === 'research')
+    throw new WaggleError(
+      `${id} is a ${view.kind} run, which has no conversation. Give another conversationId.`,
+    )
+  return { conversation: { runId, uid: view.uid }, last: view }
+}
+
+/** Prepares the conversation's next run. Where its last run is open, the task is sent to that as an answer. */
+export async function prepareTurn(
+  context: ClientContext,
+  conversationId: string,
+  job: Parameters<typeof prepareAgent>[2],
+): Promise<Launch | { resumes: string }> {
+  const { conversation, last } = await findConversation(context, conversationId)
+  if (last?.open) {
+    await requireResumable(context, last.runId, settingsOf(job))
+    await sendAnswer(context, last.runId, { answer: job.task, questionId: last.questions?.[0]?.id })
+    return { resumes: last.runId }
+  }
+  const continues = conversation && (await endOfConversation(context.store, conversation, last))
+  const workspace = job.workspace ?? last?.workspace
+  const launch = await prepareAgent(context, 'agentRun', { ...job, workspace, continues })
+  const entry = conversationEntry(context.store, conversationId)
+  return { ...launch, onStarted: (run) => entry.write({ ...run, continues }) }
 }

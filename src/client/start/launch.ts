@@ -1,15 +1,19 @@
 import { resolve } from 'node:path'
-import type { Toolbox } from '../../activities/step/context.js'
+import type { z } from 'zod'
 import type { Env } from '../../adapters/secrets.js'
 import { requireRunModels } from '../../adapters/models/run-models.js'
 import { planFile } from '../../adapters/workspace/plan-file.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
-import { parseInput, WaggleError } from '../../domain/errors.js'
+import { parseInput } from '../../domain/errors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
-import type { Cluster } from '../runs/cluster.js'
+import type { ClientContext } from '../context.js'
+import { rootOf } from '../options.js'
+import type { AgentJob } from './jobs.js'
+import { NoSandbox } from './no-sandbox.js'
+import { outputSchemaAsJson, zodSchemaIn } from './output.js'
 import { settingsFor, type HiveConfig } from '../../worker/config.js'
 import { requireApprovable, requireMcpConfig } from './preflight.js'
 
@@ -23,22 +27,24 @@ export interface Launch {
   input: RunInput
   /** The folder that the run claims, where that is not `input.workspace`. */
   folder?: string
+  id?: string
+  /** Refuses an id that a closed run has, too. */
+  needsUnusedId?: boolean
+  /** Sent with the start. A run that is open under this id gets it, and none is started. */
+  signal?: { name: string; payload: object }
+  /** Has the refinements that `input.output` cannot hold. */
+  outputSchema?: z.ZodType
+  /** Set where the workflow checks input that could not be checked here. */
+  mayBeRefused?: boolean
+  /** Removes the empty folder that was made for a run that did not start. */
+  removeFolder?: () => Promise<void>
+  /** Called once the run is on the server, before any of its work is done here. */
+  onStarted?: (run: { runId: string; uid: string }) => unknown
 }
-
-export interface Launcher {
-  env: Env
-  config: HiveConfig
-  toolbox: Toolbox
-  /** With one, the workers check whatever depends on a machine. */
-  cluster?: Cluster
-}
-
-export type AgentKind = 'agentRun' | 'planAndExecute'
-export type AgentLaunch = AgentRunInput
 
 /** The settings that depend on this machine, checked and in the form that a run records. */
 export async function requireSetup(
-  { env, toolbox, cluster }: Launcher,
+  { env, toolbox, cluster }: ClientContext,
   settings: Settings,
   options?: { modelOptional: boolean },
 ): Promise<Settings> {
@@ -50,25 +56,40 @@ export async function requireSetup(
 
 export async function requireSandbox({ sandbox }: Settings, env: Env): Promise<void> {
   const problem = sandbox === 'off' ? undefined : await sandboxProblem(env)
-  if (problem !== undefined) throw new WaggleError(problem)
+  if (problem !== undefined) throw new NoSandbox(problem)
 }
 
-export async function launchAgent(launcher: Launcher, kind: AgentKind, given: AgentLaunch): Promise<Launch> {
-  const { env, config } = launcher
-  const { systemPrompt, disableAskUser } = config
-  const whole = {
-    systemPrompt: systemPrompt || undefined,
-    disableAskUser,
-    ...given,
-    ...settingsFor(config, given),
+/** The config's prompt fields, under those given for one run. */
+export const promptFieldsFor = (
+  config: HiveConfig,
+  job: Pick<AgentJob, 'systemPrompt' | 'disableAskUser'>,
+) => ({
+  systemPrompt: job.systemPrompt ?? (config.systemPrompt || undefined),
+  disableAskUser: job.disableAskUser ?? config.disableAskUser,
+})
+
+export async function prepareAgent(
+  context: ClientContext,
+  kind: 'agentRun' | 'planAndExecute',
+  job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'continues' | 'forks'>,
+): Promise<Launch> {
+  const { env, config, cluster } = context
+  const { task, mode, host, continues, forks } = job
+  const given = {
+    ...{ task, mode, host, continues, forks, workspace: rootOf(job.workspace) },
+    ...promptFieldsFor(config, job),
+    ...settingsFor(config, job),
+    output: await outputSchemaAsJson(job.output),
   }
-  const input = parseInput(agentRunInputSchema, whole, 'run')
-  const launch = { kind, prefix: input.mode ?? 'run', task: input.task }
-  if (launcher.cluster)
-    return { ...launch, input: { ...input, workspace: input.workspace && resolve(input.workspace) } }
+  const input = parseInput(agentRunInputSchema, given, 'run')
+  const launch = { kind, id: job.id, prefix: mode ?? 'run', task, outputSchema: zodSchemaIn(job.output) }
+  if (cluster) {
+    const workspace = input.workspace && resolve(input.workspace)
+    return { ...launch, input: { ...input, workspace }, mayBeRefused: true }
+  }
   const workspace = input.workspace === undefined ? undefined : findWorkspace(input.workspace, env)
-  const setup = await requireSetup(launcher, input)
+  const setup = await requireSetup(context, input)
   if (workspace) await planFile(workspace.root)
-  if (workspace && !workspace.scratch && input.mode !== 'plan') await requireSandbox(input, env)
+  if (workspace && !workspace.scratch && mode !== 'plan') await requireSandbox(input, env)
   return { ...launch, input: { ...input, ...setup, workspace: workspace?.root } }
 }

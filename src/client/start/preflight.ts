@@ -87,6 +87,7 @@ export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: 
   if (missing.length > 0) {
     throw new WaggleError(
       `Run ${runId} needs ${missing.join(', ')}. Go on with \`hive.resume(id)\` in the script that started it, or add --agent MODULE.`,
+      { code: 'setup' },
     )
   }
   if (after.model === undefined) return env

@@ -1,26 +1,28 @@
 /** Puts a run on the server. */
 import { randomUUID } from 'node:crypto'
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
-import type { Toolbox } from '../../activities/step/context.js'
-import { redactor, type Env } from '../../adapters/secrets.js'
+import { redactor } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
-import type { Store } from '../../adapters/store/store.js'
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { MEMO_FORMAT, shownSettings, type Memo } from '../../domain/run/memo.js'
-import { oneLine, shellWord } from '../../domain/text.js'
-import { requireDeliverable, type Cluster } from '../runs/cluster.js'
+import { oneLine } from '../../domain/text.js'
+import type { ClientContext } from '../context.js'
+import { hostNeedsQueue, requireDeliverable } from '../runs/cluster.js'
 import type { Launch } from './launch.js'
 import { endpointOf } from './preflight.js'
 import type { Server } from '../../temporal/index.js'
 import { needsOf } from '../../worker/toolbox.js'
 import { isLive } from '../../temporal/workflows.js'
 
-interface Starter {
-  env: Env
-  store: Store
-  toolbox: Toolbox
-  queue: string
-  cluster?: Cluster
+/** Thrown where another run has the id. */
+class IdInUse extends WaggleError {
+  constructor(runId: string) {
+    super(`Run ${runId} is still open. Resume it, or choose another id.`, {
+      code: 'conflict',
+      next: commands.resume(runId),
+    })
+  }
 }
 
 /** A copy as JSON would make it, with each text passed through `redact`. */
@@ -32,13 +34,13 @@ export const withoutSecretsIn = <Value extends object>(
     typeof each === 'string' ? redact(each) : each,
   ) as Value
 
-/** Gives the uid of the new run. With a `signal`, a run that is open under this id gets it, and none is started. */
+/** Gives the uid of the new run. */
 export async function startWorkflow(
   server: Server,
-  { env, store, toolbox, queue, cluster }: Starter,
-  { runId, kind, task, input, folder }: Launch & { runId: string },
-  signal?: { name: string; payload: object },
+  { env, store, toolbox, queue, cluster }: ClientContext,
+  { runId, kind, task, input, folder, signal, needsUnusedId }: Launch & { runId: string },
 ): Promise<string> {
+  if (input.host !== undefined && !cluster) throw hostNeedsQueue()
   const { model, uid = randomUUID() } = input
   const workspace = folder ?? input.workspace
   const redact = redactor(env)
@@ -54,7 +56,8 @@ export async function startWorkflow(
   const options = {
     workflowId: runId,
     taskQueue: queue,
-    args: [withoutSecretsIn({ ...input, uid, host: cluster?.host }, redact)],
+    workflowIdReusePolicy: needsUnusedId ? ('REJECT_DUPLICATE' as const) : undefined,
+    args: [withoutSecretsIn({ ...input, uid, host: input.host ?? cluster?.host }, redact)],
     memo: withoutSecretsIn(memo, String),
     staticSummary: oneLine(memo.task, 120),
     // How long a run waits when its worker is killed in the middle of a workflow task.
@@ -62,7 +65,7 @@ export async function startWorkflow(
   }
   if (workspace !== undefined && !cluster) {
     await requireUnclaimed(store, workspace, async (claim) =>
-      signal && claim.runId === runId ? false : isLive(server, claim),
+      (signal ?? needsUnusedId) && claim.runId === runId ? false : isLive(server, claim),
     )
   }
   await requireDeliverable(server, store, queue, [input, signal])
@@ -76,9 +79,6 @@ export async function startWorkflow(
     }
     return uid
   } catch (error) {
-    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error
-    throw new WaggleError(
-      `Run ${runId} is still open. Go on with \`waggle resume ${shellWord(runId)}\`, or choose another id.`,
-    )
+    throw error instanceof WorkflowExecutionAlreadyStartedError ? new IdInUse(runId) : error
   }
 }

@@ -21,14 +21,7 @@ import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import { requireShell, runCommand } from '../../../adapters/shell/run-command.js'
 import { endSession, endUnmerged, whyWithdrawn } from './end.js'
-import {
-  checkResultSchema,
-  projectRecords,
-  readValidPlan,
-  stepEntry,
-  type SessionRef,
-  type SessionStep,
-} from './records.js'
+import { projectRecords, readValidPlan, stepEntry, type SessionRef, type SessionStep } from './records.js'
 
 /** Resets the session's folder to `tree`, undoing whatever a check wrote. */
 async function restore(shadow: Shadow, key: string, tree: string): Promise<void> {
@@ -84,7 +77,8 @@ export async function checkSession(
   const treeEntry = stepEntry(session, 'tree', z.string(), step)
   const isRetry = (await treeEntry.read()) !== undefined
   const tree = await treeEntry.once(async () => merged ?? folder.snapshot())
-  const result = await stepEntry(session, 'check', checkResultSchema, step)
+  const result = await step.data
+    .check(key, session.number)
     .once(async () => {
       if (isRetry) await restore(shadow, key, tree)
       return runCheck(command, key, folder.path, step)

@@ -8,6 +8,7 @@ import type { ProjectPlan } from '../../../domain/project/plan/index.js'
 import { checksSchema } from '../../../domain/project/session/checks.js'
 import { sessionOutcomeSchema } from '../../../domain/project/session/outcome.js'
 import { whyInvalid } from '../../../domain/project/session/summary.js'
+import { checkResultSchema } from '../../../domain/project/check.js'
 import type { Step } from '../../step/context.js'
 
 export interface SessionRef {
@@ -21,13 +22,6 @@ export interface SessionStep extends SessionRef {
   /** The latest node of the session's transcript. */
   head?: string
 }
-
-export const checkResultSchema = z.object({
-  command: z.string(),
-  exitCode: z.int().optional(),
-  output: z.string(),
-  passed: z.boolean(),
-})
 
 export function projectRecords(root: string, { store, uid }: Step) {
   const [project, run] = [`projects/${hashOf(root)}`, `runs/${uid}/project`]

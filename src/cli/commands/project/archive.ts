@@ -1,6 +1,5 @@
-import { archiveProjectPhase } from '../../../client/project/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
-import { openEngine } from '../../open-engine.js'
+import { hiveFor } from '../../open-hive.js'
 import type { CommandResult } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 import { green } from '../../views/style.js'
@@ -9,7 +8,7 @@ export default async function archive(
   phase: string,
   { workspace = '.' }: WorkspaceFlags,
 ): Promise<CommandResult> {
-  await archiveProjectPhase(await openEngine(), phase, { root: workspace })
+  await (await hiveFor()).archivePhase(phase, { workspace: { root: workspace } })
   return {
     json: { archived: phase },
     text: `${green('✓')} Phase ${clean(phase.replace(/^phase[ -]?/i, ''))} is archived.`,

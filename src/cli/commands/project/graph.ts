@@ -1,4 +1,4 @@
-import { requirePlan } from '../../../client/project/read.js'
+import { requirePlan } from '../../../client/index.js'
 import { graphMermaid, graphText } from '../../../domain/project/plan/index.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import type { CommandResult } from '../../exit.js'

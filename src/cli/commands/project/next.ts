@@ -3,5 +3,5 @@ import type { CommandResult } from '../../exit.js'
 import { attendProject } from '../../start-project.js'
 
 export default function next(flags: ProjectFlags): Promise<CommandResult> {
-  return attendProject({ action: 'next' }, flags)
+  return attendProject(flags, (hive, options) => hive.runProject({ ...options, next: true }))
 }

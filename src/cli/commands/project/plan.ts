@@ -3,5 +3,5 @@ import type { CommandResult } from '../../exit.js'
 import { attendProject } from '../../start-project.js'
 
 export default function plan(goal: string, flags: ProjectFlags): Promise<CommandResult> {
-  return attendProject({ action: 'plan', goal }, flags)
+  return attendProject(flags, (hive, options) => hive.planProject(goal, options))
 }

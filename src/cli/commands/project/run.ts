@@ -3,5 +3,5 @@ import type { CommandResult } from '../../exit.js'
 import { attendProject } from '../../start-project.js'
 
 export default function run(flags: ProjectFlags): Promise<CommandResult> {
-  return attendProject({ action: 'run' }, flags)
+  return attendProject(flags, (hive, options) => hive.runProject(options))
 }

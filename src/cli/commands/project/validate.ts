@@ -1,4 +1,4 @@
-import { readProject } from '../../../client/project/read.js'
+import { readProject } from '../../../client/index.js'
 import { labelOf } from '../../../domain/project/plan/index.js'
 import { count } from '../../../domain/text.js'
 import type { WorkspaceFlags } from '../../flags/common.js'

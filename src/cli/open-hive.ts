@@ -2,11 +2,9 @@ import { Console } from 'node:console'
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import type { HiveConfig } from '../worker/config.js'
-import { Engine } from '../client/engine.js'
-import { configOf } from '../client/hive.js'
+import { configOf, openHive, type Hive, type HiveConfig } from '../client/index.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
-import type { EngineFlags } from './flags/common.js'
+import type { HiveFlags } from './flags/common.js'
 import { say } from './terminal/screen.js'
 
 export async function loadAgent(path: string): Promise<HiveConfig> {
@@ -22,8 +20,9 @@ export async function loadAgent(path: string): Promise<HiveConfig> {
   return configOf(exported)
 }
 
-export async function openEngine({ agent, taskQueue, host }: EngineFlags = {}): Promise<Engine> {
+export async function hiveFor({ agent, taskQueue, host }: HiveFlags = {}): Promise<Hive> {
   const loaded = agent === undefined ? {} : await loadAgent(resolve(agent))
-  const config = { ...loaded, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host }
-  return new Engine({ env: config.env ?? process.env, config, say })
+  return openHive({ ...loaded, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host }, say)
 }
+
+export const envOf = (hive: Hive) => configOf(hive).env ?? process.env

@@ -1,0 +1,43 @@
+/**
+ * All that a front end may use of the client. Importing it loads no package, so that `--help` stays quick
+ * and the commands that only read files never load Temporal.
+ */
+import type { HiveConfig } from '../worker/config.js'
+import type { Hive } from './hive.js'
+
+export { isDiskFull } from '../adapters/fs/disk-space.js'
+export { waggleHome } from '../adapters/fs/paths.js'
+export type { HiveConfig } from '../worker/config.js'
+export { configOf } from './config-of.js'
+export type { Follower } from './follow/follower.js'
+export type { Hive } from './hive.js'
+export type { ProjectStatus } from './project/status.js'
+export type { Pruned } from './prune/index.js'
+export type { ClashChoice, Rewound } from './rewind/files.js'
+export type { RunHandle } from './run-handle.js'
+export type { RunSummary } from './runs/list.js'
+export type { PlanDraft } from './runs/plan-draft.js'
+export type { RunResult, StepRecord, ToolCallRecord } from './runs/result.js'
+export type { DetachedProcess } from './serve/detached.js'
+export { NoSandbox } from './start/no-sandbox.js'
+
+/** A function whose module is loaded by its first call. */
+const lazy =
+  <Args extends unknown[], Result>(load: () => Promise<(...args: Args) => Promise<Result>>) =>
+  async (...args: Args): Promise<Result> =>
+    (await load())(...args)
+
+/** `print` takes the lines that a person should read. */
+export const openHive = async (config: HiveConfig, print: (line: string) => void): Promise<Hive> =>
+  new (await import('./hive.js')).Hive(config, print)
+
+export const readProject = lazy(async () => (await import('./project/read.js')).readProject)
+export const requirePlan = lazy(async () => (await import('./project/read.js')).requirePlan)
+export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)
+export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js')).planDraftOf)
+export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
+export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
+export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
+export const findServer = lazy(async () => (await import('./system/server.js')).findServer)
+export const stopServer = lazy(async () => (await import('./system/server.js')).stopServer)
+export const pruneRuns = lazy(async () => (await import('./system/prune.js')).pruneRuns)

@@ -1,0 +1,39 @@
+/** What new research and a continuation share. */
+import { resolve } from 'node:path'
+import { readTextFile } from '../../adapters/fs/encoding.js'
+import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
+import { parseBrief, readJson } from '../../domain/research/brief/index.js'
+import { depthSchema } from '../../domain/research/depth.js'
+import { researchInputSchema } from '../../domain/research/input.js'
+import type { SourceConfig } from '../../domain/research/sources.js'
+import { settingsFor } from '../../worker/config.js'
+import type { ClientContext } from '../context.js'
+import type { ResearchJob } from '../start/jobs.js'
+import { requireSetup, type Launch } from '../start/launch.js'
+
+export async function loadBrief(given: ResearchJob['brief']) {
+  if (given === undefined) return undefined
+  if (typeof given !== 'string') return { written: given, parsed: parseBrief(given) }
+  const text = await readTextFile(given).catch((error: unknown) => {
+    throw new WaggleError(`The brief ${given} cannot be read (${messageOf(error)}). Name a JSON file.`)
+  })
+  if (text === undefined) throw new WaggleError(`There is no brief ${resolve(given)}. Name a JSON file.`)
+  const written = readJson(text, `brief ${given}`)
+  return { written, parsed: parseBrief(written, `brief ${given}`) }
+}
+
+export async function launchOf(
+  context: ClientContext,
+  task: string,
+  resolved: { question?: string; brief?: unknown; out: string; sources?: SourceConfig },
+  job: ResearchJob,
+): Promise<Launch> {
+  const { id, planOnly, host } = job
+  const depth = job.depth === undefined ? undefined : parseInput(depthSchema, job.depth, 'depth')
+  const given = { ...settingsFor(context.config, job), ...resolved, depth, planOnly, host }
+  const input = parseInput(researchInputSchema, given, 'research')
+  // With no model named or configured, research is extractive.
+  const setup = await requireSetup(context, input, { modelOptional: true })
+  const launch = { id, prefix: 'research', task, folder: resolved.out, mayBeRefused: true }
+  return { ...launch, kind: 'research', input: { ...input, ...setup } }
+}

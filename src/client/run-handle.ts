@@ -1,0 +1,136 @@
+import type { JsonObject } from '../domain/agent/output.js'
+import { parseInput } from '../domain/errors.js'
+import type { RunEvent } from '../domain/run/events.js'
+import type { Answer } from '../domain/run/questions.js'
+import { settingsOf, settingsSchema, type Settings } from '../domain/run/settings.js'
+import type { ClientContext } from './context.js'
+import { readEvents, type EventOptions } from './follow/events.js'
+import { FOLLOWER_KEYS, type Follower } from './follow/follower.js'
+import { waitForRun } from './follow/wait.js'
+import { requireKnownKeys, SETTING_KEYS } from './options.js'
+import type { RunDiff } from './rewind/history.js'
+import {
+  REWIND_KEYS,
+  type RewindOptions,
+  type RewindResult,
+  type UndoRewindOptions,
+} from './rewind/options.js'
+import { cancel, pause, replyAndGoOn, resume } from './runs/control.js'
+import { sendAnswer, sendDecision, type PlanDecision } from './runs/replies.js'
+import { readResult, readSteps, type RunResult, type StepRecord } from './runs/result.js'
+import { readRun } from './runs/view.js'
+import { RunAttachment } from './serve/attachment.js'
+import { requireResumable } from './serve/resume.js'
+import { withParsedOutput } from './start/output.js'
+
+export interface ReplyOptions {
+  /** False only records the reply. Otherwise this process serves the run from here on, if no other does. */
+  resume?: boolean
+}
+
+/** One run, from any process. A handle holds nothing open, and its methods throw `not_found` for an unknown id. */
+export class RunHandle<Output = JsonObject> {
+  /** The run's id, which is its workflow id. */
+  readonly id: string
+  readonly #context: ClientContext
+  readonly #outputSchema: unknown
+
+  /** @internal */
+  constructor(context: ClientContext, id: string, outputSchema?: unknown) {
+    this.#context = context
+    this.#outputSchema = outputSchema
+    this.id = id
+  }
+
+  /** Where the run stands now. */
+  status(): Promise<RunResult<Output>> {
+    return this.#context.connected(async (server) => {
+      const result = await readResult(this.#context, server, await readRun(server, this.id))
+      return withParsedOutput(result, this.#outputSchema)
+    })
+  }
+
+  /** Resolves when the run ends, parks, needs a person, or has no worker. */
+  async wait(options: Follower = {}): Promise<RunResult<Output>> {
+    requireKnownKeys('wait', options, FOLLOWER_KEYS)
+    await RunAttachment.during(this.#context, this.id, async (attachment, server) => {
+      const view = await readRun(server, this.id)
+      if (!view.open) attachment.lastSeen = view
+      else await waitForRun(this.#context, attachment, view, options, { eventsFrom: 'now', drives: false })
+    })
+    return this.status()
+  }
+
+  /** The past, then each event as it happens, until the run ends. */
+  async *events(options: EventOptions = {}): AsyncGenerator<RunEvent, void> {
+    requireKnownKeys('events', options, ['after', 'signal'])
+    yield* readEvents(this.#context, this.id, options)
+  }
+
+  /** Each model call of each agent with its tool calls, oldest first. */
+  steps(): Promise<StepRecord[]> {
+    return this.#context.connected(async (server) =>
+      readSteps(this.#context.store, await readRun(server, this.id)),
+    )
+  }
+
+  /** Gives the run's verdict, or throws its refusal. */
+  async answer(answer: Answer, options: ReplyOptions & { questionId?: string } = {}): Promise<string> {
+    requireKnownKeys('answer', options, ['questionId', 'resume'])
+    return this.#reply(options, () =>
+      sendAnswer(this.#context, this.id, { answer, questionId: options.questionId }),
+    )
+  }
+
+  /** Approves, revises or rejects the plan. Gives the run's verdict, or throws its refusal. */
+  async review(decision: PlanDecision, options: ReplyOptions = {}): Promise<string> {
+    requireKnownKeys('review', decision, ['decision', 'planHash', 'notes', 'plan'])
+    requireKnownKeys('review', options, ['resume'])
+    return this.#reply(options, () => sendDecision(this.#context, this.id, decision))
+  }
+
+  /** Stops the run's work until `resume`, whichever process serves it. */
+  async pause(): Promise<RunResult<Output>> {
+    await pause(this.#context, this.id)
+    return this.status()
+  }
+
+  /** Resolves once the run is served, by this process if no other does. `settings` change the run's own. */
+  async resume(settings: Settings = {}): Promise<RunResult<Output>> {
+    requireKnownKeys('resume', settings, SETTING_KEYS)
+    await resume(this.#context, this.id, settingsOf(parseInput(settingsSchema, settings, 'settings')))
+    return this.status()
+  }
+
+  /** @internal Throws where `resume` would, so that a front end can check before it sends a reply. */
+  requireResumable(settings: Settings = {}): Promise<void> {
+    return requireResumable(this.#context, this.id, settings)
+  }
+
+  /** Ends the run for good. */
+  async cancel(): Promise<RunResult<Output>> {
+    await cancel(this.#context, this.id)
+    return this.status()
+  }
+
+  /** What the run itself changed in its folder. */
+  async diff(): Promise<RunDiff> {
+    return (await import('./rewind/history.js')).diffRun(this.#context, this.id)
+  }
+
+  /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */
+  async rewind(options: RewindOptions): Promise<RewindResult> {
+    requireKnownKeys('rewind', options, REWIND_KEYS)
+    return (await import('./rewind/index.js')).rewindRun(this.#context, this.id, options)
+  }
+
+  /** Undoes the run's last rewind that still stands. */
+  async undoRewind(options: UndoRewindOptions = {}): Promise<RewindResult> {
+    requireKnownKeys('undoRewind', options, ['onClash'])
+    return (await import('./rewind/index.js')).undoRewind(this.#context, this.id, options)
+  }
+
+  #reply({ resume = true }: ReplyOptions, send: () => Promise<string>): Promise<string> {
+    return resume ? replyAndGoOn(this.#context, this.id, send) : send()
+  }
+}

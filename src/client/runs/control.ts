@@ -1,0 +1,62 @@
+/** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
+import { homeStore } from '../../adapters/store/store.js'
+import { WaggleError, withNext } from '../../domain/errors.js'
+import type { Settings } from '../../domain/run/settings.js'
+import type { ClientContext } from '../context.js'
+import { RunAttachment } from '../serve/attachment.js'
+import { detachedProcessOf, pauseDetached } from '../serve/detached.js'
+import { adopt, requireResumableHere, wake } from '../serve/resume.js'
+import { cancelRun, requireOpen, sendSignal } from './signals.js'
+import { hasWorker, readRun } from './view.js'
+
+/** Resolves once the run is served. A run that has ended is left as it is. */
+export const resume = (context: ClientContext, runId: string, settings: Settings): Promise<void> =>
+  RunAttachment.during(context, runId, async (attachment, server) => {
+    const view = await readRun(server, runId)
+    if (!view.open) return
+    const changes = await requireResumableHere(context, view, settings)
+    await attachment.serve(view, { changes })
+    await wake(context, server, view, changes)
+    attachment.keep()
+  })
+
+/** Sends a reply, and serves the run if it waited for that and no process serves it. */
+export const replyAndGoOn = (
+  context: ClientContext,
+  runId: string,
+  reply: () => Promise<string>,
+): Promise<string> =>
+  RunAttachment.during(context, runId, async (attachment, server) => {
+    const before = await readRun(server, runId)
+    if (attachment.isKept && before.open) await attachment.serve(before)
+    const verdict = await reply()
+    if (attachment.isServing || before.status !== 'needs_input') return verdict
+
+    const view = await readRun(server, runId)
+    if (!view.open || view.interrupted || (await hasWorker(server, context.env, view.queue))) return verdict
+    try {
+      await adopt(context, attachment, view)
+      attachment.keep()
+    } catch (error) {
+      // The reply stands, so this must not look like its failure.
+      if (!(error instanceof WaggleError)) throw error
+      context.warn(`The reply is recorded, and the run is paused. ${withNext(error)}`)
+    }
+    return verdict
+  })
+
+/** A detached process is stopped, as by Ctrl-C. Any other worker is told by a signal, and the run parks. */
+export const pause = (context: ClientContext, runId: string): Promise<void> =>
+  RunAttachment.during(context, runId, async (attachment, server) => {
+    const view = requireOpen(await readRun(server, runId))
+    const detached = await detachedProcessOf(homeStore(context.env), runId)
+    if (detached) await pauseDetached(detached)
+    if (!detached || (await hasWorker(server, context.env, view.queue)))
+      await sendSignal(context, server, view, 'pause', {})
+    await attachment.pause()
+  })
+
+export const cancel = (context: ClientContext, runId: string): Promise<void> =>
+  RunAttachment.during(context, runId, async (attachment, server) => {
+    attachment.lastSeen = await cancelRun(context, server, await readRun(server, runId))
+  })

@@ -1,0 +1,188 @@
+/** Serving: keeps a worker up for one run, for as long as a call needs it or, once kept, the run does. */
+import pLimit from 'p-limit'
+import { markStopped } from '../../adapters/project/mark-stopped.js'
+import { messageOf } from '../../domain/errors.js'
+import type { Settings } from '../../domain/run/settings.js'
+import type { Server } from '../../temporal/index.js'
+import { explained, type ClientContext } from '../context.js'
+import { isIdle } from '../follow/idle.js'
+import { isHeldHere } from '../runs/cluster.js'
+import { findRun, hasWorker, type RunView } from '../runs/view.js'
+import type { Lease } from './ref-counted.js'
+import { mayServe, takeOver, workerFor } from './take-over.js'
+import type { WorkerLease } from './worker-pool.js'
+
+const attachments = new WeakMap<ClientContext, Map<string, RunAttachment>>()
+
+function attachmentsOf(context: ClientContext): Map<string, RunAttachment> {
+  const byRun = attachments.get(context) ?? new Map<string, RunAttachment>()
+  attachments.set(context, byRun)
+  return byRun
+}
+
+export class RunAttachment {
+  /** Whether the run is served after the calls that hold it have returned. */
+  isKept = false
+  /** The latest view that a call has read. It saves a request when that call ends. */
+  lastSeen?: RunView
+  private holds = 0
+  private worker?: WorkerLease
+  /** The history's length when a kept run's worker was stopped, since the run only waited. */
+  private idleAt?: number
+  private readonly exclusively = pLimit(1)
+  private readonly detaching = new AbortController()
+  private detached?: Promise<void>
+
+  private constructor(
+    private readonly context: ClientContext,
+    private readonly connection: Lease<Server>,
+    readonly runId: string,
+  ) {}
+
+  /** Gives the run's attachment, which is held until `release`. It starts no worker. */
+  static async hold(context: ClientContext, runId: string): Promise<RunAttachment> {
+    const connection = await context.connect()
+    const byRun = attachmentsOf(context)
+    const known = byRun.get(runId)
+    const attachment = known ?? new RunAttachment(context, connection, runId)
+    byRun.set(runId, attachment)
+    attachment.holds++
+    if (known) await connection.release()
+    return attachment
+  }
+
+  static async during<Result>(
+    context: ClientContext,
+    runId: string,
+    work: (attachment: RunAttachment, server: Server) => Promise<Result>,
+  ): Promise<Result> {
+    return context.connected(async (server) => {
+      const attachment = await RunAttachment.hold(context, runId)
+      try {
+        return await work(attachment, server)
+      } finally {
+        await attachment.release()
+      }
+    })
+  }
+
+  static async pauseAll(context: ClientContext): Promise<void> {
+    await Promise.all([...attachmentsOf(context).values()].map((attachment) => attachment.pause()))
+  }
+
+  get server(): Server {
+    return this.connection.resource
+  }
+
+  /** Aborted when this process lets go of the run. */
+  get signal(): AbortSignal {
+    return this.detaching.signal
+  }
+
+  /** Throws if the worker has broken down. */
+  get isServing(): boolean {
+    this.worker?.throwIfFailed()
+    return this.worker !== undefined
+  }
+
+  /** Resolves once a worker of this process polls for the run. False where that is another process's job. */
+  serve(view: RunView, { changes = {}, isNew = false }: { changes?: Settings; isNew?: boolean } = {}) {
+    return this.exclusively(async (): Promise<boolean> => {
+      const { context, server } = this
+      if (!this.worker && !this.signal.aborted && (await mayServe(context, server, view)))
+        this.worker = await (isNew
+          ? workerFor(context, server, view)
+          : takeOver(context, server, view, changes))
+      return this.worker !== undefined
+    })
+  }
+
+  /** Goes on serving in the background, until the run ends, is paused, or is taken over while it waits. */
+  keep(): void {
+    if (this.isKept || !this.worker) return
+    this.isKept = true
+    const { context, runId } = this
+    void context.bus
+      .pollUntil(runId, () => this.review(), { pace: 'background', signal: this.signal })
+      .catch((error: unknown) => {
+        if (this.signal.aborted) return
+        context.warn(`Run ${runId} is no longer served here: ${messageOf(explained(error, this.server))}`)
+        return this.detach(true).catch(() => undefined)
+      })
+  }
+
+  async release(): Promise<void> {
+    this.context.recentRuns.set(this.runId, true)
+    const { lastSeen } = this
+    this.lastSeen = undefined
+    if (--this.holds > 0 && !this.detached) return
+    if (this.detached ?? (lastSeen?.open === false || !this.isKept)) await this.end(lastSeen)
+    else if (lastSeen) await this.stopIfIdle(lastSeen)
+  }
+
+  /** Stops this process's work on the run, which stays open. */
+  async pause(): Promise<void> {
+    const wasServing = this.worker !== undefined
+    await this.context.connected(async (server) => {
+      await this.detach(true)
+      const view = wasServing ? await findRun(server, this.runId) : undefined
+      if (view) await markProjectStopped(this.context, server, view)
+    })
+  }
+
+  /** One look of a kept attachment. Gives true once it has ended. */
+  private async review(): Promise<true | undefined> {
+    const view = await findRun(this.server, this.runId)
+    if (!view?.open) {
+      // A call that holds the attachment ends it, once it has seen the end too.
+      this.isKept = false
+      if (this.holds === 0) await this.end(view)
+      return true
+    }
+    if (this.isServing) await this.stopIfIdle(view)
+    else if (view.historyLength !== this.idleAt && !(await this.serve(view))) {
+      this.isKept = false
+      if (this.holds === 0) await this.detach(false)
+      return true
+    }
+    return undefined
+  }
+
+  /** With no worker up, a script exits by itself while its run waits for a person. */
+  private stopIfIdle(view: RunView): Promise<void> {
+    return this.exclusively(async () => {
+      if (!this.worker || this.holds > 0 || view.status === 'running') return
+      if (!(await isIdle(this.server, view)) || this.holds > 0) return
+      this.idleAt = view.historyLength
+      await this.stopWorker(false)
+    })
+  }
+
+  private async end(view?: RunView): Promise<void> {
+    if (view?.open !== false) return this.detach(false)
+    this.context.toolbox.outputSchemas.delete(view.uid ?? '')
+    await this.detach(true)
+    await markProjectStopped(this.context, this.server, view)
+  }
+
+  private detach(hurry: boolean): Promise<void> {
+    if (!this.detached) attachmentsOf(this.context).delete(this.runId)
+    this.detaching.abort()
+    return (this.detached ??= this.exclusively(() => this.stopWorker(hurry)).finally(this.connection.release))
+  }
+
+  private async stopWorker(hurry: boolean): Promise<void> {
+    const { worker } = this
+    this.worker = undefined
+    await worker?.release({ hurry })
+  }
+}
+
+/** A project that is paused or cancelled runs no step, so its files are told of the stop from here. */
+async function markProjectStopped({ env }: ClientContext, server: Server, view: RunView): Promise<void> {
+  if (view.kind !== 'project' || view.workspace === undefined || !(await isHeldHere(view, env))) return
+  const isStopped = view.open
+    ? !(await hasWorker(server, env, view.queue))
+    : view.status === 'interrupted' && view.interrupted?.reason !== 'rejected'
+  if (isStopped) await markStopped(view.workspace)
+}

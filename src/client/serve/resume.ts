@@ -1,0 +1,66 @@
+/** Gets a run that is paused, parked or answered going again. */
+import { WaggleError } from '../../domain/errors.js'
+import { isShared } from '../../domain/run/hosts.js'
+import type { Settings } from '../../domain/run/settings.js'
+import type { Server } from '../../temporal/index.js'
+import type { ClientContext } from '../context.js'
+import { requireOpen, sendSignal } from '../runs/signals.js'
+import { hasWorker, readRun, type RunView } from '../runs/view.js'
+import { envToAdopt, requireChanges } from '../start/preflight.js'
+import type { RunAttachment } from './attachment.js'
+import { mayServe } from './take-over.js'
+
+/** Gives the changes as the run should record them. */
+export function requireResumableHere(
+  context: ClientContext,
+  view: RunView,
+  changes: Settings,
+): Promise<Settings> {
+  if (context.cluster && !isShared(view.queue))
+    throw new WaggleError(
+      `Run ${view.runId} was not sent to a shared queue. Resume it on the machine that started it, without WAGGLE_TASK_QUEUE or taskQueue.`,
+      { code: 'setup' },
+    )
+  return requireChanges(view, changes, context)
+}
+
+/** Throws where a resume would refuse, so that a caller can check before it signals. */
+export function requireResumable(
+  context: ClientContext,
+  runId: string,
+  changes: Settings = {},
+): Promise<void> {
+  return context.connected(async (server) => {
+    const view = requireOpen(await readRun(server, runId))
+    await requireResumableHere(context, view, changes)
+    if ((await mayServe(context, server, view)) && !(await hasWorker(server, context.env, view.queue)))
+      envToAdopt(view, changes, context.env, context.toolbox)
+  })
+}
+
+/** Sends `resume` where the run needs it. A run may end before the signal reaches it, which is no error. */
+export async function wake(
+  context: ClientContext,
+  server: Server,
+  view: RunView,
+  changes: Settings,
+): Promise<void> {
+  // A project's rows were marked as partial when it was paused, and only the signal tells it so.
+  if (!view.interrupted && Object.keys(changes).length === 0 && view.kind !== 'project') return
+  try {
+    await sendSignal(context, server, view, 'resume', changes)
+  } catch (error) {
+    if ((await readRun(server, view.runId)).open) throw error
+  }
+}
+
+/** Serves a run whose process has left. A parked one stays parked. */
+export async function adopt(
+  context: ClientContext,
+  attachment: RunAttachment,
+  view: RunView,
+): Promise<boolean> {
+  const isServed = await attachment.serve(view)
+  if (isServed && !view.interrupted) await wake(context, attachment.server, view, {})
+  return isServed
+}

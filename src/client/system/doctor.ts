@@ -1,0 +1,83 @@
+/** Checks what runs need of this machine. It starts no server and calls no model. */
+import { constants, existsSync } from 'node:fs'
+import { access, stat } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { requireGit } from '../../adapters/checkpoints/git.js'
+import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
+import { requireModel } from '../../adapters/models/choose.js'
+import { waggleHome } from '../../adapters/fs/paths.js'
+import type { Env } from '../../adapters/secrets.js'
+import { sandboxProblem } from '../../adapters/shell/index.js'
+import { identifyStore } from '../../adapters/store/identity.js'
+import { openStore } from '../../adapters/store/store.js'
+import { inspectServer } from '../../temporal/index.js'
+import { messageOf } from '../../domain/errors.js'
+import { storeWords } from '../../domain/run/hosts.js'
+import { count } from '../../domain/text.js'
+
+/** Gives what it found, or throws the cause and the fix. */
+type Check = (env: Env) => string | Promise<string>
+
+function fail(message: string): never {
+  throw new Error(message)
+}
+
+const node: Check = () =>
+  process.versions.node.localeCompare('20.19', 'en', { numeric: true }) >= 0
+    ? process.version
+    : fail(`${process.version} is too old. Install Node 20.19 or later.`)
+
+const temporal: Check = (env) => inspectServer(env).then(({ ok, detail }) => (ok ? detail : fail(detail)))
+
+const sandbox: Check = (env) =>
+  sandboxProblem(env).then((problem) => (problem === undefined ? 'Commands run in a sandbox' : fail(problem)))
+
+const git: Check = (env) => requireGit(env)
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)))
+
+const home: Check = async (env) => {
+  const folder = waggleHome(env)
+  const existing = nearestExisting(folder)
+  const fix = 'Set WAGGLE_HOME to a folder that you can write to.'
+  if (!(await stat(existing)).isDirectory()) fail(`${existing} is not a folder. ${fix}`)
+  await access(existing, constants.W_OK).catch(() => fail(`${existing} is read-only. ${fix}`))
+  return existing === folder ? folder : `${folder}, which the first run makes`
+}
+
+const store: Check = async (env) => storeWords(await identifyStore(openStore(env)))
+
+async function perform(name: string, check: Check, env: Env) {
+  try {
+    return { name, ok: true, detail: await check(env) }
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(error) }
+  }
+}
+
+async function listTools(server: McpServer, env: Env): Promise<string> {
+  const { toolsOf } = await import('../../adapters/mcp/index.js')
+  const tools = await toolsOf(server, env)
+  const lines = tools.map(
+    ({ definition, readOnly, needsApproval }) =>
+      `    ${definition.name}${readOnly ? ', read-only' : ''}${needsApproval ? ', needs approval' : ''}`,
+  )
+  return [`${server.name} has ${count(tools.length, 'tool')}`, ...lines].join('\n')
+}
+
+async function checkMcp(file: string, env: Env) {
+  try {
+    const servers = await readMcpConfig(file, env)
+    if (servers.length === 0) return [{ name: 'mcp', ok: true, detail: `${file} enables no server` }]
+    return await Promise.all(servers.map((server) => perform('mcp', () => listTools(server, env), env)))
+  } catch (error) {
+    return [{ name: 'mcp', ok: false, detail: messageOf(error) }]
+  }
+}
+
+export async function checkSetup(env: Env, options: { model?: string; mcpConfig?: string }) {
+  const model: Check = () => `${requireModel(options.model, env, new Map())} (configured, not called)`
+  const all = { node, temporal, model, sandbox, git, home, ...(env.WAGGLE_STORE?.trim() && { store }) }
+  const checks = await Promise.all(Object.entries(all).map(([name, check]) => perform(name, check, env)))
+  return options.mcpConfig === undefined ? checks : [...checks, ...(await checkMcp(options.mcpConfig, env))]
+}

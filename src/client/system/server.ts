@@ -1,0 +1,19 @@
+import type { Env } from '../../adapters/secrets.js'
+import { homeStore } from '../../adapters/store/store.js'
+import { connect, stopEmbeddedServer } from '../../temporal/index.js'
+import { uiAnswers } from '../../temporal/ui.js'
+import { pauseDetachedOnEmbedded } from '../serve/detached.js'
+
+/** Where Temporal and its UI are. Starts the embedded server if need be, and waits until its UI answers. */
+export async function findServer(env: Env, print: (line: string) => void) {
+  const server = await connect(env, print)
+  await server.close()
+  const { address, namespace, url } = server
+  return { address, namespace, url, isUiBroken: server.embedded && !(await uiAnswers(server)) }
+}
+
+/** Stops the embedded server, after pausing the detached runs that would start it again. */
+export async function stopServer(env: Env): Promise<{ stopped: boolean; paused: string[] }> {
+  const paused = await pauseDetachedOnEmbedded(homeStore(env))
+  return { paused, stopped: await stopEmbeddedServer(env) }
+}

@@ -1,0 +1,25 @@
+/** What a plan waits for, and what takes it further. */
+import { commands } from '../commands.js'
+import {
+  isFinished,
+  labelOf,
+  phaseKey,
+  startableSessions,
+  type ProjectPlan,
+  type Session,
+} from './plan/index.js'
+
+/** Gives what a session still waits for, as its row names it: a whole phase stays one name. */
+export function waitsIn(plan: ProjectPlan): (session: Session) => string[] {
+  const open = plan.sessions.filter((session) => !isFinished(session))
+  const keys = new Set(open.flatMap(({ key, phase }) => [key, phaseKey(phase)]))
+  return (session) =>
+    isFinished(session) ? [] : session.needs.filter((key) => keys.has(key)).map((key) => labelOf(plan, key))
+}
+
+/** The command that takes the plan further, where no run is open. */
+export function commandFor(plan: ProjectPlan): string | undefined {
+  if (startableSessions(plan, { running: [], passedOver: [] }).length > 0) return commands.projectNext
+  const blocked = plan.status === 'active' && plan.sessions.find(({ status }) => status === 'blocked')
+  return blocked ? commands.projectRecover(labelOf(plan, blocked.key)) : undefined
+}
