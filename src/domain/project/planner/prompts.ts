@@ -55,7 +55,6 @@ export function plannerSpec(
   builtIns: BuiltInTool[],
 ): AgentSpec {
   const explorers = BUILT_IN_AGENTS.filter(({ name }) => name === 'explore')
-  const agentList = explorers.map(({ name, description }) => `\n- ${name}: ${description}`).join('')
   const previous = quoteFile('.ctx/plan.md', plan, maxChars / 2)
   return {
     access: 'read',
