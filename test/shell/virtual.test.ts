@@ -15,6 +15,10 @@ describe('plan mode', () => {
     ['echo é', 'é\n'],
     ['cat missing 2>/dev/null; echo a >/dev/null; cat /dev/null', ''],
     ['cat <(echo é)', 'é\n'],
+    ['ls src/* | xargs -I{} head -n1 {}', 'één\n'],
+    ['echo é ü | xargs -r -n1 -P 1 echo', 'é\nü\n'],
+    ['cat src/a.txt | sed 1d | sort | awk 1 | sh -c cat', '日本語 🐝\n'],
+    ['find missing 2>/dev/null || sh -c "ls --wrong" 2>/dev/null || true', ''],
   ])('allows %s', async (command, output) => {
     expect(await workspaceWith(FILES).run(command)).toEqual(succeeded(output))
   })
@@ -48,6 +52,29 @@ describe('plan mode', () => {
     'npm test',
     'node -v 2>/dev/null; true',
     'python -V | cat',
+    'ls src/* | xargs mv',
+    'ls src/* | xargs mv -t .',
+    'ls src/* | xargs -I{} mv {} b',
+    'ls src/* | xargs -n1 rm',
+    'ls src/* | xargs -i mv {} b',
+    'ls src/* | xargs -L1 rm 2>/dev/null; true',
+    'find src -type f -print0 | xargs -0 -I % mv % %.bak',
+    'find src -type f -exec mv {} b +',
+    'find src -type f -exec mv -t . {} +',
+    'find src -type f -execdir rm {} +',
+    'env mv -i src/a.txt b',
+    'env -C src mv a.txt b',
+    'sh -c "cp -a src b"',
+    'sh -ec "rm src/a.txt"',
+    'bash -lc "rm src/a.txt"',
+    'timeout 5 mkdir -m 700 new',
+    '(mv -t . src/a.txt) 2>/dev/null | cat',
+    'x=$(ln -sr src link)',
+    'sed -i "" s/n/m/ src/a.txt',
+    'sed --in-place=.bak s/n/m/ src/a.txt',
+    'awk \'BEGIN { system("rm src/a.txt") }\'',
+    './node_modules/.bin/jest',
+    'env PATH=/opt npm test',
   ])('refuses %s', async (command) => {
     const { run, snapshot } = workspaceWith({ ...FILES, [PLAN]: 'draft\n' })
     const before = snapshot()

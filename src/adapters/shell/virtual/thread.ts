@@ -2,6 +2,7 @@ import { parentPort } from 'node:worker_threads'
 import { Bash, getCommandNames, type CommandName } from 'just-bash'
 import { messageOf } from '../../../domain/errors.js'
 import { OUTPUT_LIMIT_BYTES } from '../request.js'
+import { explainingCommands, explainMissingProgram } from './explain-refusals.js'
 import { gitCommand } from './git.js'
 import { GuardedFs } from './guarded-fs.js'
 import { searchCommands } from './search.js'
@@ -24,14 +25,18 @@ const commands = getCommandNames().filter((name) => name !== 'yes') as CommandNa
 async function interpret(job: Job): Promise<Outcome> {
   const fs = new GuardedFs(job)
   const cwd = job.workspace.scratch ? '/' : job.workspace.root
+  const isReadOnly = job.access !== 'write'
   const bash = new Bash({
     fs,
     cwd,
     env: { ...job.env, PATH: PROGRAMS, PWD: cwd },
     executionLimits,
     commands,
-    // Native programs see real paths, which a scratch workspace does not use.
-    customCommands: job.workspace.scratch ? [] : [...searchCommands(fs, job), gitCommand(fs, job)],
+    customCommands: [
+      // Native programs see real paths, which a scratch workspace does not use.
+      ...(job.workspace.scratch ? [] : [...searchCommands(fs, job), gitCommand(fs, job)]),
+      ...(isReadOnly ? explainingCommands(fs) : []),
+    ],
   })
 
   let output = ''
@@ -40,6 +45,7 @@ async function interpret(job: Job): Promise<Outcome> {
     const result = await bash.exec(job.command, { rawScript: true }).finally(() => fs.savePlan())
     output = result.stdout + result.stderr
     exitCode = result.exitCode
+    if (isReadOnly) explainMissingProgram(fs, output, exitCode)
   } catch (error) {
     // A refused redirection ends the script this way.
     if (!fs.refusals.has(messageOf(error))) output = `bash: ${messageOf(error)}\n`
