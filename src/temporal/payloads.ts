@@ -1,4 +1,5 @@
 /** Keeps large payloads in the store, so that nothing a run holds comes near Temporal's limits. */
+import { isUtf8 } from 'node:buffer'
 import {
   ExternalStorage,
   StorageDriverClaim,
@@ -9,6 +10,7 @@ import {
 import { z } from 'zod'
 import { keepPayload, readPayload, type StoredPayload } from '../adapters/store/payloads.js'
 import type { Store } from '../adapters/store/store.js'
+import { KEEP_INLINE } from '../domain/run/root.js'
 import { MAX_PAYLOAD_BYTES } from '../domain/run/sizes.js'
 import type { Server } from './index.js'
 
@@ -18,15 +20,16 @@ const mapValues = <From, To>(record: Record<string, From>, change: (value: From)
 const inBase64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base64')
 const textOf = (payload?: Payload): string => Buffer.from(payload?.data ?? []).toString()
 
-/** Every payload of Waggle's is JSON, so it is stored as text. */
-const toStored = (payload: Payload): StoredPayload => ({
-  metadata: mapValues(payload.metadata ?? {}, inBase64),
-  data: textOf(payload),
-})
+/** JSON stays readable in the store. Other bytes, such as a codec's, would not survive as text. */
+function toStored({ metadata, data }: Payload): StoredPayload {
+  const bytes = Buffer.from(data ?? [])
+  const encoding = isUtf8(bytes) ? undefined : 'base64'
+  return { metadata: mapValues(metadata ?? {}, inBase64), data: bytes.toString(encoding), encoding }
+}
 
-const fromStored = ({ metadata, data }: StoredPayload): Payload => ({
+const fromStored = ({ metadata, data, encoding }: StoredPayload): Payload => ({
   metadata: mapValues(metadata, (value) => Buffer.from(value, 'base64')),
-  data: Buffer.from(data),
+  data: Buffer.from(data, encoding),
 })
 
 export function dataConverterFor(store: Store): DataConverter {
@@ -51,7 +54,11 @@ export function dataConverterFor(store: Store): DataConverter {
       ),
   }
   return {
-    externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: MAX_PAYLOAD_BYTES }),
+    externalStorage: new ExternalStorage({
+      drivers: [driver],
+      driverSelector: (_, { metadata }) => (metadata?.[KEEP_INLINE] ? null : driver),
+      payloadSizeThreshold: MAX_PAYLOAD_BYTES,
+    }),
   }
 }
 

@@ -1,13 +1,38 @@
+import { IllegalStateError } from '@temporalio/common'
 import { Runtime, type LogLevel } from '@temporalio/worker'
+import { z } from 'zod'
 import type { Logger } from '../adapters/log.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
 
-export function installRuntime(logger: Logger, metrics?: string): Runtime {
-  // Temporal warns of each failed attempt, which a run reports in its own words. A wedged workflow has no other voice.
-  const log = (level: LogLevel, message: string, details: object = {}) => {
-    const isWedged = message.startsWith('Failing workflow task')
-    logger[level === 'ERROR' || isWedged ? 'error' : 'debug'](details, message)
+// coresdk.workflow_activation.RemoveFromCache.EvictionReason
+const [NONDETERMINISM, LANG_FAIL] = [3, 4]
+
+const failedTaskSchema = z.object({
+  runId: z.string(),
+  jobs: z.tuple([
+    z.object({
+      removeFromCache: z.object({ reason: z.literal([NONDETERMINISM, LANG_FAIL]), message: z.string() }),
+    }),
+  ]),
+})
+
+/** Temporal warns of each failed attempt, which a run reports in its own words, so only errors are logged as such. */
+function logTo(logger: Logger) {
+  return (level: LogLevel, message: string, details: object = {}) => {
+    // A workflow whose task fails is stuck, and cannot say so itself. Its eviction gives the cause.
+    const failed = message === 'Got workflow activation' && failedTaskSchema.safeParse(details).data
+    if (failed)
+      logger.error(
+        { runId: failed.runId, failure: failed.jobs[0].removeFromCache.message },
+        'Failing workflow task',
+      )
+    else logger[level === 'ERROR' ? 'error' : 'debug'](details, message)
   }
+}
+
+/** The SDK shuts the runtime down with its last worker, so one process may install many in turn. */
+export function installRuntime(logger: Logger, metrics?: string): Runtime {
+  const log = logTo(logger)
   const at = (level: LogLevel) => (message: string, details?: object) => log(level, message, details)
   try {
     return Runtime.install({
@@ -20,7 +45,9 @@ export function installRuntime(logger: Logger, metrics?: string): Runtime {
         error: at('ERROR'),
       },
       telemetryOptions: {
-        logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} },
+        // The native core can only log to stdout or forward its logs, and a runtime that forwards them leaks four
+        // file descriptors when it shuts down.
+        logging: { filter: 'off' },
         ...(metrics && {
           metrics: {
             prometheus: { bindAddress: metrics, countersTotalSuffix: true, useSecondsForDurations: true },
@@ -31,11 +58,14 @@ export function installRuntime(logger: Logger, metrics?: string): Runtime {
       shutdownSignals: [],
     })
   } catch (error) {
-    if (metrics)
-      throw new WaggleError(
-        `Metrics cannot be served at ${metrics} (${messageOf(error)}). Give --metrics another port.`,
-      )
-    // The process has a runtime already, ours or its own.
-    return Runtime.instance()
+    const isInstalled = error instanceof IllegalStateError
+    if (isInstalled && !metrics) return Runtime.instance()
+    if (!metrics) throw error
+    const fix = isInstalled
+      ? 'Leave `metrics` out: the runtime that is installed already gets the metrics.'
+      : 'Give `metrics` (--metrics) another port.'
+    throw new WaggleError(`Metrics cannot be served at ${metrics} (${messageOf(error)}). ${fix}`, {
+      code: 'setup',
+    })
   }
 }

@@ -10,9 +10,11 @@ import { Relay } from '../adapters/ipc/event-socket.js'
 import { redactor } from '../adapters/secrets.js'
 import { openStore } from '../adapters/store/store.js'
 import { hasSearchAttributes, runUrl } from '../temporal/index.js'
+import { recordOrigin } from '../temporal/origins.js'
 import { isLive } from '../temporal/workflows.js'
 import type { StepContext } from '../domain/run/input.js'
 import type { Memo } from '../domain/run/memo.js'
+import { isRootMemo } from '../domain/run/root.js'
 import type { MemoSinks } from '../workflows/run/memo.js'
 import type { WorkerSetup } from './create.js'
 import type { ModelCallLimiter } from './model-gate.js'
@@ -35,8 +37,8 @@ export function wireSinks(
   const fn = (info: WorkflowInfo, before: Partial<Memo>) => {
     const { workflowId: runId, workflowType: kind, firstExecutionRunId: execution } = info
     observer.changed(runId)
-    if (info.parent) return
     const memo: Partial<Memo> = info.memo ?? {}
+    if (!isRootMemo(memo)) return
     relay.send(memo.uid ?? '', { type: 'changed' })
     notifier?.notify({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
   }
@@ -50,14 +52,16 @@ export function wireActivities(
   { relay }: EventSinks,
 ) {
   let searchable: Promise<boolean> | undefined
+  const store = openStore(env)
   const host: WorkerDeps = {
     env,
     toolbox,
     defaults,
     membership,
     gate: load,
-    store: openStore(env),
+    store,
     redact: redactor(env),
+    recordOrigin: (run) => recordOrigin(server, store, run),
     isLive: (claim) => isLive(server, claim),
     hasSearchAttributes: () => (searchable ??= hasSearchAttributes(server)),
   }

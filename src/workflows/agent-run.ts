@@ -1,10 +1,9 @@
-import { workflowInfo } from '@temporalio/workflow'
 import { agentRunInputSchema, type AgentRunInput } from '../domain/agent/input.js'
 import { PLAN_PATH } from '../domain/agent/plan-file.js'
 import { liveTasks } from '../domain/agent/tasks.js'
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome, Plan } from '../domain/run/memo.js'
-import { childAgent, type ChildAgentInput } from './agent/child-agent.js'
+import { childAgent, isChildAgentInput, type ChildAgentInput } from './agent/child-agent.js'
 import { runAgent } from './agent/loop.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
@@ -59,7 +58,7 @@ export async function agentRun(
   given: AgentRunInput | ChildAgentInput,
   carried?: Carried<Agent>,
 ): Promise<Outcome> {
-  if (workflowInfo().parent && 'parent' in given) return childAgent(given)
+  if (isChildAgentInput(given)) return childAgent(given)
   const input = readInput(agentRunInputSchema, given)
   const run = new RootRun(input, carried)
 

@@ -1,4 +1,12 @@
-import type { ConcludeActivationInput, WorkflowInterceptorsFactory } from '@temporalio/workflow'
+import {
+  workflowInfo,
+  type ConcludeActivationInput,
+  type WorkflowInterceptorsFactory,
+} from '@temporalio/workflow'
+import { isRootMemo, KEEP_INLINE, MAX_RESULT_BYTES } from '../domain/run/root.js'
+
+/** A smaller result is far from going to the store, and needs no mark. */
+const LARGE_RESULT_BYTES = 100_000
 
 /** One workflow task can change the memo for each of many children. Sent one by one, those might not fit in its message. */
 function withOneMemoChange({ commands }: ConcludeActivationInput): ConcludeActivationInput {
@@ -8,6 +16,16 @@ function withOneMemoChange({ commands }: ConcludeActivationInput): ConcludeActiv
   return { commands: commands.filter((command) => (memoOf(command) ?? first) === first) }
 }
 
+/** A user's workflow or client reads a run's result with Temporal's default converter, which cannot reach the store. */
+function withResultInline(input: ConcludeActivationInput): ConcludeActivationInput {
+  const result = input.commands.find((command) => command.completeWorkflowExecution)
+    ?.completeWorkflowExecution?.result
+  const bytes = result?.data?.length ?? 0
+  if (result && bytes > LARGE_RESULT_BYTES && bytes <= MAX_RESULT_BYTES && isRootMemo(workflowInfo().memo))
+    result.metadata = { ...result.metadata, [KEEP_INLINE]: new TextEncoder().encode('true') }
+  return input
+}
+
 export const interceptors: WorkflowInterceptorsFactory = () => ({
-  internals: [{ concludeActivation: (input, next) => next(withOneMemoChange(input)) }],
+  internals: [{ concludeActivation: (input, next) => next(withResultInline(withOneMemoChange(input))) }],
 })

@@ -16,7 +16,7 @@ import { readSources } from './research/read-sources.js'
 import { runRound, planRound } from './research/rounds.js'
 import { ResearchRun, type ResearchState } from './research/research-run.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
-import { continueResearchSignal } from './run/signals.js'
+import { continueResearchSignal } from './run/public-signals.js'
 import { RootRun, type Carried } from './run/root-run.js'
 
 const MAX_QUEUED_CONTINUATIONS = 10

@@ -15,7 +15,7 @@ import { dirname, join } from 'node:path'
 import { openStore } from '../../src/adapters/store/store.js'
 import { chooseRuns } from '../../src/client/prune/choose.js'
 import { filesAt } from '../../src/client/prune/folders.js'
-import { originEntry, recordOrigin } from '../../src/client/prune/origins.js'
+import { originEntry, recordOrigin } from '../../src/temporal/origins.js'
 import { prune } from '../../src/client/prune/index.js'
 import { connect } from '../../src/temporal/index.js'
 import { cli } from '../support/cli.js'
@@ -200,6 +200,32 @@ test.concurrent('an id that was used again loses only its finished run', async (
   expect(idsOf(await prune())).toEqual([id])
   await hive.answer(id, 'Yes')
   expect((await hive.resume(id)).response).toBe('Second.')
+})
+
+test.concurrent('the data of a run that the server has deleted, as retention does, is removed', async () => {
+  const { hive, files, prune } = newHome()
+  const { id, handle } = scenario([calls(shell('echo kept > note.txt')), 'Done.'])
+  await hive.run(`Note ${id}`, { id })
+  await until(() => listed(id))
+  await client.workflowService.deleteWorkflowExecution({
+    namespace: server.namespace,
+    workflowExecution: { workflowId: id },
+  })
+  await until(
+    async () =>
+      (await listed(id)) === 0 &&
+      handle.describe().then(
+        () => false,
+        () => true,
+      ),
+  )
+  expect(files()).not.toEqual([])
+
+  expect(await prune()).toMatchObject({
+    removed: [{ runId: id, workflows: 0, scratch: [{ files: 1 }] }],
+    unproved: 0,
+  })
+  expect(files()).toEqual([])
 })
 
 test.concurrent(

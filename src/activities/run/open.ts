@@ -42,7 +42,11 @@ export async function openRun(
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
-    return { workspace, ...defaults, ...models, searchable: await step.hasSearchAttributes() }
+    const [searchable] = await Promise.all([
+      step.hasSearchAttributes(),
+      step.recordOrigin({ uid, runId: input.runId, workspace: workspace.root }),
+    ])
+    return { workspace, ...defaults, ...models, searchable }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error) }
     throw error

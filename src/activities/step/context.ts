@@ -53,6 +53,8 @@ export interface WorkerDeps {
   defaults?: RunDefaults
   redact: (text: string) => string
   isLive: IsLive
+  /** Notes in the store which server has the run, so that it can be pruned after that server has deleted it. */
+  recordOrigin: (run: { uid: string; runId: string; workspace: string }) => Promise<void>
   gate: ModelGate
   membership?: Membership
   hasSearchAttributes: () => Promise<boolean>

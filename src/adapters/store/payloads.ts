@@ -3,7 +3,12 @@ import { z } from 'zod'
 import { hashOf } from '../hash.js'
 import type { Store } from './store.js'
 
-const payloadSchema = z.object({ metadata: z.record(z.string(), z.base64()), data: z.string() })
+const payloadSchema = z.object({
+  metadata: z.record(z.string(), z.base64()),
+  data: z.string(),
+  /** Of `data`. With none, it is UTF-8 text. */
+  encoding: z.literal('base64').optional(),
+})
 export type StoredPayload = z.infer<typeof payloadSchema>
 
 /** Temporal knows a run by its id, not its uid. A child's id starts with its run's. */

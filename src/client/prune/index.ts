@@ -12,8 +12,8 @@ import { outputsFolder } from '../../adapters/workspace/folders.js'
 import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
 import { chooseRuns, type Selection } from './choose.js'
 import { filesAt, foldersLeftBy, type SharedFolders } from './folders.js'
-import { namespaceIdOf, originEntry } from './origins.js'
-import { listExecutions, surveyRuns, type SurveyedRun } from './survey.js'
+import { namespaceIdOf, originEntry } from '../../temporal/origins.js'
+import { surveyRuns, type SurveyedRun } from './survey.js'
 import type { Server } from '../../temporal/index.js'
 
 export interface Pruned {
@@ -36,14 +36,21 @@ export interface Pruned {
 
 const GRPC_NOT_FOUND = 5
 
-/** Children first, so that whatever is left can still be found from the top. */
-async function familyOf(server: Server, { executions }: SurveyedRun): Promise<WorkflowExecutionInfo[]> {
-  const family = []
-  for (const top of executions) {
-    const query = `RootRunId = '${top.runId}' AND ParentWorkflowId IS NOT NULL`
-    family.unshift(...(await listExecutions(server, query)), top)
+const IDS_PER_QUERY = 100
+
+/** The deepest come first, so that whatever a killed `prune` leaves can still be found from the root. */
+async function descendantsOf(
+  server: Server,
+  parents: WorkflowExecutionInfo[],
+): Promise<WorkflowExecutionInfo[]> {
+  if (parents.length === 0) return []
+  const children = []
+  for (let from = 0; from < parents.length; from += IDS_PER_QUERY) {
+    const ids = parents.slice(from, from + IDS_PER_QUERY).map(({ runId }) => `'${runId}'`)
+    for await (const child of server.memos.list({ query: `ParentRunId IN (${ids.join(', ')})` }))
+      children.push(child)
   }
-  return family
+  return [...(await descendantsOf(server, children)), ...children]
 }
 
 async function deleteWorkflow({ client, namespace }: Server, { workflowId, runId }: WorkflowExecutionInfo) {
@@ -116,8 +123,9 @@ export async function prune(
   going.sort((a, b) => Number(a.endedAt) - Number(b.endedAt))
   for (let run = going.shift(); run; run = going.shift()) {
     const { uid, runId = uid, endedAt } = run
-    const family = await familyOf(server, run)
-    if (family.some(({ parentExecution, status }) => parentExecution && status.name === 'RUNNING')) {
+    const children = await descendantsOf(server, run.executions)
+    const family = [...children, ...run.executions]
+    if (children.some(({ status }) => status.name === 'RUNNING')) {
       pruned.kept.push({ runId, reason: 'a part of it is still ending' })
       staying.push(run)
       continue

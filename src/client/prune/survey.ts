@@ -5,12 +5,11 @@ import { z } from 'zod'
 import { runData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { StepError } from '../../domain/errors.js'
-import { RUN_KINDS } from '../../domain/run/input.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { KnownRun } from './choose.js'
-import { originEntry, ORIGINS, type Origin } from './origins.js'
+import { originEntry, ORIGINS, type Origin } from '../../temporal/origins.js'
 import type { Server } from '../../temporal/index.js'
-import { isLive } from '../../temporal/workflows.js'
+import { isLive, listRoots } from '../../temporal/workflows.js'
 
 /** What a claim and a conversation have in common. */
 const pointerSchema = z.object({
@@ -35,12 +34,6 @@ const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi
 // A uid becomes a path, and anyone can write a memo.
 const uidSchema = z.guid()
 
-export async function listExecutions({ client }: Server, query: string): Promise<WorkflowExecutionInfo[]> {
-  const executions = []
-  for await (const execution of client.workflow.list({ query })) executions.push(execution)
-  return executions
-}
-
 async function readPointers(store: Store): Promise<Pointer[]> {
   const keysIn = async (folder: string) => (await store.blobs.list(folder)).map((name) => `${folder}/${name}`)
   const claims = await Promise.all((await keysIn('claims')).map(keysIn))
@@ -62,8 +55,7 @@ async function findTraces(server: Server, store: Store): Promise<Traces[]> {
   for (const uid of await store.blobs.list('runs')) of(uid).hasData = true
   for (const uid of await store.blobs.list(ORIGINS)) of(uid).origin = await originEntry(store, uid).read()
   for (const pointer of await readPointers(store)) of(pointer.uid).pointers.push(pointer)
-  const topLevel = `WorkflowType IN ('${RUN_KINDS.join("', '")}') AND ParentWorkflowId IS NULL`
-  for (const execution of await listExecutions(server, topLevel))
+  for await (const execution of listRoots(server))
     of(uidSchema.safeParse(execution.memo?.uid).data ?? execution.runId).executions.push(execution)
   return [...found.values()].filter(({ uid }) => uidSchema.safeParse(uid).success)
 }

@@ -12,7 +12,7 @@ import { RUN_KINDS, type RunKind } from '../../domain/run/input.js'
 import { MEMO_FORMAT, memoSchema, type Memo } from '../../domain/run/memo.js'
 import { pollersOf } from '../../temporal/pollers.js'
 import { runUrl, type Server } from '../../temporal/index.js'
-import { describe } from '../../temporal/workflows.js'
+import { describe, isPartOfRun, listRoots } from '../../temporal/workflows.js'
 
 export interface RunView extends Memo {
   runId: string
@@ -77,12 +77,20 @@ function viewOf(server: Server, info: Execution, kind: RunKind): RunView {
   }
 }
 
+/** Not Temporal's `rootExecution`, which may be a user's workflow. */
+async function rootIdOf(server: Server, { parentExecution }: Execution): Promise<string> {
+  const parentId = parentExecution?.workflowId ?? ''
+  const parent = await describe(server, parentId)
+  return parent && (await isPartOfRun(parent, (id) => describe(server, id)))
+    ? rootIdOf(server, parent)
+    : parentId
+}
+
 export async function findRun(server: Server, runId: string): Promise<RunView | undefined> {
   const info = await describe(server, runId)
   if (!info || !isKind(info.type)) return undefined
-  const top = (info.rootExecution ?? info.parentExecution)?.workflowId
-  if (info.parentExecution && top)
-    throw new WaggleError(`${runId} is a part of the run ${top}. Name that run.`)
+  if (await isPartOfRun(info, (parentId) => describe(server, parentId)))
+    throw new WaggleError(`${runId} is a part of the run ${await rootIdOf(server, info)}. Name that run.`)
   const view = viewOf(server, info, info.type)
   if ((view.format ?? 0) > MEMO_FORMAT)
     throw new WaggleError(`Run ${runId} was made by a newer Waggle. Upgrade to open it.`)
@@ -107,14 +115,12 @@ export const isIn = (root: string, { kind, workspace }: RunView): boolean =>
 
 /** Top-level runs: the open ones first, then the latest to close. */
 export async function listRuns(server: Server, { openOnly = false, limit = Infinity }): Promise<RunView[]> {
-  const query = [
-    `WorkflowType IN (${RUN_KINDS.map((kind) => `'${kind}'`).join(', ')})`,
-    'ParentWorkflowId IS NULL',
-    openOnly ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'",
-  ].join(' AND ')
+  const where = openOnly ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'"
+  // A page may hold open sub-agents and sessions too.
+  const pageSize = Math.min(limit + 100, 1000)
   // An id that was used again shows only its latest run, as it does everywhere else.
   const runs = new Map<string, RunView>()
-  for await (const info of server.memos.list({ query, pageSize: Math.min(limit, 1000) })) {
+  for await (const info of listRoots(server, { where, pageSize })) {
     if (isKind(info.type) && !runs.has(info.workflowId))
       runs.set(info.workflowId, viewOf(server, info, info.type))
     if (runs.size >= limit) break

@@ -1,6 +1,6 @@
 /** What a run waits on a person for, and how it judges what a person sends. */
 import { commands } from '../commands.js'
-import { clip, count } from '../text.js'
+import { clip, count, oneLine } from '../text.js'
 import type { Cause, Memo, Plan } from './memo.js'
 import { isApproval, type Answer, type PendingQuestion } from './questions.js'
 import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
@@ -136,3 +136,14 @@ export function describePending(runId: string, { questions, reviewing, parked }:
       }
     : { ...open, status: 'running', next: undefined, nextSignal: undefined }
 }
+
+/** Temporal limits a summary to 400 bytes of JSON, and a character takes up to three. */
+const MAX_SUMMARY_CHARS = 110
+
+/** One line for each question, review and cause of parking. */
+export const summarizeWaits = ({ questions, reviewing, parked }: Pending): string[] =>
+  [
+    ...questions.map(({ id, questions: [first] }) => `Question ${id}: ${first?.question ?? ''}`),
+    ...(reviewing === undefined ? [] : [`Review plan ${reviewing}`]),
+    ...parked.map(({ cause }) => `Parked (${cause.reason}): ${cause.message}`),
+  ].map((summary) => oneLine(summary.toWellFormed(), MAX_SUMMARY_CHARS))

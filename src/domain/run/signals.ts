@@ -4,6 +4,7 @@ import { settingsSchema } from './settings.js'
 
 /** A sender that sets `requestId` finds its verdict under that id in the memo. */
 export const receiptSchema = z.object({ requestId: z.string().max(100).optional() })
+export type Receipt = z.infer<typeof receiptSchema>
 
 export const askUserSchema = z.preprocess(
   (payload) => (typeof payload === 'string' ? { answer: payload } : payload),
@@ -38,6 +39,7 @@ export const resumeSchema = z.preprocess(
   (payload) => payload ?? {},
   z.strictObject({ ...settingsSchema.shape, ...receiptSchema.shape }),
 )
+export type Resume = z.infer<typeof resumeSchema>
 
 export const pauseSchema = z.preprocess((payload) => payload ?? {}, z.strictObject(receiptSchema.shape))
 

@@ -1,3 +1,4 @@
+import { workflowInfo } from '@temporalio/workflow'
 import type { RunLink } from '../../domain/run/input.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { excerpt } from '../../domain/text.js'
@@ -23,6 +24,11 @@ export type ChildAgentInput = (SubAgentJob | StoredAgentJob) & {
   parent: RunLink
   carried?: { agent: Agent; maxTurns?: number }
 }
+
+/** False where the parent is a user's workflow, whose input may be anything. */
+export const isChildAgentInput = (input: unknown): input is ChildAgentInput =>
+  workflowInfo().parent !== undefined &&
+  (input as { parent?: Partial<RunLink> | null } | null | undefined)?.parent?.rootId !== undefined
 
 async function begin(
   run: Run,

@@ -3,13 +3,16 @@ import {
   CancellationScope,
   condition,
   isCancellation,
+  patched,
   rootCause,
   TemporalFailure,
+  workflowInfo,
 } from '@temporalio/workflow'
 import type { z } from 'zod'
 import { describeIssues } from '../../domain/errors.js'
 import { MEMO_FORMAT, type Memo, type Outcome } from '../../domain/run/memo.js'
-import { fitForPublic } from '../../domain/run/sizes.js'
+import { MAX_RESULT_BYTES, STARTED_BY_WORKFLOW } from '../../domain/run/root.js'
+import { bytesOf, fitForPublic } from '../../domain/run/sizes.js'
 import { excerpt, oneLine } from '../../domain/text.js'
 import { currentMemo, updateMemo } from './memo.js'
 import type { RootRun } from './root-run.js'
@@ -45,6 +48,7 @@ export function readInput<Input>(schema: z.ZodType<Input>, input: unknown): Inpu
   // This one should be retried: the run then waits, unharmed, for a worker that is new enough.
   if ((currentMemo().format ?? 0) > MEMO_FORMAT)
     throw new Error('This run was made by a newer Waggle. Upgrade this worker.')
+  if (workflowInfo().parent) patched(STARTED_BY_WORKFLOW)
   const parsed = schema.safeParse(input)
   if (parsed.success) return parsed.data
   const error = `Invalid input: ${describeIssues(parsed.error)}`
@@ -72,15 +76,24 @@ async function whileHistoryLasts(run: RootRun, body: () => Promise<Outcome>): Pr
   }
 }
 
+/** A shortened output would be a wrong one. One that history cannot hold goes to the store, which no parent reads. */
+function asResult(outcome: Outcome): Outcome {
+  const { output, ...rest } = outcome
+  if (!workflowInfo().parent) return { ...fitForPublic(rest), output }
+  if (bytesOf(outcome) <= MAX_RESULT_BYTES) return outcome
+  throw failure(
+    `The result is over ${MAX_RESULT_BYTES} bytes, which is more than Temporal passes to a parent workflow. Have the agent write large data to a file.`,
+  )
+}
+
 /** Runs the body of a top-level workflow, and leaves in the memo how it ended. */
 export async function runToEnd(run: RootRun, task: string, body: () => Promise<Outcome>): Promise<Outcome> {
   updateMemo({ format: MEMO_FORMAT, task: oneLine(task, 300) })
   try {
-    const { output, ...outcome } = await whileHistoryLasts(run, body)
+    const outcome = asResult(await whileHistoryLasts(run, body))
     for (const note of run.takeNotes()) run.notice(`No agent was left to read this note: ${note}`)
     close({ status: outcome.status, interrupted: outcome.interrupted })
-    // A shortened output would be a wrong one. A large one goes to the store, like any large payload.
-    return { ...fitForPublic(outcome), output }
+    return outcome
   } catch (error) {
     if (isCancellation(error)) {
       close({

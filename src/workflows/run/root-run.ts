@@ -1,5 +1,6 @@
 import {
   condition,
+  defineSignal,
   inWorkflowContext,
   makeContinueAsNewFunc,
   patched,
@@ -7,7 +8,6 @@ import {
   setHandler,
   uuid4,
   workflowInfo,
-  type SignalDefinition,
 } from '@temporalio/workflow'
 import type { z } from 'zod'
 import type { OpenOptions } from '../../activities/run/open.js'
@@ -20,6 +20,7 @@ import {
   judgeReview,
   PAUSED,
   refuse,
+  summarizeWaits,
   waitsForPerson,
   withVerdict,
   type Pending,
@@ -44,16 +45,10 @@ import { clip, excerpt } from '../../domain/text.js'
 import { refusal } from './lifecycle.js'
 import { currentMemo, makeSearchable, updateMemo } from './memo.js'
 import { findFallbackHost, placeRun } from './placement.js'
+import { askUserSignal, pauseSignal, resumeSignal, reviewPlanSignal } from './public-signals.js'
 import { Run } from './run.js'
-import {
-  askUserSignal,
-  childAnswer,
-  childReport,
-  pauseSignal,
-  resumeSignal,
-  reviewPlanSignal,
-  type ChildReport,
-} from './signals.js'
+import { childAnswer, childReport, type ChildReport } from './signals.js'
+import { WaitTimeline } from './timeline.js'
 
 /** The one object that a top-level workflow takes over from itself when it continues as new. */
 export interface Carried<State> {
@@ -84,6 +79,7 @@ export class RootRun extends Run {
   /** The child that asked each open question. */
   private readonly askers = new Map<string, { workflowId: string; ticket: number }>()
   private readonly unshown: Verdict[] = []
+  private readonly timeline = new WaitTimeline()
   private signals = 0
   private isCarrying = false
   private moving?: Promise<boolean>
@@ -177,11 +173,11 @@ export class RootRun extends Run {
 
   /** Handles a signal from a person. A malformed one is refused in the memo, and the run goes on. */
   judge<Payload>(
-    signal: SignalDefinition<[unknown]>,
+    signal: { name: string },
     schema: z.ZodType<Payload>,
     decide: (payload: Payload) => Verdict,
   ): void {
-    setHandler(signal, (payload) => {
+    setHandler(defineSignal<[unknown]>(signal.name), (payload) => {
       const parsed = schema.safeParse(payload)
       const { accepted, message } = parsed.success
         ? decide(parsed.data)
@@ -376,5 +372,6 @@ export class RootRun extends Run {
       if (reviewing !== undefined) this.onReview({ decision: 'approve', planHash: reviewing })
     }
     updateMemo(describePending(this.link.rootId, this.desk))
+    this.timeline.show(summarizeWaits(this.desk))
   }
 }

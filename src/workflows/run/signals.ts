@@ -10,13 +10,6 @@ import { causeSchema } from '../../domain/run/memo.js'
 import { askedSchema } from '../../domain/run/questions.js'
 import { settingsSchema } from '../../domain/run/settings.js'
 
-// People send these, so a payload may be anything.
-export const askUserSignal = defineSignal<[unknown]>('askUser')
-export const reviewPlanSignal = defineSignal<[unknown]>('reviewPlan')
-export const continueResearchSignal = defineSignal<[unknown]>('continueResearch')
-export const pauseSignal = defineSignal<[unknown]>('pause')
-export const resumeSignal = defineSignal<[unknown]>('resume')
-
 /** The other workflow may have closed meanwhile, and then needs the word no more. */
 export function tell(workflowId: string, signal: string, payload: unknown): Promise<void> {
   return getExternalWorkflowHandle(workflowId)

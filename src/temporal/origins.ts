@@ -1,7 +1,10 @@
-/** One home may serve several servers, so only the server that had a run can say, by its silence, that it is over. */
+/**
+ * Records which server has each run. One store may serve several servers, so a run that a server does not know is
+ * over only if it was started there.
+ */
 import { z } from 'zod'
-import type { Store } from '../../adapters/store/store.js'
-import type { Server } from '../../temporal/index.js'
+import type { Store } from '../adapters/store/store.js'
+import type { Server } from './index.js'
 
 const originSchema = z.object({
   uid: z.string(),
