@@ -118,6 +118,7 @@ describe('the check', () => {
     '\uFEFF## VERIFY:\r\n\r\nRun:\r\n\r\n~~~bash\r\nnpm test\r\n~~~\r\n',
     '# verify\n```\nother\n```\n## **Verify** ##\n````sh title="x"\nnpm test\n````\n```\nok\n```',
     '# Brief\n\nVerify\n------\n1. Run\n   ```sh\n   npm test\n   ```',
+    '```markdown\n# Brief\n\n## Verify\n```sh\nnpm test\n```\n```\n',
     '### 5. Verify\n```console\n$ npm test\n3 passing\n```',
     '<!--\n## Verify\n```\nold\n```\n-->\n````\n## Verify\n```\nquoted\n```\n````\n## Verify\n```\nnpm test',
   ])('is found in %j', (brief) => expect(checkCommandOf(brief)).toBe('npm test'))

@@ -6,10 +6,9 @@ import {
   hashHeadingOf,
   scanMarkdown,
   UNDERLINE,
-  type MarkdownLine as Line,
+  type MarkdownLine,
+  type ScanOptions,
 } from './markdown-scanner.js'
-
-export type { Line }
 
 /** Lines `from` up to `to` are a section's own text. Its subsections follow, up to `until`. */
 interface MarkdownSection {
@@ -21,11 +20,15 @@ interface MarkdownSection {
   until: number
 }
 
-export const linesOf = (text: string): Line[] => scanMarkdown(text).lines
+/** A whole file that was pasted from a chat may be wrapped in a fence. A part of a file may really be code. */
+export const WHOLE_FILE: ScanOptions = { ignoreOuterFence: true }
 
-export const joinLines = (lines: Line[]): string => lines.map(({ text, end }) => text + end).join('')
+export const linesOf = (text: string, options?: ScanOptions): MarkdownLine[] =>
+  scanMarkdown(text, options).lines
 
-export function outlineOf(lines: Line[]): MarkdownSection[] {
+export const joinLines = (lines: MarkdownLine[]): string => lines.map(({ text, end }) => text + end).join('')
+
+export function outlineOf(lines: MarkdownLine[]): MarkdownSection[] {
   const sections: MarkdownSection[] = []
   let open: MarkdownSection[] = []
   lines.forEach((line, heading) => {
@@ -50,7 +53,7 @@ export const titleKey = (title: string): string =>
     .replace(/\P{L}/gu, '')
 
 /** The section with this title. The file's own title does not count, and `##` wins over other levels. */
-export function findSection(lines: Line[], title: string): MarkdownSection | undefined {
+export function findSection(lines: MarkdownLine[], title: string): MarkdownSection | undefined {
   const named = outlineOf(lines).filter(
     (section, index) => (index > 0 || section.level > 1) && titleKey(section.title) === titleKey(title),
   )
@@ -58,7 +61,7 @@ export function findSection(lines: Line[], title: string): MarkdownSection | und
 }
 
 export function sectionText(text: string, title: string): string | undefined {
-  const lines = linesOf(plainText(text))
+  const lines = linesOf(plainText(text), WHOLE_FILE)
   const section = findSection(lines, title)
   return section && joinLines(lines.slice(section.from, section.until)).trim()
 }
@@ -67,17 +70,17 @@ export const lineEndOf = (text: string): string => /\r\n|\r|\n/.exec(text)?.[0] 
 
 /** Gives a section a new body, or adds it at the end. */
 export function setSection(text: string, title: string, body: string): string {
-  const lines = linesOf(text)
+  const lines = linesOf(text, WHOLE_FILE)
   const section = findSection(lines, title)
   const saved = (added: string) => added.replaceAll('\n', lineEndOf(text))
-  if (!section) return `${closeOpenBlock(text).trimEnd()}${saved(`\n\n## ${title}\n\n${body}\n`)}`
+  if (!section) return `${closeOpenBlock(text, WHOLE_FILE).trimEnd()}${saved(`\n\n## ${title}\n\n${body}\n`)}`
   const after = joinLines(lines.slice(section.until))
   return joinLines(lines.slice(0, section.from)).trimEnd() + saved(`\n\n${body}\n${after && '\n'}`) + after
 }
 
 /** A block that is left open would swallow every section after it. */
-function closeOpenBlock(text: string): string {
-  const { unclosed } = scanMarkdown(text)
+function closeOpenBlock(text: string, options?: ScanOptions): string {
+  const { unclosed } = scanMarkdown(text, options)
   if (!unclosed) return text
   return unclosed.kind === 'comment' ? `${text} -->` : text + lineEndOf(text) + (fenceOf(unclosed.text) ?? '')
 }

@@ -12,6 +12,7 @@ import {
   sectionText,
   setSection,
   titleKey,
+  WHOLE_FILE,
 } from '../markdown.js'
 
 interface BriefContent {
@@ -33,7 +34,7 @@ const NO_COMMAND =
 
 /** The first fenced block under `## Verify`. Undefined if it is empty, or has only comments or a placeholder. */
 export function checkCommandOf(brief: string): string | undefined {
-  const lines = linesOf(plainText(brief))
+  const lines = linesOf(plainText(brief), WHOLE_FILE)
   const section = findSection(lines, 'Verify')
   const body = section ? lines.slice(section.from, section.until) : []
   const open = body.findIndex(({ kind }) => kind === 'open')

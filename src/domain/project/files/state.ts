@@ -1,5 +1,6 @@
 /** .ctx/state.md, where a field is a `Mode: idle` line, or a heading with its value under it. */
-import { asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey, type Line } from '../markdown.js'
+import { asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey } from '../markdown.js'
+import type { MarkdownLine } from '../markdown-scanner.js'
 
 type ProjectMode = 'idle' | 'planning' | 'executing' | 'recovering' | 'waiting'
 
@@ -37,13 +38,13 @@ interface ValueRange {
 const isLabelOf = (field: StateField, title = ''): boolean =>
   [LABELS[field], `Current ${LABELS[field].replace('Active ', '')}`].map(titleKey).includes(titleKey(title))
 
-const isText = (line?: Line): line is Line =>
+const isText = (line?: MarkdownLine): line is MarkdownLine =>
   line?.kind === 'text' && line.text.trim() !== '' && !HORIZONTAL_RULE.test(line.text)
 
 /** `**Updated:** today` under a value is another field. */
-const startsField = ({ text }: Line): boolean => !LIST_ITEM.test(text) && LABELLED_LINE.test(text)
+const startsField = ({ text }: MarkdownLine): boolean => !LIST_ITEM.test(text) && LABELLED_LINE.test(text)
 
-function findUnderHeading(lines: Line[], field: StateField): ValueRange | undefined {
+function findUnderHeading(lines: MarkdownLine[], field: StateField): ValueRange | undefined {
   const section = outlineOf(lines).find(({ title }) => isLabelOf(field, title))
   if (!section) return undefined
   const body = lines.slice(section.from, section.to)
@@ -55,7 +56,7 @@ function findUnderHeading(lines: Line[], field: StateField): ValueRange | undefi
   return { from, to }
 }
 
-function findAfterLabel(lines: Line[], field: StateField): ValueRange | undefined {
+function findAfterLabel(lines: MarkdownLine[], field: StateField): ValueRange | undefined {
   const valueStarts = FIELDS.map((other) => findUnderHeading(lines, other)?.from)
   for (const [from, { text, kind }] of lines.entries()) {
     if (kind === 'text' && valueStarts.includes(from)) continue
@@ -70,10 +71,10 @@ function findAfterLabel(lines: Line[], field: StateField): ValueRange | undefine
   return undefined
 }
 
-const findValue = (lines: Line[], field: StateField): ValueRange | undefined =>
+const findValue = (lines: MarkdownLine[], field: StateField): ValueRange | undefined =>
   findUnderHeading(lines, field) ?? findAfterLabel(lines, field)
 
-function valueAt(lines: Line[], { from, to, label = '' }: ValueRange): string {
+function valueAt(lines: MarkdownLine[], { from, to, label = '' }: ValueRange): string {
   return lines
     .slice(from, to)
     .map(({ text }, index) => text.slice(index === 0 ? label.length : 0).replace(LIST_ITEM, ''))
@@ -100,7 +101,7 @@ export function readState(text: string): ProjectState {
 }
 
 /** Adds a field in the style that the file already uses: a label or a heading. */
-function addField(lines: Line[], field: StateField, value: string, lineEnd: string): string {
+function addField(lines: MarkdownLine[], field: StateField, value: string, lineEnd: string): string {
   const ranges = FIELDS.flatMap((other) => findValue(lines, other) ?? [])
   const last = ranges.sort((a, b) => a.to - b.to).at(-1)
   if (!last?.label) return [joinLines(lines).trimEnd(), '', `## ${LABELS[field]}`, value, ''].join(lineEnd)
@@ -108,7 +109,7 @@ function addField(lines: Line[], field: StateField, value: string, lineEnd: stri
   return splice(lines, { from: last.to, to: last.to }, `${label.replace('\uFEFF', '')} ${value}`, lineEnd)
 }
 
-function splice(lines: Line[], { from, to }: ValueRange, text: string, lineEnd: string): string {
+function splice(lines: MarkdownLine[], { from, to }: ValueRange, text: string, lineEnd: string): string {
   const [before, after] = [joinLines(lines.slice(0, from)), joinLines(lines.slice(to))]
   return (
     before + (lines[from - 1]?.end === '' ? lineEnd : '') + text + (lines[to - 1]?.end ?? lineEnd) + after
