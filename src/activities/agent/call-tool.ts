@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { ApplicationFailure } from '@temporalio/activity'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { outputsFolder, requireWorkspace } from '../../adapters/workspace/folders.js'
@@ -9,6 +10,7 @@ import { prepareCalls } from '../../domain/agent/dispatch.js'
 import { callsOf, type ToolCall } from '../../domain/agent/messages.js'
 import { OUTCOME_UNKNOWN } from '../../domain/agent/prompts.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
+import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { messageOf } from '../../domain/errors.js'
 import type { Question } from '../../domain/run/questions.js'
@@ -84,7 +86,19 @@ export async function showCall(
   return { questions: approvalQuestions(call.name, step.redact(exactArguments(call.input))) }
 }
 
-/** Dispatches one call of a stored reply by its name. Whatever goes wrong in the tool is a result for the model. */
+/** Benign, so that a worker neither logs it nor counts it as a failure of its own. */
+function toolFailure(message: string): ApplicationFailure {
+  const failure = ApplicationFailure.create({
+    message,
+    type: TOOL_FAILED,
+    nonRetryable: true,
+    category: 'BENIGN',
+  })
+  // The Temporal UI would show Waggle's stack, which says nothing about the tool.
+  return Object.assign(failure, { stack: '' })
+}
+
+/** Runs one call of a stored reply, and stores its result for the model. An error result also fails the activity. */
 export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: string; isError: boolean }> {
   const { path: agent, head, index } = at
   const [spec, node] = await Promise.all([step.data.spec(agent).shared(), step.data.node(head).require()])
@@ -110,5 +124,7 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   // If it went meanwhile, the model's next words could end the run as complete.
   requireWorkspace(spec.workspace.root)
   step.gate.countToolCall(isError)
-  return { excerpt: excerpt(text, 240), isError }
+  const result = { excerpt: excerpt(text, 240), isError }
+  if (isError) throw toolFailure(result.excerpt)
+  return result
 }

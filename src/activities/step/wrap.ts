@@ -87,6 +87,8 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
       } catch (thrown) {
         if (activity.cancellationDetails?.cancelRequested)
           throw new CancelledFailure('The run was cancelled.')
+        // The activity has finished its work, and chose this failure as its outcome.
+        if (thrown instanceof ApplicationFailure) throw thrown
         if (work.stop.signal.aborted) {
           throw ApplicationFailure.retryable(
             'The worker stopped. The step goes on when the run is resumed.',

@@ -1,6 +1,7 @@
 /** Turns Temporal's history events into the few facts that a run's events are derived from. */
 import type { WorkflowHandle } from '@temporalio/client'
 import type { Payload } from '@temporalio/common'
+import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>
 export type HistoryEvent = NonNullable<History['events']>[number]
@@ -16,7 +17,7 @@ export type Fact =
   | { kind: 'started'; memo: object }
   | { kind: 'memoChanged'; memo: object }
   | { kind: 'stepScheduled'; activityId: string; name: string; input: unknown }
-  /** `result` is undefined unless the step completed. */
+  /** `result` is undefined unless the step completed, or ran a tool that gave an error. */
   | { kind: 'stepClosed'; scheduledEventId: number; result?: unknown }
   | { kind: 'childStarted'; child: Execution }
   | { kind: 'childClosed'; child: Execution }
@@ -77,11 +78,11 @@ export async function factOf(event: HistoryEvent, decode: Decode): Promise<Fact 
     event.activityTaskTimedOutEventAttributes ??
     event.activityTaskCanceledEventAttributes
   if (stepClosed) {
-    return {
-      kind: 'stepClosed',
-      scheduledEventId: Number(stepClosed.scheduledEventId),
-      result: await decode(completed?.result?.payloads?.[0]),
-    }
+    const result =
+      failed?.failure?.applicationFailureInfo?.type === TOOL_FAILED
+        ? { excerpt: failed.failure.message, isError: true }
+        : await decode(completed?.result?.payloads?.[0])
+    return { kind: 'stepClosed', scheduledEventId: Number(stepClosed.scheduledEventId), result }
   }
 
   const childStarted = event.childWorkflowExecutionStartedEventAttributes

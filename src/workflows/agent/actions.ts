@@ -1,21 +1,39 @@
-import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
+import { CancellationScope, ChildWorkflowFailure, patched, rootCause } from '@temporalio/workflow'
 import { denialIn, namesTool, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import type { Action } from '../../domain/agent/dispatch.js'
 import { outputResult } from '../../domain/agent/output.js'
 import { judgeRepeats, type Attempt } from '../../domain/agent/repeats.js'
 import { applyTaskCall, liveTasks } from '../../domain/agent/tasks.js'
+import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { describeAnswer } from '../../domain/run/questions.js'
 import { clip, excerpt } from '../../domain/text.js'
 import { updateMemo } from '../run/memo.js'
-import type { Run } from '../run/run.js'
+import { StepFailed, type Run } from '../run/run.js'
 import type { Agent, Call } from './state.js'
 import type { SubAgentJob } from './child-agent.js'
 
 interface CallAt {
   head: string
   index: number
+}
+
+/** The patch is for a queue that is being upgraded: there a worker of 0.1.0 may have parked the run on this failure. */
+const ON_TOOL_FAILURE = {
+  giveUpOn: (reason: string) => reason === TOOL_FAILED && patched('failed-tool-calls'),
+}
+
+/** Gives an excerpt of the result. The activity stores the whole of it for the model. */
+async function runTool(run: Run, agent: Agent, summary: string, at: CallAt): Promise<ToolResult> {
+  try {
+    const stored = await run.onHost(summary, ON_TOOL_FAILURE).callTool({ path: agent.path, ...at })
+    // In a history of 0.1.0, a failed call is a completed activity.
+    return { text: stored.excerpt, isError: stored.isError }
+  } catch (error) {
+    if (error instanceof StepFailed) return { text: error.message, isError: true }
+    throw error
+  }
 }
 
 async function delegate(
@@ -58,10 +76,8 @@ async function onceApproved(run: Run, agent: Agent, call: Call, head: string): P
 /** Gives the result, or an excerpt where an activity has stored it. */
 async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Promise<ToolResult> {
   switch (action.kind) {
-    case 'tool': {
-      const stored = await run.onHost(action.summary).callTool({ path: agent.path, ...at })
-      return { text: stored.excerpt, isError: stored.isError }
-    }
+    case 'tool':
+      return runTool(run, agent, action.summary, at)
     case 'delegate':
       return delegate(run, agent, action)
     case 'ask': {
@@ -106,6 +122,7 @@ export async function carryOutNext(
       const { text, isError } = await perform(run, agent, action, { head, index })
       const { kind, tool, summary } = action
       if (kind !== 'tool') agent.inbox.push({ call: index, text, isError })
+      if (isError && kind !== 'tool' && kind !== 'delegate') (agent.refused ??= []).push(summary)
       if (tool) attempts.push({ fingerprint: tool.fingerprint, summary, failure: isError ? text : undefined })
     }),
   )

@@ -72,6 +72,7 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
       turns: agent.turns + 1,
       misses: missed ? agent.misses + 1 : 0,
       output: undefined,
+      refused: undefined,
     })
     if (reply.isOutputTry && !missed) agent.outputTries = (agent.outputTries ?? 0) + 1
 

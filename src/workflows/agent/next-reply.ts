@@ -1,4 +1,5 @@
 import type { Reply } from '../../activities/agent/call-model.js'
+import { clip } from '../../domain/text.js'
 import { StepFailed, type Run } from '../run/run.js'
 import type { Agent } from './state.js'
 
@@ -29,12 +30,16 @@ async function compact(run: Run, agent: Agent, overflow: string | undefined): Pr
   return undefined
 }
 
+/** A refused call has no row in the Temporal UI's timeline, so the next turn's row names it. */
+const turnSummary = ({ path, turns, refused }: Agent): string =>
+  `model: ${path}, turn ${turns + 1}${refused ? clip(`, after failed calls: ${refused.join('; ')}`, 120) : ''}`
+
 /** The model's next reply, after as many compactions as the request needs to fit. */
 export async function nextReply(run: Run, agent: Agent): Promise<Reply> {
   for (let compactions = 0; ; compactions++) {
     const { path, head, inbox, learned } = agent
     const { resumes } = run
-    const steps = run.anywhere(`model: ${path}, turn ${agent.turns + 1}`, ON_OVERFLOW)
+    const steps = run.anywhere(turnSummary(agent), ON_OVERFLOW)
     const outcome = await orOverflow(steps.callModel({ path, head, inbox, learned }))
     if ('head' in outcome) return outcome
 

@@ -30,6 +30,8 @@ export interface Agent extends Thread {
   outputTries?: number
   /** The output of the last reply, once it is accepted. */
   output?: JsonObject
+  /** Summaries of the last reply's calls that failed with no activity or child workflow of their own. */
+  refused?: string[]
   learned?: LearnedWindow
   children: number
   tasks: Task[]
