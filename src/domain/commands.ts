@@ -2,6 +2,7 @@
 import { shellWord } from './text.js'
 
 export const commands = {
+  down: 'waggle down',
   list: 'waggle list',
   show: 'waggle show',
   revise: 'waggle revise',

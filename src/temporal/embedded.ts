@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { msToTs } from '@temporalio/common/lib/time'
 import type { Env } from '../adapters/secrets.js'
+import { commands } from '../domain/commands.js'
 import { WaggleError } from '../domain/errors.js'
 import { attributesAreUsable } from './attributes.js'
 import { findBinary } from './binary.js'
@@ -29,7 +30,7 @@ export async function ensureEmbeddedServer(env: Env, say: (line: string) => void
     if (!(await becomesReady(folder, record))) continue
     const target = targetOf(record)
     if (!running)
-      say(`Started Temporal in the background, with its UI at ${target.url}. Stop it: waggle down`)
+      say(`Started Temporal in the background, with its UI at ${target.url}. Stop it: ${commands.down}`)
     return target
   }
   throw new WaggleError(
@@ -104,7 +105,8 @@ const targetOf = ({ ports }: ServerRecord) => ({
 
 const unresponsive = (folder: string, record: ServerRecord): WaggleError =>
   new WaggleError(
-    `The embedded Temporal server (process ${record.process.pid}) does not answer. Run "waggle down" and try again; its log is ${join(folder, LOG)}.`,
+    `The embedded Temporal server (process ${record.process.pid}) does not answer. Stop it and try again. Its log is ${join(folder, LOG)}.`,
+    { code: 'unavailable', next: commands.down },
   )
 
 const succeeds = (call: Promise<unknown>): Promise<boolean> =>

@@ -50,8 +50,9 @@ export interface WaggleWorker {
 const LISTED_WITHIN_MS = 3000
 
 async function untilListed(server: Server, queue: string, host: string): Promise<void> {
-  for (const deadline = Date.now() + LISTED_WITHIN_MS; Date.now() < deadline; await sleep(20))
-    if ((await pollersOf(server, queue)).some((poller) => poller.host === host)) return
+  const deadline = Date.now() + LISTED_WITHIN_MS
+  const isListed = async () => (await pollersOf(server, queue)).some((poller) => poller.host === host)
+  while (Date.now() < deadline && !(await isListed())) await sleep(20)
 }
 
 /** Problems that would otherwise show only in someone's run. */

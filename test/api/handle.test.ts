@@ -1,6 +1,6 @@
 // start, get, list, close and a run's handle, on a real Temporal server. The model is a scripted test double.
 import { existsSync, readdirSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { z } from 'zod'
 import { cli } from '../support/cli.js'
 import { ask, call, calls, harness, resultsIn, shell, until } from '../support/harness.js'
@@ -223,7 +223,7 @@ test.concurrent('research takes the sources of its workflow input, and goes on f
   const finished = await (await extractive.start({ kind: 'research', out, yes: true })).wait()
 
   expect(finished.response).toContain('35 minutes')
-  expect(existsSync(finished.research.report)).toBe(true)
+  expect(existsSync(resolve(out, finished.research.report.markdown))).toBe(true)
 })
 
 test.concurrent('a zod schema gives typed output, with its refinements and defaults', async () => {

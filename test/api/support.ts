@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 
-export async function collect(events, until = (_event) => false) {
+export async function collect(events, until: (event) => boolean = () => false) {
   const all = []
   for await (const event of events) {
     all.push(event)

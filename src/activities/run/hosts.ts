@@ -5,6 +5,7 @@ import { hostname } from 'node:os'
 import { dirname, isAbsolute } from 'node:path'
 import { hashOf } from '../../adapters/hash.js'
 import { inspectFolder } from '../../adapters/research/folder.js'
+import { commands } from '../../domain/commands.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import type { Offer, Wants } from '../../domain/run/hosts.js'
 import type { Membership, Step } from '../step/context.js'
@@ -13,7 +14,10 @@ const nearestExisting = (path: string): string => (existsSync(path) ? path : nea
 
 function membershipOf({ membership }: Step): Membership {
   if (!membership)
-    throw new WaggleError('This worker serves no shared queue. Start one with `waggle worker`.')
+    throw new WaggleError('This worker serves no shared queue. Start one that does.', {
+      code: 'setup',
+      next: commands.worker('QUEUE'),
+    })
   return membership
 }
 

@@ -16,7 +16,7 @@ import { snapshot } from './snapshot.js'
 import { type Change, changeOf, editsBetween, mergeTrees, patchBetween, type MergeSides } from './trees.js'
 
 export { checkpointsLeftBy, releaseCheckpoints } from './release.js'
-export type { Landing, SessionFolder } from './session-folder.js'
+export type { SessionFolder } from './session-folder.js'
 export type { Change, Committed, TreeDiff }
 
 export interface Shadow {

@@ -2,7 +2,7 @@ import { WaggleError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
 import { endpointOf, PROVIDERS, setting } from './providers.js'
 
-export const NO_MODEL =
+const NO_MODEL =
   'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with `model` (--model) or WAGGLE_MODEL, such as ollama:qwen3:8b.'
 
 const DAY_SECONDS = 86_400

@@ -12,7 +12,6 @@ import { hashOf } from '../hash.js'
 import type { Store } from '../store/store.js'
 
 const taskOutcomeSchema = z.object({ findings: z.array(findingSchema), gaps: z.array(gapSchema) })
-export type TaskOutcome = z.infer<typeof taskOutcomeSchema>
 
 const batchSchema = z.object({ key: z.string(), ids: z.array(z.string()) })
 /** Local documents are stored many to a value, since each write waits for the disk. */

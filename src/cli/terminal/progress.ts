@@ -104,6 +104,8 @@ export class Progress {
       case 'tool_end':
         this.onToolEnd(event)
         break
+      default:
+      // Prompts and the final result show the rest.
     }
   }
 

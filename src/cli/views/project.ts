@@ -41,7 +41,7 @@ function sessionWords({ status, activity, verified }: SessionProgress): string {
 export const sessionLine = (session: SessionProgress): string =>
   `${SESSION_MARK[session.status]} ${session.key} ${sessionWords(session)}`
 
-export function countWords({ total, completed, blocked, skipped }: Counts): string {
+function countWords({ total, completed, blocked, skipped }: Counts): string {
   const others = [blocked > 0 && red(`${blocked} blocked`), skipped > 0 && `${skipped} skipped`]
   return [`${completed} of ${total} completed`, ...others].filter(Boolean).join(', ')
 }

@@ -27,7 +27,7 @@ export class EventCompleter {
 
   constructor(
     private readonly store: Store,
-    private readonly run: Pick<RunView, 'kind' | 'workspace' | 'url'>,
+    private readonly run: Pick<RunView, 'kind' | 'url'>,
   ) {}
 
   /** Gives undefined where the store has nothing for it, as for a session without a check. */
@@ -35,7 +35,7 @@ export class EventCompleter {
     const data = runData(this.store, uid)
     switch (event.type) {
       case 'started':
-        return { type: 'started', kind: this.run.kind, workspace: this.run.workspace, url: this.run.url }
+        return { ...event, kind: this.run.kind, url: this.run.url }
       case 'model_end': {
         const { type, agent, final } = event
         const parts = await this.replyAt(uid, event.head)

@@ -16,7 +16,7 @@ export interface CallRef {
 }
 
 type NeedsStore =
-  | { type: 'started' }
+  | { type: 'started'; workspace?: string }
   | { type: 'model_end'; agent: string; head: string; excerpt: string; final: boolean }
   | { type: 'usage'; agent?: string; head: string }
   | { type: 'tool_start'; call: CallRef }
@@ -110,7 +110,8 @@ export class EventDeriver {
   private onStarted(memo: Partial<Memo>): DerivedEvent[] {
     const isFirst = !this.hasStarted && this.part === undefined
     this.hasStarted = true
-    return [...(isFirst ? [{ type: 'started' as const }] : []), ...this.onMemo(memo)]
+    const events = this.onMemo(memo)
+    return isFirst ? [{ type: 'started', workspace: memo.workspace }, ...events] : events
   }
 
   private onMemo(memo: Partial<Memo>): DerivedEvent[] {

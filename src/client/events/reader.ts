@@ -1,5 +1,6 @@
 /** Reads one workflow's history a page at a time, across continue-as-new, and then waits for more. */
-import { isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client'
+import { WorkflowNotFoundError } from '@temporalio/client'
+import { codeOf } from '../../domain/errors.js'
 import { stepId } from '../../domain/run/events.js'
 import type { Server } from '../../temporal/index.js'
 import { tagOf, type Position } from './cursor.js'
@@ -23,8 +24,7 @@ export interface HistoryEntry {
 }
 
 const isNotFound = (error: unknown): boolean =>
-  error instanceof WorkflowNotFoundError ||
-  (isGrpcServiceError(error) && Number(error.code) === GRPC_NOT_FOUND)
+  error instanceof WorkflowNotFoundError || codeOf(error) === GRPC_NOT_FOUND
 
 export interface ReaderSetup {
   server: Server

@@ -1,21 +1,22 @@
-import type { RunKind } from '../../domain/run/input.js'
+import type { RunView } from '../runs/view.js'
 import { callIdOf, type DerivedEvent } from './derive.js'
 
 /** The events of the past that a listener who joins now still needs: the start, and whatever is open. */
 export class Recap {
   private readonly kept = new Map<string, DerivedEvent>()
 
-  constructor(private readonly kind: RunKind) {}
+  constructor(private readonly run: Pick<RunView, 'kind' | 'workspace'>) {}
 
   get hasEvents(): boolean {
     return this.kept.size > 0
   }
 
   add(event: DerivedEvent): void {
-    const { kept } = this
-    if (event.type === 'started' || event.type === 'progress' || event.type === 'project')
-      kept.set(event.type, event)
-    else if (event.type === 'phase' && ['research', 'project'].includes(this.kind)) kept.set('phase', event)
+    const { kept, run } = this
+    // A scratch folder is made after the start, so the history's first event lacks it.
+    if (event.type === 'started') kept.set('started', { ...event, workspace: run.workspace })
+    else if (event.type === 'progress' || event.type === 'project') kept.set(event.type, event)
+    else if (event.type === 'phase' && ['research', 'project'].includes(run.kind)) kept.set('phase', event)
     else if (event.type === 'model_start') kept.set(`model ${event.agent}`, event)
     else if (event.type === 'model_end') kept.delete(`model ${event.agent}`)
     else if (event.type === 'tool_start') kept.set(callIdOf(event.call), event)

@@ -8,7 +8,7 @@ import type { ClientContext } from '../context.js'
 import { listenToWorkers } from '../follow/listen.js'
 import { noSuchRun, type RunView } from '../runs/view.js'
 import { EventCompleter, unlessUnreadable } from './complete.js'
-import { decodeCursor, encodeCursor, tagOf, type Positions } from './cursor.js'
+import { decodeCursor, encodeCursor, tagOf, type Position, type Positions } from './cursor.js'
 import type { DerivedEvent } from './derive.js'
 import { LiveEvents } from './live.js'
 import { HistoryMerger, type Source } from './merge.js'
@@ -51,16 +51,10 @@ export class EventStream {
     const tag = tagOf(firstRunIdOf(info))
     if (from === 'now') {
       const positions = await positionsNow(server, info, new Map())
-      return new EventStream(
-        context,
-        server,
-        view,
-        { runId: info.runId, tag },
-        positions,
-        new Recap(view.kind),
-      )
+      return new EventStream(context, server, view, { runId: info.runId, tag }, positions, new Recap(view))
     }
-    const positions: Positions = from === 'start' ? new Map() : decodeCursor(from.after, view.runId, tag)
+    const positions =
+      from === 'start' ? new Map<string, Position>() : decodeCursor(from.after, view.runId, tag)
     return new EventStream(context, server, view, { runId: firstRunIdOf(info), tag }, positions)
   }
 

@@ -1,6 +1,6 @@
 /** Decides which runs go. Pure. */
+import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { shellWord } from '../../domain/text.js'
 
 export interface KnownRun {
   uid: string
@@ -26,13 +26,15 @@ export interface Selection {
 function requireFinished(runId: string, runs: KnownRun[]): void {
   const states = runs.filter((run) => run.runId === runId).map(({ state }) => state)
   if (states.includes('live'))
-    throw new WaggleError(
-      `Run ${runId} is still live. End it first with \`waggle cancel ${shellWord(runId)}\`.`,
-    )
+    throw new WaggleError(`Run ${runId} is still live. Cancel it first.`, {
+      code: 'conflict',
+      next: commands.cancel(runId),
+    })
   if (!states.includes('finished'))
-    throw new WaggleError(
-      `There is no run ${JSON.stringify(runId)} on this server. \`waggle list\` shows the runs.`,
-    )
+    throw new WaggleError(`There is no run ${JSON.stringify(runId)} on this server. Check the id.`, {
+      code: 'not_found',
+      next: commands.list,
+    })
 }
 
 export function chooseRuns<Run extends KnownRun>(runs: Run[], { runIds, endedBefore }: Selection) {

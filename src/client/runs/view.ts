@@ -93,7 +93,7 @@ export async function findRun(server: Server, runId: string): Promise<RunView | 
     throw new WaggleError(`${runId} is a part of the run ${await rootIdOf(server, info)}. Name that run.`)
   const view = viewOf(server, info, info.type)
   if ((view.format ?? 0) > MEMO_FORMAT)
-    throw new WaggleError(`Run ${runId} was made by a newer Waggle. Upgrade to open it.`)
+    throw new WaggleError(`Run ${runId} was made by a newer Waggle. Upgrade to open it.`, { code: 'setup' })
   return view
 }
 

@@ -17,17 +17,17 @@ const conversationSchema = z.object({
   uid: z.uuid(),
   continues: earlierRunSchema.optional(),
 })
-export type Conversation = z.infer<typeof conversationSchema>
+type Conversation = z.infer<typeof conversationSchema>
 
 /** The latest run of a conversation, and where that run took it up. */
-export const conversationEntry = (store: Store, id: string) =>
+const conversationEntry = (store: Store, id: string) =>
   store.entry(`conversations/${hashOf(id)}`, conversationSchema)
 
 /** The agents that a person talks to, the last to work first. */
 const TOP_AGENTS = ['main', 'execute', 'plan']
 
 /** Where a conversation stands. Its run may have been terminated, or been deleted from the server. */
-export async function endOfConversation(
+async function endOfConversation(
   store: Store,
   { uid, continues }: Conversation,
   view: RunView | undefined,

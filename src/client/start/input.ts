@@ -44,7 +44,9 @@ const startSchema = z.discriminatedUnion(
       excludeDomains: checkedLater,
     }),
   ],
-  { error: ({ code }) => (code === 'invalid_union' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined) },
+  {
+    error: ({ input }) => (typeof input === 'object' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined),
+  },
 )
 
 export const requireStartInput = (input: unknown): void => void parseInput(startSchema, input, 'run')

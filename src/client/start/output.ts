@@ -1,10 +1,9 @@
 /** Structured output, as a caller gives its schema and gets its value. */
 import { readFile } from 'node:fs/promises'
-import type { z } from 'zod'
+import { z } from 'zod'
 import { decode } from '../../adapters/fs/encoding.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
-import { jsonSchemaOf } from '../../domain/agent/tools/tool.js'
 import { describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
 import type { RunResult } from '../runs/result.js'
 
@@ -18,7 +17,8 @@ export const zodSchemaIn = <Output>(schema: unknown): z.ZodType<Output> | undefi
 
 function toJsonSchema(schema: z.ZodType): JsonObject {
   try {
-    return jsonSchemaOf(schema)
+    const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input' })
+    return rest
   } catch (error) {
     throw new WaggleError(`Invalid output schema: ${messageOf(error)}. Use only types that JSON has.`)
   }

@@ -9,6 +9,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow'
 import type { z } from 'zod'
+import { commands } from '../../domain/commands.js'
 import { describeIssues } from '../../domain/errors.js'
 import { MEMO_FORMAT, type Memo, type Outcome } from '../../domain/run/memo.js'
 import { MAX_RESULT_BYTES, STARTED_BY_WORKFLOW } from '../../domain/run/root.js'
@@ -28,7 +29,7 @@ const HISTORY_FULL: Outcome = {
     reason: 'history_full',
     message:
       'The run was stopped, since signals filled its history while it could not start a new one. Its finished work is kept. ' +
-      'Stop what sends them, then go on with `waggle project run`, `waggle research --continue` or a new run.',
+      `Stop what sends them, then go on with \`${commands.projectRun}\`, \`${commands.continueResearch('DIR')}\` or a new run.`,
   },
 }
 

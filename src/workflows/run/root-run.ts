@@ -11,6 +11,7 @@ import {
 } from '@temporalio/workflow'
 import type { z } from 'zod'
 import type { OpenOptions } from '../../activities/run/open.js'
+import { commands } from '../../domain/commands.js'
 import { describeIssues } from '../../domain/errors.js'
 import {
   accept,
@@ -226,7 +227,7 @@ export class RootRun extends Run {
   }
 
   showPlan({ hash, text }: Plan): void {
-    updateMemo({ plan: { hash, text: excerpt(text, 12_000, '`waggle show` prints the whole plan.') } })
+    updateMemo({ plan: { hash, text: excerpt(text, 12_000, `\`${commands.show}\` prints the whole plan.`) } })
   }
 
   /** Something that the person should know, though it stops nothing. */
