@@ -1,4 +1,4 @@
-// npm run bench [-- PART...]. Every model here is a scripted test double. See docs/performance.md.
+// npm run bench [-- PART...]. Every model here is a scripted test double. See docs/internals/performance.md.
 import { cpus, loadavg, totalmem } from 'node:os'
 import { printTable } from './figures.js'
 import { withLab } from './lab.js'

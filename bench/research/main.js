@@ -1,4 +1,4 @@
-// Benchmarks of extractive research, through the built `waggle research` command. See docs/research-quality.md.
+// Benchmarks of extractive research, through the built `waggle research` command. See docs/guide/research-quality.md.
 import { existsSync } from 'node:fs'
 import { scale } from './scale.js'
 import { withWaggle } from './waggle.js'

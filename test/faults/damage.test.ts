@@ -120,7 +120,9 @@ test.concurrent(
     expect(await running).toMatchObject(parked('folder_gone', root))
     expect(requests).toHaveLength(2)
 
-    const [, recipe] = /```sh\n(cd "[^]*?)```/.exec(read(import.meta.dirname, '../../docs/faults.md'))
+    const [, recipe] = /```sh\n(cd "[^]*?)```/.exec(
+      read(import.meta.dirname, '../../docs/operations/faults.md'),
+    )
     execFileSync('sh', ['-ec', recipe], { env: { ...env, WORKSPACE: root } })
     expect(await hive.resume(id)).toMatchObject({ status: 'complete' })
     expect(read(root, 'log')).toBe('ran\n')

@@ -28,7 +28,9 @@ export async function startLlamaServer(gguf) {
     stdio: ['ignore', 'ignore', 'pipe'],
   })
   await once(server, 'spawn').catch((cause) => {
-    throw new Error('llama-server is not on the PATH. Install llama.cpp, as docs/models.md shows.', { cause })
+    throw new Error('llama-server is not on the PATH. Install llama.cpp, as docs/guide/models.md shows.', {
+      cause,
+    })
   })
   const stop = () => server.kill('SIGKILL')
   process.once('exit', stop)

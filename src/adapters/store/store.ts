@@ -24,7 +24,8 @@ const envelopeSchema = z.strictObject({
 const checksumOf = (value: unknown): string => hashOf(JSON.stringify([value]), 16)
 const wrap = (value: unknown): string => JSON.stringify({ format: FORMAT, sum: checksumOf(value), value })
 
-const START_OVER = 'cancel the run and start another, which finds your files as they are (see docs/faults.md)'
+const START_OVER =
+  'cancel the run and start another, which finds your files as they are (see docs/operations/faults.md)'
 
 /** Paid-for results that could not be stored yet, by their run's location and then by key. */
 const unsaved = new Map<string, Map<string, string>>()
