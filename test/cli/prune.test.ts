@@ -84,26 +84,26 @@ describe('the choice', () => {
     needs: [],
     ...more,
   })
-  const going = (runs, runIds = []) =>
-    chooseRuns(runs, { runIds, endedBefore: new Date(5) }).going.map(({ uid }) => uid)
+  const removed = (runs, runIds = []) =>
+    chooseRuns(runs, { runIds, endedBefore: new Date(5) }).toRemove.map(({ uid }) => uid)
 
   test('takes old finished runs of this home, and those of others only by name', () => {
     const young = { endedAt: new Date(9) }
     const runs = [
       run('old'),
       run('young', young),
-      run('begun', { ...young, isCondemned: true }),
+      run('begun', { ...young, isPartlyRemoved: true }),
       run('theirs', { isOurs: false }),
-      run('unproved', { state: 'unproved' }),
+      run('unproved', { state: 'unknown' }),
     ]
-    expect(going(runs)).toEqual(['old', 'begun'])
-    expect(going(runs, ['theirs'])).toEqual(['theirs'])
-    expect(() => going(runs, ['old', 'unproved'])).toThrow('There is no run "unproved"')
+    expect(removed(runs)).toEqual(['old', 'begun'])
+    expect(removed(runs, ['theirs'])).toEqual(['theirs'])
+    expect(() => removed(runs, ['old', 'unproved'])).toThrow('There is no run "unproved"')
   })
 
   test('keeps all that a staying run needs, however far back', () => {
     const chain = [run('a'), run('b', { needs: ['a'] }), run('c', { needs: ['b'] })]
-    expect(going([...chain, run('d', { state: 'live', needs: ['b'] })])).toEqual(['c'])
+    expect(removed([...chain, run('d', { state: 'live', needs: ['b'] })])).toEqual(['c'])
   })
 })
 
@@ -151,7 +151,7 @@ test.concurrent(
 
     expect(await prune()).toMatchObject({
       removed: [],
-      kept: [{ runId: first.id, reason: `${second} goes on from it` }],
+      kept: [{ runId: first.id, reason: `${second} continues or forks it` }],
     })
     await expect(prune({ runIds: [first.id, second] })).rejects.toThrow(`Run ${second} is still live`)
     expect((await hive.run('Yes', { conversationId: 'chat' })).response).toBe('kept')

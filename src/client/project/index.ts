@@ -1,4 +1,4 @@
-/** Prepares a project's runs, and tidies its plan. Everything is checked first, so that bad input changes nothing. */
+/** Prepares project runs, abandons a plan and archives a phase. Input is checked before anything changes. */
 import { resolve } from 'node:path'
 import { checkShadow } from '../../adapters/checkpoints/index.js'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
@@ -36,8 +36,8 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
     ...settingsFor(config, job),
   }
   const input = parseInput(projectInputSchema, given, 'project')
-  const plans = action === 'plan' || (action === undefined && goal !== undefined)
-  const plan = plans || cluster ? undefined : await requireRunnablePlan(root)
+  const isPlanning = action === 'plan' || (action === undefined && goal !== undefined)
+  const plan = isPlanning || cluster ? undefined : await requireRunnablePlan(root)
 
   if (!cluster && (!plan || hasWork(plan, job))) {
     Object.assign(input, await requireSetup(context, input))
@@ -48,15 +48,15 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   return { kind: 'project', id, prefix: 'project', task, input, mayBeRefused: true }
 }
 
-/** The server is asked only where a run has ever claimed the folder. */
-async function idleCtx(context: ClientContext, root: string): Promise<Ctx> {
+/** Opens `.ctx/`, or throws if a live run holds the folder. Connects to Temporal only if the folder has a claim. */
+async function openUnclaimedCtx(context: ClientContext, root: string): Promise<Ctx> {
   await requireUnclaimed(context.store, root, (claim) => context.connected((server) => isLive(server, claim)))
   return openCtx(root)
 }
 
 /** The plan need not be valid, since its errors may be the reason to abandon it. */
 export async function abandonProject(context: ClientContext, workspace?: WorkspaceArgument): Promise<void> {
-  const ctx = await idleCtx(context, projectRoot(context, workspace))
+  const ctx = await openUnclaimedCtx(context, projectRoot(context, workspace))
   await ctx.changePlan(abandonPlan)
   await ctx.changeState({
     mode: 'idle',
@@ -73,6 +73,6 @@ export async function archiveProjectPhase(
 ): Promise<void> {
   const root = projectRoot(context, workspace)
   await requirePlan(root)
-  const ctx = await idleCtx(context, root)
+  const ctx = await openUnclaimedCtx(context, root)
   await ctx.changePlan((text) => archivePhase(text, phase))
 }

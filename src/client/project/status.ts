@@ -1,4 +1,4 @@
-/** Where a project stands, by its files alone. */
+/** A project's status, read from its files with no server. */
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { sectionText } from '../../domain/project/markdown.js'
 import { commandFor, waitsIn } from '../../domain/project/next-step.js'
@@ -12,20 +12,22 @@ import { requirePlan } from './read.js'
 const checkPassed = (report: string): boolean =>
   /^It exited with code (\d+)\.$/m.exec(sectionText(report, 'Check') ?? '')?.[1] === '0'
 
-async function unverifiedIn(ctx: Ctx, plan: ProjectPlan): Promise<string[]> {
+async function unverifiedSessions(ctx: Ctx, plan: ProjectPlan): Promise<string[]> {
   const keys: string[] = []
   for (const { key, status } of plan.sessions)
     if (status === 'completed' && !checkPassed((await ctx.readReport(key)) ?? '')) keys.push(key)
   return keys
 }
 
-const seemsOpen = (state: ProjectState): boolean => awaitsReview(state) || (state.mode ?? 'idle') !== 'idle'
+/** Only a guess, since the server is not asked. */
+const seemsToHaveOpenRun = (state: ProjectState): boolean =>
+  awaitsReview(state) || (state.mode ?? 'idle') !== 'idle'
 
-/** Sessions go by their labels. */
+/** The result names sessions by their labels, not their keys. */
 export async function projectStatus(root: string) {
   const plan = await requirePlan(root)
   const ctx = openCtx(root)
-  const [state, unverified] = await Promise.all([ctx.readState(), unverifiedIn(ctx, plan)])
+  const [state, unverified] = await Promise.all([ctx.readState(), unverifiedSessions(ctx, plan)])
   const label = (key: string) => labelOf(plan, key)
   const waitsFor = waitsIn(plan)
   return {
@@ -47,7 +49,7 @@ export async function projectStatus(root: string) {
     unverified: unverified.map(label),
     state,
     warnings: plan.warnings,
-    next: plan.status === 'active' && seemsOpen(state) ? commands.projectResume : commandFor(plan),
+    next: plan.status === 'active' && seemsToHaveOpenRun(state) ? commands.projectResume : commandFor(plan),
   }
 }
 export type ProjectStatus = Awaited<ReturnType<typeof projectStatus>>

@@ -1,16 +1,17 @@
-/** Decides which runs go. Pure. */
+/** Decides which runs to remove. Pure. */
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 
 export interface KnownRun {
   uid: string
   runId?: string
-  /** `unproved`: it has left data here, and may be live on another server. */
-  state: 'live' | 'finished' | 'unproved'
+  /** `unknown`: it has data in this store but is not this server's, so it may be live on another. */
+  state: 'live' | 'finished' | 'unknown'
   endedAt?: Date
-  /** False for the run of another home, on a server that is shared. */
+  /** False for a run on a shared server that has no data in this store. */
   isOurs: boolean
-  isCondemned: boolean
+  /** An earlier `prune` was killed while removing it. */
+  isPartlyRemoved: boolean
   /** The folders that it worked in. */
   folders: string[]
   /** The uids of the earlier runs that it may still read. */
@@ -18,7 +19,7 @@ export interface KnownRun {
 }
 
 export interface Selection {
-  /** With none, every run of this home. */
+  /** If empty, every run that `isOurs`. */
   runIds: string[]
   endedBefore?: Date
 }
@@ -39,26 +40,26 @@ function requireFinished(runId: string, runs: KnownRun[]): void {
 
 export function chooseRuns<Run extends KnownRun>(runs: Run[], { runIds, endedBefore }: Selection) {
   for (const runId of runIds) requireFinished(runId, runs)
-  const isAskedFor = ({ runId = '', isOurs }: Run) => (runIds.length > 0 ? runIds.includes(runId) : isOurs)
-  const isOld = ({ endedAt, isCondemned }: Run) =>
-    isCondemned || endedBefore === undefined || (endedAt !== undefined && endedAt <= endedBefore)
-  const going = new Map(
+  const isSelected = ({ runId = '', isOurs }: Run) => (runIds.length > 0 ? runIds.includes(runId) : isOurs)
+  const isOld = ({ endedAt, isPartlyRemoved }: Run) =>
+    isPartlyRemoved || endedBefore === undefined || (endedAt !== undefined && endedAt <= endedBefore)
+  const toRemove = new Map(
     runs
-      .filter((run) => run.state === 'finished' && isAskedFor(run) && isOld(run))
+      .filter((run) => run.state === 'finished' && isSelected(run) && isOld(run))
       .map((run) => [run.uid, run]),
   )
 
-  const needed: { run: Run; by: Run }[] = []
-  const staying = runs.filter(({ uid }) => !going.has(uid))
-  // The list grows as it is read, since a run that is needed has needs too.
-  for (const by of staying) {
-    for (const uid of by.needs) {
-      const run = going.get(uid)
+  const needed: { run: Run; neededBy: Run }[] = []
+  const toKeep = runs.filter(({ uid }) => !toRemove.has(uid))
+  // `toKeep` grows during this loop, so that indirect dependencies are kept too.
+  for (const neededBy of toKeep) {
+    for (const uid of neededBy.needs) {
+      const run = toRemove.get(uid)
       if (!run) continue
-      going.delete(uid)
-      staying.push(run)
-      needed.push({ run, by })
+      toRemove.delete(uid)
+      toKeep.push(run)
+      needed.push({ run, neededBy })
     }
   }
-  return { going: [...going.values()], staying, needed }
+  return { toRemove: [...toRemove.values()], toKeep, needed }
 }

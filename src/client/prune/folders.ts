@@ -1,4 +1,4 @@
-/** The folders under WAGGLE_HOME that runs share, and so go only with the last of them. */
+/** Folders under WAGGLE_HOME that several runs share. Each is removed with the last run that uses it. */
 import { lstat, readdir, realpath } from 'node:fs/promises'
 import { basename, dirname, join, sep } from 'node:path'
 import { unlessMissing } from '../../adapters/fs/atomic.js'
@@ -15,43 +15,46 @@ export async function filesAt(path: string): Promise<{ path: string; bytes: numb
   return (await Promise.all(names.map((name) => filesAt(join(path, name))))).flat()
 }
 
-/** The server lists a pruned run for a while yet. */
-const isGone = ({ state, hasData, origin, pointers }: SurveyedRun): boolean =>
+/** The server deletes in the background, so it may still list a run that was pruned. */
+const isPruned = ({ state, hasData, origin, pointers }: SurveyedRun): boolean =>
   state === 'finished' && !hasData && !origin && pointers.length === 0
 
-/** Of a run on another server, only a claim may tell where it works. */
-const uses = ({ folders, pointers }: SurveyedRun, root: string): boolean =>
+/** For a run on another server, a claim may be the only record of its folder. */
+const usesFolder = ({ folders, pointers }: SurveyedRun, root: string): boolean =>
   folders.some((folder) => (folder + sep).startsWith(root + sep)) ||
   pointers.some(({ key }) => key.startsWith(`claims/${hashOf(root)}`))
 
-/** A research folder or a project's plan goes on without any run. */
-const LASTING = /\/(state\/session\.json$|\.ctx\/)/
+/** Matches the files of research or a project, which are still useful once their runs are gone. */
+const RESEARCH_OR_PROJECT_FILE = /\/(state\/session\.json$|\.ctx\/)/
 
 export interface SharedFolders {
   temp: string[]
   scratch: { path: string; files: number }[]
-  /** Scratch workspaces that hold research or a project. */
-  lasting: string[]
+  /** Scratch workspaces to keep, since they hold research or a project. */
+  kept: string[]
 }
 
-export async function foldersLeftBy(
+export async function foldersUsedOnlyBy(
   run: SurveyedRun,
   others: SurveyedRun[],
   env: Env,
 ): Promise<SharedFolders> {
   const home = waggleHome(env)
   const scratchFolder = await unlessMissing(realpath(join(home, 'scratch')))
-  const roots = run.folders.filter((root) => !others.some((other) => !isGone(other) && uses(other, root)))
-  const left: SharedFolders = {
+  const roots = run.folders.filter(
+    (root) => !others.some((other) => !isPruned(other) && usesFolder(other, root)),
+  )
+  const folders: SharedFolders = {
     temp: roots.map((root) => join(home, 'tmp', hashOf(root, 16))),
     scratch: [],
-    lasting: [],
+    kept: [],
   }
   for (const root of roots) {
     if (dirname(root) !== scratchFolder || basename(root).startsWith('.')) continue
     const files = await filesAt(root)
-    if (files.some(({ path }) => LASTING.test(path.slice(root.length)))) left.lasting.push(root)
-    else left.scratch.push({ path: root, files: files.length })
+    if (files.some(({ path }) => RESEARCH_OR_PROJECT_FILE.test(path.slice(root.length))))
+      folders.kept.push(root)
+    else folders.scratch.push({ path: root, files: files.length })
   }
-  return left
+  return folders
 }

@@ -11,7 +11,7 @@ import type { Store } from '../../adapters/store/store.js'
 import { outputsFolder } from '../../adapters/workspace/folders.js'
 import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
 import { chooseRuns, type Selection } from './choose.js'
-import { filesAt, foldersLeftBy, type SharedFolders } from './folders.js'
+import { filesAt, foldersUsedOnlyBy, type SharedFolders } from './folders.js'
 import { namespaceIdOf, originEntry } from '../../temporal/origins.js'
 import { surveyRuns, type SurveyedRun } from './survey.js'
 import type { Server } from '../../temporal/index.js'
@@ -20,15 +20,15 @@ export interface Pruned {
   removed: {
     runId: string
     endedAt?: Date
-    /** With its children. 0 where the server had let them go already. */
+    /** Counts child workflows too. 0 if the server's retention had already deleted them. */
     workflows: number
     bytes: number
     scratch: SharedFolders['scratch']
   }[]
   kept: { runId: string; reason: string }[]
-  /** Scratch workspaces that outlast their runs. */
+  /** Scratch workspaces that were kept, since they hold research or a project. */
   keptFolders: string[]
-  /** How many runs have data here that this server cannot prove finished. */
+  /** How many runs have data in this store and may still be live on another server. */
   unproved: number
   /** Freed in the store and under WAGGLE_HOME. */
   bytes: number
@@ -38,7 +38,7 @@ const GRPC_NOT_FOUND = 5
 
 const IDS_PER_QUERY = 100
 
-/** The deepest come first, so that whatever a killed `prune` leaves can still be found from the root. */
+/** Deepest first: if `prune` is killed midway, the remaining workflows can still be found from the root. */
 async function descendantsOf(
   server: Server,
   parents: WorkflowExecutionInfo[],
@@ -72,19 +72,20 @@ async function removePath(path: string): Promise<void> {
   } catch (error) {
     throw new WaggleError(
       `${path} cannot be removed (${messageOf(error)}). Remove it yourself, then prune again.`,
+      { code: 'setup' },
     )
   }
 }
 
-/** Conversations come first, so that none leads to a run that is half gone. */
-function keysOf({ uid, runId = uid, pointers }: SurveyedRun, others: SurveyedRun[]): string[] {
-  // Runs that have had one id share their payloads.
+/** Claims and conversations come first, so that none points to a partly removed run. */
+function keysToRemove({ uid, runId = uid, pointers }: SurveyedRun, others: SurveyedRun[]): string[] {
+  // Runs that reused an id share one payloads folder.
   const payloads = payloadsFolder(runId)
   const isShared = others.some((other) => payloadsFolder(other.runId ?? other.uid) === payloads)
   return [...pointers.map(({ key }) => key), `runs/${uid}`, ...(isShared ? [] : [payloads])]
 }
 
-const pathsOf = ({ uid }: SurveyedRun, { temp, scratch }: SharedFolders, env: Env): string[] => [
+const pathsToRemove = ({ uid }: SurveyedRun, { temp, scratch }: SharedFolders, env: Env): string[] => [
   outputsFolder(env, uid),
   ...temp,
   ...scratch.map(({ path }) => path),
@@ -96,70 +97,75 @@ export async function prune(
   { dryRun = false, ...selection }: Selection & { dryRun?: boolean },
 ): Promise<Pruned> {
   const namespaceId = await namespaceIdOf(server)
-  const note = ({ uid, runId = uid, folders, endedAt = new Date() }: SurveyedRun, isCondemned: boolean) =>
+  const writeOrigin = (
+    { uid, runId = uid, folders, endedAt = new Date() }: SurveyedRun,
+    isPartlyRemoved: boolean,
+  ) =>
     originEntry(store, uid).write({
       uid,
       runId,
       namespaceId,
       workspace: folders[0],
       at: endedAt.toISOString(),
-      isCondemned,
+      isCondemned: isPartlyRemoved,
     })
 
   const runs = await surveyRuns(server, store, namespaceId)
-  const { going, staying, needed } = chooseRuns(runs, selection)
+  const { toRemove, toKeep, needed } = chooseRuns(runs, selection)
   const pruned: Pruned = {
     removed: [],
-    kept: needed.map(({ run, by }) => ({
+    kept: needed.map(({ run, neededBy }) => ({
       runId: run.runId ?? run.uid,
-      reason: `${by.runId ?? by.uid} goes on from it`,
+      reason: `${neededBy.runId ?? neededBy.uid} continues or forks it`,
     })),
     keptFolders: [],
-    unproved: runs.filter(({ state, hasData }) => state === 'unproved' && hasData).length,
+    unproved: runs.filter(({ state, hasData }) => state === 'unknown' && hasData).length,
     bytes: 0,
   }
 
-  const gone: string[] = []
-  going.sort((a, b) => Number(a.endedAt) - Number(b.endedAt))
-  for (let run = going.shift(); run; run = going.shift()) {
+  const removedUids: string[] = []
+  toRemove.sort((a, b) => Number(a.endedAt) - Number(b.endedAt))
+  for (let run = toRemove.shift(); run; run = toRemove.shift()) {
     const { uid, runId = uid, endedAt } = run
     const children = await descendantsOf(server, run.executions)
-    const family = [...children, ...run.executions]
+    const workflows = [...children, ...run.executions]
     if (children.some(({ status }) => status.name === 'RUNNING')) {
-      pruned.kept.push({ runId, reason: 'a part of it is still ending' })
-      staying.push(run)
+      pruned.kept.push({ runId, reason: 'one of its child workflows is still running' })
+      toKeep.push(run)
       continue
     }
-    const folders = await foldersLeftBy(run, [...staying, ...going], env)
-    const keys = keysOf(run, [...staying, ...going])
-    const paths = pathsOf(run, folders, env)
-    gone.push(uid)
-    const checkpoints = await Promise.all(run.folders.map((root) => checkpointsLeftBy(root, gone, env)))
+    const folders = await foldersUsedOnlyBy(run, [...toKeep, ...toRemove], env)
+    const keys = keysToRemove(run, [...toKeep, ...toRemove])
+    const paths = pathsToRemove(run, folders, env)
+    removedUids.push(uid)
+    const checkpoints = await Promise.all(
+      run.folders.map((root) => checkpointsLeftBy(root, removedUids, env)),
+    )
     const sizes = await Promise.all([
       ...keys.map((key) => store.blobs.measure(key)),
       ...[...paths, ...checkpoints.flat()].map(filesAt),
     ])
     const bytes = sizes.flat().reduce((sum, each) => sum + each.bytes, 0)
     if (!dryRun) {
-      // The note is written first and removed last, so the next `prune` finishes one that was killed.
-      await note(run, true)
+      // The origin record is written first and removed last, so the next `prune` can finish if this one is killed.
+      await writeOrigin(run, true)
       for (const key of keys) await store.blobs.remove(key)
       for (const path of paths) await removePath(path)
       for (const root of run.folders) await releaseCheckpoints(root, uid, env)
-      for (const workflow of family) await deleteWorkflow(server, workflow)
+      for (const workflow of workflows) await deleteWorkflow(server, workflow)
       const claims = run.pointers.filter(({ key }) => key.startsWith('claims/'))
-      // A bucket has no empty folders.
+      // Only a store on disk leaves empty folders behind.
       for (const path of claims.map(({ key }) => store.blobs.locate(key)).filter(isAbsolute))
         await rmdir(dirname(path)).catch(() => undefined)
       await originEntry(store, uid).remove()
     }
-    pruned.removed.push({ runId, endedAt, workflows: family.length, bytes, scratch: folders.scratch })
-    pruned.keptFolders.push(...folders.lasting)
+    pruned.removed.push({ runId, endedAt, workflows: workflows.length, bytes, scratch: folders.scratch })
+    pruned.keptFolders.push(...folders.kept)
     pruned.bytes += bytes
   }
 
-  // A run that another client started has no note yet, and the server will forget it in time.
-  const unnoted = staying.filter((run) => run.isOurs && run.executions.length > 0 && !run.origin)
-  if (!dryRun) for (const run of unnoted) await note(run, false)
+  // A run that another Temporal client started has no origin record. Write one before retention deletes the run.
+  const withoutOrigin = toKeep.filter((run) => run.isOurs && run.executions.length > 0 && !run.origin)
+  if (!dryRun) for (const run of withoutOrigin) await writeOrigin(run, false)
   return pruned
 }

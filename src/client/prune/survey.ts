@@ -1,4 +1,4 @@
-/** What this home and the server know of each run. Changes nothing. */
+/** Collects what the store and the server know about each run. Changes nothing. */
 import type { WorkflowExecutionInfo } from '@temporalio/client'
 import pLimit from 'p-limit'
 import { z } from 'zod'
@@ -11,7 +11,7 @@ import { originEntry, ORIGINS, type Origin } from '../../temporal/origins.js'
 import type { Server } from '../../temporal/index.js'
 import { isLive, listRoots } from '../../temporal/workflows.js'
 
-/** What a claim and a conversation have in common. */
+/** A store entry that points to a run: a claim on a folder, or a conversation. */
 const pointerSchema = z.object({
   runId: z.string(),
   uid: z.string(),
@@ -19,19 +19,19 @@ const pointerSchema = z.object({
 })
 type Pointer = z.infer<typeof pointerSchema> & { key: string }
 
-interface Traces {
+interface RunRecords {
   uid: string
   hasData: boolean
   origin?: Origin
   /** Claims and conversations that name it. */
   pointers: Pointer[]
-  /** The top-level workflow, with one for each time that it continued as new. */
+  /** The root workflow's executions. Each continue-as-new adds one. */
   executions: WorkflowExecutionInfo[]
 }
-export type SurveyedRun = KnownRun & Traces
+export type SurveyedRun = KnownRun & RunRecords
 
 const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi
-// A uid becomes a path, and anyone can write a memo.
+// A uid is used in paths, and any Temporal client can write a memo, so it is validated.
 const uidSchema = z.guid()
 
 async function readPointers(store: Store): Promise<Pointer[]> {
@@ -45,66 +45,68 @@ async function readPointers(store: Store): Promise<Pointer[]> {
   return pointers
 }
 
-async function findTraces(server: Server, store: Store): Promise<Traces[]> {
-  const found = new Map<string, Traces>()
-  const of = (uid: string): Traces => {
-    const traces = found.get(uid) ?? { uid, hasData: false, pointers: [], executions: [] }
-    found.set(uid, traces)
-    return traces
+async function findRecords(server: Server, store: Store): Promise<RunRecords[]> {
+  const found = new Map<string, RunRecords>()
+  const recordsOf = (uid: string): RunRecords => {
+    const records = found.get(uid) ?? { uid, hasData: false, pointers: [], executions: [] }
+    found.set(uid, records)
+    return records
   }
-  for (const uid of await store.blobs.list('runs')) of(uid).hasData = true
-  for (const uid of await store.blobs.list(ORIGINS)) of(uid).origin = await originEntry(store, uid).read()
-  for (const pointer of await readPointers(store)) of(pointer.uid).pointers.push(pointer)
+  for (const uid of await store.blobs.list('runs')) recordsOf(uid).hasData = true
+  for (const uid of await store.blobs.list(ORIGINS))
+    recordsOf(uid).origin = await originEntry(store, uid).read()
+  for (const pointer of await readPointers(store)) recordsOf(pointer.uid).pointers.push(pointer)
   for await (const execution of listRoots(server))
-    of(uidSchema.safeParse(execution.memo?.uid).data ?? execution.runId).executions.push(execution)
+    recordsOf(uidSchema.safeParse(execution.memo?.uid).data ?? execution.runId).executions.push(execution)
   return [...found.values()].filter(({ uid }) => uidSchema.safeParse(uid).success)
 }
 
-/** A run that continues or forks another names it in its input, whatever the field. */
+/** Finds the runs that this one continues or forks, by taking every UUID in its input. */
 async function uidsInInput(server: Server, store: Store, workflowId: string, hasData: boolean) {
   const input = await inputOf(server, store, workflowId).catch((error: unknown) => {
-    // A run of another store keeps a long input there, and needs nothing from this one.
+    // A large input that is in another store cannot be read here. Such a run needs nothing from this store.
     if (hasData || !(error instanceof StepError) || error.retry) throw error
     return ''
   })
   return JSON.stringify(input ?? '').match(UUID) ?? []
 }
 
-async function endOf(store: Store, { uid, executions, origin }: Traces): Promise<Date> {
-  const closings = executions.map(({ closeTime = new Date() }) => closeTime.getTime())
-  if (closings.length > 0) return new Date(Math.max(...closings))
+async function endTimeOf(store: Store, { uid, executions, origin }: RunRecords): Promise<Date> {
+  const closeTimes = executions.map(({ closeTime = new Date() }) => closeTime.getTime())
+  if (closeTimes.length > 0) return new Date(Math.max(...closeTimes))
   const lastStep = await store.blobs.measure(`runs/${uid}/steps`)
   return new Date(Math.max(lastStep.changedAt, origin ? Date.parse(origin.at) : 0))
 }
 
-async function judge(
+async function surveyRun(
   server: Server,
   store: Store,
   namespaceId: string | undefined,
-  traces: Traces,
+  records: RunRecords,
 ): Promise<SurveyedRun> {
-  const { uid, hasData, origin, pointers, executions } = traces
+  const { uid, hasData, origin, pointers, executions } = records
   const runId = executions[0]?.workflowId ?? origin?.runId ?? pointers[0]?.runId
-  const wasHere = executions.length > 0 || (namespaceId !== undefined && origin?.namespaceId === namespaceId)
-  // Lists lag, so the workflow itself is asked. One that has not yet set its memo shows only in the list.
+  const ranOnThisServer =
+    executions.length > 0 || (namespaceId !== undefined && origin?.namespaceId === namespaceId)
+  // Temporal's list lags, so describe the workflow too. One that has no memo yet is found only in the list.
   const isOpen =
     runId !== undefined &&
     ((await isLive(server, { runId, uid })) ||
       executions.some((each) => each.runId === uid && each.status.name === 'RUNNING'))
-  const state = isOpen ? 'live' : wasHere ? 'finished' : 'unproved'
+  const state = isOpen ? 'live' : ranOnThisServer ? 'finished' : 'unknown'
 
-  // A run copies the conversation as it starts. If it never did, the conversation goes on from the earlier run.
+  // A run copies the earlier transcript when it starts. Until it has, its conversation needs the earlier run.
   const continued = pointers.flatMap(({ continues }) => continues?.uid ?? [])
   const hasOwnCopy =
     state === 'finished' && continued.length > 0 && (await runData(store, uid).agent('main').read())
   const folders = [origin?.workspace, ...executions.map(({ memo }) => memo?.workspace)]
   return {
-    ...traces,
+    ...records,
     runId,
     state,
-    endedAt: state === 'finished' ? await endOf(store, traces) : undefined,
+    endedAt: state === 'finished' ? await endTimeOf(store, records) : undefined,
     isOurs: server.embedded || hasData || origin !== undefined || pointers.length > 0,
-    isCondemned: origin?.isCondemned === true,
+    isPartlyRemoved: origin?.isCondemned === true,
     folders: [...new Set(folders.filter((folder) => typeof folder === 'string'))],
     needs: [
       ...(hasOwnCopy ? [] : continued),
@@ -118,5 +120,7 @@ export async function surveyRuns(
   store: Store,
   namespaceId: string | undefined,
 ): Promise<SurveyedRun[]> {
-  return pLimit(8).map(await findTraces(server, store), (traces) => judge(server, store, namespaceId, traces))
+  return pLimit(8).map(await findRecords(server, store), (records) =>
+    surveyRun(server, store, namespaceId, records),
+  )
 }

@@ -1,4 +1,4 @@
-/** Prepares more work on the research in a folder: a signal to its open run, a resume of that, or a new run. */
+/** Continues the research in a folder: signals or resumes its open run, or else prepares a new run. */
 import { resolve } from 'node:path'
 import { inspectFolder, readFolder } from '../../adapters/research/folder.js'
 import { commands } from '../../domain/commands.js'
@@ -12,9 +12,9 @@ import { findRun, listRuns } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
-import { launchOf, loadBrief } from './launch.js'
+import { prepareLaunch, loadBrief } from './launch.js'
 import { realFolder } from './output-folder.js'
-import { addedSources, sourcesToSend } from './sources.js'
+import { addedSources, sourcesForCluster } from './sources.js'
 
 type Continuation = Launch | { resumes: string }
 
@@ -26,68 +26,71 @@ const signalFor = (additionalContext: string | undefined): Launch['signal'] =>
         payload: parseInput(continueResearchSchema, { additionalContext }, 'continuation'),
       }
 
-const takesOnlyContext = (runId: string) =>
-  new WaggleError(`Run ${runId} is still open, and takes only new context. Finish it first.`, {
+const stillOpenError = (runId: string) =>
+  new WaggleError(`Run ${runId} is still open, so only context can be added to it. Finish it first.`, {
     code: 'conflict',
     next: commands.resume(runId),
   })
 
-/** The folder is not here, so only the server can say which run has it open. */
+/** The folder is on another host, so its open run is looked up on the server. */
 async function prepareOnCluster(
   context: ClientContext,
   out: string,
-  addition: string | undefined,
+  extraContext: string | undefined,
   job: ResearchJob,
 ): Promise<Continuation> {
-  const signal = signalFor(addition)
-  const resolved = { brief: (await loadBrief(job.brief))?.written, out, sources: sourcesToSend(job) }
-  const launch = await launchOf(context, out, resolved, job)
-  const holder = (await context.connected((server) => listRuns(server, { openOnly: true }))).find(
+  const signal = signalFor(extraContext)
+  const resolved = { brief: (await loadBrief(job.brief))?.raw, out, sources: sourcesForCluster(job) }
+  const launch = await prepareLaunch(context, out, resolved, job)
+  const existing = (await context.connected((server) => listRuns(server, { openOnly: true }))).find(
     ({ kind, queue, workspace, host }) =>
       kind === 'research' &&
       queue === context.queue &&
       workspace === out &&
       (job.host ?? context.cluster?.host ?? host) === host,
   )
-  if (holder && (resolved.sources ?? resolved.brief ?? job.depth ?? job.planOnly))
-    throw takesOnlyContext(holder.runId)
-  if (signal) return { ...launch, signal, id: holder?.runId ?? job.id }
-  return holder ? { resumes: holder.runId } : launch
+  if (existing && (resolved.sources ?? resolved.brief ?? job.depth ?? job.planOnly))
+    throw stillOpenError(existing.runId)
+  if (signal) return { ...launch, signal, id: existing?.runId ?? job.id }
+  return existing ? { resumes: existing.runId } : launch
 }
 
 export async function prepareContinuation(
   context: ClientContext,
   dir: string,
-  addition: string | undefined,
+  extraContext: string | undefined,
   job: ResearchJob,
 ): Promise<Continuation> {
-  if (context.cluster) return prepareOnCluster(context, resolve(dir), addition, job)
+  if (context.cluster) return prepareOnCluster(context, resolve(dir), extraContext, job)
   const out = realFolder(dir)
   const folder = await inspectFolder(out)
   if (folder.kind !== 'research')
     throw new WaggleError(
       `${out} holds no research to continue: state/session.json is missing or damaged. Name the folder of earlier research.`,
     )
-  const signal = signalFor(addition)
+  const signal = signalFor(extraContext)
   const { ledger, edit } = await readFolder(out)
-  const brief = (await loadBrief(job.brief))?.written
+  const brief = (await loadBrief(job.brief))?.raw
   const sources = await addedSources(job, out, context.env)
-  const launch = await launchOf(context, oneLine(folder.query, 300), { brief, out, sources }, job)
+  const launch = await prepareLaunch(context, oneLine(folder.query, 300), { brief, out, sources }, job)
 
-  const holder = await context.connected((server) => findRun(server, job.id ?? folder.sessionId))
+  const existing = await context.connected((server) => findRun(server, job.id ?? folder.sessionId))
   // A folder that was copied or moved still names the run of the original.
-  const isOwn = !holder || (holder.kind === 'research' && holder.workspace === out)
-  const id = job.id ?? (isOwn ? folder.sessionId : undefined)
-  if (holder?.open && isOwn) {
-    if (sources || brief || job.depth !== undefined || job.planOnly) throw takesOnlyContext(holder.runId)
-    await requireResumable(context, holder.runId, settingsOf(job))
-    if (!signal) return { resumes: holder.runId }
+  const belongsToFolder = !existing || (existing.kind === 'research' && existing.workspace === out)
+  const id = job.id ?? (belongsToFolder ? folder.sessionId : undefined)
+  if (existing?.open && belongsToFolder) {
+    if (sources || brief || job.depth !== undefined || job.planOnly) throw stillOpenError(existing.runId)
+    await requireResumable(context, existing.runId, settingsOf(job))
+    if (!signal) return { resumes: existing.runId }
   }
-  if (folder.phase === 'complete' && !(signal ?? brief ?? edit ?? ledger.waiting[0] ?? continuationRequest(ledger)))
+  if (
+    folder.phase === 'complete' &&
+    !(signal ?? brief ?? edit ?? ledger.waiting[0] ?? continuationRequest(ledger))
+  )
     throw new WaggleError(`The research in ${out} is finished. Say what to add.`, {
       next: `${commands.continueResearch(out)} "more context"`,
     })
-  // An id that was asked for and belongs to another open run must be refused, not signalled.
-  const isTaken = holder?.open && !isOwn && id !== undefined
+  // If the caller's id belongs to an unrelated open run, send no signal, so that the start fails as a conflict.
+  const isTaken = existing?.open && !belongsToFolder && id !== undefined
   return { ...launch, id, signal: isTaken ? undefined : signal }
 }

@@ -9,9 +9,9 @@ import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
 import { prepareContinuation } from './continuation.js'
-import { launchOf, loadBrief } from './launch.js'
+import { prepareLaunch, loadBrief } from './launch.js'
 import { defaultFolder, makeFolder, realFolder, requireNoResearch, uniqueFolder } from './output-folder.js'
-import { namesPlaces, newSources, sourcesToSend } from './sources.js'
+import { hasLocations, newSources, sourcesForCluster } from './sources.js'
 
 export const nothingToResearch = () =>
   new WaggleError('There is nothing to research. Give a question or a brief.')
@@ -28,14 +28,14 @@ export async function prepareResearch(
     if (job.out === undefined) throw nothingToResearch()
     return prepareContinuation(context, job.out, undefined, job)
   }
-  const subject = { question, brief: brief?.written }
+  const subject = { question, brief: brief?.raw }
   const title = redactor(env)(task)
 
   if (cluster) {
     const out = resolve(job.out ?? uniqueFolder(rootOf(workspace), title))
-    const sources = sourcesToSend(job)
-    const launch = await launchOf(context, task, { ...subject, out, sources }, job)
-    if (sources && (sources.search || namesPlaces(sources))) return launch
+    const sources = sourcesForCluster(job)
+    const launch = await prepareLaunch(context, task, { ...subject, out, sources }, job)
+    if (sources && (sources.search || hasLocations(sources))) return launch
     throw new WaggleError(
       'Research on a cluster needs a source. Give --sources, or --search with a service that its workers have.',
     )
@@ -50,8 +50,8 @@ export async function prepareResearch(
   if (continues && (await inspectFolder(out)).kind === 'research')
     return prepareContinuation(context, out, undefined, job)
 
-  // Reading sources can take a while, so all that is quick to check comes before it.
-  const launch = await launchOf(context, task, { ...subject, out }, job)
+  // Reading sources can be slow, so the quick checks come first.
+  const launch = await prepareLaunch(context, task, { ...subject, out }, job)
   if (!numbered) await requireNoResearch(out, brief?.parsed)
   const sources = await newSources(job, out, env)
   const { folder, remove } = await makeFolder(out, numbered)

@@ -1,4 +1,4 @@
-/** What new research and a continuation share. */
+/** Preparation that new research and a continuation have in common. */
 import { resolve } from 'node:path'
 import { readTextFile } from '../../adapters/fs/encoding.js'
 import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
@@ -13,16 +13,16 @@ import { requireSetup, type Launch } from '../start/launch.js'
 
 export async function loadBrief(given: ResearchJob['brief']) {
   if (given === undefined) return undefined
-  if (typeof given !== 'string') return { written: given, parsed: parseBrief(given) }
+  if (typeof given !== 'string') return { raw: given, parsed: parseBrief(given) }
   const text = await readTextFile(given).catch((error: unknown) => {
     throw new WaggleError(`The brief ${given} cannot be read (${messageOf(error)}). Name a JSON file.`)
   })
   if (text === undefined) throw new WaggleError(`There is no brief ${resolve(given)}. Name a JSON file.`)
-  const written = readJson(text, `brief ${given}`)
-  return { written, parsed: parseBrief(written, `brief ${given}`) }
+  const raw = readJson(text, `brief ${given}`)
+  return { raw, parsed: parseBrief(raw, `brief ${given}`) }
 }
 
-export async function launchOf(
+export async function prepareLaunch(
   context: ClientContext,
   task: string,
   resolved: { question?: string; brief?: unknown; out: string; sources?: SourceConfig },

@@ -24,7 +24,7 @@ function slugOf(question: string): string {
     .replace(/-[^-]*$/, '')
 }
 
-/** The path with links followed, as far as it exists: one folder has one name, and so one claim. */
+/** Resolves symlinks in the part of the path that exists, so that two spellings of a folder share one claim. */
 export function realFolder(given: string): string {
   if (given.trim() === '') throw new WaggleError('The name of the research folder is empty. Give a path.')
   const path = resolve(given)
@@ -37,7 +37,7 @@ export function realFolder(given: string): string {
 export const defaultFolder = (root: string, question: string): string =>
   join(realFolder(join(root, 'research')), slugOf(question))
 
-/** For another host, where no number can be taken by making the folder. */
+/** For a cluster. The folder is on another host, so a random suffix replaces the numbering of `makeNumbered`. */
 export const uniqueFolder = (root: string, question: string): string =>
   join(root, 'research', `${slugOf(question)}-${randomBytes(3).toString('hex')}`)
 
@@ -54,7 +54,7 @@ export async function requireNoResearch(out: string, brief?: Brief): Promise<voi
     )
 }
 
-/** Making the folder is what takes its name, so two runs that start together get two folders. */
+/** `mkdir` reserves the name atomically, so two runs that start together get different folders. */
 async function makeNumbered(base: string): Promise<string> {
   for (let number = 1; ; number++) {
     const folder = number === 1 ? base : `${base}-${number}`
@@ -67,23 +67,27 @@ async function makeNumbered(base: string): Promise<string> {
   }
 }
 
-async function make(out: string, numbered: boolean): Promise<{ folder: string; firstMade?: string }> {
+async function createFolders(
+  out: string,
+  numbered: boolean,
+): Promise<{ folder: string; firstCreated?: string }> {
   try {
-    const firstMade = await mkdir(numbered ? dirname(out) : out, { recursive: true })
-    if (!numbered) return { folder: out, firstMade }
+    const firstCreated = await mkdir(numbered ? dirname(out) : out, { recursive: true })
+    if (!numbered) return { folder: out, firstCreated }
     const folder = await makeNumbered(out)
-    return { folder, firstMade: firstMade ?? folder }
+    return { folder, firstCreated: firstCreated ?? folder }
   } catch (error) {
     throw new WaggleError(`The folder ${out} cannot be made (${messageOf(error)}). Choose another --out.`)
   }
 }
 
-/** Makes the folder. `remove` takes away what was made, as far as it is still empty. */
+/** Makes the folder. `remove` deletes the folders that this call created, if they are still empty. */
 export async function makeFolder(out: string, numbered: boolean) {
-  const { folder, firstMade } = await make(out, numbered)
+  const { folder, firstCreated } = await createFolders(out, numbered)
   const remove = async () => {
-    if (firstMade === undefined) return
-    for (let at = folder; at.startsWith(firstMade); at = dirname(at)) await rmdir(at).catch(() => undefined)
+    if (firstCreated === undefined) return
+    for (let at = folder; at.startsWith(firstCreated); at = dirname(at))
+      await rmdir(at).catch(() => undefined)
   }
   return { folder, remove }
 }

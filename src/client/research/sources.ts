@@ -1,4 +1,4 @@
-/** Turns the sources that a person names into those that a run records, and checks that research can use them. */
+/** Parses the source options into the config that a run records, and checks that the sources can be used. */
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import {
@@ -13,43 +13,49 @@ import { parseInput, WaggleError } from '../../domain/errors.js'
 import { sourceConfigSchema, type Gap, type SourceConfig } from '../../domain/research/sources.js'
 import type { SourceOptions } from '../start/jobs.js'
 
-const wordsSchema = z.array(z.string(), 'must be a list of paths or URLs').default([])
-const PLACES = ['paths', 'urls', 'apis', 'databases'] as const
-const GAPS_NAMED = 3
+const sourceListSchema = z.array(z.string(), 'must be a list of paths or URLs').default([])
+const LOCATION_KINDS = ['paths', 'urls', 'apis', 'databases'] as const
+const MAX_GAPS_LISTED = 3
 
-function placesIn(sources: unknown): Partial<SourceConfig> {
+function parseLocations(sources: unknown): Partial<SourceConfig> {
   if (typeof sources === 'object' && sources !== null && !Array.isArray(sources)) {
     const given = parseInput(sourceConfigSchema, sources, 'sources')
     return { ...given, paths: given.paths.map((path) => resolve(path)) }
   }
-  const named = parseInput(wordsSchema, sources, 'sources').map((word) => classifySource(word, process.cwd()))
-  const all = (kind: (typeof PLACES)[number]) => [...new Set(named.flatMap((source) => source[kind] ?? []))]
-  return Object.fromEntries(PLACES.map((kind) => [kind, all(kind)]))
+  const named = parseInput(sourceListSchema, sources, 'sources').map((source) =>
+    classifySource(source, process.cwd()),
+  )
+  const all = (kind: (typeof LOCATION_KINDS)[number]) => [
+    ...new Set(named.flatMap((source) => source[kind] ?? [])),
+  ]
+  return Object.fromEntries(LOCATION_KINDS.map((kind) => [kind, all(kind)]))
 }
 
-function configOf({ sources, search, includeDomains, excludeDomains }: SourceOptions): SourceConfig {
-  const places = placesIn(sources)
+function parseSourceConfig({ sources, search, includeDomains, excludeDomains }: SourceOptions): SourceConfig {
+  const locations = parseLocations(sources)
   const config = {
-    ...places,
-    search: search ?? places.search,
-    includeDomains: includeDomains ?? places.includeDomains,
-    excludeDomains: excludeDomains ?? places.excludeDomains,
+    ...locations,
+    search: search ?? locations.search,
+    includeDomains: includeDomains ?? locations.includeDomains,
+    excludeDomains: excludeDomains ?? locations.excludeDomains,
   }
   return parseInput(sourceConfigSchema, config, 'sources')
 }
 
 /** Whether any file, URL or database is named. */
-export const namesPlaces = (config: SourceConfig): boolean => PLACES.some((kind) => config[kind].length > 0)
+export const hasLocations = (config: SourceConfig): boolean =>
+  LOCATION_KINDS.some((kind) => config[kind].length > 0)
 
 function noUsableSource(gaps: Gap[]): WaggleError {
-  const named = gaps.slice(0, GAPS_NAMED).map(({ subject, reason }) => `${subject}: ${reason}`)
-  const more = gaps.length > GAPS_NAMED ? [`${gaps.length - GAPS_NAMED} more are no better.`] : []
+  const named = gaps.slice(0, MAX_GAPS_LISTED).map(({ subject, reason }) => `${subject}: ${reason}`)
+  const more =
+    gaps.length > MAX_GAPS_LISTED ? [`${gaps.length - MAX_GAPS_LISTED} more cannot be used either.`] : []
   return new WaggleError(
     ['No source can be used.', ...named, ...more, 'Name another with --sources.'].join(' '),
   )
 }
 
-/** Reads only as far as the first good file. The run itself names those that it skips. */
+/** Stops at the first readable file. The run itself reports the files that it skips. */
 async function requireUsable(
   { paths, urls, apis, databases, search }: SourceConfig,
   out: string,
@@ -66,8 +72,8 @@ async function requireUsable(
 
 /** The web is searched only when that is asked for, or when nothing else is named. */
 export async function newSources(options: SourceOptions, out: string, env: Env): Promise<SourceConfig> {
-  const config = configOf(options)
-  if (!namesPlaces(config)) {
+  const config = parseSourceConfig(options)
+  if (!hasLocations(config)) {
     config.search ??= defaultSearch(env)
     if (!config.search)
       throw new WaggleError(
@@ -81,9 +87,9 @@ export async function newSources(options: SourceOptions, out: string, env: Env):
   return config
 }
 
-/** For a cluster, whose hosts check the rest. What must not reach history is refused here. */
-export function sourcesToSend(options: SourceOptions): SourceConfig | undefined {
-  const config = configOf(options)
+/** Checks only for secrets, which must not reach Temporal's history. The cluster's host checks the rest. */
+export function sourcesForCluster(options: SourceOptions): SourceConfig | undefined {
+  const config = parseSourceConfig(options)
   refuseSecrets(config)
   return Object.values(config).flat().some(Boolean) ? config : undefined
 }
@@ -94,9 +100,9 @@ export async function addedSources(
   out: string,
   env: Env,
 ): Promise<SourceConfig | undefined> {
-  const config = configOf(options)
+  const config = parseSourceConfig(options)
   if (!Object.values(config).flat().some(Boolean)) return undefined
   await checkSources(config, env)
-  if (namesPlaces(config)) await requireUsable(config, out)
+  if (hasLocations(config)) await requireUsable(config, out)
   return config
 }

@@ -1,4 +1,4 @@
-/** Takes a run's folder to another step, or back to before the last rewind. */
+/** Restores a run's files to a given step, or undoes the last rewind. */
 import { randomUUID } from 'node:crypto'
 import type { Change, TreeDiff } from '../../adapters/checkpoints/index.js'
 import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-records.js'
@@ -8,10 +8,10 @@ import { WaggleError } from '../../domain/errors.js'
 import { rewindWarnings, changesToApply, treeChangesOf } from '../../domain/rewind/timeline.js'
 import { oneLine } from '../../domain/text.js'
 import type { RunHistory } from './history.js'
-import { moveRows, sessionNotices } from './sessions.js'
+import { updateSessionRows, sessionNotices } from './sessions.js'
 
 export type ClashChoice = 'keep' | 'restore'
-/** A function is asked for each file. With no choice for one, nothing changes. */
+/** A function is called for each clashing file. If it returns undefined for any, no file is changed. */
 export type OnClash =
   ClashChoice | ((path: string) => ClashChoice | undefined | Promise<ClashChoice | undefined>)
 
@@ -22,29 +22,29 @@ export interface Rewound {
   /** The step that the files are at. */
   step: number
   files: Change[]
-  /** The files in which your changes and the run's cannot be taken apart. */
+  /** The files in which your changes overlap the run's. */
   clashes: string[]
   notices: string[]
   /** The command that undoes this rewind. */
   undo?: string
 }
 
-const IGNORED = 'Ignored files, and whatever commands did outside the folder, are not restored.'
+const NOT_RESTORED_NOTICE = 'Ignored files, and whatever commands did outside the folder, are not restored.'
 
-const stepOf = (stack: Rewind[], { steps }: RunHistory): number => stack.at(-1)?.to ?? steps.length
+const currentStep = (stack: Rewind[], { steps }: RunHistory): number => stack.at(-1)?.to ?? steps.length
 
-/** The rewinds that stand, once the last one is finished or forgotten. It may have been killed. */
-async function settledStack(store: Store, history: RunHistory): Promise<Rewind[]> {
+/** Commits the pending rewind if its files were applied, or else drops it. Returns the rewinds in effect. */
+async function resolvePendingRewind(store: Store, history: RunHistory): Promise<Rewind[]> {
   const { rewinds } = rewindRecords(store, history.uid)
   const { stack, pending } = (await rewinds.read()) ?? { stack: [] }
   if (!pending) return stack
-  const settled = (await history.shadow.wasApplied(pending.id)) ? pending.stack : stack
-  await moveRows(history, { from: stepOf(stack, history), to: stepOf(settled, history) })
-  await rewinds.write({ stack: settled })
-  return settled
+  const current = (await history.shadow.wasApplied(pending.id)) ? pending.stack : stack
+  await updateSessionRows(history, { from: currentStep(stack, history), to: currentStep(current, history) })
+  await rewinds.write({ stack: current })
+  return current
 }
 
-/** A call that was killed, and never resumed, has no snapshot of its end. The folder as it is now stands in. */
+/** A tool call that was killed and never resumed has no closing snapshot, so take one of the folder now. */
 async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory): Promise<void> {
   for (const checkpoint of checkpoints) {
     const open = checkpoint.spans.find(({ after }) => !after)
@@ -55,7 +55,7 @@ async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory
   }
 }
 
-/** Undefined where a clash is left open. */
+/** The clashing files to overwrite, or undefined if one of them has no choice. */
 async function chooseRestored(
   clashes: string[],
   onClash: OnClash | undefined,
@@ -69,7 +69,7 @@ async function chooseRestored(
   return restored
 }
 
-async function move(
+async function restore(
   store: Store,
   history: RunHistory,
   target: number | 'undo',
@@ -77,11 +77,11 @@ async function move(
 ): Promise<Rewound> {
   const { view, uid, shadow, checkpoints } = history
   const { runId } = view
-  const stack = await settledStack(store, history)
+  const stack = await resolvePendingRewind(store, history)
   const undone = target === 'undo' ? stack.at(-1) : undefined
   const to = target === 'undo' ? undone?.from : target
   if (to === undefined) throw new WaggleError(`Run ${runId} has no rewind to undo.`)
-  const range = { from: stepOf(stack, history), to }
+  const range = { from: currentStep(stack, history), to }
   const unchanged = { runId, step: range.from, files: [], clashes: [] }
   if (range.from === to)
     return { ...unchanged, status: 'complete', notices: [`The files were at step ${to} already.`] }
@@ -102,11 +102,11 @@ async function move(
     stack: undone ? stack.slice(0, -1) : [...stack, { ...range, before, after }],
   }
   await rewindRecords(store, uid).rewinds.write({ stack, pending })
-  const { clashes: inTheWay } = await shadow.apply({ id: pending.id, from: before, to: after })
-  await settledStack(store, history)
-  if (inTheWay.length > 0) {
+  const { clashes: blocked } = await shadow.apply({ id: pending.id, from: before, to: after })
+  await resolvePendingRewind(store, history)
+  if (blocked.length > 0) {
     throw new WaggleError(
-      `Nothing was changed, since ${oneLine(inTheWay.join(', '), 300)} changed just now, or has ignored files in its way. Move those away, and try again.`,
+      `Nothing was changed, since ${oneLine(blocked.join(', '), 300)} was edited during the rewind, or ignored files block its path. Move those away, and try again.`,
       { code: 'conflict' },
     )
   }
@@ -116,10 +116,10 @@ async function move(
     step: to,
     files: await shadow.changes(before, after),
     clashes,
-    notices: [...warnings, ...sessionNotices(history, range), ...(undone ? [] : [IGNORED])],
+    notices: [...warnings, ...sessionNotices(history, range), ...(undone ? [] : [NOT_RESTORED_NOTICE])],
     undo: undone ? undefined : commands.undoRewind(runId),
   }
 }
 
-export const moveFiles: typeof move = (store, history, target, onClash) =>
-  history.shadow.withLock('rewind', () => move(store, history, target, onClash))
+export const restoreFiles: typeof restore = (store, history, target, onClash) =>
+  history.shadow.withLock('rewind', () => restore(store, history, target, onClash))

@@ -1,4 +1,4 @@
-/** Prepares a new run that goes on from a step of an earlier one. It changes nothing. */
+/** Prepares a new run that continues from a step of an earlier one. It changes nothing. */
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { readChain, readTranscript } from '../../adapters/store/transcripts.js'
@@ -17,24 +17,24 @@ import { runIdFor } from '../start/preflight.js'
 import type { RunHistory } from './history.js'
 import { lacking } from '../../worker/toolbox.js'
 
-const topOf = (agent: string): string => agent.split('/')[0] ?? agent
+const topLevelAgent = (agent: string): string => agent.split('/')[0] ?? agent
 
-async function startedWith(context: ClientContext, workflowId: string): Promise<AgentRunInput> {
+async function originalInput(context: ClientContext, workflowId: string): Promise<AgentRunInput> {
   const input = await context.connected((server) => inputOf(server, context.store, workflowId))
   return agentRunInputSchema.parse(input)
 }
 
-/** Where the top-level agent stood after a step, which may be one of its sub-agents'. */
+/** The top-level agent's state after step `to`. That step may belong to one of its sub-agents. */
 async function agentStateAt({ store }: ClientContext, { view, uid, steps }: RunHistory, to: number) {
   const data = runData(store, uid)
-  const agent = topOf(steps[Math.max(to - 1, 0)]?.agent ?? '')
-  const taken = steps.slice(0, to).filter((step) => step.agent === agent)
+  const agent = topLevelAgent(steps[Math.max(to - 1, 0)]?.agent ?? '')
+  const keptSteps = steps.slice(0, to).filter((step) => step.agent === agent)
   const chain = await readChain(data, (await data.agent(agent).read())?.head)
   const turns = chain.flatMap(({ head, node }, index) =>
     node.kind === 'turn' ? [{ ...node, head, next: chain[index + 1]?.node }] : [],
   )
-  const past = turns.filter((turn) => taken.some(({ at }) => at === turn.at))
-  const last = past.at(-1)
+  const keptTurns = turns.filter((turn) => keptSteps.some(({ at }) => at === turn.at))
+  const last = keptTurns.at(-1)
   const turn = last ?? turns[0]
   if (!turn) throw new WaggleError(`Run ${view.runId} has no step to fork from. Start a new run.`)
 
@@ -43,18 +43,22 @@ async function agentStateAt({ store }: ClientContext, { view, uid, steps }: RunH
   const thread: Thread = last
     ? { head: last.head, inbox: resultsAsOf(callsOf(last.reply.parts), nextInbox, subAgentsFinished) }
     : { head: turn.parent, inbox: turn.inbox }
-  // Damaged data must refuse the fork now, and not park it once the files are restored.
+  // Read the stored data now, so that damage is reported before any file is restored.
   await Promise.all([readTranscript(data, thread.head), data.spec(agent).require()])
 
   let draftAt: string | undefined
-  for (const { head } of past.toReversed())
+  for (const { head } of keptTurns.toReversed())
     draftAt ??= (await rewindRecords(store, uid).draft(head).read()) === undefined ? undefined : head
-  return { agent, thread, model: turn.model, draftAt, calls: taken.flatMap(({ calls }) => calls) }
+  return { agent, thread, model: turn.model, draftAt, calls: keptSteps.flatMap(({ calls }) => calls) }
 }
 
-async function requireFreeId(context: ClientContext, id: string | undefined, forked: string): Promise<void> {
+async function requireFreeId(
+  context: ClientContext,
+  id: string | undefined,
+  originalId: string,
+): Promise<void> {
   if (id === undefined) return
-  if (runIdFor(id, '') === forked || (await context.connected((server) => findRun(server, id)))?.open)
+  if (runIdFor(id, '') === originalId || (await context.connected((server) => findRun(server, id)))?.open)
     throw new WaggleError(`The id ${id} is in use. Give the fork another.`, { code: 'conflict' })
 }
 
@@ -66,7 +70,7 @@ export async function prepareFork(
   const { view, uid, root } = history
   if (view.kind === 'project') {
     throw new WaggleError(
-      `Run ${view.runId} is a project's, which cannot be forked. Rewind it with no instruction, edit the briefs, and run the project again.`,
+      `Run ${view.runId} is a project run, which cannot be forked. Rewind it with no instruction, edit the briefs, and run the project again.`,
     )
   }
   const missing = lacking(view.needs && { ...view.needs, models: [] }, context.toolbox)
@@ -77,7 +81,7 @@ export async function prepareFork(
     )
   }
   await requireFreeId(context, id, view.runId)
-  const input = await startedWith(context, view.runId)
+  const input = await originalInput(context, view.runId)
   const { agent, thread, model, draftAt, calls } = await agentStateAt(context, history, to)
   // The agents of plan-and-execute are named after their modes, so a fork of its planning only plans.
   const mode = view.kind === 'planAndExecute' ? modeSchema.parse(agent) : input.mode

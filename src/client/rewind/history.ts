@@ -24,7 +24,7 @@ export interface RunDiff {
   runId: string
   files: Change[]
   patch: string
-  /** What the patch may lack, or hold too much of. */
+  /** Warnings that the patch may miss changes, or include some that are not the run's. */
   notices: string[]
 }
 
@@ -44,11 +44,13 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
       { code: 'setup' },
     )
   const records = rewindRecords(store, uid)
-  const [stored, fault] = await Promise.all([records.checkpoints(), records.fault.read()])
-  if (fault !== undefined && stored.length === 0)
-    throw new WaggleError(`Run ${runId} has no checkpoints, since none could be made: ${fault}`)
+  const [stored, problem] = await Promise.all([records.checkpoints(), records.fault.read()])
+  if (problem !== undefined && stored.length === 0)
+    throw new WaggleError(`Run ${runId} has no checkpoints, since none could be made: ${problem}`, {
+      code: 'setup',
+    })
 
-  // Read after the checkpoints, so that each of a live run's has its step.
+  // Read the steps after the checkpoints, so that every checkpoint finds its step even while the run is live.
   const steps = await readSteps(store, view)
   const checkpoints: NumberedCheckpoint[] = []
   for (const checkpoint of stored) {
@@ -58,7 +60,7 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
     )
     checkpoints.push({ ...checkpoint, step: index + 1 })
   }
-  const notices = fault === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${fault}`]
+  const notices = problem === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${problem}`]
   return { view, uid, root, steps, checkpoints, shadow: await openShadow(root, env), notices }
 }
 

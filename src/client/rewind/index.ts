@@ -1,4 +1,4 @@
-/** Rewinds and forks runs. All that could refuse is checked before the first file changes. */
+/** Rewinds and forks runs. Every check runs before the first file changes. */
 import { z } from 'zod'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
@@ -10,7 +10,7 @@ import type { ClientContext } from '../context.js'
 import { readRun } from '../runs/view.js'
 import { startAndWait } from '../start/start-run.js'
 import type { RewindOptions, RewindResult, UndoRewindOptions } from './options.js'
-import { moveFiles, type Rewound } from './files.js'
+import { restoreFiles, type Rewound } from './files.js'
 import { prepareFork } from './fork.js'
 import { readHistory, type RunHistory } from './history.js'
 import { isLive } from '../../temporal/workflows.js'
@@ -25,7 +25,7 @@ const undoSchema = z.object({
 })
 const rewindSchema = undoSchema.extend({ to: z.int().min(0), instruction: personText.optional() })
 
-async function idleHistory(context: ClientContext, runId: string): Promise<RunHistory> {
+async function requireRewindable(context: ClientContext, runId: string): Promise<RunHistory> {
   return context.connected(async (server) => {
     const view = await readRun(server, runId)
     if (view.open && view.kind !== 'research')
@@ -46,7 +46,7 @@ export async function rewindRun(
   options: RewindOptions,
 ): Promise<RewindResult> {
   const { to, instruction } = parseInput(rewindSchema, options, 'rewind')
-  const history = await idleHistory(context, runId)
+  const history = await requireRewindable(context, runId)
   if (to > history.steps.length) {
     throw new WaggleError(
       `Run ${runId} has ${count(history.steps.length, 'step')}, so there is no step ${to}. Name one of its steps.`,
@@ -57,7 +57,7 @@ export async function rewindRun(
     instruction === undefined
       ? undefined
       : await prepareFork(context, history, { ...settingsOf(options), to, instruction, id: options.id })
-  const rewound = await moveFiles(context.store, history, to, options.onClash)
+  const rewound = await restoreFiles(context.store, history, to, options.onClash)
   if (!fork || rewound.status !== 'complete') return rewound
   options.onFork?.(rewound)
   return { ...rewound, fork: await startAndWait(context, fork, options) }
@@ -69,5 +69,5 @@ export async function undoRewind(
   options: UndoRewindOptions,
 ): Promise<Rewound> {
   parseInput(undoSchema, options, 'undo')
-  return moveFiles(context.store, await idleHistory(context, runId), 'undo', options.onClash)
+  return restoreFiles(context.store, await requireRewindable(context, runId), 'undo', options.onClash)
 }

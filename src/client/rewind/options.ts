@@ -8,7 +8,7 @@ export interface UndoRewindOptions {
   onClash?: OnClash
 }
 
-/** The settings and the follower are the fork's. */
+/** The `Settings` and `Follower` options apply only to a fork. */
 export interface RewindOptions extends UndoRewindOptions, Follower, Settings {
   /** The last step to keep. 0 is before the run. */
   to: number

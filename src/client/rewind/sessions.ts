@@ -1,4 +1,4 @@
-/** A session whose landing is rewound is to be done again, so its row follows its files. */
+/** Keeps `.ctx/plan.md` in step with a rewind: a session whose merged work is taken back becomes pending again. */
 import { openCtx } from '../../adapters/project/ctx.js'
 import { updateReportStatus, setRows } from '../../adapters/project/rows.js'
 import { readPlan, setSessionStatus } from '../../domain/project/plan/index.js'
@@ -6,20 +6,20 @@ import { findSession } from '../../domain/project/session/rows.js'
 import { crossesStep, type RewindRange, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import type { RunHistory } from './history.js'
 
-const landingsOn = ({ checkpoints }: RunHistory, range: RewindRange): NumberedCheckpoint[] =>
+const landingsIn = ({ checkpoints }: RunHistory, range: RewindRange): NumberedCheckpoint[] =>
   checkpoints.filter(({ call, step }) => call === 'landing' && crossesStep(range, step))
 
-const statusesOf = ({ from, to }: RewindRange) =>
+const statusChange = ({ from, to }: RewindRange) =>
   to < from
     ? ({ old: 'completed', status: 'pending' } as const)
     : ({ old: 'pending', status: 'completed' } as const)
 
 /** A row that a person has changed or removed since stays as it is. */
-export async function moveRows(history: RunHistory, range: RewindRange): Promise<void> {
+export async function updateSessionRows(history: RunHistory, range: RewindRange): Promise<void> {
   const ctx = openCtx(history.root)
-  const landed = landingsOn(history, range).map(({ agent }) => agent)
+  const landed = landingsIn(history, range).map(({ agent }) => agent)
   if (landed.length === 0 || (await ctx.readPlanText()) === undefined) return
-  const { old, status } = statusesOf(range)
+  const { old, status } = statusChange(range)
   const text = await ctx.changePlan((before) => {
     const plan = readPlan(before)
     return landed
@@ -33,8 +33,8 @@ export async function moveRows(history: RunHistory, range: RewindRange): Promise
 }
 
 export function sessionNotices(history: RunHistory, range: RewindRange): string[] {
-  const landings = landingsOn(history, range)
-  const { status } = statusesOf(range)
+  const landings = landingsIn(history, range)
+  const { status } = statusChange(range)
   return landings.map(({ agent, committed }) => {
     const commit =
       committed && status === 'pending' ? ' Its commit stays, so git shows the rewind as a change.' : ''

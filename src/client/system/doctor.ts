@@ -1,4 +1,4 @@
-/** Checks what runs need of this machine. It starts no server and calls no model. */
+/** Checks that this machine has what runs need. It starts no server and calls no model. */
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
@@ -15,7 +15,7 @@ import { messageOf } from '../../domain/errors.js'
 import { storeWords } from '../../domain/run/hosts.js'
 import { count } from '../../domain/text.js'
 
-/** Gives what it found, or throws the cause and the fix. */
+/** Returns what it found, or throws an error with the cause and the fix. */
 type Check = (env: Env) => string | Promise<string>
 
 function fail(message: string): never {
@@ -47,7 +47,7 @@ const home: Check = async (env) => {
 
 const store: Check = async (env) => storeWords(await identifyStore(openStore(env)))
 
-async function perform(name: string, check: Check, env: Env) {
+async function runCheck(name: string, check: Check, env: Env) {
   try {
     return { name, ok: true, detail: await check(env) }
   } catch (error) {
@@ -69,7 +69,7 @@ async function checkMcp(file: string, env: Env) {
   try {
     const servers = await readMcpConfig(file, env)
     if (servers.length === 0) return [{ name: 'mcp', ok: true, detail: `${file} enables no server` }]
-    return await Promise.all(servers.map((server) => perform('mcp', () => listTools(server, env), env)))
+    return await Promise.all(servers.map((server) => runCheck('mcp', () => listTools(server, env), env)))
   } catch (error) {
     return [{ name: 'mcp', ok: false, detail: messageOf(error) }]
   }
@@ -78,6 +78,6 @@ async function checkMcp(file: string, env: Env) {
 export async function checkSetup(env: Env, options: { model?: string; mcpConfig?: string }) {
   const model: Check = () => `${requireModel(options.model, env, new Map())} (configured, not called)`
   const all = { node, temporal, model, sandbox, git, home, ...(env.WAGGLE_STORE?.trim() && { store }) }
-  const checks = await Promise.all(Object.entries(all).map(([name, check]) => perform(name, check, env)))
+  const checks = await Promise.all(Object.entries(all).map(([name, check]) => runCheck(name, check, env)))
   return options.mcpConfig === undefined ? checks : [...checks, ...(await checkMcp(options.mcpConfig, env))]
 }

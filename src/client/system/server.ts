@@ -4,7 +4,7 @@ import { connect, stopEmbeddedServer } from '../../temporal/index.js'
 import { uiAnswers } from '../../temporal/ui.js'
 import { pauseDetachedOnEmbedded } from '../serve/detached.js'
 
-/** Where Temporal and its UI are. Starts the embedded server if need be, and waits until its UI answers. */
+/** The addresses of Temporal and its UI. Starts the embedded server if needed, and waits until its UI answers. */
 export async function findServer(env: Env, print: (line: string) => void) {
   const server = await connect(env, print)
   await server.close()
