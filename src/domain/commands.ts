@@ -1,4 +1,4 @@
-/** The only module below a front end that words a command line. It supplies the `next` and `resumeWith` fields. */
+/** Builds `waggle` command lines for the `next` and `resumeWith` fields. Nothing else below a front end does. */
 import { shellWord } from './text.js'
 
 export const commands = {

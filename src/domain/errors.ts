@@ -92,7 +92,7 @@ export class StepError extends Error {
   }
 }
 
-/** An error's message with its `next` command, for where only text travels. */
+/** An error's message with its `next` command, for channels that take only text. */
 export const withNext = ({ message, next }: { message: string; next?: string }): string =>
   next === undefined ? message : `${message} Next: \`${next}\``
 
@@ -108,7 +108,7 @@ export function codeOf(error: unknown): unknown {
   return typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined
 }
 
-/** Every fault on one line, each with the name of its field. */
+/** All issues on one line, each with the name of its field. */
 export function describeIssues(error: z.ZodError): string {
   return error.issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))

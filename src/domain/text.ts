@@ -14,7 +14,7 @@ export const oneLine = (text: string, limit = Infinity): string =>
     limit,
   )
 
-/** Keeps the start and the end of a long text, where a command's purpose and its verdict usually are. */
+/** Keeps the start and the end of a long text, which in a command's output usually matter most. */
 export function excerpt(text: string, limit: number, hint = ''): string {
   if (text.length <= limit) return text
   const [head, tail] = [start(text, limit / 2), end(text, limit / 2)]
@@ -28,7 +28,7 @@ export const plainText = (text: string): string => text.replace(/^\uFEFF/, '').r
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`
 
-/** One word of a command that a person may paste into a shell. */
+/** Quotes an argument, if needed, so that it is safe to paste into a shell. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`
 

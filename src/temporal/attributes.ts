@@ -1,4 +1,4 @@
-import { askOnce, type Target } from './connection.js'
+import { callOnce, type Target } from './connection.js'
 
 /** All are of the type Keyword. */
 export const SEARCH_ATTRIBUTES = ['WaggleKind', 'WaggleStatus', 'WaggleWorkspace']
@@ -8,7 +8,7 @@ const KEYWORD = 2
 
 export function attributesAreUsable(target: Target): Promise<boolean> {
   const { namespace } = target
-  return askOnce(target, async ({ operatorService, workflowService }) => {
+  return callOnce(target, async ({ operatorService, workflowService }) => {
     const { customAttributes } = await operatorService.listSearchAttributes({ namespace })
     if (!SEARCH_ATTRIBUTES.every((name) => Number(customAttributes[name]) === KEYWORD)) return false
     // A new attribute is listed before the server's caches know it, and until then a query on it fails.

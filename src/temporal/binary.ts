@@ -6,27 +6,31 @@ import { type Env, withoutSecrets } from '../adapters/secrets.js'
 import { WaggleError } from '../domain/errors.js'
 import { run } from './process.js'
 
-// The server's version is the one to judge by: conda-forge's CLI calls itself 0.0.0-DEV.
+// Check the server's version, since conda-forge's CLI reports its own as 0.0.0-DEV.
 const SERVER_VERSION = /^temporal version .*\(server (\d+)\.(\d+)/im
-const OLDEST = { major: 1, minor: 27 }
+const MIN_SERVER_VERSION = { major: 1, minor: 27 }
 
 /** Outside `WAGGLE_HOME`, so that every home shares one large download. */
 export const cachedBinary = (env: Env): string =>
   resolve(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'waggle', 'temporal')
 
-/** The Temporal CLI that this machine has, checked; undefined where one must be fetched. */
+/** The path of a usable Temporal CLI on this machine, or undefined if one must be fetched. */
 export async function findBinary(env: Env): Promise<string | undefined> {
   const named = env.WAGGLE_TEMPORAL_BIN
   if (named) {
     const path = (named.includes('/') ? undefined : await onPath(named, env)) ?? resolve(named)
-    return checked(path, env, 'Point WAGGLE_TEMPORAL_BIN at a current Temporal CLI, or unset it.')
+    return requireUsable(path, env, 'Point WAGGLE_TEMPORAL_BIN at a current Temporal CLI, or unset it.')
   }
   const installed = await onPath('temporal', env)
   if (installed) {
-    return checked(installed, env, 'Upgrade it, or point WAGGLE_TEMPORAL_BIN at a current Temporal CLI.')
+    return requireUsable(
+      installed,
+      env,
+      'Upgrade it, or point WAGGLE_TEMPORAL_BIN at a current Temporal CLI.',
+    )
   }
   // The cache is ours, so a bad copy is replaced and not reported.
-  return (await faultOf(cachedBinary(env), env)) ? undefined : cachedBinary(env)
+  return (await binaryProblem(cachedBinary(env), env)) ? undefined : cachedBinary(env)
 }
 
 export async function onPath(program: string, env: Env): Promise<string | undefined> {
@@ -37,8 +41,8 @@ export async function onPath(program: string, env: Env): Promise<string | undefi
   return undefined
 }
 
-/** Why a file will not do as the Temporal CLI, if it will not. */
-export async function faultOf(path: string, env: Env): Promise<string | undefined> {
+/** Why a file is unusable as the Temporal CLI, or undefined if it is usable. */
+export async function binaryProblem(path: string, env: Env): Promise<string | undefined> {
   if (!(await isProgram(path))) return 'is not an executable file'
   const version = await run(path, ['--version'], { env: withoutSecrets(env), timeout: 20_000 }).then(
     ({ stdout }) => SERVER_VERSION.exec(stdout),
@@ -46,14 +50,14 @@ export async function faultOf(path: string, env: Env): Promise<string | undefine
   )
   if (!version) return 'is not the Temporal CLI'
   const [major, minor] = [Number(version[1]), Number(version[2])]
-  return (major - OLDEST.major || minor - OLDEST.minor) < 0
-    ? `is too old: it holds server ${major}.${minor}, and Waggle needs ${OLDEST.major}.${OLDEST.minor} or later`
+  return (major - MIN_SERVER_VERSION.major || minor - MIN_SERVER_VERSION.minor) < 0
+    ? `is too old: it holds server ${major}.${minor}, and Waggle needs ${MIN_SERVER_VERSION.major}.${MIN_SERVER_VERSION.minor} or later`
     : undefined
 }
 
-async function checked(path: string, env: Env, fix: string): Promise<string> {
-  const fault = await faultOf(path, env)
-  if (fault) throw new WaggleError(`${path} ${fault}. ${fix}`)
+async function requireUsable(path: string, env: Env, fix: string): Promise<string> {
+  const problem = await binaryProblem(path, env)
+  if (problem) throw new WaggleError(`${path} ${problem}. ${fix}`, { code: 'setup' })
   return path
 }
 

@@ -12,26 +12,26 @@ export interface Target {
   url: string | undefined
 }
 
-const ANSWER_WITHIN_MS = 4_000
+const CALL_TIMEOUT_MS = 4_000
 
 // A worker's native connection ignores https_proxy, and a proxy cannot reach our loopback.
-const DIRECT = { 'grpc.enable_http_proxy': 0 }
+const NO_PROXY = { 'grpc.enable_http_proxy': 0 }
 
 export const openConnection = (options: ConnectionOptions): Connection =>
-  Connection.lazy({ ...options, channelArgs: DIRECT })
+  Connection.lazy({ ...options, channelArgs: NO_PROXY })
 
-/** Makes calls on a connection of their own, with no retries or back-off, so a fault shows at once. */
-export async function askOnce<T>(
+/** Makes calls on a new connection with no retries or backoff, so that a failure shows at once. */
+export async function callOnce<T>(
   { connectionOptions }: Target,
-  ask: (connection: Connection) => Promise<T>,
+  call: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const connection = Connection.lazy({
     ...connectionOptions,
     interceptors: [],
-    channelArgs: { ...DIRECT, 'grpc.use_local_subchannel_pool': 1 },
+    channelArgs: { ...NO_PROXY, 'grpc.use_local_subchannel_pool': 1 },
   })
   try {
-    return await connection.withDeadline(Date.now() + ANSWER_WITHIN_MS, () => ask(connection))
+    return await connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, () => call(connection))
   } finally {
     await connection.close()
   }
@@ -39,7 +39,7 @@ export async function askOnce<T>(
 
 /** Rejects with the gRPC error unless the server answers and has the namespace. */
 export async function ping(target: Target): Promise<void> {
-  await askOnce(target, ({ workflowService }) =>
+  await callOnce(target, ({ workflowService }) =>
     workflowService.describeNamespace({ namespace: target.namespace }),
   )
 }

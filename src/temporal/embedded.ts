@@ -6,39 +6,40 @@ import { commands } from '../domain/commands.js'
 import { WaggleError } from '../domain/errors.js'
 import { attributesAreUsable } from './attributes.js'
 import { findBinary } from './binary.js'
-import { askOnce, ping, type Target } from './connection.js'
-import { makeHome, serverDiskFault, serverFolder } from './home.js'
-import { lastWords, launch, LOG } from './launch.js'
+import { callOnce, ping, type Target } from './connection.js'
+import { makeHome, serverDiskProblem, serverFolder } from './home.js'
+import { exitReasonFromLog, launch, LOG } from './launch.js'
 import { LOOPBACK } from './ports.js'
 import { isAlive, terminate } from './process.js'
 import { lastStart, markReady, markStopped, type ServerRecord } from './record.js'
 
-// A port can be taken between being chosen and being bound, so one failed start proves little.
+// Another process can take a port between choosing and binding it, so a failed start is retried.
 const MAX_LAUNCHES = 3
-const PATIENCE_MS = { creating: 60_000, starting: 60_000, ready: 7_000 }
+const READY_TIMEOUT_MS = { creating: 60_000, starting: 60_000, ready: 7_000 }
 
-export async function ensureEmbeddedServer(env: Env, say: (line: string) => void): Promise<Target> {
+export async function ensureEmbeddedServer(env: Env, print: (line: string) => void): Promise<Target> {
   const folder = serverFolder(env)
-  const diskFault = await serverDiskFault(env)
-  if (diskFault !== undefined) say(diskFault)
+  const diskProblem = await serverDiskProblem(env)
+  if (diskProblem !== undefined) print(diskProblem)
   let launches = 0
   while (launches < MAX_LAUNCHES) {
     const { record: last, running } = await lastStart(folder)
-    const record = running ? last : await start(env, last, say)
+    const record = running ? last : await start(env, last, print)
     if (!record) continue
     if (!running) launches++
     if (!(await becomesReady(folder, record))) continue
     const target = targetOf(record)
     if (!running)
-      say(`Started Temporal in the background, with its UI at ${target.url}. Stop it: ${commands.down}`)
+      print(`Started Temporal in the background, with its UI at ${target.url}. Stop it: ${commands.down}`)
     return target
   }
   throw new WaggleError(
-    `The embedded Temporal server stopped while starting (${await lastWords(folder)}). See ${join(folder, LOG)}, or set TEMPORAL_ADDRESS to use another server.`,
+    `The embedded Temporal server stopped while starting (${await exitReasonFromLog(folder)}). See ${join(folder, LOG)}, or set TEMPORAL_ADDRESS to use another server.`,
+    { code: 'unavailable' },
   )
 }
 
-/** False where none ran. Its runs stay in the database. */
+/** Returns false if no server was running. Runs stay in the database. */
 export async function stopEmbeddedServer(env: Env): Promise<boolean> {
   const { record, running } = await lastStart(serverFolder(env))
   // A full disk must not keep the server from being stopped.
@@ -49,8 +50,8 @@ export async function stopEmbeddedServer(env: Env): Promise<boolean> {
 
 export async function inspectEmbeddedServer(env: Env): Promise<string> {
   const folder = serverFolder(env)
-  const diskFault = await serverDiskFault(env)
-  if (diskFault !== undefined) throw new WaggleError(diskFault)
+  const diskProblem = await serverDiskProblem(env)
+  if (diskProblem !== undefined) throw new WaggleError(diskProblem, { code: 'setup' })
   const { record, running } = await lastStart(folder)
   if (record && running) {
     const target = targetOf(record)
@@ -65,21 +66,24 @@ export async function inspectEmbeddedServer(env: Env): Promise<string> {
 async function start(
   env: Env,
   last: ServerRecord | undefined,
-  say: (line: string) => void,
+  print: (line: string) => void,
 ): Promise<ServerRecord | undefined> {
-  const binary = (await findBinary(env)) ?? (await (await import('./fetch.js')).fetchBinary(env, say))
+  const binary = (await findBinary(env)) ?? (await (await import('./fetch.js')).fetchBinary(env, print))
   await makeHome(env, serverFolder(env))
   return launch(binary, serverFolder(env), last, env)
 }
 
-/** False where the process dies first. Whoever waits finishes the set-up, since the starter may be gone. */
+/**
+ * Returns false if the process dies first. Any waiting process finishes the set-up, since the starter may have
+ * exited.
+ */
 async function becomesReady(folder: string, record: ServerRecord): Promise<boolean> {
   const target = targetOf(record)
-  const deadline = Date.now() + PATIENCE_MS[record.state]
+  const deadline = Date.now() + READY_TIMEOUT_MS[record.state]
   do {
     if (record.state === 'ready') {
       if (await succeeds(ping(target))) return true
-    } else if ((await attributesAreUsable(target)) && (await succeeds(keepHistory(target)))) {
+    } else if ((await attributesAreUsable(target)) && (await succeeds(extendRetention(target)))) {
       await markReady(folder, record)
       return true
     }
@@ -90,9 +94,9 @@ async function becomesReady(folder: string, record: ServerRecord): Promise<boole
 }
 
 /** The dev server has no flag for retention, and its default is a day. */
-function keepHistory(target: Target): Promise<unknown> {
+function extendRetention(target: Target): Promise<unknown> {
   const config = { workflowExecutionRetentionTtl: msToTs('365 days') }
-  return askOnce(target, ({ workflowService }) =>
+  return callOnce(target, ({ workflowService }) =>
     workflowService.updateNamespace({ namespace: target.namespace, config }),
   )
 }

@@ -13,12 +13,16 @@ export async function externalTarget(env: Env): Promise<Target | undefined> {
   const parts = HOST_AND_PORT.exec(address)
   if (!parts || Number(parts[1]) > 65_535) {
     // The value is not repeated, since a URL may hold a password.
-    throw new WaggleError('TEMPORAL_ADDRESS must be host:port with no scheme, such as localhost:7233.')
+    throw new WaggleError('TEMPORAL_ADDRESS must be host:port with no scheme, such as localhost:7233.', {
+      code: 'setup',
+    })
   }
   const apiKey = env.TEMPORAL_API_KEY?.trim()
   // gRPC would refuse such a header with an error that quotes it.
   if (apiKey && /[^ -~]/.test(apiKey)) {
-    throw new WaggleError('TEMPORAL_API_KEY holds a character that no key has. Copy the key again.')
+    throw new WaggleError('TEMPORAL_API_KEY contains an invalid character. Copy the key again.', {
+      code: 'setup',
+    })
   }
   return {
     connectionOptions: { address, tls: await tlsFrom(env), ...(apiKey && { apiKey }) },
@@ -31,24 +35,36 @@ export async function checkExternalServer(target: Target): Promise<void> {
   try {
     await ping(target)
   } catch (error) {
-    throw new WaggleError(explain(error, target))
+    throw connectionError(error, target)
   }
 }
 
-function explain(error: unknown, { connectionOptions: { address, tls }, namespace }: Target): string {
+function connectionError(
+  error: unknown,
+  { connectionOptions: { address, tls }, namespace }: Target,
+): WaggleError {
   const code = codeOf(error)
   if (code === GRPC.notFound) {
-    return `Temporal at ${address} has no namespace "${namespace}". Create it, or set TEMPORAL_NAMESPACE to one that exists.`
+    return new WaggleError(
+      `Temporal at ${address} has no namespace "${namespace}". Create it, or set TEMPORAL_NAMESPACE to one that exists.`,
+      { code: 'setup' },
+    )
   }
   if (code === GRPC.permissionDenied || code === GRPC.unauthenticated) {
-    return `Temporal at ${address} refused access to the namespace "${namespace}". Check TEMPORAL_API_KEY or the client certificate, and TEMPORAL_NAMESPACE.`
+    return new WaggleError(
+      `Temporal at ${address} refused access to the namespace "${namespace}". Check TEMPORAL_API_KEY or the client certificate, and TEMPORAL_NAMESPACE.`,
+      { code: 'setup' },
+    )
   }
-  const cause = code === GRPC.deadlineExceeded ? 'no answer in time' : gist(messageOf(error))
-  return `Cannot reach Temporal at ${address} ${tls ? 'over' : 'without'} TLS (${cause}). Start it, correct TEMPORAL_ADDRESS or TEMPORAL_TLS*, or unset TEMPORAL_ADDRESS to use the embedded server.`
+  const cause = code === GRPC.deadlineExceeded ? 'no answer in time' : grpcCause(messageOf(error))
+  return new WaggleError(
+    `Cannot reach Temporal at ${address} ${tls ? 'over' : 'without'} TLS (${cause}). Start it, correct TEMPORAL_ADDRESS or TEMPORAL_TLS*, or unset TEMPORAL_ADDRESS to use the embedded server.`,
+    { code: 'unavailable' },
+  )
 }
 
-/** The cause in a gRPC message, less the boilerplate around it. */
-const gist = (message: string): string =>
+/** Strips the boilerplate around the cause in a gRPC message. */
+const grpcCause = (message: string): string =>
   message
     .replace(/\s+/g, ' ')
     .replace(/^.*Last error: (Error: )?/, '')

@@ -4,7 +4,7 @@ import { lock } from 'proper-lockfile'
 import { builtFile } from '../adapters/fs/paths.js'
 import type { Env } from '../adapters/secrets.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
-import { cachedBinary, faultOf, onPath } from './binary.js'
+import { cachedBinary, binaryProblem, onPath } from './binary.js'
 import { run } from './process.js'
 
 interface Source {
@@ -13,27 +13,28 @@ interface Source {
   fetchInto(folder: string): Promise<string>
 }
 
-const FETCH_WITHIN_MS = 10 * 60_000
-const DRAFT = 'fetching-'
+const FETCH_TIMEOUT_MS = 10 * 60_000
+const TEMP_PREFIX = 'fetching-'
 
 /** Puts the Temporal CLI in the cache. It appears there whole and checked, or not at all. */
-export async function fetchBinary(env: Env, say: (line: string) => void): Promise<string> {
+export async function fetchBinary(env: Env, print: (line: string) => void): Promise<string> {
   const binary = cachedBinary(env)
   const cache = dirname(binary)
   await mkdir(cache, { recursive: true }).catch((error: unknown) => {
     throw new WaggleError(
       `Cannot make ${cache} (${messageOf(error)}). Set XDG_CACHE_HOME to a folder that you can write to.`,
+      { code: 'setup' },
     )
   })
-  say(`Fetching the Temporal CLI into ${cache}. This happens once.`)
+  print(`Fetching the Temporal CLI into ${cache}. This happens once.`)
   // The lock only saves a second download, so losing it is harmless.
   const release = await lock(binary, {
     realpath: false,
-    retries: { retries: (2 * FETCH_WITHIN_MS) / 200, factor: 1, minTimeout: 200 },
+    retries: { retries: (2 * FETCH_TIMEOUT_MS) / 200, factor: 1, minTimeout: 200 },
     onCompromised: () => undefined,
   })
   try {
-    if (await faultOf(binary, env)) await fetchFromAny(await sources(env), binary, env)
+    if (await binaryProblem(binary, env)) await fetchFromAny(await sources(env), binary, env)
     return binary
   } finally {
     await release().catch(() => undefined)
@@ -41,28 +42,29 @@ export async function fetchBinary(env: Env, say: (line: string) => void): Promis
 }
 
 async function fetchFromAny(candidates: Source[], binary: string, env: Env): Promise<void> {
-  const faults: string[] = []
+  const failures: string[] = []
   for (const source of candidates) {
     try {
-      const fetched = await source.fetchInto(await mkdtemp(join(dirname(binary), DRAFT)))
-      const fault = await faultOf(fetched, env)
-      if (fault) throw new Error(`what it gave ${fault}`)
+      const fetched = await source.fetchInto(await mkdtemp(join(dirname(binary), TEMP_PREFIX)))
+      const problem = await binaryProblem(fetched, env)
+      if (problem) throw new Error(`the download ${problem}`)
       await rename(fetched, binary)
       return
     } catch (error) {
-      faults.push(`${source.name}: ${lastLine(messageOf(error))}`)
+      failures.push(`${source.name}: ${lastLine(messageOf(error))}`)
     } finally {
-      await removeDrafts(dirname(binary))
+      await removeTempFolders(dirname(binary))
     }
   }
   throw new WaggleError(
-    `Cannot fetch the Temporal CLI (${faults.join('; ')}). Install it on the PATH, or set WAGGLE_TEMPORAL_BIN or TEMPORAL_ADDRESS.`,
+    `Cannot fetch the Temporal CLI (${failures.join('; ')}). Install it on the PATH, or set WAGGLE_TEMPORAL_BIN or TEMPORAL_ADDRESS.`,
+    { code: 'setup' },
   )
 }
 
 async function sources(env: Env): Promise<Source[]> {
   // The whole environment, since a mirror or proxy may need its credentials.
-  const options = { env, timeout: FETCH_WITHIN_MS, maxBuffer: Infinity }
+  const options = { env, timeout: FETCH_TIMEOUT_MS, maxBuffer: Infinity }
   const sdk: Source = {
     name: "Temporal's download",
     async fetchInto(folder) {
@@ -90,9 +92,9 @@ async function sources(env: Env): Promise<Source[]> {
   return [condaForge, sdk]
 }
 
-/** Those of a fetch that was killed too. */
-async function removeDrafts(cache: string): Promise<void> {
-  const drafts = (await readdir(cache)).filter((name) => name.startsWith(DRAFT))
+/** Also removes those left by a fetch that was killed. */
+async function removeTempFolders(cache: string): Promise<void> {
+  const drafts = (await readdir(cache)).filter((name) => name.startsWith(TEMP_PREFIX))
   await Promise.all(drafts.map((name) => rm(join(cache, name), { recursive: true, force: true })))
 }
 

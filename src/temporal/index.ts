@@ -14,14 +14,14 @@ export { stopEmbeddedServer } from './embedded.js'
 
 export interface Server {
   client: Client
-  /** For reading memos, which are never in the store. Looking there would be most of the cost of a long list. */
+  /** Reads memos without the store's data converter. Memos are never in the store, and it would slow long lists. */
   memos: Pick<WorkflowClient, 'getHandle' | 'list'>
   address: string
   namespace: string
   /** The base of the Temporal UI, where it is known. */
   url: string | undefined
   embedded: boolean
-  /** Fit for a worker's `NativeConnection.connect` too. */
+  /** Also valid for a worker's `NativeConnection.connect`. */
   connectionOptions: ConnectionOptions
   close(): Promise<void>
 }
@@ -29,7 +29,7 @@ export interface Server {
 /** Connects to the server that `TEMPORAL_ADDRESS` names, or else to the embedded one, started if need be. */
 export async function connect(
   env: Env,
-  say: (line: string) => void,
+  print: (line: string) => void,
   { revive = false } = {},
 ): Promise<Server> {
   const external = await externalTarget(env)
@@ -37,9 +37,9 @@ export async function connect(
     await checkExternalServer(external)
     await makeHome(env)
   }
-  const target = external ?? (await ensureEmbeddedServer(env, say))
+  const target = external ?? (await ensureEmbeddedServer(env, print))
   const connection = openConnection(target.connectionOptions)
-  const stopReviving = revive && !external ? reviveOnCrash(env, say) : undefined
+  const stopReviving = revive && !external ? reviveOnCrash(env, print) : undefined
   return {
     ...target,
     client: new Client({
@@ -60,7 +60,7 @@ export function runUrl({ url, namespace }: Server, runId: string): string | unde
   return url && `${url}/namespaces/${encodeURIComponent(namespace)}/workflows/${encodeURIComponent(runId)}`
 }
 
-/** False too where the server will not say, since a workflow that sets an unknown attribute is wedged. */
+/** Also false if the server cannot be asked, since a workflow that sets an unknown attribute gets stuck. */
 export function hasSearchAttributes(server: Server): Promise<boolean> {
   return attributesAreUsable(server)
 }

@@ -7,7 +7,7 @@ import { readIfPresent, unlessMissing } from '../adapters/fs/atomic.js'
 import type { Env } from '../adapters/secrets.js'
 import { SEARCH_ATTRIBUTES } from './attributes.js'
 import { choosePorts, LOOPBACK, type Ports } from './ports.js'
-import { birthOf } from './process.js'
+import { startTimeOf } from './process.js'
 import { claim, type ServerRecord } from './record.js'
 
 const DATABASE = 'temporal.db'
@@ -26,11 +26,11 @@ const TUNING = {
   'frontend.enableServerVersionCheck': false,
 }
 
-// The shell becomes the server only on reading a line, which is sent once its pid is on record. If the
-// starter dies before that, the pipe closes and nothing runs: no server can be left unrecorded.
+// The shell execs the server only after reading a line, which is sent once its pid is recorded. If the starter dies
+// before that, the pipe closes and nothing runs, so no server is ever left unrecorded.
 const GATE = `read -r go && exec "$@" </dev/null >${LOG} 2>&1`
 
-/** Starts the server that follows `last`, whose process is dead. Undefined where another start came first. */
+/** Starts a server to replace `last`, whose process is dead. Undefined if another process started one first. */
 export async function launch(
   binary: string,
   folder: string,
@@ -55,7 +55,7 @@ export async function launch(
     const record: ServerRecord = {
       format: 1,
       generation: (last?.generation ?? 0) + 1,
-      process: { pid, birth: (await birthOf(pid)) ?? '' },
+      process: { pid, birth: (await startTimeOf(pid)) ?? '' },
       ports,
       state: last?.state === 'creating' || !existsSync(database) ? 'creating' : 'starting',
     }
@@ -70,8 +70,8 @@ export async function launch(
   }
 }
 
-/** The server's own account of why it stopped. */
-export async function lastWords(folder: string): Promise<string> {
+/** The last error in the server's log, or else its last line. */
+export async function exitReasonFromLog(folder: string): Promise<string> {
   const lines = ((await readIfPresent(join(folder, LOG))) ?? '').trim().split('\n')
   const line = lines.findLast((text) => /^(error|panic):/i.test(text)) ?? lines.at(-1)
   return line?.trim().slice(0, 300) || 'it gave no reason'

@@ -22,7 +22,7 @@ export type Origin = z.infer<typeof originSchema>
 export const ORIGINS = 'origins'
 export const originEntry = (store: Store, uid: string) => store.entry(`${ORIGINS}/${uid}`, originSchema)
 
-/** Undefined where the server will not say. */
+/** Undefined if the server cannot be asked. */
 export const namespaceIdOf = ({ client, namespace }: Server): Promise<string | undefined> =>
   client.workflowService.describeNamespace({ namespace }).then(
     ({ namespaceInfo }) => namespaceInfo?.id || undefined,

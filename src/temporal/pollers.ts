@@ -8,12 +8,12 @@ export interface Poller {
 }
 
 // A poll lasts a minute, and the server lists a poller for five.
-const POLLER_LAPSES_MS = 70_000
+const POLLER_EXPIRY_MS = 70_000
 
 export const identityOf = ({ host, storeId }: Poller): string =>
   `${process.pid}@${hostname()} host=${host} store=${storeId}`
 
-/** One that was killed is listed for a minute more. */
+/** The workers that polled the queue recently. A killed worker stays in this list for about a minute. */
 export async function pollersOf({ client, namespace }: Server, queue: string): Promise<Poller[]> {
   const { pollers } = await client.workflowService.describeTaskQueue({
     namespace,
@@ -21,7 +21,7 @@ export async function pollersOf({ client, namespace }: Server, queue: string): P
   })
   return pollers.flatMap(({ identity, lastAccessTime }) => {
     const [, host, storeId] = / host=(\S+) store=(\S+)$/.exec(identity ?? '') ?? []
-    const isRecent = Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_LAPSES_MS
+    const isRecent = Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_EXPIRY_MS
     return host && storeId && isRecent ? [{ host, storeId }] : []
   })
 }

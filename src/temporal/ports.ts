@@ -9,7 +9,7 @@ const Port = z.int().min(1).max(65_535)
 export const Ports = z.object({ grpc: Port, ui: Port })
 export type Ports = z.infer<typeof Ports>
 
-/** Two free ports: the last ones where they still are, so that links and waiting workers go on working. */
+/** Two free ports. It prefers the previous ones, so that links and waiting workers keep working. */
 export async function choosePorts(last: Ports | undefined): Promise<Ports> {
   const grpc = await hold(last?.grpc)
   const ui = await hold(last?.ui)

@@ -5,7 +5,7 @@ import { promisify } from 'node:util'
 import { z } from 'zod'
 import { codeOf } from '../domain/errors.js'
 
-/** A pid is used again, after a reboot above all. With its moment of birth it names one process. */
+/** Pids are reused, especially after a reboot, so `birth` (the start time) is needed to identify a process. */
 export const ProcessId = z.object({ pid: z.int().min(2), birth: z.string() })
 export type ProcessId = z.infer<typeof ProcessId>
 
@@ -13,14 +13,15 @@ const GRACE_MS = 5_000
 
 export const run = promisify(execFile)
 
-/** Undefined where no such process lives. */
-export function birthOf(pid: number): Promise<string | undefined> {
-  return process.platform === 'linux' ? birthFromProc(pid) : birthFromPs(pid)
+/** Undefined if no such process is running. */
+export function startTimeOf(pid: number): Promise<string | undefined> {
+  return process.platform === 'linux' ? startTimeFromProc(pid) : startTimeFromPs(pid)
 }
 
-export const isAlive = async ({ pid, birth }: ProcessId): Promise<boolean> => (await birthOf(pid)) === birth
+export const isAlive = async ({ pid, birth }: ProcessId): Promise<boolean> =>
+  (await startTimeOf(pid)) === birth
 
-/** Ends the group that a process leads, politely at first. */
+/** Ends a process group with SIGTERM, then with SIGKILL after a grace period. */
 export async function terminate(leader: ProcessId): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGKILL']) {
     if (!(await isAlive(leader))) return
@@ -34,7 +35,7 @@ export async function terminate(leader: ProcessId): Promise<void> {
   }
 }
 
-async function birthFromProc(pid: number): Promise<string | undefined> {
+async function startTimeFromProc(pid: number): Promise<string | undefined> {
   const stat = await readFile(`/proc/${pid}/stat`, 'utf8').catch((error: unknown) => {
     if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ESRCH') throw error
   })
@@ -48,7 +49,7 @@ async function birthFromProc(pid: number): Promise<string | undefined> {
   return [boot.trim(), startTicks].join(' ')
 }
 
-async function birthFromPs(pid: number): Promise<string | undefined> {
+async function startTimeFromPs(pid: number): Promise<string | undefined> {
   try {
     const { stdout } = await run('/bin/ps', ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)], {
       env: { TZ: 'UTC', LC_ALL: 'C' },

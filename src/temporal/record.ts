@@ -34,7 +34,7 @@ export async function lastStart(folder: string): Promise<{ record?: ServerRecord
   return final ? { record: final, running: false } : lastStart(folder)
 }
 
-/** False where another start came first. */
+/** Records a start. Returns false if another process claimed this generation, or a later one, first. */
 export async function claim(folder: string, record: ServerRecord): Promise<boolean> {
   if (!(await createAtomically(pathOf(folder, record.generation), JSON.stringify(record)))) return false
   const all = await generations(folder)
@@ -48,7 +48,7 @@ export function markReady(folder: string, record: ServerRecord): Promise<void> {
   return writeAtomically(pathOf(folder, record.generation), JSON.stringify({ ...record, state: 'ready' }))
 }
 
-/** Says that this start is ended on purpose. */
+/** Records that this server was stopped on purpose, so that it is not restarted as crashed. */
 export function markStopped(folder: string, { generation }: ServerRecord): Promise<void> {
   return writeAtomically(join(folder, STOPPED), String(generation))
 }
@@ -75,6 +75,7 @@ async function read(path: string): Promise<ServerRecord | undefined> {
   } catch {
     throw new WaggleError(
       `${path} is damaged, or from a newer Waggle. Upgrade, or end its "temporal server" process and delete that file; your runs are kept.`,
+      { code: 'setup' },
     )
   }
 }

@@ -5,21 +5,21 @@ import { ensureEmbeddedServer } from './embedded.js'
 import { serverFolder } from './home.js'
 import { hasCrashed } from './record.js'
 
-const LOOK_EVERY_MS = 500
+const POLL_INTERVAL_MS = 500
 
-/** Starts the embedded server again whenever it dies, since nobody may be there to. Gives the function that ends this. */
-export function reviveOnCrash(env: Env, say: (line: string) => void): () => Promise<void> {
+/** Restarts the embedded server whenever it dies, for unattended runs. Returns a function that stops watching. */
+export function reviveOnCrash(env: Env, print: (line: string) => void): () => Promise<void> {
   const done = new AbortController()
   async function watch(): Promise<void> {
     for (;;) {
-      await sleep(LOOK_EVERY_MS, undefined, { ref: false, signal: done.signal })
+      await sleep(POLL_INTERVAL_MS, undefined, { ref: false, signal: done.signal })
       if (!(await hasCrashed(serverFolder(env)))) continue
-      say('The embedded Temporal server has died. Starting it again; nothing is lost.')
+      print('The embedded Temporal server has died. Starting it again; nothing is lost.')
       await ensureEmbeddedServer(env, () => undefined)
     }
   }
   const watching = watch().catch((error: unknown) => {
-    if (!done.signal.aborted) say(messageOf(error))
+    if (!done.signal.aborted) print(messageOf(error))
   })
   return () => {
     done.abort()

@@ -1,5 +1,5 @@
-// A program that downloads the Temporal CLI into the folder that it is given. The SDK downloads only as
-// part of starting a server, and that would fix the options of the caller's one `Runtime`.
+// A program that downloads the Temporal CLI into the folder that it is given. It is a separate process, since the SDK
+// downloads only while starting a server, which would lock in the options of the caller's singleton `Runtime`.
 import { createRequire } from 'node:module'
 import { Runtime } from '@temporalio/worker'
 import { z } from 'zod'

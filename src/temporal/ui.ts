@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Target } from './connection.js'
 
 /**
- * Whether the UI can show runs within the time given. It dials the server before that listens, and
- * answers 503 until it dials again: a second later, or more after a slow start.
+ * Whether the UI can show runs within the time given. The UI first dials the server before it is listening, and
+ * answers 503 until its next dial: a second later, or more after a slow start.
  */
 export async function uiAnswers(
   { url, namespace }: Pick<Target, 'url' | 'namespace'>,

@@ -31,7 +31,7 @@ type Execution = Omit<WorkflowExecutionInfo, 'raw'>
 
 /**
  * Whether a workflow is a sub-agent or a session, and not a run of its own. A run may have a parent too: a user's
- * workflow. That is never on Waggle's queue, since a worker takes one bundle of workflows.
+ * workflow. Such a parent is never on Waggle's queue, since a worker takes only one workflow bundle.
  */
 export async function isPartOfRun(
   { type, memo, taskQueue, parentExecution }: Execution,
@@ -39,12 +39,12 @@ export async function isPartOfRun(
 ): Promise<boolean> {
   if (!parentExecution?.workflowId || type !== 'agentRun' || isRootMemo(memo)) return false
   if (!isShared(taskQueue)) return true
-  // A run that has no memo yet, since no worker has taken it.
+  // This may be a run with no memo yet, if no worker has picked it up. The parent's queue decides.
   const parent = await describeParent(parentExecution.workflowId)
   return !parent || parent.taskQueue === taskQueue
 }
 
-/** Leaves closed sub-agents and sessions, which may be most of all workflows, on the server. */
+/** Filters out closed sub-agents and sessions on the server, since they may be most of all workflows. */
 const MAY_BE_ROOT = [
   'ParentWorkflowId IS NULL',
   "WorkflowType != 'agentRun'",

@@ -65,13 +65,13 @@ export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subA
   /** The same as `maxTurns`: model calls that one agent may make before the run parks. 50 unless set. */
   maxIterations?: number
   disableAskUser?: boolean
-  /** Starts the ids of this Hive's runs. */
+  /** The prefix of this Hive's run ids. */
   agentName?: string
   /** A shell command that is called when a run needs a person or ends. `WAGGLE_NOTIFY` unless set. */
   notify?: string
   /** Sends runs to the workers of this queue, and runs no step here. `WAGGLE_TASK_QUEUE` unless set. */
   taskQueue?: string
-  /** Of those workers' hosts, the one for tools and files. */
+  /** With `taskQueue`, the host that runs tools and holds the files. */
   host?: string
   logger?: Logger
   /** Read in place of `process.env`. */
@@ -122,7 +122,7 @@ export const modelsOf = (config: HiveConfig) => ({
 export const modelName = (model: Model): string =>
   typeof model === 'string' ? model : `custom:${model.provider}/${model.modelId}`
 
-/** A config as a workflow's settings, checked. Those in `overrides`, which are for one run, win and are not checked. */
+/** Validates a config and converts it to a workflow's settings. Per-run `overrides` win, and are not validated. */
 export function settingsFor(config: HiveConfig, overrides: Settings = {}): Settings {
   const { model, planModel, subAgentModel } = modelsOf(config)
   const settings = settingsOf({

@@ -12,12 +12,12 @@ import { identityOf } from '../temporal/pollers.js'
 import type { Server } from '../temporal/index.js'
 import { hostQueueOf, isShared } from '../domain/run/hosts.js'
 import { ModelCallLimiter } from './model-gate.js'
-import { join } from './membership.js'
+import { joinQueue } from './membership.js'
 import { installRuntime } from './runtime.js'
 import { openEventSinks, warmUp, wireActivities, wireSinks } from './wiring.js'
 
 const MAX_STEPS = 500
-/** Steps of a shared queue that a worker takes beyond its model calls. The rest are left for other workers. */
+/** Activity slots beyond `maxModelCalls` on a shared queue. Further steps are left for other workers. */
 const SPARE_STEPS = 16
 
 export interface WorkerSetup {
@@ -25,7 +25,7 @@ export interface WorkerSetup {
   queue: string
   env: Env
   logger: Logger
-  /** With none, the worker runs no activities: it only lets workflows judge signals. */
+  /** Without it, the worker runs no activities, and only lets workflows handle signals. */
   toolbox?: Toolbox
   defaults?: RunDefaults
   /** The model that its first run will call, where that is known. */
@@ -38,7 +38,7 @@ export interface WorkerSetup {
 }
 
 export interface RunningWorker {
-  /** Settles when the worker has stopped, and rejects if it broke down. */
+  /** Settles when the worker has stopped, and rejects if it failed. */
   done: Promise<void>
   /** Takes no more work. Steps under way may finish. */
   drain(): Promise<void>
@@ -54,39 +54,41 @@ async function connectTo({ client, connectionOptions }: Server): Promise<NativeC
 
 export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   const { server, queue, env, toolbox, maxModelCalls = Infinity } = setup
-  const load = new ModelCallLimiter(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
+  const limiter = new ModelCallLimiter(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
   const stopping = new AbortController()
   setMaxListeners(0, stopping.signal)
-  const outlets = openEventSinks(setup)
-  const membership = toolbox && isShared(queue) ? await join(setup, toolbox) : undefined
+  const eventSinks = openEventSinks(setup)
+  const membership = toolbox && isShared(queue) ? await joinQueue(setup, toolbox) : undefined
 
   const connection = await connectTo(server)
-  const forSteps = {
+  const activityOptions = {
     connection,
     namespace: server.namespace,
     dataConverter: server.client.options.dataConverter,
     ...(membership && { identity: identityOf({ host: membership.host, storeId: membership.store.id }) }),
     ...(toolbox && {
-      activities: wireActivities(setup, { toolbox, membership, load }, stopping.signal, outlets),
+      activities: wireActivities(setup, { toolbox, membership, limiter }, stopping.signal, eventSinks),
     }),
-    // Heartbeats bring word of cancellation.
+    // Cancellation reaches an activity only through its heartbeats.
     maxHeartbeatThrottleInterval: '1 second',
     maxConcurrentActivityTaskExecutions: MAX_STEPS,
-    // `interrupt` ends the grace.
+    // Effectively unlimited: `interrupt` ends the grace period.
     shutdownGraceTime: '24 hours',
   } satisfies Partial<WorkerOptions>
   const workers: Worker[] = []
-  // The step that needs what failed to load reports it.
+  // Ignore a failed preload. The step that needs the module reports the error.
   const warm = warmUp(setup).catch(() => undefined)
   try {
     if (membership)
-      workers.push(await Worker.create({ ...forSteps, taskQueue: hostQueueOf(queue, membership.host) }))
+      workers.push(
+        await Worker.create({ ...activityOptions, taskQueue: hostQueueOf(queue, membership.host) }),
+      )
     workers.push(
       await Worker.create({
-        ...forSteps,
+        ...activityOptions,
         taskQueue: queue,
         workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-        sinks: wireSinks(setup, outlets),
+        sinks: wireSinks(setup, eventSinks),
         maxCachedWorkflows: toolbox ? 200 : 0,
         // So that a run whose worker was killed moves to the next one at once.
         stickyQueueScheduleToStartTimeout: '1 second',
@@ -104,24 +106,24 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   }
 
   await warm
-  const withdraw = toolbox && (await register(env, queue, outlets.relay.accept))
+  const unregister = toolbox && (await register(env, queue, eventSinks.relay.accept))
   const shutDown = () => {
-    withdraw?.()
+    unregister?.()
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
   }
-  // One that breaks down takes the other with it.
+  // If one worker fails, shut the other down too.
   const runs = workers.map((worker) => worker.run().finally(shutDown))
   const done = Promise.allSettled(runs).then(async () => {
-    outlets.relay.close()
-    await Promise.all([connection.close(), outlets.notifier?.settled()])
+    eventSinks.relay.close()
+    await Promise.all([connection.close(), eventSinks.notifier?.settled()])
     await Promise.all(runs)
   })
-  // Whoever stops the worker hears of its failure.
+  // Avoids an unhandled rejection. The caller of `drain` or `interrupt` still gets the error.
   done.catch(() => undefined)
 
   const drain = () => {
     shutDown()
-    if (membership) load.close(() => stopping.abort())
+    if (membership) limiter.close(() => stopping.abort())
     return done
   }
   const interrupt = () => {

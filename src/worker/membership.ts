@@ -1,4 +1,4 @@
-/** A worker's place among those of a shared queue. */
+/** A worker's identity on a shared queue: its host and its store. */
 import type { Membership, Step, Toolbox } from '../activities/step/context.js'
 import { nameHost } from '../adapters/host-name.js'
 import { identifyStore } from '../adapters/store/identity.js'
@@ -6,10 +6,10 @@ import { openStore } from '../adapters/store/store.js'
 import { pollersOf } from '../temporal/pollers.js'
 import { lacking } from './toolbox.js'
 import { StepError } from '../domain/errors.js'
-import { storeWords } from '../domain/run/hosts.js'
+import { describeStore } from '../domain/run/hosts.js'
 import type { WorkerSetup } from './create.js'
 
-export async function join({ server, queue, env }: WorkerSetup, toolbox: Toolbox): Promise<Membership> {
+export async function joinQueue({ server, queue, env }: WorkerSetup, toolbox: Toolbox): Promise<Membership> {
   const host = await nameHost(env)
   return {
     host,
@@ -22,12 +22,12 @@ export async function join({ server, queue, env }: WorkerSetup, toolbox: Toolbox
   }
 }
 
-/** A step done on another store would find nothing, and be done and paid for again. Another worker may take the retry. */
-export function requireRunsStore({ membership, storeId }: Step): void {
+/** On another store, a step would miss its stored result and be paid for twice. The retry may reach another worker. */
+export function requireSameStore({ membership, storeId }: Step): void {
   if (!membership || storeId === undefined || storeId === membership.store.id) return
   throw new StepError(
     'store',
-    `The host ${membership.host} uses the store ${storeWords(membership.store)}, and the run's has the id ${storeId}. Give every worker the same WAGGLE_STORE.`,
+    `The host ${membership.host} uses the store ${describeStore(membership.store)}, but the run uses the store with id ${storeId}. Give every worker the same WAGGLE_STORE.`,
     {},
   )
 }

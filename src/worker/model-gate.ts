@@ -1,4 +1,4 @@
-/** What a worker has under way: its limit on model calls, and its metrics. */
+/** Limits a worker's concurrent model calls, and records its metrics. */
 import type { MetricMeter } from '@temporalio/common'
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { ModelGate } from '../activities/step/context.js'
@@ -70,13 +70,16 @@ export class ModelCallLimiter implements ModelGate {
     this.metrics.tools.add(1, { outcome: isError ? 'error' : 'ok' })
   }
 
-  /** Starts no more model calls, which a stop could cut once they are paid for. Says when all steps left wait for one. */
+  /**
+   * Starts no more model calls, since stopping could cut off one that is already paid for. Calls `onOnlyWaiting` once
+   * every remaining step is waiting for a slot.
+   */
   close(onOnlyWaiting: () => void): void {
     this.onOnlyWaiting = onOnlyWaiting
     this.count('steps', 0)
   }
 
-  /** Gives the function that frees the slot. */
+  /** Waits for a slot, and returns the function that frees it. */
   private async takeSlot(signal: AbortSignal): Promise<() => void> {
     signal.throwIfAborted()
     const waited = new AbortController()

@@ -16,7 +16,7 @@ const failedTaskSchema = z.object({
   ]),
 })
 
-/** Temporal warns of each failed attempt, which a run reports in its own words, so only errors are logged as such. */
+/** Logs all but errors at debug level. Temporal warns of each failed attempt, which a run already reports itself. */
 function logTo(logger: Logger) {
   return (level: LogLevel, message: string, details: object = {}) => {
     // A workflow whose task fails is stuck, and cannot say so itself. Its eviction gives the cause.

@@ -21,7 +21,7 @@ import { makeToolbox } from './toolbox.js'
 export interface WorkerConfig extends HiveConfig {
   /** The queue to serve. */
   taskQueue: string
-  /** This host's name, which `WAGGLE_HOME` then keeps. */
+  /** This host's name. It is saved in `WAGGLE_HOME`. */
   host?: string
   /** Model calls under way at once. 16 unless set. */
   maxModelCalls?: number
@@ -33,11 +33,11 @@ export interface WorkerConfig extends HiveConfig {
 
 export interface WaggleWorker {
   /**
-   * Takes no more work, and resolves once nothing of the worker is left. Steps that outlast the grace are
-   * handed back for the next worker. A later call can shorten the grace.
+   * Takes no more work, and resolves once the worker has fully stopped. Steps that outlast the grace period are
+   * handed back for the next worker. A later call can shorten the grace period.
    */
   stop(options?: { grace?: number }): Promise<void>
-  /** Resolves when the worker has stopped, and rejects if it broke down. */
+  /** Resolves when the worker has stopped, and rejects if it failed. */
   done: Promise<void>
   host: string
   store: StoreRef
@@ -47,20 +47,20 @@ export interface WaggleWorker {
 }
 
 /** A queue with several partitions may not list a poller for a minute, though it polls. */
-const LISTED_WITHIN_MS = 3000
+const LISTING_TIMEOUT_MS = 3000
 
 async function untilListed(server: Server, queue: string, host: string): Promise<void> {
-  const deadline = Date.now() + LISTED_WITHIN_MS
+  const deadline = Date.now() + LISTING_TIMEOUT_MS
   const isListed = async () => (await pollersOf(server, queue)).some((poller) => poller.host === host)
   while (Date.now() < deadline && !(await isListed())) await sleep(20)
 }
 
 /** Problems that would otherwise show only in someone's run. */
 async function setupWarnings({ server, queue, env, defaults }: WorkerSetup, store: StoreRef) {
-  const stray = (await pollersOf(server, queue)).find(({ storeId }) => storeId !== store.id)
+  const mismatched = (await pollersOf(server, queue)).find(({ storeId }) => storeId !== store.id)
   return [
-    stray &&
-      `The host ${stray.host} has served this queue with another store (id ${stray.storeId}). Give every worker the same WAGGLE_STORE.`,
+    mismatched &&
+      `The host ${mismatched.host} has served this queue with another store (id ${mismatched.storeId}). Give every worker the same WAGGLE_STORE.`,
     (defaults?.settings.model ?? chooseModel(undefined, env)) === undefined &&
       'No model is configured here. Research is extractive, and other runs need a key or WAGGLE_MODEL.',
     await sandboxProblem(env),
@@ -92,14 +92,14 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
   if (mcpConfig !== undefined) await readMcpConfig(mcpConfig, env)
 
   const print = (line: string) => void process.stderr.write(`${line}\n`)
-  const say = (line: string) => (config.logger ? logger.info({}, line) : print(line))
+  const info = (line: string) => (config.logger ? logger.info({}, line) : print(line))
   const warn = (line: string) => (config.logger ? logger.warn({}, line) : print(`Warning: ${line}`))
   for (const key of unknownConfigKeys(config)) warn(`The worker has no option "${key}", and ignores it.`)
   const command = (config.notify ?? env.WAGGLE_NOTIFY)?.trim()
 
   const host = await nameHost(env, config.host)
   const store = await identifyStore(openStore(env))
-  const server = await connect(env, say, { revive: true })
+  const server = await connect(env, info, { revive: true })
   const setup: WorkerSetup = {
     server,
     queue,
@@ -129,7 +129,7 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
 
   const running = worker
   const done = running.done.finally(() => server.close())
-  done.catch((error: unknown) => logger.error({}, `The worker of ${queue} broke down: ${messageOf(error)}`))
+  done.catch((error: unknown) => logger.error({}, `The worker of ${queue} failed: ${messageOf(error)}`))
   return {
     stop: (options) => stopWithin(running, options?.grace ?? grace).finally(() => done),
     done,

@@ -13,7 +13,8 @@ import { Workspace } from '../adapters/workspace/workspace.js'
 const name = z
   .string()
   .regex(/^[a-zA-Z_][\w-]{0,63}$/, 'must be up to 64 letters, digits, _ or -, and start with a letter')
-const namedOnce = (list: { name: string }[]) => new Set(list.map((each) => each.name)).size === list.length
+const hasUniqueNames = (list: { name: string }[]) =>
+  new Set(list.map((each) => each.name)).size === list.length
 const isObject = (value: unknown) => typeof value === 'object' && value !== null
 
 const modelSchema = z.custom(
@@ -29,7 +30,7 @@ const toolsSchema = z
       execute: z.custom((execute) => typeof execute === 'function', 'must be a function'),
     }),
   )
-  .refine(namedOnce, 'two tools have one name')
+  .refine(hasUniqueNames, 'two tools have the same name')
 const agentSchema = z.object({
   name: name.refine(
     (given) => BUILT_IN_AGENTS.every((agent) => agent.name !== given),
@@ -48,7 +49,7 @@ const configSchema = z.object({
   planLlm: modelSchema.optional(),
   subAgentLlm: modelSchema.optional(),
   tools: toolsSchema.optional(),
-  agents: z.array(agentSchema).refine(namedOnce, 'two sub-agents have one name').optional(),
+  agents: z.array(agentSchema).refine(hasUniqueNames, 'two sub-agents have the same name').optional(),
   llm: modelSchema.optional(),
   maxIterations: z.int().positive().optional(),
   agentName: name.optional(),
@@ -123,7 +124,7 @@ export const needsOf = ({ tools, agents, models }: Toolbox): Needs => ({
   models: [...models.keys()],
 })
 
-/** What a run needs and this toolbox lacks, in words. */
+/** Describes each thing that a run needs and this toolbox lacks. */
 export function lacking(needs: Needs | undefined, toolbox: Toolbox): string[] {
   const has = needsOf(toolbox)
   const missing = (kind: 'tools' | 'agents' | 'models', noun: string) =>

@@ -2,7 +2,7 @@
 import { activityInfo, type Info } from '@temporalio/activity'
 import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
-import { durably, type Supervisor } from '../activities/step/wrap.js'
+import { createStepWrapper, type Supervisor } from '../activities/step/wrap.js'
 import type { WorkerDeps, Step } from '../activities/step/context.js'
 import { withRedactedStream } from '../activities/step/redact-stream.js'
 import { Notifier } from '../adapters/notify.js'
@@ -18,9 +18,9 @@ import { isRootMemo } from '../domain/run/root.js'
 import type { MemoSinks } from '../workflows/run/memo.js'
 import type { WorkerSetup } from './create.js'
 import type { ModelCallLimiter } from './model-gate.js'
-import { requireRunsStore } from './membership.js'
+import { requireSameStore } from './membership.js'
 
-/** Where word of a run goes, beyond this process's own clients. */
+/** Where a run's events go outside this process. */
 interface EventSinks {
   relay: Relay
   notifier?: Notifier
@@ -42,23 +42,27 @@ export function wireSinks(
     relay.send(memo.uid ?? '', { type: 'changed' })
     notifier?.notify({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
   }
-  return { face: { changed: { fn } } }
+  return { memo: { changed: { fn } } }
 }
 
 export function wireActivities(
   { server, env, defaults, observer }: WorkerSetup,
-  { toolbox, membership, load }: Pick<WorkerDeps, 'toolbox' | 'membership'> & { load: ModelCallLimiter },
+  {
+    toolbox,
+    membership,
+    limiter,
+  }: Pick<WorkerDeps, 'toolbox' | 'membership'> & { limiter: ModelCallLimiter },
   stopping: AbortSignal,
   { relay }: EventSinks,
 ) {
   let searchable: Promise<boolean> | undefined
   const store = openStore(env)
-  const host: WorkerDeps = {
+  const deps: WorkerDeps = {
     env,
     toolbox,
     defaults,
     membership,
-    gate: load,
+    gate: limiter,
     store,
     redact: redactor(env),
     recordOrigin: (run) => recordOrigin(server, store, run),
@@ -71,7 +75,7 @@ export function wireActivities(
       workflowExecution?.runId,
     )
     const run = await handle.describe().catch(() => undefined)
-    // A server that cannot be asked has cancelled nothing.
+    // If the server cannot be asked, assume that the activity is still pending.
     if (!run) return true
     return (
       run.status.name === 'RUNNING' &&
@@ -82,18 +86,18 @@ export function wireActivities(
     observer.emit(uid, event)
     relay.send(uid, event)
   }
-  const durable = durably(host, { emit, stopping, isPending })
+  const wrapStep = createStepWrapper(deps, { emit, stopping, isPending })
   // One function for all names, so that the worker can be built before the activities are loaded.
   async function dispatch(input: never, context: StepContext): Promise<unknown> {
     const name = activityInfo().activityType
     const activity = (await loadActivities()).get(name)
     if (!activity) throw new Error(`This worker does not know the step ${name}. Upgrade its Waggle.`)
-    const admitted = (given: never, step: Step) =>
-      load.step(() => {
-        requireRunsStore(step)
+    const guarded = (given: never, step: Step) =>
+      limiter.step(() => {
+        requireSameStore(step)
         return withRedactedStream(step, (redacted) => activity(given, redacted))
       })
-    return durable(admitted)(input, context)
+    return wrapStep(guarded)(input, context)
   }
   return { default: dispatch }
 }
@@ -103,7 +107,7 @@ let activities: Promise<Map<string, (input: never, step: Step) => Promise<unknow
 const loadActivities = () =>
   (activities ??= import('../activities/index.js').then((all) => new Map(Object.entries(all.activities))))
 
-/** Loads what the first steps need. The workflow thread takes as long to start, and needs nothing of this one. */
+/** Preloads what the first steps need, while the workflow thread starts in parallel. */
 export async function warmUp({ toolbox, model, env }: WorkerSetup): Promise<void> {
   if (!toolbox) return
   await loadActivities()

@@ -12,7 +12,7 @@ import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
 
 /** Every fresh run deletes the old plan. Only execute mode captures it first. A fork brings its own. */
-async function takePlan(
+async function preparePlan(
   run: RootRun,
   { mode, forks }: AgentRunInput,
   root: string,
@@ -35,11 +35,11 @@ async function takePlan(
   return plan
 }
 
-async function begin(run: RootRun, input: AgentRunInput, workspace: WorkspaceRef): Promise<Agent> {
+async function startAgent(run: RootRun, input: AgentRunInput, workspace: WorkspaceRef): Promise<Agent> {
   const { task, mode, systemPrompt, disableAskUser, continues, output } = input
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
-  const plan = await takePlan(run, input, workspace.root)
+  const plan = await preparePlan(run, input, workspace.root)
   const { head } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
     workspace,
@@ -64,7 +64,7 @@ export async function agentRun(
 
   return runToEnd(run, input.task, async () => {
     const workspace = await run.open(input, carried, { output: input.output })
-    const agent = carried?.state ?? (await begin(run, input, workspace))
+    const agent = carried?.state ?? (await startAgent(run, input, workspace))
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }
     try {
       const result =

@@ -4,5 +4,5 @@ export { research } from './research.js'
 export { researchTask } from './research/task/index.js'
 export { project } from './project.js'
 
-// The SDK takes a stack trace of every promise that a workflow makes. At ten frames that is a tenth of a turn.
+// The SDK captures a stack trace for every promise in a workflow. At ten frames, that costs a tenth of a turn.
 Error.stackTraceLimit = 3

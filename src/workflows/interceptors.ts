@@ -5,10 +5,10 @@ import {
 } from '@temporalio/workflow'
 import { isRootMemo, KEEP_INLINE, MAX_RESULT_BYTES } from '../domain/run/root.js'
 
-/** A smaller result is far from going to the store, and needs no mark. */
+/** A smaller result never goes to the store, so it needs no `KEEP_INLINE`. */
 const LARGE_RESULT_BYTES = 100_000
 
-/** One workflow task can change the memo for each of many children. Sent one by one, those might not fit in its message. */
+/** Merges a workflow task's memo updates. One for each of many children could exceed the limit on a message's size. */
 function withOneMemoChange({ commands }: ConcludeActivationInput): ConcludeActivationInput {
   const memoOf = (command: (typeof commands)[number]) => command.modifyWorkflowProperties?.upsertedMemo
   const [first, ...later] = commands.flatMap((command) => memoOf(command) ?? [])

@@ -60,7 +60,7 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
     }
 
     const response = await runAgent(run, agent, loop)
-    // No later turn holds the results of the reply that gave the output.
+    // No later turn stores the last reply's tool results, so keep them in the memo.
     if (agent.output) updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })
     return { status: 'complete', response, output: agent.output }
   })

@@ -26,7 +26,7 @@ export async function research(rawInput: ResearchInput, carried?: Carried<Resear
   const input = readInput(researchInputSchema, rawInput)
   const run = new RootRun(input, carried)
   const queue = carried?.state.queue ?? []
-  run.judge(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {
+  run.handleSignal(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {
     if (queue.length >= MAX_QUEUED_CONTINUATIONS)
       return refuse(
         `${MAX_QUEUED_CONTINUATIONS} continuations are already queued. Send this one after the next report.`,

@@ -9,7 +9,7 @@ import { Notifier } from '../../src/adapters/notify.js'
 import { register, socketsOf } from '../../src/adapters/ipc/presence.js'
 import { subscribe, Relay } from '../../src/adapters/ipc/event-socket.js'
 import { redactor, streamRedactor } from '../../src/adapters/secrets.js'
-import { birthOf } from '../../src/temporal/process.js'
+import { startTimeOf } from '../../src/temporal/process.js'
 import { notificationsBetween } from '../../src/domain/run/notifications.js'
 import { ask, cli, shell, until } from '../support/cli.js'
 
@@ -18,7 +18,7 @@ const env = { PATH: process.env.PATH, WAGGLE_HOME: home }
 const detached: number[] = []
 
 afterAll(async () => {
-  for (const pid of detached) if (await birthOf(pid)) process.kill(pid, 'SIGKILL')
+  for (const pid of detached) if (await startTimeOf(pid)) process.kill(pid, 'SIGKILL')
   rmSync(home, { recursive: true, force: true })
 })
 
@@ -41,7 +41,7 @@ test.concurrent(
     await until('the question', () => readFileSync(first.log, 'utf8').includes(`waggle answer ${id}`))
 
     expect(await json('pause', id)).toMatchObject({ code: 0, status: 'needs_input' })
-    expect(await birthOf(first.pid)).toBeUndefined()
+    expect(await startTimeOf(first.pid)).toBeUndefined()
 
     const second = await json('answer', id, 'blue', '--detach')
     detached.push(second.pid)
@@ -53,7 +53,7 @@ test.concurrent(
 
     const { code, stdout, stderr } = await follower.ended
     expect([code, stdout]).toEqual([0, expect.stringContaining('Painted.')])
-    await until('the background process to end', async () => !(await birthOf(second.pid)))
+    await until('the background process to end', async () => !(await startTimeOf(second.pid)))
     const log = readFileSync(second.log, 'utf8')
     expect(log).toContain('[MY_TOKEN hidden]')
     expect(log + stderr).not.toContain('hunter2')

@@ -15,7 +15,7 @@ import {
   stopEmbeddedServer,
 } from '../../src/temporal/index.js'
 import { built } from '../support/harness.js'
-import { birthOf, isAlive } from '../../src/temporal/process.js'
+import { startTimeOf, isAlive } from '../../src/temporal/process.js'
 import { claim, hasCrashed, lastStart } from '../../src/temporal/record.js'
 import { uiAnswers } from '../../src/temporal/ui.js'
 import { atEnd, listen, quiet, realCli, refusal, script, tempFolder } from './support.js'
@@ -145,7 +145,7 @@ describe('one home, through its life', () => {
     expect(await status(server)).toBe('RUNNING')
     expect(server.address).not.toBe(squatter.address)
     expect((await home.record()).ports.ui).toBe(before.ports.ui)
-    expect(await birthOf(stranger.pid!)).toBeDefined()
+    expect(await startTimeOf(stranger.pid!)).toBeDefined()
   })
 
   test('down stops it, once', async () => {

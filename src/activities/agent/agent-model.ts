@@ -10,7 +10,7 @@ function modelForRole({ subAgent, access }: AgentSpec, settings: Settings): stri
   return access === 'write' ? undefined : settings.planModel
 }
 
-/** The model that an agent uses now, with its window: infinite while nothing is known of it. */
+/** The model that an agent uses now, with its context window. An unknown window is `Infinity`. */
 export async function agentModel(spec: AgentSpec, learned: LearnedWindow | undefined, step: Step) {
   const { settings, env, toolbox } = step
   const named = spec.model ?? modelForRole(spec, settings) ?? settings.model

@@ -16,8 +16,8 @@ import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
 import { checkOutput } from './check-output.js'
 
-/** Readers find the turns since an agent's record by themselves, one read each. */
-const RECORD_EVERY = 10
+/** Turns between writes of an agent's record. Readers find the later turns themselves, at one read each. */
+const TURNS_PER_RECORD = 10
 
 export interface Reply {
   head: string
@@ -33,7 +33,7 @@ export interface Reply {
 type CallModel = Thread & { path: string; learned?: LearnedWindow }
 
 /** Undefined where the conversation should be compacted first. */
-async function takeTurn(head: string, input: CallModel, spec: AgentSpec, step: Step) {
+async function requestTurn(head: string, input: CallModel, spec: AgentSpec, step: Step) {
   const { model, window } = await agentModel(spec, input.learned, step)
   const { messages: earlier, last } = await readTranscript(step.data, input.head)
   const messages = [...earlier, ...(await messagesAfter(step.data, earlier, input))]
@@ -53,7 +53,7 @@ async function takeTurn(head: string, input: CallModel, spec: AgentSpec, step: S
     spent: spentAfter(last, usage),
     at: new Date().toISOString(),
   })
-  // Of two attempts, the first to finish stands.
+  // If two attempts race, the first to store its turn wins.
   if (!(await step.data.node(head).keep(turn))) return step.data.node(head).require()
   faultPoint('reply.stored')
   cacheTranscript(head, { messages: [...messages, replyMessage(turn)], last: turn }, input.head)
@@ -65,9 +65,9 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   const { data } = step
   const head = data.turnAfter(path, input)
   const spec = await data.spec(path).shared()
-  // A last reply would end the run as complete. With a shared store, the folder may be on another machine.
+  // A final reply must not complete a run whose folder is gone. With a shared store, it may be on another machine.
   if (!step.store.host) requireWorkspace(spec.workspace.root)
-  const turn = (await data.node(head).read()) ?? (await takeTurn(head, input, spec, step))
+  const turn = (await data.node(head).read()) ?? (await requestTurn(head, input, spec, step))
   if (!turn) return { isFull: true }
   if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no model reply.`)
 
@@ -78,7 +78,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   const isOutputTry =
     spec.output && (actions.length === 0 || actions.some(({ tool }) => tool?.name === OUTPUT_TOOL))
   const isMidway = input.inbox.length === 0 && actions.length > 0
-  if (!isMidway || turn.spent.modelCalls % RECORD_EVERY === 1)
+  if (!isMidway || turn.spent.modelCalls % TURNS_PER_RECORD === 1)
     await data.agent(path).write({ path, head, usage: turn.spent, at: turn.at })
   for (const { kind } of actions) if (kind === 'refuse') step.gate.countToolCall(true)
   return {

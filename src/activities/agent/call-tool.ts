@@ -67,7 +67,7 @@ async function fitForModel(
   const whole = step.redact(text).toWellFormed()
   if (whole.length <= MAX_RESULT_CHARS) return { text: whole, isError }
   const file = join(outputsFolder(step.env, step.uid), `${head}.${index}.txt`)
-  // The call has run, so nothing may now cost it its result.
+  // The call has already run, so a failed write must not lose its result.
   const rest = await writeAtomically(file, whole).then(
     () => `Read the rest with grep, head, tail or sed in ${file}`,
     (error: unknown) => `The rest could not be saved (${messageOf(error)})`,
@@ -75,7 +75,7 @@ async function fitForModel(
   return { text: excerpt(whole, MAX_RESULT_CHARS, rest), isError }
 }
 
-/** What a person is asked before a call runs. Nothing, where its arguments are too long to show. */
+/** The approval questions for a call. Undefined if its arguments are too long to show. */
 export async function showCall(
   { head, index }: Omit<CallRef, 'path'>,
   step: Step,
@@ -121,7 +121,7 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
     }),
   )
   faultPoint('call.stored', call.name)
-  // If it went meanwhile, the model's next words could end the run as complete.
+  // If the folder vanished during the call, park now. Otherwise the next reply could complete the run.
   requireWorkspace(spec.workspace.root)
   step.gate.countToolCall(isError)
   const result = { excerpt: excerpt(text, 240), isError }

@@ -19,7 +19,7 @@ async function violationsOf(output: JsonObject, schema: JsonObject, step: Checke
   }
 }
 
-/** Turns an output that breaks the agent's schema into a refusal. Any other action is given back as it is. */
+/** Turns an output that breaks the agent's schema into a refusal. Any other action is returned unchanged. */
 export async function checkOutput(
   action: Action,
   spec: Pick<AgentSpec, 'output'>,

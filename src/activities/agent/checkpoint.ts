@@ -42,15 +42,15 @@ function withFolderLock<Result>(root: string, work: () => Promise<Result>): Prom
   })
 }
 
-/** Undefined where the folder can have no snapshot. That stops no run, and is told once. */
-async function moment(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
+/** Undefined if the folder cannot be snapshotted. The run continues, with one notice. */
+async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
   try {
     const shadow = shadows.get(step.uid) ?? (await shadowFor(root, step))
     shadows.set(step.uid, shadow)
     return { tree: await (since ? shadow.snapshotSince(since.tree) : shadow.snapshot()), at: Date.now() }
   } catch (error) {
     shadows.delete(step.uid)
-    // These can be mended, and a change that is made meanwhile could never be rewound.
+    // Park on errors that the user can fix, since changes made without a snapshot could never be rewound.
     requireWorkspace(root)
     if (error instanceof StepError || isDiskFull(error)) throw error
     const { fault } = rewindRecords(step.store, step.uid)
@@ -68,25 +68,25 @@ async function betweenSnapshots<Result>(
 ): Promise<Result> {
   const { root } = spec.workspace
   const entry = rewindRecords(step.store, step.uid).checkpoint({ head, call })
-  const keep = (spans: CallSpan[]) =>
+  const saveSpans = (spans: CallSpan[]) =>
     spans.length > 0 ? entry.write({ agent, head, call, spans }) : entry.remove()
   const stored = (await entry.read())?.spans ?? []
   const ended = stored.filter(({ after }) => after)
   const killed = stored.find(({ after }) => !after)
 
-  const before = killed?.before ?? (await moment(root, step))
+  const before = killed?.before ?? (await trySnapshot(root, step))
   if (!before) return run()
-  if (!killed) await keep([...ended, { before }])
+  if (!killed) await saveSpans([...ended, { before }])
   try {
     return await run()
   } finally {
-    const after = await moment(root, step, before)
-    if (after?.tree === before.tree) await keep(ended)
-    else if (after) await keep([...ended, { before, after, closedBy: killed && 'resume' }])
+    const after = await trySnapshot(root, step, before)
+    if (after?.tree === before.tree) await saveSpans(ended)
+    else if (after) await saveSpans([...ended, { before, after, closedBy: killed && 'resume' }])
   }
 }
 
-async function keepDraft({ head, spec }: Call, step: Step): Promise<void> {
+async function saveDraft({ head, spec }: Call, step: Step): Promise<void> {
   // A plan that cannot be read is reported when the agent has finished.
   const draft = await readPlanFile(spec.workspace.root).catch(() => undefined)
   if (draft) await rewindRecords(step.store, step.uid).draft(head).write(step.redact(draft.text))
@@ -100,13 +100,13 @@ export async function checkpointed<Result>(
 ): Promise<Result> {
   const { access, workspace } = call.spec
   if (access === 'read' || call.readOnly) return run()
-  if (access === 'plan') return run().finally(() => keepDraft(call, step))
+  if (access === 'plan') return run().finally(() => saveDraft(call, step))
   // A session changes the user's folder only when it lands.
   if (await isSessionFolder(workspace.root, step.env)) return run()
   return withFolderLock(workspace.root, () => betweenSnapshots(call, step, run))
 }
 
-/** Gives a fork the very prompt, tools and plan that the earlier run's agent had. */
+/** Copies the prompt, tools and plan of the earlier run's agent to a fork. */
 export async function adoptAgent(
   { root, path, uid, agent, planHash, draftAt }: Fork & { root: string; path: string },
   step: Step,

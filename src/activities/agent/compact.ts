@@ -28,9 +28,9 @@ import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
 import { readPlan } from './plans.js'
 
-/** With fewer tokens than this to work in, an agent could only go round in circles. */
+/** With fewer free tokens than this, an agent would compact endlessly. */
 const MIN_ROOM_TOKENS = 200
-/** How much of a refused request is taken to fit, where the provider names no limit. */
+/** The share of an overflowing request that is assumed to fit, if the provider's error names no limit. */
 const SHARE_THAT_FITS = 0.75
 const MAX_SUMMARY_TRIES = 4
 
@@ -44,7 +44,7 @@ export interface Compact extends Thread {
   overflow?: string
 }
 
-/** A step of its own, since the plan file is on the workspace's machine. */
+/** Stores the draft plan. It is separate from `compact`, since only the workspace's host can read the plan file. */
 export async function keepDraftPlan({ path }: { path: string }, step: Step): Promise<{ draft?: string }> {
   const { access, workspace } = await step.data.spec(path).require()
   return access === 'plan' ? { draft: (await readPlan(workspace, step)).plan?.hash } : {}
@@ -79,26 +79,29 @@ const noRoom = (path: string, model: string, pinned: number): StepError =>
       'Choose a model with a larger window, or raise --max-context-tokens if it is set.',
   )
 
-async function fold(input: Compact, step: Step): Promise<Compacted> {
+async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
   const { path, overflow } = input
   const spec = await step.data.spec(path).require()
-  const { model, stated, window: believed } = await agentModel(spec, input.learned, step)
+  const { model, stated, window: assumedWindow } = await agentModel(spec, input.learned, step)
   const { conversation, last } = await readConversation(input, spec, step)
   const pinned = sizeOfPrompt(spec) + sizeOfPinned(conversation)
   const size = sizeOfPrompt(spec) + sizeOf(conversation.messages)
-  const refusedAt = (error: string) =>
+  const windowFromOverflow = (error: string) =>
     Math.min(size, windowNamedIn(error) ?? pinned + (size - pinned) * SHARE_THAT_FITS)
-  // The summary is no reply of the agent's, so it is not shown as one.
-  const quietly: Step = { ...step, emit: (event) => (event.type === 'retry' ? step.emit(event) : undefined) }
+  // Do not stream the summary, which would look like a reply from the agent.
+  const quietStep: Step = {
+    ...step,
+    emit: (event) => (event.type === 'retry' ? step.emit(event) : undefined),
+  }
 
-  let window = Math.min(believed, overflow === undefined ? Infinity : refusedAt(overflow))
+  let window = Math.min(assumedWindow, overflow === undefined ? Infinity : windowFromOverflow(overflow))
   for (let tries = 1; ; tries++) {
     if (window - pinned < MIN_ROOM_TOKENS) throw noRoom(path, model, pinned)
     const { older, summaryTokens, withSummary } = planCompaction(conversation, window - pinned)
     try {
       const request = summaryRequest(older, summaryTokens, window)
       const { reply, usage = totalUsage([]) } =
-        older.length > 0 ? await askModel(quietly, { agent: path, model, request }) : {}
+        older.length > 0 ? await askModel(quietStep, { agent: path, model, request }) : {}
       return {
         kind: 'compaction',
         parent: input.head,
@@ -118,14 +121,14 @@ async function fold(input: Compact, step: Step): Promise<Compacted> {
   }
 }
 
-/** Puts a summary in place of the older turns, and gives the head that the agent goes on from. */
+/** Replaces the older turns with a summary, and returns the transcript's new head. */
 export async function compact(
   input: Compact,
   step: Step,
 ): Promise<{ head: string; learned?: LearnedWindow }> {
   const { path } = input
   const head = stepKey(step.uid, [path, 'compaction', input.head, input.inbox])
-  const node = await step.data.node(head).once(() => fold(input, step))
+  const node = await step.data.node(head).once(() => buildCompaction(input, step))
   faultPoint('reply.stored')
   evictTranscript(input.head)
   if (node.kind !== 'compaction') throw new Error(`Step ${head} holds no compaction.`)

@@ -7,7 +7,7 @@ import { NEVER_FINISHED } from '../../domain/agent/prompts.js'
 import { subAgentSpec, type AgentOptions } from '../../domain/agent/spec.js'
 import type { Step } from '../step/context.js'
 import { missingOnWorker } from './custom-tools.js'
-import { buildMainSpec, fixSpec } from './specs.js'
+import { buildMainSpec, storeSpec } from './specs.js'
 
 interface OpenAgent extends AgentOptions {
   path: string
@@ -16,11 +16,11 @@ interface OpenAgent extends AgentOptions {
   continues?: EarlierRun
 }
 
-/** Fixes the agent's prompt and tools, and gives the head that its transcript starts from. */
+/** Stores the agent's prompt and tools, and returns the head that its transcript starts from. */
 export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string }> {
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
-  await fixSpec({ path }, step, () => buildMainSpec(input, step, plan))
+  await storeSpec({ path }, step, () => buildMainSpec(input, step, plan))
   if (!continues) return {}
 
   const earlier = runData(step.store, continues.uid)
@@ -46,6 +46,6 @@ export async function openSubAgent(
     agents: toolbox.agents,
   })
   if (!spec) throw missingOnWorker(`sub-agent ${name}`)
-  await fixSpec({ path }, step, () => spec)
+  await storeSpec({ path }, step, () => spec)
   return { maxTurns: toolbox.agents.find((agent) => agent.name === name)?.maxTurns }
 }

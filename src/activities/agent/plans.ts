@@ -8,7 +8,7 @@ import type { Step } from '../step/context.js'
 
 export type FoundPlan = { plan: Plan } | { plan?: undefined; fault: 'missing' | 'too_long' }
 
-async function keep(text: string, { data, redact }: Step): Promise<Plan> {
+async function storePlan(text: string, { data, redact }: Step): Promise<Plan> {
   const plan = asPlan(redact(text))
   await data.plan(plan.hash).create(plan.text)
   return plan
@@ -17,7 +17,7 @@ async function keep(text: string, { data, redact }: Step): Promise<Plan> {
 export async function readPlan({ root }: { root: string }, step: Step): Promise<FoundPlan> {
   const text = (await readPlanFile(root))?.text ?? ''
   if (text.trim() === '') return { fault: 'missing' }
-  return text.length > MAX_TEXT_CHARS ? { fault: 'too_long' } : { plan: await keep(text, step) }
+  return text.length > MAX_TEXT_CHARS ? { fault: 'too_long' } : { plan: await storePlan(text, step) }
 }
 
 export async function clearPlan({ root }: { root: string }): Promise<void> {
@@ -39,18 +39,18 @@ export async function capturePlan({ root }: { root: string }, step: Step): Promi
   return captured
 }
 
-/** Only approved text is executed. An edit that the approval did not carry is kept beside it, not deleted. */
+/** Only approved text is executed. An edit to the plan file that was not approved is moved aside, not deleted. */
 export async function captureApprovedPlan(
   { root, shownHash, edited }: { root: string; shownHash: string; edited?: string },
   step: Step,
 ): Promise<{ plan: Plan; setAside?: string }> {
-  const plan = await keep(edited ?? (await step.data.plan(shownHash).require()), step)
+  const plan = await storePlan(edited ?? (await step.data.plan(shownHash).require()), step)
   const { setAside } = await step.store
     .step(step.uid, ['approved'], z.object({ setAside: z.string().optional() }))
     .once(async () => {
       const onDisk = await readPlanFile(root)
-      const isStray = onDisk && ![plan.hash, shownHash].includes(asPlan(step.redact(onDisk.text)).hash)
-      return isStray ? { setAside: `.hive/plan-${onDisk.hash}.md` } : {}
+      const isUnapproved = onDisk && ![plan.hash, shownHash].includes(asPlan(step.redact(onDisk.text)).hash)
+      return isUnapproved ? { setAside: `.hive/plan-${onDisk.hash}.md` } : {}
     })
   await (setAside === undefined ? deletePlanFile(root) : setPlanFileAside(root, setAside))
   return { plan, setAside }

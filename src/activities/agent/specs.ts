@@ -1,7 +1,7 @@
 /** Every agent's spec is made here, in plain runs and projects alike. */
 import { readInstructions } from '../../adapters/workspace/agents-md.js'
 import { builtInTools } from '../../adapters/tools/index.js'
-import { faultInApprovals } from '../../domain/agent/approval.js'
+import { approvalPatternProblem } from '../../domain/agent/approval.js'
 import { workspaceInstructions } from '../../domain/agent/prompts.js'
 import { mainAgentSpec, type AgentOptions, type AgentSpec } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
@@ -12,17 +12,17 @@ import { customTools } from './custom-tools.js'
 
 const MAX_INSTRUCTIONS_CHARS = 32_000
 
-/** Only here are the tools of MCP servers known, and those of a run that a bare Temporal client started. */
+/** Checked on the worker, since only it knows the MCP servers' tools, and a bare Temporal client checks nothing. */
 async function requireKnownApprovals(step: Step): Promise<void> {
   const { approveTools = [] } = step.settings
   if (approveTools.length === 0) return
   const custom = [...(await customTools(step)), ...step.toolbox.agents.flatMap(({ tools }) => tools)]
-  const fault = faultInApprovals(
+  const problem = approvalPatternProblem(
     approveTools,
     builtInTools,
     custom.map(({ definition }) => definition.name),
   )
-  if (fault) throw new StepError('setup', fault, false, '--approve-tools NAMES')
+  if (problem) throw new StepError('setup', problem, false, '--approve-tools NAMES')
 }
 
 export const withWorkerDefaults = (options: AgentOptions, { defaults }: Step): AgentOptions => ({
@@ -39,8 +39,8 @@ export async function buildMainSpec(options: AgentOptions, step: Step, plan?: st
   )
 }
 
-/** Stores a spec for good, with the AGENTS.md of `home`, which is the agent's own workspace unless given. */
-export async function fixSpec(
+/** Stores a spec once. Its prompt gets the AGENTS.md of `home`, which defaults to the agent's workspace. */
+export async function storeSpec(
   { path, home }: { path: string; home?: WorkspaceRef },
   step: Step,
   build: () => AgentSpec | Promise<AgentSpec>,
@@ -49,7 +49,7 @@ export async function fixSpec(
     const spec = await build()
     await requireKnownApprovals(step)
     const found = await readInstructions({ workspace: home ?? spec.workspace, env: step.env })
-    // As many characters as the window has tokens fill about a quarter of it.
+    // At about four characters a token, this limits the instructions to a quarter of the window.
     const room = Math.min(MAX_INSTRUCTIONS_CHARS, step.settings.maxContextTokens ?? Infinity)
     const instructions = found && workspaceInstructions(found.name, step.redact(found.text), room)
     return { ...spec, system: step.redact(paragraphs(spec.system, instructions)).toWellFormed() }

@@ -1,4 +1,4 @@
-/** What a host of a shared queue says of itself, when a run looks for one. Nothing is changed. */
+/** Read-only activities that tell a run whether this host can take it. */
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { hostname } from 'node:os'
@@ -7,7 +7,7 @@ import { hashOf } from '../../adapters/hash.js'
 import { inspectFolder } from '../../adapters/research/folder.js'
 import { commands } from '../../domain/commands.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
-import type { Offer, Wants } from '../../domain/run/hosts.js'
+import type { Offer, HostRequirements } from '../../domain/run/hosts.js'
 import type { Membership, Step } from '../step/context.js'
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)))
@@ -21,7 +21,11 @@ function membershipOf({ membership }: Step): Membership {
   return membership
 }
 
-async function judgeFolder({ folder, makes, runId }: Wants): Promise<Pick<Offer, 'problem' | 'folderId'>> {
+async function checkFolder({
+  folder,
+  makes,
+  runId,
+}: HostRequirements): Promise<Pick<Offer, 'problem' | 'folderId'>> {
   if (folder === undefined) return {}
   if (!isAbsolute(folder))
     return { problem: `The workspace ${folder} is a relative path. Give an absolute one.` }
@@ -30,7 +34,7 @@ async function judgeFolder({ folder, makes, runId }: Wants): Promise<Pick<Offer,
     const content = await inspectFolder(folder)
     if (content.kind === 'empty') return {}
     if (makes === 'again' && (content.kind !== 'research' || content.sessionId !== runId))
-      return { problem: `${folder} holds other work.` }
+      return { problem: `${folder} holds files that are not this run's.` }
   }
   const stats = existsSync(folder) ? await stat(folder) : undefined
   return stats?.isDirectory()
@@ -38,21 +42,24 @@ async function judgeFolder({ folder, makes, runId }: Wants): Promise<Pick<Offer,
     : { problem: `The workspace ${folder} is not a folder.` }
 }
 
-export async function offerHost(wants: Wants, step: Step): Promise<Offer> {
+export async function offerHost(requirements: HostRequirements, step: Step): Promise<Offer> {
   const { host, store, lacks } = membershipOf(step)
-  const lacking = lacks(wants.needs)
-  const folder = await judgeFolder(wants).catch((error: unknown) => ({
-    problem: `The folder ${wants.folder ?? ''} cannot be used (${messageOf(error)}).`,
+  const lacking = lacks(requirements.needs)
+  const folder = await checkFolder(requirements).catch((error: unknown) => ({
+    problem: `The folder ${requirements.folder ?? ''} cannot be used (${messageOf(error)}).`,
   }))
   return {
     host,
     store,
-    missing: (wants.paths ?? []).filter((path) => !existsSync(path)).length,
+    missing: (requirements.paths ?? []).filter((path) => !existsSync(path)).length,
     ...folder,
     ...(lacking.length > 0 && { problem: `It lacks ${lacking.join(', ')}. Give its worker --agent MODULE.` }),
   }
 }
 
-export async function surveyHosts(wants: Wants, step: Step): Promise<{ offer: Offer; others: string[] }> {
-  return { offer: await offerHost(wants, step), others: await membershipOf(step).others() }
+export async function surveyHosts(
+  requirements: HostRequirements,
+  step: Step,
+): Promise<{ offer: Offer; others: string[] }> {
+  return { offer: await offerHost(requirements, step), others: await membershipOf(step).others() }
 }

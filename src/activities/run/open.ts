@@ -13,7 +13,7 @@ import type { Step } from '../step/context.js'
 export type OpenedRun = { refused: string } | (Settings & { workspace: WorkspaceRef; searchable: boolean })
 
 export interface OpenOptions {
-  /** The run can work by rule where no model is configured. */
+  /** The run can fall back on rules if no model is configured. */
   modelOptional?: boolean
   makeWorkspace?: boolean
   /** The run's output schema, so that a bad one is refused before any work. */
@@ -25,7 +25,7 @@ const makeFolder = (path: string) =>
     throw new WaggleError(`The folder ${path} cannot be made (${messageOf(error)}). Name another.`)
   })
 
-/** Checks what Waggle's own client has checked already, since any Temporal client can start a run. */
+/** Repeats the checks of Waggle's own client, since any Temporal client can start a run. */
 export async function openRun(
   input: OpenOptions & { runId: string; workspace?: string },
   step: Step,

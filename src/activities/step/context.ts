@@ -22,12 +22,13 @@ export interface Toolbox {
   outputSchemas: Map<string, ZodType>
 }
 
-/** A worker's place among those of a shared queue. */
+/** A worker's identity on a shared queue, and its view of the other hosts. */
 export interface Membership {
   host: string
   store: StoreRef
-  /** The other hosts that have polled the queue of late. */
+  /** The other hosts that have polled the queue recently. */
   others: () => Promise<string[]>
+  /** The tools, sub-agents and models in `needs` that this worker does not have. */
   lacks: (needs: Needs | undefined) => string[]
 }
 

@@ -3,17 +3,18 @@ import { acquireProcessLock, suspendedMessage } from '../../adapters/ipc/process
 import type { Step } from './context.js'
 
 /**
- * Temporal gives a step to a second process when the first is silent, as a suspended one is, though its command
- * or model call goes on. So the second waits for the first to finish or die, and then finds what it stored.
+ * Runs a step under a cross-process lock. Temporal retries a step elsewhere when its process misses heartbeats, as a
+ * suspended one does, though its command or model call is still running. The retry waits here until that process
+ * finishes or dies, and then finds the stored result.
  */
 export async function withStepLock(name: string, input: unknown, step: Step, work: () => Promise<unknown>) {
-  let told: number | undefined
+  let reportedPid: number | undefined
   const release = await acquireProcessLock(step.env, stepKey(step.uid, [name, input]), {
     signal: step.signal,
     onSuspended(pid) {
-      if (pid !== told)
+      if (pid !== reportedPid)
         step.emit({ type: 'notice', message: suspendedMessage(pid, 'is in the middle of a step') })
-      told = pid
+      reportedPid = pid
     },
   })
   return work().finally(release)

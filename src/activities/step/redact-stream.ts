@@ -10,15 +10,15 @@ export async function withRedactedStream<Result>(
   work: (step: Step) => Promise<Result>,
 ): Promise<Result> {
   let stream: { last: Chunk; redact: ReturnType<typeof streamRedactor> } | undefined
-  const pass = (chunk: Chunk, delta: string) => delta && step.emit({ ...chunk, delta })
+  const forward = (chunk: Chunk, delta: string) => delta && step.emit({ ...chunk, delta })
   const flush = () => {
-    if (stream) pass(stream.last, stream.redact.end())
+    if (stream) forward(stream.last, stream.redact.end())
     stream = undefined
   }
   const emit = (event: StepEvent) => {
     if ('delta' in event) {
       stream = { last: event, redact: stream?.redact ?? streamRedactor(step.env) }
-      pass(event, stream.redact.push(event.delta))
+      forward(event, stream.redact.push(event.delta))
     } else {
       flush()
       step.emit(event)

@@ -27,27 +27,27 @@ interface Work {
 const idOf = ({ workflowExecution, activityId }: Info): string =>
   stepId(workflowExecution?.runId ?? '', activityId)
 
-export function durably(host: WorkerDeps, supervisor: Supervisor) {
+export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
-  const underWay = new Map<string, Work>()
-  const home = waggleHome(host.env)
-  const cleared = removeStaleTempFiles(home)
+  const inFlight = new Map<string, Work>()
+  const home = waggleHome(deps.env)
+  const tempFilesRemoved = removeStaleTempFiles(home)
 
   function startOrJoin(info: Info, begin: (signal: AbortSignal) => Promise<unknown>): Work {
     const id = idOf(info)
-    const joined = underWay.get(id)
+    const joined = inFlight.get(id)
     if (joined) return joined
     const stop = new AbortController()
     const abort = () => stop.abort()
     supervisor.stopping.addEventListener('abort', abort)
     if (supervisor.stopping.aborted) abort()
-    const result = cleared
+    const result = tempFilesRemoved
       .then(() => trackingTempFiles(home, () => begin(stop.signal)))
       .finally(() => {
-        underWay.delete(id)
+        inFlight.delete(id)
         supervisor.stopping.removeEventListener('abort', abort)
       })
-    underWay.set(id, { result, stop })
+    inFlight.set(id, { result, stop })
     return { result, stop }
   }
 
@@ -57,8 +57,8 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
     if (!retried) work.stop.abort()
   }
 
-  /** A suspended worker is still handed attempts. By the time it wakes, the run may be far past them. */
-  async function requireWanted(info: Info): Promise<void> {
+  /** A suspended worker still receives attempts. By the time it wakes, another worker may have finished them. */
+  async function requireStillPending(info: Info): Promise<void> {
     const isLate = Date.now() - info.currentAttemptScheduledTimestampMs > (info.heartbeatTimeoutMs ?? 0)
     if (isLate && !(await supervisor.isPending(info)))
       throw new CancelledFailure('Another worker has done this step.')
@@ -68,14 +68,14 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
     async (input: Input, context: StepContext): Promise<unknown> => {
       const activity = Context.current()
       const emit = (event: StepEvent) => supervisor.emit(context.uid, { step: idOf(activity.info), event })
-      // Temporal's own count of attempts includes crashes and shutdowns, which are no failures of the step.
+      // Count failures in the heartbeat, since Temporal's attempt number also counts crashes and shutdowns.
       const failures = Number(activity.info.heartbeatDetails ?? 0)
       const heartbeats = setInterval(() => activity.heartbeat(failures), 1000)
       faultPoint(activity.info.attempt > 1 ? 'step.retried' : 'step.started', activity.info.activityType)
       const work = startOrJoin(activity.info, (signal) => {
-        const step = { ...host, ...context, data: runData(host.store, context.uid), signal, emit }
+        const step = { ...deps, ...context, data: runData(deps.store, context.uid), signal, emit }
         return withStepLock(activity.info.activityType, input, step, async () => {
-          await requireWanted(activity.info)
+          await requireStillPending(activity.info)
           return perform(input, step)
         })
       })
@@ -97,7 +97,7 @@ export function durably(host: WorkerDeps, supervisor: Supervisor) {
         }
         if (thrown instanceof CancelledFailure) throw thrown
         const error = classify(thrown)
-        const message = oneLine(host.redact(error.message), 1000)
+        const message = oneLine(deps.redact(error.message), 1000)
         const afterMs = retryDelay(error, failures + 1)
         if (afterMs === undefined)
           throw ApplicationFailure.nonRetryable(message, error.reason, error.resumeWith)

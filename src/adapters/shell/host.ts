@@ -5,7 +5,7 @@ import type { Env } from '../secrets.js'
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`)
 
-/** The path with every link followed, or undefined where that leads nowhere. */
+/** The path with every link followed, or undefined if it does not exist. */
 export function realPath(path: string): string | undefined {
   try {
     return realpathSync.native(path)
@@ -17,7 +17,7 @@ export function realPath(path: string): string | undefined {
 /** The real path of as much of an absolute path as exists. */
 export const nearestRealPath = (path: string): string => realPath(path) ?? nearestRealPath(dirname(path))
 
-/** Skips the folders that a project fills, since what is found here runs outside any sandbox. */
+/** Searches the PATH, skipping node_modules and the workspace, since the program runs outside any sandbox. */
 export function findProgram(name: string, env: Env, workspace?: string): string | undefined {
   return (env.PATH ?? '/usr/bin:/bin')
     .split(delimiter)

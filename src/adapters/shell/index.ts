@@ -20,13 +20,13 @@ export async function runShell(request: ShellRequest): Promise<ShellResult> {
 
   // The decoder holds back a character that is split between chunks, or cut by the limit.
   const decoder = new StringDecoder('utf8')
-  let room = OUTPUT_LIMIT_BYTES
+  let bytesLeft = OUTPUT_LIMIT_BYTES
   const print = (bytes: Uint8Array) => {
-    const text = decoder.write(bytes.subarray(0, Math.max(room, 0)))
-    room -= bytes.length
+    const text = decoder.write(bytes.subarray(0, Math.max(bytesLeft, 0)))
+    bytesLeft -= bytes.length
     result.output += text
     if (text) request.onOutput?.(text)
-    if (room < 0) stop('output-limit')
+    if (bytesLeft < 0) stop('output-limit')
   }
 
   const abort = () => stop('aborted')

@@ -14,8 +14,8 @@ export interface Program {
   onStderr?: (bytes: Buffer) => void
 }
 
-// Descriptor 3 is a lifeline: it closes when we stop the program, and also when we are killed.
-// `timeout` and `set -m` make groups of their own, so on Linux each group of the session is ended.
+// Descriptor 3 closes when we stop the program or are killed ourselves, and the watchdog then kills the program.
+// `timeout` and `set -m` create their own process groups, so on Linux it kills every group in the session.
 const SUPERVISOR = `
 set -m; "$@" <&0 3<&- & job=$!; set +m
 exec </dev/null >/dev/null 2>&1
@@ -49,20 +49,20 @@ export async function supervise(program: Program): Promise<number> {
     detached: true,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', 'pipe'],
   })
-  const cutLifeline = () => child.stdio[3]?.destroy()
+  const triggerWatchdog = () => child.stdio[3]?.destroy()
   const closed = new Promise((resolve) => child.once('close', resolve))
-  stop?.addEventListener('abort', cutLifeline)
+  stop?.addEventListener('abort', triggerWatchdog)
   child.stdout?.on('data', onStdout)
   child.stderr?.on('data', onStderr ?? onStdout)
   // A program is free to leave its input unread.
   child.stdin?.on('error', () => undefined).end(input)
   try {
     await once(child, 'exit')
-    cutLifeline()
+    triggerWatchdog()
     await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })])
     return child.exitCode ?? KILLED
   } finally {
-    stop?.removeEventListener('abort', cutLifeline)
+    stop?.removeEventListener('abort', triggerWatchdog)
     for (const stream of child.stdio) stream?.destroy()
   }
 }

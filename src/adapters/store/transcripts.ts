@@ -5,7 +5,7 @@ import {
   replyMessage,
   resultInInbox,
   resultMessage,
-  wordsInInbox,
+  userMessagesInInbox,
   type Thread,
   type ToolResult,
   type TranscriptNode,
@@ -57,7 +57,7 @@ export async function messagesAfter(
       resultInInbox(inbox, index) ?? (await stored.read()) ?? whenMissing ?? (await stored.require())
     return resultMessage(call, result)
   })
-  return [...(await Promise.all(results)), ...wordsInInbox(inbox)]
+  return [...(await Promise.all(results)), ...userMessagesInInbox(inbox)]
 }
 
 export async function readTranscript(data: RunData, head: string | undefined): Promise<Transcript> {

@@ -7,7 +7,7 @@ import { defineTool, type ToolContext, type ToolDeclaration } from './tool.js'
 export const path = z.string().min(1).max(4096).describe("From the workspace's root")
 
 type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {
-  /** Gives the result's text. The model gets any error after the file's path. */
+  /** Returns the result's text. An error reaches the model prefixed with the file's path. */
   run(input: Input, context: ToolContext): Promise<string>
 }
 

@@ -13,7 +13,7 @@ export interface ToolContext extends CommandContext, CommandTarget {
   redact: (text: string) => string
 }
 
-/** A built-in tool, one of the user's script, or one of an MCP server. */
+/** A built-in tool, a tool from the user's script, or an MCP server's tool. */
 export interface RunnableTool<Input = JsonObject> extends CustomTool {
   /** Whether a call that a crash interrupted may run again. */
   idempotent: boolean | ((context: ToolContext) => boolean)

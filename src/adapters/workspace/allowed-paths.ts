@@ -8,20 +8,20 @@ import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
 import { policyFor } from '../shell/real/policy.js'
 
-export interface Reach {
+export interface PathScope {
   workspace: WorkspaceRef
   env: Env
-  /** One more folder, at its own path. */
+  /** An extra folder that may be read, by its absolute path. */
   readable?: string
 }
 
 /** Follows every link in as much of the path as exists. */
-async function realPlace(path: string): Promise<string> {
+async function resolveLinks(path: string): Promise<string> {
   const real = await unlessMissing(realpath(path))
   if (real !== undefined) return real
   if (await unlessMissing(lstat(path)))
     throw new WaggleError(`${basename(path)} is a link that leads nowhere. Name the file itself.`)
-  return join(await realPlace(dirname(path)), basename(path))
+  return join(await resolveLinks(dirname(path)), basename(path))
 }
 
 async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<string[]> {
@@ -36,15 +36,15 @@ async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<st
   return (await policyFor({ ...anyCommand, workspace, env, access: 'write', sandbox: true })).hidden
 }
 
-/** The real path of a file that the agent names as its shell would. The file need not exist. */
-export async function locate(path: string, { workspace, env, readable }: Reach): Promise<string> {
+/** Resolves a path as the agent's shell would, and throws if it is off limits. The file need not exist. */
+export async function locate(path: string, { workspace, env, readable }: PathScope): Promise<string> {
   const { root, scratch } = workspace
   const named = resolve(scratch ? '/' : root, path)
   if (readable !== undefined && isWithin(readable, named)) {
-    const real = await realPlace(named)
-    if (isWithin(await realPlace(readable), real)) return real
+    const real = await resolveLinks(named)
+    if (isWithin(await resolveLinks(readable), real)) return real
   }
-  const real = await realPlace(scratch ? join(root, named) : named)
+  const real = await resolveLinks(scratch ? join(root, named) : named)
   if (!isWithin(root, real)) throw new WaggleError('It leads outside the workspace. Give a path inside it.')
   if (
     (await hiddenFromCommands(workspace, env)).some((path) => isWithin(path, real) && !isWithin(path, root))
@@ -55,10 +55,10 @@ export async function locate(path: string, { workspace, env, readable }: Reach):
   return real
 }
 
-/** The same, for a file that is to be changed. */
-export async function locateToChange(path: string, reach: Reach): Promise<string> {
-  const real = await locate(path, reach)
-  if (relative(reach.workspace.root, real).toLowerCase().split(sep).includes('.git'))
+/** Like `locate`, and also refuses paths in `.git`. */
+export async function locateToChange(path: string, scope: PathScope): Promise<string> {
+  const real = await locate(path, scope)
+  if (relative(scope.workspace.root, real).toLowerCase().split(sep).includes('.git'))
     throw new WaggleError('It is part of .git, where a change cannot be rewound. Use git in the shell.')
   return real
 }

@@ -9,7 +9,7 @@ import { unlessMissing, writeAtomically } from '../fs/atomic.js'
 import { redactor } from '../secrets.js'
 import { EditableText } from '../fs/editable-text.js'
 import { keyedLimit } from '../keyed-limit.js'
-import { locate, locateToChange, type Reach } from './allowed-paths.js'
+import { locate, locateToChange, type PathScope } from './allowed-paths.js'
 
 const MAX_FILE_MB = 20
 
@@ -46,16 +46,16 @@ async function replace(file: string, bytes: Buffer, { mode, uid, gid }: Stats): 
     throw new WaggleError('It is read-only. Leave it, or change its mode in the shell first.')
   })
   await writeAtomically(file, bytes, mode)
-  // Only root may give a file away.
+  // Only root may change a file's owner, so ignore a failure.
   await chown(file, uid, gid).catch(() => undefined)
   await chmod(file, mode)
 }
 
 /** A model that copies what it has read would put a secret's placeholder where the secret was. */
-function requireSecretsKept(before: string, after: string, { env }: Reach): void {
+function requireSecretsKept(before: string, after: string, { env }: PathScope): void {
   const placeholder = redactor(env)(before)
     .match(/\[\w+ hidden\]/g)
-    ?.find((mark) => after.includes(mark) && !before.includes(mark))
+    ?.find((candidate) => after.includes(candidate) && !before.includes(candidate))
   if (placeholder)
     throw new WaggleError(
       `${placeholder} stands for a secret in this file. Use __edit__ on the text around it.`,
@@ -78,29 +78,29 @@ const limit = keyedLimit()
 /** One lock for all files: resolving a path to its file is asynchronous, and would reorder the changes. */
 const withLock = (change: () => Promise<string>): Promise<string> => limit('files', change)
 
-export const readText = async (path: string, reach: Reach): Promise<string> =>
-  (await loadText(await locate(path, reach))).content.text
+export const readText = async (path: string, scope: PathScope): Promise<string> =>
+  (await loadText(await locate(path, scope))).content.text
 
-export const writeText = (path: string, content: string, reach: Reach): Promise<string> =>
+export const writeText = (path: string, content: string, scope: PathScope): Promise<string> =>
   withLock(async () => {
     if (path.endsWith('/')) throw new WaggleError('It names a folder. Add the name of the file.')
-    const file = await locateToChange(path, reach)
+    const file = await locateToChange(path, scope)
     const found = await load(file)
     const text = content.toWellFormed()
     if (found) {
       const { content: old, stats } = found
-      requireSecretsKept(old?.text ?? '', text, reach)
+      requireSecretsKept(old?.text ?? '', text, scope)
       const bytes = old && encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
       await replace(file, bytes ?? Buffer.from(text), stats)
     } else await create(file, text)
     return `${found ? 'Replaced' : 'Created'} ${path}, with ${count(linesOf(text).length, 'line')}.`
   })
 
-export const editText = (path: string, edit: Edit, reach: Reach): Promise<string> =>
+export const editText = (path: string, edit: Edit, scope: PathScope): Promise<string> =>
   withLock(async () => {
-    const file = await locateToChange(path, reach)
+    const file = await locateToChange(path, scope)
     const { content, stats } = await loadText(file)
-    requireSecretsKept(content.text, edit.oldText + edit.newText, reach)
+    requireSecretsKept(content.text, edit.oldText + edit.newText, scope)
     const edited = applyEdit(content.escaped(), { ...edit, newText: edit.newText.toWellFormed() })
     await replace(file, encodeOrRefuse(content, edited.text), stats)
     return `Edited ${path} ${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}.`

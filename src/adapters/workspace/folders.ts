@@ -26,7 +26,7 @@ export function findWorkspace(path: string, env: Env): WorkspaceRef {
   return { root, scratch: isFolder(scratch) && root.startsWith(realpathSync(scratch) + sep) }
 }
 
-/** For a run's folder, which was there once. A read must not take it for empty, nor a write bring it back. */
+/** Parks the run if its folder is gone. Otherwise a read would see an empty folder, and a write would recreate it. */
 export function requireWorkspace(root: string): void {
   if (isFolder(root)) return
   throw new StepError(

@@ -34,7 +34,7 @@ export async function readPlanFile(root: string): Promise<Plan | undefined> {
 export async function deletePlanFile(root: string): Promise<void> {
   const file = await planFile(root)
   await unlessMissing(rm(file))
-  // Fails, as it should, where the folder holds anything else.
+  // Removes `.hive` only if it is now empty.
   await rmdir(dirname(file)).catch(() => undefined)
 }
 

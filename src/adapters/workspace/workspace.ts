@@ -27,7 +27,7 @@ export class Workspace {
     try {
       return (isJson(path) ? JSON.parse(text) : text) as Value
     } catch (error) {
-      throw new WaggleError(`${path} is not valid JSON (${messageOf(error)}). Mend the file.`)
+      throw new WaggleError(`${path} is not valid JSON (${messageOf(error)}). Fix the file.`)
     }
   }
 
@@ -50,7 +50,7 @@ export class Workspace {
     return existed
   }
 
-  /** The paths of all files under a folder, less those of git itself. */
+  /** The paths of all files under a folder, except those in `.git`. */
   list(folder = ''): string[] {
     const walk = (at: string): string[] =>
       readdirSync(at, { withFileTypes: true })

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { storeWords } from '../../domain/run/hosts.js'
+import { describeStore } from '../../domain/run/hosts.js'
 import { startWorker } from '../../worker.js'
 import { EXIT, exitWith, type CommandResult } from '../exit.js'
 import type { WorkerFlags } from '../flags/system.js'
@@ -26,7 +26,7 @@ export default async function worker(flags: WorkerFlags): Promise<CommandResult>
   const config = flags.agent === undefined ? {} : await loadAgent(resolve(flags.agent))
   const running = await startWorker({ ...config, taskQueue, host: flags.host, maxModelCalls, grace, metrics })
   const { host, store, address, namespace } = running
-  say(`Host ${host}, with the store ${storeWords(store)}.`)
+  say(`Host ${host}, with the store ${describeStore(store)}.`)
   if (metrics) say(`Metrics are at http://${metrics}/metrics.`)
   say(`Serving the queue ${taskQueue} at ${address}, namespace ${namespace}. Ctrl-C stops.`)
   await Promise.race([

@@ -44,7 +44,7 @@ function lastLines(text: string): string {
 export class Progress {
   private readonly active = new Map<string, Activity>()
   /** An agent's last words are the command's result, unless the run goes on after them. */
-  private lastWords = ''
+  private exitReasonFromLog = ''
   private board?: ResearchBoard
   private project?: ProjectBoard
 
@@ -114,8 +114,8 @@ export class Progress {
   }
 
   private printLastWords(): void {
-    if (this.lastWords) screen.print(highlight(this.lastWords))
-    this.lastWords = ''
+    if (this.exitReasonFromLog) screen.print(highlight(this.exitReasonFromLog))
+    this.exitReasonFromLog = ''
   }
 
   private onReply({ agent, text, final }: Extract<RunEvent, { type: 'model_end' }>): void {
@@ -123,7 +123,7 @@ export class Progress {
     if (text === '' || this.board) return
     if (isSubAgent(agent)) screen.print(fit(`${tag(agent)}${final ? 'done: ' : ''}${oneLine(text, 200)}`))
     // A planner's last words are a proposal in JSON, which the review shows as a plan.
-    else if (final) this.lastWords = this.project ? '' : text
+    else if (final) this.exitReasonFromLog = this.project ? '' : text
     else screen.print(highlight(text))
   }
 

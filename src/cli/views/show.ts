@@ -1,7 +1,7 @@
 import type { RunResult, StepRecord, ToolCallRecord } from '../../client/index.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { SessionProgress } from '../../domain/project/progress.js'
-import { capWords } from '../../domain/run/budget.js'
+import { describeCaps } from '../../domain/run/budget.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import { clean, cleanAll } from './clean.js'
 import { highlight } from './markdown.js'
@@ -63,7 +63,7 @@ export function showView(shown: Shown): string {
     ...(run.project && projectFacts(run.project)),
     Host: run.host,
     Model: run.model,
-    Cap: capWords(run) || undefined,
+    Cap: describeCaps(run) || undefined,
     Started: new Date(run.startedAt).toLocaleString('sv-SE'),
     History: run.url,
   }

@@ -2,7 +2,7 @@
 import { waggleHome } from '../../adapters/fs/paths.js'
 import { registeredPids, findSuspended } from '../../adapters/ipc/presence.js'
 import { suspendedMessage } from '../../adapters/ipc/process-lock.js'
-import { serverDiskFault } from '../../temporal/home.js'
+import { serverDiskProblem } from '../../temporal/home.js'
 import type { Env } from '../../adapters/secrets.js'
 import type { Server } from '../../temporal/index.js'
 
@@ -11,7 +11,7 @@ const CHECK_INTERVAL_MS = 2000
 async function findStall(env: Env, server: Server, queue: string): Promise<string | undefined> {
   const suspended = await findSuspended(await registeredPids(env, queue))
   if (suspended !== undefined) return suspendedMessage(suspended, 'serves this run')
-  return server.embedded ? serverDiskFault(env) : undefined
+  return server.embedded ? serverDiskProblem(env) : undefined
 }
 
 interface Watch {

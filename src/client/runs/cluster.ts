@@ -4,7 +4,7 @@ import type { Env } from '../../adapters/secrets.js'
 import { readStoreId, storeLocation } from '../../adapters/store/identity.js'
 import type { Store } from '../../adapters/store/store.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
-import { hostNameSchema, isShared, queueNameSchema, storeWords } from '../../domain/run/hosts.js'
+import { hostNameSchema, isShared, queueNameSchema, describeStore } from '../../domain/run/hosts.js'
 import type { Memo } from '../../domain/run/memo.js'
 import { bytesOf, MAX_PAYLOAD_BYTES } from '../../domain/run/sizes.js'
 import type { HiveConfig } from '../../worker/config.js'
@@ -38,7 +38,7 @@ export const isHeldHere = async ({ host }: Pick<Memo, 'host'>, env: Env): Promis
 
 export async function storeMismatch({ store: theirs }: Memo, store: Store): Promise<string | undefined> {
   if (!theirs || theirs.id === (await readStoreId(store))) return undefined
-  return `The run's steps and usage are not shown: they are in the store ${storeWords(theirs)}, and this client uses ${storeLocation(store)}. Set WAGGLE_STORE as its workers do.`
+  return `The run's steps and usage are not shown: they are in the store ${describeStore(theirs)}, and this client uses ${storeLocation(store)}. Set WAGGLE_STORE as its workers do.`
 }
 
 /** A long input or signal travels through the store. Workers with another store could never read it. */

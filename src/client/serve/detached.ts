@@ -6,7 +6,7 @@ import type { Env } from '../../adapters/secrets.js'
 import { homeStore, type Store } from '../../adapters/store/store.js'
 import { codeOf } from '../../domain/errors.js'
 import { externalTarget } from '../../temporal/external.js'
-import { birthOf, isAlive, ProcessId, terminate } from '../../temporal/process.js'
+import { startTimeOf, isAlive, ProcessId, terminate } from '../../temporal/process.js'
 
 const FOLDER = 'detached'
 /** Enough for the steps under way to stop, and for a notify command to end. */
@@ -34,7 +34,7 @@ export async function registerDetached(
   run: Pick<DetachedProcess, 'runId' | 'log'>,
 ): Promise<{ recorded: DetachedProcess; unregister?: () => Promise<void> }> {
   const store = homeStore(env)
-  const self = { pid: process.pid, birth: (await birthOf(process.pid)) ?? '' }
+  const self = { pid: process.pid, birth: (await startTimeOf(process.pid)) ?? '' }
   const mine = { ...run, embedded: !(await externalTarget(env)), process: self }
   const entry = entryOf(store, run.runId)
   if (!(await entry.create(mine))) {

@@ -8,7 +8,7 @@ import { modelsIn, requirePrices } from '../../adapters/models/run-models.js'
 import { parseModelName } from '../../adapters/models/providers.js'
 import type { Env } from '../../adapters/secrets.js'
 import { builtInTools } from '../../adapters/tools/index.js'
-import { faultInApprovals } from '../../domain/agent/approval.js'
+import { approvalPatternProblem } from '../../domain/agent/approval.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { Needs } from '../../domain/run/memo.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
@@ -45,7 +45,7 @@ export function requireApprovable(
   more: string[] = [],
 ): void {
   const own = [toolbox, ...toolbox.agents].flatMap(({ tools }) => tools.map((tool) => tool.definition.name))
-  const fault = faultInApprovals(
+  const fault = approvalPatternProblem(
     approveTools.filter((pattern) => !/^mcp/i.test(pattern)),
     builtInTools,
     [...new Set([...own, ...more])],

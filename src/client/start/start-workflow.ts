@@ -5,7 +5,7 @@ import { redactor } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { MEMO_FORMAT, shownSettings, type Memo } from '../../domain/run/memo.js'
+import { MEMO_FORMAT, memoSettings, type Memo } from '../../domain/run/memo.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
 import { hostNeedsQueue, requireDeliverable } from '../runs/cluster.js'
@@ -50,7 +50,7 @@ export async function startWorkflow(
     task: oneLine(redact(task), 300),
     uid,
     workspace,
-    ...shownSettings(input),
+    ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
   }
   const options = {

@@ -12,7 +12,7 @@ import { identifyStore } from '../../adapters/store/identity.js'
 import { openStore } from '../../adapters/store/store.js'
 import { inspectServer } from '../../temporal/index.js'
 import { messageOf } from '../../domain/errors.js'
-import { storeWords } from '../../domain/run/hosts.js'
+import { describeStore } from '../../domain/run/hosts.js'
 import { count } from '../../domain/text.js'
 
 /** Returns what it found, or throws an error with the cause and the fix. */
@@ -45,7 +45,7 @@ const home: Check = async (env) => {
   return existing === folder ? folder : `${folder}, which the first run makes`
 }
 
-const store: Check = async (env) => storeWords(await identifyStore(openStore(env)))
+const store: Check = async (env) => describeStore(await identifyStore(openStore(env)))
 
 async function runCheck(name: string, check: Check, env: Env) {
   try {

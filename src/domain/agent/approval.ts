@@ -11,39 +11,42 @@ const CLEAR_APPROVAL = /^(approved?|yes|y)[.!]?$/i
 const MAX_PART_CHARS = 3600
 const MAX_PARTS = 12
 
-export function namesTool(pattern: string, tool: string): boolean {
+export function matchesTool(pattern: string, tool: string): boolean {
   const wanted = pattern.trim().toLowerCase()
   return [tool, shortName(tool)]
     .map((name) => name.toLowerCase())
     .some((name) => (wanted.endsWith('*') ? name.startsWith(wanted.slice(0, -1)) : name === wanted))
 }
 
-/** A mistyped name would leave its tool unguarded. Says what is wrong, if anything is. */
-export function faultInApprovals(
+/** Reports patterns that match no tool, since a typo would leave the intended tool unguarded. */
+export function approvalPatternProblem(
   patterns: string[],
   builtIns: BuiltInTool[],
   customTools: string[],
 ): string | undefined {
   const known = [...builtIns.map(({ name }) => name), ...customTools]
-  const unknown = patterns.filter((pattern) => !known.some((name) => namesTool(pattern, name)))
+  const unknown = patterns.filter((pattern) => !known.some((name) => matchesTool(pattern, name)))
   if (unknown.length === 0) return undefined
   return `No tool matches ${unknown.join(', ')}. Give --approve-tools some of: ${known.map(shortName).join(', ')}.`
 }
 
-const escaped = (mark: string): string =>
-  mark.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+const escaped = (character: string): string =>
+  character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
-/** A text of several lines, such as a file or a script, is shown as lines, each behind a bar. */
-function shownArgument([name, value]: [string, unknown]): string {
+/** A multi-line value, such as a file or a script, is shown line by line with a `|` prefix. */
+function formatArgument([name, value]: [string, unknown]): string {
   const label = /^\w+$/.test(name) ? name : JSON.stringify(name)
   return typeof value === 'string' && value.includes('\n')
     ? `${label}:\n  | ${value.replaceAll('\n', '\n  | ')}`
     : `${label}: ${JSON.stringify(value, null, 2)}`
 }
 
-/** Nothing in it is invisible, or can steer a terminal. */
+/** Formats arguments for approval. Invisible and control characters are escaped, so none can hide text. */
 export const exactArguments = (input: ToolCall['input']): string =>
-  (Object.entries(input).map(shownArgument).join('\n') || '(none)').replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, escaped)
+  (Object.entries(input).map(formatArgument).join('\n') || '(none)').replace(
+    /[^\P{Cc}\n\t]|\p{Cf}/gu,
+    escaped,
+  )
 
 function inParts(text: string): string[] {
   const parts: string[] = []
@@ -66,7 +69,7 @@ export function approvalQuestions(tool: string, shown: string): Question[] | und
 export const TOO_LONG_TO_APPROVE =
   'Not run: this tool needs approval, and these arguments are too long to show to a person. Call it in smaller pieces.'
 
-/** What the model is told, or undefined for a clear approval of every part. */
+/** The denial message for the model, or undefined if every part was clearly approved. */
 export function denialIn(answer: Answer): string | undefined {
   const replies = [answer].flat().map((reply) => reply.trim())
   const objections = replies.filter((reply) => !CLEAR_APPROVAL.test(reply))

@@ -7,8 +7,8 @@ import { describeTasks, liveTasks, type Task } from './tasks.js'
 import { askUserTool } from './tools/ask-user.js'
 import { cutToTokens, fairShare, sizeOf } from './window.js'
 
-/** Shares of the room that is left beside what must survive. */
-const SHARES = { words: 0.25, summary: 0.15, recentTurns: 0.2, lastTurn: 0.35 }
+/** Shares of the tokens that remain after the pinned messages. */
+const SHARES = { userMessages: 0.25, summary: 0.15, recentTurns: 0.2, lastTurn: 0.35 }
 const MAX_SUMMARY_TOKENS = 4000
 
 const REMINDERS = [CALL_OUTPUT, REPLY_WAS_CUT, REPLY_WAS_EMPTY, SHORTEN_THE_PLAN, WRITE_THE_PLAN]
@@ -26,7 +26,7 @@ export interface Compaction {
   /** What the summary is to cover. Empty where nothing new is dropped. */
   older: Message[]
   summaryTokens: number
-  /** The transcript that goes on. */
+  /** Builds the compacted transcript. */
   withSummary: (summary: string) => Message[]
 }
 
@@ -41,34 +41,36 @@ function stateOf({ tasks, draft }: Conversation): Message[] {
   return text ? [{ role: 'user', text, recap: 'state' }] : []
 }
 
-/** The first request, this run's request, and words that the model has not read yet. */
+/** The first request, this run's request, and user messages that the model has not read yet. */
 function pinnedIn({ messages, request }: Conversation): Set<Message> {
   const unreadFrom = messages.findLastIndex(({ role }) => role === 'assistant') + 1
-  const said = messages.filter((message) => message.role === 'user').filter(({ recap }) => !recap)
+  const userMessages = messages.filter((message) => message.role === 'user').filter(({ recap }) => !recap)
   const unread = new Set(unreadFrom > 0 ? messages.slice(unreadFrom) : [])
-  const asked = said.findLast(({ text }) => text === request)
-  return new Set(said.filter((message, index) => index === 0 || message === asked || unread.has(message)))
+  const asked = userMessages.findLast(({ text }) => text === request)
+  return new Set(
+    userMessages.filter((message, index) => index === 0 || message === asked || unread.has(message)),
+  )
 }
 
 /** The tokens that no compaction can free. */
 export const sizeOfPinned = (conversation: Conversation): number =>
   sizeOf([...pinnedIn(conversation), ...stateOf(conversation)])
 
-function asUserWords(message: Message): Message | undefined {
+function asUserMessage(message: Message): Message | undefined {
   if (message.role === 'user') return message.recap || REMINDERS.includes(message.text) ? undefined : message
   const isAnswer = message.role === 'tool' && message.name === askUserTool.name && !message.isError
   return isAnswer ? { role: 'user', text: message.text } : undefined
 }
 
-/** The user's words, whole. Where not all fit, the newest do. */
-function wordsIn(older: Message[], pinned: Set<Message>, room: number): Message[] {
+/** The user's messages and answers, uncut. If not all fit, the newest are kept. */
+function userMessagesIn(older: Message[], pinned: Set<Message>, room: number): Message[] {
   const kept: Message[] = []
   for (const message of older.toReversed()) {
-    const words = pinned.has(message) ? message : asUserWords(message)
-    const size = words && !pinned.has(message) ? sizeOf([words]) : 0
-    if (!words || size > Math.max(room, 0)) continue
+    const fromUser = pinned.has(message) ? message : asUserMessage(message)
+    const size = fromUser && !pinned.has(message) ? sizeOf([fromUser]) : 0
+    if (!fromUser || size > Math.max(room, 0)) continue
     room -= size
-    kept.unshift(words)
+    kept.unshift(fromUser)
   }
   return kept
 }
@@ -83,7 +85,7 @@ function withResultsCut(turn: Message[], excess: number): Message[] {
   )
 }
 
-/** The latest turns that fit. They start at a reply, so no call is parted from its result. */
+/** The latest turns that fit. They start at a reply, so no call is separated from its result. */
 function recentTurns(messages: Message[], pinned: Set<Message>, room: number): Message[] {
   const cost = (turns: Message[]) => sizeOf(turns.filter((message) => !pinned.has(message)))
   const starts = messages.flatMap(({ role }, index) => (role === 'assistant' ? [index] : []))
@@ -92,15 +94,15 @@ function recentTurns(messages: Message[], pinned: Set<Message>, room: number): M
   if (start === undefined) return []
 
   const turns = messages.slice(start)
-  const most = room * SHARES.lastTurn
-  const fitted = cost(turns) > most ? withResultsCut(turns, cost(turns) - most) : turns
+  const maxTokens = room * SHARES.lastTurn
+  const fitted = cost(turns) > maxTokens ? withResultsCut(turns, cost(turns) - maxTokens) : turns
   // A signed reply cannot be cut, so one that is too large goes into the summary with its results.
-  return cost(fitted) <= most
+  return cost(fitted) <= maxTokens
     ? fitted
     : messages.slice(messages.findLastIndex(({ role }) => role !== 'user') + 1)
 }
 
-/** `room` is the tokens that the window has beside the prompt and `sizeOfPinned`. */
+/** `room` is the window's tokens, less the prompt and `sizeOfPinned`. */
 export function planCompaction(conversation: Conversation, room: number): Compaction {
   const { messages } = conversation
   const pinned = pinnedIn(conversation)
@@ -108,8 +110,8 @@ export function planCompaction(conversation: Conversation, room: number): Compac
   const older = messages
     .slice(0, messages.length - recent.length)
     .filter((message) => message.role !== 'user' || message.recap !== 'state')
-  const words = wordsIn(older, pinned, room * SHARES.words)
-  const dropped = older.filter((message) => !words.includes(message))
+  const userMessages = userMessagesIn(older, pinned, room * SHARES.userMessages)
+  const dropped = older.filter((message) => !userMessages.includes(message))
   const earlier = dropped.filter((message) => message.role === 'user').find(({ recap }) => recap)
   const summaryTokens = Math.floor(Math.min(room * SHARES.summary, MAX_SUMMARY_TOKENS))
 
@@ -118,7 +120,7 @@ export function planCompaction(conversation: Conversation, room: number): Compac
       ? `Your summary of earlier turns, which no longer fit:\n${summary}`
       : (earlier?.text ?? 'Earlier turns no longer fit, and were left out.')
     const recap: Message = { role: 'user', text: cutToTokens(text, summaryTokens), recap: 'summary' }
-    return [...words, ...(dropped.length > 0 ? [recap] : []), ...stateOf(conversation), ...recent]
+    return [...userMessages, ...(dropped.length > 0 ? [recap] : []), ...stateOf(conversation), ...recent]
   }
   return { older: dropped.some((message) => message !== earlier) ? older : [], summaryTokens, withSummary }
 }

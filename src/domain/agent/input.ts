@@ -14,7 +14,7 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
 })
 export type PlanAndExecuteInput = z.infer<typeof planAndExecuteInputSchema>
 
-/** The end of an earlier run, whose conversation goes on. */
+/** The final state of an earlier run, whose conversation this run continues. */
 export const earlierRunSchema = z.object({ uid: z.uuid(), thread: threadSchema, tasks: z.array(taskSchema) })
 export type EarlierRun = z.infer<typeof earlierRunSchema>
 
@@ -23,7 +23,7 @@ const forkSchema = z.object({
   uid: z.uuid(),
   agent: z.string(),
   planHash: z.string().optional(),
-  /** The head of the planning turn whose draft it goes on with. */
+  /** The head of the planning turn whose draft plan the fork starts from. */
   draftAt: z.string().optional(),
 })
 export type Fork = z.infer<typeof forkSchema>

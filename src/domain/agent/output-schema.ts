@@ -63,7 +63,7 @@ export async function schemaViolations(schema: JsonObject, value: JsonObject): P
   return validate(value) ? [] : (validate.errors ?? []).map(describeError)
 }
 
-/** Gives `given` back if it is a JSON Schema of an object that can be enforced in full, and throws otherwise. */
+/** Returns `given` if it is a JSON Schema of an object that can be enforced in full, and throws otherwise. */
 export async function requireOutputSchema(given: unknown): Promise<JsonObject> {
   try {
     if (JSON.stringify(given ?? null).length > MAX_TEXT_CHARS)

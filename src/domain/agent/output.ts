@@ -30,7 +30,7 @@ export const outputResult = (failedCalls: string[]): ToolResult =>
         isError: true,
       }
 
-/** `inbox` holds what the model is about to be told of its last try. */
+/** `inbox` holds the pending feedback on the model's last try. */
 export function noValidOutput(agent: string, inbox: Inbox): Cause {
   const rejected = inbox.filter((entry) => 'call' in entry).findLast(({ isError }) => isError)
   const last = rejected ? oneLine(rejected.text, 300) : `It did not call ${OUTPUT_TOOL}.`

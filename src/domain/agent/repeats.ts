@@ -1,4 +1,4 @@
-/** Tells when an agent makes a failing call again and again, alone or in turn with others. */
+/** Detects an agent that repeats a failing call, alone or alternating with others. */
 import type { Cause } from '../run/memo.js'
 import { oneLine } from '../text.js'
 
@@ -12,7 +12,7 @@ export interface Failing {
 }
 
 export interface Attempt {
-  /** Stands for the tool and its arguments. */
+  /** A hash of the tool's name and arguments. */
   fingerprint: string
   summary: string
   /** Missing where the call succeeded. */
@@ -32,7 +32,7 @@ export function fingerprintOf(value: unknown): string {
   return (hash >>> 0).toString(36)
 }
 
-/** Takes the calls of one reply. It counts once, so that the model has read the warning before the run parks. */
+/** Counts one reply's calls. Duplicates in a reply count once, so the model reads the warning before the run parks. */
 export function judgeRepeats(
   agent: string,
   before: Failing[],
@@ -51,7 +51,7 @@ export function judgeRepeats(
   if (times >= PARK_AT) {
     const message =
       `The agent ${agent} made the same failing call ${times} times (${summary}), and got: ${oneLine(failure, 240)} ` +
-      'Mend the cause or change the model, then resume.'
+      'Fix the cause or change the model, then resume.'
     return { park: { reason: 'repeated_failure', message } }
   }
   const warning =

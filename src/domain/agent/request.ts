@@ -1,4 +1,4 @@
-/** Where a transcript becomes a request for one model. The adapter then applies the providers' rules of form. */
+/** Turns a transcript into a request for one model. The adapter then applies each provider's format rules. */
 import { clip } from '../text.js'
 import type { Message, ModelRequest, ReplyPart, ToolDefinition } from './messages.js'
 
@@ -7,7 +7,7 @@ const isBlank = (text: string): boolean => text.trim() === ''
 /** Reasoning and signatures are valid only for the model that made them. */
 function partsFor(model: string, message: Extract<Message, { role: 'assistant' }>): ReplyPart[] {
   const filled = message.parts.filter((part) => part.type !== 'text' || !isBlank(part.text))
-  // Reasoning that nothing follows, as in a cut reply, is refused.
+  // Providers reject a message that ends in reasoning, as a truncated reply can.
   const parts = filled.slice(0, filled.findLastIndex((part) => part.type !== 'reasoning') + 1)
   return message.model === model
     ? parts

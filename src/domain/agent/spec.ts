@@ -1,4 +1,4 @@
-/** What an agent is: fixed when it starts, so that every request has the same prefix. */
+/** An agent's spec: its prompt, tools and access. It is fixed at the start, so every request has the same prefix. */
 import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
@@ -22,7 +22,7 @@ export const agentSpecSchema = z.object({
   /** Custom tools that change no file, and so need no checkpoint. */
   readOnly: z.array(z.string()).optional(),
   subAgents: z.array(z.string()),
-  /** The sub-agent that this is, with the model that it was given. */
+  /** For a sub-agent: its name, and its own model if it has one. */
   subAgent: z.string().optional(),
   model: z.string().optional(),
   /** The JSON Schema of the object that the agent must end with. */

@@ -21,7 +21,7 @@ function describe(message: Message): string[] {
   return [`${message.role === 'user' ? 'User' : message.isError ? 'Error' : 'Result'}: ${message.text}`]
 }
 
-/** The turns go as plain text, which is valid for any model and can be cut to fit. */
+/** The turns are sent as plain text, which is valid for any model and can be cut to fit. */
 export function summaryRequest(older: Message[], summaryTokens: number, window: number): ModelRequest {
   const ask = `Write the summary, in at most ${Math.floor(summaryTokens / 3)} words.`
   // An earlier summary stands for many turns, so it is not cut with them.

@@ -30,7 +30,7 @@ export type TaskCall = {
   [Name in keyof typeof taskParameters]: { name: Name; input: z.infer<(typeof taskParameters)[Name]> }
 }[keyof typeof taskParameters]
 
-/** The list travels in workflow state. */
+/** The list is kept in workflow state, so it is bounded. */
 const MAX_TASKS = 100
 
 export const liveTasks = (tasks: Task[]): Task[] => tasks.filter(({ status }) => status !== 'deleted')
@@ -68,10 +68,10 @@ export function applyTaskCall(
   if (call.name === 'TaskCreate') {
     if (tasks.length >= MAX_TASKS)
       return failed(`The list is full at ${MAX_TASKS} tasks. Update one instead.`)
-    // A conversation carries on without its deleted tasks, so the list's length may be an id in use.
+    // A continued conversation drops deleted tasks, so an id based on the list's length could be in use.
     const used = tasks.flatMap(({ id, blockedBy }) => [id, ...blockedBy]).map(Number)
     const task: Task = {
-      id: String(used.reduce((most, id) => Math.max(most, id), 0) + 1),
+      id: String(used.reduce((max, id) => Math.max(max, id), 0) + 1),
       ...call.input,
       status: 'pending',
       blockedBy: [],

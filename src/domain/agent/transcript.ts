@@ -7,7 +7,7 @@ import { learnedWindowSchema } from './window.js'
 export const toolResultSchema = z.object({ text: z.string(), isError: z.boolean() })
 export type ToolResult = z.infer<typeof toolResultSchema>
 
-/** What the workflow adds to the next request: words, or the result of a call that it handled itself. */
+/** What the workflow adds to the next request: user messages, and results of calls that it handled itself. */
 export const inboxSchema = z.array(
   z.union([z.object({ say: z.string() }), toolResultSchema.extend({ call: z.int() })]),
 )
@@ -29,10 +29,10 @@ const turnSchema = z.object({
 })
 export type Turn = z.infer<typeof turnSchema>
 
-/** As the store would give it back, so that a request is the same before and after a restart. */
+/** Round-trips a turn as the store does, so that a request is the same before and after a restart. */
 export const asStored = (turn: Turn): Turn => turnSchema.parse(JSON.parse(JSON.stringify(turn)))
 
-/** Messages taken over from another run, which can then be removed without harm to this one. */
+/** Messages copied from another run, so that removing that run does not affect this one. */
 const baseSchema = z.object({ kind: z.literal('base'), messages: z.array(messageSchema) })
 
 /** Its messages replace all before it, its inbox included. The turns before it are still reached by `parent`. */
@@ -66,7 +66,7 @@ export const resultMessage = (call: ToolCall, { text, isError }: ToolResult): Me
   isError,
 })
 
-export const wordsInInbox = (inbox: Inbox): Message[] =>
+export const userMessagesInInbox = (inbox: Inbox): Message[] =>
   inbox.flatMap((entry) => ('say' in entry ? [{ role: 'user', text: entry.say }] : []))
 
 export const replyMessage = ({ model, reply }: Turn): Message => ({

@@ -4,7 +4,7 @@ import { excerpt } from '../text.js'
 import type { Message, ModelRequest, TokenCounts } from './messages.js'
 import { estimateTokens } from './request.js'
 
-/** A window that an overflow showed. It holds only while the model and the stated window stay the same. */
+/** A context window learned from an overflow error. Valid only while the model and the stated window stay the same. */
 export const learnedWindowSchema = z.object({
   model: z.string(),
   stated: z.number().optional(),
@@ -12,10 +12,10 @@ export const learnedWindowSchema = z.object({
 })
 export type LearnedWindow = z.infer<typeof learnedWindowSchema>
 
-const FULL = 0.8
-/** `maxContextTokens` also bounds the estimate, which runs ahead of what a provider counts. */
-const FULL_BY_ESTIMATE = 0.95
-const WORTH_FOLDING = 0.2
+const FULL_SHARE = 0.8
+/** `maxContextTokens` also bounds the estimate, which is higher than a provider's count. */
+const FULL_SHARE_BY_ESTIMATE = 0.95
+const MIN_COMPACTABLE_SHARE = 0.2
 
 const sizes = new WeakMap<Message, number>()
 
@@ -47,8 +47,8 @@ export function isFull(
     ? reported.inputTokens + reported.outputTokens + sizeOf(added)
     : estimate()
   return (
-    (size > tokens * FULL || (isCapped && estimate() > tokens * FULL_BY_ESTIMATE)) &&
-    sizeOf(messages.filter(({ role }) => role !== 'user')) > tokens * WORTH_FOLDING
+    (size > tokens * FULL_SHARE || (isCapped && estimate() > tokens * FULL_SHARE_BY_ESTIMATE)) &&
+    sizeOf(messages.filter(({ role }) => role !== 'user')) > tokens * MIN_COMPACTABLE_SHARE
   )
 }
 
@@ -79,7 +79,7 @@ export function cutToTokens(text: string, tokens: number, hint = ''): string {
   return cut.length < text.length ? cut : text
 }
 
-/** The most that any one of `texts` may take for all to fit in `tokens`. Short ones stay whole. */
+/** The per-text token limit at which all `texts` fit in `tokens`. Short ones stay whole. */
 export function fairShare(texts: string[], tokens: number): number {
   const ascending = texts.map((text) => estimateTokens([text])).sort((a, b) => a - b)
   let left = tokens

@@ -18,7 +18,7 @@ export type Spend = z.infer<typeof spendSchema>
 
 export const isCapped = ({ maxCost, maxTokens }: Caps): boolean => (maxCost ?? maxTokens) !== undefined
 
-/** No call with an unknown price is made under a cost cap, so only one from before the cap can count as free. */
+/** An unknown cost counts as 0. A cost cap refuses unpriced calls, so any such call was made before the cap was set. */
 export const spendOf = ({ inputTokens, outputTokens, cost }: Usage): Spend => ({
   tokens: inputTokens + outputTokens,
   cost: cost ?? 0,
@@ -37,27 +37,27 @@ export function dollars(amount: number): string {
 
 const tokens = (amount: number): string => count(amount, 'token')
 
-export const capWords = ({ maxCost, maxTokens }: Caps): string =>
+export const describeCaps = ({ maxCost, maxTokens }: Caps): string =>
   [maxCost && dollars(maxCost), maxTokens && tokens(maxTokens)].filter(Boolean).join(' or ')
 
-/** Twice what is used up, which leaves room beyond any reserve. Never in exponent form, which no flag takes. */
-const raised = (used: number, decimals: number): string =>
+/** Twice the amount used, which leaves room beyond any reserve. Never in exponent form, which the flags reject. */
+const suggestedCap = (used: number, decimals: number): string =>
   (Math.ceil(used * 2 * 10 ** decimals) / 10 ** decimals).toFixed(decimals)
 
 /** Why no more may be spent, if so. `reserve` is the share of each cap that this call must leave. */
 export function overBudget(spent: Spend, { maxCost, maxTokens }: Caps, reserve = 0): Cause | undefined {
   const reached = [
-    { flag: '--max-cost', cap: maxCost ?? Infinity, used: spent.cost, words: dollars, decimals: 2 },
-    { flag: '--max-tokens', cap: maxTokens ?? Infinity, used: spent.tokens, words: tokens, decimals: 0 },
+    { flag: '--max-cost', cap: maxCost ?? Infinity, used: spent.cost, format: dollars, decimals: 2 },
+    { flag: '--max-tokens', cap: maxTokens ?? Infinity, used: spent.tokens, format: tokens, decimals: 0 },
   ].filter(({ cap, used }) => used >= cap * (1 - reserve))
   if (reached.length === 0) return undefined
-  const amounts = reached.map(({ cap, used, words }) => `${words(used)} of its cap of ${words(cap)}`)
+  const amounts = reached.map(({ cap, used, format }) => `${format(used)} of its cap of ${format(cap)}`)
   const kept = reserve > 0 ? `, of which ${reserve * 100}% is for the report` : ''
   return {
     reason: OVER_BUDGET,
     message: `The run has spent ${amounts.join(' and ')}${kept}. Raise the cap to go on.`,
     resumeWith: reached
-      .map(({ flag, cap, used, decimals }) => `${flag} ${raised(Math.max(cap, used), decimals)}`)
+      .map(({ flag, cap, used, decimals }) => `${flag} ${suggestedCap(Math.max(cap, used), decimals)}`)
       .join(' '),
   }
 }

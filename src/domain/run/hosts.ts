@@ -3,10 +3,10 @@ import { z } from 'zod'
 import { commands } from '../commands.js'
 import type { Cause, Needs } from './memo.js'
 
-/** Starts the name of a queue that one Hive or command made for itself. */
+/** The prefix of a private queue, which one Hive or command created for itself. */
 export const OWN_QUEUE = 'waggle-own-'
 
-/** Workers on any number of hosts may serve it. */
+/** Whether workers on any number of hosts may serve the queue. */
 export const isShared = (queue: string): boolean => !queue.startsWith(OWN_QUEUE)
 
 /** The queue that only one host of a shared queue serves. */
@@ -24,20 +24,20 @@ export const queueNameSchema = z
 export const storeRefSchema = z.object({ id: z.string(), location: z.string() })
 export type StoreRef = z.infer<typeof storeRefSchema>
 
-export const storeWords = ({ id, location }: StoreRef): string => `${location} (id ${id})`
+export const describeStore = ({ id, location }: StoreRef): string => `${location} (id ${id})`
 
-/** What a run asks of its host. */
-export interface Wants {
+/** What a run requires of its host. */
+export interface HostRequirements {
   runId: string
   folder?: string
-  /** Research makes its folder: `new` for a start, and `again` from the store, when its host has gone. */
+  /** Set if the host must create the folder: `new` when research starts, `again` to restore it after a failover. */
   makes?: 'new' | 'again'
-  /** Files and folders that it must be able to read. */
+  /** Files and folders that the host must be able to read. */
   paths?: string[]
   needs?: Needs
 }
 
-/** A host's answer. */
+/** A host's reply to a run's requirements. */
 export interface Offer {
   host: string
   store: StoreRef
@@ -49,19 +49,26 @@ export interface Offer {
   folderId?: string
 }
 
-/** One host for the run, or why there is none. It is never a guess between different folders of one path. */
-export function chooseHost(offers: Offer[], { folder = '' }: Wants, silent: string[] = []): Offer | string {
-  const able = offers.filter(({ problem }) => problem === undefined).sort((a, b) => a.missing - b.missing)
-  const holders = able.filter(({ folderId }) => folderId !== undefined)
-  if (new Set(holders.map(({ folderId }) => folderId)).size > 1) {
-    const hosts = holders.map(({ host }) => host).sort()
+/**
+ * Picks the run's host, or says why there is none. If hosts have different folders at the same path, it refuses to
+ * guess.
+ */
+export function chooseHost(
+  offers: Offer[],
+  { folder = '' }: HostRequirements,
+  unresponsive: string[] = [],
+): Offer | string {
+  const eligible = offers.filter(({ problem }) => problem === undefined).sort((a, b) => a.missing - b.missing)
+  const withFolder = eligible.filter(({ folderId }) => folderId !== undefined)
+  if (new Set(withFolder.map(({ folderId }) => folderId)).size > 1) {
+    const hosts = withFolder.map(({ host }) => host).sort()
     return `The hosts ${hosts.join(', ')} each have a folder ${folder}. Name one with --host, or as \`host\` in the input.`
   }
   const reasons = [
     ...offers.map(({ host, problem = '' }) => `${host}: ${problem}`),
-    ...silent.map((host) => `${host}: It does not answer.`),
+    ...unresponsive.map((host) => `${host}: It does not answer.`),
   ]
-  return holders[0] ?? able[0] ?? `No host can take the run. ${reasons.sort().join(' ')}`
+  return withFolder[0] ?? eligible[0] ?? `No host can take the run. ${reasons.sort().join(' ')}`
 }
 
 export const DEFAULT_HOST_TIMEOUT = 30

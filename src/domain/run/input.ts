@@ -19,7 +19,7 @@ export const runInputSchema = settingsSchema.extend({
   workspace: z.string().min(1).optional(),
   /** On a shared queue, the host for tools and files. With none, the host that has the workspace. */
   host: hostNameSchema.optional(),
-  /** Names the run's stored steps. Workflow ids can be reused; this cannot. */
+  /** Keys the run's stored steps. Unlike a workflow id, it is never reused. */
   uid: z.uuid().optional(),
 })
 export type RunInput = z.infer<typeof runInputSchema>
@@ -27,7 +27,7 @@ export type RunInput = z.infer<typeof runInputSchema>
 export const workspaceRefSchema = z.object({ root: z.string(), scratch: z.boolean() })
 export type WorkspaceRef = z.infer<typeof workspaceRefSchema>
 
-/** What each activity is told about its run. It is in history twice a turn, so it stays small. */
+/** Passed to every activity. History records it twice a turn, so keep it small. */
 export interface StepContext {
   uid: string
   settings: Settings
@@ -35,7 +35,7 @@ export interface StepContext {
   storeId?: string
 }
 
-/** How a child finds the run that it is part of. */
+/** The run-wide state that the root workflow passes down to its children. */
 export interface RunLink {
   uid: string
   rootId: string

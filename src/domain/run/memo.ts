@@ -15,7 +15,7 @@ export const planSchema = z.object({ hash: z.string(), text: z.string() })
 export type Plan = z.infer<typeof planSchema>
 
 export const causeSchema = z.object({
-  /** Any text is read, so that a reason of a later release does not hide the whole memo. */
+  /** Accepts any string, so that a reason from a later release does not make the whole memo unreadable. */
   reason: z.string() as z.ZodType<StopReason>,
   /** The cause and the fix, on one line. */
   message: z.string(),
@@ -34,7 +34,7 @@ export const needsSchema = z.object({
 })
 export type Needs = z.infer<typeof needsSchema>
 
-/** A run's public face: all that `list`, `show` and the Temporal UI can read with no worker running. */
+/** A run's public state: all that `list`, `show` and the Temporal UI can read with no worker running. */
 export const memoSchema = z.object({
   format: z.number().optional(),
   status: z.enum(['running', 'needs_input', 'interrupted', 'complete', 'failed']).default('running'),
@@ -62,7 +62,7 @@ export const memoSchema = z.object({
   notices: z.array(z.string()).optional(),
   lastRefusal: z.string().optional(),
   verdicts: z.array(verdictSchema).optional(),
-  /** The command that goes on, and the same as a signal. */
+  /** The command that continues the run, and the equivalent signal. */
   next: z.string().optional(),
   nextSignal: z.object({ name: z.string(), input: z.unknown() }).optional(),
   uid: z.string().optional(),
@@ -72,8 +72,8 @@ export const memoSchema = z.object({
 })
 export type Memo = z.infer<typeof memoSchema>
 
-/** The settings that a client must know to judge a `resume`. */
-export const shownSettings = ({ model, planModel, subAgentModel, maxCost, maxTokens }: Settings) => ({
+/** The settings that a client needs to validate a `resume`. */
+export const memoSettings = ({ model, planModel, subAgentModel, maxCost, maxTokens }: Settings) => ({
   model,
   planModel,
   subAgentModel,

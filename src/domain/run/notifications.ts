@@ -1,36 +1,36 @@
-/** What a person who has walked away should hear of a run. */
+/** Derives notifications from changes to a run's memo. */
 import type { Memo } from './memo.js'
 
 export interface Notification {
   event: 'question' | 'review' | 'parked' | 'ended'
-  /** Tells this matter from others of its kind that are open at the same time. */
+  /** Distinguishes notifications of the same `event` that are open at the same time. */
   id: string
   message: string
 }
 
-// A parked run is `interrupted` too, but has a way on.
+// A parked run is `interrupted` too, but has a `next` command.
 const hasEnded = ({ status, next }: Partial<Memo>): boolean =>
   status === 'complete' || status === 'failed' || (status === 'interrupted' && next === undefined)
 
-function mattersIn(memo: Partial<Memo>): Notification[] {
+function notificationsIn(memo: Partial<Memo>): Notification[] {
   const { questions = [], planHash, interrupted, error } = memo
   if (hasEnded(memo))
     return [{ event: 'ended', id: '', message: error ?? interrupted?.message ?? 'The run is complete.' }]
-  const matters = questions.map(({ id, questions: parts }): Notification => {
+  const notifications = questions.map(({ id, questions: parts }): Notification => {
     return { event: 'question', id, message: parts.map(({ question }) => question).join(' ') }
   })
   if (planHash !== undefined)
-    matters.push({ event: 'review', id: planHash, message: `Plan ${planHash} waits for review.` })
+    notifications.push({ event: 'review', id: planHash, message: `Plan ${planHash} waits for review.` })
   // Whoever paused the run knows already.
   if (interrupted && interrupted.reason !== 'paused')
-    matters.push({ event: 'parked', id: interrupted.reason, message: interrupted.message })
-  return matters
+    notifications.push({ event: 'parked', id: interrupted.reason, message: interrupted.message })
+  return notifications
 }
 
-/** The matters that arose between two states of a run's memo. */
+/** The notifications that are new in `after`. */
 export function notificationsBetween(before: Partial<Memo>, after: Partial<Memo>): Notification[] {
-  const known = mattersIn(before)
-  return mattersIn(after).filter(
+  const known = notificationsIn(before)
+  return notificationsIn(after).filter(
     ({ event, id }) => !known.some((old) => old.event === event && old.id === id),
   )
 }

@@ -1,4 +1,4 @@
-/** What a run waits on a person for, and how it judges what a person sends. */
+/** What a run is waiting for from a person, and whether to accept the signals that they send. */
 import { commands } from '../commands.js'
 import { clip, count, oneLine } from '../text.js'
 import type { Cause, Memo, Plan } from './memo.js'
@@ -7,16 +7,17 @@ import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
 import { firstThatFit } from './sizes.js'
 
 export interface Pending {
+  /** How many questions have been opened. It numbers their ids. */
   asked: number
   questions: PendingQuestion[]
-  /** The top-level workflow's own question and review, each until it has taken the reply. */
+  /** The root workflow's own question and review. Each stays until the workflow has consumed the reply. */
   own?: { id: string; answer?: Answer }
   review?: { plan: Plan; decision?: Decision }
   /** The hash of the plan that waits for review. */
   reviewing?: string
   lastDecision?: { planHash: string; decision: Decision['decision'] }
   parked: { workflowId: string; cause: Cause }[]
-  /** Words sent while no question was open, for the agent's next turn. */
+  /** Messages sent while no question was open, for the agent's next turn. */
   notes: string[]
 }
 
@@ -32,44 +33,49 @@ export const refuse = (message: string): Verdict => ({ accepted: false, message 
 
 const MAX_NOTES = 10
 const MAX_VERDICTS = 16
-/** The memo is written whole for each question. Those that do not fit show as others are answered. */
-const BYTES_OF_QUESTIONS = 48_000
-const PAST = { approve: 'approved', revise: 'sent back for revision', reject: 'rejected' }
+/** Each question rewrites the whole list in the memo. Questions over this limit appear as others are answered. */
+const MAX_QUESTIONS_BYTES = 48_000
+const PAST_TENSE = { approve: 'approved', revise: 'sent back for revision', reject: 'rejected' }
 
-const listOpen = (desk: Pending): string =>
+const listOpen = (pending: Pending): string =>
   clip(
-    desk.questions.map(({ id, questions }) => `${id} (${clip(questions[0]?.question ?? '', 60)})`).join(', '),
+    pending.questions
+      .map(({ id, questions }) => `${id} (${clip(questions[0]?.question ?? '', 60)})`)
+      .join(', '),
     1000,
   )
 
 export const waitsForPerson = ({ questions, reviewing, parked }: Pending): boolean =>
   questions.length > 0 || reviewing !== undefined || parked.length > 0
 
-/** The latest verdicts. A flood of signals with no receipt does not push out one that its sender waits for. */
+/**
+ * Appends a verdict and keeps the latest. A flood of signals with no `requestId` cannot evict one that a sender
+ * awaits.
+ */
 export function withVerdict(earlier: Verdict[], verdict: Verdict): Verdict[] {
   const verdicts = [...earlier, verdict]
   if (verdicts.length <= MAX_VERDICTS) return verdicts
-  const unclaimed = verdicts.filter(({ requestId }) => requestId === undefined)
-  const [oldest] = unclaimed.length > MAX_VERDICTS / 2 ? unclaimed : verdicts
+  const anonymous = verdicts.filter(({ requestId }) => requestId === undefined)
+  const [oldest] = anonymous.length > MAX_VERDICTS / 2 ? anonymous : verdicts
   return verdicts.filter((each) => each !== oldest)
 }
 
 /** With an accepted verdict and no `question`, the answer is a note. */
 export function judgeAnswer(
-  desk: Pending,
+  pending: Pending,
   { answer, questionId }: AskUser,
 ): Verdict & { question?: PendingQuestion } {
-  if (questionId === undefined && desk.questions.length === 0) {
-    return desk.notes.length < MAX_NOTES
+  if (questionId === undefined && pending.questions.length === 0) {
+    return pending.notes.length < MAX_NOTES
       ? accept('No question is open, so the agent gets this as a note on its next turn.')
       : refuse(`${MAX_NOTES} notes already wait for the agent's next turn. Send this one after it.`)
   }
-  if (questionId === undefined && desk.questions.length > 1) {
-    return refuse(`Several questions are open. Name one of them: ${listOpen(desk)}.`)
+  if (questionId === undefined && pending.questions.length > 1) {
+    return refuse(`Several questions are open. Name one of them: ${listOpen(pending)}.`)
   }
-  const question = desk.questions.find(({ id }) => id === (questionId ?? id))
+  const question = pending.questions.find(({ id }) => id === (questionId ?? id))
   if (!question) {
-    const open = desk.questions.length > 0 ? `Open: ${listOpen(desk)}.` : 'No question is.'
+    const open = pending.questions.length > 0 ? `Open: ${listOpen(pending)}.` : 'No question is open.'
     return refuse(
       `Question ${questionId ?? ''} is not open: it was answered already, or never asked. ${open}`,
     )
@@ -87,26 +93,28 @@ export function judgeReview(
   { reviewing, lastDecision }: Pending,
   { planHash, decision }: ReviewPlan,
 ): Verdict {
-  if (reviewing === planHash) return accept(`Plan ${planHash} is ${PAST[decision]}.`)
+  if (reviewing === planHash) return accept(`Plan ${planHash} is ${PAST_TENSE[decision]}.`)
   if (reviewing !== undefined) {
     return refuse(
       `Plan ${planHash} is stale: plan ${reviewing} is the one under review. Read it, and decide on that.`,
     )
   }
   return lastDecision?.planHash === planHash
-    ? refuse(`Plan ${planHash} was already ${PAST[lastDecision.decision]}, and the first decision stands.`)
+    ? refuse(
+        `Plan ${planHash} was already ${PAST_TENSE[lastDecision.decision]}, and the first decision stands.`,
+      )
     : refuse('No plan is waiting for review. Decide once one is shown.')
 }
 
 type Waiting = Pick<Memo, 'status' | 'questions' | 'planHash' | 'interrupted' | 'next' | 'nextSignal'>
 
-/** The part of the memo that says what the run waits for, and how to go on. */
+/** The part of the memo that says what the run waits for, and how to continue it. */
 export function describePending(runId: string, { questions, reviewing, parked }: Pending): Waiting {
   const [question] = questions
   // A resume ends a pause too, so any other cause is the one to show.
   const cause = (parked.find((each) => each.cause.reason !== PAUSED.reason) ?? parked[0])?.cause
   const open = {
-    questions: question && firstThatFit(questions, BYTES_OF_QUESTIONS),
+    questions: question && firstThatFit(questions, MAX_QUESTIONS_BYTES),
     planHash: reviewing,
     interrupted: cause,
   }

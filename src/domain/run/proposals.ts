@@ -1,15 +1,15 @@
-/** Models propose; code disposes. */
+/** A proposal is JSON in a model's reply, which code validates before anything uses it. */
 import type { z } from 'zod'
 import { describeIssues } from '../errors.js'
 
-/** What code made of one reply. A value with faults is the part of the proposal that passed. */
+/** The result of validating one reply. If `faults` lists problems, `value` is the part that passed. */
 export interface Proposed<Value> {
   head: string
   value?: Value
   faults: string[]
 }
 
-/** What the next try is told of the last. */
+/** The previous try's reply and problems, which the model is asked to fix. */
 export type Repair = Omit<Proposed<never>, 'value'>
 
 /** The JSON objects in a reply, in order, found by their braces. */

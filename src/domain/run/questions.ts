@@ -11,7 +11,7 @@ export const questionSchema = z.object({
   options: z.array(optionSchema).max(12).optional().describe('Likely answers, the one you recommend first'),
 })
 
-/** A question as a person gets it. Only code sets `approves`, to the tool whose call waits. */
+/** A question as shown to a person. `approves` names the tool whose call awaits approval, and a model cannot set it. */
 export const askedSchema = questionSchema.extend({ approves: z.string().optional() })
 export type Question = z.infer<typeof askedSchema>
 

@@ -13,7 +13,7 @@ export const STARTED_BY_WORKFLOW = 'started-by-workflow'
 export const isRootMemo = ({ uid, format }: { uid?: unknown; format?: unknown } = {}): boolean =>
   (uid ?? format) !== undefined
 
-/** A key in the metadata of a large result, which then stays in history: its reader may not know the store. */
+/** A payload metadata key that keeps a large result in history, since its reader may have no access to the store. */
 export const KEEP_INLINE = 'waggle-inline'
 
 /** Temporal refuses a payload of 2 MiB. */

@@ -25,7 +25,7 @@ export const settingsSchema = z.object({
   allowNetwork: z.boolean().optional(),
   /** Seconds that one command may take. */
   commandTimeout: positive.max(86_400).optional(),
-  /** On a shared queue, seconds that the run's host may take no work before it counts as gone. */
+  /** On a shared queue, seconds that the run's host may be unresponsive before it counts as gone. */
   hostTimeout: z.int().min(2).max(86_400).optional(),
   /** Approves plans and takes the first option of each question. */
   yes: z.boolean().optional(),

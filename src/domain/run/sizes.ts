@@ -1,10 +1,10 @@
-/** How much goes to the Temporal server, which warns of a payload from 256 KiB and refuses one of 2 MiB. */
+/** Limits on payload size. The Temporal server warns from 256 KiB and refuses 2 MiB. */
 import { excerpt } from '../text.js'
 
 /** A larger payload is kept in the store, and history holds a reference to it. */
 export const MAX_PAYLOAD_BYTES = 200_000
 
-/** For a run's result and each field of its memo, which are read with no store and so must stay in history. */
+/** The limit for a run's result and each memo field. Clients read those without the store, so they stay in history. */
 export const MAX_PUBLIC_BYTES = 160_000
 
 /** Hashes and ids are shorter, and so stay whole. */
@@ -12,20 +12,20 @@ const MIN_CUT_CHARS = 200
 
 export const bytesOf = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length
 
-function cutTo(longest: number, value: unknown): unknown {
-  if (typeof value === 'string') return excerpt(value, Math.max(longest, MIN_CUT_CHARS))
-  return Array.isArray(value) ? value.slice(0, longest) : value
+function cutTo(maxLength: number, value: unknown): unknown {
+  if (typeof value === 'string') return excerpt(value, Math.max(maxLength, MIN_CUT_CHARS))
+  return Array.isArray(value) ? value.slice(0, maxLength) : value
 }
 
-/** A copy as JSON would make it. Where that is too large, its longest texts and lists are cut. */
+/** A JSON copy of `value`. If it is over `MAX_PUBLIC_BYTES`, its longest strings and arrays are shortened. */
 export function fitForPublic<Value>(value: Value): Value {
   const json = JSON.stringify(value)
   let fitted = JSON.parse(json) as Value
   // Most values are far too short to be worth measuring.
   if (json.length * 3 <= MAX_PUBLIC_BYTES) return fitted
-  for (let longest = 100_000; longest > 0 && bytesOf(fitted) > MAX_PUBLIC_BYTES;) {
-    longest = Math.floor(longest * 0.8)
-    fitted = JSON.parse(JSON.stringify(value, (_, each: unknown) => cutTo(longest, each))) as Value
+  for (let maxLength = 100_000; maxLength > 0 && bytesOf(fitted) > MAX_PUBLIC_BYTES;) {
+    maxLength = Math.floor(maxLength * 0.8)
+    fitted = JSON.parse(JSON.stringify(value, (_, each: unknown) => cutTo(maxLength, each))) as Value
   }
   return fitted
 }

@@ -8,7 +8,7 @@ export const usageSchema = tokenCountsSchema.extend({
 })
 export type Usage = z.infer<typeof usageSchema>
 
-const NOTHING: Usage = {
+const NO_USAGE: Usage = {
   modelCalls: 0,
   inputTokens: 0,
   outputTokens: 0,
@@ -27,7 +27,7 @@ export const totalUsage = (parts: Usage[]): Usage =>
       cacheWriteTokens: sum.cacheWriteTokens + part.cacheWriteTokens,
       cost: sum.cost === null || part.cost === null ? null : sum.cost + part.cost,
     }),
-    NOTHING,
+    NO_USAGE,
   )
 
 /** In the order of their paths, so that a child follows its parent. */
@@ -36,6 +36,6 @@ export function usageByAgent(
 ): Record<string, Usage> {
   const parts = new Map<string, Usage>()
   for (const { path, partOf = path, usage } of records)
-    parts.set(partOf, totalUsage([parts.get(partOf) ?? NOTHING, usage]))
+    parts.set(partOf, totalUsage([parts.get(partOf) ?? NO_USAGE, usage]))
   return Object.fromEntries([...parts].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true })))
 }

@@ -1,5 +1,5 @@
 import { CancellationScope, ChildWorkflowFailure, patched, rootCause } from '@temporalio/workflow'
-import { denialIn, namesTool, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
+import { denialIn, matchesTool, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import type { Action } from '../../domain/agent/dispatch.js'
 import { outputResult } from '../../domain/agent/output.js'
 import { judgeRepeats, type Attempt } from '../../domain/agent/repeats.js'
@@ -19,12 +19,12 @@ interface CallAt {
   index: number
 }
 
-/** The patch is for a queue that is being upgraded: there a worker of 0.1.0 may have parked the run on this failure. */
+/** The patch covers a rolling upgrade, in which a 0.1.0 worker may already have parked the run on this failure. */
 const ON_TOOL_FAILURE = {
   giveUpOn: (reason: string) => reason === TOOL_FAILED && patched('failed-tool-calls'),
 }
 
-/** Gives an excerpt of the result. The activity stores the whole of it for the model. */
+/** Returns an excerpt of the result. The activity stores all of it for the model. */
 async function runTool(run: Run, agent: Agent, summary: string, at: CallAt): Promise<ToolResult> {
   try {
     const stored = await run.onHost(summary, ON_TOOL_FAILURE).callTool({ path: agent.path, ...at })
@@ -57,12 +57,12 @@ async function delegate(
   }
 }
 
-/** The action as it is, or a refusal where it needs an approval and gets none. */
-async function onceApproved(run: Run, agent: Agent, call: Call, head: string): Promise<Action> {
+/** Asks for approval if the call needs it. Returns the action, or a refusal if it is denied. */
+async function withApproval(run: Run, agent: Agent, call: Call, head: string): Promise<Action> {
   const { action, index, approval } = call
   const { tool, summary } = action
   if (!tool || action.kind === 'refuse' || approval === 'settled') return action
-  const isNamed = run.settings.approveTools?.some((pattern) => namesTool(pattern, tool.name))
+  const isNamed = run.settings.approveTools?.some((pattern) => matchesTool(pattern, tool.name))
   if (!tool.needsApproval && !isNamed && !approval) return action
 
   const questions =
@@ -73,7 +73,7 @@ async function onceApproved(run: Run, agent: Agent, call: Call, head: string): P
   return reason === undefined ? action : { kind: 'refuse', reason, summary, tool }
 }
 
-/** Gives the result, or an excerpt where an activity has stored it. */
+/** Returns the result, or an excerpt if an activity has stored it. */
 async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Promise<ToolResult> {
   switch (action.kind) {
     case 'tool':
@@ -107,8 +107,8 @@ async function stopRepeats(run: Run, agent: Agent, attempts: Attempt[]): Promise
   if (park) await run.park(park)
 }
 
-/** Carries out the next batch of a reply's calls, and gives each exactly one result. */
-export async function carryOutNext(
+/** Runs the next batch of a reply's calls, and gives each exactly one result. */
+export async function runNextBatch(
   run: Run,
   agent: Agent,
   calls: NonNullable<Agent['calls']>,
@@ -116,7 +116,7 @@ export async function carryOutNext(
   const { head, batches, attempts } = calls
   const [batch = []] = batches
   // One question at a time, so that an answer needs no id.
-  for (const call of batch) call.action = await onceApproved(run, agent, call, head)
+  for (const call of batch) call.action = await withApproval(run, agent, call, head)
   await Promise.all(
     batch.map(async ({ action, index }) => {
       const { text, isError } = await perform(run, agent, action, { head, index })

@@ -25,12 +25,12 @@ export type ChildAgentInput = (SubAgentJob | StoredAgentJob) & {
   carried?: { agent: Agent; maxTurns?: number }
 }
 
-/** False where the parent is a user's workflow, whose input may be anything. */
+/** Whether Waggle started this workflow as a child. A user's workflow can be a parent too, with any input. */
 export const isChildAgentInput = (input: unknown): input is ChildAgentInput =>
   workflowInfo().parent !== undefined &&
   (input as { parent?: Partial<RunLink> | null } | null | undefined)?.parent?.rootId !== undefined
 
-async function begin(
+async function startAgent(
   run: Run,
   job: SubAgentJob | StoredAgentJob,
 ): Promise<{ agent: Agent; maxTurns?: number }> {
@@ -45,7 +45,7 @@ async function begin(
 /** `agentRun` as a child. It clears no plan and claims no workspace: both are its parent's. */
 export async function childAgent(input: ChildAgentInput): Promise<Outcome | StoredAgentOutcome> {
   const run = new ChildRun(input.parent)
-  const carried = input.carried ?? (await begin(run, input))
+  const carried = input.carried ?? (await startAgent(run, input))
   const response = await runAgent(run, carried.agent, {
     ownMaxTurns: carried.maxTurns,
     continueAsNew: () => run.continueAsNew({ ...input, carried }),
@@ -55,7 +55,7 @@ export async function childAgent(input: ChildAgentInput): Promise<Outcome | Stor
     : { status: 'complete', response }
 }
 
-/** Runs an agent with a stored spec as a child. Gives it back as it ended, so that its conversation can go on. */
+/** Runs an agent with a stored spec as a child. Returns its final state, so that its conversation can continue. */
 export async function runChildAgent(run: Run, path: string, summary: string, agent: Agent): Promise<Agent> {
   const job: StoredAgentJob = { agent }
   return (await run.child<StoredAgentOutcome>('agentRun', path, summary, job)).agent

@@ -5,7 +5,7 @@ import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
 import type { Run } from '../run/run.js'
-import { carryOutNext } from './actions.js'
+import { runNextBatch } from './actions.js'
 import { nextReply } from './next-reply.js'
 import type { Agent } from './state.js'
 
@@ -14,11 +14,11 @@ const MAX_MISSES = 2
 export interface LoopOptions {
   /** Called between calls, or while the agent waits for a person. No child runs then. */
   continueAsNew: () => Promise<never>
-  /** With a limit of its own, an agent fails there and its parent goes on. At the run's limit, the run parks. */
+  /** A sub-agent's own turn limit, at which it fails and its parent continues. At the run's limit, the run parks. */
   ownMaxTurns?: number
 }
 
-async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
+async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
   if (agent.misses > MAX_MISSES) {
     const message = `The model gave ${agent.path} ${agent.misses} empty or cut replies in a row. Try again, or use another model.`
     agent.misses = 0
@@ -41,7 +41,9 @@ async function waitForTurn(run: Run, agent: Agent, ownMaxTurns: number | undefin
   }
 }
 
-/** Calls the model and carries out its calls, until it replies with no call or its output is accepted. Gives its last words. */
+/**
+ * Calls the model and runs its tool calls, until it makes no call or its output is accepted. Returns its last reply.
+ */
 export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
   run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options))
 
@@ -57,11 +59,11 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
     if (run.historyIsLong) await options.continueAsNew()
     if (agent.calls) {
       const { response = '' } = agent.calls
-      await carryOutNext(run, agent, agent.calls)
+      await runNextBatch(run, agent, agent.calls)
       if (agent.output && !readNotes(run, agent)) return response
       continue
     }
-    await waitForTurn(run, agent, options.ownMaxTurns)
+    await enforceLimits(run, agent, options.ownMaxTurns)
     readNotes(run, agent)
 
     const reply = await nextReply(run, agent)

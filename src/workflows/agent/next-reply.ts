@@ -16,7 +16,7 @@ async function orOverflow<Result>(step: Promise<Result>): Promise<Result | { ove
   }
 }
 
-/** Gives the reason, where the conversation cannot be made to fit. */
+/** Compacts the conversation. Returns an error message if it cannot be made to fit. */
 async function compact(run: Run, agent: Agent, overflow: string | undefined): Promise<string | undefined> {
   const { path, head, inbox, tasks, learned } = agent
   const { draft } = await run.onHost(`keep any draft plan: ${path}`).keepDraftPlan({ path })
@@ -25,7 +25,7 @@ async function compact(run: Run, agent: Agent, overflow: string | undefined): Pr
   if ('overflow' in done) return done.overflow
   agent.head = done.head
   agent.learned = done.learned
-  // Results stay, unsent: whoever lists a turn's calls finds them in the inbox of the turn after it.
+  // Keep the tool results, though they are not sent again: readers of a turn look for them in the next turn's inbox.
   agent.inbox = inbox.filter((entry) => 'call' in entry)
   return undefined
 }
@@ -50,7 +50,7 @@ export async function nextReply(run: Run, agent: Agent): Promise<Reply> {
         : `After ${compactions} compactions of ${path}, ${overflow ?? 'its request is still too large.'}`
     if (message === undefined) continue
     agent.learned = undefined
-    // A resume since the step began may have mended its cause already.
+    // A resume since the step began may already have fixed the cause.
     if (run.resumes === resumes) await run.park({ reason: 'context_overflow', message })
     compactions = -1
   }

@@ -9,18 +9,18 @@ import type { Question } from '../../domain/run/questions.js'
 export interface Call {
   action: Action
   index: number
-  /** What a person is being asked of it, until that is settled. */
+  /** The open approval questions for this call, or `settled` once they are answered. */
   approval?: Question[] | 'settled'
 }
 
-/** All that the loop knows. It is plain data, so that it can be carried through continue-as-new. */
+/** The agent loop's whole state. It is plain data, so that it survives continue-as-new. */
 export interface Agent extends Thread {
   /** Names the agent within its run, such as `plan/explore-2`. */
   path: string
   turns: number
   /** Cut or empty replies in a row. */
   misses: number
-  /** Whether it was told that its plan is missing or too long. */
+  /** Whether the agent has been told that its plan is missing or too long. */
   reminded?: boolean
   /** The calls that have failed since the last success, and how often. */
   failing?: Failing[]

@@ -2,26 +2,27 @@ import { condition, continueAsNew, setDefaultSignalHandler, workflowInfo } from 
 import { isLater, type RunLink } from '../../domain/run/input.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { Run } from './run.js'
-import { childAnswer, childReport, childResume, tell, type ChildReport } from './signals.js'
+import { childAnswer, childReport, childResume, sendSignal, type ChildReport } from './signals.js'
 
-/** A child passes its questions and its parking up, so that a person deals with one workflow only. */
+/** A child workflow reports its questions and parking to the root, so that a person deals with one workflow only. */
 export class ChildRun extends Run {
   private readonly answers = new Map<number, Answer>()
   private tickets = 0
 
   constructor(link: RunLink) {
     super(link)
-    // A person who reads a child's page in the Temporal UI may well signal it there.
-    const passUp = (name: string, payload?: unknown) => this.post(tell(link.rootId, name, payload))
-    childAnswer.handle(({ ticket, answer }) => this.answers.set(ticket, answer), passUp)
+    // A person may signal a child from its page in the Temporal UI.
+    const forwardToRoot = (name: string, payload?: unknown) =>
+      this.trackSignal(sendSignal(link.rootId, name, payload))
+    childAnswer.handle(({ ticket, answer }) => this.answers.set(ticket, answer), forwardToRoot)
     childResume.handle((control) => {
-      if (isLater(control, this.link)) this.control(control)
-    }, passUp)
-    setDefaultSignalHandler(passUp)
+      if (isLater(control, this.link)) this.applyControl(control)
+    }, forwardToRoot)
+    setDefaultSignalHandler(forwardToRoot)
   }
 
   async continueAsNew(input: object): Promise<never> {
-    await this.settle()
+    await this.flushSignals()
     return continueAsNew({ ...input, parent: this.link })
   }
 
@@ -46,6 +47,6 @@ export class ChildRun extends Run {
   }
 
   protected report(report: ChildReport): void {
-    this.post(childReport.send(this.link.rootId, report))
+    this.trackSignal(childReport.send(this.link.rootId, report))
   }
 }

@@ -33,10 +33,10 @@ const HISTORY_FULL: Outcome = {
   },
 }
 
-const close = (fields: Partial<Memo>): void =>
+const closeMemo = (fields: Partial<Memo>): void =>
   updateMemo({ ...NOTHING_OPEN, interrupted: undefined, ...fields })
 
-/** Ends the run as failed, for good. A step that can be mended parks instead. */
+/** Fails the run permanently. A step whose cause can be fixed parks instead. */
 export const failure = (message: string): ApplicationFailure =>
   ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'failed')
 
@@ -44,21 +44,21 @@ export const failure = (message: string): ApplicationFailure =>
 export const refusal = (message: string): ApplicationFailure =>
   ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'refused')
 
-/** Bad input must fail the workflow. Any other error would be retried for ever as a faulty workflow task. */
+/** Bad input must fail the workflow. Any other error would fail only the workflow task, which is retried for ever. */
 export function readInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
-  // This one should be retried: the run then waits, unharmed, for a worker that is new enough.
+  // A plain error, so that the task is retried until a newer worker takes it.
   if ((currentMemo().format ?? 0) > MEMO_FORMAT)
     throw new Error('This run was made by a newer Waggle. Upgrade this worker.')
   if (workflowInfo().parent) patched(STARTED_BY_WORKFLOW)
   const parsed = schema.safeParse(input)
   if (parsed.success) return parsed.data
   const error = `Invalid input: ${describeIssues(parsed.error)}`
-  close({ format: MEMO_FORMAT, status: 'failed', error })
+  closeMemo({ format: MEMO_FORMAT, status: 'failed', error })
   throw refusal(error)
 }
 
-/** Stops the body as a cancel does, before Temporal would terminate it with no word of why. */
-async function whileHistoryLasts(run: RootRun, body: () => Promise<Outcome>): Promise<Outcome> {
+/** Cancels the body when the history is nearly full. Temporal would otherwise terminate the run with no explanation. */
+async function stopIfHistoryFills(run: RootRun, body: () => Promise<Outcome>): Promise<Outcome> {
   const scope = new CancellationScope()
   condition(() => run.historyIsFull).then(
     () => scope.cancel(),
@@ -77,7 +77,10 @@ async function whileHistoryLasts(run: RootRun, body: () => Promise<Outcome>): Pr
   }
 }
 
-/** A shortened output would be a wrong one. One that history cannot hold goes to the store, which no parent reads. */
+/**
+ * Fits an outcome to the limits on size. `output` is never shortened: a large one goes to the store. A parent
+ * workflow cannot read the store, so a result that is too large for one fails the run.
+ */
 function asResult(outcome: Outcome): Outcome {
   const { output, ...rest } = outcome
   if (!workflowInfo().parent) return { ...fitForPublic(rest), output }
@@ -87,22 +90,22 @@ function asResult(outcome: Outcome): Outcome {
   )
 }
 
-/** Runs the body of a top-level workflow, and leaves in the memo how it ended. */
+/** Runs the body of a root workflow, and records in the memo how it ended. */
 export async function runToEnd(run: RootRun, task: string, body: () => Promise<Outcome>): Promise<Outcome> {
   updateMemo({ format: MEMO_FORMAT, task: oneLine(task, 300) })
   try {
-    const outcome = asResult(await whileHistoryLasts(run, body))
+    const outcome = asResult(await stopIfHistoryFills(run, body))
     for (const note of run.takeNotes()) run.notice(`No agent was left to read this note: ${note}`)
-    close({ status: outcome.status, interrupted: outcome.interrupted })
+    closeMemo({ status: outcome.status, interrupted: outcome.interrupted })
     return outcome
   } catch (error) {
     if (isCancellation(error)) {
-      close({
+      closeMemo({
         status: 'interrupted',
         interrupted: { reason: 'cancelled', message: 'The run was cancelled.' },
       })
     } else if (error instanceof TemporalFailure) {
-      close({ status: 'failed', error: rootCause(error) })
+      closeMemo({ status: 'failed', error: rootCause(error) })
     }
     throw error
   }

@@ -11,11 +11,11 @@ import type { Memo } from '../../domain/run/memo.js'
 import { fitForPublic } from '../../domain/run/sizes.js'
 
 export interface MemoSinks extends Sinks {
-  /** Lets a client in the worker's process look at once, not at its next poll. Never called on replay. */
-  face: { changed(before: Partial<Memo>): void }
+  /** Tells a client in the worker's process of a change before its next poll. Never called on replay. */
+  memo: { changed(before: Partial<Memo>): void }
 }
 
-const { face } = proxySinks<MemoSinks>()
+const { memo: memoSink } = proxySinks<MemoSinks>()
 
 const attribute = (name: string, value: string) => ({ key: defineSearchAttributeKey(name, 'KEYWORD'), value })
 
@@ -33,10 +33,10 @@ export function updateMemo(fields: Partial<Memo>): void {
   const status = attribute('WaggleStatus', fields.status ?? '')
   const indexed = workflowInfo().typedSearchAttributes.get(status.key)
   if (fields.status && indexed !== undefined && indexed !== fields.status) upsertSearchAttributes([status])
-  face.changed(memo)
+  memoSink.changed(memo)
 }
 
-/** Only for a server that has these attributes registered: an unknown one wedges the workflow. */
+/** Only for a server that has these attributes registered, since an unknown one blocks the workflow. */
 export function makeSearchable(): void {
   const { status = 'running', workspace = '' } = currentMemo()
   upsertSearchAttributes([

@@ -1,5 +1,5 @@
 /** Finds the one host that does a run's work on files. The hosts are asked, since only they can see their disks. */
-import { chooseHost, storeWords, type Offer, type Wants } from '../../domain/run/hosts.js'
+import { chooseHost, describeStore, type Offer, type HostRequirements } from '../../domain/run/hosts.js'
 import type { Run } from './run.js'
 
 export interface Placement {
@@ -11,11 +11,11 @@ function storeWarning(chosen: Offer, offers: Offer[]): string | undefined {
   const stray = offers.find(({ store }) => store.id !== chosen.store.id)
   return (
     stray &&
-    `The run's store is ${storeWords(chosen.store)}, but the host ${stray.host} uses ${storeWords(stray.store)}, and will hand steps back. Give every worker the same WAGGLE_STORE.`
+    `The run's store is ${describeStore(chosen.store)}, but the host ${stray.host} uses ${describeStore(stray.store)}, and will hand steps back. Give every worker the same WAGGLE_STORE.`
   )
 }
 
-async function askHosts(run: Run, hosts: string[], wants: Wants) {
+async function askHosts(run: Run, hosts: string[], wants: HostRequirements) {
   const answers = await Promise.all(hosts.map((host) => run.tryOn(host, 'offerHost', wants)))
   return {
     offers: answers.filter((offer) => offer !== undefined),
@@ -24,7 +24,11 @@ async function askHosts(run: Run, hosts: string[], wants: Wants) {
 }
 
 /** The host for a new run, or why there is none. */
-export async function placeRun(run: Run, wants: Wants, named?: string): Promise<Placement | string> {
+export async function placeRun(
+  run: Run,
+  wants: HostRequirements,
+  named?: string,
+): Promise<Placement | string> {
   const { offer: first, others } = await run.anywhere('find the hosts').surveyHosts(wants)
   const isFirstAsked = (named ?? first.host) === first.host
   const { offers, silent } = await askHosts(
@@ -42,7 +46,7 @@ export async function placeRun(run: Run, wants: Wants, named?: string): Promise<
 }
 
 /** A host that can stand in for one that has gone: it has the run's store, and lacks nothing. */
-export async function findFallbackHost(run: Run, wants: Wants, gone: string, storeId?: string) {
+export async function findFallbackHost(run: Run, wants: HostRequirements, gone: string, storeId?: string) {
   const { offer: first, others } = await run.anywhere('find another host').surveyHosts(wants)
   const { offers } = await askHosts(
     run,

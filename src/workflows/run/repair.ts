@@ -5,8 +5,8 @@ import type { Run } from './run.js'
 const MAX_TRIES = 3
 
 /**
- * Sends a proposal back with its faults until it has none. After the last try, the part that passed stands.
- * With no such part the run parks, and `resume` gives the model, or another, as many tries again.
+ * Sends a proposal back to the model with its problems until it has none. After the last try, the part that passed is
+ * used. If no part passed, the run parks, and `resume` starts a new round of tries.
  */
 export async function repaired<Value>(
   run: Run,

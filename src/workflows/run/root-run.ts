@@ -26,9 +26,9 @@ import {
   withVerdict,
   type Pending,
 } from '../../domain/run/pending.js'
-import { HOST_GONE, isShared, type Wants } from '../../domain/run/hosts.js'
+import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hosts.js'
 import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
-import { shownSettings, type Plan } from '../../domain/run/memo.js'
+import { memoSettings, type Plan } from '../../domain/run/memo.js'
 import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import {
@@ -51,9 +51,10 @@ import { Run } from './run.js'
 import { childAnswer, childReport, type ChildReport } from './signals.js'
 import { WaitTimeline } from './timeline.js'
 
-/** The one object that a top-level workflow takes over from itself when it continues as new. */
+/** The state that a root workflow passes to its next execution when it continues as new. */
 export interface Carried<State> {
   link: RunLink
+  /** Stored in histories under this name. */
   desk: Pending
   workspace: WorkspaceRef
   state: State
@@ -69,64 +70,67 @@ const isWithin = (ancestor: string, workflowId = ''): boolean => `${workflowId}/
 const unknownSignal = (name: string): Verdict =>
   refuse(`Ignored the signal ${clip(name, 100)}, which this run does not take from a person.`)
 
-async function until<Value>(look: () => Value | undefined): Promise<Value> {
-  await condition(() => look() !== undefined)
-  return look() as Value
+async function until<Value>(read: () => Value | undefined): Promise<Value> {
+  await condition(() => read() !== undefined)
+  return read() as Value
 }
 
-/** The workflow that a person started. It judges their signals, and shows in its memo what the whole run waits for. */
+/** The root workflow of a run. It handles people's signals, and shows in its memo what the whole run waits for. */
 export class RootRun extends Run {
-  private readonly desk: Pending
+  private readonly pending: Pending
   /** The child that asked each open question. */
   private readonly askers = new Map<string, { workflowId: string; ticket: number }>()
-  private readonly unshown: Verdict[] = []
+  private readonly unpublishedVerdicts: Verdict[] = []
   private readonly timeline = new WaitTimeline()
-  private signals = 0
-  private isCarrying = false
+  private signalCount = 0
+  private mayContinueAsNew = false
   private moving?: Promise<boolean>
   /** Set by a run that another host can take over. Gives what that host must have. */
-  standInNeeds?: () => Pick<Wants, 'folder' | 'paths'>
+  standInNeeds?: () => Pick<HostRequirements, 'folder' | 'paths'>
 
   constructor(input: RunInput, carried?: Carried<unknown>) {
     const { workflowId } = workflowInfo()
     const { uid = uuid4() } = input
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
-    this.desk = carried?.desk ?? nothingPending()
-    if (this.desk.parked.length > 0) this.parkedAt = this.resumes
-    this.judge(askUserSignal, askUserSchema, (payload) => this.onAnswer(payload))
-    this.judge(reviewPlanSignal, reviewPlanSchema, (payload) => this.onReview(payload))
-    this.judge(pauseSignal, pauseSchema, () => this.onPause())
-    this.judge(resumeSignal, resumeSchema, (payload) => this.onResume(payload))
+    this.pending = carried?.desk ?? nothingPending()
+    if (this.pending.parked.length > 0) this.parkedAt = this.resumes
+    this.handleSignal(askUserSignal, askUserSchema, (payload) => this.onAnswer(payload))
+    this.handleSignal(reviewPlanSignal, reviewPlanSchema, (payload) => this.onReview(payload))
+    this.handleSignal(pauseSignal, pauseSchema, () => this.onPause())
+    this.handleSignal(resumeSignal, resumeSchema, (payload) => this.onResume(payload))
     childReport.handle(
       (report) => {
-        this.signals++
+        this.signalCount++
         this.report(report)
       },
-      (name) => this.ignore(name),
+      (name) => this.refuseUnknownSignal(name),
     )
     updateMemo({ uid: this.link.uid })
-    this.showDesk()
+    this.publishPending()
   }
 
-  /** Set where an earlier history showed a plan, and its review goes on. */
+  /** Set if the run continued as new during a review, which is still open. */
   get planUnderReview(): Plan | undefined {
-    return this.desk.review?.plan
+    return this.pending.review?.plan
   }
 
-  /** Whether Temporal would soon end the run, or take no more of the signals that it waits for. */
+  /** Whether the run is near Temporal's limit on history or signals, and cannot continue as new. */
   get historyIsFull(): boolean {
     const { historyLength, historySize } = workflowInfo()
-    const isDeaf = this.signals > MAX_SIGNALS && waitsForPerson(this.desk)
-    return (isDeaf || historyLength > MAX_EVENTS || historySize > MAX_BYTES) && !this.canCarryWait
+    const nearSignalLimit = this.signalCount > MAX_SIGNALS && waitsForPerson(this.pending)
+    return (
+      (nearSignalLimit || historyLength > MAX_EVENTS || historySize > MAX_BYTES) &&
+      !this.canContinueAsNewWhileWaiting
+    )
   }
 
-  /** Claims the workspace and settles the models. Call it after every signal has its handler. */
+  /** Claims the workspace and chooses the models. Call it after every signal has its handler. */
   async open(
     input: RunInput,
     carried?: Carried<unknown>,
-    { paths, ...options }: OpenOptions & Pick<Wants, 'paths'> = {},
+    { paths, ...options }: OpenOptions & Pick<HostRequirements, 'paths'> = {},
   ): Promise<WorkspaceRef> {
-    setDefaultSignalHandler((name) => this.ignore(name))
+    setDefaultSignalHandler((name) => this.refuseUnknownSignal(name))
     if (carried) return carried.workspace
     if (isShared(workflowInfo().taskQueue))
       await this.place(
@@ -140,16 +144,16 @@ export class RootRun extends Run {
     })
     if ('refused' in opened) throw refusal(opened.refused)
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
-    updateMemo({ workspace: opened.workspace.root, ...shownSettings(this.settings) })
+    updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()
     return opened.workspace
   }
 
-  /** Children survive no continue-as-new, so none may be running. */
+  /** Children do not survive continue-as-new, so none may be running. */
   async continueAsNew(input: object, workspace: WorkspaceRef, state: unknown): Promise<never> {
-    await this.settle()
+    await this.flushSignals()
     const { memo, typedSearchAttributes } = workflowInfo()
-    const carried: Carried<unknown> = { link: this.link, desk: this.desk, workspace, state }
+    const carried: Carried<unknown> = { link: this.link, desk: this.pending, workspace, state }
     return makeContinueAsNewFunc({ memo, typedSearchAttributes })(input, carried)
   }
 
@@ -157,23 +161,25 @@ export class RootRun extends Run {
     continueAsNew: () => Promise<never>,
     work: () => Promise<Result>,
   ): Promise<Result> {
-    let isOver = false
-    const watching = condition(() => isOver || (this.historyIsLong && this.canCarryWait)).then(
-      () => (isOver ? undefined : continueAsNew()),
+    let isDone = false
+    const watching = condition(
+      () => isDone || (this.historyIsLong && this.canContinueAsNewWhileWaiting),
+    ).then(
+      () => (isDone ? undefined : continueAsNew()),
       // A cancel ends the work too, once it has reached the children.
       () => undefined,
     )
-    this.isCarrying = true
+    this.mayContinueAsNew = true
     const working = work().finally(() => {
-      isOver = true
-      this.isCarrying = false
+      isDone = true
+      this.mayContinueAsNew = false
     })
     const [result] = await Promise.all([working, watching])
     return result
   }
 
   /** Handles a signal from a person. A malformed one is refused in the memo, and the run goes on. */
-  judge<Payload>(
+  handleSignal<Payload>(
     signal: { name: string },
     schema: z.ZodType<Payload>,
     decide: (payload: Payload) => Verdict,
@@ -183,47 +189,47 @@ export class RootRun extends Run {
       const { accepted, message } = parsed.success
         ? decide(parsed.data)
         : refuse(`Ignored a malformed ${signal.name} signal: ${clip(describeIssues(parsed.error), 500)}`)
-      this.announce({ accepted, message, ...receiptSchema.safeParse(payload).data })
+      this.recordVerdict({ accepted, message, ...receiptSchema.safeParse(payload).data })
     })
   }
 
-  /** A question that an earlier history opened is not asked again. */
+  /** A question that was opened before continue-as-new is not asked again. */
   async ask(agent: string, questions: Question[]): Promise<Answer> {
-    const own = (this.desk.own ??= { id: this.openQuestion(agent, questions) })
-    this.showDesk()
+    const own = (this.pending.own ??= { id: this.openQuestion(agent, questions) })
+    this.publishPending()
     const answer = await until(() => own.answer)
-    this.desk.own = undefined
+    this.pending.own = undefined
     return answer
   }
 
   /**
-   * Shows a plan, and waits for the first valid decision on it. Silence is never consent.
-   * A history that `continueAsNew` starts must come straight back here, with `planUnderReview`.
+   * Shows a plan, and waits with no timeout for the first valid decision on it. After `continueAsNew`, the next
+   * execution must call this again at once, with `planUnderReview`.
    */
   async review(plan: Plan, continueAsNew: () => Promise<never>): Promise<Decision> {
-    if (!this.desk.review) this.desk.reviewing = plan.hash
-    const review = (this.desk.review ??= { plan })
+    if (!this.pending.review) this.pending.reviewing = plan.hash
+    const review = (this.pending.review ??= { plan })
     this.showPlan(plan)
-    this.showDesk()
+    this.publishPending()
     const decision = await this.continuingAsNew(continueAsNew, () => until(() => review.decision))
-    this.desk.review = undefined
+    this.pending.review = undefined
     return decision
   }
 
-  /** For the next agent that reads notes. */
+  /** Queues a note for the next agent that reads notes. */
   leaveNote(note: string): void {
-    this.desk.notes.push(note)
+    this.pending.notes.push(note)
   }
 
   takeNotes(): string[] {
-    return this.desk.notes.splice(0)
+    return this.pending.notes.splice(0)
   }
 
-  /** What the part of the run at this path, or any below it, needs from a person. */
+  /** What the session or task at this path, or any child of it, needs from a person. */
   waitsFor(part: string): 'answer' | 'resume' | undefined {
     const isOfPart = (workflowId?: string) => isWithin(this.idOf(part), workflowId)
-    if (this.desk.questions.some(({ id }) => isOfPart(this.askers.get(id)?.workflowId))) return 'answer'
-    return this.desk.parked.some(({ workflowId }) => isOfPart(workflowId)) ? 'resume' : undefined
+    if (this.pending.questions.some(({ id }) => isOfPart(this.askers.get(id)?.workflowId))) return 'answer'
+    return this.pending.parked.some(({ workflowId }) => isOfPart(workflowId)) ? 'resume' : undefined
   }
 
   showPlan({ hash, text }: Plan): void {
@@ -240,19 +246,21 @@ export class RootRun extends Run {
       const { workflowId, ticket } = report
       this.askers.set(this.openQuestion(report.agent, report.questions), { workflowId, ticket })
     } else if (report.kind === 'gone') {
-      const lives = (workflowId?: string) => !isWithin(report.workflowId, workflowId)
-      this.desk.questions = this.desk.questions.filter(({ id }) => lives(this.askers.get(id)?.workflowId))
-      this.desk.parked = this.desk.parked.filter(({ workflowId }) => lives(workflowId))
+      const survives = (workflowId?: string) => !isWithin(report.workflowId, workflowId)
+      this.pending.questions = this.pending.questions.filter(({ id }) =>
+        survives(this.askers.get(id)?.workflowId),
+      )
+      this.pending.parked = this.pending.parked.filter(({ workflowId }) => survives(workflowId))
     } else if (report.kind === 'hostReturned') {
-      this.desk.parked = this.desk.parked.filter(({ cause }) => cause.reason !== HOST_GONE)
+      this.pending.parked = this.pending.parked.filter(({ cause }) => cause.reason !== HOST_GONE)
     } else if (report.resumes === this.link.resumes) {
       const { workflowId, cause } = report
-      const isKnown = this.desk.parked.some(
+      const isKnown = this.pending.parked.some(
         (each) => each.workflowId === workflowId && each.cause.reason === cause.reason,
       )
-      if (!isKnown) this.desk.parked.push({ workflowId, cause })
+      if (!isKnown) this.pending.parked.push({ workflowId, cause })
     }
-    this.showDesk()
+    this.publishPending()
   }
 
   protected async leaveHost(gone: string): Promise<boolean> {
@@ -262,7 +270,7 @@ export class RootRun extends Run {
     return (this.moving ??= this.move(gone, needs).finally(() => (this.moving = undefined)))
   }
 
-  private async place(wants: Omit<Wants, 'runId'>, named?: string): Promise<void> {
+  private async place(wants: Omit<HostRequirements, 'runId'>, named?: string): Promise<void> {
     const placed = await placeRun(
       this,
       { ...wants, runId: this.link.rootId, needs: currentMemo().needs },
@@ -275,7 +283,7 @@ export class RootRun extends Run {
     if (placed.warning) this.notice(placed.warning)
   }
 
-  private async move(gone: string, needs: Pick<Wants, 'folder' | 'paths'>): Promise<boolean> {
+  private async move(gone: string, needs: Pick<HostRequirements, 'folder' | 'paths'>): Promise<boolean> {
     const { rootId: runId, storeId } = this.link
     const host = await findFallbackHost(this, { ...needs, runId, makes: 'again' }, gone, storeId)
     if (host === undefined || host === gone) return host === gone
@@ -290,39 +298,39 @@ export class RootRun extends Run {
     return true
   }
 
-  /** A new history would begin a proposal's tries again, find them stored, and park once more. */
-  private get canCarryWait(): boolean {
-    const isRepairing = this.desk.parked.some(({ cause }) => cause.reason === 'bad_output')
-    return this.isCarrying && this.isAtRest && waitsForPerson(this.desk) && !isRepairing
+  /** False during a proposal's repair: the next execution would replay its stored tries, and park again. */
+  private get canContinueAsNewWhileWaiting(): boolean {
+    const isRepairing = this.pending.parked.some(({ cause }) => cause.reason === 'bad_output')
+    return this.mayContinueAsNew && this.isIdle && waitsForPerson(this.pending) && !isRepairing
   }
 
   private openQuestion(agent: string, questions: Question[]): string {
-    const id = `q${++this.desk.asked}`
-    this.desk.questions.push({ id, agent, questions })
+    const id = `q${++this.pending.asked}`
+    this.pending.questions.push({ id, agent, questions })
     return id
   }
 
   private onAnswer(payload: AskUser): Verdict {
-    const { question, ...verdict } = judgeAnswer(this.desk, payload)
+    const { question, ...verdict } = judgeAnswer(this.pending, payload)
     if (question) {
-      this.desk.questions = this.desk.questions.filter((open) => open !== question)
+      this.pending.questions = this.pending.questions.filter((open) => open !== question)
       const { answer } = payload
       const child = this.askers.get(question.id)
-      if (child) this.post(childAnswer.send(child.workflowId, { ticket: child.ticket, answer }))
-      else if (this.desk.own) this.desk.own.answer = answer
+      if (child) this.trackSignal(childAnswer.send(child.workflowId, { ticket: child.ticket, answer }))
+      else if (this.pending.own) this.pending.own.answer = answer
       this.askers.delete(question.id)
     } else if (verdict.accepted) {
-      this.desk.notes.push([payload.answer].flat().join('\n'))
+      this.pending.notes.push([payload.answer].flat().join('\n'))
     }
     return verdict
   }
 
   private onReview(payload: ReviewPlan): Verdict {
-    const verdict = judgeReview(this.desk, payload)
+    const verdict = judgeReview(this.pending, payload)
     if (verdict.accepted) {
-      this.desk.reviewing = undefined
-      this.desk.lastDecision = { planHash: payload.planHash, decision: payload.decision }
-      if (this.desk.review) this.desk.review.decision = payload
+      this.pending.reviewing = undefined
+      this.pending.lastDecision = { planHash: payload.planHash, decision: payload.decision }
+      if (this.pending.review) this.pending.review.decision = payload
     }
     return verdict
   }
@@ -331,48 +339,52 @@ export class RootRun extends Run {
     // Release 0.1.0 refused this signal as unknown.
     if (!patched('pause-signal')) return unknownSignal(pauseSignal.name)
     if (isPaused(this.link)) return accept('The run was paused already.')
-    this.desk.parked.push({ workflowId: this.link.rootId, cause: PAUSED })
-    this.control({ pausedAt: this.link.resumes })
+    this.pending.parked.push({ workflowId: this.link.rootId, cause: PAUSED })
+    this.applyControl({ pausedAt: this.link.resumes })
     return accept('Paused.')
   }
 
   private onResume(changes: Settings): Verdict {
-    this.desk.parked = []
-    this.control({ settings: { ...this.settings, ...settingsOf(changes) }, resumes: this.link.resumes + 1 })
-    updateMemo(shownSettings(this.settings))
+    this.pending.parked = []
+    this.applyControl({
+      settings: { ...this.settings, ...settingsOf(changes) },
+      resumes: this.link.resumes + 1,
+    })
+    updateMemo(memoSettings(this.settings))
     return accept('Resumed.')
   }
 
-  private ignore(signal: string): void {
-    this.announce(unknownSignal(signal))
+  private refuseUnknownSignal(signal: string): void {
+    this.recordVerdict(unknownSignal(signal))
   }
 
-  /** Thousands of signals can arrive at once, and a workflow task may take only seconds. They are shown together. */
-  private announce(verdict: Verdict): void {
-    this.signals++
-    if (this.unshown.push(verdict) === 1) void Promise.resolve().then(() => this.showVerdicts())
+  /** Batches verdicts into one memo update, since thousands of signals can arrive in one time-limited workflow task. */
+  private recordVerdict(verdict: Verdict): void {
+    this.signalCount++
+    if (this.unpublishedVerdicts.push(verdict) === 1)
+      void Promise.resolve().then(() => this.publishVerdicts())
   }
 
-  private showVerdicts(): void {
-    // After a task that ran out of time, this is called with no workflow, and an error would end the worker.
+  private publishVerdicts(): void {
+    // After a workflow task times out, this runs outside any workflow, where an error would crash the worker.
     if (!inWorkflowContext()) return
-    const fresh = this.unshown.splice(0)
+    const fresh = this.unpublishedVerdicts.splice(0)
     const { verdicts = [], lastRefusal } = currentMemo()
-    this.showDesk()
+    this.publishPending()
     updateMemo({
       verdicts: fresh.reduce(withVerdict, verdicts),
       lastRefusal: fresh.findLast(({ accepted }) => !accepted)?.message ?? lastRefusal,
     })
   }
 
-  private showDesk(): void {
+  private publishPending(): void {
     if (this.settings.yes) {
-      const { questions, reviewing } = this.desk
+      const { questions, reviewing } = this.pending
       for (const { id, questions: asked } of questions.filter((open) => !isApproval(open)))
         this.onAnswer({ questionId: id, answer: defaultAnswer(asked) })
       if (reviewing !== undefined) this.onReview({ decision: 'approve', planHash: reviewing })
     }
-    updateMemo(describePending(this.link.rootId, this.desk))
-    this.timeline.show(summarizeWaits(this.desk))
+    updateMemo(describePending(this.link.rootId, this.pending))
+    this.timeline.show(summarizeWaits(this.pending))
   }
 }

@@ -24,16 +24,16 @@ import { childResume, type ChildReport } from './signals.js'
 const STEP: ActivityOptions = {
   startToCloseTimeout: '25 hours',
   heartbeatTimeout: '5 seconds',
-  // Unbounded, since a crash is no failure. The activity counts real failures, and sets their delays.
+  // No limit on attempts, since crashes count as attempts. The activity counts real failures, and sets their delays.
   retry: { initialInterval: '100 milliseconds', maximumInterval: '1 second' },
   // So that cancelling needs no worker that runs activities.
   cancellationType: 'TRY_CANCEL',
 }
 
 interface StepPolicy {
-  /** Failures that the workflow can do without a person: they throw `StepFailed`, and park nothing. */
+  /** Failures that the caller handles itself. They throw `StepFailed` and do not park the run. */
   giveUpOn?: (reason: StopReason) => boolean
-  /** The path of the part of the run that the step is for, which counts as parked when the step is. */
+  /** The path of the session or task that the step belongs to, which counts as parked when the step is. */
   part?: string
 }
 
@@ -63,14 +63,14 @@ type Routing = StepPolicy & { needsHost?: boolean }
 const wasNotTaken = (error: unknown): boolean =>
   error instanceof ActivityFailure && error.cause instanceof TimeoutFailure
 
-/** One workflow's hold on the run that it is part of: its steps, its children, and the way to a person. */
+/** What every workflow of a run shares: running steps and children, parking, and asking a person. */
 export abstract class Run {
   private readonly children = new Set<string>()
   private readonly pacer = new Pacer()
-  /** Steps and children. */
-  private underWay = 0
-  private unsent = 0
-  /** The count of resumes at which an earlier history parked. No step is taken until the next. */
+  /** The number of running steps and children. */
+  private inFlight = 0
+  private unsentSignals = 0
+  /** The value of `resumes` if the run was parked when it continued as new. No step starts until the next resume. */
   protected parkedAt = -1
 
   protected constructor(protected link: RunLink) {}
@@ -96,7 +96,9 @@ export abstract class Run {
     return continueAsNewSuggested || historyLength > (this.settings.historyLimit ?? DEFAULT_HISTORY_LIMIT)
   }
 
-  /** Runs `work`, which a new history can take up from its state wherever it waits for a person. */
+  /**
+   * Runs `work`, and may continue as new while it waits for a person. `work` must be able to restart from its state.
+   */
   abstract continuingAsNew<Result>(
     continueAsNew: () => Promise<never>,
     work: () => Promise<Result>,
@@ -146,29 +148,29 @@ export abstract class Run {
     return this.launch(input, () => this.runChild(type, path, summary, input))
   }
 
-  /** A signal that is still on its way when its sender closes is lost, so these are counted. */
-  protected post(sending: Promise<void>): void {
-    this.unsent++
-    void sending.finally(() => this.unsent--)
+  /** Counts a signal until it is delivered, since it is lost if its sender closes first. */
+  protected trackSignal(sending: Promise<void>): void {
+    this.unsentSignals++
+    void sending.finally(() => this.unsentSignals--)
   }
 
-  /** Whether a new history would lose nothing that is under way. */
-  protected get isAtRest(): boolean {
-    return this.underWay === 0 && this.unsent === 0
+  /** Whether no step, child or signal is in flight, so that continue-as-new would lose nothing. */
+  protected get isIdle(): boolean {
+    return this.inFlight === 0 && this.unsentSignals === 0
   }
 
-  /** Comes before continuing as new. It throws for a cancel, of which the new history would never hear. */
-  protected settle(): Promise<void> {
-    return condition(() => this.unsent === 0)
+  /** Call before continue-as-new. Throws if the run was cancelled, since the next execution would not know. */
+  protected flushSignals(): Promise<void> {
+    return condition(() => this.unsentSignals === 0)
   }
 
   private async launch<Result>(input: unknown, start: () => Promise<Result>): Promise<Result> {
-    this.underWay++
+    this.inFlight++
     try {
       await this.pacer.admit([input, this.settings])
       return await start()
     } finally {
-      this.underWay--
+      this.inFlight--
     }
   }
 
@@ -206,14 +208,14 @@ export abstract class Run {
   }
 
   /** Applies a pause or a resume, here and in every child. */
-  protected control(changes: Partial<RunControl>): void {
+  protected applyControl(changes: Partial<RunControl>): void {
     this.link = { ...this.link, ...changes }
     for (const child of this.children) this.passControlTo(child)
   }
 
   private passControlTo(child: string): void {
     const { settings, resumes, pausedAt } = this.link
-    this.post(childResume.send(child, { settings, resumes, pausedAt }))
+    this.trackSignal(childResume.send(child, { settings, resumes, pausedAt }))
   }
 
   /** Half of the host's time goes to the step, and half to the question that follows it. */
@@ -248,7 +250,7 @@ export abstract class Run {
     })
   }
 
-  /** A step that fails for good parks the run, and is tried again on `resume`. */
+  /** A step that fails permanently parks the run, and is tried again on `resume`. */
   private async step(
     name: string,
     input: unknown,
@@ -267,13 +269,13 @@ export abstract class Run {
       } catch (error) {
         if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error
         if (host !== undefined && wasNotTaken(error)) {
-          // It counts as under way, since a new history would not hear of the host's return.
+          // Counted as in flight, since continue-as-new would drop the wait for the host.
           await this.launch(host, () => this.missHost(host, { giveUpOn, part }))
           continue
         }
         const cause = causeOf(error)
         if (giveUpOn?.(cause.reason)) throw new StepFailed(cause.reason, cause.message)
-        // A resume since the step began may have mended its cause already.
+        // A resume since the step began may already have fixed the cause.
         if (this.link.resumes === resumes) await this.park(cause, part)
       }
     }

@@ -10,8 +10,8 @@ import { causeSchema } from '../../domain/run/memo.js'
 import { askedSchema } from '../../domain/run/questions.js'
 import { settingsSchema } from '../../domain/run/settings.js'
 
-/** The other workflow may have closed meanwhile, and then needs the word no more. */
-export function tell(workflowId: string, signal: string, payload: unknown): Promise<void> {
+/** Signals another workflow. Ignores the error if the target has closed. */
+export function sendSignal(workflowId: string, signal: string, payload: unknown): Promise<void> {
   return getExternalWorkflowHandle(workflowId)
     .signal(signal, payload)
     .catch((error: unknown) => {
@@ -19,30 +19,32 @@ export function tell(workflowId: string, signal: string, payload: unknown): Prom
     })
 }
 
-/** A signal between the workflows of one run. The Temporal UI offers it to people too, so it is checked. */
+/**
+ * A signal between the workflows of one run. Its payload is validated, since anyone can send it from the Temporal UI.
+ */
 function internalSignal<Payload>(name: string, schema: z.ZodType<Payload>) {
   return {
-    send: (workflowId: string, payload: Payload) => tell(workflowId, name, payload),
-    handle: (onPayload: (payload: Payload) => void, onStray: (name: string) => void): void =>
+    send: (workflowId: string, payload: Payload) => sendSignal(workflowId, name, payload),
+    handle: (onPayload: (payload: Payload) => void, onMalformed: (name: string) => void): void =>
       setHandler(defineSignal<[unknown]>(name), (payload) => {
         const parsed = schema.safeParse(payload)
         if (parsed.success) onPayload(parsed.data)
-        else onStray(name)
+        else onMalformed(name)
       }),
   }
 }
 
-const about = z.object({ workflowId: z.string() })
+const fromWorkflow = z.object({ workflowId: z.string() })
 const reportSchema = z.discriminatedUnion('kind', [
-  about.extend({
+  fromWorkflow.extend({
     kind: z.literal('asks'),
     ticket: z.int(),
     agent: z.string(),
     questions: z.array(askedSchema),
   }),
-  about.extend({ kind: z.literal('parked'), cause: causeSchema, resumes: z.int() }),
-  about.extend({ kind: z.literal('gone') }),
-  about.extend({ kind: z.literal('hostReturned') }),
+  fromWorkflow.extend({ kind: z.literal('parked'), cause: causeSchema, resumes: z.int() }),
+  fromWorkflow.extend({ kind: z.literal('gone') }),
+  fromWorkflow.extend({ kind: z.literal('hostReturned') }),
 ])
 export type ChildReport = z.infer<typeof reportSchema>
 
@@ -51,7 +53,7 @@ export const childAnswer = internalSignal(
   'childAnswer',
   z.object({ ticket: z.int(), answer: z.union([z.string(), z.array(z.string())]) }),
 )
-/** Carries a pause too. */
+/** Passes a resume or a pause down to a child. */
 export const childResume = internalSignal(
   'childResume',
   z.object({ settings: settingsSchema, resumes: z.int(), pausedAt: z.int().optional() }),

@@ -12,7 +12,7 @@ import { plannerSpec, jsonOnlyPrompt } from '../../../domain/project/planner/pro
 import { strictProposalSchema, planProposalSchema } from '../../../domain/project/planner/proposal.js'
 import { readProposal } from '../../../domain/run/proposals.js'
 import { clip } from '../../../domain/text.js'
-import { fixSpec, withWorkerDefaults } from '../../agent/specs.js'
+import { storeSpec, withWorkerDefaults } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { promptBudget, propose } from '../../shared/propose.js'
 import { applyChanges, DraftChanges, PLAN_PATH } from './files.js'
@@ -45,7 +45,7 @@ export async function openPlanner(input: AgentOptions & { path: string }, step: 
     maxQuotedChars(step),
     builtInTools,
   )
-  await fixSpec({ path: input.path }, step, () => spec)
+  await storeSpec({ path: input.path }, step, () => spec)
 }
 
 /** Stores the plan found in the planner's last reply. If there is none, asks the model for the JSON alone. */

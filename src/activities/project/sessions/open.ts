@@ -11,7 +11,7 @@ import {
 } from '../../../domain/project/session/prompts.js'
 import { findSession } from '../../../domain/project/session/rows.js'
 import { paragraphs, plainText } from '../../../domain/text.js'
-import { buildMainSpec, fixSpec } from '../../agent/specs.js'
+import { buildMainSpec, storeSpec } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import { requireShell } from '../../../adapters/shell/run-command.js'
@@ -72,7 +72,7 @@ export async function openSession(
   const failure = fresh ? undefined : conflictFailure((await folder.catchUp()).conflicts)
 
   // Read AGENTS.md from the workspace, since the session's folder has no copy of one that git ignores.
-  await fixSpec({ path: key, home: { root, scratch: false } }, step, async () => {
+  await storeSpec({ path: key, home: { root, scratch: false } }, step, async () => {
     const spec = await buildMainSpec({ ...options, workspace }, step)
     const briefing = await readBriefing({ root, key }, folder.path, step)
     const prompt = sessionPrompt({ ...briefing, resumed: !fresh })

@@ -2,9 +2,9 @@ import { WaggleError } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
 import { commandEnv, type Shell, type ShellRequest } from '../request.js'
 import { supervise } from '../supervise.js'
-import { bubblewrapFault, inBubblewrap } from './bubblewrap.js'
+import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
 import { policyFor } from './policy.js'
-import { inSeatbelt, seatbeltFault } from './seatbelt.js'
+import { inSeatbelt, seatbeltProblem } from './seatbelt.js'
 
 // The command arrives on stdin, since Linux limits an argument to 128 KB.
 const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null', 'bash']
@@ -24,29 +24,29 @@ export const realShell: Shell = async (request, stop, print) =>
 
 async function sandboxed(request: ShellRequest): Promise<string[]> {
   const problem = await sandboxProblem(request.env)
-  if (problem) throw new WaggleError(problem)
+  if (problem) throw new WaggleError(problem, { code: 'setup' })
   const policy = await policyFor(request)
   return process.platform === 'darwin'
     ? inSeatbelt(BASH, policy)
     : inBubblewrap(BASH, policy, request.env, request.workspace.root)
 }
 
-const faultsByPath = new Map<string | undefined, Promise<string | undefined>>()
+const probesByPath = new Map<string | undefined, Promise<string | undefined>>()
 
 /** Undefined where a sandbox works; else one line with the cause and the fixes. */
 export async function sandboxProblem(env: Env): Promise<string | undefined> {
   const probe =
-    faultsByPath.get(env.PATH) ??
-    (process.platform === 'darwin' ? Promise.resolve(seatbeltFault()) : bubblewrapFault(env))
-  faultsByPath.set(env.PATH, probe)
-  const fault = await probe
+    probesByPath.get(env.PATH) ??
+    (process.platform === 'darwin' ? Promise.resolve(seatbeltProblem()) : bubblewrapProblem(env))
+  probesByPath.set(env.PATH, probe)
+  const problem = await probe
   return (
-    fault &&
-    `No sandbox works here (${fault}): install bubblewrap and allow it user namespaces, or run commands unconfined with --sandbox off (sandbox: 'off' in a script).`
+    problem &&
+    `No sandbox works here (${problem}): install bubblewrap and allow it user namespaces, or run commands unconfined with --sandbox off (sandbox: 'off' in a script).`
   )
 }
 
-/** The exit code is no guide, since `npm install | tail` exits 0. */
+/** A hint for output that shows a network failure. It ignores the exit code, since `npm install | tail` exits 0. */
 export function networkHint({ sandbox, allowNetwork }: ShellRequest, output: string): string {
   return sandbox && !allowNetwork && NETWORK_FAILURE.test(output.slice(-8000))
     ? `${output.endsWith('\n') ? '' : '\n'}The sandbox has no network. If this command needs it, the user can pass --allow-network.\n`

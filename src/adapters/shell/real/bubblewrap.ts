@@ -6,14 +6,14 @@ import type { Env } from '../../secrets.js'
 import { findProgram, realPath } from '../host.js'
 import { tempEnv, type Policy } from './policy.js'
 
-// A PID namespace hides the worker and ends every descendant. Root keeps no right to undo a mount.
+// A PID namespace hides the worker and ends every descendant. With no capabilities, root cannot undo a mount.
 const ISOLATION = [
   ...['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'],
   ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
 ]
 
 /** Being installed is not enough: AppArmor and containers often forbid the namespaces. */
-export async function bubblewrapFault(env: Env): Promise<string | undefined> {
+export async function bubblewrapProblem(env: Env): Promise<string | undefined> {
   const bwrap = findProgram('bwrap', env)
   if (!bwrap) return 'bwrap is not on the PATH'
   try {
@@ -30,7 +30,7 @@ export function inBubblewrap(argv: string[], policy: Policy, env: Env, root: str
   const resolver = policy.allowNetwork ? realPath('/etc/resolv.conf') : undefined
   const readable = [...policy.readable, ...(resolver ? [resolver] : [])].filter((path) => path !== '/')
 
-  // One mount a path, where a later entry wins.
+  // One mount for each path. A later entry wins.
   const mounts = new Map<string, string[]>()
   for (const path of readable) mounts.set(path, ['--ro-bind', path])
   mounts.set('/tmp', ['--bind', policy.temp])

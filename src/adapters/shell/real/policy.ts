@@ -67,7 +67,7 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
   }
 }
 
-/** The variables that lead tools to the temp folder, at the path where the command sees it. */
+/** Environment variables that point tools at the temp folder. `temp` is its path inside the sandbox. */
 export function tempEnv({ missingCaches }: Policy, temp: string): string[] {
   return [`TMPDIR=${temp}`, ...missingCaches.map((name) => `${name}=${temp}/.cache/${name.toLowerCase()}`)]
 }

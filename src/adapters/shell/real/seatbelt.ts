@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { tempEnv, type Policy } from './policy.js'
 
-export const seatbeltFault = (): string | undefined =>
+export const seatbeltProblem = (): string | undefined =>
   existsSync('/usr/bin/sandbox-exec') ? undefined : 'sandbox-exec is missing'
 
 const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`

@@ -12,7 +12,7 @@ const WRITERS = words('mv cp rm rmdir ln chmod mkdir mktemp touch tee split')
 /** Commands that can change files or run other commands, depending on their arguments. */
 const MAY_WRITE = words('xargs find env bash sh timeout time sed awk sort tar gzip gunzip yq')
 
-/** Only the command's own complaint counts, and not that of a command which it ran. */
+/** Matches only the command's own error, not that of a command which it ran. */
 const isUnsupportedUse = (name: string, stderr: string) =>
   stderr.startsWith(`${name}: `) &&
   /^\w+: (invalid option|unrecognized option|unknown predicate|.* to .-exec|.* is not supported|-\w+: No such file)/.test(

@@ -52,8 +52,8 @@ export function parseFlags(args: string[], allowed: AllowList): Parsed | { refus
   return { flags, operands }
 }
 
-/** Spells a flag so that no program can take its value for a flag or a path. */
-export function spell({ name, value }: Flag): string[] {
+/** Formats a flag so that no program can mistake its value for another flag or a path. */
+export function flagToArgs({ name, value }: Flag): string[] {
   if (value === undefined) return [name]
   if (name.startsWith('--')) return [`${name}=${value}`]
   // Attached, an empty value would swallow the next argument, and ripgrep would drop a leading `=`.

@@ -58,7 +58,7 @@ export const SUBCOMMANDS = new Map<string, AllowList & { always: string[] }>(
   }),
 )
 
-/** Spells out the short flags that getopt's rules would misread. */
+/** Expands the short flags that getopt's rules would misread. */
 export const inLongForm = (arg: string): string =>
   arg
     .replace(/^-(\d+)$/, '--max-count=$1')

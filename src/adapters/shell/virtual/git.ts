@@ -5,7 +5,7 @@ import { dirname, join, resolve } from 'node:path'
 import { defineCommand, type Command, type ExecResult } from 'just-bash'
 import { unlessMissing } from '../../fs/atomic.js'
 import { findProgram, isWithin, realPath } from '../host.js'
-import { parseFlags, spell } from './flags.js'
+import { parseFlags, flagToArgs } from './flags.js'
 import { inLongForm, SUBCOMMANDS } from './git-flags.js'
 import type { GuardedFs } from './guarded-fs.js'
 import { runNative } from './native.js'
@@ -16,7 +16,7 @@ interface Repository {
   gitDir: string
 }
 
-// Overrides of each setting by which a reading command would run a program, or use a file elsewhere.
+// Overrides every setting that could make a read-only command run a program or use a file elsewhere.
 const SAFE_SETTINGS = {
   'core.fsmonitor': '',
   'core.hooksPath': '/dev/null',
@@ -61,7 +61,7 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
     if (!git) return failure('bash: git: command not found', 127)
     await fs.savePlan()
     const targets = separator === undefined ? operands : operands.toSpliced(separator, 0, '--')
-    const argv = [name, ...subcommand.always, ...flags.flatMap(spell), ...targets]
+    const argv = [name, ...subcommand.always, ...flags.flatMap(flagToArgs), ...targets]
     return runReadOnly(git, argv, { ...repository, cwd, home: job.env.HOME, stop: context.signal })
   })
 }
@@ -74,7 +74,7 @@ function findRepository(folder: string, root: string): Repository | undefined {
   if (!isWithin(root, dotGit)) return undefined
   const gitDir = statSync(dotGit).isFile() ? pathNamedIn(dotGit) : dotGit
   if (!gitDir) return undefined
-  // A linked worktree keeps its data elsewhere, and that place names the worktree in return.
+  // A linked worktree's git directory is elsewhere, and must point back to the worktree.
   const isOurs = isWithin(root, gitDir) || pathNamedIn(join(gitDir, 'gitdir')) === dotGit
   return isOurs ? { workTree: folder, gitDir } : undefined
 }

@@ -1,4 +1,4 @@
-import { parseFlags, spell, words, type Flag } from './flags.js'
+import { parseFlags, flagToArgs, words, type Flag } from './flags.js'
 import { fromPosixRegex } from './posix-regex.js'
 
 /** Arguments for ripgrep. */
@@ -46,7 +46,7 @@ export function grepAsRipgrep(args: string[]): Search | undefined {
   const globs = globsOf(flags)
   if (!has('-r', '-R') || paths.includes('-') || !globs) return undefined
   if (patterns.length === 0 || !patterns.every((pattern) => pattern !== undefined)) return undefined
-  // Of two alternatives grep prints the longer, and ripgrep the first.
+  // When two alternatives match, `grep -o` prints the longer and ripgrep prints the first.
   const hasAlternatives = !has('-P') && (patterns.length > 1 || patterns.join().includes('|'))
   if (has('-o') && (hasAlternatives || has('-c', '-v'))) return undefined
   if (has('-c') && has('-l', '--files-with-matches', '-I')) return undefined
@@ -59,7 +59,7 @@ export function grepAsRipgrep(args: string[]): Search | undefined {
       ...(has('-c') ? ['--include-zero'] : []),
       ...(has('-h') ? ['--no-filename'] : []),
       ...(has('-s') ? ['--no-messages'] : []),
-      ...flags.filter(({ name }) => shared.includes(name)).flatMap(spell),
+      ...flags.filter(({ name }) => shared.includes(name)).flatMap(flagToArgs),
       ...globs.map((glob) => `--glob=${glob}`),
       ...patterns.map((pattern) => `--regexp=${pattern}`),
     ],

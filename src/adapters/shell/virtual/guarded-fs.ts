@@ -14,7 +14,7 @@ const bytesOf = (content: FileContent, options?: Encoding) =>
 export class GuardedFs extends View implements IFileSystem {
   readonly refusals = new Set<string>()
   private readonly plan: string
-  /** Held back so that the empty file which `>` begins with never replaces a plan on disk. */
+  /** Writes to the plan are buffered, since `>` first truncates the file and must not empty the plan on disk. */
   private draft: Uint8Array[] | undefined
 
   constructor(private readonly job: Job) {
@@ -53,7 +53,7 @@ export class GuardedFs extends View implements IFileSystem {
     return super.read(path, fromMemory, fromDisk, followLast)
   }
 
-  /** Looking along the PATH is the only sign that the interpreter gives of a program it lacks. */
+  /** A failed lookup on the PATH is the interpreter's only sign that a program is missing. */
   override async exists(path: string): Promise<boolean> {
     const exists = await super.exists(path)
     if (!exists && dirname(path) === PROGRAMS) this.refuse(`${basename(path)} is not offered`)
@@ -123,7 +123,7 @@ export class GuardedFs extends View implements IFileSystem {
     return new ReadWriteFs({ root: this.job.workspace.root, allowSymlinks: true })
   }
 
-  /** Commands blot absolute paths out of the errors that they print. */
+  /** A workspace-relative path, since just-bash strips absolute paths from error messages. */
   private shortName(path: string): string {
     const { root } = this.job.workspace
     return isWithin(root, path) ? relative(root, path) || '.' : path

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import { defineCommand, latin1FromBytes, type Command } from 'just-bash'
 import { findProgram, realPath } from '../host.js'
-import { parseFlags, spell } from './flags.js'
+import { parseFlags, flagToArgs } from './flags.js'
 import { grepAsRipgrep, type Search } from './grep.js'
 import type { GuardedFs } from './guarded-fs.js'
 import { runNative } from './native.js'
@@ -29,7 +29,7 @@ const RIPGREP_FLAGS = {
 function ripgrepSearch(args: string[]): Search | undefined {
   const parsed = parseFlags(args, RIPGREP_FLAGS)
   if ('refused' in parsed) return undefined
-  const flags = parsed.flags.flatMap(spell)
+  const flags = parsed.flags.flatMap(flagToArgs)
   if (
     parsed.flags.some(({ name }) => ['-e', '--regexp', '--files', '--type-list', '--version'].includes(name))
   )
@@ -38,7 +38,7 @@ function ripgrepSearch(args: string[]): Search | undefined {
   return pattern === undefined ? undefined : { flags: [...flags, `--regexp=${pattern}`], paths }
 }
 
-const inGrepsWords = (errors: string) =>
+const asGrepErrors = (errors: string) =>
   errors.replace(/^rg:/gm, 'grep:').replace(/IO error for operation on .*?: | \(os error \d+\)/g, '')
 
 /** Searches go to ripgrep where that is safe and means the same; the built-in command takes the rest. */
@@ -77,7 +77,7 @@ export function searchCommands(fs: GuardedFs, { env, workspace }: Job): Command[
       if (result.stderr.includes('regex parse error')) return origCommand(args)
       // To grep, filters that leave no file are just a search without a match.
       if (result.stderr.includes('No files were searched')) return { stdout: '', stderr: '', exitCode: 1 }
-      return { ...result, stderr: inGrepsWords(result.stderr) }
+      return { ...result, stderr: asGrepErrors(result.stderr) }
     })
 
   return [

@@ -9,13 +9,13 @@ import { searchCommands } from './search.js'
 import type { Job, Outcome } from './threads.js'
 import { PROGRAMS } from './view.js'
 
-// The caller's time limit ends a long loop; a count would also end a useful one.
-const UNCOUNTED = Number.MAX_SAFE_INTEGER
+// Rely on the caller's time limit. A limit on iterations would also stop long but useful commands.
+const UNLIMITED = Number.MAX_SAFE_INTEGER
 const executionLimits = {
-  maxCommandCount: UNCOUNTED,
-  maxLoopIterations: UNCOUNTED,
-  maxAwkIterations: UNCOUNTED,
-  maxWorkUnits: UNCOUNTED,
+  maxCommandCount: UNLIMITED,
+  maxLoopIterations: UNLIMITED,
+  maxAwkIterations: UNLIMITED,
+  maxWorkUnits: UNLIMITED,
   maxOutputSize: 4 * OUTPUT_LIMIT_BYTES,
 }
 
@@ -53,9 +53,9 @@ async function interpret(job: Job): Promise<Outcome> {
   }
 
   // `rm -f`, `2>/dev/null` and `|| true` would pass a refusal off as a success.
-  const untold = [...fs.refusals].filter((refusal) => !output.includes(refusal)).slice(0, 10)
-  if (untold.length > 0 && /[^\n]$/.test(output.slice(-1))) output += '\n'
-  output += untold.map((refusal) => `${refusal}\n`).join('')
+  const unreported = [...fs.refusals].filter((refusal) => !output.includes(refusal)).slice(0, 10)
+  if (unreported.length > 0 && /[^\n]$/.test(output.slice(-1))) output += '\n'
+  output += unreported.map((refusal) => `${refusal}\n`).join('')
   return { output: Buffer.from(output), exitCode: exitCode || (fs.refusals.size > 0 ? 1 : 0) }
 }
 

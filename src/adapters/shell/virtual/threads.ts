@@ -19,7 +19,7 @@ const idle = new Set<Worker>()
 function takeThread(): Worker {
   for (const warm of idle) if (idle.delete(warm)) return warm
   const thread = new Worker(builtFile('adapters/shell/virtual/thread.js'), {
-    // The host's flags, such as --input-type or a loader, are not meant for this file.
+    // The parent process's flags, such as --input-type or a loader, are not meant for this file.
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: 1024 },
   })

@@ -20,7 +20,7 @@ interface Mount {
   folder?: string
 }
 
-const fault = (code: string, text: string) => Object.assign(new Error(`${code}: ${text}`), { code })
+const fsError = (code: string, text: string) => Object.assign(new Error(`${code}: ${text}`), { code })
 
 /**
  * The reading half of the shell's file system: the workspace and the readable folders, and no more
@@ -45,7 +45,7 @@ export class View {
     for (const { at } of this.mounts) this.memory.mkdirSync(at, { recursive: true })
   }
 
-  /** Whether a native program that opens this absolute path stays in view. */
+  /** Whether this absolute path, with its links followed, is inside a visible folder. */
   shows(diskPath: string): boolean {
     const real = nearestRealPath(diskPath)
     return this.visible.some((folder) => isWithin(folder, real))
@@ -58,7 +58,7 @@ export class View {
     return mount?.folder && join(mount.folder, absolute.slice(mount.at.length))
   }
 
-  /** The one gate to the disk for reads. */
+  /** Every read of the disk goes through here. */
   protected read<T>(
     path: string,
     fromMemory: () => Promise<T>,
@@ -73,7 +73,7 @@ export class View {
           ? disk.realpathSync.native(found)
           : join(disk.realpathSync.native(dirname(found)), basename(found))
       if (!this.visible.some((folder) => isWithin(folder, real)))
-        throw fault('EACCES', `'${path}' leads outside the workspace`)
+        throw fsError('EACCES', `'${path}' leads outside the workspace`)
       resolve(fromDisk(real))
     })
   }
@@ -134,10 +134,10 @@ export class View {
 
 function readRegularFile(real: string): Uint8Array {
   const stat = disk.statSync(real)
-  if (stat.isDirectory()) throw fault('EISDIR', 'illegal operation on a directory')
+  if (stat.isDirectory()) throw fsError('EISDIR', 'illegal operation on a directory')
   // Opening a named pipe would block the thread beyond the reach of the time limit.
-  if (!stat.isFile()) throw fault('EINVAL', 'not a regular file')
-  if (stat.size > MAX_FILE_BYTES) throw fault('EFBIG', 'file is over 64 MB; search it with rg')
+  if (!stat.isFile()) throw fsError('EINVAL', 'not a regular file')
+  if (stat.size > MAX_FILE_BYTES) throw fsError('EFBIG', 'file is over 64 MB; search it with rg')
   return disk.readFileSync(real)
 }
 

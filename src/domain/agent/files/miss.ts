@@ -1,38 +1,38 @@
-/** Why an edit found no single place, in words that let a model mend it without reading the file again. */
+/** Explains why an edit had no unique match, so that a model can fix it without reading the file again. */
 import { clip, paragraphs } from '../../text.js'
 import { lineAt, linesOf, numbered } from './lines.js'
 
 const MAX_PLACES = 10
 const MAX_LINES = 20
-/** From 0 to 1. Below it, a place would mislead more than help. */
+/** From 0 to 1. A less similar match would mislead more than help. */
 const MIN_SIMILARITY = 0.4
 
-const squeezed = (text: string): string => text.replace(/\s+/g, '')
+const withoutSpace = (text: string): string => text.replace(/\s+/g, '')
 const wordsOf = (line: string): Set<string> => new Set(line.toLowerCase().match(/[\p{L}\p{N}_]+|\S/gu))
 
-function likeness(a: Set<string>, b: Set<string>): number {
+function similarity(a: Set<string>, b: Set<string>): number {
   let shared = 0
   for (const word of a) if (b.has(word)) shared++
   return a.size + b.size === 0 ? 1 : (2 * shared) / (a.size + b.size)
 }
 
 /** The index of the line where the most similar run of lines starts. */
-function nearestPlace(lines: string[], wanted: string[]): number | undefined {
+function findMostSimilar(lines: string[], wanted: string[]): number | undefined {
   const sought = wanted.slice(0, MAX_LINES).map(wordsOf)
   const scores = new Float64Array(lines.length)
   lines.forEach((line, index) => {
     const words = wordsOf(line)
     sought.forEach((other, offset) => {
-      if (offset <= index) scores[index - offset] = (scores[index - offset] ?? 0) + likeness(other, words)
+      if (offset <= index) scores[index - offset] = (scores[index - offset] ?? 0) + similarity(other, words)
     })
   })
-  const best = scores.reduce((most, score) => Math.max(most, score), 0)
+  const best = scores.reduce((max, score) => Math.max(max, score), 0)
   return best >= MIN_SIMILARITY * sought.length ? scores.indexOf(best) : undefined
 }
 
 /** The index of the line where `part` starts, if white space is ignored. */
-function placeButForSpace(lines: string[], part: string): number | undefined {
-  const bare = lines.map(squeezed)
+function findIgnoringSpace(lines: string[], part: string): number | undefined {
+  const bare = lines.map(withoutSpace)
   let before = part === '' ? -1 : bare.join('').indexOf(part)
   return before < 0 ? undefined : bare.findIndex((line) => (before -= line.length) < 0)
 }
@@ -57,17 +57,18 @@ export function explainMiss(text: string, oldText: string, newText: string): str
   if (wanted.length > 0 && wanted.every((line) => /^\s*\d+\t/.test(line)))
     return 'oldText is not in the file. Leave out the line numbers and the tab after each.'
 
-  const spaced = placeButForSpace(lines, squeezed(oldText))
+  const spaced = findIgnoringSpace(lines, withoutSpace(oldText))
   if (spaced !== undefined)
     return `oldText differs from the file only in white space. Copy it exactly:\n${quote(lines, spaced, wanted)}`
 
-  const made = newText.trim() === '' ? -1 : text.indexOf(newText)
-  const near = wanted.length > 0 ? nearestPlace(lines, wanted) : undefined
+  const newTextAt = newText.trim() === '' ? -1 : text.indexOf(newText)
+  const near = wanted.length > 0 ? findMostSimilar(lines, wanted) : undefined
   return paragraphs(
     near === undefined
       ? 'oldText is not in the file, and nothing there is like it. Read the file again.'
       : `oldText is not in the file. The nearest place:\n${quote(lines, near, wanted)}`,
-    made >= 0 && `newText is at line ${lineAt(text, made)}, so this edit may have been made already.`,
+    newTextAt >= 0 &&
+      `newText is at line ${lineAt(text, newTextAt)}, so this edit may have been made already.`,
   )
 }
 
