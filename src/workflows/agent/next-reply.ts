@@ -1,6 +1,7 @@
 import type { Reply } from '../../activities/agent/call-model.js'
 import { clip } from '../../domain/text.js'
-import { StepFailed, type Run } from '../run/run.js'
+import type { Run } from '../run/run.js'
+import { StepFailed } from '../run/step.js'
 import type { Agent } from './state.js'
 
 const MAX_COMPACTIONS = 3

@@ -5,7 +5,7 @@ import type { Decision } from '../../domain/run/signals.js'
 import { oneLine } from '../../domain/text.js'
 import { refusal } from '../run/lifecycle.js'
 import { repaired } from '../run/repair.js'
-import { StepFailed } from '../run/run.js'
+import { StepFailed } from '../run/step.js'
 import { FAIL_ON_BAD_INPUT, type ResearchRun } from './research-run.js'
 
 /** Has the model write a brief. It may ask the user one clarifying question first. */

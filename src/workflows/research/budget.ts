@@ -1,6 +1,6 @@
 /** Research that reaches its budget publishes what it has and parks. It completes only after a resume. */
 import { OVER_BUDGET } from '../../domain/run/budget.js'
-import { StepFailed } from '../run/run.js'
+import { StepFailed } from '../run/step.js'
 import type { ResearchRun } from './research-run.js'
 
 /** Step options that throw `StepFailed` at the budget limit instead of parking the run. */

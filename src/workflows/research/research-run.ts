@@ -9,7 +9,7 @@ import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Question } from '../../domain/run/questions.js'
 import { refusal } from '../run/lifecycle.js'
 import { updateMemo } from '../run/memo.js'
-import { StepFailed } from '../run/run.js'
+import { StepFailed } from '../run/step.js'
 import type { Carried, RootRun } from '../run/root-run.js'
 
 export interface ResearchState {
@@ -47,7 +47,7 @@ export class ResearchRun {
     readonly state: ResearchState,
   ) {
     updateMemo({ task: state.query })
-    run.standInNeeds = () => {
+    run.placement.failoverRequirements = () => {
       // Once the files are read the store holds their text, until a continuation reads them again.
       const areRead = state.material !== undefined && state.queue.length === 0 && !state.wantsMore
       const paths = localPathsOf(areRead ? { ...state.sources, paths: [] } : state.sources)

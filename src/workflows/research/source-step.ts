@@ -1,7 +1,8 @@
 import type { Activities } from '../../activities/index.js'
 import type { Gap } from '../../domain/research/sources.js'
 import { oneLine } from '../../domain/text.js'
-import { StepFailed, type Run } from '../run/run.js'
+import type { Run } from '../run/run.js'
+import { StepFailed } from '../run/step.js'
 
 /** These failures are not the source's and the user can fix them, so they still park the run. */
 const LOCAL_FAILURES = ['store', 'disk_full']

@@ -42,10 +42,6 @@ export class ChildRun extends Run {
     return []
   }
 
-  protected leaveHost(): Promise<boolean> {
-    return Promise.resolve(false)
-  }
-
   protected report(report: ChildReport): void {
     this.trackSignal(childReport.send(this.link.rootId, report))
   }

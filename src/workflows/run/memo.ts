@@ -9,6 +9,7 @@ import {
 } from '@temporalio/workflow'
 import type { Memo } from '../../domain/run/memo.js'
 import { fitForPublic } from '../../domain/run/sizes.js'
+import { clip } from '../../domain/text.js'
 
 export interface MemoSinks extends Sinks {
   /** Tells a client in the worker's process of a change before its next poll. Never called on replay. */
@@ -34,6 +35,11 @@ export function updateMemo(fields: Partial<Memo>): void {
   const indexed = workflowInfo().typedSearchAttributes.get(status.key)
   if (fields.status && indexed !== undefined && indexed !== fields.status) upsertSearchAttributes([status])
   memoSink.changed(memo)
+}
+
+/** The memo keeps the latest 50 notices. */
+export function addNotice(message: string): void {
+  updateMemo({ notices: [...(currentMemo().notices ?? []).slice(-49), clip(message, 1000)] })
 }
 
 /** Only for a server that has these attributes registered, since an unknown one blocks the workflow. */

@@ -44,8 +44,7 @@ import {
 } from '../../domain/run/signals.js'
 import { clip, excerpt } from '../../domain/text.js'
 import { refusal } from './lifecycle.js'
-import { currentMemo, makeSearchable, updateMemo } from './memo.js'
-import { findFallbackHost, placeRun } from './placement.js'
+import { addNotice, currentMemo, makeSearchable, updateMemo } from './memo.js'
 import { askUserSignal, pauseSignal, resumeSignal, reviewPlanSignal } from './public-signals.js'
 import { Run } from './run.js'
 import { childAnswer, childReport, type ChildReport } from './signals.js'
@@ -84,9 +83,6 @@ export class RootRun extends Run {
   private readonly timeline = new WaitTimeline()
   private signalCount = 0
   private mayContinueAsNew = false
-  private moving?: Promise<boolean>
-  /** Set by a run that another host can take over. Gives what that host must have. */
-  standInNeeds?: () => Pick<HostRequirements, 'folder' | 'paths'>
 
   constructor(input: RunInput, carried?: Carried<unknown>) {
     const { workflowId } = workflowInfo()
@@ -133,7 +129,7 @@ export class RootRun extends Run {
     setDefaultSignalHandler((name) => this.refuseUnknownSignal(name))
     if (carried) return carried.workspace
     if (isShared(workflowInfo().taskQueue))
-      await this.place(
+      await this.placement.place(
         { folder: input.workspace, makes: options.makeWorkspace ? 'new' : undefined, paths },
         input.host,
       )
@@ -238,7 +234,7 @@ export class RootRun extends Run {
 
   /** Something that the person should know, though it stops nothing. */
   notice(message: string): void {
-    updateMemo({ notices: [...(currentMemo().notices ?? []).slice(-49), clip(message, 1000)] })
+    addNotice(message)
   }
 
   protected report(report: ChildReport): void {
@@ -261,41 +257,6 @@ export class RootRun extends Run {
       if (!isKnown) this.pending.parked.push({ workflowId, cause })
     }
     this.publishPending()
-  }
-
-  protected async leaveHost(gone: string): Promise<boolean> {
-    if (this.link.host !== gone) return true
-    const needs = this.standInNeeds?.()
-    if (!needs) return false
-    return (this.moving ??= this.move(gone, needs).finally(() => (this.moving = undefined)))
-  }
-
-  private async place(wants: Omit<HostRequirements, 'runId'>, named?: string): Promise<void> {
-    const placed = await placeRun(
-      this,
-      { ...wants, runId: this.link.rootId, needs: currentMemo().needs },
-      named,
-    )
-    if (typeof placed === 'string') throw refusal(placed)
-    const { host, store } = placed.offer
-    this.link = { ...this.link, host, storeId: store.id }
-    updateMemo({ host, store })
-    if (placed.warning) this.notice(placed.warning)
-  }
-
-  private async move(gone: string, needs: Pick<HostRequirements, 'folder' | 'paths'>): Promise<boolean> {
-    const { rootId: runId, storeId } = this.link
-    const host = await findFallbackHost(this, { ...needs, runId, makes: 'again' }, gone, storeId)
-    if (host === undefined || host === gone) return host === gone
-    const opening = { runId, workspace: needs.folder, makeWorkspace: true, modelOptional: true }
-    const opened = await this.tryOn(host, 'openRun', opening)
-    if (!opened || 'refused' in opened) return false
-    this.link = { ...this.link, host }
-    updateMemo({ host })
-    this.notice(
-      `The host ${gone} does not answer, so the run goes on at ${host}, where its folder is written again from the store.`,
-    )
-    return true
   }
 
   /** False during a proposal's repair: the next execution would replay its stored tries, and park again. */

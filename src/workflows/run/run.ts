@@ -1,70 +1,33 @@
 import {
   ActivityFailure,
-  ApplicationFailure,
-  CancellationScope,
   condition,
   isCancellation,
-  rootCause,
   scheduleActivity,
   startChild,
-  TimeoutFailure,
   workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow'
 import type { Activities } from '../../activities/index.js'
-import type { StopReason } from '../../domain/errors.js'
-import { DEFAULT_HOST_TIMEOUT, hostGone, hostQueueOf } from '../../domain/run/hosts.js'
 import { isLater, isPaused, type RunControl, type RunLink, type StepContext } from '../../domain/run/input.js'
 import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { DEFAULT_HISTORY_LIMIT, type Settings } from '../../domain/run/settings.js'
 import { Pacer } from './pacer.js'
+import { hostTimedOut, Placement } from './placement.js'
 import { childResume, type ChildReport } from './signals.js'
-
-const STEP: ActivityOptions = {
-  startToCloseTimeout: '25 hours',
-  heartbeatTimeout: '5 seconds',
-  // No limit on attempts, since crashes count as attempts. The activity counts real failures, and sets their delays.
-  retry: { initialInterval: '100 milliseconds', maximumInterval: '1 second' },
-  // So that cancelling needs no worker that runs activities.
-  cancellationType: 'TRY_CANCEL',
-}
-
-interface StepPolicy {
-  /** Failures that the caller handles itself. They throw `StepFailed` and do not park the run. */
-  giveUpOn?: (reason: StopReason) => boolean
-  /** The path of the session or task that the step belongs to, which counts as parked when the step is. */
-  part?: string
-}
-
-export class StepFailed extends ApplicationFailure {
-  constructor(
-    readonly reason: StopReason,
-    message: string,
-  ) {
-    super(message, reason, true)
-  }
-}
-
-function causeOf(error: ActivityFailure): Cause {
-  const failure = error.cause instanceof ApplicationFailure ? error.cause : undefined
-  const detail = failure?.details?.[0]
-  return {
-    reason: (failure?.type as StopReason | undefined) || 'unexpected',
-    message: rootCause(error) ?? error.message,
-    resumeWith: typeof detail === 'string' ? detail : undefined,
-  }
-}
-
-type ResultOf<Name extends keyof Activities> = Awaited<ReturnType<Activities[Name]>>
+import { causeOf, STEP_OPTIONS, StepFailed, type StepPolicy } from './step.js'
 
 type Routing = StepPolicy & { needsHost?: boolean }
 
-const wasNotTaken = (error: unknown): boolean =>
-  error instanceof ActivityFailure && error.cause instanceof TimeoutFailure
-
 /** What every workflow of a run shares: running steps and children, parking, and asking a person. */
 export abstract class Run {
+  readonly placement = new Placement({
+    link: () => this.link,
+    updateLink: (changes) => (this.link = { ...this.link, ...changes }),
+    anywhere: (summary) => this.anywhere(summary),
+    park: (cause, part) => this.park(cause, part),
+    report: (report) => this.report(report),
+  })
   private readonly children = new Set<string>()
   private readonly pacer = new Pacer()
   /** The number of running steps and children. */
@@ -106,33 +69,12 @@ export abstract class Run {
 
   /** Activities that need the workspace. `summary` is what the Temporal UI shows. */
   onHost(summary: string, policy: StepPolicy = {}): Activities {
-    return this.steps({ ...STEP, summary }, { ...policy, needsHost: true })
+    return this.steps({ ...STEP_OPTIONS, summary }, { ...policy, needsHost: true })
   }
 
   /** Activities that any worker can do. */
   anywhere(summary: string, policy: StepPolicy = {}): Activities {
-    return this.steps({ ...STEP, summary }, policy)
-  }
-
-  /** One try of a step on any host. Undefined where it fails, or the host does not answer. */
-  async tryOn<Name extends keyof Activities>(
-    host: string,
-    name: Name,
-    input: Parameters<Activities[Name]>[0],
-    routing = this.routeTo(host),
-  ): Promise<ResultOf<Name> | undefined> {
-    const { uid, settings } = this.link
-    const options = { ...STEP, ...routing, summary: `ask the host ${host}` }
-    try {
-      return await scheduleActivity<ResultOf<Name>>(
-        name,
-        [input, { uid, settings } satisfies StepContext],
-        options,
-      )
-    } catch (error) {
-      if (isCancellation(error)) throw error
-      return undefined
-    }
+    return this.steps({ ...STEP_OPTIONS, summary }, policy)
   }
 
   /** Waits, for as long as it takes, until a person resumes the run. */
@@ -200,9 +142,6 @@ export abstract class Run {
     }
   }
 
-  /** True once the run has another host. Only one whose folder can be made again from the store may move. */
-  protected abstract leaveHost(gone: string): Promise<boolean>
-
   protected idOf(path: string): string {
     return `${this.link.rootId}/${path}`
   }
@@ -216,32 +155,6 @@ export abstract class Run {
   private passControlTo(child: string): void {
     const { settings, resumes, pausedAt } = this.link
     this.trackSignal(childResume.send(child, { settings, resumes, pausedAt }))
-  }
-
-  /** Half of the host's time goes to the step, and half to the question that follows it. */
-  private routeTo(host: string): ActivityOptions {
-    const { hostTimeout = DEFAULT_HOST_TIMEOUT } = this.settings
-    return {
-      taskQueue: hostQueueOf(workflowInfo().taskQueue, host),
-      scheduleToStartTimeout: hostTimeout * 500,
-    }
-  }
-
-  /** After a step that its host did not take. Ends when the step is worth another try. */
-  private async missHost(host: string, { giveUpOn, part }: StepPolicy): Promise<void> {
-    const wants = { runId: this.link.rootId }
-    // Every worker may have been down, and this one be back by now.
-    if ((await this.tryOn(host, 'offerHost', wants)) || (await this.leaveHost(host))) return
-    const { taskQueue, workflowId } = workflowInfo()
-    const cause = hostGone(taskQueue, host)
-    if (giveUpOn?.(cause.reason)) throw new StepFailed(cause.reason, cause.message)
-    const waiting = new CancellationScope()
-    const hasReturned = () =>
-      this.tryOn(host, 'offerHost', wants, { taskQueue: hostQueueOf(taskQueue, host) })
-    await waiting
-      .run(() => Promise.race([this.park(cause, part), hasReturned()]))
-      .finally(() => waiting.cancel())
-    this.report({ kind: 'hostReturned', workflowId })
   }
 
   private steps(options: ActivityOptions, policy: Routing): Activities {
@@ -262,15 +175,15 @@ export abstract class Run {
       while (isPaused(this.link)) await condition(() => !isPaused(this.link))
       const { uid, settings, resumes, storeId } = this.link
       const host = needsHost ? this.link.host : undefined
-      const routed = host === undefined ? options : { ...options, ...this.routeTo(host) }
+      const routed = host === undefined ? options : { ...options, ...this.placement.routeTo(host) }
       try {
         const context: StepContext = { uid, settings, storeId }
         return await this.launch(input, () => scheduleActivity(name, [input, context], routed))
       } catch (error) {
         if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error
-        if (host !== undefined && wasNotTaken(error)) {
+        if (host !== undefined && hostTimedOut(error)) {
           // Counted as in flight, since continue-as-new would drop the wait for the host.
-          await this.launch(host, () => this.missHost(host, { giveUpOn, part }))
+          await this.launch(host, () => this.placement.recover(host, { giveUpOn, part }))
           continue
         }
         const cause = causeOf(error)

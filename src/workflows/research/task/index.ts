@@ -2,7 +2,7 @@ import type { TaskAssignment } from '../../../domain/research/extraction/assignm
 import type { GuessedEncoding, SourceConfig } from '../../../domain/research/sources.js'
 import type { RunLink } from '../../../domain/run/input.js'
 import { ChildRun } from '../../run/child-run.js'
-import { StepFailed } from '../../run/run.js'
+import { StepFailed } from '../../run/step.js'
 import { isOverBudget } from '../budget.js'
 import { gather } from './gather.js'
 import { extractFindings, type CollectedResults } from './read.js'

@@ -2,7 +2,8 @@ import type { Activities } from '../../../activities/index.js'
 import { OVER_BUDGET } from '../../../domain/run/budget.js'
 import type { Proposed, Repair } from '../../../domain/run/proposals.js'
 import { repaired } from '../../run/repair.js'
-import { StepFailed, type Run } from '../../run/run.js'
+import type { Run } from '../../run/run.js'
+import { StepFailed } from '../../run/step.js'
 
 /** The provider rejects this one request. Other tasks may succeed, so the task fails instead of parking the run. */
 const REJECTED_REQUEST = ['bad_request', 'filtered']
