@@ -6,14 +6,14 @@ export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3 } as const
 /** How a command ended. Commands return one, and only `exitWith` writes to stdout. */
 export interface CommandResult {
   json: object
-  /** For stdout, in place of `json`. */
+  /** Printed on stdout without `--json`. */
   text?: string
   /** For stderr. */
   problem?: string
   code?: number
 }
 
-// Read here, since a command line that does not parse must be answered in JSON too.
+// Read from argv and not from Commander, since a usage error must be printed as JSON too.
 function wantsJson(): boolean {
   const end = process.argv.indexOf('--')
   return process.argv.slice(2, end === -1 ? undefined : end).includes('--json')
@@ -24,7 +24,7 @@ const print = (stream: NodeJS.WriteStream, text: string | undefined) =>
 
 let isExiting = false
 
-/** Prints the first report that it is given. It exits by force, as an `--agent` module may hold handles open. */
+/** Prints the result and exits; later calls do nothing. The exit is forced, as an `--agent` module may keep handles open. */
 export async function exitWith({ json, text, problem, code = EXIT.done }: CommandResult): Promise<void> {
   if (isExiting) return
   isExiting = true

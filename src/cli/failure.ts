@@ -5,26 +5,26 @@ import { InvalidPlan } from '../domain/project/plan/invalid-plan.js'
 import { oneLine } from '../domain/text.js'
 import { EXIT, type CommandResult } from './exit.js'
 import { clean } from './views/clean.js'
-import { faultLines } from './views/faults.js'
+import { planProblemLines } from './views/plan-problems.js'
 import { red } from './views/style.js'
 
 export const isHelp = (error: unknown): boolean => error instanceof CommanderError && error.exitCode === 0
 
-/** The command that was typed, as far as it exists. */
-function commandWords(command: Command): string {
-  const below = command.commands.find((each) => each.name() === command.args[0])
-  return below ? `${command.name()} ${commandWords(below)}` : command.name()
+/** The known commands that were typed, such as "waggle project run". */
+function commandPath(command: Command): string {
+  const subcommand = command.commands.find((each) => each.name() === command.args[0])
+  return subcommand ? `${command.name()} ${commandPath(subcommand)}` : command.name()
 }
 
 function usageError({ code, message }: CommanderError, program: Command): string {
-  const help = `See \`${commandWords(program)} --help\`.`
+  const help = `See \`${commandPath(program)} --help\`.`
   if (code === 'commander.help') return `Name one of the commands. ${help}`
   const cause = message
     .replace(/^error: (.)/, (_, first: string) => first.toUpperCase())
     .replace(/\n\((.*)\)$/, '. $1')
     .replace(/[^.?]$/, '$&.')
   return code === 'commander.excessArguments'
-    ? `${cause} Put a text of several words in quotes. ${help}`
+    ? `${cause} Put an argument that has spaces in quotes. ${help}`
     : `${cause} ${help}`
 }
 
@@ -33,11 +33,15 @@ function failure(message: string, code: number, details = ''): CommandResult {
   return { json: { status: 'failed', error }, problem: `${red('waggle:')} ${error}${details}`, code }
 }
 
-/** Any error as one line. */
+/** Turns any error into a one-line message and an exit code. */
 export function failureReport(error: unknown, program: Command): CommandResult {
   if (error instanceof CommanderError) return failure(usageError(error, program), EXIT.badInput)
   if (error instanceof InvalidPlan) {
-    const { json, problem, code } = failure(error.summary, EXIT.badInput, `\n${faultLines(error.faults)}`)
+    const { json, problem, code } = failure(
+      error.summary,
+      EXIT.badInput,
+      `\n${planProblemLines(error.faults)}`,
+    )
     return { json: { ...json, errors: error.faults }, problem, code }
   }
   const { name, stack = '' } = error instanceof Error ? error : new Error()
@@ -47,7 +51,7 @@ export function failureReport(error: unknown, program: Command): CommandResult {
   if (isDiskFull(error))
     return failure(`The disk is full (${messageOf(error)}). Free some space.`, EXIT.failed)
   return failure(
-    `Unexpected error: ${messageOf(error)} (WAGGLE_LOG=debug shows where). \`waggle resume\` goes on with an open run.`,
+    `Unexpected error: ${messageOf(error)} (WAGGLE_LOG=debug shows where). \`waggle resume\` continues an open run.`,
     EXIT.failed,
     process.env.WAGGLE_LOG === 'debug' ? `\n${clean(stack)}` : '',
   )

@@ -37,7 +37,7 @@ addSystemCommands(program)
 
 const fail = (error: unknown) => finish(failureReport(error, program))
 
-// A reader that has gone, as with `| head`, is no reason to stop a run.
+// Ignore write errors such as EPIPE from `| head`, so that they do not stop a run.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
 process.on('uncaughtException', (error) => void fail(error))
 

@@ -10,7 +10,7 @@ import { say } from './terminal/screen.js'
 export async function loadAgent(path: string): Promise<HiveConfig> {
   if (!existsSync(path))
     throw new WaggleError(`There is no agent module ${path}. Give --agent the path of a JavaScript file.`)
-  // Whatever the module and its tools log must stay out of the result.
+  // Send the module's console output to stderr, since stdout is for the command's result.
   globalThis.console = new Console(process.stderr)
   const { default: exported } = (await import(pathToFileURL(path).href).catch((error: unknown) => {
     throw new WaggleError(`The agent module ${path} does not load (${messageOf(error)}). Try it with node.`)

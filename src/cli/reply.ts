@@ -2,7 +2,7 @@ import type { RunHandle } from '../client/index.js'
 import { WaggleError } from '../domain/errors.js'
 import { settingsOf } from '../domain/run/settings.js'
 import type { Decision } from '../domain/run/signals.js'
-import { resumeRun } from './foreground/attend.js'
+import { resumeRun } from './foreground/follow-run.js'
 import type { ReplyFlags, ReviewFlags } from './flags/replies.js'
 import { withAgent } from './views/next-command.js'
 import { hiveFor } from './open-hive.js'
@@ -10,7 +10,7 @@ import type { CommandResult } from './exit.js'
 import { say } from './terminal/screen.js'
 import { verdictView } from './views/run.js'
 
-/** Sends an answer or a decision, then reports the run's verdict on it or goes on with the run. */
+/** Sends an answer or a decision, and prints the run's verdict. With `--resume`, then follows the run. */
 export async function reply(
   runId: string,
   flags: ReplyFlags,
@@ -20,7 +20,7 @@ export async function reply(
   const [setting] = Object.keys(settings)
   if (setting !== undefined && !flags.resume) {
     const flag = `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`
-    throw new WaggleError(`${flag} applies only when the run goes on. Add --resume, or leave it out.`)
+    throw new WaggleError(`${flag} applies only when the run is resumed. Add --resume, or leave it out.`)
   }
   const hive = await hiveFor(flags)
   const run = hive.get(runId)

@@ -2,8 +2,8 @@ import { readOutputSchema } from '../client/index.js'
 import { settingsOf } from '../domain/run/settings.js'
 import type { CommandResult } from './exit.js'
 import type { AgentFlags } from './flags/agent.js'
-import { attend } from './foreground/attend.js'
-import { offeringNoSandbox } from './foreground/no-sandbox.js'
+import { followAndReport } from './foreground/follow-run.js'
+import { withNoSandboxPrompt } from './foreground/no-sandbox.js'
 import { hiveFor } from './open-hive.js'
 
 export async function startAgent(
@@ -15,7 +15,7 @@ export async function startAgent(
   const output = outputSchema === undefined ? undefined : await readOutputSchema(outputSchema)
   const hive = await hiveFor(flags)
   const options = { ...settingsOf(flags), id, mode, output, workspace: { root: workspace } }
-  return attend(hive, flags, (follower) =>
-    offeringNoSandbox((settings) => hive[method](task, { ...options, ...settings, ...follower })),
+  return followAndReport(hive, flags, (follower) =>
+    withNoSandboxPrompt((settings) => hive[method](task, { ...options, ...settings, ...follower })),
   )
 }

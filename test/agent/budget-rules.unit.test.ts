@@ -6,7 +6,7 @@ import { folderBlobs } from '../../src/adapters/store/blobs.js'
 import { charges } from '../../src/adapters/store/charges.js'
 import { runData } from '../../src/adapters/store/run-data.js'
 import { Store } from '../../src/adapters/store/store.js'
-import { usageWords } from '../../src/cli/views/run.js'
+import { usageText } from '../../src/cli/views/run.js'
 import { overBudget, REPORT_RESERVE } from '../../src/domain/run/budget.js'
 import { usageByAgent } from '../../src/domain/run/usage.js'
 
@@ -59,7 +59,7 @@ test('an unknown price stays unknown in a sum and on the screen', () => {
     { path: 'r1/read-9', partOf: 'r1', usage: usage(20, null) },
     { path: 'main', usage: usage(5, 0.00001) },
   ])
-  expect(Object.entries(byAgent).map(([path, each]) => `${path}: ${usageWords(each)}`)).toEqual([
+  expect(Object.entries(byAgent).map(([path, each]) => `${path}: ${usageText(each)}`)).toEqual([
     'main: 1 model call, 5 tokens in, 0 out, under $0.0001',
     'r1: 2 model calls, 30 tokens in, 0 out, cost unknown',
   ])

@@ -2,7 +2,7 @@
 import { mkdir, readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
-import { boardLines } from '../../src/cli/views/project.js'
+import { sessionTable } from '../../src/cli/views/project.js'
 import { cli } from '../support/cli.js'
 
 const fixture = (name: string) => readFile(new URL(`../fixtures/plans/${name}.md`, import.meta.url), 'utf8')
@@ -152,7 +152,7 @@ test('of 200 sessions, the live view keeps those at work and those that need a p
   }))
   const counts = { total: 200, completed: 100, blocked: 1, skipped: 0, remaining: 99 }
 
-  expect(boardLines(rows, counts, { spinner: '*', height: 7 }).map(stripVTControlCharacters)).toEqual([
+  expect(sessionTable(rows, counts, { spinner: '*', height: 7 }).map(stripVTControlCharacters)).toEqual([
     '██████████░░░░░░░░░░ 100 of 200 completed, 1 blocked (194 not shown)',
     '  ○ s100  ← s120',
     '  * s120  checking',

@@ -1,30 +1,30 @@
-/** What a command knows when `--detach` has run it again in the background. */
+/** How the background process of `--detach` passes its result to the foreground process. */
 import { fstatSync } from 'node:fs'
 import { exitWith, type CommandResult } from '../exit.js'
 
 export const LOG_VARIABLE = 'WAGGLE_DETACHED_LOG'
 
-/** Set only in the background. */
+/** The path of the log file. Set only in the background process. */
 export const backgroundLog = process.send && process.env[LOG_VARIABLE]
-// What this process starts is no background command itself.
+// Child processes must not inherit the variable, or they would act as background processes too.
 Reflect.deleteProperty(process.env, LOG_VARIABLE)
 
-export interface Handback {
+export interface Handoff {
   report: CommandResult
-  /** How much of the log was written by now, which is what the command would have said in the foreground. */
-  saidBytes: number
-  /** Whether the process goes on, and so needs its log. */
-  goesOn: boolean
+  /** The log's size so far. The foreground process prints that much, as the command's stderr. */
+  logBytes: number
+  /** If false, the foreground process deletes the log. */
+  keepsRunning: boolean
 }
 
-/** Gives the command that waits in the foreground its report, if it still waits. */
-export async function handBack(report: CommandResult, goesOn = false): Promise<void> {
+/** Sends the result to the foreground process, if that is still waiting. */
+export async function sendHandoff(report: CommandResult, keepsRunning = false): Promise<void> {
   if (!backgroundLog || !process.connected) return
-  const handback: Handback = { report, saidBytes: fstatSync(process.stderr.fd).size, goesOn }
-  await new Promise((resolve) => process.send?.(handback, resolve))
+  const handoff: Handoff = { report, logBytes: fstatSync(process.stderr.fd).size, keepsRunning }
+  await new Promise((resolve) => process.send?.(handoff, resolve))
 }
 
 export async function finish(report: CommandResult): Promise<void> {
-  await handBack(report)
+  await sendHandoff(report)
   await exitWith(report)
 }

@@ -8,7 +8,7 @@ import {
 } from '../../client/index.js'
 import { shellWord } from '../../domain/text.js'
 import { envOf } from '../open-hive.js'
-import { handBack } from './handoff.js'
+import { sendHandoff } from './handoff.js'
 import type { CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { bold, cyan, factLines, lines } from '../views/style.js'
@@ -22,28 +22,28 @@ function detachedReport(
   return {
     json: { runId, kind, status: 'running', log, pid, next, url },
     text: lines(
-      cyan(`● ${bold(clean(runId))} goes on in the background`),
+      cyan(`● ${bold(clean(runId))} is running in the background`),
       factLines({ Log: log, Watch: next, Pause: `waggle pause ${run}` }),
     ),
   }
 }
 
-/** Does `work`, lets the foreground go once the run is under way, and stays while the run waits for a person. */
+/** Runs `work`, and lets the foreground process exit once the run has started. Keeps serving while the run waits for a person. */
 export async function serveDetached<Result>(
   hive: Hive,
-  { log, leave }: { log: string; leave: () => void },
+  { log, stopServing }: { log: string; stopServing: () => void },
   work: (follower: Follower) => Promise<Result>,
 ): Promise<Result> {
   let unregister: (() => Promise<void>) | undefined
   const onUnderWay = async (runId: string) => {
     const registration = await registerDetached(envOf(hive), { runId, log })
     unregister = registration.unregister
-    await handBack(
+    await sendHandoff(
       detachedReport(await hive.get(runId).status(), registration.recorded),
       unregister !== undefined,
     )
-    // Another detached process has this run already.
-    if (!unregister) leave()
+    // Another detached process already serves this run.
+    if (!unregister) stopServing()
   }
   try {
     return await work({ stay: true, onUnderWay })

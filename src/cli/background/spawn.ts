@@ -1,11 +1,11 @@
-/** Runs this very command again in the background, so that one path checks input and starts runs. */
+/** Runs the same command line in a background process, so that `--detach` needs no input checks of its own. */
 import { spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { mkdir, open, readFile, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { waggleHome } from '../../client/index.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
-import { LOG_VARIABLE, type Handback } from './handoff.js'
+import { LOG_VARIABLE, type Handoff } from './handoff.js'
 import { EXIT, type CommandResult } from '../exit.js'
 
 async function openLog(log: string) {
@@ -15,6 +15,7 @@ async function openLog(log: string) {
   } catch (error) {
     throw new WaggleError(
       `The log cannot be written (${messageOf(error)}). Set WAGGLE_HOME to a folder that you can write to.`,
+      { code: 'setup' },
     )
   }
 }
@@ -28,17 +29,17 @@ export async function detach(): Promise<CommandResult> {
     env: { ...process.env, [LOG_VARIABLE]: log },
     stdio: ['ignore', file.fd, file.fd, 'ipc'],
   })
-  // Until the run has started, Ctrl-C means what it always does.
+  // Forward Ctrl-C to the background process until the run has started.
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => child.kill(signal))
-  const handback = await new Promise<Handback | undefined>((resolve, reject) => {
-    child.once('message', (message) => resolve(message as Handback))
+  const handoff = await new Promise<Handoff | undefined>((resolve, reject) => {
+    child.once('message', (message) => resolve(message as Handoff))
     child.once('disconnect', () => resolve(undefined)).once('error', reject)
   }).finally(() => file.close())
-  if (!handback) {
+  if (!handoff) {
     const error = `The background process ended before it had started the run. See ${log}.`
     return { json: { status: 'failed', error }, problem: `waggle: ${error}`, code: EXIT.failed }
   }
-  process.stderr.write((await readFile(log)).subarray(0, handback.saidBytes))
-  if (!handback.goesOn) await rm(log)
-  return handback.report
+  process.stderr.write((await readFile(log)).subarray(0, handoff.logBytes))
+  if (!handoff.keepsRunning) await rm(log)
+  return handoff.report
 }

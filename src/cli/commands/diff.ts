@@ -3,7 +3,7 @@ import type { CommandResult } from '../exit.js'
 import { clean } from '../views/clean.js'
 import { bold, cyan, green, lines, red } from '../views/style.js'
 
-function painted(line: string): string {
+function colourPatchLine(line: string): string {
   if (/^(diff --git|---|\+\+\+) /.test(line)) return bold(line)
   if (line.startsWith('@@')) return cyan(line)
   return line.startsWith('+') ? green(line) : line.startsWith('-') ? red(line) : line
@@ -14,8 +14,8 @@ export default async function diff(runId: string): Promise<CommandResult> {
   const patch = json.patch.replace(/\n$/, '')
   return {
     json,
-    // A patch in a pipe keeps its line ends, so that it applies.
-    text: process.stdout.isTTY ? clean(patch).replace(/.+/g, painted) : patch,
+    // Piped output is left unchanged, so that the patch still applies.
+    text: process.stdout.isTTY ? clean(patch).replace(/.+/g, colourPatchLine) : patch,
     problem: clean(lines(...json.notices, patch === '' && `Run ${runId} changed no files.`)),
   }
 }

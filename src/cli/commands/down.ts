@@ -6,7 +6,7 @@ import { lines } from '../views/style.js'
 export default async function down(): Promise<CommandResult> {
   const { paused, stopped } = await stopServer(process.env)
   const text = lines(
-    ...paused.map((runId) => `Paused ${runId}. To go on: ${commands.resume(runId)} --detach`),
+    ...paused.map((runId) => `Paused ${runId}. To resume: ${commands.resume(runId)} --detach`),
     stopped
       ? 'Stopped the embedded server. Its runs are kept, and the next command starts it again.'
       : 'The embedded server is not running.',

@@ -1,5 +1,5 @@
 import { shellWord } from '../../domain/text.js'
-import { stopReport } from '../foreground/attend.js'
+import { reportStop } from '../foreground/follow-run.js'
 import { hiveFor } from '../open-hive.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { Progress } from '../terminal/progress.js'
@@ -8,14 +8,14 @@ import { lines } from '../views/style.js'
 import { statusView } from '../views/run.js'
 
 export default async function follow(runId: string): Promise<CommandResult> {
-  const leave = new AbortController()
-  process.once('SIGINT', () => leave.abort())
+  const stopWatching = new AbortController()
+  process.once('SIGINT', () => stopWatching.abort())
   const run = (await hiveFor()).get(runId)
   const progress = new Progress()
   const result = await run
-    .wait({ stay: true, until: leave.signal, onEvent: (event) => progress.show(event) })
+    .wait({ stay: true, until: stopWatching.signal, onEvent: (event) => progress.show(event) })
     .finally(() => screen.release())
-  if (!leave.signal.aborted) return stopReport(result, {})
-  const again = `The run is left as it is. To watch again: waggle show ${shellWord(runId)} --follow`
+  if (!stopWatching.signal.aborted) return reportStop(result, {})
+  const again = `Stopped watching. The run is not affected. To watch again: waggle show ${shellWord(runId)} --follow`
   return { json: result, text: lines(statusView(result), again), code: EXIT.done }
 }

@@ -6,7 +6,7 @@ import { clean } from '../views/clean.js'
 
 const DEFAULT_AGE_MS = 30 * 86_400_000
 
-function size(bytes: number): string {
+function formatBytes(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3))
   return power === 0
     ? count(bytes, 'byte')
@@ -17,21 +17,21 @@ function prunedView({ removed, kept, keptFolders, unproved, bytes }: Pruned, dry
   const [remove, free] = dryRun ? ['Would remove', 'Would free'] : ['Removed', 'Freed']
   return [
     ...removed.flatMap((run) => [
-      `${remove} ${run.runId}: ${count(run.workflows, 'workflow')}, ${size(run.bytes)}`,
+      `${remove} ${run.runId}: ${count(run.workflows, 'workflow')}, ${formatBytes(run.bytes)}`,
       ...run.scratch
         .filter(({ files }) => files > 0)
         .map(
           ({ path, files }) =>
-            `  and, as it is the last run there, the scratch workspace ${path} with ${count(files, 'file')}`,
+            `  and the scratch workspace ${path} with ${count(files, 'file')}, which no other run uses`,
         ),
     ]),
     ...kept.map(({ runId, reason }) => `Kept ${runId}: ${reason}`),
     ...keptFolders.map((path) => `Kept ${path}: it holds research or a project`),
     ...(unproved > 0
-      ? [`Kept the data of ${count(unproved, 'run')} that another server may still have`]
+      ? [`Kept the data of ${count(unproved, 'run')} that may still be live on another server`]
       : []),
     removed.length > 0
-      ? `${free} ${size(bytes)} from ${count(removed.length, 'run')}.`
+      ? `${free} ${formatBytes(bytes)} from ${count(removed.length, 'run')}.`
       : `Nothing to remove.${kept.length > 0 ? '' : ' No finished run is old enough: see --older-than.'}`,
   ].join('\n')
 }
@@ -43,7 +43,7 @@ export default async function prune(
     dryRun = false,
   }: { olderThan?: number; dryRun?: boolean },
 ): Promise<CommandResult> {
-  // With no age, the clocks of this machine and the server need not agree.
+  // An age of 0 sets no cutoff, so that clock skew between this machine and the server cannot matter.
   const endedBefore = olderThan === 0 ? undefined : new Date(Date.now() - olderThan)
   const pruned = await pruneRuns({ runIds, endedBefore, dryRun }, say)
   return {

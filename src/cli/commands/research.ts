@@ -1,7 +1,7 @@
 import { settingsOf } from '../../domain/run/settings.js'
 import type { CommandResult } from '../exit.js'
 import type { ResearchFlags } from '../flags/research.js'
-import { attend } from '../foreground/attend.js'
+import { followAndReport } from '../foreground/follow-run.js'
 import { hiveFor } from '../open-hive.js'
 
 export default async function research(
@@ -12,7 +12,7 @@ export default async function research(
   const domains = { includeDomains: flags.includeDomain, excludeDomains: flags.excludeDomain }
   const options = { ...settingsOf(flags), ...domains, id, depth, planOnly, sources, search }
   const hive = await hiveFor(flags)
-  return attend(hive, flags, (follower) =>
+  return followAndReport(hive, flags, (follower) =>
     flags.continue === undefined
       ? hive.research(
           { question: words, brief },

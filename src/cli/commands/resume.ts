@@ -3,7 +3,7 @@ import type { Hive } from '../../client/index.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { CommandResult } from '../exit.js'
 import type { RunFlags } from '../flags/common.js'
-import { resumeRun } from '../foreground/attend.js'
+import { resumeRun } from '../foreground/follow-run.js'
 import { hiveFor } from '../open-hive.js'
 
 async function openRunIn(workspace: string, hive: Hive): Promise<string> {
@@ -11,7 +11,9 @@ async function openRunIn(workspace: string, hive: Hive): Promise<string> {
   const [runId, ...others] = runs.map((run) => run.runId)
   const root = resolve(workspace)
   if (runId === undefined)
-    throw new WaggleError(`No run is open in ${root}. Name one of those that \`waggle list\` shows.`)
+    throw new WaggleError(`No run is open in ${root}. Name one of those that \`waggle list\` shows.`, {
+      code: 'not_found',
+    })
   if (others.length > 0)
     throw new WaggleError(`Several runs are open in ${root}. Name one: ${[runId, ...others].join(', ')}.`)
   return runId

@@ -2,9 +2,9 @@ import type { ClashChoice, Rewound } from '../../client/index.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { count, paragraphs } from '../../domain/text.js'
-import { following, stopReport } from '../foreground/attend.js'
+import { withFollower, reportStop } from '../foreground/follow-run.js'
 import type { RewindFlags } from '../flags/rewind.js'
-import { offeringNoSandbox } from '../foreground/no-sandbox.js'
+import { withNoSandboxPrompt } from '../foreground/no-sandbox.js'
 import { hiveFor } from '../open-hive.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { isInteractive, write } from '../terminal/screen.js'
@@ -12,12 +12,12 @@ import { clean, cleanAll } from '../views/clean.js'
 import { bold, cyan, dim, lines, yellow } from '../views/style.js'
 
 const MAX_LISTED = 40
-const SETTLE =
+const CLASH_ADVICE =
   'Run it again with `--on-clash keep` to leave these files as they are, or `--on-clash restore` to overwrite them.'
 
-async function askAbout(path: string): Promise<ClashChoice | undefined> {
-  const { converse } = await import('../terminal/dialog.js')
-  return converse((dialog) =>
+async function askAboutClash(path: string): Promise<ClashChoice | undefined> {
+  const { withDialog } = await import('../terminal/dialog.js')
+  return withDialog((dialog) =>
     dialog.choose(`Your changes to ${clean(path)} overlap the run's.`, [
       { value: 'keep', label: 'Keep mine', hint: 'the file stays as it is' },
       { value: 'restore', label: 'Restore', hint: 'your changes to it are overwritten' },
@@ -35,8 +35,8 @@ function reportOf(rewound: Rewound): CommandResult {
   const { runId, status, step, files, clashes, notices, undo } = cleanAll(rewound)
   if (status === 'needs_input') {
     const heading = yellow("Nothing was changed, since your changes overlap the run's in:")
-    const text = paragraphs(lines(heading, listed(clashes)), lines(...notices), SETTLE)
-    return { json: { ...rewound, error: SETTLE }, text, code: EXIT.waiting }
+    const text = paragraphs(lines(heading, listed(clashes)), lines(...notices), CLASH_ADVICE)
+    return { json: { ...rewound, error: CLASH_ADVICE }, text, code: EXIT.waiting }
   }
   const kept = clashes.filter((clash) => files.every(({ path }) => path !== clash))
   const text = paragraphs(
@@ -57,22 +57,21 @@ export default async function rewind(
   flags: RewindFlags,
 ): Promise<CommandResult> {
   const { to, undo, id } = flags
-  if (to === undefined && !undo)
-    throw new WaggleError('Say where to: `--to STEP` (0 is before the run), or `--undo`.')
+  if (to === undefined && !undo) throw new WaggleError('Give `--to STEP` (0 is before the run), or `--undo`.')
   if (undo && instruction !== undefined)
     throw new WaggleError('An instruction forks from a step, so it needs `--to STEP` in place of `--undo`.')
   const hive = await hiveFor(flags)
   const run = hive.get(runId)
-  const onClash = flags.onClash ?? (isInteractive() ? askAbout : undefined)
+  const onClash = flags.onClash ?? (isInteractive() ? askAboutClash : undefined)
   if (to === undefined) return reportOf(await run.undoRewind({ onClash }))
   if (instruction === undefined) return reportOf(await run.rewind({ to, onClash }))
 
   const onFork = (rewound: Rewound) => write(paragraphs(reportOf(rewound).text, bold('Forking from there:')))
   const options = { ...settingsOf(flags), to, instruction, onClash, onFork, id }
-  const { fork, ...rewound } = await following(hive, flags, (follower) =>
-    offeringNoSandbox((settings) => run.rewind({ ...options, ...settings, ...follower })),
+  const { fork, ...rewound } = await withFollower(hive, flags, (follower) =>
+    withNoSandboxPrompt((settings) => run.rewind({ ...options, ...settings, ...follower })),
   )
   if (!fork) return reportOf(rewound)
-  const report = await stopReport(fork, flags)
+  const report = await reportStop(fork, flags)
   return { ...report, json: { ...report.json, rewound } }
 }

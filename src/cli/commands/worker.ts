@@ -15,7 +15,7 @@ function stopSignals(graceSeconds: number) {
   const onSignal = () => (handlers.shift() ?? exit)()
   process.on('SIGINT', onSignal).on('SIGTERM', onSignal)
   const drain = nextSignal().then(() =>
-    say(`Stopping. Steps under way have ${graceSeconds} s to finish. A second signal stops them now.`),
+    say(`Stopping. Running steps have ${graceSeconds} s to finish. A second signal stops them now.`),
   )
   return { drain, interrupt: nextSignal() }
 }

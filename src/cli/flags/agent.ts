@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { lazily, notBlank, withSettings, withStart, workspaceFlag, type RunFlags } from './common.js'
+import { lazyAction, notBlank, withSettings, withStart, workspaceFlag, type RunFlags } from './common.js'
 
 export interface StartFlags extends RunFlags {
   id?: string
@@ -11,30 +11,31 @@ export interface AgentFlags extends StartFlags {
 
 const OUTPUT_SCHEMA = [
   '--output-schema <file>',
-  'a JSON Schema of an object that the agent must end with',
+  'a JSON Schema for the object that the agent must return',
   notBlank,
 ] as const
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')
-  const starter = (name: string) => withSettings(withStart(program.command(name).addOption(workspaceFlag())))
+  const startCommand = (name: string) =>
+    withSettings(withStart(program.command(name).addOption(workspaceFlag())))
 
-  starter('run')
+  startCommand('run')
     .description('plan, wait for your review, then execute')
     .argument('<task>', 'what to do')
     .option('--no-plan', 'start work at once, with no plan or review')
     .option(...OUTPUT_SCHEMA)
-    .action(lazily(() => import('../commands/run.js')))
+    .action(lazyAction(() => import('../commands/run.js')))
 
-  starter('plan')
+  startCommand('plan')
     .description('study the workspace read-only, and write .hive/plan.md')
     .argument('<task>', 'what to plan')
     .option(...OUTPUT_SCHEMA)
-    .action(lazily(() => import('../commands/plan.js')))
+    .action(lazyAction(() => import('../commands/plan.js')))
 
-  starter('execute')
+  startCommand('execute')
     .description('carry out .hive/plan.md')
     .argument('[note]', 'what else the agent should know')
     .option(...OUTPUT_SCHEMA)
-    .action(lazily(() => import('../commands/execute.js')))
+    .action(lazyAction(() => import('../commands/execute.js')))
 }

@@ -17,10 +17,10 @@ export interface WorkspaceFlags {
 export type RunFlags = HiveFlags & WorkspaceFlags & Settings
 
 /** An action that loads its command only when it runs, and exits with the command's report. */
-export const lazily =
+export const lazyAction =
   <Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<CommandResult> }>) =>
   async (...args: Args): Promise<void> => {
-    // Commander gives an action its flags, and then its command.
+    // Commander's last two arguments are the flags and the command.
     const { detach } = args.at(-2) as { detach?: boolean }
     const report =
       detach && !backgroundLog
@@ -40,7 +40,7 @@ function dollars(text: string): number {
   throw new InvalidArgumentError('Give US dollars above 0, such as 2.50.')
 }
 
-/** An unset shell variable must not stand for "here" or "the default". */
+/** Rejects a blank value, so that an unset shell variable does not silently select the default. */
 export function notBlank(text: string): string {
   if (text.trim() !== '') return text
   throw new InvalidArgumentError('Give a value, or leave the flag out.')
@@ -49,8 +49,8 @@ export function notBlank(text: string): string {
 export const workspaceFlag = (description = 'the folder to work in (default: here)'): Option =>
   new Option('--workspace <dir>', description).argParser(notBlank)
 
-/** A run knows its workspace. The flag is taken so that a script can give it to every command. */
-export const needlessWorkspaceFlag = (): Option => workspaceFlag().hideHelp()
+/** For commands that name a run, which has its own workspace. Accepted so that a script can pass it to every command. */
+export const ignoredWorkspaceFlag = (): Option => workspaceFlag().hideHelp()
 
 export const agentFlag = (): Option =>
   new Option('--agent <module>', 'a module whose default export is a Hive or its config').argParser(notBlank)
@@ -64,30 +64,41 @@ export const withStart = (command: Command): Command =>
       'send the run to the workers of this queue (default: WAGGLE_TASK_QUEUE)',
       notBlank,
     )
-    .option('--host <name>', 'of their hosts, the one with the workspace (default: found)', notBlank)
+    .option('--host <name>', 'the worker host that has the workspace (default: detected)', notBlank)
 
-/** The flags of every command that starts a run or goes on with one. */
+/** The flags of every command that starts or resumes a run. */
 export const withSettings = (command: Command): Command =>
   command
-    .option('--model <provider:model>', 'the model (default: WAGGLE_MODEL, or by API key)', notBlank)
+    .option(
+      '--model <provider:model>',
+      'the model (default: WAGGLE_MODEL, or chosen by the API key that is set)',
+      notBlank,
+    )
     .option('--plan-model <provider:model>', 'the model that plans (default: --model)', notBlank)
     .option('--sub-agent-model <provider:model>', 'the model of sub-agents (default: --model)', notBlank)
     .option('--max-cost <dollars>', 'park the run once it and its children have spent this', dollars)
-    .option('--max-tokens <n>', 'the same, in tokens', wholeNumber)
+    .option(
+      '--max-tokens <n>',
+      'park the run once it and its children have used this many tokens',
+      wholeNumber,
+    )
     .option('--max-turns <n>', 'model calls that one agent may make (default: 50)', wholeNumber)
-    .option('--max-context-tokens <n>', "the size of the model's window", wholeNumber)
+    .option('--max-context-tokens <n>', "the size of the model's context window", wholeNumber)
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
     .addOption(new Option('--sandbox <mode>', 'whether commands run in a sandbox').choices(['on', 'off']))
     .option('--allow-network', 'let sandboxed commands use the network')
-    .option('--approve-tools <names>', 'ask before each call of these, such as shell,write,edit', (names) =>
-      notBlank(names)
-        .split(',')
-        .map((name) => notBlank(name).trim()),
+    .option(
+      '--approve-tools <names>',
+      'ask before each call of these tools, such as shell,write,edit',
+      (names) =>
+        notBlank(names)
+          .split(',')
+          .map((name) => notBlank(name).trim()),
     )
     .option('--mcp-config <file>', 'a JSON file with mcpServers, to use as tools', (file) =>
       resolve(notBlank(file)),
     )
     .option('-y, --yes', 'approve plans, and take the first option of each question')
-    // A reply goes on with its run only where it is told to.
-    .addOption(new Option('--detach', 'leave the run going in the background').implies({ resume: true }))
+    // On a reply command, `--detach` would do nothing without `--resume`.
+    .addOption(new Option('--detach', 'run in the background').implies({ resume: true }))
     .addOption(agentFlag())

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { StartFlags } from './agent.js'
-import { lazily, wholeNumber, withSettings, withStart, workspaceFlag } from './common.js'
+import { lazyAction, wholeNumber, withSettings, withStart, workspaceFlag } from './common.js'
 import { addResumeCommand } from './runs.js'
 
 export interface ProjectFlags extends StartFlags {
@@ -13,31 +13,32 @@ export function addProjectCommands(program: Command): void {
     .command('project')
     .description('plan a goal as sessions, and run them in parallel, each with a check')
   const command = (name: string) => project.command(name).addOption(workspaceFlag())
-  const starter = (name: string) => withSettings(withStart(command(name)))
-  const runner = (name: string) => starter(name).option('--commit', 'make one git commit for each session')
+  const startCommand = (name: string) => withSettings(withStart(command(name)))
+  const sessionCommand = (name: string) =>
+    startCommand(name).option('--commit', 'make one git commit for each session')
   const PARALLEL = ['--parallel <n>', 'how many sessions work at once (default: 4)', wholeNumber] as const
 
   project.commandsGroup('Do the work:')
 
-  starter('plan')
+  startCommand('plan')
     .description('plan a goal, or revise the plan, and ask for your review')
     .argument('<goal>', 'what to achieve')
-    .action(lazily(() => import('../commands/project/plan.js')))
+    .action(lazyAction(() => import('../commands/project/plan.js')))
 
-  runner('next')
-    .description('run one ready session, a partial one first')
-    .action(lazily(() => import('../commands/project/next.js')))
+  sessionCommand('next')
+    .description('run one ready session, preferring one that is partly done')
+    .action(lazyAction(() => import('../commands/project/next.js')))
 
-  runner('run')
+  sessionCommand('run')
     .description('run every session that can be run')
     .option(...PARALLEL)
-    .action(lazily(() => import('../commands/project/run.js')))
+    .action(lazyAction(() => import('../commands/project/run.js')))
 
-  runner('recover')
+  sessionCommand('recover')
     .description('diagnose a blocked session; then retry, amend, split or skip it')
     .argument('[session]', 'the session (default: the first blocked one)')
     .option(...PARALLEL)
-    .action(lazily(() => import('../commands/project/recover.js')))
+    .action(lazyAction(() => import('../commands/project/recover.js')))
 
   addResumeCommand(project)
 
@@ -45,27 +46,27 @@ export function addProjectCommands(program: Command): void {
 
   command('status')
     .description('show progress, what is ready, what blocks what, and the critical path')
-    .action(lazily(() => import('../commands/project/status.js')))
+    .action(lazyAction(() => import('../commands/project/status.js')))
 
   command('validate')
-    .description('check .ctx/plan.md, and list every fault with its line')
-    .action(lazily(() => import('../commands/project/validate.js')))
+    .description('check .ctx/plan.md, and list every problem with its line')
+    .action(lazyAction(() => import('../commands/project/validate.js')))
 
   command('graph')
     .description('draw the dependencies')
     .option('--mermaid', 'as a Mermaid flowchart')
-    .action(lazily(() => import('../commands/project/graph.js')))
+    .action(lazyAction(() => import('../commands/project/graph.js')))
 
   project.commandsGroup('Tidy up:')
 
   command('abandon')
-    .description('give the plan up; its files and all work are kept')
-    .action(lazily(() => import('../commands/project/abandon.js')))
+    .description('abandon the plan; its files and all work are kept')
+    .action(lazyAction(() => import('../commands/project/abandon.js')))
 
   command('archive')
     .description('mark a finished phase as archived')
     .argument('<phase>', 'the number of the phase')
-    .action(lazily(() => import('../commands/project/archive.js')))
+    .action(lazyAction(() => import('../commands/project/archive.js')))
 
   project.helpCommand('help [command]', 'show the flags of a command')
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { lazily, needlessWorkspaceFlag, notBlank, withSettings, type RunFlags } from './common.js'
+import { lazyAction, ignoredWorkspaceFlag, notBlank, withSettings, type RunFlags } from './common.js'
 
 export interface ReplyFlags extends RunFlags {
   resume?: boolean
@@ -16,30 +16,34 @@ export function addReplyCommands(program: Command): void {
       program
         .command(name)
         .argument('<run>', 'the id of the run')
-        .addOption(needlessWorkspaceFlag())
-        .option('--resume', 'go on with the run at once')
+        .addOption(ignoredWorkspaceFlag())
+        .option('--resume', 'resume the run after replying')
         .optionsGroup('With --resume:'),
     ).optionsGroup('Options:')
   const review = (name: string) =>
-    reply(name).option('--plan <hash>', 'the plan that you read (default: the one that waits)', notBlank)
+    reply(name).option(
+      '--plan <hash>',
+      'the hash of the plan that you read (default: the current plan)',
+      notBlank,
+    )
 
   reply('answer')
     .description('answer a question, or leave the agent a note')
-    .argument('<text...>', 'one text, or one for each part of the question')
-    .option('--question <id>', 'the question, where several are open', notBlank)
-    .action(lazily(() => import('../commands/answer.js')))
+    .argument('<text...>', 'the answer, or one answer for each part of the question')
+    .option('--question <id>', 'which question to answer, if several are open', notBlank)
+    .action(lazyAction(() => import('../commands/answer.js')))
 
   review('approve')
     .description('approve the plan, with your edits to .hive/plan.md')
     .argument('[notes]', 'what else the agent should know')
-    .action(lazily(() => import('../commands/approve.js')))
+    .action(lazyAction(() => import('../commands/approve.js')))
 
   review('revise')
-    .description('send the plan back')
+    .description('ask for changes to the plan')
     .argument('<notes>', 'what to change')
-    .action(lazily(() => import('../commands/revise.js')))
+    .action(lazyAction(() => import('../commands/revise.js')))
 
   review('reject')
     .description('end the run with nothing changed')
-    .action(lazily(() => import('../commands/reject.js')))
+    .action(lazyAction(() => import('../commands/reject.js')))
 }

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander'
 import type { SourceConfig } from '../../domain/research/sources.js'
 import type { StartFlags } from './agent.js'
-import { lazily, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
+import { lazyAction, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
 
 export interface ResearchFlags extends StartFlags, Pick<SourceConfig, 'search'> {
   sources?: string[]
@@ -14,8 +14,8 @@ export interface ResearchFlags extends StartFlags, Pick<SourceConfig, 'search'> 
   excludeDomain?: string[]
 }
 
-/** Research runs no commands. It takes these so that a script can give them to every command. */
-const NEEDLESS = [
+/** Research runs no shell commands. It accepts these so that a script can pass them to every command. */
+const IGNORED_FLAGS = [
   '--max-turns',
   '--command-timeout',
   '--sandbox',
@@ -39,17 +39,17 @@ export function addResearchCommand(program: Command): void {
       repeatable,
     )
     .addOption(new Option('--search <service>', 'search the web too').choices(['searxng', 'brave', 'tavily']))
-    .option('--include-domain <domain>', 'take search results only from here (repeatable)', repeatable)
-    .option('--exclude-domain <domain>', 'take no search results from here (repeatable)', repeatable)
+    .option('--include-domain <domain>', 'take search results only from this domain (repeatable)', repeatable)
+    .option('--exclude-domain <domain>', 'take no search results from this domain (repeatable)', repeatable)
     .option('--out <dir>', 'the folder for the state and the report (default: research/<question>)', notBlank)
     .option('--plan-only', 'stop once the plan is written')
     .addOption(
-      new Option('--continue <dir>', 'go on with the research in this folder')
+      new Option('--continue <dir>', 'continue the research in this folder')
         .argParser(notBlank)
         .conflicts('out'),
     )
     .addOption(workspaceFlag('where research/ is made (default: here)'))
-    .action(lazily(() => import('../commands/research.js')))
+    .action(lazyAction(() => import('../commands/research.js')))
   for (const option of withSettings(withStart(command)).options)
-    if (NEEDLESS.includes(option.long ?? '')) option.hideHelp()
+    if (IGNORED_FLAGS.includes(option.long ?? '')) option.hideHelp()
 }

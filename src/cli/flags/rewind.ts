@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { lazily, needlessWorkspaceFlag, notBlank, withSettings, type RunFlags } from './common.js'
+import { lazyAction, ignoredWorkspaceFlag, notBlank, withSettings, type RunFlags } from './common.js'
 
 export interface RewindFlags extends RunFlags {
   to?: number
@@ -20,17 +20,17 @@ export function addRewindCommand(program: Command): void {
     .command('rewind')
     .description("take back a run's changes after a step, and keep yours")
     .argument('<run>', 'the id of the run')
-    .argument('[instruction]', 'fork: go on from that step with this, as a new run')
+    .argument('[instruction]', 'start a new run (a fork) from that step with this instruction')
     .option('--to <step>', 'the last step to keep (0: before the run)', stepNumber)
     .addOption(new Option('--undo', 'undo the last rewind').conflicts('to'))
     .addOption(
-      new Option('--on-clash <choice>', "where your changes and the run's overlap").choices([
-        'keep',
-        'restore',
-      ]),
+      new Option(
+        '--on-clash <choice>',
+        "what to do with a file where your changes overlap the run's",
+      ).choices(['keep', 'restore']),
     )
-    .addOption(needlessWorkspaceFlag())
+    .addOption(ignoredWorkspaceFlag())
     .optionsGroup('For a fork:')
     .option('--id <run>', 'the id of the new run', notBlank)
-  withSettings(rewind).action(lazily(() => import('../commands/rewind.js')))
+  withSettings(rewind).action(lazyAction(() => import('../commands/rewind.js')))
 }

@@ -1,12 +1,12 @@
 import { Option, type Command } from 'commander'
-import { lazily, needlessWorkspaceFlag, wholeNumber, withSettings, workspaceFlag } from './common.js'
+import { lazyAction, ignoredWorkspaceFlag, wholeNumber, withSettings, workspaceFlag } from './common.js'
 import { addRewindCommand } from './rewind.js'
 
 export function addResumeCommand(parent: Command): void {
   withSettings(parent.command('resume').addOption(workspaceFlag('where to find the run (default: here)')))
-    .description('go on with a run')
+    .description('continue a run that is paused, parked or answered')
     .argument('[run]', 'the id of the run (default: the open run of the workspace)')
-    .action(lazily(() => import('../commands/resume.js')))
+    .action(lazyAction(() => import('../commands/resume.js')))
 }
 
 export function addRunCommands(program: Command): void {
@@ -16,26 +16,26 @@ export function addRunCommands(program: Command): void {
     .command('list')
     .description('list runs, the open ones first')
     .addOption(workspaceFlag('only the runs of this folder'))
-    .option('--limit <n>', 'the most runs to list', wholeNumber, 50)
-    .action(lazily(() => import('../commands/list.js')))
+    .option('--limit <n>', 'the maximum number of runs to list', wholeNumber, 50)
+    .action(lazyAction(() => import('../commands/list.js')))
 
   program
     .command('show')
-    .description('show where a run stands')
+    .description('show the status of a run')
     .argument('<run>', 'the id of the run')
     .option('--steps', 'list each model call and its tool calls')
     .addOption(new Option('--diff', 'print what the run changed in the files').conflicts(['steps', 'follow']))
     .addOption(new Option('--follow', 'watch the run live, until it stops').conflicts('steps'))
-    .addOption(needlessWorkspaceFlag())
-    .action(lazily(() => import('../commands/show.js')))
+    .addOption(ignoredWorkspaceFlag())
+    .action(lazyAction(() => import('../commands/show.js')))
 
   addResumeCommand(program)
   addRewindCommand(program)
 
   program
     .command('cancel')
-    .description('end a run for good')
+    .description('end a run permanently')
     .argument('<run>', 'the id of the run')
-    .addOption(needlessWorkspaceFlag())
-    .action(lazily(() => import('../commands/cancel.js')))
+    .addOption(ignoredWorkspaceFlag())
+    .action(lazyAction(() => import('../commands/cancel.js')))
 }

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net'
 import { InvalidArgumentError, type Command } from 'commander'
-import { agentFlag, lazily, notBlank, wholeNumber, type HiveFlags } from './common.js'
+import { agentFlag, lazyAction, notBlank, wholeNumber, type HiveFlags } from './common.js'
 
 export interface WorkerFlags extends HiveFlags {
   taskQueue: string
@@ -37,12 +37,12 @@ export function addSystemCommands(program: Command): void {
     .description('check the set-up, and start no run')
     .option('--model <provider:model>', 'the model to check', notBlank)
     .option('--mcp-config <file>', 'start the MCP servers of this file, to list their tools', notBlank)
-    .action(lazily(() => import('../commands/doctor.js')))
+    .action(lazyAction(() => import('../commands/doctor.js')))
 
   program
     .command('ui')
     .description('print the address of the Temporal UI')
-    .action(lazily(() => import('../commands/ui.js')))
+    .action(lazyAction(() => import('../commands/ui.js')))
 
   program
     .command('worker')
@@ -53,25 +53,25 @@ export function addSystemCommands(program: Command): void {
       notBlank,
       process.env.WAGGLE_TASK_QUEUE?.trim() || 'waggle',
     )
-    .option('--host <name>', "this host's name, which WAGGLE_HOME then keeps", notBlank)
-    .option('--max-model-calls <n>', 'model calls under way at once', wholeNumber, 16)
-    .option('--grace <seconds>', 'how long steps may go on after a signal to stop', graceSeconds, 30)
+    .option('--host <name>', "this host's name, which is saved in WAGGLE_HOME", notBlank)
+    .option('--max-model-calls <n>', 'the maximum number of concurrent model calls', wholeNumber, 16)
+    .option('--grace <seconds>', 'how long running steps get to finish on shutdown', graceSeconds, 30)
     .option('--metrics <[address:]port>', 'serve Prometheus metrics, by default on 127.0.0.1', listenAddress)
     .addOption(agentFlag())
-    .action(lazily(() => import('../commands/worker.js')))
+    .action(lazyAction(() => import('../commands/worker.js')))
 
   program
     .command('prune')
     .description('remove old finished runs and their stored data')
     .argument('[runs...]', 'remove only these, whatever their age')
     .option('--older-than <age>', 'how long ago a run must have ended (default: 30d)', milliseconds)
-    .option('--dry-run', 'say what would go, and remove nothing')
-    .action(lazily(() => import('../commands/prune.js')))
+    .option('--dry-run', 'list what would be removed, and remove nothing')
+    .action(lazyAction(() => import('../commands/prune.js')))
 
   program
     .command('down')
     .description('stop the embedded Temporal server; runs are kept')
-    .action(lazily(() => import('../commands/down.js')))
+    .action(lazyAction(() => import('../commands/down.js')))
 
   program.helpCommand('help [command]', 'show the flags of a command')
 }

@@ -3,15 +3,15 @@ import { screen } from '../terminal/screen.js'
 import { yellow } from '../views/style.js'
 
 /** The first Ctrl-C or SIGTERM aborts the controller, and the second exits at once. */
-export function abortOnInterrupt(doing: string, runId?: () => string | undefined): AbortController {
+export function abortOnInterrupt(action: string, runId?: () => string | undefined): AbortController {
   const controller = new AbortController()
   const onSignal = () => {
     if (controller.signal.aborted) {
       screen.showLive(undefined)
-      const problem = 'Stopped at once. `waggle resume` goes on with an open run.'
+      const problem = 'Stopped at once. `waggle resume` continues an open run.'
       void exitWith({ json: { runId: runId?.(), status: 'interrupted' }, problem, code: EXIT.failed })
     } else {
-      screen.print(yellow(`${doing}. Press Ctrl-C again to exit at once.`))
+      screen.print(yellow(`${action}. Press Ctrl-C again to exit at once.`))
       controller.abort()
     }
   }

@@ -2,17 +2,17 @@ import { NoSandbox } from '../../client/index.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { isInteractive } from '../terminal/screen.js'
 
-/** Where `start` refuses since no sandbox works, asks a person who is here whether to start without one. */
-export async function offeringNoSandbox<Result>(
+/** If `start` fails because no sandbox works, asks at a terminal whether to retry without one. */
+export async function withNoSandboxPrompt<Result>(
   start: (settings: Settings) => Promise<Result>,
 ): Promise<Result> {
   try {
     return await start({})
   } catch (error) {
-    // Asked only now, when the rest of the input is known to be good. `--yes` is no answer to it.
+    // Asking after the failure means that the other input has passed its checks. `--yes` does not answer this.
     if (!(error instanceof NoSandbox) || !isInteractive()) throw error
-    const { agreesToNoSandbox } = await import('../terminal/sandbox.js')
-    if (!(await agreesToNoSandbox(error.message))) throw error
+    const { confirmNoSandbox } = await import('../terminal/sandbox.js')
+    if (!(await confirmNoSandbox(error.message))) throw error
     return start({ sandbox: 'off' })
   }
 }

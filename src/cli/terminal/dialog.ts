@@ -12,10 +12,10 @@ export interface Choice<Value extends string> {
   hint?: string
 }
 
-/** Each gives undefined where the person leaves, or the matter is settled elsewhere. */
+/** Each method returns undefined if the user cancels, or someone else replies first. */
 export interface Dialog {
   choose<Value extends string>(message: string, choices: Choice<Value>[]): Promise<Value | undefined>
-  type(message: string): Promise<string | undefined>
+  input(message: string): Promise<string | undefined>
 }
 
 /** An Enter that was pressed while the agent worked must not approve a plan that nobody has seen. */
@@ -25,7 +25,7 @@ async function dropTypedKeys(): Promise<void> {
   stdin.setRawMode(false).pause()
 }
 
-function faultIn(value = ''): string | undefined {
+function validateText(value = ''): string | undefined {
   if (value.trim() === '') return 'Type a few words, or press Ctrl-C to reply later.'
   return value.length > MAX_TEXT_CHARS ? 'That is too long. Put it in a file, and name the file.' : undefined
 }
@@ -35,7 +35,7 @@ function dialogUntil(dismissed: AbortSignal): Dialog {
     prompt: (options: object) => Promise<Value | symbol>,
   ): Promise<Value | undefined> {
     if (dismissed.aborted) return undefined
-    // A prompt goes on listening to its signal after it has closed, so each gets its own.
+    // Clack keeps its abort listener after a prompt closes, so each prompt gets its own signal.
     const own = new AbortController()
     const dismiss = () => own.abort()
     dismissed.addEventListener('abort', dismiss)
@@ -48,18 +48,18 @@ function dialogUntil(dismissed: AbortSignal): Dialog {
       const value = await ask((options) => select<string>({ ...options, message, options: choices }))
       return choices.find((choice) => choice.value === value)?.value
     },
-    type: (message) => ask<string>((options) => text({ ...options, message, validate: faultIn })),
+    input: (message) => ask<string>((options) => text({ ...options, message, validate: validateText })),
   }
 }
 
-/** Gives `talk` the terminal, until it ends or `dismissed` aborts. */
-export const converse = <Reply>(
-  talk: (dialog: Dialog) => Promise<Reply | undefined>,
+/** Gives `use` the terminal to itself, until it returns or `dismissed` aborts. */
+export const withDialog = <Reply>(
+  use: (dialog: Dialog) => Promise<Reply | undefined>,
   dismissed: AbortSignal = new AbortController().signal,
 ): Promise<Reply | undefined> =>
-  screen.lend(async () => {
+  screen.withPrompt(async () => {
     await dropTypedKeys()
-    const reply = await talk(dialogUntil(dismissed))
-    write(dismissed.aborted ? dim('This prompt is closed: the run has moved on without it.\n') : '')
+    const reply = await use(dialogUntil(dismissed))
+    write(dismissed.aborted ? dim('This prompt was closed, since the run no longer waits for it.\n') : '')
     return reply
   })

@@ -1,21 +1,21 @@
 import { optionsOf, type Answer, type PendingQuestion, type Question } from '../../domain/run/questions.js'
 import { clean } from '../views/clean.js'
-import { converse, type Dialog } from './dialog.js'
+import { withDialog, type Dialog } from './dialog.js'
 
-const OWN_WORDS = { value: 'own', label: 'Something else…', hint: 'type your own answer' }
-const OWN_REASON = { ...OWN_WORDS, label: 'Deny, and say why…', hint: 'the agent reads it' }
+const CUSTOM_ANSWER = { value: 'own', label: 'Something else…', hint: 'type your own answer' }
+const CUSTOM_DENIAL = { ...CUSTOM_ANSWER, label: 'Deny, and say why…', hint: 'the agent reads it' }
 
 async function askPart(dialog: Dialog, part: Question, prefix: string): Promise<string | undefined> {
   const message = clean(`${prefix}${part.header ? `${part.header}: ` : ''}${part.question}`)
   const options = optionsOf(part)
-  if (options.length === 0) return dialog.type(message)
+  if (options.length === 0) return dialog.input(message)
   const choices = options.map(({ label, description }, index) => ({
     value: String(index),
     label: clean(label),
     hint: description && clean(description),
   }))
-  const choice = await dialog.choose(message, [...choices, part.approves ? OWN_REASON : OWN_WORDS])
-  if (choice === OWN_WORDS.value) return dialog.type('Your answer')
+  const choice = await dialog.choose(message, [...choices, part.approves ? CUSTOM_DENIAL : CUSTOM_ANSWER])
+  if (choice === CUSTOM_ANSWER.value) return dialog.input('Your answer')
   return choice && options[Number(choice)]?.label
 }
 
@@ -23,12 +23,12 @@ export const askQuestion = (
   { agent, questions }: PendingQuestion,
   dismissed: AbortSignal,
 ): Promise<Answer | undefined> =>
-  converse(async (dialog) => {
+  withDialog(async (dialog) => {
     const asker = agent.includes('/') ? `[${agent}] ` : ''
     const answers: string[] = []
     for (const [index, part] of questions.entries()) {
-      const place = questions.length > 1 ? `(${index + 1}/${questions.length}) ` : ''
-      const answer = await askPart(dialog, part, asker + place)
+      const position = questions.length > 1 ? `(${index + 1}/${questions.length}) ` : ''
+      const answer = await askPart(dialog, part, asker + position)
       if (answer === undefined) return undefined
       answers.push(answer)
     }

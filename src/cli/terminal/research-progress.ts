@@ -1,16 +1,16 @@
-/** Shows research by round, task and coverage. Its models reply in JSON, which is no use to watch. */
+/** Shows research by round, task and coverage. Model replies are JSON, so they are not shown. */
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { coverageWords, researchTaskLine, roundWords } from '../views/research.js'
+import { coverageText, researchTaskLine, roundText } from '../views/research.js'
 import { bar, bold, cyan, dim } from '../views/style.js'
 import { fit, screen } from './screen.js'
 
-const LIVE_TASKS = 8
+const MAX_LIVE_TASKS = 8
 
 const hasEnded = ({ status }: ResearchProgress['tasks'][number]): boolean =>
   status === 'completed' || status === 'failed'
 
-export class ResearchBoard {
-  private now?: ResearchProgress
+export class ResearchDisplay {
+  private latest?: ResearchProgress
   private phase = 'starting'
   private since = Date.now()
   private readonly printed = new Set<string>()
@@ -21,25 +21,25 @@ export class ResearchBoard {
   }
 
   show(research: ResearchProgress): void {
-    const before = this.now
-    this.now = research
+    const before = this.latest
+    this.latest = research
     if (research.round === 0) return
     const round = `${research.pass}.${research.round}`
-    this.printOnce(`round ${round}`, bold(cyan(`── ${roundWords(research)}`)))
+    this.printOnce(`round ${round}`, bold(cyan(`── ${roundText(research)}`)))
     for (const task of research.tasks.filter(hasEnded))
       this.printOnce(`task ${task.id}`, fit(researchTaskLine(task)))
     if (research.coverage > 0 && research.coverage !== before?.coverage)
-      screen.print(`  coverage ${bar(research.coverage / 100)} ${coverageWords(research)}`)
+      screen.print(`  coverage ${bar(research.coverage / 100)} ${coverageText(research)}`)
   }
 
   liveLines(spinner: string): string[] {
-    const tasks = this.now?.tasks ?? []
+    const tasks = this.latest?.tasks ?? []
     const running = tasks.filter(({ status }) => status === 'running')
     const left = tasks.filter((task) => !hasEnded(task)).length
     const seconds = Math.floor((Date.now() - this.since) / 1000)
     const tally = left > 0 ? `, ${tasks.length - left} of ${tasks.length} tasks done` : ''
     return [
-      ...running.slice(0, LIVE_TASKS).map((task) => researchTaskLine(task, spinner)),
+      ...running.slice(0, MAX_LIVE_TASKS).map((task) => researchTaskLine(task, spinner)),
       `${spinner} ${dim(`${this.phase} ${seconds} s${tally}`)}`,
     ]
   }

@@ -9,12 +9,12 @@ import { clean } from '../views/clean.js'
 import { highlight } from '../views/markdown.js'
 import { planNoun } from '../views/run.js'
 import { bold, dim, indent, yellow } from '../views/style.js'
-import { converse, type Choice } from './dialog.js'
-import { rowsOf, write } from './screen.js'
+import { withDialog, type Choice } from './dialog.js'
+import { wrapToRows, write } from './screen.js'
 
 type Action = Decision['decision'] | 'edit' | 'later'
 
-const APPROVAL: Partial<Record<RunKind, string>> = {
+const APPROVE_HINT: Partial<Record<RunKind, string>> = {
   research: 'research exactly this',
   project: 'go ahead as shown',
 }
@@ -24,26 +24,26 @@ const editor = (): string => process.env.VISUAL || process.env.EDITOR || 'vi'
 /** The plan's own file is edited, so that the edit outlives this prompt. */
 async function edit(draft: PlanDraft, plan: Plan): Promise<void> {
   const file = await draft.ensureFile(plan)
-  // Through a shell, as in `EDITOR="code --wait"`. Stdout may be a pipe that waits for JSON.
+  // Use a shell, for values such as `EDITOR="code --wait"`. The editor writes to stderr, as stdout may be a pipe.
   const child = spawn(`${editor()} ${shellWord(file)}`, { shell: true, stdio: [0, 2, 2] })
   const [code] = (await once(child, 'exit')) as [number | null]
   if (code !== 0) write(yellow(`The editor (${clean(editor())}) failed. Set $EDITOR to one that works.`))
 }
 
 function draw(title: string, { hash, text }: Plan, isEdited: boolean): void {
-  const body = rowsOf(highlight(clean(text)), 3).join('\n')
+  const body = wrapToRows(highlight(clean(text)), 3).join('\n')
   write(`\n${dim('┌')}  ${bold(title)} ${dim(isEdited ? 'with your edits' : hash)}`)
   write(indent(`\n${body}`, `${dim('│')}  `))
 }
 
 function choicesFor(plan: Plan, kind: RunKind, canEdit: boolean): Choice<Action>[] {
-  const fault = personText.safeParse(plan.text).error?.issues[0]?.message
-  if (fault) write(yellow(`The plan ${fault}.`))
+  const problem = personText.safeParse(plan.text).error?.issues[0]?.message
+  if (problem) write(yellow(`The plan ${problem}.`))
   const choices: (Choice<Action> | false)[] = [
-    !fault && {
+    !problem && {
       value: 'approve',
       label: 'Approve',
-      hint: APPROVAL[kind] ?? 'execute exactly this',
+      hint: APPROVE_HINT[kind] ?? 'execute exactly this',
     },
     canEdit && { value: 'edit', label: 'Edit', hint: `in ${clean(editor())}` },
     { value: 'revise', label: 'Revise', hint: 'say what to change' },
@@ -58,7 +58,7 @@ export const reviewPlan = (
   { kind, draft }: { kind: RunKind; draft?: PlanDraft },
   dismissed: AbortSignal,
 ): Promise<Decision | undefined> =>
-  converse<Decision>(async (dialog) => {
+  withDialog<Decision>(async (dialog) => {
     const current = async () => (await draft?.read()) ?? proposed
     while (!dismissed.aborted) {
       const plan = await current()
@@ -70,7 +70,7 @@ export const reviewPlan = (
       if (action === undefined || action === 'later') break
       if (action === 'reject') return { decision: 'reject' }
       if (action === 'revise') {
-        const notes = await dialog.type('What should change?')
+        const notes = await dialog.input('What should change?')
         return notes === undefined ? undefined : { decision: 'revise', notes }
       }
       if (action === 'edit' && draft) await edit(draft, proposed)

@@ -1,4 +1,4 @@
-/** The one owner of stderr: lines that stay, a live part below them, and prompts that need it to themselves. */
+/** Owns stderr: permanent lines, a live area that is redrawn below them, and prompts, which suspend both. */
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline'
 import { wrapAnsi } from 'fast-wrap-ansi'
 import { clean } from '../views/clean.js'
@@ -7,25 +7,25 @@ import { forStream } from '../views/style.js'
 const { stdin, stderr } = process
 const FRAME_MS = 80
 
-export const canDraw = (): boolean => stderr.isTTY && process.env.TERM !== 'dumb'
+export const canRedraw = (): boolean => stderr.isTTY && process.env.TERM !== 'dumb'
 
-export const isInteractive = (): boolean => stdin.isTTY && canDraw()
+export const isInteractive = (): boolean => stdin.isTTY && canRedraw()
 
-/** How many rows the live part may have. */
-export const liveRows = (): number => Math.max((stderr.rows || 24) - 2, 1)
+/** The height available to the live area. */
+export const maxLiveRows = (): number => Math.max((stderr.rows || 24) - 2, 1)
 
-/** The rows that a text takes on the screen, beside a margin. */
-export const rowsOf = (text: string, margin = 0): string[] =>
+/** Wraps text to the terminal's width, less `margin` columns. */
+export const wrapToRows = (text: string, margin = 0): string[] =>
   wrapAnsi(text.replaceAll('\t', '    '), Math.max((stderr.columns || 80) - margin - 1, 10), {
     hard: true,
     trim: false,
   }).split('\n')
 
-/** At a terminal, cuts each line to one row. A log keeps all of it. */
+/** At a terminal, truncates each line to one row. Other output is left whole. */
 export const fit = (text: string): string =>
-  canDraw()
+  canRedraw()
     ? text.replace(/.+/g, (line) => {
-        const [first = '', ...rest] = rowsOf(line, 1)
+        const [first = '', ...rest] = wrapToRows(line, 1)
         return rest.length > 0 ? `${first}…` : first
       })
     : text
@@ -35,51 +35,51 @@ export const write = (text: string): void => void stderr.write(forStream(stderr,
 class Screen {
   private live?: { render: () => string[]; timer: NodeJS.Timeout }
   private rowsDrawn = 0
-  /** Set while a prompt has the screen. */
-  private held?: string[]
+  /** Lines printed while a prompt is open. Undefined when none is. */
+  private buffered?: string[]
   private lastPrompt: Promise<unknown> = Promise.resolve()
 
   print(text: string): void {
-    if (this.held) this.held.push(text)
+    if (this.buffered) this.buffered.push(text)
     else this.draw([text])
   }
 
-  /** `render` gives lines that are drawn afresh several times a second, each cut to one row. */
+  /** Redraws the lines from `render` several times a second, each truncated to one row. */
   showLive(render: (() => string[]) | undefined): void {
-    if (!canDraw()) return
+    if (!canRedraw()) return
     clearInterval(this.live?.timer)
     this.live = render && { render, timer: setInterval(() => this.draw([]), FRAME_MS).unref() }
     this.draw([])
   }
 
-  /** Prompts take turns. What is printed meanwhile appears afterwards. */
-  lend<Result>(prompt: () => Promise<Result>): Promise<Result> {
+  /** Runs one prompt at a time. Lines printed meanwhile are buffered until it closes. */
+  withPrompt<Result>(prompt: () => Promise<Result>): Promise<Result> {
     const turn = this.lastPrompt.then(async () => {
       this.erase()
-      const held = (this.held = [])
+      const buffered = (this.buffered = [])
       try {
         return await prompt()
       } finally {
-        this.held = undefined
-        this.draw(held)
+        this.buffered = undefined
+        this.draw(buffered)
       }
     })
     this.lastPrompt = turn.catch(() => undefined)
     return turn
   }
 
-  /** Clears the live part, once an editor that is still open has closed. */
+  /** Clears the live area, after waiting for any open prompt or editor. */
   async release(): Promise<void> {
     await this.lastPrompt
     this.showLive(undefined)
   }
 
-  private draw(staying: string[]): void {
-    if (this.held) return
-    const live = (this.live?.render() ?? []).slice(0, liveRows())
+  private draw(permanent: string[]): void {
+    if (this.buffered) return
+    const live = (this.live?.render() ?? []).slice(0, maxLiveRows())
     stderr.cork()
     this.erase()
-    for (const text of [...staying, ...live.map(fit)]) write(text)
+    for (const text of [...permanent, ...live.map(fit)]) write(text)
     stderr.uncork()
     this.rowsDrawn = live.length
   }

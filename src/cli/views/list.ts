@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import type { RunSummary } from '../../client/index.js'
 import { oneLine } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
-import { STATUS_COLOUR, statusWords } from './run.js'
+import { STATUS_COLOUR, statusText } from './run.js'
 import { dim, lines } from './style.js'
 
 const HEADINGS = ['RUN', 'STATUS', 'STARTED', 'WORKSPACE', 'TASK']
@@ -19,7 +19,7 @@ export function listView(views: RunSummary[], more: boolean): string {
   const runs = cleanAll(views)
   const rows = runs.map((run) => [
     run.runId,
-    statusWords(run),
+    statusText(run),
     ago(run.startedAt),
     oneLine(basename(run.workspace ?? ''), 24),
   ])
@@ -27,11 +27,11 @@ export function listView(views: RunSummary[], more: boolean): string {
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), heading.length),
   )
   const pad = (cells: string[]) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0))
-  const room = (process.stdout.columns || 160) - widths.reduce((sum, width) => sum + width + 2, 0)
+  const taskWidth = (process.stdout.columns || 160) - widths.reduce((sum, width) => sum + width + 2, 0)
   return lines(
     dim(pad(HEADINGS).join('  ')),
     ...runs.map(({ status, task }, index) =>
-      pad([...(rows[index] ?? []), oneLine(task, Math.max(room, 20))])
+      pad([...(rows[index] ?? []), oneLine(task, Math.max(taskWidth, 20))])
         .map((cell, column) => (column === 1 ? STATUS_COLOUR[status](cell) : cell))
         .join('  '),
     ),

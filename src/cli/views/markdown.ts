@@ -7,7 +7,7 @@ const inline = (line: string): string =>
     .replace(/^\s*(?:[-*+]|\d+[.)])(?= )/, dim)
     .replace(/`[^`]+`|\*\*[^*]+\*\*/g, (span) => (span.startsWith('`') ? cyan(span) : bold(span)))
 
-/** Adds colour and takes nothing away: a renderer would hide comments and link targets, which get executed too. */
+/** Only adds colour. A Markdown renderer would hide comments and link targets, which the agent also acts on. */
 export function highlight(markdown: string): string {
   let inCode = false
   return markdown

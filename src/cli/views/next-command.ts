@@ -1,4 +1,4 @@
-/** The commands that a stop suggests. Each must work when pasted. */
+/** The commands suggested when a run stops. Each must work when pasted. */
 import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
 import { commandFor } from '../../domain/project/next-step.js'
@@ -8,12 +8,12 @@ import type { HiveFlags, RunFlags } from '../flags/common.js'
 const flag = (name: string, value: string | number | false | undefined): string =>
   value ? ` --${name} ${shellWord(String(value))}` : ''
 
-/** A run does not know which module gave it its tools. */
+/** Adds `--agent`, since a run does not record which module its tools came from. */
 export const withAgent = (command: string | undefined, { agent }: HiveFlags): string | undefined =>
   command && command + flag('agent', agent)
 
-/** The next run should go where this one did, and cost no more than the user meant this one to. */
-const modelsAndCaps = (flags: RunFlags): string =>
+/** Carries this run's models, spending caps, queue and host over to the next run. */
+const inheritedFlags = (flags: RunFlags): string =>
   [
     flag('model', flags.model),
     flag('plan-model', flags.planModel),
@@ -27,7 +27,7 @@ const modelsAndCaps = (flags: RunFlags): string =>
 /** Research that is complete with no report has only been planned. */
 export const continueCommand = ({ status, research }: RunResult, flags: RunFlags): string | undefined =>
   status === 'complete' && research && !research.report
-    ? `waggle research${flag('continue', research.dir)}${modelsAndCaps(flags)}`
+    ? `waggle research${flag('continue', research.dir)}${inheritedFlags(flags)}`
     : undefined
 
 export const inWorkspace = (command: string, workspace = '.'): string =>
@@ -36,7 +36,7 @@ export const inWorkspace = (command: string, workspace = '.'): string =>
 const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): string =>
   [
     inWorkspace(command, workspace),
-    modelsAndCaps(flags),
+    inheritedFlags(flags),
     flag('sandbox', flags.sandbox),
     flags.allowNetwork ? ' --allow-network' : '',
   ].join('')
@@ -44,7 +44,7 @@ const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): 
 export const executeCommand = (result: RunResult, flags: RunFlags): string =>
   withFlags('waggle execute', result, flags)
 
-/** What takes the plan further, once a project's run has ended. */
+/** The next command for the plan, once a project run has ended. */
 export async function projectCommand(result: RunResult, flags: RunFlags): Promise<string | undefined> {
   if (result.kind !== 'project' || result.workspace === undefined) return undefined
   // The workspace may be on another machine.

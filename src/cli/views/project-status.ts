@@ -1,7 +1,7 @@
 import type { ProjectStatus } from '../../client/index.js'
 import { count, paragraphs } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
-import { faultLines } from './faults.js'
+import { planProblemLines } from './plan-problems.js'
 import { listed, progressLine, SESSION_MARK } from './project.js'
 import { bold, cyan, dim, factLines, lines, red, yellow } from './style.js'
 
@@ -14,7 +14,7 @@ function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, b
   const head = `${bold(`Phase ${id}${name && `: ${name}`}`)} ${dim(`${status}, ${finished} of ${sessions.length}`)}`
   if (status === 'archived') return head
   const width = sessions.reduce(
-    (most, each) => Math.max(most, Math.min(each.name.length, MAX_COLUMN_CHARS)),
+    (widest, each) => Math.max(widest, Math.min(each.name.length, MAX_COLUMN_CHARS)),
     0,
   )
   const rows = sessions.map((each) => {
@@ -25,29 +25,29 @@ function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, b
   return [head, ...rows].join('\n')
 }
 
-function advice({ next, status, phases }: ProjectStatus, here: (command: string) => string): string {
+function advice({ next, status, phases }: ProjectStatus, inWorkspace: (command: string) => string): string {
   if (status === 'abandoned') return 'The plan is abandoned. `waggle project plan "your goal"` makes another.'
   if (status === 'completed') return 'Nothing is left to do.'
   if (next === undefined)
-    return 'Nothing can start. Set a waiting session to pending in .ctx/plan.md once it can go on.'
-  const isBegun = phases.some(({ sessions }) => sessions.some((each) => each.status === 'partial'))
-  const isBlocked = phases.some(({ sessions }) => sessions.some((each) => each.status === 'blocked'))
-  const or = (command: string, when: string) => `  or: ${here(`waggle project ${command}`)}  # ${when}`
+    return 'Nothing can start. Set a waiting session to pending in .ctx/plan.md once it can continue.'
+  const hasPartial = phases.some(({ sessions }) => sessions.some((each) => each.status === 'partial'))
+  const hasBlocked = phases.some(({ sessions }) => sessions.some((each) => each.status === 'blocked'))
+  const or = (command: string, when: string) => `  or: ${inWorkspace(`waggle project ${command}`)}  # ${when}`
   const others =
     next === 'waggle project next'
       ? [
-          or('run', 'for all that can be run'),
-          isBegun && or('resume', 'if a run was paused here'),
-          isBlocked && or('recover', 'for what is blocked'),
+          or('run', 'to run every session that can run'),
+          hasPartial && or('resume', 'if a run was paused here'),
+          hasBlocked && or('recover', 'to fix a blocked session'),
         ]
       : [next === 'waggle project resume' && or('run', 'if no run is open here')]
-  return lines(`${bold('Next:')} ${cyan(here(next))}`, dim(lines(...others)))
+  return lines(`${bold('Next:')} ${cyan(inWorkspace(next))}`, dim(lines(...others)))
 }
 
-export function projectStatusView(given: ProjectStatus, here: (command: string) => string): string {
-  const standing = cleanAll(given)
-  const { goal, status, counts, phases, criticalPath, unverified, state } = standing
-  const ready = new Set(standing.ready)
+export function projectStatusView(given: ProjectStatus, inWorkspace: (command: string) => string): string {
+  const project = cleanAll(given)
+  const { goal, status, counts, phases, criticalPath, unverified, state } = project
+  const ready = new Set(project.ready)
   const blocked = new Set(
     phases.flatMap(({ sessions }) =>
       sessions.filter((each) => each.status === 'blocked').map(({ name }) => name),
@@ -57,7 +57,7 @@ export function projectStatusView(given: ProjectStatus, here: (command: string) 
     lines(`${bold(goal || 'The plan')} ${dim(status)}`, progressLine(counts)),
     phases.map((phase) => phaseBlock(phase, ready, blocked)).join('\n\n'),
     factLines({
-      Ready: listed(standing.ready),
+      Ready: listed(project.ready),
       Blocked: red(listed([...blocked])),
       'Critical path':
         criticalPath.length > 0
@@ -67,7 +67,7 @@ export function projectStatusView(given: ProjectStatus, here: (command: string) 
       Mode: state.mode === 'idle' ? undefined : state.mode,
       'Last action': state.lastAction,
     }),
-    faultLines([], standing.warnings),
-    advice(standing, here),
+    planProblemLines([], project.warnings),
+    advice(project, inWorkspace),
   )
 }

@@ -1,4 +1,4 @@
-/** Sessions as a person reads them, in a run's result and in the live view. */
+/** Formats a project's sessions, for a run's result and for the live view. */
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
 import { clip, oneLine } from '../../domain/text.js'
 import { bar, cyan, dim, green, red, yellow } from './style.js'
@@ -24,66 +24,64 @@ export function listed(names: string[], separator = ', '): string {
   return names.slice(0, MAX_LISTED).join(separator) + more
 }
 
-export const isUnderWay = ({ status }: SessionProgress): boolean =>
+export const isActive = ({ status }: SessionProgress): boolean =>
   status === 'in_progress' || status === 'waiting' || status === 'partial'
 
-function sessionWords({ status, activity, verified }: SessionProgress): string {
+function sessionText({ status, activity, verified }: SessionProgress): string {
   if (status === 'in_progress') return activity ?? 'starting'
   if (status === 'waiting') return yellow('waits for an answer')
   if (status === 'blocked') return red(activity ? `blocked: ${oneLine(activity, 300)}` : 'blocked')
   if (status !== 'completed' || verified === undefined) return status
-  const words = verified
-    ? 'completed, and its check passed'
-    : yellow('completed, unverified: it has no check')
-  return activity ? `${words}; ${yellow(activity)}` : words
+  const text = verified ? 'completed, and its check passed' : yellow('completed, unverified: it has no check')
+  return activity ? `${text}; ${yellow(activity)}` : text
 }
 
 export const sessionLine = (session: SessionProgress): string =>
-  `${SESSION_MARK[session.status]} ${session.key} ${sessionWords(session)}`
+  `${SESSION_MARK[session.status]} ${session.key} ${sessionText(session)}`
 
-function countWords({ total, completed, blocked, skipped }: Counts): string {
+function countsText({ total, completed, blocked, skipped }: Counts): string {
   const others = [blocked > 0 && red(`${blocked} blocked`), skipped > 0 && `${skipped} skipped`]
   return [`${completed} of ${total} completed`, ...others].filter(Boolean).join(', ')
 }
 
 export const progressLine = (counts: Counts): string =>
-  `${bar((counts.completed + counts.skipped) / (counts.total || 1))} ${countWords(counts)}`
+  `${bar((counts.completed + counts.skipped) / (counts.total || 1))} ${countsText(counts)}`
 
 export function projectFacts({ counts, sessions }: ProjectProgress): Record<string, string | undefined> {
   const unverified = sessions.filter(({ verified }) => verified === false).map(({ key }) => key)
-  return { Sessions: countWords(counts), Unverified: listed(unverified) }
+  return { Sessions: countsText(counts), Unverified: listed(unverified) }
 }
 
-export interface BoardRow extends SessionProgress {
+export interface SessionRow extends SessionProgress {
   label: string
-  /** The dependencies that are not in yet. */
+  /** The dependencies that the session still waits for. */
   needs: string[]
   detail?: string
 }
 
-/** Where not all rows fit, the lowest ranks are shown. */
-function rankOf(row: BoardRow): number {
+/** If not all rows fit, those with the lowest rank are shown. */
+function rankOf(row: SessionRow): number {
   if (row.status === 'waiting') return 0
-  if (isUnderWay(row)) return 1
+  if (isActive(row)) return 1
   if (row.status === 'blocked') return 2
   if (row.status === 'pending') return row.needs.length === 0 ? 3 : 4
   return 5
 }
 
-function rowWords(row: BoardRow): string {
+function rowText(row: SessionRow): string {
   const { status, needs, detail } = row
   if (status === 'pending') return dim(needs.length > 0 ? `← ${listed(needs)}` : 'ready')
-  return `${sessionWords(row)}${detail ? dim(` ${detail}`) : ''}`
+  return `${sessionText(row)}${detail ? dim(` ${detail}`) : ''}`
 }
 
-/** The graph in at most `height` lines: a row for each session, in the plan's order, and the counts. */
-export function boardLines(
-  rows: BoardRow[],
+/** At most `height` lines: the counts, then a row for each session in the plan's order. */
+export function sessionTable(
+  rows: SessionRow[],
   counts: Counts,
   { spinner, height }: { spinner: string; height: number },
 ): string[] {
-  const room = Math.max(height - 1, 0)
-  const chosen = new Set(rows.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, room))
+  const maxRows = Math.max(height - 1, 0)
+  const chosen = new Set(rows.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, maxRows))
   const shown = rows.filter((row) => chosen.has(row))
   const width = Math.min(Math.max(0, ...shown.map(({ label }) => label.length)), MAX_LABEL_CHARS)
   const hidden = rows.length - shown.length
@@ -91,7 +89,7 @@ export function boardLines(
     `${progressLine(counts)}${hidden > 0 ? dim(` (${hidden} not shown)`) : ''}`,
     ...shown.map((row) => {
       const mark = row.status === 'in_progress' ? spinner : SESSION_MARK[row.status]
-      return `  ${mark} ${clip(row.label, width).padEnd(width)}  ${rowWords(row)}`
+      return `  ${mark} ${clip(row.label, width).padEnd(width)}  ${rowText(row)}`
     }),
   ]
 }

@@ -11,16 +11,16 @@ export const researchTaskLine = (
   mark = TASK_MARK[status],
 ): string => `${mark} ${dim(id)} ${oneLine(description, 200)}`
 
-export const roundWords = ({ pass, round, maxRounds }: ResearchProgress): string =>
+export const roundText = ({ pass, round, maxRounds }: ResearchProgress): string =>
   `round ${round} of at most ${maxRounds}${pass > 0 ? `, continuation ${pass}` : ''}`
 
-export const coverageWords = ({ coverage, target }: ResearchProgress): string =>
+export const coverageText = ({ coverage, target }: ResearchProgress): string =>
   `${(coverage >= target ? green : yellow)(`${coverage}%`)} ${dim(`(target ${target}%)`)}`
 
 export function researchFacts(research: ResearchProgress): Record<string, string | undefined> {
   const { dir, round, report, extractive } = research
   return {
-    Coverage: round > 0 ? `${coverageWords(research)}, ${roundWords(research)}` : undefined,
+    Coverage: round > 0 ? `${coverageText(research)}, ${roundText(research)}` : undefined,
     Method: extractive ? 'extractive: passages quoted by rule, with no model' : undefined,
     Report: report?.markdown,
     'As a page': report?.html,

@@ -1,4 +1,4 @@
-/** The parts of a run as a person reads them. */
+/** Formats the parts of a run's result for the terminal. */
 import type { RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { dollars } from '../../domain/run/budget.js'
@@ -23,7 +23,7 @@ export const STATUS_COLOUR = {
 }
 
 /** The status, with what the run waits for or why it stopped. */
-export function statusWords({ status, interrupted, questions }: RunStatus): string {
+export function statusText({ status, interrupted, questions }: RunStatus): string {
   if (status === 'needs_input') {
     if (!questions?.length) return 'needs review'
     return questions.every(isApproval) ? 'needs approval' : 'needs an answer'
@@ -33,18 +33,18 @@ export function statusWords({ status, interrupted, questions }: RunStatus): stri
   return ['paused', 'cancelled', 'rejected'].includes(reason) ? reason : `interrupted: ${reason}`
 }
 
-export function spendWords({ inputTokens, outputTokens, cost }: Usage): string {
+export function spendText({ inputTokens, outputTokens, cost }: Usage): string {
   const tokens = `${count(inputTokens, 'token')} in, ${outputTokens.toLocaleString('en-US')} out`
   return cost === 0 ? tokens : `${tokens}, ${cost === null ? 'cost unknown' : dollars(cost)}`
 }
 
-export const usageWords = (usage: Usage): string =>
-  `${count(usage.modelCalls, 'model call')}, ${spendWords(usage)}`
+export const usageText = (usage: Usage): string =>
+  `${count(usage.modelCalls, 'model call')}, ${spendText(usage)}`
 
 /** What a person reviews in a run of this kind. */
 export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope' : 'Plan')
 
-/** Whether an approval carries the user's edit of the plan's file. */
+/** Whether an approval includes the user's edits of the plan's file. */
 const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'
 
 export const planBlock = ({ hash, text }: Plan, kind: RunKind): string =>
@@ -89,8 +89,8 @@ export function statusView(result: RunResult): string {
   const run = cleanAll(result)
   const { runId, status, usage, interrupted, error } = run
   const mark = { complete: '✓', failed: '✗', interrupted: '■', needs_input: '?', running: '●' }[status]
-  const head = STATUS_COLOUR[status](`${mark} ${bold(runId)} ${statusWords(run)}`)
-  const spent = run.research?.extractive ? 'no model' : usageWords(usage)
+  const head = STATUS_COLOUR[status](`${mark} ${bold(runId)} ${statusText(run)}`)
+  const spent = run.research?.extractive ? 'no model' : usageText(usage)
   return lines(`${head} ${dim(`(${spent})`)}`, interrupted?.message, error)
 }
 

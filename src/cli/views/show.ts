@@ -7,15 +7,7 @@ import { clean, cleanAll } from './clean.js'
 import { highlight } from './markdown.js'
 import { projectFacts, sessionLine } from './project.js'
 import { researchFacts, researchTaskLine } from './research.js'
-import {
-  nextBlock,
-  outputBlock,
-  planBlock,
-  questionBlock,
-  spendWords,
-  statusView,
-  usageWords,
-} from './run.js'
+import { nextBlock, outputBlock, planBlock, questionBlock, spendText, statusView, usageText } from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
 type Shown = RunResult & { steps?: StepRecord[] }
@@ -32,25 +24,25 @@ const sessionBlock = (session: SessionProgress): string =>
 
 function callLine({ summary, output, isError }: ToolCallRecord): string {
   if (output === undefined) return `${dim('○')} ${summary} ${dim('(no result yet)')}`
-  const said = oneLine(output, 100)
-  return lines(`${isError ? red('✗') : green('✓')} ${summary}`, said && dim(`  ${said}`))
+  const excerpt = oneLine(output, 100)
+  return lines(`${isError ? red('✗') : green('✓')} ${summary}`, excerpt && dim(`  ${excerpt}`))
 }
 
 function stepBlock({ agent, at, model, usage, text, calls }: StepRecord, index: number): string {
   const body = lines(oneLine(text, 200), ...calls.map(callLine))
   const time = new Date(at).toLocaleTimeString('en-GB')
   return lines(
-    `${index + 1}. ${agent} ${dim(`${time} (${model}, ${spendWords(usage)})`)}`,
+    `${index + 1}. ${agent} ${dim(`${time} (${model}, ${spendText(usage)})`)}`,
     body && indent(body, '   '),
   )
 }
 
-/** For one agent, the status line says it all. */
+/** Empty for a single agent, whose usage is already in the status line. */
 function usageLines(byAgent: RunResult['usageByAgent']): string[] {
   const rows = Object.entries(byAgent)
   const width = Math.max(...rows.map(([path]) => path.length))
   return rows.length > 1
-    ? rows.map(([path, usage]) => `${clean(path).padEnd(width)}  ${usageWords(usage)}`)
+    ? rows.map(([path, usage]) => `${clean(path).padEnd(width)}  ${usageText(usage)}`)
     : []
 }
 

@@ -1,22 +1,22 @@
-/** Views always paint. The paint comes off where a stream shows none. */
+/** Views always add colour. `forStream` strips it for a stream that does not support it. */
 import { stripVTControlCharacters, styleText } from 'node:util'
 
-const paint = (format: Parameters<typeof styleText>[0]) => (text: string) =>
+const styled = (format: Parameters<typeof styleText>[0]) => (text: string) =>
   text.replace(/.+/g, (line) => styleText(format, line, { validateStream: false }))
 
-export const bold = paint('bold')
-export const dim = paint('dim')
-export const red = paint('red')
-export const green = paint('green')
-export const yellow = paint('yellow')
-export const cyan = paint('cyan')
-export const magenta = paint('magenta')
+export const bold = styled('bold')
+export const dim = styled('dim')
+export const red = styled('red')
+export const green = styled('green')
+export const yellow = styled('yellow')
+export const cyan = styled('cyan')
+export const magenta = styled('magenta')
 
 const BAR_WIDTH = 20
 
-/** `share` is from 0 to 1. */
-export function bar(share: number): string {
-  const full = Math.round(share * BAR_WIDTH)
+/** `fraction` is from 0 to 1. */
+export function bar(fraction: number): string {
+  const full = Math.round(fraction * BAR_WIDTH)
   return `${cyan('█'.repeat(full))}${dim('░'.repeat(BAR_WIDTH - full))}`
 }
 
@@ -31,7 +31,7 @@ export const indent = (text: string, prefix = '  '): string =>
 
 export const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n')
 
-/** Names in a column beside their values. Those with no value are left out. */
+/** Aligned name and value lines. Entries with no value are left out. */
 export function factLines(facts: Record<string, string | undefined>): string {
   const known = Object.entries(facts).filter(([, value]) => value)
   const width = Math.max(10, ...known.map(([name]) => name.length))

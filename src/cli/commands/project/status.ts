@@ -6,9 +6,9 @@ import { projectStatusView } from '../../views/project-status.js'
 
 export default async function status({ workspace = '.' }: WorkspaceFlags): Promise<CommandResult> {
   const project = await projectStatus(workspace)
-  const here = (command: string) => inWorkspace(command, workspace)
+  const forWorkspace = (command: string) => inWorkspace(command, workspace)
   return {
-    json: { ...project, next: project.next && here(project.next) },
-    text: projectStatusView(project, here),
+    json: { ...project, next: project.next && forWorkspace(project.next) },
+    text: projectStatusView(project, forWorkspace),
   }
 }

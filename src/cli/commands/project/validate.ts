@@ -4,7 +4,7 @@ import { count } from '../../../domain/text.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
 import { EXIT, type CommandResult } from '../../exit.js'
 import { clean } from '../../views/clean.js'
-import { faultLines } from '../../views/faults.js'
+import { planProblemLines } from '../../views/plan-problems.js'
 import { listed } from '../../views/project.js'
 import { factLines, green, lines, red } from '../../views/style.js'
 
@@ -22,7 +22,7 @@ export default async function validate({ workspace = '.' }: WorkspaceFlags): Pro
     : !plan.missing && `${red('✗')} The plan has ${count(errors.length, 'error')}.`
   return {
     json: { valid, order, ready, errors, warnings },
-    text: lines(faultLines(errors, warnings), verdict),
+    text: lines(planProblemLines(errors, warnings), verdict),
     code: valid ? EXIT.done : EXIT.badInput,
   }
 }

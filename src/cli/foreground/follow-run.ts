@@ -11,7 +11,7 @@ import { Progress } from '../terminal/progress.js'
 import { isInteractive, screen } from '../terminal/screen.js'
 import { stopView } from '../views/run.js'
 
-const EXIT_FOR: Record<RunResult['status'], number> = {
+const EXIT_BY_STATUS: Record<RunResult['status'], number> = {
   complete: EXIT.done,
   needs_input: EXIT.waiting,
   interrupted: EXIT.failed,
@@ -19,38 +19,39 @@ const EXIT_FOR: Record<RunResult['status'], number> = {
   running: EXIT.failed,
 }
 
-async function prompts(hive: Hive, runId: () => string, pause: AbortController): Promise<Follower> {
+async function promptCallbacks(hive: Hive, runId: () => string, pause: AbortController): Promise<Follower> {
   const [{ askQuestion }, { reviewPlan }] = await Promise.all([
     import('../terminal/question.js'),
     import('../terminal/review.js'),
   ])
-  // A prompt reads Ctrl-C as a key, so no signal comes of it.
-  const pauseIfLeft = <Reply>(reply: Reply | undefined, signal: AbortSignal) => {
+  // A prompt reads Ctrl-C as a key and raises no SIGINT, so pause here.
+  const pauseIfUnanswered = <Reply>(reply: Reply | undefined, signal: AbortSignal) => {
     if (reply === undefined && !signal.aborted) pause.abort()
     return reply
   }
   return {
-    onQuestion: async (question, { signal }) => pauseIfLeft(await askQuestion(question, signal), signal),
+    onQuestion: async (question, { signal }) =>
+      pauseIfUnanswered(await askQuestion(question, signal), signal),
     onPlan: async (plan, { signal }) => {
       const run = await hive.get(runId()).status()
       const draft = await planDraftOf(run, envOf(hive))
-      return pauseIfLeft(await reviewPlan(plan, { kind: run.kind, draft }, signal), signal)
+      return pauseIfUnanswered(await reviewPlan(plan, { kind: run.kind, draft }, signal), signal)
     },
   }
 }
 
-export async function stopReport(result: RunResult, flags: RunFlags): Promise<CommandResult> {
+export async function reportStop(result: RunResult, flags: RunFlags): Promise<CommandResult> {
   const madePlan = result.status === 'complete' && result.kind === 'agentRun' && result.phase === 'planning'
   const next = madePlan
     ? executeCommand(result, flags)
     : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
   const stop = { ...result, next: withAgent(next, flags) }
   const text = stopView(stop, { madePlan, wasPrompted: isInteractive() })
-  return { json: stop, text, code: EXIT_FOR[result.status] }
+  return { json: stop, text, code: EXIT_BY_STATUS[result.status] }
 }
 
 /** Runs `work` with a follower that shows progress, prompts at a terminal, and pauses on Ctrl-C. */
-export async function following<Result>(
+export async function withFollower<Result>(
   hive: Hive,
   flags: { id?: string },
   work: (follower: Follower) => Promise<Result>,
@@ -62,7 +63,7 @@ export async function following<Result>(
   )
   const progress = new Progress()
   const follower: Follower = {
-    ...(isInteractive() && (await prompts(hive, () => runId ?? '', pause))),
+    ...(isInteractive() && (await promptCallbacks(hive, () => runId ?? '', pause))),
     pause: pause.signal,
     onEvent: (event) => {
       runId = event.runId
@@ -70,7 +71,7 @@ export async function following<Result>(
     },
   }
   const working = backgroundLog
-    ? serveDetached(hive, { log: backgroundLog, leave: () => pause.abort() }, (detached) =>
+    ? serveDetached(hive, { log: backgroundLog, stopServing: () => pause.abort() }, (detached) =>
         work({ ...follower, ...detached }),
       )
     : work(follower)
@@ -78,13 +79,13 @@ export async function following<Result>(
 }
 
 /** Follows the run that `work` starts or resumes, and reports how it stopped. */
-export const attend = async (
+export const followAndReport = async (
   hive: Hive,
   flags: RunFlags & { id?: string },
   work: (follower: Follower) => Promise<RunResult>,
-): Promise<CommandResult> => stopReport(await following(hive, flags, work), flags)
+): Promise<CommandResult> => reportStop(await withFollower(hive, flags, work), flags)
 
 export const resumeRun = (hive: Hive, runId: string, flags: RunFlags): Promise<CommandResult> =>
-  attend(hive, { ...flags, id: runId }, (follower) =>
+  followAndReport(hive, { ...flags, id: runId }, (follower) =>
     hive.resume(runId, { ...settingsOf(flags), ...follower }),
   )
