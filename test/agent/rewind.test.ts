@@ -81,7 +81,10 @@ test.concurrent('a fork goes on from its step with the same prompt, plan and tas
   ])
   workspace.write(PLAN_PATH, 'The plan')
   await hive.run('Work', { ...at, mode: 'execute' })
-  await expect(hive.rewind(id, { to: 1 })).rejects.toThrow(`waggle cancel ${id}`)
+  await expect(hive.rewind(id, { to: 1 })).rejects.toMatchObject({
+    code: 'conflict',
+    next: `waggle cancel ${id}`,
+  })
   await hive.cancel(id)
   const forking = { to: 1, instruction: 'Go another way' }
   await expect(hive.rewind(id, { ...forking, model: 'nobody:x' })).rejects.toThrow('nobody')

@@ -7,7 +7,6 @@ import { sessionIn } from '../support/sessions.js'
 import { collect, expectPairs, gate, ofType, replayable, writeProject } from './support.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
-afterAll(() => hive.close())
 
 const typesOf = (events) => events.map(({ type }) => type)
 const totalOf = (events, field: string) =>

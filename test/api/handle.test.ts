@@ -7,7 +7,6 @@ import { ask, call, calls, harness, resultsIn, shell, until } from '../support/h
 import { collect, gate } from './support.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
-afterAll(() => hive.close())
 
 const codeOf = (attempt: Promise<unknown>) =>
   attempt.then(
@@ -79,7 +78,8 @@ test.concurrent('bad input gets a code, and starts nothing', async () => {
     const refusal = { name: 'WaggleError', code: 'invalid_input', message: expect.stringMatching(message) }
     await expect(hive.start(input)).rejects.toMatchObject(refusal)
   }
-  expect(await codeOf(hive.start({ ...good, model: 'anthropic:claude-sonnet-4-5' }))).toBe('setup')
+  const keyless = newHive({ env: { ...env, WAGGLE_BASE_URL: undefined } })
+  expect(await codeOf(keyless.start({ ...good, model: 'anthropic:claude-sonnet-4-5' }))).toBe('setup')
   for (const options of [{ status: 'done' }, { limit: 0 }, { state: 'running' }])
     expect(await codeOf(hive.list(options))).toBe('invalid_input')
 

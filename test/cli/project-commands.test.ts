@@ -46,8 +46,8 @@ test.concurrent('validate, status and graph read a plan, and load no engine', as
   expect(graph).toMatch(/^flowchart LR\n/)
   for (const { code, stderr } of ends) {
     expect(code).toBe(0)
-    expect(stderr).toContain('adapters/ctx.js')
-    expect(stderr).not.toMatch(/@temporalio|@ai-sdk|client\/engine/)
+    expect(stderr).toContain('adapters/project/ctx.js')
+    expect(stderr).not.toMatch(/@temporalio|@ai-sdk|client\/hive/)
   }
   await expectUntouched()
 })

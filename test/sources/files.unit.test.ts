@@ -158,7 +158,7 @@ test.each([
   ['a.html', '<div>'.repeat(6000), 'skipped', /nest/],
   ['a.json', '['.repeat(300) + ']'.repeat(300), 'skipped', /nest/],
   ['a.pdf', 'not a PDF', 'failed', /not a readable PDF/],
-  ['a.docx', 'not a zip', 'failed', /no DOCX/],
+  ['a.docx', 'not a zip', 'failed', /not a DOCX/],
   ['a.json', '{"a": ', 'failed', /not valid JSON/],
   ['a.csv', 'a,b\n1,"2\n3,4\n', 'failed', /line 2/],
 ])('an unusable %s is a named gap (%#)', async (name, content, kind, reason) => {

@@ -63,10 +63,16 @@ export async function harness(shared: HiveConfig = {}) {
   const env = { ...process.env, ...model.env }
   const server = await connect(env, () => undefined)
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'waggle-agent-')))
-  const newHive = (config: HiveConfig = {}) => new Hive({ env, ...shared, ...config })
+  const hives: InstanceType<typeof Hive>[] = []
+  function newHive(config: HiveConfig = {}) {
+    const made = new Hive({ env, ...shared, ...config })
+    hives.push(made)
+    return made
+  }
   const hive = newHive()
 
   afterAll(async () => {
+    await Promise.all(hives.map((each) => each.close()))
     await Promise.all([model.close(), server.close()])
     rmSync(folder, { recursive: true, force: true })
     expect(model.rejected).toEqual([])
