@@ -5,8 +5,10 @@ import { withLab } from './lab.js'
 
 const PARTS = [
   'turns',
+  'release',
   'checkpoints',
   'endurance',
+  'leaks',
   'prefix',
   'search',
   'load',

@@ -1,7 +1,6 @@
 // Waggle through its public API, with no setting changed but the limit on turns.
 import { join } from 'node:path'
 import { Client, Connection } from '@temporalio/client'
-import { Hive, Workspace } from '../../dist/index.js'
 import { modelAnswering } from '../model.js'
 import { folderSize, historyBytes, pageText, TASK, TOOL } from './work.js'
 
@@ -17,7 +16,18 @@ const CALLS = {
   ],
 }
 
-export async function open({ address, nextPage, call = 'read', idempotent = true, root, maxContextTokens }) {
+/** `build` is the entry point of the build to measure. With `follow`, events are read as the command line reads them. */
+export async function open({
+  address,
+  nextPage,
+  call = 'read',
+  idempotent = true,
+  root,
+  maxContextTokens,
+  build = '../../dist/index.js',
+  follow,
+}) {
+  const { Hive, Workspace } = await import(build)
   const client = new Client({ connection: await Connection.connect({ address }) })
   const llm = modelAnswering(({ prompt, tools }) => {
     if (!tools) return 'A summary of the pages so far.'
@@ -33,7 +43,10 @@ export async function open({ address, nextPage, call = 'read', idempotent = true
 
   return {
     async run(name) {
-      const result = await hive.run(`${TASK} ${name}`, { workspace: new Workspace({ root }) })
+      const result = await hive.run(`${TASK} ${name}`, {
+        workspace: new Workspace({ root }),
+        onEvent: follow ? () => undefined : undefined,
+      })
       if (result.status !== 'complete') throw new Error(JSON.stringify(result))
     },
     async stored() {

@@ -1,0 +1,49 @@
+// A turn of this checkout beside one of the last release, which is built from its commit.
+import { execFile } from 'node:child_process'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { promisify } from 'node:util'
+import { atMost, median, printTable } from '../figures.js'
+
+const RELEASE = { name: '0.1.0', commit: 'b2ff417' }
+const [TURNS, ROUNDS] = [300, 7]
+/** Two runs of one build differ by about this much. */
+const NOISE = 1.05
+
+async function buildRelease(folder) {
+  const run = promisify(execFile)
+  const archive = join(folder, 'source.tar')
+  await run('git', ['archive', '--output', archive, RELEASE.commit], {
+    cwd: new URL('../..', import.meta.url),
+  })
+  await run('tar', ['-xf', archive], { cwd: folder })
+  await run('npm', ['ci', '--no-audit', '--no-fund'], { cwd: folder })
+  return pathToFileURL(join(folder, 'dist/index.js')).href
+}
+
+export default async function release({ measure, newFolder }) {
+  const build = await buildRelease(await newFolder())
+  const msPerTurn = async (job) => (await measure('waggle', { turns: TURNS, ...job })).totalMs / TURNS
+  const rows = []
+  for (const [title, follow] of [
+    ['A turn', false],
+    ['A turn with a listener to its events', true],
+  ]) {
+    const pairs = []
+    // The two builds alternate, since the machine's speed drifts.
+    while (pairs.length < ROUNDS)
+      pairs.push({ before: await msPerTurn({ follow, build }), now: await msPerTurn({ follow }) })
+    const of = (figure) => median(pairs.map(figure))
+    rows.push({
+      title,
+      before: of(({ before }) => before),
+      now: of(({ now }) => now),
+      ratio: of(({ before, now }) => now / before),
+    })
+  }
+  printTable(
+    ['', `ms in ${RELEASE.name}`, 'ms now'],
+    rows.map(({ title, before, now }) => [title, before.toFixed(1), now.toFixed(1)]),
+  )
+  return rows.map(({ title, ratio }) => atMost(`${title}, against ${RELEASE.name}`, ratio, NOISE))
+}
