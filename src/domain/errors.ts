@@ -3,7 +3,7 @@ import type { z } from 'zod'
 export type ErrorCode =
   /** An argument, option or file is wrong. */
   | 'invalid_input'
-  /** `.ctx/plan.md` has errors. */
+  /** `.ctx/plan.md` is missing or has errors. */
   | 'invalid_plan'
   /** No run has this id. */
   | 'not_found'

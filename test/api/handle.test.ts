@@ -67,15 +67,15 @@ test.concurrent('bad input gets a code, and starts nothing', async () => {
     [{ ...good, output: z.string() }, /output schema/],
     [{ ...good, output: z.object({ at: z.date() }) }, /output schema/],
     [{ ...good, output: { type: 'object', requird: ['a'] } }, /requird/],
-    [{ kind: 'project', ...at }, /no plan/],
+    [{ kind: 'project', ...at }, /no plan/, 'invalid_plan'],
     [{ kind: 'project', action: 'plan', ...at }, /goal/],
     [{ kind: 'research', id }, /nothing to research/],
     [{ ...research, sources: [join(workspace.root, 'absent.md')] }, /absent/],
     [{ ...research, sources: { paths: 'one' } }, /paths/],
   ]
 
-  for (const [input, message] of bad) {
-    const refusal = { name: 'WaggleError', code: 'invalid_input', message: expect.stringMatching(message) }
+  for (const [input, message, code = 'invalid_input'] of bad) {
+    const refusal = { name: 'WaggleError', code, message: expect.stringMatching(message) }
     await expect(hive.start(input)).rejects.toMatchObject(refusal)
   }
   const keyless = newHive({ env: { ...env, WAGGLE_BASE_URL: undefined } })

@@ -43,7 +43,7 @@ withTmux('in tmux: a signal dismisses one menu, the next is answered, and the pl
   await atTerminal(place, ['run', 'Add a cache', '--id', id], async ({ sees, press }) => {
     await sees('Something else')
     expect((await waggle('answer', id, 'Postgres')).code).toBe(0)
-    await sees('This prompt is closed')
+    await sees('This prompt was closed')
     await sees('And for tests?')
     await press('Up', 'Enter')
     await sees('Your answer')

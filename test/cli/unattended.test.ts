@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { connect } from 'node:net'
 import { tmpdir } from 'node:os'
@@ -23,7 +22,7 @@ afterAll(async () => {
 })
 
 test.concurrent(
-  'a detached run waits, is paused, goes on under a follower, and tells each matter once',
+  'a detached run waits, is paused, resumes under a follower, and notifies of each event once',
   async () => {
     const { id, json, start, read, write, has } = await cli(
       [
@@ -93,35 +92,39 @@ test('a stream hides what the whole text would, wherever it is cut', () => {
 })
 
 describe('the relay', () => {
-  const started = { type: 'model_start', agent: 'main' }
+  const text = (delta) => ({ step: 'step', event: { type: 'text', agent: 'main', delta } })
   async function worker(queue) {
-    const relay = new Relay(() => [started])
+    const relay = new Relay()
     const withdraw = await register(env, queue, relay.accept)
     return { relay, stop: () => [withdraw(), relay.close()] }
   }
 
   test('carries only the followed run, from one worker and then the next', async () => {
     const heard = []
-    const stop = subscribe(env, { queue: 'handover', uid: 'mine' }, (word) => heard.push(word))
+    const stop = subscribe(env, { queue: 'handover', uid: 'mine', isMuted: () => false }, (message) =>
+      heard.push(message),
+    )
+    const texts = () => heard.filter(({ type }) => type !== 'changed')
     for (const delta of ['first', 'second']) {
       const { relay, stop: leave } = await worker('handover')
-      await until('the follower', () => heard.length > 0)
-      relay.send('other', { type: 'changed' })
-      relay.send('mine', { type: 'text', agent: 'main', delta })
-      await until('the text', () => heard.length > 1)
+      await until('the follower', () => (relay.send('mine', { type: 'changed' }), heard.length > 0))
+      relay.send('other', text('not mine'))
+      relay.send('mine', text(delta))
+      await until('the text', () => texts().length > 0)
       leave()
-      expect(heard.splice(0)).toEqual([started, { type: 'text', agent: 'main', delta }])
+      expect(texts()).toEqual([text(delta)])
+      heard.length = 0
     }
     stop()
   })
 
   test('drops a follower that does not read', async () => {
     const { relay, stop } = await worker('stuck')
-    const socket = connect(socketsOf(env, 'stuck')[0])
+    const socket = connect(socketsOf(env, 'stuck')[0]).on('readable', () => undefined)
     socket.write('mine\n')
-    await once(socket, 'readable')
+    await until('the follower', () => (relay.send('mine', { type: 'changed' }), socket.readableLength > 0))
     for (let sent = 0; sent < 100; sent++) {
-      relay.send('mine', { type: 'text', agent: 'main', delta: 'x'.repeat(100_000) })
+      relay.send('mine', text('x'.repeat(100_000)))
       await nextTurn()
     }
     let bytes = 0
@@ -158,11 +161,11 @@ describe('notifying', () => {
     [parked, running, []],
     [parked, { ...parked, next: undefined }, ['ended']],
     [running, { status: 'failed', error: 'No.' }, ['ended']],
-  ])('news %#', (before, after, events) => {
+  ])('notifications %#', (before, after, events) => {
     expect(notificationsBetween(before, after).map(({ event }) => event)).toEqual(events)
   })
 
-  test('a task that is done again is no news, and parking again after a resume is', async () => {
+  test('a repeated workflow task notifies once, and parking again after a resume notifies again', async () => {
     const again = { ...parked, verdicts: [{ accepted: true, message: 'Resumed.' }] }
     const command = 'echo "$WAGGLE_RUN_ID $WAGGLE_RUN_EVENT $WAGGLE_RUN_MESSAGE" >> "$WAGGLE_HOME/told"'
     expect(await notify(command, [parked, parked, again])).toEqual([])

@@ -45,7 +45,7 @@ test.each([
   [{ TEMPORAL_ADDRESS: '127.0.0.1:99999' }, /host:port/],
   [{ TEMPORAL_TLS: 'true' }, /Cannot reach Temporal at .* over TLS/],
   [{ TEMPORAL_TLS: 'perhaps' }, /TEMPORAL_TLS must be true or false/],
-  [{ TEMPORAL_API_KEY: 'two\nlines' }, /TEMPORAL_API_KEY holds/],
+  [{ TEMPORAL_API_KEY: 'two\nlines' }, /TEMPORAL_API_KEY contains an invalid character/],
   [{ TEMPORAL_TLS_SERVER_CA_CERT_PATH: join(WAGGLE_HOME!, 'absent.pem') }, /Cannot read .*CA_CERT_PATH/],
   [{ TEMPORAL_TLS_SERVER_CA_CERT_DATA: 'text' }, /holds no certificate/],
   [{ TEMPORAL_TLS_CLIENT_CERT_DATA: 'text' }, /Set TEMPORAL_TLS_CLIENT_KEY_PATH too/],

@@ -45,8 +45,7 @@ const startParent = (type: string, workflowId: string, input: unknown, taskQueue
     args: [type, { workflowId, taskQueue, args: [input] }],
   })
 
-const listed = async (id: string) =>
-  (await json('list', '--all')).runs.filter(({ runId }) => runId.startsWith(id))
+const listed = async (id: string) => (await json('list')).runs.filter(({ runId }) => runId.startsWith(id))
 const notificationsOf = (id: string) =>
   (existsSync(notified) ? readFileSync(notified, 'utf8') : '')
     .split('\n')
