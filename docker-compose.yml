@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, its UI and a Waggle worker, for one machine. See docs/operations/cluster.md.
+# Temporal on PostgreSQL, its UI and a Waggle worker, for one machine. See docs/operations/compose.md.
 name: waggle
 
 x-database-password: &database-password ${POSTGRES_PASSWORD:-temporal}

@@ -1,4 +1,4 @@
-// Records what test/replay replays: npm run record-histories [-- --release | --add NAME]. See docs/operations/upgrades.md.
+// Records what test/replay replays: npm run record-histories [-- --release | --add NAME]. See CONTRIBUTING.md.
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { createRequire } from 'node:module'

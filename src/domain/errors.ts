@@ -35,7 +35,7 @@ export class WaggleError extends Error {
   }
 }
 
-/** Why a run is parked, paused, or ended before its work did. docs/reference/library.md explains each. */
+/** Why a run is parked, paused, or ended before its work did. docs/operations/troubleshooting.md explains each. */
 export type StopReason =
   // A person stopped it.
   | 'paused'

@@ -1,4 +1,4 @@
-// `npm run chaos`: see docs/internals/durability.md.
+// `npm run chaos`: see CONTRIBUTING.md.
 import { randomInt } from 'node:crypto'
 import { mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'

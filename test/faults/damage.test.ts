@@ -121,7 +121,7 @@ test.concurrent(
     expect(requests).toHaveLength(2)
 
     const [, recipe] = /```sh\n(cd "[^]*?)```/.exec(
-      read(import.meta.dirname, '../../docs/operations/faults.md'),
+      read(import.meta.dirname, '../../docs/operations/troubleshooting.md'),
     )
     execFileSync('sh', ['-ec', recipe], { env: { ...env, WORKSPACE: root } })
     expect(await hive.resume(id)).toMatchObject({ status: 'complete' })

@@ -5,7 +5,7 @@ const MODEL_SETTING =
   /^(WAGGLE_(MODEL|BASE_URL|MODEL_IDLE_SECONDS)|OLLAMA_HOST|OPENAI_BASE_URL|(WAGGLE|ANTHROPIC|OPENAI|GEMINI|GOOGLE\w*|OLLAMA)_API_KEY)$/
 
 const NO_MODEL =
-  'The live tests need a real model. Set WAGGLE_MODEL, or set WAGGLE_LIVE_GGUF to a GGUF file and put llama-server on the PATH. docs/guide/models.md says how to get both.'
+  'The live tests need a real model. Set WAGGLE_MODEL, or set WAGGLE_LIVE_GGUF to a GGUF file and put llama-server on the PATH. CONTRIBUTING.md says how to get both.'
 
 /** The usual set-up, and a real model in WAGGLE_MODEL. */
 export default async function setUp() {

@@ -28,7 +28,7 @@ export async function startLlamaServer(gguf) {
     stdio: ['ignore', 'ignore', 'pipe'],
   })
   await once(server, 'spawn').catch((cause) => {
-    throw new Error('llama-server is not on the PATH. Install llama.cpp, as docs/guide/models.md shows.', {
+    throw new Error('llama-server is not on the PATH. Install llama.cpp, as CONTRIBUTING.md shows.', {
       cause,
     })
   })

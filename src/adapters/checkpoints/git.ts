@@ -31,7 +31,7 @@ function failure(cause: string, gitDir: string | undefined): Error {
   if (isDiskFull(cause)) return diskFull(shadow)
   if (!CORRUPTION.test(cause)) return new WaggleError(cause, { code: 'setup' })
   return new WaggleError(
-    `The checkpoints in ${shadow} are damaged. Your own files are not. Restore that folder, or move it away and do without them: see docs/operations/faults.md. (${cause})`,
+    `The checkpoints in ${shadow} are damaged. Your own files are not. Restore that folder, or move it away and do without them: see docs/operations/troubleshooting.md. (${cause})`,
     { code: 'setup' },
   )
 }

@@ -25,7 +25,7 @@ const checksumOf = (value: unknown): string => hashOf(JSON.stringify([value]), 1
 const wrap = (value: unknown): string => JSON.stringify({ format: FORMAT, sum: checksumOf(value), value })
 
 const START_OVER =
-  'cancel the run and start another, which finds your files as they are (see docs/operations/faults.md)'
+  'cancel the run and start another, which finds your files as they are (see docs/operations/troubleshooting.md)'
 
 /** Paid-for results that could not be stored yet, by their run's location and then by key. */
 const unsaved = new Map<string, Map<string, string>>()
