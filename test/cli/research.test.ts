@@ -45,10 +45,10 @@ test.concurrent(
     const [folder] = await readdir(join(root, 'research'))
     expect(stdout).toContain(join(root, 'research', folder, 'output/report.md'))
     expect(stdout).toMatch(/extractive/)
-    expect(stdout).toMatch(/file system refuses the writes[^]*Then the run parks/)
+    expect(stdout).toMatch(/file system refuses the writes[^]*retries run out, the run parks/)
     expect(stdout).toMatch(/Coverage +100%/)
     expect(stderr).toMatch(/round 1 of at most 2[^]*✓ \w1 /)
-    expect(await read(`research/${folder}/output/report.md`)).toMatch(/Then the run parks/)
+    expect(await read(`research/${folder}/output/report.md`)).toMatch(/retries run out, the run parks/)
   },
 )
 
