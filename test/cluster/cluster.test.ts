@@ -114,7 +114,7 @@ clusterTest(
 
 const team = cluster(storeAt('team'), byTask)
 const [metricsPort] = await freePorts(1)
-const starting = canRun
+const starting = programs.found
   ? Promise.all([team.startHost('x', ['--metrics', `${metricsPort}`]), team.startHost('y')])
   : undefined
 const within = (folder: string) => ({ workspace: { root: join(team.work, folder) } })
