@@ -1,6 +1,7 @@
 // A test file's name and folder give its tier:
 //   unit         *.unit.test.ts. Imports src/, and needs no build and no Temporal server.
-//   system       *.system.test.ts, and test/chaos, test/cluster and test/faults. Kills, machine faults, Postgres, S3.
+//   system       *.system.test.ts, and test/{chaos,cluster,faults,growth}. Kills, machine faults, Postgres, S3,
+//                Temporal's size limits, and scenarios of many processes.
 //   integration  Any other *.test.ts. Runs the build against a real Temporal server.
 import { availableParallelism } from 'node:os'
 import vm from 'node:vm'
@@ -10,7 +11,7 @@ const lacksFlag = !vm.SourceTextModule
 if (lacksFlag) process.execArgv.push('--experimental-vm-modules', '--disable-warning=ExperimentalWarning')
 
 const UNIT = ['**/*.unit.test.ts']
-const SYSTEM = ['**/*.system.test.ts', '**/test/{chaos,cluster,faults}/*.test.ts']
+const SYSTEM = ['**/*.system.test.ts', '**/test/{chaos,cluster,faults,growth}/*.test.ts']
 const not = (globs) => globs.map((glob) => `!${glob}`)
 
 const common = {
