@@ -44,10 +44,11 @@ export function failureReport(error: unknown, program: Command): CommandResult {
     )
     return { json: { ...json, errors: error.faults }, problem, code }
   }
-  const { name, stack = '' } = error instanceof Error ? error : new Error()
+  const { name, stack = '', cause } = error instanceof Error ? error : new Error()
   // By name, since an `--agent` module may use another copy of the library.
+  if (name === 'StepError' || (cause instanceof Error && cause.name === 'StepError'))
+    return failure(messageOf(error), EXIT.failed)
   if (name === 'WaggleError') return failure(withNext(error as WaggleError), EXIT.badInput)
-  if (name === 'StepError') return failure(messageOf(error), EXIT.failed)
   if (isDiskFull(error))
     return failure(`The disk is full (${messageOf(error)}). Free some space.`, EXIT.failed)
   return failure(

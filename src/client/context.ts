@@ -7,7 +7,7 @@ import type { Toolbox } from '../activities/step/context.js'
 import { stderrLogger, type Logger } from '../adapters/log.js'
 import type { Env } from '../adapters/secrets.js'
 import { openStore, type Store } from '../adapters/store/store.js'
-import { WaggleError } from '../domain/errors.js'
+import { StepError, WaggleError } from '../domain/errors.js'
 import { OWN_QUEUE } from '../domain/run/hosts.js'
 import { oneLine } from '../domain/text.js'
 import { connect, type Server } from '../temporal/index.js'
@@ -106,8 +106,9 @@ export class ClientContext {
   }
 }
 
-/** A failed request to Temporal as a `WaggleError`. Any other error is given back. */
+/** A failed request to Temporal or the store as a `WaggleError`. Any other error is given back. */
 export function explained(error: unknown, { address }: Server): unknown {
+  if (error instanceof StepError) return new WaggleError(error.message, { code: 'unavailable', cause: error })
   const cause = error instanceof ServiceError ? error.cause : error
   if (!isGrpcServiceError(cause)) return error
   return new WaggleError(

@@ -210,7 +210,7 @@ export class Hive {
     return { ...result, notices: [...warnings, ...result.notices] }
   }
 
-  /** These methods ignored unknown options in 0.1.0, so one is no error. */
+  /** These methods ignored unknown options in 0.1.0, so an unknown option only warns. */
   #warnOfUnknown(method: Method, options: object): string[] {
     const warnings = unknownKeys({ ...options }, METHOD_KEYS[method]).map(
       (key) => `${method} has no option "${key}", and ignores it.`,

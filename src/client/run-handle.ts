@@ -56,7 +56,8 @@ export class RunHandle<Output = JsonObject> {
     await RunAttachment.during(this.#context, this.id, async (attachment, server) => {
       const view = await readRun(server, this.id)
       if (!view.open) attachment.lastSeen = view
-      else await waitForRun(this.#context, attachment, view, options, { eventsFrom: 'now', drives: false })
+      else
+        await waitForRun(this.#context, attachment, view, options, { eventsFrom: 'now', mayTakeOver: false })
     })
     return this.status()
   }

@@ -15,7 +15,7 @@ export type ErrorCode =
   | 'refused'
   /** This machine lacks a key, a program, a tool or a store. */
   | 'setup'
-  /** Temporal, the store or a worker cannot be reached. Trying again may help. */
+  /** Temporal, the store or a worker cannot be reached or read. Trying again may help. */
   | 'unavailable'
 
 /** Bad input or set-up. The message is one line that gives the cause and the fix. */

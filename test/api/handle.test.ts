@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
 import { cli } from '../support/cli.js'
-import { ask, call, calls, harness, resultsIn, shell, until } from '../support/harness.js'
+import { ask, call, calls, harness, resultsIn, serveQueue, shell, until } from '../support/harness.js'
 import { collect, gate } from './support.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
@@ -160,6 +160,69 @@ test.concurrent('pause holds one run while its worker serves others, and resume 
     'complete',
   ])
   expect(paused.requests).toHaveLength(2)
+})
+
+test.concurrent('a `pause` signal holds its run while the worker serves others', async () => {
+  const [held, other] = [gate(), gate()]
+  const paused = scenario([held.holds(calls(shell('touch late'))), 'Done.'])
+  const busy = scenario([other.holds('Done.')])
+  const [own, pause] = [newHive(), new AbortController()]
+  const neighbour = await own.start({ kind: 'agentRun', task: 'Work', ...busy.at })
+  const working = own.run('Work', { ...paused.at, pause: pause.signal })
+  await until(() => paused.requests.length === 1)
+
+  pause.abort()
+
+  expect(await working).toMatchObject({ status: 'interrupted', interrupted: { reason: 'paused' } })
+  held.open()
+  expect(await own.get(paused.id).wait()).toMatchObject({ status: 'interrupted', usage: { modelCalls: 1 } })
+  expect(paused.workspace.has('late')).toBe(false)
+  other.open()
+  expect([(await neighbour.wait()).status, (await own.resume(paused.id)).status]).toEqual([
+    'complete',
+    'complete',
+  ])
+})
+
+test.concurrent(
+  'two runs of a process that has gone both go on when answered, though one ends first',
+  async () => {
+    const [first, second] = [gate(), gate()]
+    const early = scenario([calls(ask('Which?')), first.holds('Done.')])
+    const late = scenario([calls(ask('Which?')), second.holds(calls(shell('true'))), 'Done.'])
+    const gone = newHive()
+    for (const { at } of [early, late]) await gone.run('Ask', at)
+    const own = newHive()
+    for (const { id } of [early, late]) await own.get(id).answer('That one')
+
+    first.open()
+    expect((await own.get(early.id).wait()).status).toBe('complete')
+    second.open()
+
+    expect((await own.get(late.id).wait()).status).toBe('complete')
+  },
+)
+
+test.concurrent('a store that cannot be read has a code', async () => {
+  const { id, at, memo } = scenario(['Done.'])
+  await hive.run('Work', at)
+  const folder = join(env.WAGGLE_HOME, 'store/runs', (await memo()).uid)
+  for (const file of readdirSync(folder, { recursive: true, withFileTypes: true }))
+    if (file.isFile()) writeFileSync(join(file.parentPath, file.name), '{')
+
+  expect(await codeOf(newHive().get(id).steps())).toBe('unavailable')
+})
+
+test.concurrent("a refusal by a shared queue's worker keeps its code", async () => {
+  const { id, at, workspace } = scenario([calls(ask('Which?'))])
+  const stop = await serveQueue(id, env)
+  const remote = newHive({ taskQueue: id })
+  try {
+    await remote.run('Ask', at)
+    expect(await codeOf(remote.run('Too', { workspace }))).toBe('conflict')
+  } finally {
+    await stop()
+  }
 })
 
 test.concurrent('close pauses what the process serves, and ends its waits and streams', async () => {

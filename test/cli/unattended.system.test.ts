@@ -10,8 +10,10 @@ import { subscribe, Relay } from '../../src/adapters/ipc/event-socket.js'
 import { redactor, streamRedactor } from '../../src/adapters/secrets.js'
 import { startTimeOf } from '../../src/temporal/process.js'
 import { notificationsBetween } from '../../src/domain/run/notifications.js'
+import { temporalClient } from '../released/support.js'
 import { ask, cli, shell, until } from '../support/cli.js'
 
+const client = await temporalClient()
 const home = mkdtempSync(join(tmpdir(), 'waggle-un-'))
 const env = { PATH: process.env.PATH, WAGGLE_HOME: home }
 const detached: number[] = []
@@ -68,6 +70,22 @@ test.concurrent(
     expect(has('spliced')).toBe(false)
   },
 )
+
+test.concurrent('a pause of a detached run holds, though a `resume` follows it elsewhere', async () => {
+  const { id, json, start, model } = await cli(() => ({ stall: true }))
+  detached.push((await json('run', 'Paint', '--no-plan', '--id', id, '--detach')).pid)
+  await until('the request', () => model.requests.length > 0)
+  const follower = start(['resume', id])
+  let seen = ''
+  follower.child.stderr.on('data', (chunk) => (seen += chunk))
+  await until('the follower', () => seen.includes('Following it'))
+
+  expect(await json('pause', id)).toMatchObject({ code: 0, interrupted: { reason: 'paused' } })
+  follower.child.kill('SIGTERM')
+  await follower.ended
+  const { memo } = await client.workflow.getHandle(id).describe()
+  expect(memo.interrupted.reason).toBe('paused')
+})
 
 test.concurrent('--detach refuses bad input in the foreground', async () => {
   const { waggle } = await cli()

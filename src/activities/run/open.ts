@@ -5,12 +5,13 @@ import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
-import { messageOf, WaggleError, withNext } from '../../domain/errors.js'
+import { messageOf, WaggleError, withNext, type ErrorCode } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
 
-export type OpenedRun = { refused: string } | (Settings & { workspace: WorkspaceRef; searchable: boolean })
+export type OpenedRun =
+  { refused: string; code?: ErrorCode } | (Settings & { workspace: WorkspaceRef; searchable: boolean })
 
 export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
@@ -48,7 +49,7 @@ export async function openRun(
     ])
     return { workspace, ...defaults, ...models, searchable }
   } catch (error) {
-    if (error instanceof WaggleError) return { refused: withNext(error) }
+    if (error instanceof WaggleError) return { refused: withNext(error), code: error.code }
     throw error
   }
 }

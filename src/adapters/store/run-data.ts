@@ -49,7 +49,7 @@ export function runData(store: Store, uid: string) {
           throw error
         })
     },
-    /** The check that a session's step of this number ran. */
+    /** The stored result of the check that a session ran at step `number`. */
     check: (session: string, number: number) =>
       store.step(uid, ['session', session, number, 'check'], checkResultSchema),
     plan: (hash: string) => entry(`plans/${hash}`, z.string()),

@@ -80,7 +80,7 @@ export class EventDeriver {
   /** The calls of the latest replies that have no result yet, and whether their start was given. */
   private readonly calls = new Map<string, { call: CallRef; isOpen: boolean }>()
   /** A model call is scheduled again after a compaction or a park, and is still one call to the reader. */
-  private readonly thinking = new Set<string>()
+  private readonly awaitingReply = new Set<string>()
   private readonly countedProposals = new Set<string>()
 
   /** `part` is the path of a child workflow within its run. The run's own workflow has none. */
@@ -124,9 +124,9 @@ export class EventDeriver {
     const call = name === 'callTool' && callInput.safeParse(input).data
     if (call) return this.startCall({ agent: call.path, head: call.head, index: call.index })
     const thread = name === 'callModel' && threadInput.safeParse(input).data
-    if (!thread || this.thinking.has(thread.path)) return []
+    if (!thread || this.awaitingReply.has(thread.path)) return []
     const { path: agent, head = '', inbox } = thread
-    this.thinking.add(agent)
+    this.awaitingReply.add(agent)
     // The workflow handles some calls itself. Their results first show in the next model call's input.
     const results = inbox.flatMap((entry) =>
       'call' in entry ? this.endCall({ agent, head, index: entry.call }, entry) : [],
@@ -158,7 +158,7 @@ export class EventDeriver {
     if (!thread || !reply) return []
     const { path: agent } = thread
     const { head, text, actions, isOutputTry } = reply
-    this.thinking.delete(agent)
+    this.awaitingReply.delete(agent)
     const starts = actions.flatMap(({ kind, summary, tool }, index) => {
       const call = { agent, head, index, summary, name: tool?.name }
       this.calls.set(callIdOf(call), { call, isOpen: false })

@@ -46,8 +46,8 @@ export class HistoryMerger {
     await Promise.all(open.map(({ reader }) => reader.refreshLength()))
   }
 
-  /** The next entry, or else how long to wait unless `onLoaded` is called first. `hurry` waits for nothing new. */
-  next(hurry: boolean): { source: Source; entry: HistoryEntry } | { waitMs: number } {
+  /** The next entry, or else how long to wait unless `onLoaded` is called first. `skipHold` gives it without waiting for earlier ones. */
+  next(skipHold: boolean): { source: Source; entry: HistoryEntry } | { waitMs: number } {
     if (this.failure) throw this.failure.error
     const waiting = [...this.sources].filter(({ reader }) => reader.entries.length === 0 && !reader.hasEnded)
     const waitMs = Math.min(...waiting.map((source) => this.loadSoon(source)))
@@ -56,13 +56,13 @@ export class HistoryMerger {
     const first = this.earliest()
     if (!first) return { waitMs }
     const holdMs = first.entry.readAt + REORDER_MS - performance.now()
-    if (waiting.length > 0 && !hurry && holdMs > 0) return { waitMs: Math.min(waitMs, holdMs) }
+    if (waiting.length > 0 && !skipHold && holdMs > 0) return { waitMs: Math.min(waitMs, holdMs) }
     first.source.reader.entries.shift()
     this.followChildren(first.source, first.entry)
     return first
   }
 
-  /** Entries before the starting position go first, so that they are all done with before any event is given. */
+  /** Skipped entries go first, so that the recap is complete before the first new event. */
   private earliest() {
     const rank = ({ skipped, at }: HistoryEntry) => (skipped === Infinity ? 0 : at)
     return [...this.sources]

@@ -8,7 +8,7 @@ import type { RunView } from '../runs/view.js'
 import type { Follower } from './follower.js'
 
 export interface EventFeed {
-  /** For what this process knows and the history does not. */
+  /** Emits a notice that is not in the history. */
   notice(message: string): void
   /** Resolves once the callback has had all that has happened so far. */
   catchUp(): Promise<void>

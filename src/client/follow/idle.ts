@@ -8,22 +8,22 @@ import type { RunView } from '../runs/view.js'
 const SIGNAL_MS = 250
 
 /** The history length of a workflow and of each below it, or undefined where one of them has work. */
-async function restingAt(server: Server, workflowId: string): Promise<number[] | undefined> {
+async function idleHistoryLengths(server: Server, workflowId: string): Promise<number[] | undefined> {
   const info = await describe(server, workflowId)
   if (info?.status.name !== 'RUNNING') return undefined
   const { pendingWorkflowTask, pendingActivities, pendingChildren } = info.raw
   if (pendingWorkflowTask || pendingActivities?.length) return undefined
   const below = await Promise.all(
-    (pendingChildren ?? []).map((child) => restingAt(server, child.workflowId ?? '')),
+    (pendingChildren ?? []).map((child) => idleHistoryLengths(server, child.workflowId ?? '')),
   )
   return below.every((lengths) => lengths !== undefined) ? [info.historyLength, ...below.flat()] : undefined
 }
 
 /** Whether a run is still as `view` shows it, with nothing left that it can do by itself. */
 export async function isIdle(server: Server, { runId, historyLength }: RunView): Promise<boolean> {
-  const lengths = await restingAt(server, runId)
+  const lengths = await idleHistoryLengths(server, runId)
   if (lengths?.[0] !== historyLength) return false
   if (lengths.length === 1) return true
   await sleep(SIGNAL_MS)
-  return String(await restingAt(server, runId)) === String(lengths)
+  return String(await idleHistoryLengths(server, runId)) === String(lengths)
 }

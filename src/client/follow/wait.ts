@@ -4,7 +4,7 @@ import { notificationsBetween } from '../../domain/run/notifications.js'
 import type { ClientContext } from '../context.js'
 import type { StreamStart } from '../events/stream.js'
 import { storeMismatch } from '../runs/cluster.js'
-import { requestCancel } from '../runs/signals.js'
+import { requestCancel, signalUnlessEnded } from '../runs/signals.js'
 import { hasWorker, readRun, type RunView } from '../runs/view.js'
 import type { RunAttachment } from '../serve/attachment.js'
 import { adopt } from '../serve/resume.js'
@@ -23,8 +23,8 @@ const CHECKING_PHASES = [undefined, 'reading', 'recovering', 'complete', 'failed
 
 export interface WaitSetup {
   eventsFrom: StreamStart
-  /** Whether the caller has asked for the run to go on, so that it takes the run over where no process serves it. */
-  drives: boolean
+  /** Whether this process serves the run if no other does. */
+  mayTakeOver: boolean
   /** Runs first, once events are being read, so that none of its effects is missed. */
   begin?: (feed: EventFeed) => Promise<unknown>
 }
@@ -52,12 +52,12 @@ class RunWaiter {
     private readonly attachment: RunAttachment,
     private readonly follower: Follower,
     private readonly feed: EventFeed,
-    private drives: boolean,
+    private mayTakeOver: boolean,
     start: RunView,
   ) {
     this.prompter = new Prompter(() => context.bus.changed(start.runId))
-    // A worker of a shared queue may be about to come. On a run's own queue, none means that it is paused.
-    this.servedAt = drives || isShared(start.queue) ? Date.now() : -Infinity
+    // A shared queue's worker may be about to start. On a private queue, no worker means paused, so do not wait.
+    this.servedAt = mayTakeOver || isShared(start.queue) ? Date.now() : -Infinity
     this.listen(start)
   }
 
@@ -66,7 +66,7 @@ class RunWaiter {
     const { context, attachment, follower, prompter } = this
     const { server, runId } = attachment
     if (follower.signal?.aborted && !this.isCancelling) {
-      this.isCancelling = this.drives = true
+      this.isCancelling = this.mayTakeOver = true
       await requestCancel(server, runId)
     }
     const { hasEnded: promptEnded } = prompter
@@ -78,7 +78,7 @@ class RunWaiter {
 
     const isPrompting = !this.isCancelling && prompter.update(promptsOf(context, view, follower), promptEnded)
     // Whoever replies wants the run to go on.
-    this.drives ||= isPrompting
+    this.mayTakeOver ||= isPrompting
     const waitsForPerson = view.status !== 'running' && !isPrompting && !this.isCancelling
     if (waitsForPerson && !follower.stay) {
       if (view.interrupted?.reason === HOST_GONE || (await isIdle(server, view))) return view
@@ -116,12 +116,12 @@ class RunWaiter {
 
   /** Whether no process serves the run, and this one will not. */
   private async isAbandoned(view: RunView, isPrompting: boolean): Promise<boolean> {
-    const { context, attachment, drives } = this
+    const { context, attachment, mayTakeOver } = this
     const isServed =
       attachment.isServing ||
       (await hasWorker(attachment.server, context.env, view.queue)) ||
-      ((drives || attachment.isKept) && (await adopt(context, attachment, view)))
-    const waitsHere = isPrompting || (drives && this.follower.stay && view.status !== 'running')
+      ((mayTakeOver || attachment.servesInBackground) && (await adopt(context, attachment, view)))
+    const waitsHere = isPrompting || (mayTakeOver && this.follower.stay && view.status !== 'running')
     if (isServed || waitsHere) this.servedAt = Date.now()
     else if (this.follower.stay && view.status !== 'running') return true
     return Date.now() - this.servedAt > HANDOVER_MS
@@ -134,11 +134,11 @@ export async function waitForRun(
   attachment: RunAttachment,
   start: RunView,
   follower: Follower,
-  { eventsFrom, drives, begin }: WaitSetup,
+  { eventsFrom, mayTakeOver, begin }: WaitSetup,
 ): Promise<RunView> {
   const { server, runId } = attachment
   const feed = await openFeed(context, server, start, eventsFrom, follower.onEvent)
-  const waiter = new RunWaiter(context, attachment, follower, feed, drives, start)
+  const waiter = new RunWaiter(context, attachment, follower, feed, mayTakeOver, start)
   const stopWatching = watchForStalls(context.env, server, start.queue, (message) => feed.notice(message))
   const done = new AbortController()
   for (const signal of [follower.pause, follower.signal, follower.until, attachment.signal])
@@ -150,6 +150,9 @@ export async function waitForRun(
     waiter.stop()
     if (view.open && (follower.pause?.aborted || attachment.signal.aborted)) {
       await attachment.pause()
+      // A worker that stays up for this Hive's other runs would go on with this one too.
+      if (follower.pause?.aborted && view.status === 'running' && context.workers.serves(view.queue))
+        await signalUnlessEnded(context, server, view, 'pause')
       // Steps that were under way have finished since.
       view = await readRun(server, runId)
     }

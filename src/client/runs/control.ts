@@ -6,7 +6,7 @@ import type { ClientContext } from '../context.js'
 import { RunAttachment } from '../serve/attachment.js'
 import { detachedProcessOf, pauseDetached } from '../serve/detached.js'
 import { adopt, requireResumableHere, wake } from '../serve/resume.js'
-import { cancelRun, requireOpen, sendSignal } from './signals.js'
+import { cancelRun, requireOpen, signalUnlessEnded } from './signals.js'
 import { hasWorker, readRun } from './view.js'
 
 /** Resolves once the run is served. A run that has ended is left as it is. */
@@ -28,13 +28,14 @@ export const replyAndGoOn = (
 ): Promise<string> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
     const before = await readRun(server, runId)
-    if (attachment.isKept && before.open) await attachment.serve(before)
+    if (attachment.servesInBackground && before.open) await attachment.serve(before)
     const verdict = await reply()
     if (attachment.isServing || before.status !== 'needs_input') return verdict
 
     const view = await readRun(server, runId)
-    if (!view.open || view.interrupted || (await hasWorker(server, context.env, view.queue))) return verdict
+    if (!view.open || view.interrupted) return verdict
     try {
+      // Even if this Hive's worker polls the queue for another run, since it stops when that run does.
       await adopt(context, attachment, view)
       attachment.keep()
     } catch (error) {
@@ -45,14 +46,17 @@ export const replyAndGoOn = (
     return verdict
   })
 
-/** A detached process is stopped, as by Ctrl-C. Any other worker is told by a signal, and the run parks. */
+/**
+ * Stops a detached process, as Ctrl-C would. The signal parks the run, so that no other worker goes on with it.
+ * A detached run that waits for a person is left waiting.
+ */
 export const pause = (context: ClientContext, runId: string): Promise<void> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
     const view = requireOpen(await readRun(server, runId))
     const detached = await detachedProcessOf(homeStore(context.env), runId)
     if (detached) await pauseDetached(detached)
-    if (!detached || (await hasWorker(server, context.env, view.queue)))
-      await sendSignal(context, server, view, 'pause', {})
+    if (!detached || view.status === 'running' || (await hasWorker(server, context.env, view.queue)))
+      await signalUnlessEnded(context, server, view, 'pause')
     await attachment.pause()
   })
 

@@ -48,7 +48,7 @@ async function awaitWorkflow<Value>(
   }
   return bus.pollUntil(runId, async () => {
     if (workers.serves(queue) || (await hasWorker(server, env, queue))) return poll()
-    // With another store it could neither read the run's long payloads nor leave any for the run's own workers.
+    // A temporary worker with a different store could not read or write the run's large payloads.
     if (await storeMismatch(view, store)) throw noWorkerResponds(view)
     return workers.withoutSteps(server, queue, () => bus.pollUntil(runId, poll))
   })
@@ -72,6 +72,21 @@ export async function sendSignal(
     .signal(name, { ...payload, requestId })
     .catch(ignoreIfClosed)
   return awaitVerdict(context, server, view, requestId)
+}
+
+/** For a signal that only an open run needs. The run may end before the signal reaches it, which is no error. */
+export async function signalUnlessEnded(
+  context: ClientContext,
+  server: Server,
+  view: RunView,
+  name: string,
+  payload: object = {},
+): Promise<void> {
+  try {
+    await sendSignal(context, server, view, name, payload)
+  } catch (error) {
+    if ((await readRun(server, view.runId)).open) throw error
+  }
 }
 
 /** Gives the message of an accepted verdict, and throws that of a refusal. */

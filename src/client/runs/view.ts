@@ -47,7 +47,7 @@ export function endOf(memo: Memo, closedAs: string): Partial<Memo> {
 
 const STATUS_IN_PROGRESS = /^(\|(?:(?:\\.|[^|\\\n])*\|){2}) in_progress \|/gm
 
-/** A pause or a cancel runs no step, so the memo still shows at work the sessions that plan.md calls partial. */
+/** A pause or a cancel runs no step, so the memo still says `in_progress` where plan.md says `partial`. */
 const asStopped = (project: ProjectProgress): ProjectProgress => ({
   ...project,
   table: project.table.replace(STATUS_IN_PROGRESS, '$1 partial |'),
@@ -131,7 +131,7 @@ export async function listRuns(server: Server, { openOnly = false, limit = Infin
 export async function hasWorker(server: Server, env: Env, queue: string): Promise<boolean> {
   if (await isServedHere(env, queue)) return true
   if (!isShared(queue)) return false
-  // The server still lists a worker that has gone. Of this host's, the sockets know better.
+  // The server still lists a worker that has gone. For this host, trust the socket check above.
   const here = await recordedHostName(env)
   return (await pollersOf(server, queue)).some(({ host }) => host !== here)
 }

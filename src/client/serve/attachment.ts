@@ -1,4 +1,4 @@
-/** Serving: keeps a worker up for one run, for as long as a call needs it or, once kept, the run does. */
+/** Serving: keeps a worker up for one run, while a call holds it or, after `keep()`, until the run ends. */
 import pLimit from 'p-limit'
 import { markStopped } from '../../adapters/project/mark-stopped.js'
 import { messageOf } from '../../domain/errors.js'
@@ -22,7 +22,7 @@ function attachmentsOf(context: ClientContext): Map<string, RunAttachment> {
 
 export class RunAttachment {
   /** Whether the run is served after the calls that hold it have returned. */
-  isKept = false
+  servesInBackground = false
   /** The latest view that a call has read. It saves a request when that call ends. */
   lastSeen?: RunView
   private holds = 0
@@ -99,11 +99,11 @@ export class RunAttachment {
 
   /** Goes on serving in the background, until the run ends, is paused, or is taken over while it waits. */
   keep(): void {
-    if (this.isKept || !this.worker) return
-    this.isKept = true
+    if (this.servesInBackground || !this.worker) return
+    this.servesInBackground = true
     const { context, runId } = this
     void context.bus
-      .pollUntil(runId, () => this.review(), { pace: 'background', signal: this.signal })
+      .pollUntil(runId, () => this.pollInBackground(), { pace: 'background', signal: this.signal })
       .catch((error: unknown) => {
         if (this.signal.aborted) return
         context.warn(`Run ${runId} is no longer served here: ${messageOf(explained(error, this.server))}`)
@@ -116,7 +116,7 @@ export class RunAttachment {
     const { lastSeen } = this
     this.lastSeen = undefined
     if (--this.holds > 0 && !this.detached) return
-    if (this.detached ?? (lastSeen?.open === false || !this.isKept)) await this.end(lastSeen)
+    if (this.detached ?? (lastSeen?.open === false || !this.servesInBackground)) await this.end(lastSeen)
     else if (lastSeen) await this.stopIfIdle(lastSeen)
   }
 
@@ -130,18 +130,18 @@ export class RunAttachment {
     })
   }
 
-  /** One look of a kept attachment. Gives true once it has ended. */
-  private async review(): Promise<true | undefined> {
+  /** Stops the worker while the run waits, and starts it when the run changes. Gives true once serving has ended. */
+  private async pollInBackground(): Promise<true | undefined> {
     const view = await findRun(this.server, this.runId)
     if (!view?.open) {
       // A call that holds the attachment ends it, once it has seen the end too.
-      this.isKept = false
+      this.servesInBackground = false
       if (this.holds === 0) await this.end(view)
       return true
     }
     if (this.isServing) await this.stopIfIdle(view)
     else if (view.historyLength !== this.idleAt && !(await this.serve(view))) {
-      this.isKept = false
+      this.servesInBackground = false
       if (this.holds === 0) await this.detach(false)
       return true
     }
@@ -165,20 +165,22 @@ export class RunAttachment {
     await markProjectStopped(this.context, this.server, view)
   }
 
-  private detach(hurry: boolean): Promise<void> {
+  private detach(interrupt: boolean): Promise<void> {
     if (!this.detached) attachmentsOf(this.context).delete(this.runId)
     this.detaching.abort()
-    return (this.detached ??= this.exclusively(() => this.stopWorker(hurry)).finally(this.connection.release))
+    return (this.detached ??= this.exclusively(() => this.stopWorker(interrupt)).finally(
+      this.connection.release,
+    ))
   }
 
-  private async stopWorker(hurry: boolean): Promise<void> {
+  private async stopWorker(interrupt: boolean): Promise<void> {
     const { worker } = this
     this.worker = undefined
-    await worker?.release({ hurry })
+    await worker?.release({ interrupt })
   }
 }
 
-/** A project that is paused or cancelled runs no step, so its files are told of the stop from here. */
+/** A project that is paused or cancelled runs no step, so the client marks its sessions partial in plan.md. */
 async function markProjectStopped({ env }: ClientContext, server: Server, view: RunView): Promise<void> {
   if (view.kind !== 'project' || view.workspace === undefined || !(await isHeldHere(view, env))) return
   const isStopped = view.open

@@ -4,7 +4,7 @@ import { isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
-import { requireOpen, sendSignal } from '../runs/signals.js'
+import { requireOpen, signalUnlessEnded } from '../runs/signals.js'
 import { hasWorker, readRun, type RunView } from '../runs/view.js'
 import { envToAdopt, requireChanges } from '../start/preflight.js'
 import type { RunAttachment } from './attachment.js'
@@ -38,20 +38,16 @@ export function requireResumable(
   })
 }
 
-/** Sends `resume` where the run needs it. A run may end before the signal reaches it, which is no error. */
+/** Sends `resume` where the run needs it. */
 export async function wake(
   context: ClientContext,
   server: Server,
   view: RunView,
   changes: Settings,
 ): Promise<void> {
-  // A project's rows were marked as partial when it was paused, and only the signal tells it so.
+  // Always signal a project: the client marked its rows partial on a pause, and the workflow does not know.
   if (!view.interrupted && Object.keys(changes).length === 0 && view.kind !== 'project') return
-  try {
-    await sendSignal(context, server, view, 'resume', changes)
-  } catch (error) {
-    if ((await readRun(server, view.runId)).open) throw error
-  }
+  await signalUnlessEnded(context, server, view, 'resume', changes)
 }
 
 /** Serves a run whose process has left. A parked one stays parked. */

@@ -15,8 +15,8 @@ interface PooledWorker {
 
 export interface WorkerLease {
   throwIfFailed(): void
-  /** The last lease stops the worker. Steps under way finish, unless one release has asked to `hurry`. */
-  release(options: { hurry: boolean }): Promise<void>
+  /** The last lease stops the worker. Steps under way finish, unless one release has asked to `interrupt` them. */
+  release(options: { interrupt: boolean }): Promise<void>
 }
 
 /** The workers of one Hive: one for each queue in use, stopped when no run needs it. */
@@ -40,8 +40,8 @@ export class WorkerPool {
       throwIfFailed() {
         if (pooled.failure) throw pooled.failure.error
       },
-      release: ({ hurry }) => {
-        if (hurry) pooled.graceMs = PAUSE_GRACE_MS
+      release: ({ interrupt }) => {
+        if (interrupt) pooled.graceMs = PAUSE_GRACE_MS
         const stopped = release()
         if (!shared.inUse) this.byQueue.delete(queue)
         return stopped

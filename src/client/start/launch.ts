@@ -20,7 +20,7 @@ import { requireApprovable, requireMcpConfig } from './preflight.js'
 /** A workflow to start, with input that has been checked. */
 export interface Launch {
   kind: RunKind
-  /** Starts the id of a run that is given none. */
+  /** The prefix of a generated id. */
   prefix: string
   /** What the run is for, as lists show it. */
   task: string
@@ -59,7 +59,7 @@ export async function requireSandbox({ sandbox }: Settings, env: Env): Promise<v
   if (problem !== undefined) throw new NoSandbox(problem)
 }
 
-/** The config's prompt fields, under those given for one run. */
+/** The config's prompt fields, overridden by the run's own. */
 export const promptFieldsFor = (
   config: HiveConfig,
   job: Pick<AgentJob, 'systemPrompt' | 'disableAskUser'>,

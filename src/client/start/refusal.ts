@@ -1,5 +1,5 @@
 import { ApplicationFailure, WorkflowFailedError } from '@temporalio/client'
-import { WaggleError } from '../../domain/errors.js'
+import { WaggleError, type ErrorCode } from '../../domain/errors.js'
 import type { Server } from '../../temporal/index.js'
 import type { RunResult } from '../runs/result.js'
 
@@ -17,6 +17,6 @@ export async function refusalOf(
       (error: unknown) => error instanceof WorkflowFailedError && error.cause,
     )
   return cause instanceof ApplicationFailure && cause.type === 'refused'
-    ? new WaggleError(cause.message)
+    ? new WaggleError(cause.message, { code: cause.details?.[0] as ErrorCode | undefined })
     : undefined
 }

@@ -108,7 +108,7 @@ function driveToStop(
     const last = await RunAttachment.during(context, view.runId, (attachment) =>
       waitForRun(context, attachment, view, follower, {
         eventsFrom,
-        drives: true,
+        mayTakeOver: true,
         begin: (feed) => begin(attachment, (message) => message !== undefined && feed.notice(message)),
       }),
     )

@@ -25,7 +25,7 @@ export const nothingPending = (): Pending => ({ asked: 0, questions: [], parked:
 
 export const PAUSED: Cause = {
   reason: 'paused',
-  message: 'The run is paused. Steps under way finish, and no other starts. Nothing is lost.',
+  message: 'The run is paused. No step starts until it is resumed, and no finished step is lost.',
 }
 
 export const accept = (message: string): Verdict => ({ accepted: true, message })

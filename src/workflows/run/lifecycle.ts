@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow'
 import type { z } from 'zod'
 import { commands } from '../../domain/commands.js'
-import { describeIssues } from '../../domain/errors.js'
+import { describeIssues, type ErrorCode } from '../../domain/errors.js'
 import { MEMO_FORMAT, type Memo, type Outcome } from '../../domain/run/memo.js'
 import { MAX_RESULT_BYTES, STARTED_BY_WORKFLOW } from '../../domain/run/root.js'
 import { bytesOf, fitForPublic } from '../../domain/run/sizes.js'
@@ -41,8 +41,8 @@ export const failure = (message: string): ApplicationFailure =>
   ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'failed')
 
 /** Ends a run that cannot start as it was asked to. */
-export const refusal = (message: string): ApplicationFailure =>
-  ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'refused')
+export const refusal = (message: string, code: ErrorCode = 'invalid_input'): ApplicationFailure =>
+  ApplicationFailure.nonRetryable(excerpt(message, MAX_FAILURE_CHARS), 'refused', code)
 
 /** Bad input must fail the workflow. Any other error would fail only the workflow task, which is retried for ever. */
 export function readInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {

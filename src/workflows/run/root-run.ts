@@ -138,7 +138,7 @@ export class RootRun extends Run {
       workspace: input.workspace,
       ...options,
     })
-    if ('refused' in opened) throw refusal(opened.refused)
+    if ('refused' in opened) throw refusal(opened.refused, opened.code)
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
     updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()

@@ -12,8 +12,8 @@ interface Excerpt extends TextRange {
 }
 
 /**
- * An answer must match `share` of the question plus `words` of one word, since one word of two can match by
- * chance.
+ * An answer must match `share + words / n` of a question of n words. Short questions need more, since one word of
+ * two can match by chance.
  */
 const THRESHOLD = { share: 0.3, words: 0.45 }
 /**
