@@ -4,7 +4,7 @@ import type { Execution } from './history.js'
 import { HistoryReader, type HistoryEntry, type ReaderSetup } from './reader.js'
 
 /** The pause between two long polls of one history, so that a fast run is read in few requests. */
-const POLL_GAP_MS = 50
+const POLL_GAP_MS = 150
 /** How long an entry waits for an earlier one from another history, which may still be on its way. */
 const REORDER_MS = 100
 
