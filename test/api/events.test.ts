@@ -255,3 +255,22 @@ test.concurrent(
     expect((await hive.get(mine.id).status()).status).toBe('needs_input')
   },
 )
+
+test.concurrent('calls start in the order of the reply, also those that the workflow handles', async () => {
+  const list = call('TaskList')
+  const { at } = scenario([calls(list, shell('true'), ask('Which?'), shell('false'), list), 'Done.'])
+  const run = await hive.start({ kind: 'agentRun', task: 'Work', yes: true, ...at })
+
+  const events = ofType(await collect(run.events()), 'tool_start', 'tool_end')
+
+  expect(events.slice(0, 7).map(({ type, name }) => `${type} ${name}`)).toEqual([
+    'tool_start TaskList',
+    'tool_start __shell__',
+    'tool_end __shell__',
+    'tool_start __ask_user__',
+    'tool_start __shell__',
+    'tool_end __shell__',
+    'tool_start TaskList',
+  ])
+  expectPairs(events)
+})

@@ -314,12 +314,12 @@ test.concurrent('--output-schema reads a file as people save it, and refuses a b
   const { json, waggle, write, model } = await cli(() => calls(call('__output__', { ok: true })))
   await write('schema.json', '\uFEFF{\r\n"type": "object",\r\n"required": ["ok"]\r\n}\r\n')
   await write('list.json', '{ "type": "array" }')
-  await write('broken.json', '{ "type": ')
+  await write('broken.json', '```json\n{}\n```\n')
 
   for (const file of ['list.json', 'broken.json', 'absent.json'])
     expect(await json('run', 'Check', '--output-schema', file)).toMatchObject({
       code: 2,
-      error: expect.stringMatching(/output schema/),
+      error: expect.stringMatching(/^.*output schema.*$/),
     })
   expect(model.requests).toEqual([])
   expect(await json('run', 'Check', '--no-plan', '--output-schema', 'schema.json')).toMatchObject({

@@ -78,7 +78,7 @@ export class EventDeriver {
   private hasStarted = false
   private readonly steps = new Map<number, { name: string; input: unknown }>()
   /** The calls of the latest replies that have no result yet, and whether their start was given. */
-  private readonly calls = new Map<string, { call: CallRef; isOpen: boolean }>()
+  private readonly calls = new Map<string, { call: CallRef; isOpen: boolean; isActivity?: boolean }>()
   /** A model call is scheduled again after a compaction or a park, and is still one call to the reader. */
   private readonly awaitingReply = new Set<string>()
   private readonly countedProposals = new Set<string>()
@@ -122,7 +122,10 @@ export class EventDeriver {
 
   private onScheduled(name: string, input: unknown): DerivedEvent[] {
     const call = name === 'callTool' && callInput.safeParse(input).data
-    if (call) return this.startCall({ agent: call.path, head: call.head, index: call.index })
+    if (call) {
+      const ref = { agent: call.path, head: call.head, index: call.index }
+      return [...this.startHandledCalls(call.head, call.index), ...this.startCall(ref)]
+    }
     const thread = name === 'callModel' && threadInput.safeParse(input).data
     if (!thread || this.awaitingReply.has(thread.path)) return []
     const { path: agent, head = '', inbox } = thread
@@ -140,7 +143,8 @@ export class EventDeriver {
       const [call, ended] = [callInput.safeParse(input).data, callResult.safeParse(result).data]
       if (!call || !ended) return []
       const ref = { agent: call.path, head: call.head, index: call.index }
-      return this.endCall(ref, { text: ended.excerpt, isError: ended.isError }, true)
+      const end = this.endCall(ref, { text: ended.excerpt, isError: ended.isError }, true)
+      return [...end, ...this.startHandledCalls(call.head, call.index + 1)]
     }
     const check = name === 'checkSession' && checkInput.safeParse(input).data
     if (check) return [{ type: 'check', session: check.key, number: check.number }]
@@ -159,22 +163,33 @@ export class EventDeriver {
     const { path: agent } = thread
     const { head, text, actions, isOutputTry } = reply
     this.awaitingReply.delete(agent)
-    const starts = actions.flatMap(({ kind, summary, tool }, index) => {
+    actions.forEach(({ kind, summary, tool }, index) => {
       const call = { agent, head, index, summary, name: tool?.name }
-      this.calls.set(callIdOf(call), { call, isOpen: false })
-      return kind === 'tool' ? [] : this.startCall(call)
+      this.calls.set(callIdOf(call), { call, isOpen: false, isActivity: kind === 'tool' })
     })
     return [
       { type: 'model_end', agent, head, excerpt: text, final: actions.length === 0 && !isOutputTry },
       { type: 'usage', agent, head },
-      ...starts,
+      ...this.startHandledCalls(head, 0),
     ]
   }
 
+  /**
+   * A call that the workflow handles itself, such as a question, leaves no mark where it starts. Calls run in order,
+   * so start those before the reply's next activity at or after `index`.
+   */
+  private startHandledCalls(head: string, index: number): DerivedEvent[] {
+    const ofReply = [...this.calls.values()].filter(({ call }) => call.head === head)
+    const next = ofReply.find(({ call, isActivity }) => isActivity && call.index >= index)
+    return ofReply
+      .filter(({ call, isActivity }) => !isActivity && call.index < (next?.call.index ?? Infinity))
+      .flatMap(({ call }) => this.startCall(call))
+  }
+
   private startCall(given: CallRef): DerivedEvent[] {
-    const { call = given, isOpen = false } = this.calls.get(callIdOf(given)) ?? {}
-    this.calls.set(callIdOf(call), { call, isOpen: true })
-    return isOpen ? [] : [{ type: 'tool_start', call }]
+    const known = this.calls.get(callIdOf(given)) ?? { call: given, isOpen: false }
+    this.calls.set(callIdOf(given), { ...known, isOpen: true })
+    return known.isOpen ? [] : [{ type: 'tool_start', call: known.call }]
   }
 
   /** A call that was denied never started, and gets its start here. */

@@ -5,6 +5,7 @@ import { decode } from '../../adapters/fs/encoding.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
+import { oneLine } from '../../domain/text.js'
 import type { RunResult } from '../runs/result.js'
 
 /** A zod 4 schema or a JSON Schema, of an object. */
@@ -39,7 +40,7 @@ export async function readOutputSchema(file: string): Promise<JsonObject> {
     schema = JSON.parse(decode(await readFile(file)).text)
   } catch (error) {
     throw new WaggleError(
-      `The output schema ${file} cannot be read (${messageOf(error)}). Name a JSON Schema file.`,
+      `The output schema ${file} cannot be read (${oneLine(messageOf(error), 200)}). Name a JSON Schema file.`,
     )
   }
   return requireOutputSchema(schema)
