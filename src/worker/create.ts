@@ -52,6 +52,12 @@ async function connectTo({ client, connectionOptions }: Server): Promise<NativeC
   return connect().catch(() => client.workflowService.getSystemInfo({}).then(connect))
 }
 
+/** The SDK leaves a closed connection's AsyncLocalStorage enabled, and each such one slows every promise in the process. */
+async function disconnect(connection: NativeConnection): Promise<void> {
+  await connection.close()
+  connection.callContextStorage.disable()
+}
+
 export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   const { server, queue, env, toolbox, maxModelCalls = Infinity } = setup
   const limiter = new ModelCallLimiter(installRuntime(setup.logger, setup.metrics).metricMeter, maxModelCalls)
@@ -101,7 +107,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
     )
   } catch (error) {
     for (const worker of workers) await worker.runUntil(Promise.resolve())
-    await connection.close()
+    await disconnect(connection)
     throw error
   }
 
@@ -115,7 +121,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   const runs = workers.map((worker) => worker.run().finally(shutDown))
   const done = Promise.allSettled(runs).then(async () => {
     eventSinks.relay.close()
-    await Promise.all([connection.close(), eventSinks.notifier?.settled()])
+    await Promise.all([disconnect(connection), eventSinks.notifier?.settled()])
     await Promise.all(runs)
   })
   // Avoids an unhandled rejection. The caller of `drain` or `interrupt` still gets the error.

@@ -288,7 +288,7 @@ clusterTest('a run waits for a worker, which limits its model calls, and drains 
   // A client with another store judges no signal for them. On the worker's host it knows at once that the worker has gone.
   const stranger = client({ env: { ...envOf('w'), WAGGLE_STORE: '' } })
   await expect(stranger.answer(runs[0].runId, 'Late', { questionId: 'q9' })).rejects.toThrow(
-    'takes it up when a worker',
+    'acts on it when a worker',
   )
 
   // A worker with another store does none of their steps.
