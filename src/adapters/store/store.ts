@@ -30,7 +30,12 @@ const START_OVER =
 /** Paid-for results that could not be stored yet, by their run's location and then by key. */
 const unsaved = new Map<string, Map<string, string>>()
 
-const decoded = new LRUCache<string, { text: string; value: unknown }>({ max: 256 })
+const decoded = new LRUCache<string, { text: string; value: unknown }>({
+  max: 256,
+  // So that a long-lived process lets go of finished runs.
+  ttl: 30_000,
+  ttlAutopurge: true,
+})
 
 function parseJson(text: string): unknown {
   try {
