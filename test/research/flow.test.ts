@@ -36,14 +36,21 @@ const DOCUMENTS = {
   'noise.md': '# Noise\n\nThe plant room is as loud as 52 decibels.\n',
 }
 
+/** Not polled: if a test fails before `release`, a poll would outlive this file and fail the next one. */
+function newGate() {
+  let release!: () => void
+  const released = new Promise<void>((resolve) => (release = resolve))
+  return { asked: 0, released, release }
+}
+
 /** A site and a search engine. A path under /held/NAME answers only once that name is released. */
-const held = new Map<string, { asked: number; released: boolean }>()
+const held = new Map<string, ReturnType<typeof newGate>>()
 const site = createServer(async (request, response) => {
   const [, first, name = ''] = request.url!.split(/[/?]/)
   const gate = first === 'held' ? held.get(name) : undefined
   if (gate) {
     gate.asked++
-    await until(() => gate.released)
+    await gate.released
     response.setHeader('content-type', 'application/json').end('{"opening hours":"nine to five"}')
   } else if (first === 'search') {
     response.statusCode = request.url!.includes('broken') ? 403 : 200
@@ -78,7 +85,7 @@ function researchSetup(documents: Record<string, string | Buffer> = DOCUMENTS) {
   const start = (input: object, workflowId = id) =>
     client.workflow.start('research', { workflowId, taskQueue, args: [{ out, ...input }] })
   const sources = { paths: [docs] }
-  const gate = { asked: 0, released: false }
+  const gate = newGate()
   held.set(id, gate)
   return {
     id,
@@ -301,8 +308,13 @@ test.concurrent(
     expect(running.filter((task) => task.status === 'running')).toEqual(running.slice(0, 8))
     expect(state('plan').research_tasks.at(-1)).toMatchObject({ id: running.at(-1).id, scope_item_id: 's1' })
 
+    // The memo shows a task as running before Temporal has started its workflow.
+    await until(async () => {
+      const { events } = await handle.fetchHistory()
+      return events?.filter((event) => event.childWorkflowExecutionStartedEventAttributes).length === 8
+    })
     await client.workflow.getHandle(`${id}/r1`).terminate('Ended by the operator')
-    gate.released = true
+    gate.release()
     await handle.result()
     expect(state('session').execution.tasks_completed.sort()).toEqual(
       running
@@ -336,7 +348,7 @@ test.concurrent(
     await handle.signal('continueResearch', NOISE)
     await handle.signal('continueResearch', { additionalContext: ' ' })
     await handle.signal('continueResearch', { additionalContext: COST })
-    gate.released = true
+    gate.release()
     await handle.result()
 
     expect((await handle.describe()).runId).not.toBe(firstExecutionRunId)
@@ -392,7 +404,7 @@ test.concurrent(
     await start({ brief, sources: { ...heldSources, urls: [`${origin}/gone`] } })
     await until(() => gate.asked)
     await handle.signal('askUser', 'queens in burrows')
-    gate.released = true
+    gate.release()
     expect((await handle.result()).status).toBe('complete')
 
     expect(state('plan').round).toBe(2)
