@@ -2,9 +2,10 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { gate } from '../support/gate.js'
 import { ask, call, calls, delegate, harness, shell, writePlan } from '../support/harness.js'
 import { sessionIn } from '../support/sessions.js'
-import { collect, expectPairs, gate, ofType, replayable, writeProject } from './support.js'
+import { collect, expectPairs, ofType, replayable, writeProject } from './support.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
 

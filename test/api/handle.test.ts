@@ -3,8 +3,9 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
 import { cli } from '../support/cli.js'
+import { gate } from '../support/gate.js'
 import { ask, call, calls, harness, resultsIn, serveQueue, shell, until } from '../support/harness.js'
-import { collect, gate } from './support.js'
+import { collect, writeProject } from './support.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
 
@@ -90,6 +91,20 @@ test.concurrent('bad input gets a code, and starts nothing', async () => {
   ]
   expect(new Set(await Promise.all(attempts.map(codeOf)))).toEqual(new Set(['not_found']))
   expect([requests, readdirSync(workspace.root)]).toEqual([[], []])
+})
+
+test.concurrent('a recovery that the plan rules out starts nothing', async () => {
+  const { id, at, workspace } = scenario([])
+  writeProject(workspace.root, { parser: 'test -f parser.js' })
+  const refusalOf = (session?: string) =>
+    hive.start({ kind: 'project', action: 'recover', session, ...at }).catch((error) => error)
+  const refusal = (message) => ({ code: 'invalid_input', message: expect.stringContaining(message) })
+
+  expect(await refusalOf('praser')).toMatchObject(refusal('no session "praser"'))
+  expect(await refusalOf('parser')).toMatchObject(refusal('is pending, not blocked'))
+  writeFileSync(join(workspace.root, '.ctx/state.md'), 'Mode: idle\nLast Action: plan awaits review: bees\n')
+  expect(await refusalOf()).toMatchObject(refusal('has not been approved'))
+  expect(await codeOf(hive.get(id).status())).toBe('not_found')
 })
 
 test.concurrent('each way that a run says no has its code', async () => {

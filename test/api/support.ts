@@ -13,13 +13,6 @@ export async function collect(events, until: (event) => boolean = () => false) {
 export const replayable = (events) => events.filter(({ cursor }) => cursor !== undefined)
 export const ofType = (events, ...types: string[]) => events.filter(({ type }) => types.includes(type))
 
-/** A scripted reply that is held back until `open` is called. */
-export function gate() {
-  let open: (value?: unknown) => void
-  const opened = new Promise((resolve) => (open = resolve))
-  return { open, holds: (reply) => () => opened.then(() => reply) }
-}
-
 /** Each call starts once and then ends once. */
 export function expectPairs(events) {
   const calls = ofType(events, 'tool_start', 'tool_end')

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process'
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { MAIN } from '../support/cli.js'
+import { gate } from '../support/gate.js'
 import { ask, built, calls, harness, resultsIn, shell, until, writePlan } from '../support/harness.js'
 import { needs } from '../support/programs.js'
 import { kindOf, scriptedResearcher } from '../support/research-model.js'
@@ -24,11 +25,6 @@ const byTask: HostScript = (request, host) =>
 const storeAt = (prefix: string) => ({ ...s3?.env, WAGGLE_STORE: `s3://team/${prefix}` })
 const never = new Promise<never>(() => undefined)
 const metricsAt = async (port: number) => (await fetch(`http://127.0.0.1:${port}/metrics`)).text()
-
-function gate() {
-  let open = () => {}
-  return { opened: new Promise<void>((resolve) => (open = resolve)), open }
-}
 
 const waggle = (env: object, ...args: string[]) =>
   new Promise<Record<string, unknown>>((resolve) =>

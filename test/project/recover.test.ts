@@ -206,5 +206,5 @@ test.each([
     { refused: expect.stringContaining('project validate') },
   ],
 ])('the session to recover is chosen or refused (%#)', (text, wanted, choice) =>
-  expect(pickBlocked(readPlan(text), wanted)).toEqual(choice),
+  expect(pickBlocked(readPlan(text), {}, wanted)).toEqual(choice),
 )

@@ -16,6 +16,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { gate } from '../support/gate.js'
 import { harness, Hive, serveQueue, until } from '../support/harness.js'
 
 const { client } = await harness()
@@ -36,21 +37,14 @@ const DOCUMENTS = {
   'noise.md': '# Noise\n\nThe plant room is as loud as 52 decibels.\n',
 }
 
-/** Not polled: if a test fails before `release`, a poll would outlive this file and fail the next one. */
-function newGate() {
-  let release!: () => void
-  const released = new Promise<void>((resolve) => (release = resolve))
-  return { asked: 0, released, release }
-}
-
-/** A site and a search engine. A path under /held/NAME answers only once that name is released. */
-const held = new Map<string, ReturnType<typeof newGate>>()
+/** A site and a search engine. A path under /held/NAME answers only once that name's gate is opened. */
+const held = new Map<string, ReturnType<typeof gate> & { asked: number }>()
 const site = createServer(async (request, response) => {
   const [, first, name = ''] = request.url!.split(/[/?]/)
-  const gate = first === 'held' ? held.get(name) : undefined
-  if (gate) {
-    gate.asked++
-    await gate.released
+  const api = first === 'held' ? held.get(name) : undefined
+  if (api) {
+    api.asked++
+    await api.opened
     response.setHeader('content-type', 'application/json').end('{"opening hours":"nine to five"}')
   } else if (first === 'search') {
     response.statusCode = request.url!.includes('broken') ? 403 : 200
@@ -85,8 +79,8 @@ function researchSetup(documents: Record<string, string | Buffer> = DOCUMENTS) {
   const start = (input: object, workflowId = id) =>
     client.workflow.start('research', { workflowId, taskQueue, args: [{ out, ...input }] })
   const sources = { paths: [docs] }
-  const gate = newGate()
-  held.set(id, gate)
+  const api = { ...gate(), asked: 0 }
+  held.set(id, api)
   return {
     id,
     docs,
@@ -97,7 +91,7 @@ function researchSetup(documents: Record<string, string | Buffer> = DOCUMENTS) {
     memo,
     start,
     sources,
-    gate,
+    api,
     write,
     heldSources: { ...sources, apis: [`${origin}/held/${id}?q={query}`] },
     run: async (input: object) => (await start({ sources, ...input })).result(),
@@ -289,7 +283,7 @@ test.concurrent('planOnly stops at the plan, and the plan is carried out as it w
 test.concurrent(
   'under a cap eight tasks run at once, by priority; one that fails is a gap, and the rest survive a new history',
   async () => {
-    const { id, start, heldSources, gate, handle, memo, state, text } = researchSetup()
+    const { id, start, heldSources, api, handle, memo, state, text } = researchSetup()
     const scope_items = Array.from({ length: 9 }, (_, index) => ({
       topic: `Site ${index}`,
       priority: index === 0 ? 'low' : 'medium',
@@ -303,7 +297,7 @@ test.concurrent(
     })
     const running = await until(async () => {
       const tasks = (await memo()).research?.tasks ?? []
-      return gate.asked > 0 && tasks.some((task) => task.status === 'running') && tasks
+      return api.asked > 0 && tasks.some((task) => task.status === 'running') && tasks
     })
     expect(running.filter((task) => task.status === 'running')).toEqual(running.slice(0, 8))
     expect(state('plan').research_tasks.at(-1)).toMatchObject({ id: running.at(-1).id, scope_item_id: 's1' })
@@ -314,7 +308,7 @@ test.concurrent(
       return events?.filter((event) => event.childWorkflowExecutionStartedEventAttributes).length === 8
     })
     await client.workflow.getHandle(`${id}/r1`).terminate('Ended by the operator')
-    gate.release()
+    api.open()
     await handle.result()
     expect(state('session').execution.tasks_completed.sort()).toEqual(
       running
@@ -334,7 +328,7 @@ test.concurrent(
 test.concurrent(
   'continuations sent during a run wait through continue-as-new, and each gets its pass',
   async () => {
-    const { start, heldSources, gate, handle, memo, state, findings, docs, write, out } = researchSetup({
+    const { start, heldSources, api, handle, memo, state, findings, docs, write, out } = researchSetup({
       'costs.md': DOCUMENTS['costs.md'],
     })
     const { firstExecutionRunId } = await start({
@@ -343,12 +337,12 @@ test.concurrent(
       sources: heldSources,
       historyLimit: 20,
     })
-    await until(() => gate.asked)
+    await until(() => api.asked)
     write(join(docs, 'noise.md'), DOCUMENTS['noise.md'])
     await handle.signal('continueResearch', NOISE)
     await handle.signal('continueResearch', { additionalContext: ' ' })
     await handle.signal('continueResearch', { additionalContext: COST })
-    gate.release()
+    api.open()
     await handle.result()
 
     expect((await handle.describe()).runId).not.toBe(firstExecutionRunId)
@@ -393,7 +387,7 @@ test.concurrent(
 test.concurrent(
   'a later round plans only what is missing, reads a note, and ends below the target with a notice',
   async () => {
-    const { start, heldSources, gate, handle, memo, state, tasks } = researchSetup()
+    const { start, heldSources, api, handle, memo, state, tasks } = researchSetup()
     const brief = {
       ...ON_COST,
       scope_items: [
@@ -402,9 +396,9 @@ test.concurrent(
       ],
     }
     await start({ brief, sources: { ...heldSources, urls: [`${origin}/gone`] } })
-    await until(() => gate.asked)
+    await until(() => api.asked)
     await handle.signal('askUser', 'queens in burrows')
-    gate.release()
+    api.open()
     expect((await handle.result()).status).toBe('complete')
 
     expect(state('plan').round).toBe(2)

@@ -4,7 +4,6 @@ import { asPlan } from '../../adapters/workspace/plan-file.js'
 import { commands } from '../../domain/commands.js'
 import { asProse, setSection } from '../../domain/project/markdown.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
-import { awaitsReview } from '../../domain/project/planner/approval.js'
 import { pickBlocked, type RecoveryTarget } from '../../domain/project/recovery/choice.js'
 import {
   describeRecovered,
@@ -65,11 +64,7 @@ export async function openRecovery(
 ): Promise<RecoveryTarget> {
   const ctx = openCtx(root)
   const [planText = '', state] = await Promise.all([ctx.readPlanText(), ctx.readState()])
-  const picked = awaitsReview(state)
-    ? {
-        refused: `The plan has not been approved. Approve it, or plan again with \`${commands.projectPlan}\`.`,
-      }
-    : pickBlocked(readPlan(planText), session)
+  const picked = pickBlocked(readPlan(planText), state, session)
   if (!('key' in picked)) {
     if (round > 1) await dropRecovery({ root })
     return picked

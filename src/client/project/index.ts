@@ -4,7 +4,7 @@ import { checkShadow } from '../../adapters/checkpoints/index.js'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
-import { parseInput } from '../../domain/errors.js'
+import { parseInput, WaggleError } from '../../domain/errors.js'
 import { projectInputSchema } from '../../domain/project/input.js'
 import {
   abandonPlan,
@@ -12,6 +12,7 @@ import {
   startableSessions,
   type ProjectPlan,
 } from '../../domain/project/plan/index.js'
+import { pickBlocked } from '../../domain/project/recovery/choice.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
@@ -26,6 +27,11 @@ const projectRoot = ({ env }: ClientContext, workspace: WorkspaceArgument = '.')
 const hasWork = (plan: ProjectPlan, { action }: ProjectJob): boolean =>
   action === 'recover' || startableSessions(plan, { running: [], passedOver: [] }).length > 0
 
+async function requireRecoverable(root: string, plan: ProjectPlan, session?: string): Promise<void> {
+  const target = pickBlocked(plan, await openCtx(root).readState(), session)
+  if ('refused' in target) throw new WaggleError(target.refused)
+}
+
 export async function prepareProject(context: ClientContext, job: ProjectJob): Promise<Launch> {
   const { env, config, cluster } = context
   const { id, action, goal, session, parallel, commit, host, workspace = '.' } = job
@@ -38,6 +44,7 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   const input = parseInput(projectInputSchema, given, 'project')
   const isPlanning = action === 'plan' || (action === undefined && goal !== undefined)
   const plan = isPlanning || cluster ? undefined : await requireRunnablePlan(root)
+  if (plan && action === 'recover') await requireRecoverable(root, plan, input.session)
 
   if (!cluster && (!plan || hasWork(plan, job))) {
     Object.assign(input, await requireSetup(context, input))

@@ -2,6 +2,7 @@ import { commands } from '../../commands.js'
 import { count, oneLine } from '../../text.js'
 import { slugOf } from '../files/folders.js'
 import type { ProjectPlan } from '../plan/index.js'
+import { awaitsReview } from '../planner/approval.js'
 
 /** The session to recover, or the reason why there is none. */
 export type RecoveryTarget = { key: string } | { nothing: string } | { refused: string }
@@ -20,8 +21,15 @@ function whyUnrecoverable({ errors, missing, status }: ProjectPlan): string | un
     : undefined
 }
 
-export function pickBlocked(plan: ProjectPlan, wanted?: string): RecoveryTarget {
-  const refused = whyUnrecoverable(plan)
+/** `state` is the contents of state.md. */
+export function pickBlocked(
+  plan: ProjectPlan,
+  state: { lastAction?: string },
+  wanted?: string,
+): RecoveryTarget {
+  const refused = awaitsReview(state)
+    ? `The plan has not been approved. Approve it, or plan again with \`${commands.projectPlan}\`.`
+    : whyUnrecoverable(plan)
   if (refused) return { refused }
   const blocked = plan.sessions.filter(({ status }) => status === 'blocked').map(({ key }) => key)
   if (wanted === undefined)
