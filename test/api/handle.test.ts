@@ -54,7 +54,9 @@ test.concurrent('bad input gets a code, and starts nothing', async () => {
   const good = { kind: 'agentRun', task: 'Work', ...at }
   const research = { kind: 'research', id, question: 'Why?', out: join(workspace.root, 'out') }
   const bad = [
-    [undefined, /Invalid run/],
+    [undefined, /expected object/],
+    [null, /expected object/],
+    [[good], /expected object/],
     [{ ...good, kind: 'agent' }, /kind: must be one of agentRun/],
     [{ ...good, task: ' ' }, /task: is empty/],
     [{ ...good, maxTurn: 3 }, /"maxTurn"/],

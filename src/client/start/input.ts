@@ -45,7 +45,7 @@ const startSchema = z.discriminatedUnion(
     }),
   ],
   {
-    error: ({ input }) => (typeof input === 'object' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined),
+    error: ({ code }) => (code === 'invalid_union' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined),
   },
 )
 
