@@ -45,7 +45,9 @@ const startSchema = z.discriminatedUnion(
     }),
   ],
   {
-    error: ({ code }) => (code === 'invalid_union' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined),
+    // Zod also calls this for input that is no object, although its types name only `invalid_union`.
+    error: ({ code }: { code: string }) =>
+      code === 'invalid_union' ? `must be one of ${RUN_KINDS.join(', ')}` : undefined,
   },
 )
 
