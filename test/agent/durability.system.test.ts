@@ -114,7 +114,9 @@ test.concurrent(
     const { id, at, workspace, requests, handle, memo } = scenario([
       calls(shell('ls'), ask('First?')),
       calls(writePlan('Plan'), delegate('explore', 'Look')),
-      ...[list, list, 'Seen.'],
+      ...[list, list],
+      // The reply waits for the signal, so that the note is there before the parent's next turn.
+      () => handle.signal('askUser', 'A note').then(() => 'Seen.'),
       'Planned.',
       calls(call('TaskCreate', { subject: 'Log' }), shell('echo ran >> log'), ask('Second?')),
       calls(call('TaskList'), delegate('explore', 'Look again')),
@@ -129,9 +131,6 @@ test.concurrent(
       onQuestion: async ({ id: questionId }) => {
         runIds.add((await handle.describe()).runId)
         return `To ${questionId}`
-      },
-      onEvent: (event) => {
-        if (event.type === 'model_end' && event.text === 'Seen.') void handle.signal('askUser', 'A note')
       },
     })
     expect(result).toMatchObject({ response: 'Done.', plan: { text: 'Plan\n' }, usage: { modelCalls: 10 } })
