@@ -1,6 +1,8 @@
-# The tuning of the embedded server; src/client/server/launch.ts gives the reasons.
+# The tuning of the embedded server; src/temporal/launch.ts gives the reasons.
 history.transferProcessorMaxPollRPS:
   - value: 1000
+history.transferProcessorUpdateAckInterval:
+  - value: 1s
 system.enableActivityEagerExecution:
   - value: true
 history.timerProcessorMaxTimeShift:

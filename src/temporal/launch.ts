@@ -16,6 +16,8 @@ export const LOG = 'server.log'
 const TUNING = {
   // The default of 20 polls a second makes a turn several times slower.
   'history.transferProcessorMaxPollRPS': 1000,
+  // A delete waits for this queue's checkpoint, and for earlier deletes. At the default 30 s, that adds up to minutes.
+  'history.transferProcessorUpdateAckInterval': '1s',
   'system.enableActivityEagerExecution': true,
   // Otherwise no timer or retry is shorter than a second.
   'history.timerProcessorMaxTimeShift': '20ms',
