@@ -34,9 +34,10 @@ function behavesLikeBash(sandbox: boolean) {
     expect(await run(command, { env })).toEqual(succeeded('yes\n'))
   })
 
-  test('ends a command at 16 MB, on a whole character', async () => {
-    const { output, ended } = await workspace().run('yes 🐝🐝')
-    expect([ended, Buffer.byteLength(output)]).toEqual(['output-limit', 16 * 1024 * 1024 - 1])
+  test('lets a command print 100 MB, and drops the middle on whole characters', async () => {
+    const { output, ended, exitCode } = await workspace().run('echo a; yes 🐝🐝 | head -n 11111111; echo z')
+    expect([ended, exitCode, output.slice(0, 2), output.slice(-2)]).toEqual(['exited', 0, 'a\n', 'z\n'])
+    expect(output.match(/\[(\d+) bytes of output left out]/)?.[1]).toBe(String(100_000_003 - 16 * 2 ** 20))
     expect(output.includes('\uFFFD')).toBe(false)
   })
 

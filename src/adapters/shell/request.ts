@@ -1,9 +1,10 @@
+import type { WorkspaceRef } from '../../domain/run/input.js'
 import { withoutSecrets, type Env } from '../secrets.js'
 
 export interface ShellRequest {
   command: string
   /** `root` is a real path. */
-  workspace: { root: string; scratch: boolean }
+  workspace: WorkspaceRef
   /** What may be written: nothing, only the plan file, or the whole workspace. */
   access: 'read' | 'plan' | 'write'
   /** Matters only for `write` access to a folder. */
@@ -21,7 +22,7 @@ export interface ShellResult {
   /** Both stdout and stderr. */
   output: string
   exitCode: number
-  ended: 'exited' | 'timeout' | 'aborted' | 'output-limit'
+  ended: 'exited' | 'timeout' | 'aborted'
 }
 
 /** A shell runs a command until it ends or `stop` fires. */

@@ -56,7 +56,6 @@ export async function runCommand(
     exited: `exit code ${result.exitCode}`,
     timeout: `stopped at the time limit of ${commandTimeout} s`,
     aborted: 'stopped midway because the run was paused or cancelled; check what it did before you repeat it',
-    'output-limit': 'stopped because it printed too much',
   }[result.ended]
   const isError = result.ended !== 'exited' || result.exitCode !== 0
   return {

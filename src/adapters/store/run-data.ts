@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { agentSpecSchema } from '../../domain/agent/spec.js'
 import { nodeSchema, toolResultSchema, type Thread } from '../../domain/agent/transcript.js'
-import { checkResultSchema } from '../../domain/project/check.js'
+import { checkResultSchema } from '../../domain/checks/result.js'
 import { usageSchema } from '../../domain/run/usage.js'
 import { hashOf } from '../hash.js'
 import { stepKey, type Store } from './store.js'

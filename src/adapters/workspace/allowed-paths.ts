@@ -4,6 +4,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { WaggleError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { unlessMissing } from '../fs/atomic.js'
+import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
 import { policyFor } from '../shell/real/policy.js'
@@ -38,8 +39,10 @@ async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<st
 
 /** Resolves a path as the agent's shell would, and throws if it is off limits. The file need not exist. */
 export async function locate(path: string, { workspace, env, readable }: PathScope): Promise<string> {
-  const { root, scratch } = workspace
-  const named = resolve(scratch ? '/' : root, path)
+  const { root, scratch, copy } = workspace
+  const given = resolve(scratch ? '/' : root, path)
+  const isInCopied = copy && isWithin(copy.of, given) && !isWithin(waggleHome(env), given)
+  const named = isInCopied ? join(root, relative(copy.of, given)) : given
   if (readable !== undefined && isWithin(readable, named)) {
     const real = await resolveLinks(named)
     if (isWithin(await resolveLinks(readable), real)) return real

@@ -41,10 +41,15 @@ export const BUILT_IN_AGENTS = [
   },
 ]
 
-export const describeWorkspace = ({ root, scratch }: WorkspaceRef): string =>
-  scratch
-    ? 'The workspace is a scratch folder at /. Its shell is a simulated bash with the usual text tools, and no other programs or network.'
-    : `The workspace is the folder ${root}.`
+/** The shell of an agent that only reads shows a working copy where it lies, and not at the workspace's path. */
+export function describeWorkspace({ root, scratch, copy }: WorkspaceRef, writes = false): string {
+  if (scratch)
+    return 'The workspace is a scratch folder at /. Its shell is a simulated bash with the usual text tools, and no other programs or network.'
+  if (!copy) return `The workspace is the folder ${root}.`
+  return writes && copy.mounted
+    ? `The workspace is the folder ${copy.of}.`
+    : `The workspace is the folder ${root}. It is a copy of ${copy.of}: use it in place of that folder.`
+}
 
 export const workspaceInstructions = (name: string, text: string, room: number): string =>
   paragraphs(

@@ -85,7 +85,7 @@ export function mainAgentSpec(
     system: paragraphs(
       mode === 'plan' && PLAN_MODE,
       systemPrompt,
-      describeWorkspace(workspace),
+      describeWorkspace(workspace, writes),
       mode === 'execute' && planGuidance(plan),
       output && OUTPUT_GUIDANCE,
     ),
@@ -107,11 +107,11 @@ export function subAgentSpec(
 ): AgentSpec | undefined {
   const { workspace } = parent
   const shared = { workspace, subAgent: name, subAgents: [] }
-  const system = (prompt: string) => paragraphs(prompt, describeWorkspace(workspace))
+  const system = (prompt: string, writes: boolean) => paragraphs(prompt, describeWorkspace(workspace, writes))
   const builtIn = BUILT_IN_AGENTS.find((agent) => agent.name === name)
   if (builtIn) {
     const tools = toolsOfferedTo({ writes: false }, builtIns)
-    return { ...shared, access: 'read', system: system(builtIn.systemPrompt), tools }
+    return { ...shared, access: 'read', system: system(builtIn.systemPrompt, false), tools }
   }
 
   const custom = agents.find((agent) => agent.name === name)
@@ -121,7 +121,7 @@ export function subAgentSpec(
     custom && {
       ...shared,
       access: writes ? 'write' : 'read',
-      system: system(custom.systemPrompt),
+      system: system(custom.systemPrompt, writes),
       ...toolFields({ writes, asksUser }, builtIns, custom.tools),
       model: custom.model,
     }

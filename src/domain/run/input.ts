@@ -24,7 +24,22 @@ export const runInputSchema = settingsSchema.extend({
 })
 export type RunInput = z.infer<typeof runInputSchema>
 
-export const workspaceRefSchema = z.object({ root: z.string(), scratch: z.boolean() })
+const copySchema = z.object({
+  /** The workspace that it is a copy of. */
+  of: z.string(),
+  /** Whether it was made to appear at that workspace's path. */
+  mounted: z.boolean(),
+  gitDir: z.string(),
+  /** The object folders that its git borrows from. */
+  objects: z.array(z.string()),
+})
+
+/** `copy` is set if `root` is a working copy. */
+export const workspaceRefSchema = z.object({
+  root: z.string(),
+  scratch: z.boolean(),
+  copy: copySchema.optional(),
+})
 export type WorkspaceRef = z.infer<typeof workspaceRefSchema>
 
 /** Passed to every activity. History records it twice a turn, so keep it small. */

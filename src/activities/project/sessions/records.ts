@@ -8,7 +8,7 @@ import type { ProjectPlan } from '../../../domain/project/plan/index.js'
 import { checksSchema } from '../../../domain/project/session/checks.js'
 import { sessionOutcomeSchema } from '../../../domain/project/session/outcome.js'
 import { whyInvalid } from '../../../domain/project/session/summary.js'
-import { checkResultSchema } from '../../../domain/project/check.js'
+import { checkResultSchema } from '../../../domain/checks/result.js'
 import type { Step } from '../../step/context.js'
 
 export interface SessionRef {

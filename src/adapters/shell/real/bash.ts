@@ -5,6 +5,7 @@ import { supervise } from '../supervise.js'
 import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
 import { policyFor } from './policy.js'
 import { inSeatbelt, seatbeltProblem } from './seatbelt.js'
+import { redirectedToCopy } from './working-copy.js'
 
 // The command arrives on stdin, since Linux limits an argument to 128 KB.
 const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null', 'bash']
@@ -12,8 +13,9 @@ const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null'
 const NETWORK_FAILURE =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect|lookup address)|connection refused|no such host|dial tcp/i
 
-export const realShell: Shell = async (request, stop, print) =>
-  supervise({
+export const realShell: Shell = async (given, stop, print) => {
+  const request = redirectedToCopy(given)
+  return supervise({
     argv: request.sandbox ? await sandboxed(request) : BASH,
     cwd: request.workspace.root,
     env: commandEnv(request.env),
@@ -21,6 +23,7 @@ export const realShell: Shell = async (request, stop, print) =>
     stop,
     onStdout: print,
   })
+}
 
 async function sandboxed(request: ShellRequest): Promise<string[]> {
   const problem = await sandboxProblem(request.env)
@@ -28,7 +31,7 @@ async function sandboxed(request: ShellRequest): Promise<string[]> {
   const policy = await policyFor(request)
   return process.platform === 'darwin'
     ? inSeatbelt(BASH, policy)
-    : inBubblewrap(BASH, policy, request.env, request.workspace.root)
+    : inBubblewrap(BASH, policy, request.env, request.workspace)
 }
 
 const probesByPath = new Map<string | undefined, Promise<string | undefined>>()

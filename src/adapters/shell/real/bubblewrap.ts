@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { messageOf } from '../../../domain/errors.js'
+import type { WorkspaceRef } from '../../../domain/run/input.js'
 import type { Env } from '../../secrets.js'
 import { findProgram, realPath } from '../host.js'
 import { tempEnv, type Policy } from './policy.js'
@@ -24,7 +25,12 @@ export async function bubblewrapProblem(env: Env): Promise<string | undefined> {
   }
 }
 
-export function inBubblewrap(argv: string[], policy: Policy, env: Env, root: string): string[] {
+export function inBubblewrap(
+  argv: string[],
+  policy: Policy,
+  env: Env,
+  { root, copy }: WorkspaceRef,
+): string[] {
   const hiddenFolders = policy.hidden.filter((path) => statSync(path).isDirectory())
   // With systemd, the resolver's settings are a link into /run.
   const resolver = policy.allowNetwork ? realPath('/etc/resolv.conf') : undefined
@@ -37,14 +43,17 @@ export function inBubblewrap(argv: string[], policy: Policy, env: Env, root: str
   for (const path of policy.hidden) mounts.set(path, ['--dev-bind', '/dev/null'])
   for (const path of hiddenFolders) mounts.set(path, ['--tmpfs'])
   for (const path of policy.writable) mounts.set(path, ['--bind', path])
+  if (copy) mounts.set(copy.of, ['--bind', root])
+  // The copy covers the workspace's own .git, so its objects are borrowed through a link that lies elsewhere.
+  for (const path of copy?.objects ?? []) mounts.set(path, ['--ro-bind-try', realPath(path) ?? path])
   const outermostFirst = [...mounts].sort(([a], [b]) => a.length - b.length)
 
   return [
-    findProgram('bwrap', env, root) ?? '/usr/bin/bwrap',
+    findProgram('bwrap', env, copy?.of ?? root) ?? '/usr/bin/bwrap',
     ...ISOLATION,
     ...(policy.allowNetwork ? ['--share-net'] : []),
     ...outermostFirst.flatMap(([path, how]) => [...how, path]),
     ...outermostFirst.flatMap(([path, [how]]) => (how === '--tmpfs' ? ['--remount-ro', path] : [])),
-    ...['--chdir', root, '/usr/bin/env', ...tempEnv(policy, '/tmp'), ...argv],
+    ...['--chdir', copy?.of ?? root, '/usr/bin/env', ...tempEnv(policy, '/tmp'), ...argv],
   ]
 }

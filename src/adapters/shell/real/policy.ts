@@ -3,7 +3,8 @@ import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { waggleHome } from '../../fs/paths.js'
-import { realPath } from '../host.js'
+import { monorepoRootOf } from '../../workspace/monorepo.js'
+import { isWithin, realPath } from '../host.js'
 import type { ShellRequest } from '../request.js'
 
 /** What a sandbox lets a command do. Paths are real and exist; the deepest one that applies decides. */
@@ -56,10 +57,21 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
   const temp = join(waggleHome(env), 'tmp', name)
   await mkdir(temp, { recursive: true, mode: 0o700 })
 
+  const { root, copy } = workspace
   return {
-    writable: [workspace.root, ...caches.flatMap(({ found }) => found), ...existing(FIXED_CACHES)],
-    // The home folder is named in case it lies in the temp folder that the sandbox replaces.
-    readable: existing([home, ...readable]),
+    writable: [
+      root,
+      ...caches.flatMap(({ found }) => found),
+      ...existing([...FIXED_CACHES, copy?.gitDir ?? root]),
+    ],
+    // These are named in case they lie in the temp folder that the sandbox replaces, or in a hidden one.
+    readable: existing([
+      home,
+      monorepoRootOf(copy?.of ?? root, env),
+      env.VIRTUAL_ENV || root,
+      ...(copy?.objects ?? []),
+      ...readable,
+    ]).filter((path) => !isWithin(copy?.of ?? root, path)),
     hidden: existing([...CREDENTIALS, waggleHome(env), '/run']),
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),
