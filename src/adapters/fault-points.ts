@@ -6,7 +6,7 @@ export type FaultPoint =
   | `reply.${'received' | 'stored'}`
   | `call.${'marked' | 'ran' | 'stored'}`
   | `check.${'ran' | 'stored'}`
-  | `merge.${'journaled' | 'edited' | 'applied' | 'landed' | 'branched' | 'committed'}`
+  | `merge.${'recorded' | 'journaled' | 'edited' | 'applied' | 'landed' | 'branched' | 'committed'}`
   | `file.${'drafted' | 'linked'}`
   | `${'ctx' | 'state' | 'report'}.written`
   | 'ledger.stored'

@@ -51,8 +51,8 @@ const prompted = [...start, 'workspace', 'systemPrompt', 'disableAskUser']
 const research = [...start, 'sources', 'search', 'includeDomains', 'excludeDomains', 'depth', 'planOnly']
 
 export const OPTION_KEYS = {
-  run: [...prompted, 'output', 'mode', 'conversationId'],
-  planAndExecute: [...prompted, 'output'],
+  run: [...prompted, 'output', 'check', 'mode', 'conversationId'],
+  planAndExecute: [...prompted, 'output', 'check'],
   planProject: prompted,
   runProject: [...prompted, 'parallel', 'commit', 'next'],
   recoverProject: [...prompted, 'parallel', 'commit', 'session'],

@@ -34,6 +34,7 @@ export const openHive = async (config: HiveConfig, print: (line: string) => void
 export const readProject = lazy(async () => (await import('./project/read.js')).readProject)
 export const requirePlan = lazy(async () => (await import('./project/read.js')).requirePlan)
 export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)
+export const briefWarnings = lazy(async () => (await import('./project/validate.js')).briefWarnings)
 export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js')).planDraftOf)
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)

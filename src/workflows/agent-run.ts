@@ -4,7 +4,7 @@ import { liveTasks } from '../domain/agent/tasks.js'
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome, Plan } from '../domain/run/memo.js'
 import { childAgent, isChildAgentInput, type ChildAgentInput } from './agent/child-agent.js'
-import { runAgent } from './agent/loop.js'
+import { openChecks, runUntilChecked } from './agent/checks.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
@@ -40,6 +40,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
   const plan = await preparePlan(run, input, workspace.root)
+  const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input.check, plan)
   const { head } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
     workspace,
@@ -49,8 +50,9 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
     continues,
     output,
     planHash: plan?.hash,
+    checks: checks?.commands,
   })
-  return newAgent('main', task, { head, tasks })
+  return { ...newAgent('main', task, { head, tasks }), checks }
 }
 
 /** One agent, in plan, execute or default mode. */
@@ -70,7 +72,7 @@ export async function agentRun(
       const result =
         input.mode === 'plan'
           ? await makePlan(run, agent, workspace.root, loop)
-          : { response: await runAgent(run, agent, loop) }
+          : await runUntilChecked(run, agent, workspace.root, loop)
       return { status: 'complete', ...result, output: agent.output }
     } finally {
       updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })

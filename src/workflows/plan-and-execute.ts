@@ -2,8 +2,8 @@ import { planAndExecuteInputSchema, type PlanAndExecuteInput } from '../domain/a
 import { PLAN_PATH } from '../domain/agent/plan-file.js'
 import { executeRequest, reviseRequest } from '../domain/agent/prompts.js'
 import type { Mode } from '../domain/agent/spec.js'
-import type { Outcome } from '../domain/run/memo.js'
-import { runAgent } from './agent/loop.js'
+import type { Outcome, Plan } from '../domain/run/memo.js'
+import { openChecks, runUntilChecked } from './agent/checks.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
@@ -26,12 +26,12 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
     const workspace = await run.open(input, carried, { output: input.output })
     const { root } = workspace
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }
-    const start = async (mode: Mode, request: string, planHash?: string) => {
+    const start = async (mode: Mode, request: string, plan?: Plan) => {
       const output = mode === 'execute' ? input.output : undefined
-      await run
-        .onHost(`start in ${mode} mode`)
-        .openAgent({ path: mode, workspace, mode, systemPrompt, disableAskUser, planHash, output })
-      return newAgent(mode, request)
+      const checks = plan && (await openChecks(run, workspace, input.check, plan))
+      const options = { workspace, mode, systemPrompt, disableAskUser, output, checks: checks?.commands }
+      await run.onHost(`start in ${mode} mode`).openAgent({ ...options, path: mode, planHash: plan?.hash })
+      return { ...newAgent(mode, request), checks }
     }
 
     if (!carried) await run.onHost('clear the old plan').clearPlan({ root })
@@ -56,12 +56,12 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
           `${PLAN_PATH} held an edit that was not approved. It is not executed, and is kept as ${setAside}.`,
         )
       run.showPlan(plan)
-      agent = await start('execute', executeRequest(task, agent.answers, notes), plan.hash)
+      agent = await start('execute', executeRequest(task, agent.answers, notes), plan)
     }
 
-    const response = await runAgent(run, agent, loop)
+    const result = await runUntilChecked(run, agent, root, loop)
     // No later turn stores the last reply's tool results, so keep them in the memo.
     if (agent.output) updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })
-    return { status: 'complete', response, output: agent.output }
+    return { status: 'complete', ...result, output: agent.output }
   })
 }

@@ -3,7 +3,7 @@ import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome } from '../domain/run/memo.js'
 import { planProject, type PlanningState } from './project/planning.js'
 import { recoverSession, type RecoveryState } from './project/recovery.js'
-import { runSessions, type RunningState } from './project/schedule.js'
+import { runSessions, type RunningState } from './project/running.js'
 import { runToEnd, readInput, refusal } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
@@ -51,12 +51,16 @@ export async function project(rawInput: ProjectInput, carried?: Carried<Stage>):
     while (!('running' in stage)) {
       const { only } = stage
       if ('recovering' in stage) {
-        const { retry = [], ...outcome } = await recoverSession(run, {
+        const {
+          retry = [],
+          rechecks,
+          ...outcome
+        } = await recoverSession(run, {
           root,
           state: stage.recovering,
           continueAsNew,
         })
-        if (outcome.status !== 'complete' || retry.length === 0) return outcome
+        if (outcome.status !== 'complete' || (retry.length === 0 && !rechecks)) return outcome
         stage = { only: retry, pinning: {} }
       } else if ('goal' in stage) {
         const outcome = await plan(run, input, workspace, stage, continueAsNew)

@@ -2,13 +2,13 @@ import { checkpointsLeftBy, openShadow, releaseCheckpoints } from '../../src/ada
 import { project, read, write } from './support.js'
 
 test('unmerged work can still land after its run is released', async () => {
-  const { root, env, session } = await project({ kept: 'old' })
+  const { root, env, session, land } = await project({ kept: 'old' })
   await openShadow(root, env, 'run')
   const folder = await session()
   write(folder.path, { kept: 'new' })
 
   await releaseCheckpoints(root, 'run', env)
-  await folder.land({ tree: await folder.snapshot() })
+  await land(folder)
   expect(read(root)).toEqual({ kept: 'new' })
   await folder.remove()
   expect(await checkpointsLeftBy(root, [], env)).not.toEqual([])

@@ -1,32 +1,25 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
-import { initGit, lines, project, read, write } from './support.js'
+import { commitAll, git, initGit, lines, newFolder, project, read, write } from './support.js'
 
 test('sessions land side by side, around what the user does meanwhile', async () => {
-  const { root, session } = await project({ text: lines(1, 2, 3, 4, 5), gone: '' })
+  const { root, session, land } = await project({ text: lines(1, 2, 3, 4, 5), gone: '' })
   const [a, b] = await Promise.all([session('phase-1/a'), session('../../b')])
   write(a.path, { text: lines('a', 2, 3, 4, 5), gone: null })
   write(b.path, { text: lines(1, 2, 3, 4, 'b') })
   write(root, { mine: 'mine' })
   await expect(a.remove()).rejects.toThrow('not merged')
-  expect(await a.open()).toEqual({ fresh: false })
+  expect(await a.open()).toMatchObject({ fresh: false })
 
-  const checked = await a.catchUp()
-  const landing = { clashes: [], files: ['gone', 'text'], from: checked.base }
-  expect(await a.land(checked)).toEqual(landing)
-  expect(await a.land(checked)).toEqual(landing)
-  const outdated = { tree: await b.snapshot() }
-  expect((await b.land(outdated)).clashes).toEqual(['text'])
-  const merged = await b.catchUp()
-  expect((await b.land(outdated)).clashes).toContain('mine')
-  await b.land(merged)
+  await land(a)
+  await land(b)
   expect(read(root)).toEqual({ text: lines('a', 2, 3, 4, 'b'), mine: 'mine' })
   await a.remove()
   expect(fs.existsSync(a.path)).toBe(false)
 })
 
 test('text, binary and modify/delete conflicts hold a landing back until each is decided', async () => {
-  const { root, session } = await project({ text: 'base\n', binary: '\0base', deleted: 'base' })
+  const { root, session, land } = await project({ text: 'base\n', binary: '\0base', deleted: 'base' })
   const a = await session()
   write(a.path, { text: 'session\n', binary: '\0session', deleted: 'session' })
   write(root, { text: 'user\n', binary: '\0user', deleted: null })
@@ -35,20 +28,20 @@ test('text, binary and modify/delete conflicts hold a landing back until each is
   expect(merged.conflicts).toEqual(all)
   expect(read(a.path).text).toBe(lines('<<<<<<< SESSION', 'session', '=======', 'user', '>>>>>>> WORKSPACE'))
   expect(await a.catchUp()).toEqual(merged)
-  expect((await a.land(merged)).clashes).toEqual(all)
+  expect((await a.change()).conflicts).toEqual(all)
 
   write(a.path, { text: 'both\n', binary: '\0both' })
-  expect(await a.unresolved()).toEqual(['deleted'])
+  expect((await a.change()).conflicts).toEqual(['deleted'])
   write(a.path, { 'deleted.waggle-conflict': null })
-  await a.land(await a.catchUp())
+  await land(a)
   expect(read(root)).toEqual({ text: 'both\n', binary: '\0both', deleted: 'session' })
 })
 
 test('a change to .gitignore neither deletes nor adopts a file', async () => {
-  const { root, session } = await project({ '.gitignore': '.env', '.env': 'secret', notes: 'mine' })
+  const { root, session, land } = await project({ '.gitignore': '.env', '.env': 'secret', notes: 'mine' })
   const a = await session()
   write(a.path, { '.gitignore': 'notes' })
-  expect((await a.land(await a.catchUp())).files).toEqual(['.gitignore'])
+  expect(await land(a)).toEqual([{ path: '.gitignore', change: 'modified' }])
   expect(read(root)).toEqual({ '.gitignore': 'notes', '.env': 'secret', notes: 'mine' })
 })
 
@@ -72,7 +65,6 @@ test('a folder gets what a build needs, pointing into itself, and no junk', asyn
   })
   write(root, { ...venv(root), 'node_modules/absolute': `-> ${root}/packages/lib` })
   const a = await session()
-  expect(fs.existsSync(join(a.path, '.git'))).toBe(false)
   expect(read(a.path)).toEqual({
     '.gitignore': 'dist\n*.log\ndata\n',
     'packages/lib/index.js': 'lib',
@@ -85,18 +77,93 @@ test('a folder gets what a build needs, pointing into itself, and no junk', asyn
   expect(await a.hasWork()).toBe(false)
 })
 
-test('packages that sessions installed reach other sessions, and not the user', async () => {
-  const { root, session } = await project({ 'node_modules/old/index.js': 'old' })
+test('what a session does to ignored files is its work, and reaches other sessions but not the user', async () => {
+  const files = {
+    '.gitignore': 'logs\n.env',
+    '.env': 'A=1',
+    'node_modules/old/lib/a.js': 'old',
+    'node_modules/same/a.js': '',
+  }
+  const { root, shadow, session } = await project(files)
   const [b, c] = await Promise.all([session('b'), session('c')])
-  write(b.path, { 'node_modules/b/index.js': 'b', 'node_modules/old': null, 'node_modules/old/v2.js': 'v2' })
-  write(c.path, { 'node_modules/@c/c/index.js': 'c', 'node_modules/.bin/c': '-> ../@c/c/index.js' })
-  await b.land(await b.catchUp())
-  await b.remove()
-  await c.land(await c.catchUp())
-  const all = { 'b/index.js': 'b', 'old/v2.js': 'v2', '@c/c/index.js': 'c', '.bin/c': '-> ../@c/c/index.js' }
-  expect(read(join(c.path, 'node_modules'))).toEqual(all)
-  expect(read(join((await session('d')).path, 'node_modules'))).toEqual(all)
-  expect(read(root)).toEqual({ 'node_modules/old/index.js': 'old' })
+  write(b.path, {
+    'node_modules/@x/tmp/index.js': 'b',
+    'src/logs/logger.js': 'new',
+    'node_modules/.cache/x': '',
+  })
+  fs.writeFileSync(join(b.path, 'node_modules/old/lib/a.js'), 'patched')
+  await expect(b.remove()).rejects.toThrow('not merged')
+  const found = await b.overlay()
+  expect(found).toMatchObject({ packages: ['node_modules/@x/tmp', 'node_modules/old'], files: ['src'] })
+
+  await shadow.landings.share({ overlay: await shadow.landings.keep('id', found, []) }, true)
+  await c.catchUp()
+  const all = {
+    ...files,
+    'node_modules/old/lib/a.js': 'patched',
+    'node_modules/@x/tmp/index.js': 'b',
+    'src/logs/logger.js': 'new',
+  }
+  expect([read(c.path), read((await session('d')).path), read(root)]).toEqual([all, all, files])
+  expect(await c.hasWork()).toBe(false)
+})
+
+test("git in a folder shows its own change and the user's history, and leaves their repository alone", async () => {
+  const { root, session } = await project({ a: 'a\n', b: 'b\n' })
+  initGit(root)
+  commitAll(root)
+  git(root, 'tag', 'v1')
+  write(root, { b: 'uncommitted\n' })
+  const { path } = await session()
+  write(path, { a: 'mine\n', 'node_modules/x/a.js': '' })
+
+  expect(git(path, 'status', '--short')).toBe(' M a\n')
+  expect(git(path, 'log', '--format=%s', 'HEAD~')).toBe('Start\n')
+  expect(git(path, 'describe', '--tags')).toMatch(/^v1-1-/)
+  git(path, '-c', 'user.name=A', '-c', 'user.email=a@example.com', 'commit', '-qam', 'Mine')
+  expect(git(root, 'log', '--all', '--format=%s')).toBe('Start\n')
+})
+
+test("the folder of a monorepo's package lies among the rest of the monorepo", async () => {
+  const top = newFolder()
+  write(top, { 'base.json': '{}', 'packages/other/a': 'other', 'packages/app/a': 'a\n' })
+  initGit(top)
+  commitAll(top)
+  const { session, land } = await project({}, join(top, 'packages/app'))
+  const folder = await session()
+  write(folder.path, { a: 'mine\n', new: '' })
+
+  expect(fs.readFileSync(join(folder.path, '../other/a'), 'utf8')).toBe('other')
+  expect(git(folder.path, 'status', '--porcelain')).toBe(' M packages/app/a\n?? packages/app/new\n')
+  await land(folder)
+  await folder.remove()
+  expect(read(top)).toEqual({
+    'base.json': '{}',
+    'packages/other/a': 'other',
+    'packages/app/a': 'mine\n',
+    'packages/app/new': '',
+  })
+})
+
+test("a check's copy takes over the last one's packages only if nobody has changed them", async () => {
+  const { root, shadow } = await project({ a: '', 'node_modules/x/a.js': 'one', 'node_modules/y/a.js': '' })
+  const tree = await shadow.snapshot()
+  const inCopy = (files = {}) =>
+    shadow.withCheckCopy({ tree, mounted: true }, async ({ workspace }) => {
+      const seen = {
+        files: read(workspace.root),
+        time: fs.statSync(join(workspace.root, 'node_modules/x/a.js')).ctimeMs,
+      }
+      write(workspace.root, files)
+      return seen
+    })
+  const first = await inCopy({ litter: '' })
+  expect(await inCopy({ 'node_modules/x/a.js': 'by a check' })).toEqual(first)
+  expect((await inCopy()).files).toEqual(read(root))
+  for (const change of [{ 'node_modules/x/a.js': 'two' }, { 'node_modules/y': null }]) {
+    write(root, change)
+    expect((await inCopy()).files).toEqual(read(root))
+  }
 })
 
 test.concurrent.each([
@@ -112,15 +179,4 @@ test.concurrent.each([
   expect((await a.catchUp()).conflicts).toEqual(['both'])
   const both = lines('<<<<<<< SESSION', 'session', '=======', 'user', '>>>>>>> WORKSPACE')
   expect(read(a.path)).toEqual({ both, work: 'work', mine: 'mine' })
-})
-
-test('a landing that was killed is finished, and known to be', async () => {
-  const { root, session, killed } = await project({ one: 'old', two: 'old' })
-  const a = await session('a')
-  write(a.path, { one: 'new', two: 'new' })
-  const tree = await a.snapshot()
-  expect(await killed({ session: 'a', method: 'land', input: { tree } }, /\/one$/)).toBe(true)
-  expect(await a.hasWork()).toBe(false)
-  expect(read(root)).toEqual({ one: 'new', two: 'new' })
-  expect((await a.land({ tree })).files).toEqual(['one', 'two'])
 })

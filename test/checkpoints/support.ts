@@ -76,6 +76,13 @@ export async function project(files = {}, root = newFolder()) {
       await folder.open()
       return folder
     },
+    /** Applies a session's work with no check. Gives the changes. */
+    async land(folder) {
+      const { base, tree } = await folder.catchUp()
+      expect(await shadow.apply({ id: tree, from: base, to: tree })).toEqual({ clashes: [] })
+      await folder.markLanded(tree)
+      return shadow.changes(base, tree)
+    },
     /** Makes a call in another process, killed after its `nth` change to a path that matches. False if it ended first. */
     async killed(call, pattern, nth = 1) {
       const script = fileURLToPath(new URL('killed.js', import.meta.url))

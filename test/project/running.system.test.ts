@@ -237,7 +237,9 @@ test.concurrent('`next` takes a partial session first, and one with no check is 
 
   expect(p.statuses()).toEqual({ long: 'pending', longer: 'pending', begun: 'completed' })
   expect(result.response).toContain('Unverified (no check): begun.')
-  expect(result.project?.sessions).toEqual([{ key: 'phase-1/begun', status: 'completed', verified: false }])
+  expect(result.project?.sessions).toEqual([
+    { key: 'phase-1/begun', status: 'completed', verified: false, remarks: [] },
+  ])
   expect(p.report('begun')).toMatch(/completed \(unverified\)[^]*Finished begun/)
   expect(p.requests[0].system).toMatch(/Build begun[^]*We use bees[^]*Inside the workspace/)
   expect(p.requests[0].system).not.toContain('Beyond')

@@ -11,7 +11,7 @@ import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import type { Fork } from '../../domain/agent/input.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
-import type { Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
+import type { Checkpoint, Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
 import type { Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 import { shadowFor } from '../shared/checkpoints.js'
@@ -43,7 +43,7 @@ function withFolderLock<Result>(root: string, work: () => Promise<Result>): Prom
 }
 
 /** Undefined if the folder cannot be snapshotted. The run continues, with one notice. */
-async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
+export async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
   try {
     const shadow = shadows.get(step.uid) ?? (await shadowFor(root, step))
     shadows.set(step.uid, shadow)
@@ -61,12 +61,11 @@ async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<
   }
 }
 
-async function betweenSnapshots<Result>(
-  { path: agent, head, index: call, spec }: Call,
+export async function betweenSnapshots<Result>(
+  { agent, head, call, root }: Pick<Checkpoint, 'agent' | 'head' | 'call'> & { root: string },
   step: Step,
   run: () => Promise<Result>,
 ): Promise<Result> {
-  const { root } = spec.workspace
   const entry = rewindRecords(step.store, step.uid).checkpoint({ head, call })
   const saveSpans = (spans: CallSpan[]) =>
     spans.length > 0 ? entry.write({ agent, head, call, spans }) : entry.remove()
@@ -103,7 +102,8 @@ export async function checkpointed<Result>(
   if (access === 'plan') return run().finally(() => saveDraft(call, step))
   // A session changes the user's folder only when it lands.
   if (await isSessionFolder(workspace.root, step.env)) return run()
-  return withFolderLock(workspace.root, () => betweenSnapshots(call, step, run))
+  const checkpoint = { agent: call.path, head: call.head, call: call.index, root: workspace.root }
+  return withFolderLock(workspace.root, () => betweenSnapshots(checkpoint, step, run))
 }
 
 /** Copies the prompt, tools and plan of the earlier run's agent to a fork. */

@@ -1,12 +1,16 @@
 import { z } from 'zod'
 import { asPlan, deletePlanFile, readPlanFile, setPlanFileAside } from '../../adapters/workspace/plan-file.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
+import { whyNoCheck } from '../../domain/checks/cannot-fail.js'
+import { checkCommandOf } from '../../domain/project/files/brief.js'
 import { WaggleError } from '../../domain/errors.js'
 import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { planSchema, type Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 
-export type FoundPlan = { plan: Plan } | { plan?: undefined; fault: 'missing' | 'too_long' }
+/** `weakCheck` says why the plan's check is none. */
+export type FoundPlan =
+  { plan: Plan; weakCheck?: string } | { plan?: undefined; fault: 'missing' | 'too_long' }
 
 async function storePlan(text: string, { data, redact }: Step): Promise<Plan> {
   const plan = asPlan(redact(text))
@@ -17,7 +21,9 @@ async function storePlan(text: string, { data, redact }: Step): Promise<Plan> {
 export async function readPlan({ root }: { root: string }, step: Step): Promise<FoundPlan> {
   const text = (await readPlanFile(root))?.text ?? ''
   if (text.trim() === '') return { fault: 'missing' }
-  return text.length > MAX_TEXT_CHARS ? { fault: 'too_long' } : { plan: await storePlan(text, step) }
+  if (text.length > MAX_TEXT_CHARS) return { fault: 'too_long' }
+  const plan = await storePlan(text, step)
+  return { plan, weakCheck: whyNoCheck('The check under ## Verify', checkCommandOf(plan.text)) }
 }
 
 export async function clearPlan({ root }: { root: string }): Promise<void> {

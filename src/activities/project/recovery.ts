@@ -1,7 +1,11 @@
 import { z } from 'zod'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
+import { forgetLandings } from '../../adapters/project/reset-rows.js'
+import { sessionsByVerdict } from '../../adapters/project/rows.js'
 import { asPlan } from '../../adapters/workspace/plan-file.js'
 import { commands } from '../../domain/commands.js'
+import { remarksIn } from '../../domain/project/files/report.js'
+import { findSession } from '../../domain/project/session/rows.js'
 import { asProse, setSection } from '../../domain/project/markdown.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { pickBlocked, type RecoveryTarget } from '../../domain/project/recovery/choice.js'
@@ -10,7 +14,7 @@ import {
   describeRemedy,
   lastActionOf,
   recoveredReport,
-  RECOVERY_SYSTEM_PROMPT,
+  recoverySystemPrompt,
   recoveryPrompt,
 } from '../../domain/project/recovery/text.js'
 import {
@@ -28,7 +32,7 @@ import {
 } from '../../domain/project/recovery/index.js'
 import type { Plan } from '../../domain/run/memo.js'
 import type { Proposed, Repair } from '../../domain/run/proposals.js'
-import { excerpt } from '../../domain/text.js'
+import { excerpt, paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
 import { shadowFor } from '../shared/checkpoints.js'
@@ -42,14 +46,22 @@ const evidenceEntry = ({ store, uid }: Step, round: number) =>
 const remedyEntry = ({ store, uid }: Step, round: number, hash: string) =>
   store.step(uid, ['recovery', round, hash], remedySchema)
 
-const isBlocked = ({ sessions }: ProjectPlan, key: string): boolean =>
-  sessions.some((session) => session.key === key && session.status === 'blocked')
+/** Whether the session's row is still as it was diagnosed. */
+const isAsFound = (plan: ProjectPlan, { key, failing }: Evidence): boolean =>
+  findSession(plan, key)?.status === (failing ? 'completed' : 'blocked')
+
+/** The brief and report of the session that a failing one's remarks blame. */
+async function laterSession(ctx: Ctx, plan: ProjectPlan, key: string): Promise<string | undefined> {
+  const remarks = remarksIn((await ctx.readReport(key)) ?? '').join(' ')
+  const later = plan.sessions.find((session) => remarks.includes(` ${session.key} landed`))
+  return later && paragraphs(await ctx.readBrief(later.key), await ctx.readReport(later.key))
+}
 
 async function unmergedWork(root: string, key: string, step: Step): Promise<Evidence['kept']> {
   const shadow = await shadowFor(root, step)
   const folder = shadow.sessionFolder(key)
   if (!(await folder.hasWork())) return undefined
-  const patch = await shadow.diff(await shadow.snapshot(), await folder.snapshot())
+  const patch = await shadow.diff(await shadow.snapshot(), (await folder.change()).to)
   return { folder: folder.path, patch: excerpt(step.redact(patch), MAX_PATCH_CHARS) }
 }
 
@@ -64,7 +76,9 @@ export async function openRecovery(
 ): Promise<RecoveryTarget> {
   const ctx = openCtx(root)
   const [planText = '', state] = await Promise.all([ctx.readPlanText(), ctx.readState()])
-  const picked = pickBlocked(readPlan(planText), state, session)
+  const plan = readPlan(planText)
+  const { failing } = await sessionsByVerdict(ctx, plan)
+  const picked = pickBlocked(plan, state, session, failing)
   if (!('key' in picked)) {
     if (round > 1) await dropRecovery({ root })
     return picked
@@ -77,6 +91,9 @@ export async function openRecovery(
     report: step.redact((await ctx.readReport(picked.key)) ?? ''),
     templates: await ctx.templates(),
     kept: await unmergedWork(root, picked.key, step),
+    failing: failing.includes(picked.key)
+      ? { since: step.redact((await laterSession(ctx, plan, picked.key)) ?? '') }
+      : undefined,
   }))
   // Do not create state.md here, since a rejected recovery must leave no new file.
   if (state.mode !== undefined) await ctx.changeState({ mode: 'recovering' })
@@ -96,10 +113,11 @@ export async function proposeRecovery(
     last: await step.data.plan(revision.hash).require(),
     notes: revision.notes,
   }
-  const maxChars = Math.max(promptBudget(step) * CHARS_PER_TOKEN - RECOVERY_SYSTEM_PROMPT.length, 2000)
+  const system = recoverySystemPrompt(evidence)
+  const maxChars = Math.max(promptBudget(step) * CHARS_PER_TOKEN - system.length, 2000)
   const prompt = recoveryPrompt(evidence, maxChars, revisionRequest)
   const { head, value, faults } = await propose(
-    { path: `recovery-${round}`, repair, system: RECOVERY_SYSTEM_PROMPT, prompt, schema: diagnosisSchema },
+    { path: `recovery-${round}`, repair, system, prompt, schema: diagnosisSchema },
     step,
   )
   if (!value) return { head, faults }
@@ -117,10 +135,11 @@ export async function proposeRecovery(
 async function whyStale(ctx: Ctx, evidence: Evidence, remedy: Remedy, { redact }: Step) {
   const { key } = evidence
   const text = (await ctx.readPlanText()) ?? ''
-  if (!isBlocked(readPlan(text), key)) return `${key} is no longer blocked in the plan.`
+  if (!isAsFound(readPlan(text), evidence))
+    return `${key} is no longer ${evidence.failing ? 'completed' : 'blocked'} in the plan.`
   const [problem] = planErrorsAfter(text, evidence, remedy)
   if (problem) return `The plan changed during the review: ${problem}`
-  const isBriefReplaced = remedy.action === 'amend' || remedy.action === 'split'
+  const isBriefReplaced = ['amend', 'split', 'retire'].includes(remedy.action)
   const isEdited = isBriefReplaced && redact((await ctx.readBrief(key)) ?? '') !== evidence.brief
   return isEdited ? `The brief of ${key} changed during the review.` : undefined
 }
@@ -134,7 +153,7 @@ async function writeBriefs(ctx: Ctx, key: string, remedy: Remedy, notes?: string
     for (const part of remedy.parts) await ctx.writeBrief(partKey(key, part), withNotes(part.brief))
     return remedy.parts.map((part) => partKey(key, part))
   }
-  if (remedy.action === 'amend' || notes)
+  if (remedy.action !== 'retry' || notes)
     await ctx.writeBrief(key, withNotes(amendBrief((await ctx.readBrief(key)) ?? '', remedy)))
   return [key]
 }
@@ -142,7 +161,7 @@ async function writeBriefs(ctx: Ctx, key: string, remedy: Remedy, notes?: string
 export async function applyRecovery(
   { root, round, hash, notes }: { root: string; round: number; hash: string; notes?: string },
   step: Step,
-): Promise<{ stale: string } | { response: string; retry: string[] }> {
+): Promise<{ stale: string } | { response: string; retry: string[]; rechecks?: boolean }> {
   const ctx = openCtx(root)
   const evidence = await evidenceEntry(step, round).require()
   const remedy = await remedyEntry(step, round, hash).require()
@@ -154,10 +173,15 @@ export async function applyRecovery(
   if (stale !== undefined) return { stale }
 
   await ctx.changeState({ mode: 'recovering' })
-  const retry = await writeBriefs(ctx, key, remedy, notes)
+  const written = await writeBriefs(ctx, key, remedy, notes)
+  const rechecks = evidence.failing && remedy.action !== 'retry'
+  if (evidence.failing && !rechecks) {
+    const shadow = await shadowFor(root, step)
+    await forgetLandings(shadow, await shadow.landings.closed([key]))
+  }
   const plan = readPlan(
     await ctx.changePlan((text) =>
-      isBlocked(readPlan(text), key) ? applyRemedyToPlan(text, evidence, remedy) : text,
+      isAsFound(readPlan(text), evidence) ? applyRemedyToPlan(text, evidence, remedy) : text,
     ),
   )
   const status = plan.sessions.find((session) => session.key === key)?.status ?? 'split'
@@ -167,5 +191,5 @@ export async function applyRecovery(
     lastAction: lastActionOf(key, remedy),
     blockers: plan.sessions.filter((session) => session.status === 'blocked').map((session) => session.key),
   })
-  return { response: describeRecovered(evidence, remedy), retry }
+  return { response: describeRecovered(evidence, remedy), retry: rechecks ? [] : written, rechecks }
 }

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
 import { requireRunModels } from '../../adapters/models/run-models.js'
+import { settleLandings } from '../../adapters/project/landing.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
@@ -43,6 +44,7 @@ export async function openRun(
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
+    await settleLandings(workspace.root, step, 'leave')
     const [searchable] = await Promise.all([
       step.hasSearchAttributes(),
       step.recordOrigin({ uid, runId: input.runId, workspace: workspace.root }),

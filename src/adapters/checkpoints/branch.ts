@@ -1,6 +1,7 @@
 /** The checked-out branch of the user's repository, for the `commit` option. */
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { WaggleError, type ErrorCode } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
 import { type Git, gitWith, lineOf, usersEnv } from './git.js'
@@ -25,8 +26,11 @@ const UNFINISHED = {
   'rebase-apply': 'rebase',
 }
 
-/** Throws if a commit cannot be made. */
-export async function openBranch(root: string, env: Env): Promise<Branch> {
+/** An editor that polls `git status` holds the index for moments at a time. */
+const INDEX_WAIT_MS = 10_000
+
+/** Throws if a commit cannot be made. With `expected`, also if another branch than that one is checked out. */
+export async function openBranch(root: string, env: Env, expected?: string): Promise<Branch> {
   const refusal = (cause: string, fix: string, code: ErrorCode = 'setup'): WaggleError =>
     new WaggleError(`Cannot commit in ${root}: ${cause}. ${fix}, or leave out \`commit\` (--commit).`, {
       code,
@@ -35,8 +39,13 @@ export async function openBranch(root: string, env: Env): Promise<Branch> {
   if (!top) throw refusal('it is not part of a git repository', 'Run `git init`')
   const git = gitWith({ cwd: top, env: usersEnv(env) })
   const ask = (...args: string[]) => git(args, { mayFail: true })
-  const [gitDir, ref, head, author, committer] = await Promise.all([
-    git(['rev-parse', '--absolute-git-dir']).then(lineOf),
+  const gitDir = lineOf(await git(['rev-parse', '--absolute-git-dir']))
+  const lock = join(gitDir, 'index.lock')
+  for (const deadline = Date.now() + INDEX_WAIT_MS; existsSync(lock); await sleep(50)) {
+    if (Date.now() > deadline)
+      throw refusal('another git holds its index', `Wait for it, delete ${lock} if none runs`, 'conflict')
+  }
+  const [ref, head, author, committer] = await Promise.all([
     ask('symbolic-ref', '--quiet', 'HEAD'),
     ask('rev-parse', '--quiet', '--verify', 'HEAD'),
     ask('var', 'GIT_AUTHOR_IDENT'),
@@ -50,9 +59,14 @@ export async function openBranch(root: string, env: Env): Promise<Branch> {
   if (!author.ok || !committer.ok) {
     throw refusal('git does not know who you are', 'Set user.name and user.email with `git config`')
   }
-  const lock = join(gitDir, 'index.lock')
-  if (existsSync(lock))
-    throw refusal('another git holds its index', `Wait for it, delete ${lock} if none runs`, 'conflict')
+  if (expected !== undefined && lineOf(ref) !== expected) {
+    const [was = '', is = ''] = [expected, lineOf(ref)].map((name) => name.replace('refs/heads/', ''))
+    throw refusal(
+      `the run began on the branch ${was}, and ${is} is checked out now`,
+      `Switch back to ${was} and resume`,
+      'conflict',
+    )
+  }
   const prefix = top === root ? '' : `${toBytePath(relative(top, root))}/`
   return { git, top, prefix, ref: lineOf(ref), head: head.ok ? lineOf(head) : undefined }
 }

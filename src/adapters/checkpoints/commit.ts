@@ -7,7 +7,16 @@ import { faultPoint } from '../fault-points.js'
 import { hashOf } from '../hash.js'
 import { type Branch, entriesOf, openBranch } from './branch.js'
 import { lineOf } from './git.js'
-import { joinRecords, type BytePath, toBytePath, parentsOf, pathIn, fromBytePath } from './names.js'
+import {
+  joinRecords,
+  type BytePath,
+  toBytePath,
+  obstacleTo,
+  parentsOf,
+  pathIn,
+  splitRecords,
+  fromBytePath,
+} from './names.js'
 import { recordFile } from './records.js'
 import type { Repository } from './repository.js'
 import { blobOf, type FileEdit, editsBetween, type TreeEntry, LINK, modeOf, unpack } from './trees.js'
@@ -27,6 +36,8 @@ export interface CommitRequest {
   from: string
   to: string
   message: string
+  /** The branch that must be checked out. */
+  ref?: string
 }
 
 export interface Committed {
@@ -43,7 +54,7 @@ export function commitToUser(repository: Repository, request: CommitRequest): Pr
     const file = recordFile(join(repository.folder, 'commits', `${hashOf(request.id)}.json`), receiptSchema)
     let receipt = await file.read()
     if (receipt?.staging.length !== 0) {
-      const branch = await openBranch(repository.root, repository.env)
+      const branch = await openBranch(repository.root, repository.env, request.ref)
       if (!receipt?.commit || !(await containsCommit(branch, receipt.commit))) {
         receipt = await prepare(repository, branch, request, scratch)
         await file.write(receipt)
@@ -60,7 +71,8 @@ export function commitToUser(repository: Repository, request: CommitRequest): Pr
         }
       }
       faultPoint('merge.branched')
-      const index = await entriesOf(branch)
+      // Opening the branch again waits for a git that has taken the index meanwhile.
+      const index = await entriesOf(await openBranch(repository.root, repository.env, request.ref))
       await stage(
         branch,
         receipt.staging.filter(({ name, before }) => index.get(name) === before),
@@ -79,6 +91,21 @@ async function stage({ git }: Branch, edits: FileEdit[], env = {}): Promise<void
   const records = edits.map(({ name, before = '', after }) => `${after ?? `0 ${blobOf(before)}`}\t${name}`)
   if (records.length > 0)
     await git(['update-index', '-z', '--index-info'], { env, input: joinRecords(records) })
+}
+
+/** The untracked files that `git add` would refuse. Snapshots do not know the user's global ignore file. */
+async function ignoredByUser({ git, prefix, top }: Branch, edits: FileEdit[]): Promise<Set<BytePath>> {
+  const names: BytePath[] = []
+  for (const { name } of edits) {
+    // Git gives up at a path that lies behind a link, or in a submodule.
+    const isNested = parentsOf(prefix + name).some((parent) => existsSync(pathIn(top, `${parent}/.git`)))
+    if (!isNested && (await obstacleTo(top, prefix + name)) === undefined) names.push(`./${prefix}${name}`)
+  }
+  const { output } = await git(['check-ignore', '-z', '--stdin'], {
+    input: joinRecords(names),
+    mayFail: true,
+  })
+  return new Set(splitRecords(output).map((name) => name.slice(2)))
 }
 
 async function prepare(
@@ -109,8 +136,11 @@ async function prepare(
     folders.has(name) ||
     parentsOf(name).some((parent) => files.has(parent) || existsSync(pathIn(branch.top, `${parent}/.git`)))
 
+  const ignored = await ignoredByUser(branch, edits)
+
   for (const edit of edits) {
     const name = branch.prefix + edit.name
+    if (ignored.has(name)) continue
     const own = async (entry?: TreeEntry) => entry && asUsersEntry(branch, name, entry, source(entry))
     const change = { name, before: await own(edit.before), after: await own(edit.after) }
     const inCommit = isBlocked(name)

@@ -26,7 +26,7 @@ export const CACHES = [
 ]
 export const CONFLICT_NOTE = '.waggle-conflict'
 
-const ALWAYS_IGNORED = [...DEPENDENCY_FOLDERS, ...CACHES, '*.waggle-draft', `*${CONFLICT_NOTE}`]
+export const ALWAYS_IGNORED = [...DEPENDENCY_FOLDERS, ...CACHES, '*.waggle-draft', `*${CONFLICT_NOTE}`]
 const VENV_MARKER = '/pyvenv.cfg'
 
 /** Waggle's own folders, which no snapshot or copy holds even where the user's git tracks them. */
@@ -34,7 +34,7 @@ export function ownFolders({ home }: Repository, folder: string): BytePath[] {
   return ['.ctx', '.hive', ...(isWithin(home, folder) ? [toBytePath(relative(folder, home))] : [])]
 }
 
-/** The files that a snapshot holds. A session's copy has no .git, so it uses the workspace's ignore rules, and `base` as its tracked files. */
+/** The files that a snapshot holds. A session's copy uses the workspace's ignore rules, and `base` as its tracked files. */
 export async function snapshotPaths(
   repository: Repository,
   folder: string,

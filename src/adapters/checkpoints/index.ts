@@ -1,25 +1,44 @@
-/** Checkpoints and session folders. They live in a shadow repository: a git repository of Waggle's own, outside the workspace. A tree is a git tree id. */
+/** Checkpoints, working copies and landings. They live in a shadow repository: a git repository of Waggle's own, outside the workspace. A tree is a git tree id. */
 import { realpath } from 'node:fs/promises'
 import { join } from 'node:path'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { openBranch } from './branch.js'
 import { type CommitRequest, type Committed, commitToUser } from './commit.js'
+import {
+  removeCheckCopies,
+  withCheckCopy,
+  type CheckCopy,
+  type CheckCopyRequest,
+} from './copies/check-copies.js'
+import { overlaysInEffect, type Overlay } from './copies/overlays.js'
+import { SessionFolder } from './copies/session-folder.js'
 import { requireGit } from './git.js'
 import { apply, wasApplied } from './journal.js'
+import { Landings } from './landings.js'
 import { isWithin, fromBytePath } from './names.js'
 import { type TreeDiff, netChange, type Replay, replayOnWorkspace } from './replay.js'
 import { openRepository, requireProjectFolder } from './repository.js'
-import { SessionFolder } from './session-folder.js'
 import { snapshotSince } from './since.js'
 import { snapshot } from './snapshot.js'
-import { type Change, changeOf, editsBetween, mergeTrees, patchBetween, type MergeSides } from './trees.js'
+import {
+  type Change,
+  changeOf,
+  editsBetween,
+  mergeTrees,
+  patchBetween,
+  treeWith,
+  type MergeSides,
+} from './trees.js'
 
-export { checkpointsLeftBy, releaseCheckpoints } from './release.js'
-export type { SessionFolder } from './session-folder.js'
+export { openBranch } from './branch.js'
+export { checkpointsLeftBy, hasOpenLandings, releaseCheckpoints } from './release.js'
+export type { Overlay } from './copies/overlays.js'
+export type { Landing } from './landings.js'
 export type { Change, Committed, TreeDiff }
 
 export interface Shadow {
+  landings: Landings
   snapshot(folder?: string): Promise<string>
   /** Snapshots the workspace under the ignore rules that `before` was taken with. */
   snapshotSince(before: string): Promise<string>
@@ -37,6 +56,15 @@ export interface Shadow {
   /** Runs `work` under a lock of that name, which holds across processes. */
   withLock<Result>(name: string, work: () => Promise<Result>): Promise<Result>
   sessionFolder(key: string): SessionFolder
+  withCheckCopy<Result>(
+    request: CheckCopyRequest,
+    work: (copy: CheckCopy) => Promise<Result>,
+  ): Promise<Result>
+  removeCheckCopies(): Promise<void>
+  /** What landed sessions did to ignored files, oldest first. */
+  overlays(): Promise<Overlay[]>
+  /** The tree `from`, with these files as they are in `to`. */
+  partway(change: TreeDiff, paths: string[]): Promise<string>
   /** Commits a change that has been applied, once for each id. It runs no hooks and does not sign. */
   commitToUser(request: CommitRequest): Promise<Committed>
 }
@@ -46,6 +74,7 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
   const repository = await openRepository(root, env, uid)
   const resolved = (folder = repository.root): Promise<string> => requireProjectFolder(folder, env)
   return {
+    landings: new Landings(repository),
     snapshot: async (folder) => snapshot(repository, await resolved(folder)),
     snapshotSince: (before) => snapshotSince(repository, before),
     changes: async (from, to) => (await editsBetween(repository, from, to)).map(changeOf),
@@ -64,6 +93,19 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
     netChange: (diffs) => netChange(repository, diffs),
     withLock: (name, work) => repository.locked(name, work),
     sessionFolder: (key) => new SessionFolder(repository, key),
+    withCheckCopy: (request, work) => withCheckCopy(repository, request, work),
+    removeCheckCopies: () => removeCheckCopies(repository),
+    overlays: () => overlaysInEffect(repository),
+    async partway({ from, to }, paths) {
+      const edits = (await editsBetween(repository, from, to)).filter(({ name }) =>
+        paths.includes(fromBytePath(name)),
+      )
+      return treeWith(
+        repository,
+        from,
+        edits.map(({ name, after }) => [name, after]),
+      )
+    },
     commitToUser: (request) => commitToUser(repository, request),
   }
 }

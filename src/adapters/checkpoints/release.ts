@@ -6,13 +6,26 @@ import { listIfPresent, unlessMissing } from '../fs/atomic.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { journalPath } from './journal.js'
-import { allRecordsOf, LIFECYCLE_LOCK, shadowPaths, sessionsOf } from './repository.js'
+import {
+  allRecordsOf,
+  checkCopiesOf,
+  landingsOf,
+  LIFECYCLE_LOCK,
+  shadowPaths,
+  sessionsOf,
+} from './repository.js'
 
 /** Undefined where there is no repository, or none that this Waggle understands. */
 async function findShadow(root: string, env: Env) {
   const home = await unlessMissing(realpath(waggleHome(env)))
   const shadow = home === undefined ? undefined : shadowPaths(home, root, env)
   return (await shadow?.format.read().catch(() => undefined)) && shadow
+}
+
+/** Tells without creating a shadow repository, or starting git. */
+export async function hasOpenLandings(root: string, env: Env): Promise<boolean> {
+  const shadow = await findShadow(root, env)
+  return shadow !== undefined && (await listIfPresent(join(landingsOf(shadow), 'open'))).length > 0
 }
 
 /** The folders that are unneeded once these runs are gone, in a safe order for removal. */
@@ -23,9 +36,10 @@ export async function checkpointsLeftBy(root: string, uids: string[], env: Env):
     (await listIfPresent(shadow.users)).some((uid) => !uids.includes(uid)) ||
     // Unmerged work and a half-made change both outlast their runs.
     (await listIfPresent(sessionsOf(shadow))).length > 0 ||
-    existsSync(journalPath(shadow, root))
+    existsSync(journalPath(shadow, root)) ||
+    (await hasOpenLandings(root, env))
   // An index that outlived the repository would name files that the next one lacks.
-  return isNeeded ? [] : [allRecordsOf(shadow), shadow.gitDir]
+  return isNeeded ? [] : [checkCopiesOf(shadow), landingsOf(shadow), allRecordsOf(shadow), shadow.gitDir]
 }
 
 export async function releaseCheckpoints(root: string, uid: string, env: Env): Promise<void> {

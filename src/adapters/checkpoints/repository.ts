@@ -10,6 +10,7 @@ import { hashOf } from '../hash.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { requireWorkspace } from '../workspace/folders.js'
+import { monorepoRootOf } from '../workspace/monorepo.js'
 import { type Git, gitWith, requireGit, isolatedEnv } from './git.js'
 import { withLock } from './lock.js'
 import { isWithin } from './names.js'
@@ -17,6 +18,8 @@ import { recordFile } from './records.js'
 
 export interface Repository {
   root: string
+  /** The root of the monorepo that holds the workspace, or else the workspace. */
+  top: string
   home: string
   folder: string
   gitDir: string
@@ -44,7 +47,8 @@ const CONFIG = `[core]
   email = waggle@localhost
 `
 // This file outranks every .gitattributes.
-const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n'
+export const ATTRIBUTES =
+  '* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n'
 
 /** The paths of a workspace's shadow repository. Neither it nor the workspace needs to exist. */
 export function shadowPaths(home: string, root: string, env: Env) {
@@ -62,6 +66,9 @@ export function shadowPaths(home: string, root: string, env: Env) {
 
 /** The lock for creating a repository, adding a run to its users, and removing it. */
 export const LIFECYCLE_LOCK = 'create'
+
+/** The lock for applying and settling landings. */
+export const LANDING_LOCK = 'landing'
 
 /** With a run's `uid`, the repository lasts until that run is pruned. */
 export async function openRepository(workspace: string, env: Env, uid?: string): Promise<Repository> {
@@ -85,7 +92,7 @@ export async function openRepository(workspace: string, env: Env, uid?: string):
     })
   }
   const git = gitWith({ cwd: folder, env: { ...isolatedEnv(env), GIT_DIR: gitDir } })
-  return { root, home, folder, gitDir, env, git, locked }
+  return { root, top: monorepoRootOf(root, env), home, folder, gitDir, env, git, locked }
 }
 
 /** Written by hand, since `git init` would take templates and a hash algorithm from the environment. */
@@ -127,6 +134,10 @@ export async function keepTree({ gitDir }: Repository, tree: string): Promise<st
 }
 
 export const sessionsOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'sessions')
+
+export const checkCopiesOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'checks')
+
+export const landingsOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'landings')
 
 export const allRecordsOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'folders')
 

@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { unlessMissing } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
 import { type Git, gitWith, lineOf, isolatedEnv } from './git.js'
-import { type BytePath, toBytePath, splitRecords } from './names.js'
+import { type BytePath, fromBytePath, toBytePath, splitRecords } from './names.js'
 import { containsHome } from './repository.js'
 
 const readOnlyGit = (top: string, env: Env): Git =>
@@ -28,6 +28,45 @@ export async function trackedIn(folder: string, top: string, env: Env): Promise<
   return splitRecords(
     (await readOnlyGit(top, env)(['ls-files', '-z'], { cwd: folder, mayFail: true })).output,
   )
+}
+
+export interface UserHistory {
+  /** The folder that has the objects, which a linked worktree shares. */
+  gitDir: string
+  head: string
+  tree: string
+  /** Absent if HEAD is detached. */
+  branch?: string
+  /** In the format of packed-refs. */
+  refs: string
+}
+
+/** Undefined if the folder has no commits, or hashes them otherwise than the shadow repository does. */
+export async function historyOf(folder: string, env: Env): Promise<UserHistory | undefined> {
+  const top = await repositoryRootOf(folder, env)
+  if (!top) return undefined
+  const ask = (...args: string[]) => readOnlyGit(top, env)(args, { mayFail: true })
+  const [found, refs] = await Promise.all([
+    ask(
+      'rev-parse',
+      '--path-format=absolute',
+      '--git-common-dir',
+      'HEAD',
+      'HEAD^{tree}',
+      '--symbolic-full-name',
+      'HEAD',
+    ),
+    ask('show-ref'),
+  ])
+  const [gitDir = '', head = '', tree = '', branch] = lineOf(found).split('\n')
+  if (!found.ok || head.length !== 40) return undefined
+  return {
+    gitDir,
+    head,
+    tree,
+    branch: branch === 'HEAD' ? undefined : branch,
+    refs: fromBytePath(refs.output),
+  }
 }
 
 /** The ignore rules that a folder inherits, weakest first, rewritten relative to that folder. */

@@ -1,14 +1,8 @@
 /** The only code that touches .ctx. */
-import { basename, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import {
-  folderName,
-  isPhaseFolder,
-  isSessionFolder,
-  slugOf,
-  splitKey,
-} from '../../domain/project/files/folders.js'
+import { folderName, isPhaseFolder, folderFinder, splitKey } from '../../domain/project/files/folders.js'
 import { initialProjectNotes } from '../../domain/project/files/memory.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { renderReport, type SessionReport } from '../../domain/project/files/report.js'
@@ -136,28 +130,38 @@ export class Ctx {
     })
   }
 
-  /** A session's folder, relative to the workspace: the one that a person made for it, or else its key. */
+  /** A session's folder, relative to the workspace: the one that has its brief, else one made for it, else its key. */
   async sessionPath(key: string): Promise<string> {
     const { phase, name } = splitKey(key)
-    const phases = await this.phasePaths(phase)
-    for (const folder of phases) {
-      if (await this.files.has(`${folder}/${folderName(name)}`)) return `${folder}/${folderName(name)}`
-    }
-    for (const folder of phases) {
-      for (const found of await this.foldersIn(folder)) {
-        if (!isSessionFolder(found, name)) continue
-        if (slugOf(found) === slugOf(name) || !(await this.isSession(phase, found)))
-          return `${folder}/${found}`
-      }
-    }
-    return `${phases[0] ?? ''}/${folderName(name)}`
+    const usual = `${(await this.phasePaths(phase))[0] ?? ''}/${folderName(name)}`
+    if (await this.files.has(`${usual}/brief.md`)) return usual
+    const folders = await this.sessionFolders()
+    const found = folders.length === 0 ? [] : folderFinder(await this.readPlan(), folders)(key)
+    const [brief] = await this.briefsIn(found)
+    return brief ? dirname(brief) : found[0] ? `${SESSIONS}/${found[0]}` : usual
   }
 
-  /** Whether the plan has a session with exactly this name. If so, the folder `2-step-login` does not belong to `step-login`. */
-  private async isSession(phase: string, name: string): Promise<boolean> {
-    return (await this.readPlan()).sessions.some(
-      ({ key }) => slugOf(key) === slugOf(`phase-${phase}/${name}`),
+  /** Gives the paths of all briefs that could be a session's. The first is used. */
+  async briefFinder(plan: ProjectPlan): Promise<(key: string) => Promise<string[]>> {
+    const foldersOf = folderFinder(plan, await this.sessionFolders())
+    return (key) => this.briefsIn(foldersOf(key))
+  }
+
+  readFile(path: string): Promise<string | undefined> {
+    return this.files.read(path)
+  }
+
+  private async briefsIn(folders: string[]): Promise<string[]> {
+    const paths = folders.map((folder) => `${SESSIONS}/${folder}/brief.md`)
+    const texts = await Promise.all(paths.map((path) => this.files.read(path)))
+    return paths.filter((_, index) => texts[index] !== undefined)
+  }
+
+  private async sessionFolders(): Promise<[string, string][]> {
+    const inPhases = (await this.foldersIn(SESSIONS)).map(async (phase) =>
+      (await this.foldersIn(`${SESSIONS}/${phase}`)).map((name): [string, string] => [phase, name]),
     )
+    return (await Promise.all(inPhases)).flat()
   }
 
   /** A phase's existing folders, or else the one to create. */

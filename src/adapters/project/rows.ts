@@ -1,4 +1,5 @@
 /** Changes sessions' statuses in the plan, and keeps state.md and the reports in sync. */
+import { verdictIn } from '../../domain/project/files/report.js'
 import { sectionText, setSection } from '../../domain/project/markdown.js'
 import {
   readPlan,
@@ -8,6 +9,8 @@ import {
 } from '../../domain/project/plan/index.js'
 import { isOpen } from '../../domain/project/session/outcome.js'
 import { findSession, stateOf } from '../../domain/project/session/rows.js'
+import { plainText } from '../../domain/text.js'
+import { hashOf } from '../hash.js'
 import type { Ctx } from './ctx.js'
 
 export interface SessionUpdate {
@@ -37,6 +40,17 @@ export async function setRows(
 
 export async function objectiveOf(ctx: Ctx, key: string): Promise<string | undefined> {
   return sectionText((await ctx.readBrief(key)) ?? '', 'Objective')
+}
+
+export const briefHash = async (ctx: Ctx, key: string): Promise<string> =>
+  hashOf(plainText((await ctx.readBrief(key)) ?? ''))
+
+/** The completed sessions by what their reports say of their checks. */
+export async function sessionsByVerdict(ctx: Ctx, plan: ProjectPlan) {
+  const keys = { verified: [] as string[], unverified: [] as string[], failing: [] as string[] }
+  for (const { key, status } of plan.sessions)
+    if (status === 'completed') keys[verdictIn((await ctx.readReport(key)) ?? '')].push(key)
+  return keys
 }
 
 /** Updates the status in a session's report. A session that stops before it has a report gets one. */

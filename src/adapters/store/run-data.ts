@@ -49,8 +49,8 @@ export function runData(store: Store, uid: string) {
           throw error
         })
     },
-    /** The stored result of the check that a session ran at step `number`. */
-    check: (session: string, number: number) =>
+    /** The stored result of one run of a check. `session` is the check's owner. */
+    check: (session: string, number: number | string) =>
       store.step(uid, ['session', session, number, 'check'], checkResultSchema),
     plan: (hash: string) => entry(`plans/${hash}`, z.string()),
     /** Each agent's latest head and spend. */

@@ -3,6 +3,7 @@ import { join, resolve, sep } from 'node:path'
 import { StepError, WaggleError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { waggleHome } from '../fs/paths.js'
+import { hashOf } from '../hash.js'
 import type { Env } from '../secrets.js'
 
 const scratchFolder = (env: Env): string => join(waggleHome(env), 'scratch')
@@ -40,6 +41,9 @@ export function makeScratchWorkspace(name: string, env: Env): WorkspaceRef {
   mkdirSync(root, { recursive: true, mode: 0o700 })
   return findWorkspace(root, env)
 }
+
+/** What the sandbox shows as /tmp. The machine's own holds other programs' files and sockets, such as ssh-agent's. */
+export const tempFolder = (env: Env, root: string): string => join(waggleHome(env), 'tmp', hashOf(root, 16))
 
 /** Where a run's long outputs are kept whole, for its agents to read with the shell. */
 export const outputsFolder = (env: Env, uid: string): string => join(waggleHome(env), 'outputs', uid)

@@ -7,12 +7,19 @@ export interface StartFlags extends RunFlags {
 
 export interface AgentFlags extends StartFlags {
   outputSchema?: string
+  check?: string[]
 }
 
 const OUTPUT_SCHEMA = [
   '--output-schema <file>',
   'a JSON Schema for the object that the agent must return',
   notBlank,
+] as const
+
+const CHECK = [
+  '--check <command>',
+  'a command that must pass at the end; failures go back to the agent (repeatable)',
+  (command: string, earlier: string[] = []) => [...earlier, notBlank(command)],
 ] as const
 
 export function addAgentCommands(program: Command): void {
@@ -24,6 +31,7 @@ export function addAgentCommands(program: Command): void {
     .description('plan, wait for your review, then execute')
     .argument('<task>', 'what to do')
     .option('--no-plan', 'start work at once, with no plan or review')
+    .option(...CHECK)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/run.js')))
 
@@ -36,6 +44,7 @@ export function addAgentCommands(program: Command): void {
   startCommand('execute')
     .description('carry out .hive/plan.md')
     .argument('[note]', 'what else the agent should know')
+    .option(...CHECK)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/execute.js')))
 }

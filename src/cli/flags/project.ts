@@ -35,7 +35,7 @@ export function addProjectCommands(program: Command): void {
     .action(lazyAction(() => import('../commands/project/run.js')))
 
   sessionCommand('recover')
-    .description('diagnose a blocked session; then retry, amend, split or skip it')
+    .description('diagnose a blocked session or a failing check, and propose a way on')
     .argument('[session]', 'the session (default: the first blocked one)')
     .option(...PARALLEL)
     .action(lazyAction(() => import('../commands/project/recover.js')))
@@ -49,7 +49,7 @@ export function addProjectCommands(program: Command): void {
     .action(lazyAction(() => import('../commands/project/status.js')))
 
   command('validate')
-    .description('check .ctx/plan.md, and list every problem with its line')
+    .description('check .ctx/plan.md and the briefs, and list every problem with its line')
     .action(lazyAction(() => import('../commands/project/validate.js')))
 
   command('graph')

@@ -47,7 +47,7 @@ export async function reportStop(result: RunResult, flags: RunFlags): Promise<Co
     : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
   const stop = { ...result, next: withAgent(next, flags) }
   const text = stopView(stop, { madePlan, wasPrompted: isInteractive() })
-  return { json: stop, text, code: EXIT_BY_STATUS[result.status] }
+  return { json: stop, text, code: result.verified === false ? EXIT.failed : EXIT_BY_STATUS[result.status] }
 }
 
 /** Runs `work` with a follower that shows progress, prompts at a terminal, and pauses on Ctrl-C. */

@@ -2,6 +2,7 @@
 import type { RunEvent } from '../../domain/run/events.js'
 import { oneLine } from '../../domain/text.js'
 import { clean, cleanAll } from '../views/clean.js'
+import { checkLine } from '../views/run.js'
 import { highlight } from '../views/markdown.js'
 import { bold, cyan, dim, indent, magenta, red, yellow } from '../views/style.js'
 import { ProjectDisplay } from './project-progress.js'
@@ -104,6 +105,9 @@ export class Progress {
       case 'tool_end':
         this.onToolEnd(event)
         break
+      case 'check':
+        this.onCheck(event)
+        break
       default:
       // Prompts and the final result show the rest.
     }
@@ -144,6 +148,14 @@ export class Progress {
     if (output === '') return
     const gutter = `${agentPrefix(agent)}  ${dim('│')} `
     screen.print(isError ? indent(red(output), gutter) : fit(indent(dim(output), gutter)))
+  }
+
+  /** A project's rows show its sessions' passes. */
+  private onCheck(event: Extract<RunEvent, { type: 'check' }>): void {
+    if (this.project && event.passed) return
+    if (!event.passed) this.printHeldReply()
+    screen.print(fit(`${this.project ? magenta(`[${event.session}] `) : ''}check ${checkLine(event).trim()}`))
+    if (!event.passed && !this.project) screen.print(indent(red(lastLines(event.output)), `  ${dim('│')} `))
   }
 
   private liveLines(): string[] {

@@ -47,7 +47,8 @@ export class ProjectDisplay {
   /** Prints a session's change. At a terminal, routine changes are left to the live rows. */
   private printChange(session: SessionProgress, before?: SessionProgress): void {
     const { key, status, activity } = session
-    if (status === before?.status && activity === before.activity) return
+    if (status === before?.status && activity === before.activity && session.verified === before.verified)
+      return
     if (!this.startedAt.has(key) && isActive(session)) this.startedAt.set(key, Date.now())
     this.lastSteps.delete(key)
     const isRoutine = isActive(session) && !/^(repairing|resolving)/.test(activity ?? '')
@@ -79,7 +80,7 @@ export class ProjectDisplay {
     const waitsFor = waitsIn(plan)
     this.planned = plan.sessions.map((session) => {
       const { key, status } = session
-      return cleanAll({ key, status, label: labelOf(plan, key), needs: waitsFor(session) })
+      return cleanAll({ key, status, label: labelOf(plan, key), remarks: [], needs: waitsFor(session) })
     })
   }
 }

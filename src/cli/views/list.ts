@@ -30,9 +30,11 @@ export function listView(views: RunSummary[], more: boolean): string {
   const taskWidth = (process.stdout.columns || 160) - widths.reduce((sum, width) => sum + width + 2, 0)
   return lines(
     dim(pad(HEADINGS).join('  ')),
-    ...runs.map(({ status, task }, index) =>
+    ...runs.map(({ status, verified, task }, index) =>
       pad([...(rows[index] ?? []), oneLine(task, Math.max(taskWidth, 20))])
-        .map((cell, column) => (column === 1 ? STATUS_COLOUR[status](cell) : cell))
+        .map((cell, column) =>
+          column === 1 ? STATUS_COLOUR[verified === false ? 'failed' : status](cell) : cell,
+        )
         .join('  '),
     ),
     more && dim('There are more. Raise --limit to see them.'),

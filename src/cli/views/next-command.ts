@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
 import { commandFor } from '../../domain/project/next-step.js'
+import { objectionIn } from '../../domain/project/session/final.js'
 import { shellWord } from '../../domain/text.js'
 import type { HiveFlags, RunFlags } from '../flags/common.js'
 
@@ -49,6 +50,12 @@ export async function projectCommand(result: RunResult, flags: RunFlags): Promis
   if (result.kind !== 'project' || result.workspace === undefined) return undefined
   // The workspace may be on another machine.
   const plan = await readProject({ root: result.workspace }).catch(() => undefined)
-  const command = plan && commandFor(plan)
+  const failing = result.project?.sessions.filter(({ remarks }) => objectionIn(remarks) === 'failing') ?? []
+  const command =
+    plan &&
+    commandFor(
+      plan,
+      failing.map(({ key }) => key),
+    )
   return command && withFlags(command, result, flags)
 }

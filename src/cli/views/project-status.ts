@@ -27,7 +27,7 @@ function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, b
 
 function advice({ next, status, phases }: ProjectStatus, inWorkspace: (command: string) => string): string {
   if (status === 'abandoned') return 'The plan is abandoned. `waggle project plan "your goal"` makes another.'
-  if (status === 'completed') return 'Nothing is left to do.'
+  if (status === 'completed' && next === undefined) return 'Nothing is left to do.'
   if (next === undefined)
     return 'Nothing can start. Set a waiting session to pending in .ctx/plan.md once it can continue.'
   const hasPartial = phases.some(({ sessions }) => sessions.some((each) => each.status === 'partial'))
@@ -46,7 +46,7 @@ function advice({ next, status, phases }: ProjectStatus, inWorkspace: (command: 
 
 export function projectStatusView(given: ProjectStatus, inWorkspace: (command: string) => string): string {
   const project = cleanAll(given)
-  const { goal, status, counts, phases, criticalPath, unverified, state } = project
+  const { goal, status, counts, phases, criticalPath, unverified, failing, state } = project
   const ready = new Set(project.ready)
   const blocked = new Set(
     phases.flatMap(({ sessions }) =>
@@ -63,7 +63,8 @@ export function projectStatusView(given: ProjectStatus, inWorkspace: (command: s
         criticalPath.length > 0
           ? `${listed(criticalPath, ' → ')} ${dim(`(${count(criticalPath.length, 'session')})`)}`
           : undefined,
-      Unverified: yellow(listed(unverified)),
+      Unverified: yellow(listed(unverified.filter((name) => !failing.includes(name)))),
+      Failing: red(listed(failing)),
       Mode: state.mode === 'idle' ? undefined : state.mode,
       'Last action': state.lastAction,
     }),

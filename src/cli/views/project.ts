@@ -1,6 +1,7 @@
 /** Formats a project's sessions, for a run's result and for the live view. */
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
-import { clip, oneLine } from '../../domain/text.js'
+import { objectionIn } from '../../domain/project/session/final.js'
+import { clip, count, oneLine } from '../../domain/text.js'
 import { bar, cyan, dim, green, red, yellow } from './style.js'
 
 type Status = SessionProgress['status']
@@ -27,13 +28,20 @@ export function listed(names: string[], separator = ', '): string {
 export const isActive = ({ status }: SessionProgress): boolean =>
   status === 'in_progress' || status === 'waiting' || status === 'partial'
 
-function sessionText({ status, activity, verified }: SessionProgress): string {
+function sessionText({ status, activity, verified, remarks }: SessionProgress): string {
   if (status === 'in_progress') return activity ?? 'starting'
   if (status === 'waiting') return yellow('waits for an answer')
   if (status === 'blocked') return red(activity ? `blocked: ${oneLine(activity, 300)}` : 'blocked')
   if (status !== 'completed' || verified === undefined) return status
-  const text = verified ? 'completed, and its check passed' : yellow('completed, unverified: it has no check')
-  return activity ? `${text}; ${yellow(activity)}` : text
+  const unverified = {
+    failing: red('completed, but its check fails'),
+    unverified: yellow('completed, unverified'),
+    unchecked: yellow('completed, unverified: it has no check'),
+  }
+  const text = verified ? 'completed, and its check passed' : unverified[objectionIn(remarks) ?? 'unchecked']
+  return [text, activity && yellow(activity), remarks.length > 0 && yellow(count(remarks.length, 'remark'))]
+    .filter(Boolean)
+    .join('; ')
 }
 
 export const sessionLine = (session: SessionProgress): string =>

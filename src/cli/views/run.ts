@@ -1,18 +1,21 @@
 /** Formats the parts of a run's result for the terminal. */
 import type { RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
+import { exitNoteOf, type CheckResult } from '../../domain/checks/result.js'
 import { dollars } from '../../domain/run/budget.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
 import type { Usage } from '../../domain/run/usage.js'
-import { count, paragraphs, shellWord } from '../../domain/text.js'
+import { count, oneLine, paragraphs, shellWord } from '../../domain/text.js'
 import { cleanAll, safeJson } from './clean.js'
 import { highlight } from './markdown.js'
 import { researchFacts } from './research.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red, yellow } from './style.js'
 
-type RunStatus = Pick<RunResult, 'status' | 'interrupted' | 'planHash'> & { questions?: PendingQuestion[] }
+type RunStatus = Pick<RunResult, 'status' | 'interrupted' | 'planHash' | 'verified'> & {
+  questions?: PendingQuestion[]
+}
 
 export const STATUS_COLOUR = {
   running: cyan,
@@ -23,7 +26,8 @@ export const STATUS_COLOUR = {
 }
 
 /** The status, with what the run waits for or why it stopped. */
-export function statusText({ status, interrupted, questions }: RunStatus): string {
+export function statusText({ status, interrupted, questions, verified }: RunStatus): string {
+  if (status === 'complete' && verified !== undefined) return verified ? 'complete, verified' : 'check fails'
   if (status === 'needs_input') {
     if (!questions?.length) return 'needs review'
     return questions.every(isApproval) ? 'needs approval' : 'needs an answer'
@@ -85,13 +89,25 @@ export function nextBlock({ runId, kind, next, planHash, questions, host }: RunR
   )
 }
 
+export function checkLine({ command, passed, output }: CheckResult): string {
+  const note = passed ? undefined : exitNoteOf(output)
+  return `  ${passed ? green('✓') : red('✗')} ${oneLine(command, 200)}${note ? dim(` (${note})`) : ''}`
+}
+
 export function statusView(result: RunResult): string {
   const run = cleanAll(result)
-  const { runId, status, usage, interrupted, error } = run
+  const { runId, usage, interrupted, error, checks = [], remarks = [] } = run
+  const status = run.verified === false ? 'failed' : run.status
   const mark = { complete: '✓', failed: '✗', interrupted: '■', needs_input: '?', running: '●' }[status]
   const head = STATUS_COLOUR[status](`${mark} ${bold(runId)} ${statusText(run)}`)
   const spent = run.research?.extractive ? 'no model' : usageText(usage)
-  return lines(`${head} ${dim(`(${spent})`)}`, interrupted?.message, error)
+  return lines(
+    `${head} ${dim(`(${spent})`)}`,
+    interrupted?.message,
+    error,
+    ...checks.map(checkLine),
+    ...remarks.map((remark) => `  ${checks.length > 0 ? yellow(remark) : dim(remark)}`),
+  )
 }
 
 /** What a command prints when its run ends, or can go no further. */

@@ -20,7 +20,11 @@ const section = (title: string, ...body: (string | undefined)[]): string =>
 const taskLine = ({ id, subject, status }: Task): string => `${TASK_MARK[status]} ${id}. ${subject}`
 
 const sessionBlock = (session: SessionProgress): string =>
-  lines(sessionLine(session), session.folder && dim(`  its work is in ${session.folder}`))
+  lines(
+    sessionLine(session),
+    ...session.remarks.map((remark) => `  ${remark}`),
+    session.folder && dim(`  its work is in ${session.folder}`),
+  )
 
 function callLine({ summary, output, isError }: ToolCallRecord): string {
   if (output === undefined) return `${dim('○')} ${summary} ${dim('(no result yet)')}`

@@ -80,7 +80,7 @@ export class EventCompleter {
         const { response = '', output } = event.outcome ?? {}
         const agents = (await data.agents().catch(unlessUnreadable)) ?? []
         const usage = totalUsage(agents.map((agent) => agent.usage))
-        return { type: 'end', status, response, output, interrupted, error, usage }
+        return { type: 'end', status, response, output, verified: memo.verified, interrupted, error, usage }
       }
       default:
         return event

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { inboxSchema, type ToolResult } from '../../domain/agent/transcript.js'
+import { checkRefSchema } from '../../domain/checks/result.js'
 import type { EventBody } from '../../domain/run/events.js'
 import type { Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { ClosedAs, Fact } from './history.js'
@@ -22,7 +23,7 @@ type NeedsStore =
   | { type: 'tool_start'; call: CallRef }
   | { type: 'tool_end'; call: CallRef; result: ToolResult; isStored?: boolean }
   | { type: 'review'; planHash: string; plan?: Plan }
-  | { type: 'check'; session: string; number: number }
+  | { type: 'check'; session: string; number: number | string }
   | { type: 'end'; as: ClosedAs; memo: Partial<Memo>; outcome?: Partial<Outcome> }
 
 export type DerivedEvent = NeedsStore | Exclude<EventBody, { type: NeedsStore['type'] }>
@@ -34,6 +35,7 @@ const threadInput = z.object({ path: z.string(), head: z.string().optional(), in
 const callInput = z.object({ path: z.string(), head: z.string(), index: z.int() })
 const checkInput = z.object({ key: z.string(), number: z.int() })
 const anyInput = z.object({ path: z.string().optional(), head: z.string().optional() })
+const checksResult = z.object({ ran: z.array(checkRefSchema) })
 const headResult = z.object({ head: z.string() })
 const callResult = z.object({ excerpt: z.string(), isError: z.boolean() })
 const replyResult = headResult.extend({
@@ -148,6 +150,8 @@ export class EventDeriver {
     }
     const check = name === 'checkSession' && checkInput.safeParse(input).data
     if (check) return [{ type: 'check', session: check.key, number: check.number }]
+    const ran = checksResult.safeParse(result).data?.ran
+    if (ran) return ran.map((ref) => ({ type: 'check', ...ref }))
 
     // Any other step that gives a new head has made a model call: a compaction or a proposal.
     const head = headResult.safeParse(result).data?.head

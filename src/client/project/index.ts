@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import { checkShadow } from '../../adapters/checkpoints/index.js'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
+import { sessionsByVerdict } from '../../adapters/project/rows.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
@@ -28,7 +29,13 @@ const hasWork = (plan: ProjectPlan, { action }: ProjectJob): boolean =>
   action === 'recover' || startableSessions(plan, { running: [], passedOver: [] }).length > 0
 
 async function requireRecoverable(root: string, plan: ProjectPlan, session?: string): Promise<void> {
-  const target = pickBlocked(plan, await openCtx(root).readState(), session)
+  const ctx = openCtx(root)
+  const target = pickBlocked(
+    plan,
+    await ctx.readState(),
+    session,
+    (await sessionsByVerdict(ctx, plan)).failing,
+  )
   if ('refused' in target) throw new WaggleError(target.refused)
 }
 

@@ -1,23 +1,12 @@
 /** A project's status, read from its files with no server. */
-import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
-import { sectionText } from '../../domain/project/markdown.js'
+import { openCtx } from '../../adapters/project/ctx.js'
+import { sessionsByVerdict } from '../../adapters/project/rows.js'
 import { commandFor, waitsIn } from '../../domain/project/next-step.js'
-import { criticalPath, labelOf, type ProjectPlan } from '../../domain/project/plan/index.js'
+import { criticalPath, labelOf } from '../../domain/project/plan/index.js'
 import { awaitsReview } from '../../domain/project/planner/approval.js'
 import type { ProjectState } from '../../domain/project/files/state.js'
 import { commands } from '../../domain/commands.js'
 import { requirePlan } from './read.js'
-
-/** Reads the line that Waggle writes in the report, so a row that a person completed counts as unverified. */
-const checkPassed = (report: string): boolean =>
-  /^It exited with code (\d+)\.$/m.exec(sectionText(report, 'Check') ?? '')?.[1] === '0'
-
-async function unverifiedSessions(ctx: Ctx, plan: ProjectPlan): Promise<string[]> {
-  const keys: string[] = []
-  for (const { key, status } of plan.sessions)
-    if (status === 'completed' && !checkPassed((await ctx.readReport(key)) ?? '')) keys.push(key)
-  return keys
-}
 
 /** Only a guess, since the server is not asked. */
 const seemsToHaveOpenRun = (state: ProjectState): boolean =>
@@ -27,7 +16,7 @@ const seemsToHaveOpenRun = (state: ProjectState): boolean =>
 export async function projectStatus(root: string) {
   const plan = await requirePlan(root)
   const ctx = openCtx(root)
-  const [state, unverified] = await Promise.all([ctx.readState(), unverifiedSessions(ctx, plan)])
+  const [state, { unverified, failing }] = await Promise.all([ctx.readState(), sessionsByVerdict(ctx, plan)])
   const label = (key: string) => labelOf(plan, key)
   const waitsFor = waitsIn(plan)
   return {
@@ -46,10 +35,14 @@ export async function projectStatus(root: string) {
     })),
     ready: plan.ready.map(label),
     criticalPath: criticalPath(plan).map(({ key }) => label(key)),
-    unverified: unverified.map(label),
+    unverified: [...unverified, ...failing].map(label),
+    failing: failing.map(label),
     state,
     warnings: plan.warnings,
-    next: plan.status === 'active' && seemsToHaveOpenRun(state) ? commands.projectResume : commandFor(plan),
+    next:
+      plan.status === 'active' && seemsToHaveOpenRun(state)
+        ? commands.projectResume
+        : commandFor(plan, failing),
   }
 }
 export type ProjectStatus = Awaited<ReturnType<typeof projectStatus>>

@@ -5,6 +5,7 @@ import { unlessMissing } from '../../adapters/fs/atomic.js'
 import { hashOf } from '../../adapters/hash.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import type { Env } from '../../adapters/secrets.js'
+import { tempFolder } from '../../adapters/workspace/folders.js'
 import type { SurveyedRun } from './survey.js'
 
 /** Each file and link at or under a path. Links are not followed. */
@@ -45,7 +46,7 @@ export async function foldersUsedOnlyBy(
     (root) => !others.some((other) => !isPruned(other) && usesFolder(other, root)),
   )
   const folders: SharedFolders = {
-    temp: roots.map((root) => join(home, 'tmp', hashOf(root, 16))),
+    temp: roots.map((root) => tempFolder(env, root)),
     scratch: [],
     kept: [],
   }

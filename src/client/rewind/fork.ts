@@ -98,6 +98,7 @@ export async function prepareFork(
     systemPrompt: input.systemPrompt,
     disableAskUser: input.disableAskUser,
     output: agent === 'plan' ? undefined : input.output,
+    check: mode === 'plan' ? undefined : input.check,
     continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
     forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
   })

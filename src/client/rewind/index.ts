@@ -1,5 +1,6 @@
 /** Rewinds and forks runs. Every check runs before the first file changes. */
 import { z } from 'zod'
+import { settleLandings } from '../../adapters/project/landing.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
@@ -33,9 +34,11 @@ async function requireRewindable(context: ClientContext, runId: string): Promise
         code: 'conflict',
         next: commands.cancel(runId),
       })
-    const history = await readHistory(context, view)
-    await requireUnclaimed(context.store, history.root, (claim) => isLive(server, claim))
-    return history
+    const { root } = await readHistory(context, view)
+    await requireUnclaimed(context.store, root, (claim) => isLive(server, claim))
+    // Settling a landing adds its checkpoint, so the history is read again.
+    await settleLandings(root, context, 'drop')
+    return readHistory(context, view)
   })
 }
 

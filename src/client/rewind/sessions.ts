@@ -14,10 +14,29 @@ const statusChange = ({ from, to }: RewindRange) =>
     ? ({ old: 'completed', status: 'pending' } as const)
     : ({ old: 'pending', status: 'completed' } as const)
 
+/** A landing that is taken back no longer counts as done, and no longer gives later sessions its packages. */
+async function updateLandings(history: RunHistory, range: RewindRange): Promise<void> {
+  const { landings } = history.shadow
+  const isUndone = range.to < range.from
+  for (const { agent, head } of landingsIn(history, range)) {
+    const landing = (await landings.closed([agent])).find(
+      (each) => each.uid === history.uid && each.head === head,
+    )
+    if (landing) {
+      await landings.share(landing, !isUndone)
+      await landings.files(landing).closed.write({ ...landing, isUndone })
+    } else if (isUndone) await landings.forgetReleasedPackages()
+  }
+}
+
+const completionsIn = (history: RunHistory, range: RewindRange): NumberedCheckpoint[] =>
+  landingsIn(history, range).filter(({ isRepair }) => !isRepair)
+
 /** A row that a person has changed or removed since stays as it is. */
 export async function updateSessionRows(history: RunHistory, range: RewindRange): Promise<void> {
+  await updateLandings(history, range)
   const ctx = openCtx(history.root)
-  const landed = landingsIn(history, range).map(({ agent }) => agent)
+  const landed = completionsIn(history, range).map(({ agent }) => agent)
   if (landed.length === 0 || (await ctx.readPlanText()) === undefined) return
   const { old, status } = statusChange(range)
   const text = await ctx.changePlan((before) => {
@@ -33,7 +52,7 @@ export async function updateSessionRows(history: RunHistory, range: RewindRange)
 }
 
 export function sessionNotices(history: RunHistory, range: RewindRange): string[] {
-  const landings = landingsIn(history, range)
+  const landings = completionsIn(history, range)
   const { status } = statusChange(range)
   return landings.map(({ agent, committed }) => {
     const commit =

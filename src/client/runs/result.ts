@@ -5,6 +5,7 @@ import { summarize } from '../../adapters/tools/index.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import { resultInInbox } from '../../domain/agent/transcript.js'
+import type { CheckResult } from '../../domain/checks/result.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
 import type { ResearchProgress } from '../../domain/research/progress.js'
@@ -74,6 +75,11 @@ export interface RunResult<Output = Record<string, unknown>> {
   research?: ResearchProgress
   /** For a project: its counts, its plan table, and the sessions that this run touched. */
   project?: ProjectProgress
+  /** For a complete plain run that had checks: whether all pass, and each one's last result. */
+  verified?: boolean
+  checks?: CheckResult[]
+  /** What qualifies that verdict, or that nothing was checked. */
+  remarks?: string[]
   interrupted?: Cause
   error?: string
   notices: string[]
@@ -142,6 +148,11 @@ export async function withWorkerState(
   return (await served.get(view.queue)) ? view : asPaused(view)
 }
 
+const NOTHING_CHECKED = 'Nothing was checked.'
+
+const wasUnchecked = ({ kind, status, phase }: RunView): boolean =>
+  (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
+
 export async function readResult(context: ClientContext, server: Server, read: RunView): Promise<RunResult> {
   const { store } = context
   const view = await withWorkerState(context, server, read)
@@ -204,6 +215,9 @@ export async function readResult(context: ClientContext, server: Server, read: R
     planHash,
     research: view.research,
     project: view.project,
+    verified: view.verified,
+    checks: view.checks,
+    remarks: view.remarks ?? (wasUnchecked(view) ? [NOTHING_CHECKED] : undefined),
     interrupted,
     error: view.error,
     notices: [...(view.notices ?? []), ...(mismatch === undefined ? problems : [mismatch])],

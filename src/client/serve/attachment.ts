@@ -1,5 +1,6 @@
 /** Serving: keeps a worker up for one run, while a call holds it or, after `keep()`, until the run ends. */
 import pLimit from 'p-limit'
+import { settleLandings } from '../../adapters/project/landing.js'
 import { markStopped } from '../../adapters/project/mark-stopped.js'
 import { messageOf } from '../../domain/errors.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -180,11 +181,16 @@ export class RunAttachment {
   }
 }
 
-/** A project that is paused or cancelled runs no step, so the client marks its sessions partial in plan.md. */
-async function markProjectStopped({ env }: ClientContext, server: Server, view: RunView): Promise<void> {
+/** A project that is paused or cancelled runs no step, so the client settles its landings and marks its rows. */
+async function markProjectStopped(
+  { env, store }: ClientContext,
+  server: Server,
+  view: RunView,
+): Promise<void> {
   if (view.kind !== 'project' || view.workspace === undefined || !(await isHeldHere(view, env))) return
   const isStopped = view.open
     ? !(await hasWorker(server, env, view.queue))
     : view.status === 'interrupted' && view.interrupted?.reason !== 'rejected'
+  if (!view.open) await settleLandings(view.workspace, { env, store }, 'leave')
   if (isStopped) await markStopped(view.workspace)
 }

@@ -22,6 +22,8 @@ export interface AgentJob<Output = JsonObject> extends RunFields, PromptFields {
   task: string
   /** With none, the run gets a scratch folder. */
   workspace?: WorkspaceArgument
+  /** Shell commands that must pass when the agent has finished. A failure goes back to it, at most twice. */
+  check?: string | string[]
   /** The agent must end with an object of this shape, which the result has as `output`. */
   output?: OutputSchema<Output>
 }

@@ -74,9 +74,9 @@ export async function prepareAgent(
   job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'continues' | 'forks'>,
 ): Promise<Launch> {
   const { env, config, cluster } = context
-  const { task, mode, host, continues, forks } = job
+  const { task, mode, check, host, continues, forks } = job
   const given = {
-    ...{ task, mode, host, continues, forks, workspace: rootOf(job.workspace) },
+    ...{ task, mode, check, host, continues, forks, workspace: rootOf(job.workspace) },
     ...promptFieldsFor(config, job),
     ...settingsFor(config, job),
     output: await outputSchemaAsJson(job.output),

@@ -5,10 +5,18 @@ import { modeSchema } from './spec.js'
 import { taskSchema } from './tasks.js'
 import { threadSchema } from './transcript.js'
 
+const MAX_CHECKS = 20
+const checkSchema = z
+  .string()
+  .max(4000, 'is over 4000 characters; put the commands in a script and name that')
+  .refine((command) => command.trim() !== '', 'is empty; give a shell command')
+
 export const planAndExecuteInputSchema = runInputSchema.extend({
   task: personText,
   systemPrompt: personText.optional(),
   disableAskUser: z.boolean().optional(),
+  /** Shell commands that must pass when the agent has finished. */
+  check: z.union([checkSchema, z.array(checkSchema).max(MAX_CHECKS)]).optional(),
   /** A JSON Schema of an object, which the agent must end with. */
   output: jsonObjectSchema.optional(),
 })
@@ -28,9 +36,14 @@ const forkSchema = z.object({
 })
 export type Fork = z.infer<typeof forkSchema>
 
-export const agentRunInputSchema = planAndExecuteInputSchema.extend({
-  mode: modeSchema.optional(),
-  continues: earlierRunSchema.optional(),
-  forks: forkSchema.optional(),
-})
+export const agentRunInputSchema = planAndExecuteInputSchema
+  .extend({
+    mode: modeSchema.optional(),
+    continues: earlierRunSchema.optional(),
+    forks: forkSchema.optional(),
+  })
+  .refine(({ mode, check }) => mode !== 'plan' || check === undefined, {
+    path: ['check'],
+    error: 'does not apply in plan mode, which changes nothing; give it when you execute the plan',
+  })
 export type AgentRunInput = z.infer<typeof agentRunInputSchema>

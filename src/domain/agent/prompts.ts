@@ -1,3 +1,4 @@
+import type { CheckResult } from '../checks/result.js'
 import type { WorkspaceRef } from '../run/input.js'
 import { clip, paragraphs } from '../text.js'
 import { PLAN_FS_PATH } from './plan-file.js'
@@ -22,7 +23,9 @@ EOF
 
 4. Reply with a short summary. The user then reviews the plan.
 
-Whoever carries the plan out sees the plan, not this conversation. So name the files to change, what changes in each, the decisions made, and the command that proves the result.`
+Whoever carries the plan out sees the plan, not this conversation. So name the files to change, what changes in each, and the decisions made.
+
+If a command can prove the result, end the plan with a "## Verify" heading and that command in a fenced code block. It is run in the workspace's root after the work, and must exit with 0 only if the work is right. Use the project's own tests where it has them.`
 
 export const BUILT_IN_AGENTS = [
   {
@@ -67,6 +70,19 @@ export const planGuidance = (plan: string | undefined): string =>
         'The user approved this plan. Carry it out step by step and check the result. If a step proves wrong, say so in your reply.',
         `<plan>\n${plan}\n</plan>`,
       )
+
+export const checkGuidance = (commands: string[]): string =>
+  paragraphs(
+    '# Checks',
+    'When you finish, these are run in the workspace, and each must exit with 0.',
+    ...commands.map((command) => `<check>\n${command}\n</check>`),
+  )
+
+export const repairRequest = (failures: CheckResult[]): string =>
+  paragraphs(
+    'A check failed, so the work is not finished. Fix the cause, and do not weaken a test.',
+    ...failures.map(({ command, output }) => `<check>\n${command}\n</check>\n${output}`),
+  )
 
 export const executeRequest = (task: string, answers: string[], notes: string | undefined): string =>
   paragraphs(

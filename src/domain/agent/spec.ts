@@ -4,7 +4,14 @@ import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
 import { jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
-import { BUILT_IN_AGENTS, DEFAULT_PROMPT, describeWorkspace, PLAN_MODE, planGuidance } from './prompts.js'
+import {
+  BUILT_IN_AGENTS,
+  checkGuidance,
+  DEFAULT_PROMPT,
+  describeWorkspace,
+  PLAN_MODE,
+  planGuidance,
+} from './prompts.js'
 import { askUserTool } from './tools/ask-user.js'
 import { toolsOfferedTo, type Abilities, type BuiltInTool } from './tools/tool.js'
 
@@ -51,6 +58,7 @@ export interface AgentOptions {
   systemPrompt?: string
   disableAskUser?: boolean
   output?: JsonObject
+  checks?: string[]
 }
 
 /** The tools and sub-agents that a worker has. */
@@ -73,7 +81,7 @@ function toolFields(agent: Abilities, builtIns: BuiltInTool[], custom: CustomToo
 }
 
 export function mainAgentSpec(
-  { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output }: AgentOptions,
+  { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output, checks }: AgentOptions,
   { builtIns, tools, agents }: Available,
   plan: string | undefined,
 ): AgentSpec {
@@ -87,6 +95,7 @@ export function mainAgentSpec(
       systemPrompt,
       describeWorkspace(workspace, writes),
       mode === 'execute' && planGuidance(plan),
+      checks && checkGuidance(checks),
       output && OUTPUT_GUIDANCE,
     ),
     ...toolFields(

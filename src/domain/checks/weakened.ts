@@ -80,3 +80,8 @@ export function weakenedTests(patch: string, commands: string[]): string[] {
   const more = found.length - MAX_NAMED
   return more > 0 ? [...found.slice(0, MAX_NAMED), `did the like in ${count(more, 'more file')}`] : found
 }
+
+export function remarksOnTests(patch: string, commands: string[]): string[] {
+  const weakened = commands.length > 0 ? weakenedTests(patch, commands) : []
+  return weakened.length > 0 ? [`Its tests may have been weakened: it ${weakened.join('; ')}.`] : []
+}

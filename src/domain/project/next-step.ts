@@ -17,9 +17,10 @@ export function waitsIn(plan: ProjectPlan): (session: Session) => string[] {
     isFinished(session) ? [] : session.needs.filter((key) => keys.has(key)).map((key) => labelOf(plan, key))
 }
 
-/** The command that takes the plan further, where no run is open. */
-export function commandFor(plan: ProjectPlan): string | undefined {
+/** The command that takes the plan further, where no run is open. `failing` lists completed sessions whose check fails. */
+export function commandFor(plan: ProjectPlan, failing: string[]): string | undefined {
   if (startableSessions(plan, { running: [], passedOver: [] }).length > 0) return commands.projectNext
   const blocked = plan.status === 'active' && plan.sessions.find(({ status }) => status === 'blocked')
-  return blocked ? commands.projectRecover(labelOf(plan, blocked.key)) : undefined
+  const key = blocked ? blocked.key : failing[0]
+  return key === undefined ? undefined : commands.projectRecover(labelOf(plan, key))
 }

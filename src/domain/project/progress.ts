@@ -5,8 +5,10 @@ const sessionProgressSchema = z.object({
   status: z.enum(['pending', 'in_progress', 'completed', 'partial', 'blocked', 'waiting', 'skipped']),
   /** What it is doing now, such as `checking`, or why it is blocked. */
   activity: z.string().optional(),
-  /** Set once it is completed: false if it had no check. */
+  /** Set once it is completed: whether its check passes in the user's folder, and says something about its work. */
   verified: z.boolean().optional(),
+  /** What qualifies that verdict. */
+  remarks: z.array(z.string()).default([]),
   /** The folder that has its work, until that is merged. */
   folder: z.string().optional(),
 })

@@ -16,10 +16,12 @@ export type CallSpan = z.infer<typeof callSpanSchema>
 export const checkpointSchema = z.object({
   agent: z.string(),
   head: z.string(),
-  /** The index of a call, or the landing of a project's session. */
-  call: z.union([z.int(), z.literal('landing')]),
+  /** The index of a call, the landing of a project's session, or a plain run's checks. */
+  call: z.union([z.int(), z.enum(['landing', 'check'])]),
   spans: z.array(callSpanSchema),
   committed: z.boolean().optional(),
+  /** Set for the landing of a session that was completed already. */
+  isRepair: z.boolean().optional(),
 })
 export type Checkpoint = z.infer<typeof checkpointSchema>
 export type NumberedCheckpoint = Checkpoint & { step: number }

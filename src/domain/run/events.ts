@@ -52,6 +52,8 @@ export type EventBody =
       status: Memo['status']
       response: string
       output?: unknown
+      /** For a plain run that had checks. */
+      verified?: boolean
       interrupted?: Cause
       error?: string
       /** The whole run's. */

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { threadSchema } from '../agent/transcript.js'
 import { taskSchema } from '../agent/tasks.js'
+import { checkResultSchema } from '../checks/result.js'
 import type { StopReason } from '../errors.js'
 import { projectProgressSchema } from '../project/progress.js'
 import { researchProgressSchema } from '../research/progress.js'
@@ -57,6 +58,10 @@ export const memoSchema = z.object({
   tasks: z.array(taskSchema).optional(),
   research: researchProgressSchema.optional(),
   project: projectProgressSchema.optional(),
+  /** The verdict of a plain run that has checks. */
+  verified: z.boolean().optional(),
+  checks: z.array(checkResultSchema).optional(),
+  remarks: z.array(z.string()).optional(),
   interrupted: causeSchema.optional(),
   error: z.string().optional(),
   notices: z.array(z.string()).optional(),
@@ -82,7 +87,7 @@ export const memoSettings = ({ model, planModel, subAgentModel, maxCost, maxToke
 })
 
 /** What a workflow returns. */
-export interface Outcome {
+export interface Outcome extends Pick<Memo, 'verified' | 'checks' | 'remarks'> {
   status: 'complete' | 'interrupted'
   response: string
   /** The object that the agent ended with, for a complete run that has an output schema. */

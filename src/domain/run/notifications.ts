@@ -14,8 +14,8 @@ const hasEnded = ({ status, next }: Partial<Memo>): boolean =>
 
 function notificationsIn(memo: Partial<Memo>): Notification[] {
   const { questions = [], planHash, interrupted, error } = memo
-  if (hasEnded(memo))
-    return [{ event: 'ended', id: '', message: error ?? interrupted?.message ?? 'The run is complete.' }]
+  const end = memo.verified === false ? 'The run has ended, and a check fails.' : 'The run is complete.'
+  if (hasEnded(memo)) return [{ event: 'ended', id: '', message: error ?? interrupted?.message ?? end }]
   const notifications = questions.map(({ id, questions: parts }): Notification => {
     return { event: 'question', id, message: parts.map(({ question }) => question).join(' ') }
   })

@@ -18,6 +18,12 @@ export async function makePlan(
     const response = await runAgent(run, agent, options)
     const found = await run.onHost('read the plan').readPlan({ root })
     if (found.plan) {
+      if (found.weakCheck !== undefined && !agent.reminded) {
+        agent.reminded = true
+        agent.inbox.push({ say: `${found.weakCheck} Then write the plan again.` })
+        continue
+      }
+      if (found.weakCheck !== undefined) run.notice(found.weakCheck)
       agent.reminded = false
       run.showPlan(found.plan)
       return { plan: found.plan, response }

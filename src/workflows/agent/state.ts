@@ -13,6 +13,14 @@ export interface Call {
   approval?: Question[] | 'settled'
 }
 
+export interface AgentChecks {
+  commands: string[]
+  /** The tree from before the work. */
+  before?: string
+  /** The tree at each failure so far. */
+  failedOn: string[]
+}
+
 /** The agent loop's whole state. It is plain data, so that it survives continue-as-new. */
 export interface Agent extends Thread {
   /** Names the agent within its run, such as `plan/explore-2`. */
@@ -20,7 +28,7 @@ export interface Agent extends Thread {
   turns: number
   /** Cut or empty replies in a row. */
   misses: number
-  /** Whether the agent has been told that its plan is missing or too long. */
+  /** Whether the agent has been told that its plan is missing, too long, or has a check that cannot fail. */
   reminded?: boolean
   /** The calls that have failed since the last success, and how often. */
   failing?: Failing[]
@@ -33,6 +41,8 @@ export interface Agent extends Thread {
   /** Summaries of the last reply's calls that failed with no activity or child workflow of their own. */
   refused?: string[]
   learned?: LearnedWindow
+  /** What must pass when it has finished. */
+  checks?: AgentChecks
   children: number
   tasks: Task[]
   /** What the user answered, for an agent that takes over from this one. */

@@ -28,9 +28,8 @@ export class ProjectProgressWriter {
 
   begin(key: string): void {
     this.active.add(key)
-    this.sessions.push({ key, status: 'in_progress' })
-    const oldest = this.sessions.findIndex((session) => !this.active.has(session.key))
-    if (this.sessions.length > MAX_SESSIONS_IN_MEMO) this.sessions.splice(oldest, 1)
+    this.list(key)
+    this.change(key, { status: 'in_progress', verified: undefined })
   }
 
   update(key: string, fields: Pick<SessionProgress, 'activity' | 'folder'>): void {
@@ -38,15 +37,17 @@ export class ProjectProgressWriter {
     this.show()
   }
 
-  end({ key, end, status, why, folder }: SessionOutcome): void {
+  end({ key, end, status, why, folder, remarks = [] }: SessionOutcome): void {
     this.active.delete(key)
     this.written.delete(key)
-    const merged = end === 'verified' || end === 'unverified'
+    this.list(key)
+    const merged = end !== 'blocked' && end !== 'withdrawn'
     this.change(key, {
       status,
       verified: merged ? end === 'verified' : undefined,
       activity: why,
       folder,
+      remarks,
     })
     this.show()
   }
@@ -87,6 +88,13 @@ export class ProjectProgressWriter {
     this.written = new Map(rows.map(({ key, status }) => [key, status]))
     for (const { key, status } of rows) this.change(key, { status })
     this.show(await this.run.onHost('update the plan').markSessions({ root, rows }))
+  }
+
+  private list(key: string): void {
+    if (this.sessions.some((session) => session.key === key)) return
+    this.sessions.push({ key, status: 'in_progress', remarks: [] })
+    const oldest = this.sessions.findIndex((session) => !this.active.has(session.key))
+    if (this.sessions.length > MAX_SESSIONS_IN_MEMO) this.sessions.splice(oldest, 1)
   }
 
   private change(key: string, fields: Partial<SessionProgress>): void {

@@ -51,7 +51,7 @@ async function diagnose(run: RootRun, root: string, state: RecoveryState): Promi
 export async function recoverSession(
   run: RootRun,
   { root, state, continueAsNew }: { root: string; state: RecoveryState; continueAsNew: () => Promise<never> },
-): Promise<Outcome & { retry?: string[] }> {
+): Promise<Outcome & { retry?: string[]; rechecks?: boolean }> {
   for (; ; state.round++) {
     const { round, revision } = state
     const shown = run.planUnderReview ?? (await diagnose(run, root, state))
@@ -77,8 +77,8 @@ export async function recoverSession(
       run.notice(`${applied.stale} The recovery was not applied.`)
       continue
     }
-    // The retried sessions will supply the run's response, so emit this one as a notice.
-    if (applied.retry.length > 0) run.notice(applied.response)
+    // The retried sessions or the checks will supply the run's response, so emit this one as a notice.
+    if (applied.retry.length > 0 || applied.rechecks) run.notice(applied.response)
     return { status: 'complete', ...applied }
   }
 }

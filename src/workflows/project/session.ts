@@ -1,131 +1,145 @@
-import { CancellationScope, ChildWorkflowFailure, rootCause } from '@temporalio/workflow'
+import type { Repair } from '../../activities/project/sessions/final.js'
+import type { Candidate } from '../../activities/project/sessions/queue.js'
 import type { SessionRef } from '../../activities/project/sessions/records.js'
-import type { ProjectInput } from '../../domain/project/input.js'
+import { REMARKS } from '../../domain/checks/remarks.js'
 import {
   isOutOfRetries,
   type SessionOutcome,
   type SessionFailure,
 } from '../../domain/project/session/outcome.js'
-import { sessionRequest } from '../../domain/project/session/prompts.js'
-import { runChildAgent } from '../agent/child-agent.js'
-import { newAgent, type Agent } from '../agent/state.js'
-import type { RootRun } from '../run/root-run.js'
-import type { ProjectProgressWriter } from './progress.js'
+import { Baseline } from '../run/baseline.js'
+import type { MergeQueue } from './merge-queue.js'
+import { SessionAgent, type ProjectDeps } from './session-agent.js'
 
 const MAX_LANDING_ATTEMPTS = 5
+/** Keeps the step numbers of each round of repairs apart from those before it. */
+const STEPS_PER_ROUND = 100_000
 
-/** The dependencies that all sessions of a run share. */
-export interface SessionDeps {
-  run: RootRun
-  root: string
-  input: ProjectInput
-  progress: ProjectProgressWriter
-  /** The user's notes, other than those in `read`. */
-  unreadNotes: (read: string[]) => string[]
-  withMergeLock: <Result>(merge: () => Promise<Result>) => Promise<Result>
+export interface SessionDeps extends ProjectDeps {
+  queue: MergeQueue
+  /** `projectGates` is false while the project's check has failed since the run began. */
+  state: { projectGates?: boolean }
 }
 
-/**
- * `setback`: a failure that sends the session back to work. `ending`: the session is over. Both names are
- * in histories.
- */
-type MergeResult = { setback: SessionFailure } | { ending: SessionOutcome }
+/** `setback`: a failure that sends the session back to work. `stop`: why it cannot go on. */
+type Rejection = { setback: SessionFailure; changeId?: string } | { stop: string }
 
-/** One session: work, check, merge. A failed check or merge sends it back to work, a limited number of times. */
+/** One session: work, check, land. A failed check or merge sends it back to work, a limited number of times. */
 export class SessionRunner {
   private readonly ref: SessionRef
-  private readonly notesRead: string[] = []
-  private agent: Agent
-  private steps = 0
+  private readonly agent: SessionAgent
+  private readonly failedChanges = new Set<string | undefined>()
+  private steps: number
+  private checkMs = 0
+  private baseline?: Baseline
   private outcome?: SessionOutcome
 
+  /** With `repair`, the session is completed already, and mends checks that fail on the final tree. */
   constructor(
     private readonly deps: SessionDeps,
     private readonly key: string,
+    private readonly repair?: Repair & { round: number },
   ) {
     this.ref = { root: deps.root, key }
-    this.agent = newAgent(key, '')
+    this.agent = new SessionAgent(deps, key)
+    this.steps = (repair?.round ?? 0) * STEPS_PER_ROUND
   }
 
   async run(): Promise<void> {
-    const { progress, input } = this.deps
-    const { systemPrompt, disableAskUser } = input
-    progress.begin(this.key)
-    const opened = await this.step('open').openSession({ ...this.ref, systemPrompt, disableAskUser })
-    progress.update(this.key, { folder: opened.folder })
-    this.outcome = await this.workUntilMerged(opened.setback)
+    const { key, repair, deps } = this
+    const { run, root, progress } = deps
+    const { systemPrompt, disableAskUser } = deps.input
+    progress.begin(key)
+    const opening = { ...this.ref, systemPrompt, disableAskUser, head: repair?.head, mends: repair?.mends }
+    const { folder, setback, before, submitted } = await this.step('open').openSession({
+      ...opening,
+      adopts: true,
+    })
+    progress.update(key, { folder })
+    if (before) this.baseline = new Baseline(run, `check before ${key}`, { root, ...before })
+    this.agent.head = submitted ?? repair?.head
+    this.outcome = await this.workUntilLanded(setback ?? repair?.failure, submitted !== undefined)
     progress.end(this.outcome)
   }
 
+  /** What need not hold up the sessions that wait for this one. */
   async cleanUp(): Promise<void> {
-    if (this.outcome?.folder === undefined)
-      await this.step('remove the folder of').removeSessionFolder(this.ref)
+    const { baseline, outcome } = this
+    if (outcome?.folder !== undefined) return baseline?.stop()
+    await this.step('remove the folder of').removeSessionFolder(this.ref)
+    const remark = REMARKS.passedBefore
+    if ((await baseline?.result(this.checkMs))?.length && !outcome?.remarks?.includes(remark))
+      this.deps.progress.end(await this.step('remark on').remarkOnSession({ ...this.ref, remark }))
   }
 
-  private async workUntilMerged(failure: SessionFailure | undefined): Promise<SessionOutcome> {
+  private async workUntilLanded(
+    failure: SessionFailure | undefined,
+    isSubmitted: boolean,
+  ): Promise<SessionOutcome> {
+    const name = this.repair ? `${this.key}/final-${this.repair.round}` : this.key
     for (const failures: SessionFailure['kind'][] = []; ;) {
-      const agentError = await this.work(failure, failures.length)
+      const path = failures.length === 0 ? name : `${name}/repair-${failures.length}`
+      const agentError = isSubmitted ? undefined : await this.agent.work(path, failure)
       if (agentError !== undefined) return this.block(agentError)
-      const result = await this.checkAndMerge()
+      const result = await this.submit()
       if ('ending' in result) return result.ending
-      failure = result.setback
+      if ('stop' in result) return this.block(result.stop)
+
+      this.failedChanges.add(result.changeId)
+      const caughtUp = await this.step('catch up').catchUpSession(this.ref)
+      failure = 'setback' in caughtUp ? caughtUp.setback : result.setback
       failures.push(failure.kind)
       if (isOutOfRetries(failures)) return this.block(failure)
+      // The conflict was with something that is not in the workspace, so the agent has nothing to resolve.
+      isSubmitted = failure.kind === 'conflict' && !('setback' in caughtUp)
     }
   }
 
-  /** Runs the session's agent. Returns the reason if the agent did not finish. */
-  private async work(failure: SessionFailure | undefined, repair: number): Promise<string | undefined> {
-    const { key, deps } = this
-    const notes = deps.unreadNotes(this.notesRead)
-    this.notesRead.push(...notes)
-    const activity = failure?.kind === 'conflict' ? 'resolving a conflict' : failure ? 'repairing' : 'working'
-    deps.progress.update(key, { activity })
-    try {
-      const agent = {
-        ...this.agent,
-        turns: 0,
-        inbox: [{ say: sessionRequest(repair === 0 ? key : undefined, failure, notes) }],
-      }
-      const path = repair === 0 ? key : `${key}/repair-${repair}`
-      this.agent = await runChildAgent(deps.run, path, `${key}: ${activity}`, agent)
-      return undefined
-    } catch (error) {
-      if (CancellationScope.current().consideredCancelled || !(error instanceof ChildWorkflowFailure))
-        throw error
-      return `its agent did not finish (${rootCause(error) ?? 'no reason given'})`
-    }
-  }
-
-  private async checkAndMerge(): Promise<MergeResult> {
-    const { progress, withMergeLock } = this.deps
+  /** Only a tree that has passed its checks reaches the user's folder. */
+  private submit(): Promise<Rejection | { ending: SessionOutcome }> {
+    const { progress, queue, state, input } = this.deps
+    let landings = 0
+    let projectPasses: boolean | undefined
     progress.update(this.key, { activity: 'checking' })
-    const checked = await this.step('check').checkSession(this.nextStep())
-    if (!('tree' in checked)) return checked
-    progress.update(this.key, { activity: 'merging' })
-    return withMergeLock(() => this.merge(checked.tree))
-  }
-
-  /** Only a tree that has passed the check reaches the user's folder. */
-  private async merge(checked: string): Promise<MergeResult> {
-    const { commit } = this.deps.input
-    for (let attempt = 1; ; attempt++) {
-      const caughtUp = await this.step('catch up').catchUpSession(this.ref)
-      if ('setback' in caughtUp) return caughtUp
-      const { tree } = caughtUp
-      if (tree !== checked) {
-        const rechecked = await this.step('check the merge of').checkSession({
-          ...this.nextStep(),
-          merged: tree,
+    return queue.submit<Candidate, Rejection, Rejection | { ending: SessionOutcome }>({
+      stack: async (onto) => {
+        const stacked = await this.step('merge').stackSession({ ...this.nextStep(), onto })
+        return 'candidate' in stacked ? stacked : { rejection: stacked }
+      },
+      check: async (candidate) => {
+        const [began, projectGates] = [Date.now(), state.projectGates ?? true]
+        const checked = await this.step('check').checkCandidate({
+          ...this.thisStep(),
+          candidate,
+          projectGates,
         })
-        if (!('tree' in rechecked)) return rechecked
-        checked = tree
-      }
-      const landed = await this.step('merge').landSession({ ...this.nextStep(), tree, commit })
-      if ('ending' in landed) return landed
-      if (attempt === MAX_LANDING_ATTEMPTS)
-        return { ending: await this.block(`${landed.clashes} kept changing while it was merged`) }
-    }
+        this.checkMs = Date.now() - began
+        projectPasses = checked.projectPasses
+        return checked.setback && { setback: checked.setback, changeId: candidate.changeId }
+      },
+      land: async (candidate) => {
+        const remarks = [
+          ...(this.failedChanges.has(candidate.changeId) ? [REMARKS.retried] : []),
+          ...(this.baseline?.passing.length ? [REMARKS.passedBefore] : []),
+        ]
+        const request = {
+          ...this.thisStep(),
+          candidate,
+          remarks,
+          commit: input.commit,
+          despiteEdits: ++landings > 1,
+        }
+        const landed = await this.step('land').landCandidate(request)
+        if ('stop' in landed) return { landing: landed, voids: true }
+        if ('moved' in landed) {
+          const stop = `${landed.moved} kept changing while it was merged`
+          return { landing: landings < MAX_LANDING_ATTEMPTS ? undefined : { stop }, voids: true }
+        }
+        const startsGating = projectPasses === true && state.projectGates === false
+        if (startsGating) state.projectGates = true
+        return { landing: landed, voids: landed.shares || startsGating }
+      },
+    })
   }
 
   private block(cause: SessionFailure | string): Promise<SessionOutcome> {
@@ -138,6 +152,11 @@ export class SessionRunner {
 
   /** The number keeps a step's stored result apart from that of the same step in a later attempt. */
   private nextStep() {
-    return { ...this.ref, number: ++this.steps, head: this.agent.head }
+    this.steps++
+    return this.thisStep()
+  }
+
+  private thisStep() {
+    return { ...this.ref, number: this.steps, head: this.agent.head, mends: this.repair?.mends }
   }
 }

@@ -120,6 +120,12 @@ export class RootRun extends Run {
     )
   }
 
+  /** Whether to head for continue-as-new at any cost, since Temporal's limits are in sight. */
+  get historyIsNearlyFull(): boolean {
+    const { historyLength, historySize } = workflowInfo()
+    return historyLength > MAX_EVENTS * 0.8 || historySize > MAX_BYTES * 0.8
+  }
+
   /** Claims the workspace and chooses the models. Call it after every signal has its handler. */
   async open(
     input: RunInput,

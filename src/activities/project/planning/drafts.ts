@@ -5,6 +5,7 @@ import { readTranscript } from '../../../adapters/store/transcripts.js'
 import { builtInTools } from '../../../adapters/tools/index.js'
 import { textOf } from '../../../domain/agent/messages.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
+import { projectCheckIn } from '../../../domain/project/files/plan-sections.js'
 import { readPlan } from '../../../domain/project/plan/index.js'
 import { fileChangeSchema } from '../../../domain/project/planner/changes.js'
 import { draftPlan } from '../../../domain/project/planner/draft.js'
@@ -90,7 +91,11 @@ export async function writePlanDraft(
       onDisk,
     )
     const created = new Date().toISOString().slice(0, 10)
-    const draft = draftPlan(proposal, readPlan(previous ?? ''), { goal, created })
+    const draft = draftPlan(proposal, readPlan(previous ?? ''), {
+      goal,
+      created,
+      verify: projectCheckIn(previous ?? ''),
+    })
     if (draft.problems.length > 0) return { faults: draft.problems }
 
     const files = new DraftChanges(root, step.store)

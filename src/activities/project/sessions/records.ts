@@ -1,14 +1,10 @@
-/** The store entries of a project run, and helpers that read and update its plan. */
-import { z } from 'zod'
+/** What the activities of a session share. */
 import { openCtx } from '../../../adapters/project/ctx.js'
-import { hashOf } from '../../../adapters/hash.js'
-import { setRows, type SessionUpdate } from '../../../adapters/project/rows.js'
+import { textOf } from '../../../domain/agent/messages.js'
 import { WaggleError } from '../../../domain/errors.js'
 import type { ProjectPlan } from '../../../domain/project/plan/index.js'
-import { checksSchema } from '../../../domain/project/session/checks.js'
-import { sessionOutcomeSchema } from '../../../domain/project/session/outcome.js'
+import { withdrawalReason } from '../../../domain/project/session/rows.js'
 import { whyInvalid } from '../../../domain/project/session/summary.js'
-import { checkResultSchema } from '../../../domain/checks/result.js'
 import type { Step } from '../../step/context.js'
 
 export interface SessionRef {
@@ -21,29 +17,9 @@ export interface SessionStep extends SessionRef {
   number: number
   /** The latest node of the session's transcript. */
   head?: string
+  /** Set if the session is completed, and is mending checks that it broke: their keys. */
+  mends?: string[]
 }
-
-export function projectRecords(root: string, { store, uid }: Step) {
-  const [project, run] = [`projects/${hashOf(root)}`, `runs/${uid}/project`]
-  return {
-    /** The checks that this run started with. */
-    pinnedChecks: store.entry(`${run}/checks`, checksSchema),
-    /** The checks as the user approved them. Kept across runs while a session may have changed one in a brief. */
-    approvedChecks: store.entry(`${project}/checks`, checksSchema),
-    /** Keys of the sessions that a run set to `waiting` for a question. The user may have set others. */
-    askingSessions: store.entry(`${project}/asking`, z.array(z.string())),
-    lastCheck: (key: string) => store.entry(`${run}/last-checks/${hashOf(key)}`, checkResultSchema),
-    outcome: (key: string) => store.entry(`${run}/endings/${hashOf(key)}`, sessionOutcomeSchema),
-    outcomes: () => store.readAll(`${run}/endings`, sessionOutcomeSchema),
-  }
-}
-
-export const stepEntry = <Value>(
-  { key, number }: SessionStep,
-  name: string,
-  schema: z.ZodType<Value>,
-  step: Step,
-) => step.store.step(step.uid, ['session', key, number, name], schema)
 
 /** Throws, which parks the run, if an edit has made the plan invalid since the run started. */
 export async function readValidPlan(root: string): Promise<ProjectPlan> {
@@ -54,7 +30,13 @@ export async function readValidPlan(root: string): Promise<ProjectPlan> {
   return plan
 }
 
-export async function changeRows(root: string, rows: SessionUpdate[], step: Step, lastAction?: string) {
-  const askingSessions = (await projectRecords(root, step).askingSessions.read()) ?? []
-  return setRows(openCtx(root), rows, { asking: askingSessions, lastAction })
+/** It also throws if an empty folder has replaced the workspace, which would merge as a deletion of every file. */
+export async function whyWithdrawn({ root, key, mends }: SessionStep): Promise<string | undefined> {
+  const plan = await readValidPlan(root)
+  return mends ? undefined : withdrawalReason(plan, key)
+}
+
+export async function lastReply({ head }: SessionStep, { data }: Step): Promise<string> {
+  const node = head === undefined ? undefined : await data.node(head).read()
+  return node?.kind === 'turn' ? textOf(node.reply.parts) : ''
 }

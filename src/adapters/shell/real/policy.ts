@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto'
 import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { waggleHome } from '../../fs/paths.js'
+import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
 import { isWithin, realPath } from '../host.js'
 import type { ShellRequest } from '../request.js'
@@ -52,9 +52,7 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
     found: existing([env[variable] || usual]),
   }))
 
-  // The machine's own temp folder holds other programs' files and sockets, such as ssh-agent's.
-  const name = createHash('sha256').update(workspace.root).digest('hex').slice(0, 16)
-  const temp = join(waggleHome(env), 'tmp', name)
+  const temp = tempFolder(env, workspace.root)
   await mkdir(temp, { recursive: true, mode: 0o700 })
 
   const { root, copy } = workspace

@@ -63,6 +63,10 @@ export const withCheckCommand = (brief: string, command?: string): string =>
     command?.trim() ? fenced(command, 'sh') : 'No check yet, so this session will be reported as unverified.',
   )
 
+/** A model's text as it would be read back from a brief. */
+export const asCheck = (text?: string | null): string | undefined =>
+  checkCommandOf(withCheckCommand('', text ?? ''))
+
 /**
  * The paths listed under Context Files. They are untrusted: the caller must check that they stay in the
  * workspace.

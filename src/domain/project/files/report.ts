@@ -1,6 +1,17 @@
 /** A session's report.md. The agent writes the narrative; Waggle adds the status and the check's result. */
+import type { Unlanded } from '../../checks/unlanded.js'
 import { paragraphs, plainText } from '../../text.js'
-import { asPhrase, asProse, fenced, linesOf, titleKey } from '../markdown.js'
+import {
+  asPhrase,
+  asProse,
+  bullets,
+  fenced,
+  linesOf,
+  sectionText,
+  setSection,
+  titleKey,
+} from '../markdown.js'
+import { objectionIn } from '../session/final.js'
 
 const TITLES = {
   done: 'What Was Done',
@@ -20,7 +31,10 @@ export interface SessionReport extends ReportSections {
   objective?: string
   /** Absent if no check ran. */
   check?: { command: string; exitCode?: number; output?: string }
+  remarks?: string[]
   files?: string[]
+  /** The ignored files that it changed, and where they are kept. */
+  overlay?: Unlanded & { folder: string }
   /** The folder that keeps unmerged work. */
   folder?: string
 }
@@ -58,7 +72,7 @@ function describeFiles(files: string[]): string {
 }
 
 export function renderReport(report: SessionReport): string {
-  const { name, status, objective = '', check, files = [], folder } = report
+  const { name, status, objective = '', check, remarks = [], files = [], overlay, folder } = report
   const section = (title: string, body: string) => `## ${title}\n\n${body || 'None.'}`
   return `${paragraphs(
     `# Report: ${asPhrase(name)}`,
@@ -66,7 +80,55 @@ export function renderReport(report: SessionReport): string {
     section('Objective', asProse(objective)),
     ...FIELDS.map((field) => section(TITLES[field], asProse(report[field] ?? ''))),
     section('Check', check ? describeCheck(check) : 'No check ran, so this work is unverified.'),
+    remarks.length > 0 && section('Remarks', bullets(remarks)),
     files.length > 0 && section('Files Changed', describeFiles(files)),
+    overlay &&
+      section(
+        'Ignored Files',
+        paragraphs(
+          `Not landed, and kept in ${asPhrase(overlay.folder)}`,
+          describeFiles([...overlay.packages, ...overlay.files]),
+        ),
+      ),
     folder && section('Unmerged Work', `Kept in ${asPhrase(folder)}`),
   )}\n`
+}
+
+export const remarksIn = (report: string): string[] =>
+  (sectionText(report, 'Remarks') ?? '').split('\n').flatMap((line) => /^- (.+)/.exec(line)?.[1] ?? [])
+
+export function withRemarks(report: string, change: (remarks: string[]) => string[]): string {
+  const old = remarksIn(report)
+  const remarks = [...new Set(change(old))]
+  return old.length + remarks.length === 0
+    ? report
+    : setSection(report, 'Remarks', bullets(remarks) || 'None.')
+}
+
+export const withRepair = (
+  report: string,
+  repair: { reply: string; files: string[]; remarks: string[] },
+): string =>
+  withRemarks(
+    setSection(report, 'Repair', paragraphs(asProse(repair.reply), describeFiles(repair.files))),
+    (old) => [...old, ...repair.remarks],
+  )
+
+export function withFinalCheck(
+  report: string,
+  check: NonNullable<SessionReport['check']>,
+  remarks: string[],
+): string {
+  const objection = objectionIn(remarks)
+  const status = objection ? `completed (${objection})` : 'completed'
+  return withRemarks(
+    setSection(setSection(report, 'Status', status), 'Check', describeCheck(check)),
+    () => remarks,
+  )
+}
+
+/** Reads the lines that Waggle writes, so a row that a person completed is unverified until a run has checked it. */
+export function verdictIn(report: string): 'verified' | 'unverified' | 'failing' {
+  const passed = /^It exited with code (\d+)\.$/m.exec(sectionText(report, 'Check') ?? '')?.[1] === '0'
+  return objectionIn(remarksIn(report)) ?? (passed ? 'verified' : 'unverified')
 }

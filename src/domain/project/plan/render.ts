@@ -1,5 +1,6 @@
 import { graphText } from './draw.js'
 import { oneLine } from '../../text.js'
+import { fenced } from '../markdown.js'
 import { asCell } from './markdown.js'
 import type { PhaseStatus, SessionStatus } from './model.js'
 import { readPlan } from './read.js'
@@ -7,6 +8,10 @@ import { allFinished, countsOf, phaseStatusOf } from './statuses.js'
 
 export interface PlanContent {
   goal: string
+  /** Set if `goal` is only its start. */
+  wholeGoal?: string
+  /** The project's own check. */
+  verify?: string
   created: string
   overview: string
   phases: {
@@ -30,10 +35,10 @@ export function renderPlan(content: PlanContent): string {
 Created: ${oneLine(content.created)}
 Status: ${allFinished(sessions) ? 'completed' : 'active'}
 
-## Overview
+${codeSection('Goal', content.wholeGoal, 'text')}## Overview
 ${escapeLine(content.overview)}
 
-## Progress
+${codeSection('Verify', content.verify, 'sh')}## Progress
 - Total sessions: ${total}
 - Completed: ${completed}
 - Blocked: ${blocked}
@@ -58,6 +63,9 @@ ${list(content.openQuestions)}
 ${list(content.notes)}
 `
 }
+
+const codeSection = (title: string, code: string | undefined, language: string): string =>
+  code?.trim() ? `## ${title}\n\n${fenced(code, language)}\n\n` : ''
 
 function renderPhase({ id, name, purpose, status, sessions }: PlanContent['phases'][number]): string {
   const rows = sessions.map(

@@ -1,4 +1,6 @@
 /** Renders a proposal as plan.md, and validates it with the same parser as any other plan. */
+import { whyNoCheck } from '../../checks/cannot-fail.js'
+import { asCheck } from '../files/brief.js'
 import { clip } from '../../text.js'
 import { readPlan, renderPlan, type PlanContent, type ProjectPlan } from '../plan/index.js'
 import { goalLine } from './approval.js'
@@ -17,11 +19,13 @@ export interface DraftPlan {
 export function draftPlan(
   proposal: PlanProposal,
   previous: ProjectPlan,
-  { goal, created }: Pick<PlanContent, 'goal' | 'created'>,
+  { goal, created, verify: earlierCheck }: Pick<PlanContent, 'goal' | 'created' | 'verify'>,
 ): DraftPlan {
   const phases = assignPhases(proposal, previous)
   const text = renderPlan({
     goal: goalLine(goal),
+    wholeGoal: goalLine(goal) === goal.trim() ? undefined : goal,
+    verify: asCheck(proposal.verify) ?? earlierCheck,
     created,
     overview: proposal.overview,
     phases: toPlanPhases(phases),
@@ -35,6 +39,10 @@ export function draftPlan(
       .flatMap(({ rows }) => rows)
       .filter(({ proposed, old }) => !old && !proposed?.objective)
       .map(({ name }) => `The session ${name} has no objective.`),
+    ...phases
+      .flatMap(({ rows }) => rows)
+      .flatMap(({ name, proposed }) => whyNoCheck(`The verify of ${name}`, asCheck(proposed?.verify)) ?? []),
+    ...[whyNoCheck("The plan's verify", asCheck(proposal.verify)) ?? []].flat(),
   ]
   return {
     text,

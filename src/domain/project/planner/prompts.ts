@@ -17,11 +17,12 @@ const RULES = `# Rules
 - A session has one objective, fits in one conversation, needs two to five files of context, and leaves code, configuration or docs that can be checked. "Add billing" is too big: split it into types, logic, routes and tests. "Rename one variable" is too small: fold it into a related session.
 - What must be found out before it can be built gets a session of type research first, and the building depends on it.
 - Give each session a short name that no other has. depends_on names the sessions whose results it needs, in its own phase or an earlier one, with no cycle. Sessions with no dependency between them run at the same time, even in different phases.
-- verify is a shell command, run in the workspace's root, that exits 0 only if the session succeeded. Use the project's own tests where it has them. Leave it empty where no command can tell.`
+- verify is a shell command, run in the workspace's root, that exits 0 only if the session succeeded. Use the project's own tests where it has them. It should fail before the work, and must still pass when all sessions are done. Leave it empty where no command can tell.
+- The plan's own verify is the command that runs all of the project's tests, as its README, CI or package files give it. No session's work is merged unless it passes. Leave it empty if the project has no tests and will get none.`
 
 const JSON_FORMAT = `# The JSON object
 
-{"overview": "one or two sentences", "phases": [{"name": "", "purpose": "", "sessions": [{"name": "", "type": "feature", "objective": "", "context_files": [], "criteria": [], "depends_on": [], "verify": ""}]}], "open_questions": [], "notes": []}
+{"overview": "one or two sentences", "phases": [{"name": "", "purpose": "", "sessions": [{"name": "", "type": "feature", "objective": "", "context_files": [], "criteria": [], "depends_on": [], "verify": ""}]}], "verify": "", "open_questions": [], "notes": []}
 
 type is feature, bugfix, refactor or research. Add to a session the fields of its type:`
 

@@ -32,6 +32,8 @@ export const planProposalSchema = z.object({
   phases: z
     .array(z.object({ name, purpose: text.default(''), sessions: z.array(sessionSchema) }))
     .refine((phases) => phases.some(({ sessions }) => sessions.length > 0), 'must hold a session'),
+  /** The project's own check. If omitted or empty, the plan keeps the one that it has. */
+  verify: z.string().nullish(),
   open_questions: list.default([]),
   notes: list.default([]),
   project: text.default(''),
@@ -62,6 +64,7 @@ export const strictProposalSchema = z.object({
       }),
     )
     .min(1),
+  verify: z.string().catch(''),
 })
 
 const COMMON_SECTIONS = ['Objective', 'Context Files', 'Success Criteria', 'Dependencies', 'Verify'].map(

@@ -1,6 +1,7 @@
 /** The text shown to the user before and after a decision on a plan. */
 import { commands } from '../../commands.js'
 import { clip, count, paragraphs, plainText } from '../../text.js'
+import { projectCheckIn } from '../files/plan-sections.js'
 import { bullets, fenced } from '../markdown.js'
 import { isFinished, labelOf, type PlanProblem, type ProjectPlan, type Session } from '../plan/index.js'
 import { hasStarted, normalizeName } from './layout.js'
@@ -55,14 +56,18 @@ function describeChanges({ plan, previous }: PlanReview): string[] {
 export function reviewText(review: PlanReview): string {
   const { planText, plan, checks, remarks } = review
   const unfinished = plan.sessions.filter((session) => !isFinished(session)).map(({ key }) => key)
-  const shown = unfinished.flatMap((key) => {
-    const check = checks.get(key)
+  const projectCheck = projectCheckIn(planText)
+  const shown = plan.sessions.flatMap(({ key, status }) => {
+    const check = status === 'skipped' ? undefined : checks.get(key)
     return check === undefined ? [] : [`${key}\n${fenced(check, 'sh')}`]
   })
   return `${paragraphs(
     plainText(planText).trim(),
     CHECKS_HEADING,
-    paragraphs(...shown) || 'None.',
+    projectCheck === undefined
+      ? 'The project has no check of its own. To give it one, add `## Verify` and a code block to .ctx/plan.md.'
+      : "The project's own check, under Verify above, at every landing and at the end.",
+    ...shown,
     section(
       '# Sessions with no check, which will be reported as unverified',
       unfinished.filter((key) => !checks.has(key)),

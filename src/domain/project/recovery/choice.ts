@@ -21,17 +21,21 @@ function whyUnrecoverable({ errors, missing, status }: ProjectPlan): string | un
     : undefined
 }
 
-/** `state` is the contents of state.md. */
+/** `state` is the contents of state.md. A completed session whose check is `failing` can be recovered too. */
 export function pickBlocked(
   plan: ProjectPlan,
   state: { lastAction?: string },
   wanted?: string,
+  failing: string[] = [],
 ): RecoveryTarget {
   const refused = awaitsReview(state)
     ? `The plan has not been approved. Approve it, or plan again with \`${commands.projectPlan}\`.`
     : whyUnrecoverable(plan)
   if (refused) return { refused }
-  const blocked = plan.sessions.filter(({ status }) => status === 'blocked').map(({ key }) => key)
+  const blocked = [
+    ...plan.sessions.filter(({ status }) => status === 'blocked').map(({ key }) => key),
+    ...failing,
+  ]
   if (wanted === undefined)
     return blocked[0]
       ? { key: blocked[0] }
@@ -40,7 +44,7 @@ export function pickBlocked(
   const named = plan.sessions.filter(({ key, name }) =>
     [key, name].map(slugOf).includes(slugOf(wanted.trim())),
   )
-  const [match, another] = named.filter(({ status }) => status === 'blocked')
+  const [match, another] = named.filter(({ key }) => blocked.includes(key))
   if (match && another)
     return { refused: `Several blocked sessions are called ${wanted}. Add the phase, as in ${match.key}.` }
   if (match) return { key: match.key }

@@ -1,7 +1,8 @@
 /** The remedies for a blocked session, and validation of the one that a model proposes. */
 import { z } from 'zod'
+import { whyNoCheck } from '../../checks/cannot-fail.js'
 import { messageOf } from '../../errors.js'
-import { renderBrief, checkCommandOf, withCheckCommand } from '../files/brief.js'
+import { asCheck, renderBrief, checkCommandOf, withCheckCommand } from '../files/brief.js'
 import { slugOf, splitKey } from '../files/folders.js'
 import { asPhrase, asProse, setSection, titleKey } from '../markdown.js'
 import { readPlan, setSessionStatus, splitSession } from '../plan/index.js'
@@ -16,10 +17,12 @@ export const evidenceSchema = z.object({
   templates: z.record(z.enum(SESSION_TYPES), z.string()),
   /** The session's unmerged work, if it has any. */
   kept: z.object({ folder: z.string(), patch: z.string() }).optional(),
+  /** Set if it is completed, and its check fails. `since` describes the session whose landing broke it. */
+  failing: z.object({ since: z.string().optional() }).optional(),
 })
 export type Evidence = z.infer<typeof evidenceSchema>
 
-const actionSchema = z.enum(['retry', 'amend', 'split', 'skip'])
+const actionSchema = z.enum(['retry', 'amend', 'split', 'skip', 'retire'])
 const nonEmptyText = z.string().trim().min(1).max(4000)
 const command = z.string().trim().max(2000).nullish()
 const amendmentSchema = z.object({ section: z.string().trim().min(1).max(80), text: nonEmptyText })
@@ -59,12 +62,22 @@ export type Remedy = z.infer<typeof remedySchema>
 export const partKey = (key: string, { name }: { name: string }): string =>
   `phase-${splitKey(key).phase}/${name}`
 
-export function amendBrief(brief: string, { amendments, verify = checkCommandOf(brief) }: Remedy): string {
+export function amendBrief(
+  brief: string,
+  { action, amendments, verify = checkCommandOf(brief) }: Remedy,
+): string {
+  if (action === 'retire')
+    return setSection(brief, 'Verify', 'Its check was retired, since later work made it obsolete.')
   const amended = amendments.reduce((text, { section, text: body }) => setSection(text, section, body), brief)
   return checkCommandOf(amended) === verify ? amended : withCheckCommand(amended, verify)
 }
 
-export function applyRemedyToPlan(text: string, { key, kept }: Evidence, { action, parts }: Remedy): string {
+export function applyRemedyToPlan(
+  text: string,
+  { key, kept, failing }: Evidence,
+  { action, parts }: Remedy,
+): string {
+  if (failing && action !== 'retry') return text
   if (action === 'split') return splitSession(text, key, parts)
   return setSessionStatus(text, key, action === 'skip' ? 'skipped' : kept ? 'partial' : 'pending')
 }
@@ -81,9 +94,6 @@ export function planErrorsAfter(text: string, evidence: Evidence, remedy: Remedy
     return [messageOf(error)]
   }
 }
-
-const isCheck = (text?: string | null): text is string =>
-  checkCommandOf(withCheckCommand('', text ?? '')) !== undefined
 
 function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evidence): Remedy['parts'] {
   return (parts ?? []).map((part, index) => {
@@ -110,7 +120,9 @@ function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evid
 
 /** Drops fields that belong to another action, so that nothing is applied that the review did not show. */
 export function remedyOf(proposed: Diagnosis, evidence: Evidence): Remedy {
-  const { action, verify, amendments } = proposed
+  const { amendments } = proposed
+  const action = evidence.failing && proposed.action === 'skip' ? 'retire' : proposed.action
+  const verify = asCheck(proposed.verify)
   const remedy = { diagnosis: asProse(proposed.diagnosis), action, amendments: [], parts: [] }
   if (action === 'split') return { ...remedy, parts: partsOf(proposed, evidence) }
   if (action !== 'amend') return remedy
@@ -120,15 +132,18 @@ export function remedyOf(proposed: Diagnosis, evidence: Evidence): Remedy {
       section: asPhrase(section.replace(/^#+/, '')),
       text: asProse(text),
     })),
-    verify:
-      isCheck(verify) && verify !== checkCommandOf(evidence.brief)
-        ? checkCommandOf(withCheckCommand('', verify))
-        : undefined,
+    verify: verify === checkCommandOf(evidence.brief) ? undefined : verify,
   }
 }
 
 export function remedyProblems(remedy: Remedy, evidence: Evidence): string[] {
-  const { action, amendments, parts } = remedy
+  const { action, amendments, parts, verify } = remedy
+  if (!evidence.failing && action === 'retire')
+    return ['Only the check of a completed session can be retired.']
+  if (evidence.failing && (action === 'split' || (action === 'amend' && verify === undefined)))
+    return ['The session is completed. Choose "amend" with a new "verify", "retire" or "retry".']
+  const weak = evidence.failing && whyNoCheck('The "verify"', verify)
+  if (weak) return [weak]
   if (amendments.some(({ section }) => ['verify', ''].includes(titleKey(section))))
     return ['Each amendment names a section other than Verify. Give a new check in "verify".']
   if (action === 'amend' && amendBrief(evidence.brief, remedy) === evidence.brief)

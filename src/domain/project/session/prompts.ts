@@ -1,5 +1,6 @@
 import { noteFromUser } from '../../agent/prompts.js'
 import { excerpt, paragraphs } from '../../text.js'
+import { nameOfCheck } from './checks.js'
 import type { SessionFailure } from './outcome.js'
 
 const MAX_DOCUMENT_CHARS = 16_000
@@ -16,6 +17,9 @@ export interface SessionContext {
   goal: string
   brief: string
   check?: string
+  projectCheck?: string
+  /** The Notes of the plan. */
+  notes?: string
   project?: string
   files: NamedText[]
   /** The reports of the sessions that it depends on. */
@@ -49,13 +53,17 @@ export const sessionPrompt = (context: SessionContext): string =>
   paragraphs(
     `# Your session: ${context.key}`,
     `You do one session of a plan whose goal is: ${context.goal}`,
+    context.notes && `The plan's notes:\n${context.notes}`,
     'The workspace is your own copy of the project, with the work of the sessions that yours depends on. ' +
       'Other sessions work at the same time in theirs, so change only what your brief needs. ' +
-      'Your changes are merged for you: do not commit, and leave .ctx alone.',
+      '`git status` and `git diff` show your change. It is merged for you: do not commit, and leave .ctx alone. ' +
+      'What git ignores is not merged, so declare any package that you install, and never edit one in place.',
     `<brief>\n${context.brief.trim()}\n</brief>`,
     context.check === undefined
       ? 'This session has no check, so test your work yourself.'
       : `When you finish, this check is run in the workspace. Your work is merged only if it exits with 0.\n<check>\n${context.check}\n</check>`,
+    context.projectCheck &&
+      `The project's own check must pass with your work too.\n<check>\n${context.projectCheck}\n</check>`,
     context.project && paragraphs('# The project', tagged('project', context.project)),
     documentGroup('# Context files', 'file', context.files),
     documentGroup('# Reports of the sessions that yours depends on', 'report', context.reports),
@@ -70,8 +78,14 @@ export const sessionPrompt = (context: SessionContext): string =>
 const FAILURE_PROMPTS: Record<SessionFailure['kind'], string> = {
   check: 'The check failed, so the session is not finished. Fix the cause, not the check. Its output:',
   'merged-check':
-    'Your check passed, but fails now that the latest changes of others are merged into your workspace. ' +
+    'The check fails now that the latest changes of others are merged into your workspace. ' +
     'Make both work together. Its output:',
+  'other-check':
+    'This fails with your work, so your work is not merged yet. Fix the cause, not the check. Its output:',
+  'broke-check':
+    'Your work was merged, and this has failed since. Your workspace now has the work of all sessions. ' +
+    'Make it pass again, and keep what your brief asks for. Do not weaken a test. ' +
+    'If your brief rules that out, change nothing, and say why: the user then decides. Its output:',
   conflict:
     'The latest changes of others are now merged into your workspace, and conflict with yours. ' +
     'Keep the intent of both sides, and remove the conflict markers. ' +
@@ -86,6 +100,7 @@ export const sessionRequest = (
 ): string =>
   paragraphs(
     key && `Carry out the brief of ${key}.`,
+    failure?.of && `About ${nameOfCheck(failure.of)}:\n<check>\n${failure.command ?? ''}\n</check>`,
     failure && `${FAILURE_PROMPTS[failure.kind]}\n${failure.detail}`,
     ...notes.map(noteFromUser),
   )

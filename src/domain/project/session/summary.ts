@@ -3,10 +3,13 @@ import { commands } from '../../commands.js'
 import { withNext } from '../../errors.js'
 import { count, oneLine } from '../../text.js'
 import { blockersOf, labelOf, type ProjectPlan, type Session } from '../plan/index.js'
+import { PROJECT_CHECK } from './checks.js'
+import { describeFinalFailure, objectionIn, type FinalVerdicts } from './final.js'
 import { isOpen, type SessionOutcome } from './outcome.js'
 
 const MAX_LINES = 25
 const MAX_NAMES = 10
+const OUTPUT_LINES = 8
 
 function truncateList(items: string[], max: number): string[] {
   return items.length > max ? [...items.slice(0, max), `and ${items.length - max} more`] : items
@@ -32,11 +35,46 @@ export function whyNotRunnable(plan: ProjectPlan): string | undefined {
     : undefined
 }
 
-export function summarize(plan: ProjectPlan, outcomes: SessionOutcome[]): string {
+export const restoredNotice = (keys: string[]): string =>
+  `The plan had lost the status of ${truncateList(keys, MAX_NAMES).join(', ')}, whose work is still in the folder. Marked as completed again. To redo a session, rewind its run.`
+
+function describeProjectCheck(verdicts: FinalVerdicts): string | undefined {
+  const verdict = verdicts.find(({ keys }) => keys.includes(PROJECT_CHECK))
+  if (!verdict) return undefined
+  const { result, needs, retried } = verdict
+  if (result.passed) return `The project's check passes${retried ? ', but only on a retry' : ''}.`
+  if (needs !== undefined) return `The project's check fails until you ${needs}.`
+  const end = result.output
+    .trim()
+    .split('\n')
+    .slice(-OUTPUT_LINES - 1, -1)
+  return [`The project's check ${describeFinalFailure(verdict)}:`, `$ ${result.command}`, ...end]
+    .map((line) => oneLine(line, 200))
+    .join('\n  ')
+}
+
+export function summarize(plan: ProjectPlan, outcomes: SessionOutcome[], verdicts: FinalVerdicts): string {
   const label = (key: string) => labelOf(plan, key)
   const ended = new Map(outcomes.map((outcome) => [outcome.key, outcome]))
-  const names = (end: SessionOutcome['end']) =>
-    truncateList(plan.order.filter((key) => ended.get(key)?.end === end).map(label), MAX_LINES).join(', ')
+  const inOrder = plan.order.flatMap((key) => ended.get(key) ?? [])
+  const listLine = (title: string, chosen: SessionOutcome[]) =>
+    chosen.length > 0 &&
+    `${title}: ${truncateList(
+      chosen.map(({ key }) => label(key)),
+      MAX_LINES,
+    ).join(', ')}.`
+  const endedAs = (wanted: SessionOutcome['end']) => inOrder.filter(({ end }) => end === wanted)
+  const hadCheck = ({ remarks = [] }: SessionOutcome) => objectionIn(remarks) !== undefined
+  const earlierPasses = verdicts
+    .flatMap(({ keys, result }) => (result.passed ? keys : []))
+    .filter((key) => key !== PROJECT_CHECK && !ended.has(key)).length
+  // What the user must act on goes first, so that it is never cut.
+  const remarkLines = [...endedAs('failing'), ...endedAs('unverified'), ...endedAs('verified')].flatMap(
+    ({ key, end, remarks = [] }) =>
+      remarks.length === 0
+        ? []
+        : `${label(key)}: ${remarks.join(' ')}${end === 'failing' ? ` Run \`${commands.projectRecover(label(key))}\`.` : ''}`,
+  )
   const details = (outcome?: SessionOutcome) =>
     `${outcome?.why ? `: ${outcome.why}` : ''}.${outcome?.folder ? ` Its work is kept in ${outcome.folder}.` : ''}`
 
@@ -59,8 +97,16 @@ export function summarize(plan: ProjectPlan, outcomes: SessionOutcome[]): string
   const { completed, skipped, total } = plan.counts
   return [
     `${completed} of ${count(total, 'session')} completed${skipped > 0 ? `, ${skipped} skipped` : ''}.`,
-    names('verified') && `Verified: ${names('verified')}.`,
-    names('unverified') && `Unverified (no check): ${names('unverified')}.`,
+    listLine('Verified', endedAs('verified')),
+    earlierPasses > 0 && `Still passing: the checks of ${count(earlierPasses, 'earlier session')}.`,
+    listLine('Unverified', endedAs('unverified').filter(hadCheck)),
+    listLine(
+      'Unverified (no check)',
+      endedAs('unverified').filter((outcome) => !hadCheck(outcome)),
+    ),
+    listLine('Failing', endedAs('failing')),
+    describeProjectCheck(verdicts),
+    ...truncateList(remarkLines, MAX_LINES),
     ...truncateList(
       plan.sessions.filter(({ status }) => status === 'blocked').map(describeBlocked),
       MAX_LINES,

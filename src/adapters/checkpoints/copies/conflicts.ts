@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs'
 import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { CONFLICT_NOTE } from './ignore-rules.js'
-import { entryAt } from './disk.js'
-import { type BytePath, obstacleTo, pathIn, statIn, fromBytePath } from './names.js'
+import { CONFLICT_NOTE } from '../ignore-rules.js'
+import { entryAt } from '../disk.js'
+import { type BytePath, obstacleTo, pathIn, statIn, fromBytePath } from '../names.js'
 
 export const SIDES: [string, string] = ['SESSION', 'WORKSPACE']
 const MARKER = /^(<{7,} SESSION|>{7,} WORKSPACE)\b/m

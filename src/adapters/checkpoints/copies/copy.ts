@@ -3,8 +3,9 @@ import { execFile } from 'node:child_process'
 import { lstat, lutimes, mkdir, readFile, readlink, rm, symlink, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, resolve } from 'node:path'
 import { promisify } from 'node:util'
-import { messageOf, WaggleError } from '../../domain/errors.js'
-import { isWithin, toBytePath } from './names.js'
+import { messageOf, WaggleError } from '../../../domain/errors.js'
+import { replacePath } from '../../shell/real/working-copy.js'
+import { isWithin, toBytePath } from '../names.js'
 
 // Both share blocks where the file system can, and keep links, modes and times.
 const FLAGS = process.platform === 'darwin' ? ['-cRPpf'] : ['-RPpf', '--reflink=auto']
@@ -34,6 +35,7 @@ export interface Move {
 
 /** Rewrites the paths in a copied script or link from `from` to `to`. `path` is its place within both folders. */
 export async function relocate(copy: string, path: string, { from, to }: Move): Promise<void> {
+  if (from === to) return
   const stats = await lstat(copy)
   if (stats.isSymbolicLink()) {
     const written = await readlink(copy)
@@ -44,12 +46,11 @@ export async function relocate(copy: string, path: string, { from, to }: Move): 
     await symlink(moved, copy)
   } else if (stats.isFile() && stats.size < MAX_SCRIPT_BYTES && HOLDS_PATHS.test(path)) {
     const text = await readFile(copy, 'latin1')
-    const oldPath = new RegExp(`${toBytePath(from).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g')
-    const moved = text.replace(oldPath, () => toBytePath(to))
+    const moved = replacePath(text, toBytePath(from), toBytePath(to))
     if (moved === text || text.includes('\0')) return
     await rm(copy)
     await writeFile(copy, moved, { encoding: 'latin1', mode: stats.mode })
   } else return
-  // Keep the mtime, which decides which of two installs is newer.
+  // Keep the mtime, by which an unchanged copy is known.
   await lutimes(copy, stats.atime, stats.mtime)
 }

@@ -1,0 +1,52 @@
+/** The checks of a plain run. Its agent works in the user's folder, so they run there. */
+import { z } from 'zod'
+import { cannotFail } from '../../domain/checks/cannot-fail.js'
+import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
+import { checkResultSchema, type CheckRef, type CheckResult } from '../../domain/checks/result.js'
+import { remarksOnTests } from '../../domain/checks/weakened.js'
+import { betweenSnapshots, trySnapshot } from '../agent/checkpoint.js'
+import { shadowFor } from '../shared/checkpoints.js'
+import type { Step } from '../step/context.js'
+import { checkIn, withRetryAlone } from './runner.js'
+
+/** The tree from before the work. Absent where the folder can have no checkpoints. */
+export const snapshotBefore = ({ root }: { root: string }, step: Step): Promise<{ tree?: string }> =>
+  step.store
+    .step(step.uid, ['before the work'], z.object({ tree: z.string().optional() }))
+    .once(async () => ({ tree: (await trySnapshot(root, step))?.tree }))
+
+const outcomeSchema = z.object({ result: checkResultSchema, passedAlone: z.boolean().optional() })
+
+/** `tree` is what was checked, and `remarks` what can be said against a pass. */
+export async function runChecks(
+  { path, head, commands, before }: { path: string; head: string; commands: string[]; before?: string },
+  step: Step,
+): Promise<{ checks: CheckResult[]; remarks: string[]; tree?: string; ran: CheckRef[] }> {
+  const { workspace } = await step.data.spec(path).require()
+  const { root } = workspace
+  const tree = before && (await trySnapshot(root, step, { tree: before, at: 0 }))?.tree
+  const [checks, remarks, ran]: [CheckResult[], string[], CheckRef[]] = [[], [], []]
+
+  for (const [index, command] of commands.entries()) {
+    const ref = { session: path, number: `${head}.${index}` }
+    // What a check writes stays, as with any command, and a rewind takes it back.
+    const { result, passedAlone } = await betweenSnapshots(
+      { agent: path, head, call: 'check', root },
+      step,
+      () =>
+        step.store
+          .step(step.uid, ['check', head, index], outcomeSchema)
+          .once(() =>
+            withRetryAlone(root, () => checkIn(workspace, { root, command, agent: path }, step), step),
+          ),
+    )
+    await step.data.check(ref.session, ref.number).create(result)
+    checks.push(result)
+    ran.push(ref)
+    if (passedAlone) remarks.push(aboutCheck(command, REMARKS.passedAlone))
+    if (cannotFail(command)) remarks.push(aboutCheck(command, REMARKS.cannotFail))
+  }
+  if (before && tree)
+    remarks.push(...remarksOnTests(await (await shadowFor(root, step)).diff(before, tree), commands))
+  return { checks, remarks: remarks.map(step.redact), tree, ran }
+}

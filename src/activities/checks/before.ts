@@ -1,0 +1,18 @@
+import { z } from 'zod'
+import type { Step } from '../step/context.js'
+import { checkTree, together } from './runner.js'
+
+/** The commands that pass on the tree from before the work. */
+export function passingBefore(
+  { root, tree, commands }: { root: string; tree: string; commands: string[] },
+  step: Step,
+): Promise<string[]> {
+  return step.store.step(step.uid, ['passing before', tree, commands], z.array(z.string())).once(async () => {
+    const passing: string[] = []
+    for (const command of commands) {
+      const { result } = await together(root, () => checkTree({ root, tree, base: tree, command }, step))
+      if (result.passed) passing.push(command)
+    }
+    return passing
+  })
+}

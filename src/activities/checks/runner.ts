@@ -1,0 +1,136 @@
+/** Runs checks, for plain runs and projects alike: in the user's folder, or on a tree in a working copy. */
+import { randomUUID } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
+import { z } from 'zod'
+import type { Overlay } from '../../adapters/checkpoints/index.js'
+import { faultPoint } from '../../adapters/fault-points.js'
+import { hashOf } from '../../adapters/hash.js'
+import { mountsCopies } from '../../adapters/shell/index.js'
+import { requireShell, runCommand } from '../../adapters/shell/run-command.js'
+import { MAX_OUTPUT_CHARS, type CheckResult } from '../../domain/checks/result.js'
+import { checkScript } from '../../domain/checks/script.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
+import { excerpt } from '../../domain/text.js'
+import { shadowFor } from '../shared/checkpoints.js'
+import type { Step } from '../step/context.js'
+import { Turns } from './turns.js'
+
+const MAX_WRITES = 10_000
+
+export interface Check {
+  root: string
+  command: string
+  /** Whose output this is, for those who watch. With none, it is not streamed. */
+  agent?: string
+}
+
+export interface TreeCheck extends Check {
+  tree: string
+  /** The tree that `git diff` compares with. */
+  base?: string
+  overlays?: Overlay[]
+}
+
+export const isMounted = ({ settings }: Step): boolean => mountsCopies(settings.sandbox !== 'off')
+
+const turns = new LRUCache<string, Turns>({ max: 1000, memoMethod: () => new Turns() })
+
+export const together = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).together(work)
+export const alone = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).alone(work)
+
+export async function checkIn(
+  workspace: WorkspaceRef,
+  { command, agent }: Check,
+  step: Step,
+): Promise<CheckResult> {
+  const target = { workspace, access: 'write' as const }
+  await requireShell(target, step)
+  const context = agent === undefined ? { ...step, emit: () => undefined } : step
+  const { text, isError, exitCode, ended } = await runCommand(
+    checkScript(command),
+    { ...target, agent: agent ?? '' },
+    context,
+  )
+  faultPoint('check.ran')
+  // A check interrupted by a pause or cancel has not failed. Nothing is stored, so it runs again.
+  if (isError) step.signal.throwIfAborted()
+  // A full disk or a missing folder parks the run instead of failing the check.
+  if (isError) await requireShell(target, step)
+  const output = excerpt(step.redact(text).toWellFormed(), MAX_OUTPUT_CHARS)
+  return { command, output, passed: !isError, exitCode: ended === 'exited' ? exitCode : undefined }
+}
+
+/** The paths that a command was seen to write in a copy. Only those can be taken back in the user's folder. */
+const writesOf = (command: string, { store, uid }: Step) =>
+  store.entry(`runs/${uid}/check-writes/${hashOf(command)}`, z.array(z.string()))
+
+export async function checkTree(check: TreeCheck, step: Step): Promise<CheckResult> {
+  const { root, tree, base, overlays, command } = check
+  const mounted = isMounted(step)
+  step.signal.throwIfAborted()
+  return (await shadowFor(root, step)).withCheckCopy({ tree, base, overlays, mounted }, async (copy) => {
+    const result = await checkIn(copy.workspace, check, step)
+    const written = mounted ? [] : await copy.changedPaths()
+    if (written.length > 0) {
+      const entry = writesOf(command, step)
+      await entry.write([...new Set([...written, ...((await entry.read()) ?? [])])].slice(0, MAX_WRITES))
+    }
+    return result
+  })
+}
+
+/** Runs a check in the user's folder, which holds `tree`, and takes back what it is known to write. */
+export async function checkFolder(check: TreeCheck, step: Step): Promise<CheckResult> {
+  const { root, tree, command } = check
+  const shadow = await shadowFor(root, step)
+  try {
+    return await checkIn({ root, scratch: false }, check, step)
+  } finally {
+    const [now, written] = await Promise.all([shadow.snapshotSince(tree), writesOf(command, step).read()])
+    if (now !== tree && written) {
+      const to = await shadow.partway({ from: now, to: tree }, written)
+      await shadow.apply({ id: randomUUID(), from: now, to })
+    }
+  }
+}
+
+export interface Verdict {
+  result: CheckResult
+  /** It failed beside other checks, and passed alone. */
+  passedAlone?: boolean
+  /** It fails as it would land, and passes with the overlays. */
+  needsOverlays?: boolean
+}
+
+/** Tries a failure again alone, if another check may have caused it. */
+export async function withRetryAlone(
+  root: string,
+  run: () => Promise<CheckResult>,
+  step: Step,
+): Promise<Verdict> {
+  const { result, hadCompany } = await together(root, run)
+  // In Linux's sandbox with no network, checks share nothing but the machine's time.
+  const mayHaveClashed = !isMounted(step) || step.settings.allowNetwork || result.exitCode === undefined
+  if (result.passed || !hadCompany || !mayHaveClashed) return { result }
+  const again = await alone(root, run)
+  return { result: again, passedAlone: again.passed }
+}
+
+/** Judges a tree as it would land. `overlays` is what sessions did to ignored files, which is tried only after a failure. */
+export async function judgeTree(
+  { overlays = [], ...check }: TreeCheck & { isExpectedToFail?: boolean },
+  step: Step,
+): Promise<Verdict> {
+  const attempt = async (given: Overlay[]): Promise<Verdict> => {
+    const run = () => checkTree({ ...check, overlays: given }, step)
+    return check.isExpectedToFail
+      ? { result: (await together(check.root, run)).result }
+      : withRetryAlone(check.root, run, step)
+  }
+  const plain = await attempt([])
+  if (plain.result.passed || overlays.length === 0) return plain
+  const overlaid = await attempt(overlays)
+  return overlaid.result.passed ? { ...plain, needsOverlays: true } : overlaid
+}
+
+export const passes = ({ result, needsOverlays }: Verdict): boolean => result.passed || needsOverlays === true

@@ -1,0 +1,152 @@
+/** Runs every completed session's check, and the project's, on the final tree, and traces each failure. */
+import pLimit from 'p-limit'
+import type { Landing, Shadow } from '../../../adapters/checkpoints/index.js'
+import { hashOf } from '../../../adapters/hash.js'
+import { projectRecords } from '../../../adapters/project/records.js'
+import type { CheckRef } from '../../../domain/checks/result.js'
+import { whatToSupply } from '../../../domain/checks/unlanded.js'
+import { PROJECT_CHECK } from '../../../domain/project/session/checks.js'
+import {
+  bisect,
+  finalVerdictSchema,
+  repairsFor,
+  type FailureCause,
+  type FinalVerdict,
+  type FinalVerdicts,
+} from '../../../domain/project/session/final.js'
+import type { SessionFailure } from '../../../domain/project/session/outcome.js'
+import {
+  alone,
+  checkFolder,
+  checkTree,
+  isMounted,
+  judgeTree,
+  passes,
+  together,
+  type TreeCheck,
+} from '../../checks/runner.js'
+import { shadowFor } from '../../shared/checkpoints.js'
+import type { Step } from '../../step/context.js'
+import { readValidPlan } from './records.js'
+
+export interface Repair {
+  key: string
+  /** Where the session's conversation ended. */
+  head?: string
+  /** The keys of the checks that it broke, and how the first fails. */
+  mends: string[]
+  failure: SessionFailure
+}
+
+const landingsOfRun = async (shadow: Shadow, { uid }: Step): Promise<Landing[]> =>
+  (await shadow.landings.closed()).filter((landing) => landing.uid === uid)
+
+/** Bisects the run's trees, from the last at which the check is known to have passed. */
+async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promise<FailureCause> {
+  const { root, command } = check
+  const shadow = await shadowFor(root, step)
+  const { start, pass } = projectRecords(root, step)
+  const [began, landings, overlays] = await Promise.all([
+    start.read(),
+    landingsOfRun(shadow, step),
+    shadow.overlays(),
+  ])
+  const states = [
+    ...(began ? [{ tree: began.tree }] : []),
+    ...landings.flatMap(({ before, after, key }) => [{ tree: before }, { tree: after, key }]),
+    { tree: check.tree },
+  ].filter((state, index, all) => 'key' in state || state.tree !== all[index - 1]?.tree) as {
+    tree: string
+    key?: string
+  }[]
+  const passesAt = async (index: number) =>
+    passes(await judgeTree({ root, command, overlays, tree: states[index]?.tree ?? check.tree }, step))
+  const causeAt = (index: number): FailureCause => {
+    const key = states[index]?.key
+    return key === undefined ? { kind: index === 0 ? 'before' : 'edit' } : { kind: 'landing', key }
+  }
+
+  const last = states.length - 1
+  const ownLanding = states.findLastIndex(({ key }) => key !== undefined && keys.includes(key))
+  if (!isMounted(step) && (await passesAt(last)))
+    return ownLanding < 0 ? { kind: 'folder' } : causeAt(ownLanding)
+  const passed = await Promise.all(states.map(({ tree }) => pass(command, tree).read()))
+  const first = Math.max(0, ownLanding, passed.findLastIndex(Boolean))
+  if (first === last || !(await passesAt(first))) return causeAt(first)
+  return causeAt(await bisect(first, last, passesAt))
+}
+
+/** In Linux's sandbox a copy stands for the user's folder exactly. Elsewhere only that folder can decide. */
+async function judgeFinal(check: TreeCheck, keys: string[], step: Step): Promise<FinalVerdict> {
+  const { root, tree, command } = check
+  const known = isMounted(step) && (await projectRecords(root, step).pass(command, tree).read())
+  if (known) return { result: known }
+  const run = () => (isMounted(step) ? checkTree : checkFolder)(check, step)
+  const first = isMounted(step) ? (await together(root, run)).result : await alone(root, run)
+  if (first.passed) return { result: first }
+  const result = await alone(root, run)
+  if (result.passed) return { result, retried: true }
+
+  const overlays = await (await shadowFor(root, step)).overlays()
+  if (overlays.length > 0 && (await judgeTree({ ...check, overlays }, step)).needsOverlays)
+    return { result, needs: whatToSupply(overlays) }
+  return { result, cause: await traceFailure(check, keys, step) }
+}
+
+/** Besides the sessions that broke a check, those whose repair was finished when an earlier run was cancelled. */
+async function repairsOf(
+  root: string,
+  verdicts: FinalVerdicts,
+  completed: string[],
+  step: Step,
+): Promise<Repair[]> {
+  const shadow = await shadowFor(root, step)
+  const repairs = repairsFor(verdicts)
+  const failedBefore = verdicts
+    .filter(({ cause }) => cause?.kind === 'before')
+    .flatMap(({ keys }) => keys.slice(0, 1))
+  for (const key of failedBefore.length > 0 ? completed : [])
+    if (await shadow.sessionFolder(key).submission()) repairs.set(key, failedBefore)
+  const landings = repairs.size > 0 ? await landingsOfRun(shadow, step) : []
+  return [...repairs].flatMap(([key, mends]): Repair[] => {
+    const [of = key] = mends
+    const { command, output = '' } = verdicts.find(({ keys }) => keys.includes(of))?.result ?? {}
+    const head = landings.findLast((landing) => landing.key === key)?.head
+    return completed.includes(key)
+      ? [{ key, head, mends, failure: { kind: 'broke-check', of, command, detail: output } }]
+      : []
+  })
+}
+
+export async function checkProject(
+  { root, round, parallel }: { root: string; round: number; parallel: number },
+  step: Step,
+): Promise<{ repairs: Repair[]; ran: CheckRef[] }> {
+  const records = projectRecords(root, step)
+  const [plan, pinned] = await Promise.all([readValidPlan(root), records.pinnedChecks.require()])
+  const completed = plan.sessions.filter(({ status }) => status === 'completed').map(({ key }) => key)
+  const keysByCommand = new Map<string, string[]>()
+  for (const key of [...completed, PROJECT_CHECK]) {
+    const command = pinned[key]
+    if (command) keysByCommand.set(command, [...(keysByCommand.get(command) ?? []), key])
+  }
+
+  const tree = await (await shadowFor(root, step)).snapshot()
+  const ran: CheckRef[] = []
+  const verdicts = await pLimit(parallel).map(keysByCommand, async ([command, keys]) => {
+    const verdict = await step.store
+      .step(step.uid, ['final check', tree, hashOf(command)], finalVerdictSchema)
+      .once(() => judgeFinal({ root, tree, command, agent: keys[0] }, keys, step))
+    const ref = { session: keys[0] ?? '', number: `final-${round}` }
+    // A pass that was taken over from the merge queue has had its event.
+    const isTakenOver = isMounted(step) && (await records.pass(command, tree).read())
+    if (!isTakenOver)
+      await step.data
+        .check(ref.session, ref.number)
+        .write(verdict.result)
+        .then(() => ran.push(ref))
+    return { ...verdict, keys }
+  })
+  await records.finalVerdicts.write(verdicts)
+  return { ran, repairs: await repairsOf(root, verdicts, completed, step) }
+}

@@ -1,0 +1,112 @@
+/** A check runs in a new working copy, so that it sees only what would land, and what it writes goes nowhere. */
+import { rename, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { z } from 'zod'
+import type { WorkspaceRef } from '../../../domain/run/input.js'
+import { listIfPresent, unlessMissing } from '../../fs/atomic.js'
+import { tempFolder } from '../../workspace/folders.js'
+import { recordFile } from '../records.js'
+import { checkCopiesOf, recordsOf, type Repository } from '../repository.js'
+import { changedSince } from './changed-files.js'
+import { workspaceAt } from './copy-git.js'
+import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
+import { JUNK } from './ignored-files.js'
+import type { Overlay } from './overlays.js'
+
+export interface CheckCopyRequest {
+  tree: string
+  /** The tree that `git diff` compares with. With none, that is the user's last commit. */
+  base?: string
+  overlays?: Overlay[]
+  mounted: boolean
+}
+
+export interface CheckCopy {
+  workspace: WorkspaceRef
+  /** The paths that have changed since the copy was made. */
+  changedPaths: () => Promise<string[]>
+}
+
+/** What a finished copy holds that the next one in its place may take over. */
+const reusableSchema = z.object({ installed: z.array(z.string()), mounted: z.boolean() })
+
+const inUse = new Set<string>()
+
+function takeFolder(repository: Repository, number = 0): string {
+  const folder = join(checkCopiesOf(repository), String(number))
+  if (inUse.has(folder)) return takeFolder(repository, number + 1)
+  inUse.add(folder)
+  return folder
+}
+
+/** Copying dependencies takes far longer than finding that neither side has changed them. */
+async function areUnchanged(
+  installed: string[],
+  sides: { folder: string; marker: string }[],
+): Promise<boolean> {
+  const found = await Promise.all(
+    sides.map(async ({ folder, marker }) => {
+      const changed = await changedSince(folder, installed, marker)
+      // A new cache changes the dependency folder itself, so that one is compared by its entries.
+      const entries = await Promise.all(installed.map((path) => listIfPresent(join(folder, path))))
+      return (
+        changed.every((path) => installed.includes(path)) &&
+        entries
+          .flat()
+          .filter((name) => !JUNK.includes(name))
+          .sort()
+      )
+    }),
+  )
+  return found.every((entries) => entries && isDeepStrictEqual(entries, found[0]))
+}
+
+export function withCheckCopy<Result>(
+  repository: Repository,
+  { overlays = [], ...request }: CheckCopyRequest,
+  work: (copy: CheckCopy) => Promise<Result>,
+): Promise<Result> {
+  const place = placeAt(repository, takeFolder(repository))
+  const records = recordsOf(repository, place.path)
+  const reusable = recordFile(join(records, 'reusable.json'), reusableSchema)
+  const marker = markerOf(repository, place.path)
+
+  async function prepare(scratch: string): Promise<void> {
+    await writeFile(join(scratch, 'read'), '')
+    const { ignored } = await readWorkspace(repository)
+    const contents = { installed: ignored.installed, mounted: request.mounted }
+    const canReuse =
+      isDeepStrictEqual(await reusable.read(), contents) &&
+      (await areUnchanged(ignored.installed, [
+        { folder: repository.root, marker: join(records, 'read') },
+        { folder: place.path, marker },
+      ]))
+
+    await rm(records, { recursive: true, force: true })
+    const old = placeAt(repository, join(scratch, 'old'))
+    await unlessMissing(rename(place.top, old.top))
+    const installedIn = canReuse ? old.path : undefined
+    await createCopy(repository, place, { ...request, overlays, ignored, installedIn }, { scratch })
+    await rename(join(scratch, 'read'), join(records, 'read'))
+    if (overlays.length === 0) await reusable.write(contents)
+  }
+
+  return repository
+    .locked(place.top, async (scratch) => {
+      await prepare(scratch)
+      const workspace = workspaceAt(repository, place.path, request.mounted)
+      return work({ workspace, changedPaths: () => changedSince(place.path, [''], marker) })
+    })
+    .finally(() => inUse.delete(place.top))
+}
+
+export async function removeCheckCopies(repository: Repository): Promise<void> {
+  for (const name of await listIfPresent(checkCopiesOf(repository))) {
+    const { top, path } = placeAt(repository, join(checkCopiesOf(repository), name))
+    await repository.locked(top, async () => {
+      for (const folder of [recordsOf(repository, path), top, tempFolder(repository.env, path)])
+        await rm(folder, { recursive: true, force: true })
+    })
+  }
+}

@@ -1,0 +1,75 @@
+/** Makes a working copy: a tree, the workspace's ignored files, and git. Sessions and checks both run in one. */
+import { mkdir, readdir, rename, symlink, writeFile } from 'node:fs/promises'
+import { dirname, join, relative } from 'node:path'
+import { LANDING_LOCK, recordsOf, type Repository } from '../repository.js'
+import { snapshot } from '../snapshot.js'
+import { writeCopyGit, type CopyPlace } from './copy-git.js'
+import { copyIgnoredFiles, ignoredFiles, type IgnoredFiles } from './ignored-files.js'
+import { applyOverlay, type Overlay } from './overlays.js'
+
+interface CopyContent {
+  tree: string
+  /** The tree that `git diff` compares with. With none, that is the user's last commit. */
+  base?: string
+  ignored: IgnoredFiles
+  overlays: Overlay[]
+  /** Whether commands will see the copy at the workspace's path. If not, paths in installed scripts are rewritten. */
+  mounted: boolean
+  /** A folder from which to move the installed dependencies, in place of copying them. */
+  installedIn?: string
+}
+
+export const placeAt = ({ top, root }: Repository, folder: string): CopyPlace => ({
+  top: folder,
+  path: join(folder, relative(top, root)),
+})
+
+/** A file that is written once the copy is complete, so that later changes can be told by their time. */
+export const markerOf = (repository: Repository, path: string): string =>
+  join(recordsOf(repository, path), 'made')
+
+/** Both at one moment: a file that lands between the two would pass for an ignored one. */
+export const readWorkspace = (repository: Repository): Promise<{ tree: string; ignored: IgnoredFiles }> =>
+  repository.locked(LANDING_LOCK, async () => ({
+    tree: await snapshot(repository, repository.root),
+    ignored: await ignoredFiles(repository, repository.root),
+  }))
+
+/** Links to all of a monorepo that lies around the workspace, such as other packages and hoisted dependencies. */
+async function linkSurroundings({ top, root }: Repository, folder: string): Promise<void> {
+  let at = ''
+  for (const step of relative(top, root).split('/').filter(Boolean)) {
+    for (const name of await readdir(join(top, at)))
+      if (name !== step && name !== '.git') await symlink(join(top, at, name), join(folder, at, name))
+    at = join(at, step)
+  }
+}
+
+/** `beforePublishing` runs when the copy is complete, and not yet in its place. */
+export async function createCopy(
+  repository: Repository,
+  place: CopyPlace,
+  { tree, base, ignored, overlays, mounted, installedIn }: CopyContent,
+  { scratch, beforePublishing }: { scratch: string; beforePublishing?: () => Promise<void> },
+): Promise<void> {
+  const draft = placeAt(repository, join(scratch, 'new'))
+  const move = { from: repository.root, to: mounted ? repository.root : place.path }
+  await mkdir(draft.path, { recursive: true })
+  await linkSurroundings(repository, draft.top)
+  await copyIgnoredFiles(installedIn ? { ...ignored, installed: [] } : ignored, draft.path, move)
+  for (const path of installedIn ? ignored.installed : []) {
+    await mkdir(dirname(join(draft.path, path)), { recursive: true })
+    await rename(join(installedIn ?? '', path), join(draft.path, path))
+  }
+  for (const overlay of overlays)
+    await applyOverlay(repository, overlay, { target: draft.path, refersTo: move.to }, scratch)
+  // The tree goes last, since it may hold a file that the workspace ignores.
+  const env = { GIT_WORK_TREE: draft.path, GIT_INDEX_FILE: join(scratch, 'index') }
+  await repository.git(['read-tree', '--reset', '-u', tree], { cwd: draft.path, env })
+
+  await beforePublishing?.()
+  await mkdir(dirname(place.top), { recursive: true })
+  await rename(draft.top, place.top)
+  await writeCopyGit(repository, place, { base: base ?? tree, mounted, atUsersHead: !base }, scratch)
+  await writeFile(markerOf(repository, place.path), '')
+}

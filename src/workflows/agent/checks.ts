@@ -1,0 +1,81 @@
+import { patched } from '@temporalio/workflow'
+import { repairRequest } from '../../domain/agent/prompts.js'
+import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
+import { MAX_REPAIRS } from '../../domain/checks/result.js'
+import { checkCommandOf } from '../../domain/project/files/brief.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
+import type { Outcome, Plan } from '../../domain/run/memo.js'
+import { excerpt } from '../../domain/text.js'
+import { Baseline } from '../run/baseline.js'
+import { updateMemo } from '../run/memo.js'
+import type { RootRun } from '../run/root-run.js'
+import { runAgent, type LoopOptions } from './loop.js'
+import type { Agent, AgentChecks } from './state.js'
+
+/** The result's share of all checks' output. Events have more of each. */
+const MAX_RESULT_CHARS = 8000
+
+/** The run's own checks, and the one that its plan proposes. Undefined if there is none. */
+export async function openChecks(
+  run: RootRun,
+  { root, scratch }: WorkspaceRef,
+  given: string | string[] | undefined,
+  plan: Plan | undefined,
+): Promise<AgentChecks | undefined> {
+  const commands = [...new Set([given ?? [], (plan && checkCommandOf(plan.text)) ?? []].flat())]
+  // Release 0.1.0 ignored a plan's check.
+  if (commands.length === 0 || !patched('run-checks')) return undefined
+  // The simulated shell of a scratch folder cannot run in a copy.
+  const before = scratch
+    ? undefined
+    : (await run.onHost('snapshot the workspace').snapshotBefore({ root })).tree
+  return { commands, before, failedOn: [] }
+}
+
+/** Runs the agent, then its checks, and sends it back to a failure a limited number of times. */
+export async function runUntilChecked(
+  run: RootRun,
+  agent: Agent,
+  root: string,
+  loop: LoopOptions,
+): Promise<Pick<Outcome, 'response' | 'verified' | 'checks' | 'remarks'>> {
+  if (!agent.checks) return { response: await runAgent(run, agent, loop) }
+  const { commands, before, failedOn } = agent.checks
+  const baseline =
+    before === undefined
+      ? undefined
+      : new Baseline(run, 'check before the work', { root, tree: before, commands })
+
+  for (;;) {
+    const response = await runAgent(run, agent, loop)
+    const began = Date.now()
+    const {
+      checks,
+      remarks,
+      tree = '',
+    } = await run
+      .onHost('run the checks')
+      .runChecks({ path: agent.path, head: agent.head ?? '', commands, before })
+    const failures = checks.filter(({ passed }) => !passed)
+    if (failures.length > 0 && failedOn.length < MAX_REPAIRS) {
+      failedOn.push(tree)
+      agent.inbox.push({ say: repairRequest(failures) })
+      agent.turns = 0
+      continue
+    }
+
+    const verified = failures.length === 0
+    if (verified && tree && failedOn.includes(tree)) remarks.push(REMARKS.retried)
+    const passedBefore = verified ? await baseline?.result(Date.now() - began) : []
+    baseline?.stop()
+    remarks.push(...(passedBefore ?? []).map((command) => aboutCheck(command, REMARKS.passedBefore)))
+    const room = 2 * Math.ceil(MAX_RESULT_CHARS / checks.length / 2)
+    const verdict = {
+      verified,
+      remarks,
+      checks: checks.map((each) => ({ ...each, output: excerpt(each.output, room) })),
+    }
+    updateMemo(verdict)
+    return { response, ...verdict }
+  }
+}
