@@ -6,7 +6,8 @@ import { FOLLOWER_KEYS, type Follower } from './follow/follower.js'
 import { SETTING_KEYS } from './options.js'
 import type { AgentJob, ProjectJob, ResearchJob } from './start/jobs.js'
 
-export type ResumeOptions = Follower & Settings
+/** `workspace` is where the run's folder is now, if it has been renamed. */
+export type ResumeOptions = Follower & Settings & InWorkspace
 
 /** `{ root }` can name a folder that only a cluster's host has. */
 interface InWorkspace {
@@ -60,7 +61,7 @@ export const OPTION_KEYS = {
   archivePhase: ['workspace'],
   research: [...research, 'out', 'workspace'],
   continueResearch: [...research, 'brief'],
-  resume,
+  resume: [...resume, 'workspace'],
   answer: ['questionId'],
   undoRewind: ['onClash'],
 }

@@ -31,6 +31,7 @@ import { RunAttachment } from './serve/attachment.js'
 import { prepareTurn } from './start/conversations.js'
 import { startOnce } from './start/index.js'
 import { prepare, type StartInput } from './start/input.js'
+import { followWorkspace } from './serve/move.js'
 import type { ResearchJob } from './start/jobs.js'
 import { withParsedOutput } from './start/output.js'
 import { resumeAndWait, startAndWait } from './start/start-run.js'
@@ -154,7 +155,10 @@ export class Hive {
 
   /** Goes on with a run that is paused, parked or answered, and waits until it stops again. */
   resume(runId: string, options: ResumeOptions = {}): Promise<RunResult> {
-    return this.#toStop('resume', options, () => Promise.resolve({ resumes: runId }))
+    return this.#toStop('resume', options, async () => {
+      if (options.workspace) await followWorkspace(this.#context, runId, options.workspace.root)
+      return { resumes: runId }
+    })
   }
 
   /** Sends `askUser`, and throws if the run refuses it. `resume` then goes on. */

@@ -31,7 +31,7 @@ async function reversed(start, step, mine, { restore = false, unsure = false } =
   const { root, shadow } = await project(start)
   const before = await shadow.snapshot()
   write(root, step)
-  const after = await shadow.snapshotSince(before)
+  const after = (await shadow.checkpoint(before)).tree
   write(root, mine)
   const { from, clashes, settle } = await shadow.replay([{ from: after, to: before, unsure }])
   const to = await settle(restore ? clashes : [])

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { checkShadow, openShadow } from '../../src/adapters/checkpoints/index.js'
@@ -132,4 +134,17 @@ test('a snapshot that builds on earlier ones is the same as a first one', async 
     expect(first).not.toBe(before)
     expect([await shadow.snapshot(), await shadow.snapshot()]).toEqual([first, first])
   }
+})
+
+test.each([
+  ['ui/button.ts', 'ui/Button.ts'],
+  ['ui', 'UI'],
+])('on a disk that ignores case, a rewind takes back the rename of %s to %s', async (from, to) => {
+  const { root, env } = await project({ 'ui/button.ts': 'text' })
+  initGit(root)
+  commitAll(root)
+  const script = fileURLToPath(new URL('any-case.js', import.meta.url))
+
+  expect(execFileSync(process.execPath, [script, root, from, to], { env, encoding: 'utf8' })).toBe('[]\n')
+  expect(read(root)).toEqual({ 'ui/button.ts': 'text' })
 })

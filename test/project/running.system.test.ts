@@ -1,85 +1,11 @@
 // Real Temporal, git and shell. The model is a scripted test double.
-import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { readPlan } from '../../src/domain/project/plan/index.js'
-import { ask, calls, harness, resultsIn, shell, until } from '../support/harness.js'
-import type { Reply, Seen } from '../support/scripted-model/index.js'
-import { sessionIn } from '../support/sessions.js'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { ask, calls, harness, resultsIn, until } from '../support/harness.js'
+import { after, brief, commitAll, projectIn, sh, writes, type Project, type Row } from '../support/project.js'
 
 const { hive, newHive, scenario, client, env } = await harness()
-
-type Turn = Reply | ((request: Seen) => Reply | Promise<Reply>)
-interface Row {
-  needs?: string
-  status?: string
-  check?: string
-  files?: string[]
-  /** The replies of its conversation. After the last it says that it is done. */
-  turns?: Turn[]
-}
-
-const sh = (command: string) => calls(shell(command))
-const brief = (name: string, { check, files = [] }: Row) =>
-  `## Objective\nBuild ${name}.\n\n## Context Files\n${files.map((file) => `- \`${file}\`\n`).join('')}\n## Verify\n` +
-  (check ? `\`\`\`sh\n${check}\n\`\`\`\n` : '')
-/** A session that writes one file, and is checked for it. */
-const writes = (name: string, more: Row = {}): Row => ({
-  check: `test -f ${name}.txt`,
-  turns: [sh(`echo ${name} > ${name}.txt`)],
-  ...more,
-})
-
-function project(rows: Record<string, Row>) {
-  const made = scenario((request) => {
-    const turn =
-      rows[sessionIn(request)].turns?.[request.turn] ?? `## What Was Done\nFinished ${sessionIn(request)}.`
-    return typeof turn === 'function' ? turn(request) : turn
-  })
-  const { root } = made.workspace
-  const read = (path: string) => readFileSync(join(root, path), 'utf8')
-  const write = (path: string, text: string) => {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), text)
-  }
-  const table = Object.entries(rows).map(
-    ([name, { status = 'pending', needs = 'none' }], index) =>
-      `| ${index + 1} | ${name} | ${status} | ${needs} |\n`,
-  )
-  write(
-    '.ctx/plan.md',
-    `# Plan: ${made.id}\n\nStatus: active\n\n## Phases\n\n### Phase 1: All\nStatus: pending\n\n` +
-      `| # | Session | Status | Depends On |\n|---|---|---|---|\n${table.join('')}`,
-  )
-  for (const [name, row] of Object.entries(rows))
-    write(`.ctx/sessions/phase-1/${name}/brief.md`, brief(name, row))
-  return {
-    ...made,
-    root,
-    read,
-    write,
-    has: (path: string) => existsSync(join(root, path)),
-    edit: (path: string, from: string, to: string) => write(path, read(path).replace(from, to)),
-    report: (name: string) => read(`.ctx/sessions/phase-1/${name}/report.md`),
-    statuses: () =>
-      Object.fromEntries(readPlan(read('.ctx/plan.md')).sessions.map((s) => [s.name, s.status])),
-    seenBy: (name: string) => made.requests.filter((request) => sessionIn(request) === name),
-    git: (...args: string[]) => execFileSync('git', args, { cwd: root, encoding: 'utf8' }),
-  }
-}
-type Project = ReturnType<typeof project>
-
-function commitAll({ git }: Project) {
-  git('init', '-q')
-  git('config', 'user.name', 'Test')
-  git('config', 'user.email', 'test@example.com')
-  git('add', '.', ':!.ctx')
-  git('commit', '-qm', 'First', '--allow-empty')
-}
-
-const after =
-  (look: () => unknown, reply: Reply): Turn =>
-  async () => (await until(look), reply)
+const project = (rows: Record<string, Row>) => projectIn(scenario, rows)
 
 test.concurrent('a failing check is repaired twice, then blocks the session and what needs it', async () => {
   const p: Project = project({
@@ -382,3 +308,17 @@ test.concurrent('a plan that awaits review can be revised, and the revision is r
   expect(requests[0].body).toContain('Call it a.')
   expect([asked, response]).toEqual([2, expect.stringContaining('Verified: a.')])
 })
+
+test.concurrent(
+  'a session that waits for an answer holds up no other, however long the history',
+  async () => {
+    const names = Array.from({ length: 6 }, (_, index) => `s${index}`)
+    const others = names.map((name) => [name, writes(name, { check: undefined })])
+    const p = project({ asks: { turns: [calls(ask('Which?'))] }, ...Object.fromEntries(others) })
+    const waiting = await hive.runProject({ ...p.at, parallel: 2, historyLimit: 20 })
+    expect([waiting.status, waiting.project?.counts.completed]).toEqual(['needs_input', 6])
+
+    await hive.answer(p.id, 'That one.')
+    expect((await hive.resume(p.id)).project?.counts.completed).toBe(7)
+  },
+)

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
-import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { faultNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
@@ -14,7 +14,7 @@ import { messageOf, StepError } from '../../domain/errors.js'
 import type { Checkpoint, Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
 import type { Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
-import { shadowFor } from '../shared/checkpoints.js'
+import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
 
 interface Call {
   path: string
@@ -45,9 +45,14 @@ function withFolderLock<Result>(root: string, work: () => Promise<Result>): Prom
 /** Undefined if the folder cannot be snapshotted. The run continues, with one notice. */
 export async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
   try {
-    const shadow = shadows.get(step.uid) ?? (await shadowFor(root, step))
+    const known = shadows.get(step.uid)
+    const shadow = known ?? (await shadowFor(root, step))
+    const { tree, skipped } = await shadow.checkpoint(since?.tree)
+    const at = Date.now()
+    await noteSkipped(skipped, step)
+    if (!known) await rewindRecords(step.store, step.uid).layout.once(() => shadow.layout(tree))
     shadows.set(step.uid, shadow)
-    return { tree: await (since ? shadow.snapshotSince(since.tree) : shadow.snapshot()), at: Date.now() }
+    return { tree, at }
   } catch (error) {
     shadows.delete(step.uid)
     // Park on errors that the user can fix, since changes made without a snapshot could never be rewound.
@@ -56,7 +61,7 @@ export async function trySnapshot(root: string, step: Step, since?: Snapshot): P
     const { fault } = rewindRecords(step.store, step.uid)
     const cause = step.redact(messageOf(error))
     if ((await fault.read()) === undefined && (await fault.create(cause)))
-      step.emit({ type: 'notice', message: `The run goes on, but with no checkpoint to rewind to. ${cause}` })
+      step.emit({ type: 'notice', message: faultNotice(cause) })
     return undefined
   }
 }

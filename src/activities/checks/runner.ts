@@ -86,7 +86,10 @@ export async function checkFolder(check: TreeCheck, step: Step): Promise<CheckRe
   try {
     return await checkIn({ root, scratch: false }, check, step)
   } finally {
-    const [now, written] = await Promise.all([shadow.snapshotSince(tree), writesOf(command, step).read()])
+    const [{ tree: now }, written] = await Promise.all([
+      shadow.checkpoint(tree),
+      writesOf(command, step).read(),
+    ])
     if (now !== tree && written) {
       const to = await shadow.partway({ from: now, to: tree }, written)
       await shadow.apply({ id: randomUUID(), from: now, to })

@@ -27,6 +27,13 @@ interface Work {
 const idOf = ({ workflowExecution, activityId }: Info): string =>
   stepId(workflowExecution?.runId ?? '', activityId)
 
+/** A workflow keeps the path that it started with. Its activities take that as `root` or as `workspace.root`. */
+function withMovedRoot<Input>(input: Input, root: string | undefined): Input {
+  if (root === undefined || typeof input !== 'object' || input === null) return input
+  if ('root' in input) return { ...input, root }
+  return 'workspace' in input ? { ...input, workspace: withMovedRoot(input.workspace, root) } : input
+}
+
 export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
   const inFlight = new Map<string, Work>()
@@ -76,7 +83,7 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
         const step = { ...deps, ...context, data: runData(deps.store, context.uid), signal, emit }
         return withStepLock(activity.info.activityType, input, step, async () => {
           await requireStillPending(activity.info)
-          return perform(input, step)
+          return perform(withMovedRoot(input, context.movedTo), step)
         })
       })
       activity.cancellationSignal.addEventListener('abort', () => void stopUnlessRetried(activity, work))

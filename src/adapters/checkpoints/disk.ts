@@ -1,6 +1,6 @@
 /** Compares and changes single files. Nothing here follows a link. */
 import { createHash } from 'node:crypto'
-import { constants, createReadStream } from 'node:fs'
+import { constants, createReadStream, lstatSync, renameSync } from 'node:fs'
 import {
   chmod,
   copyFile,
@@ -8,14 +8,13 @@ import {
   open,
   readdir,
   readlink,
-  rename,
   rm,
   rmdir,
   symlink,
   unlink,
 } from 'node:fs/promises'
 import { posix } from 'node:path'
-import { type BytePath, obstacleTo, parentsOf, pathIn, statIn } from './names.js'
+import { type BytePath, obstacleTo, parentsOf, pathIn, spellingOf, statIn } from './names.js'
 import { type FileEdit, type TreeEntry, EXECUTABLE, LINK, modeOf } from './trees.js'
 
 const TEMP_NAME = '.apply.waggle-draft'
@@ -23,7 +22,7 @@ const TEMP_NAME = '.apply.waggle-draft'
 /** What a snapshot would hold under this name. */
 export async function entryAt(folder: string, name: BytePath): Promise<TreeEntry | undefined> {
   const stats = (await obstacleTo(folder, name)) === undefined ? await statIn(folder, name) : undefined
-  if (!stats || stats.isDirectory()) return undefined
+  if (!stats || stats.isDirectory() || (await spellingOf(folder, name)) !== name) return undefined
   const path = pathIn(folder, name)
   const hash = createHash('sha1')
   if (stats.isSymbolicLink()) {
@@ -57,7 +56,7 @@ async function childrenOf(folder: string, name: BytePath): Promise<BytePath[]> {
 
 async function filesUnder(folder: string, name: BytePath): Promise<BytePath[]> {
   const stats = await statIn(folder, name)
-  if (!stats?.isDirectory()) return stats ? [name] : []
+  if (!stats?.isDirectory()) return stats ? [await spellingOf(folder, name)] : []
   return (
     await Promise.all((await childrenOf(folder, name)).map((child) => filesUnder(folder, child)))
   ).flat()
@@ -109,12 +108,12 @@ export async function makeEdit(
     if (old?.isFile()) await chmod(tempFile, permissions(old.mode, modeOf(after) === EXECUTABLE))
     await flush(tempFile)
   }
-  // An editor may have saved the file while the temp file was being written.
-  if ((await statIn(folder, name))?.ctimeMs !== old?.ctimeMs) {
+  // An editor may have saved the file meanwhile. Synchronous, so that only microseconds pass before the rename.
+  if (lstatSync(path, { throwIfNoEntry: false })?.ctimeMs !== old?.ctimeMs) {
     await unlink(tempFile)
     return false
   }
-  await rename(tempFile, path)
+  renameSync(tempFile, path)
   return true
 }
 

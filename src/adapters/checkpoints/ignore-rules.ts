@@ -7,6 +7,7 @@ import {
   type BytePath,
   toBytePath,
   obstacleTo,
+  spellingOf,
   splitRecords,
   statIn,
   fromBytePath,
@@ -77,7 +78,9 @@ export async function snapshotPaths(
   }
   const trackedButIgnored = tracked.filter((name) => !names.has(name))
   await Promise.all(
-    trackedButIgnored.map(async (name) => (await isFileOrLink(folder, name)) && names.add(name)),
+    trackedButIgnored.map(
+      async (name) => (await isFileOrLink(folder, name).catch(() => false)) && names.add(name),
+    ),
   )
   return [...names].filter((name) => !own.some((ours) => isWithin(name, ours)))
 }
@@ -90,8 +93,13 @@ function withoutVenvs(names: BytePath[]): BytePath[] {
   return names.filter((name) => !venvs.some((venv) => isWithin(name, venv)))
 }
 
+/** Git's index keeps the old name of a file that was renamed only in letter case. */
 async function isFileOrLink(folder: string, name: BytePath): Promise<boolean> {
   if ((await obstacleTo(folder, name)) !== undefined) return false
   const stats = await statIn(folder, name)
-  return stats !== undefined && (stats.isFile() || stats.isSymbolicLink())
+  return (
+    stats !== undefined &&
+    (stats.isFile() || stats.isSymbolicLink()) &&
+    (await spellingOf(folder, name)) === name
+  )
 }

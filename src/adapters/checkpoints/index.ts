@@ -16,10 +16,12 @@ import { SessionFolder } from './copies/session-folder.js'
 import { requireGit } from './git.js'
 import { apply, wasApplied } from './journal.js'
 import { Landings } from './landings.js'
+import { readLayout, restoreLayout, type Layout } from './layout.js'
 import { isWithin, fromBytePath } from './names.js'
 import { type TreeDiff, netChange, type Replay, replayOnWorkspace } from './replay.js'
 import { openRepository, requireProjectFolder } from './repository.js'
-import { snapshotSince } from './since.js'
+import { checkpoint } from './since.js'
+import type { Skipped } from './skipped.js'
 import { snapshot } from './snapshot.js'
 import {
   type Change,
@@ -32,16 +34,20 @@ import {
 } from './trees.js'
 
 export { openBranch } from './branch.js'
-export { checkpointsLeftBy, hasOpenLandings, releaseCheckpoints } from './release.js'
+export { checkpointsLeftBy, hasOpenLandings, moveShadow, releaseCheckpoints, runsAround } from './shadows.js'
+export { filesMovedByGit } from './user-git.js'
 export type { Overlay } from './copies/overlays.js'
 export type { Landing } from './landings.js'
 export type { Change, Committed, TreeDiff }
 
 export interface Shadow {
   landings: Landings
-  snapshot(folder?: string): Promise<string>
-  /** Snapshots the workspace under the ignore rules that `before` was taken with. */
-  snapshotSince(before: string): Promise<string>
+  snapshot(folder?: string, onSkipped?: (skipped: Skipped) => void): Promise<string>
+  /** Snapshots the workspace but for its large files, under the ignore rules that `before` was taken with. */
+  checkpoint(before?: string): Promise<{ tree: string; skipped: Skipped[] }>
+  /** The workspace's modes and empty folders. `tree` is its present snapshot. */
+  layout(tree: string): Promise<Layout>
+  restoreLayout(layout: Layout, change: TreeDiff): Promise<void>
   changes(from: string, to: string): Promise<Change[]>
   diff(from: string, to: string): Promise<string>
   /** On a conflict, the tree holds markers. */
@@ -50,9 +56,9 @@ export interface Shadow {
   apply(request: { id: string; from: string; to: string; folder?: string }): Promise<{ clashes: string[] }>
   wasApplied(id: string): Promise<boolean>
   /** Computes the result of applying these diffs to the current workspace, without changing it. */
-  replay(diffs: TreeDiff[]): Promise<Replay>
+  replay(diffs: TreeDiff[], except?: string[]): Promise<Replay>
   /** Combines the diffs into one. */
-  netChange(diffs: TreeDiff[]): Promise<TreeDiff>
+  netChange(diffs: TreeDiff[], except?: string[]): Promise<TreeDiff>
   /** Runs `work` under a lock of that name, which holds across processes. */
   withLock<Result>(name: string, work: () => Promise<Result>): Promise<Result>
   sessionFolder(key: string): SessionFolder
@@ -75,8 +81,10 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
   const resolved = (folder = repository.root): Promise<string> => requireProjectFolder(folder, env)
   return {
     landings: new Landings(repository),
-    snapshot: async (folder) => snapshot(repository, await resolved(folder)),
-    snapshotSince: (before) => snapshotSince(repository, before),
+    snapshot: async (folder, onSkipped) => snapshot(repository, await resolved(folder), { onSkipped }),
+    checkpoint: (before) => checkpoint(repository, before),
+    layout: (tree) => readLayout(repository, tree),
+    restoreLayout: (layout, change) => restoreLayout(repository, layout, change),
     changes: async (from, to) => (await editsBetween(repository, from, to)).map(changeOf),
     diff: (from, to) => patchBetween(repository, from, to),
     async merge(sides) {
@@ -89,8 +97,8 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
       }
     },
     wasApplied: (id) => wasApplied(repository, repository.root, id),
-    replay: (diffs) => replayOnWorkspace(repository, diffs),
-    netChange: (diffs) => netChange(repository, diffs),
+    replay: (diffs, except = []) => replayOnWorkspace(repository, diffs, except),
+    netChange: (diffs, except = []) => netChange(repository, diffs, except),
     withLock: (name, work) => repository.locked(name, work),
     sessionFolder: (key) => new SessionFolder(repository, key),
     withCheckCopy: (request, work) => withCheckCopy(repository, request, work),

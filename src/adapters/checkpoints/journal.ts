@@ -118,10 +118,13 @@ async function makeEdits(
     staging,
   )
   const deletions = edits.filter(({ after }) => !after)
+  const recased = new Set(edits.filter(({ after }) => after).map(({ name }) => name.toLowerCase()))
   const clashes: BytePath[] = []
   for (const { name } of edits) await removeTempFile(folder, name)
   for (const edit of [...deletions, ...edits.filter(({ after }) => after)]) {
     if (!(await makeEdit(folder, edit, source))) clashes.push(edit.name)
+    // A folder that is to come back in another letter case must go first.
+    if (!edit.after && recased.has(edit.name.toLowerCase())) await pruneParents(folder, edit.name)
     faultPoint('merge.edited', folder)
   }
   for (const { name } of deletions) await pruneParents(folder, name)

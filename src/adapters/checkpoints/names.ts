@@ -1,6 +1,6 @@
 /** File names are arbitrary bytes. A `BytePath` is a relative path with one character for each byte (Latin-1). */
 import type { Stats } from 'node:fs'
-import { lstat } from 'node:fs/promises'
+import { lstat, readdir } from 'node:fs/promises'
 import { unlessMissing } from '../fs/atomic.js'
 
 export type BytePath = string
@@ -31,6 +31,25 @@ export async function obstacleTo(folder: string, name: BytePath): Promise<BytePa
     if (!stats.isDirectory()) return parent
   }
   return undefined
+}
+
+const swapCase = (name: BytePath): BytePath =>
+  name.replace(/[a-z]/gi, (letter) =>
+    letter === letter.toLowerCase() ? letter.toUpperCase() : letter.toLowerCase(),
+  )
+
+/** The path as the disk spells it. It differs only for a file that exists, on a disk that ignores letter case. */
+export async function spellingOf(folder: string, name: BytePath): Promise<BytePath> {
+  if (swapCase(name) === name || !(await statIn(folder, swapCase(name)))) return name
+  let spelled = ''
+  for (const part of name.split('/')) {
+    const entries = (await unlessMissing(readdir(pathIn(folder, spelled), 'latin1'))) ?? []
+    const found = entries.includes(part)
+      ? part
+      : entries.find((entry) => entry.toLowerCase() === part.toLowerCase())
+    spelled += (spelled && '/') + (found ?? part)
+  }
+  return spelled
 }
 
 export const splitRecords = (output: string): string[] => output.split('\0').slice(0, -1)

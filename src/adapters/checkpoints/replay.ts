@@ -13,6 +13,8 @@ export interface TreeDiff {
   to: string
   /** Treat its changes as clashes, which a person must decide. */
   unsure?: boolean
+  /** The same, for these files alone: someone else changed them. */
+  others?: string[]
 }
 
 export interface Replay {
@@ -27,11 +29,18 @@ type Version = TreeEntry | undefined
 type History = { before: Version; after: Version; unsure?: boolean }[]
 const CLASH = Symbol('clash')
 
-async function historiesOf(repository: Repository, diffs: TreeDiff[]): Promise<Map<BytePath, History>> {
+async function historiesOf(
+  repository: Repository,
+  diffs: TreeDiff[],
+  except: string[],
+): Promise<Map<BytePath, History>> {
   const histories = new Map<BytePath, History>()
-  for (const { from, to, unsure } of diffs) {
-    for (const { name, before, after } of await editsBetween(repository, from, to))
-      histories.set(name, [...(histories.get(name) ?? []), { before, after, unsure }])
+  for (const { from, to, unsure, others } of diffs) {
+    const theirs = new Set(others)
+    for (const { name, before, after } of await editsBetween(repository, from, to)) {
+      const edit = { before, after, unsure: unsure === true || theirs.has(fromBytePath(name)) }
+      if (!except.includes(fromBytePath(name))) histories.set(name, [...(histories.get(name) ?? []), edit])
+    }
   }
   return histories
 }
@@ -74,13 +83,17 @@ function blocked(present: BytePath[], changes: Map<BytePath, Version>): BytePath
   )
 }
 
-export async function replayOnWorkspace(repository: Repository, diffs: TreeDiff[]): Promise<Replay> {
+export async function replayOnWorkspace(
+  repository: Repository,
+  diffs: TreeDiff[],
+  except: string[],
+): Promise<Replay> {
   const { root } = repository
-  const histories = await historiesOf(repository, diffs)
+  const histories = await historiesOf(repository, diffs, except)
   const present: BytePath[] = []
   const current = new Map<BytePath, Version>()
   // A file that the run changed may be ignored by now.
-  const from = await snapshot(repository, root, async (scratch) => {
+  const listFiles = async (scratch: string) => {
     const names = new Set(await snapshotPaths(repository, root, scratch))
     for (const name of histories.keys()) {
       const entry = await entryAt(root, name)
@@ -90,7 +103,8 @@ export async function replayOnWorkspace(repository: Repository, diffs: TreeDiff[
     }
     for (const name of names) present.push(name)
     return present
-  })
+  }
+  const from = await snapshot(repository, root, { listFiles, isLimited: (name) => !histories.has(name) })
 
   const changes = new Map<BytePath, Version>()
   const clashes = new Map<BytePath, Version>()
@@ -115,10 +129,15 @@ export async function replayOnWorkspace(repository: Repository, diffs: TreeDiff[
 }
 
 /** Combines the diffs into one. Changes that others made between them are left out wherever they can be separated. */
-export async function netChange(repository: Repository, diffs: TreeDiff[]): Promise<TreeDiff> {
+export async function netChange(
+  repository: Repository,
+  diffs: TreeDiff[],
+  except: string[],
+): Promise<TreeDiff> {
   const first = new Map<BytePath, Version>()
   const last = new Map<BytePath, Version>()
-  for (const [name, history] of await historiesOf(repository, diffs)) {
+  for (const [name, all] of await historiesOf(repository, diffs, except)) {
+    const history = all.filter(({ unsure }) => !unsure)
     const version = await replayFile(repository, history[0]?.before, history)
     first.set(name, history[0]?.before)
     last.set(name, version === CLASH ? history.at(-1)?.after : version)

@@ -1,5 +1,5 @@
 /** The shadow repository of one workspace, and where things are kept in it. */
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { mkdir, realpath, rename, stat, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
@@ -28,7 +28,7 @@ export interface Repository {
   locked<T>(name: string, work: (scratch: string) => Promise<T>): Promise<T>
 }
 
-const formatSchema = z.object({ format: z.literal(1), root: z.string() })
+export const formatSchema = z.object({ format: z.literal(1), root: z.string() })
 
 const CONFIG = `[core]
   repositoryFormatVersion = 0
@@ -50,9 +50,13 @@ const CONFIG = `[core]
 export const ATTRIBUTES =
   '* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n'
 
+/** For a workspace that was renamed: a file with the name of its shadow repository, which stays where it is. */
+export const pointerOf = (home: string, root: string): string => join(home, 'moved', hashOf(root, 12))
+
 /** The paths of a workspace's shadow repository. Neither it nor the workspace needs to exist. */
 export function shadowPaths(home: string, root: string, env: Env) {
-  const folder = join(home, 'shadows', hashOf(root, 12))
+  const pointer = pointerOf(home, root)
+  const folder = join(home, 'shadows', existsSync(pointer) ? readFileSync(pointer, 'utf8') : hashOf(root, 12))
   return {
     folder,
     gitDir: join(folder, 'git'),

@@ -1,16 +1,33 @@
 /** What a run keeps in the store for `diff` and `rewind`. The trees that these name are in the shadow repository. */
 import { z } from 'zod'
 import { checkpointSchema, type Checkpoint } from '../../domain/rewind/timeline.js'
+import { hashOf } from '../hash.js'
 import type { Store } from '../store/store.js'
+import { layoutSchema } from './layout.js'
+import { skippedNotice, skippedSchema } from './skipped.js'
 
-/** A rewind that is in effect: the steps that it went from and to, and the trees before and after it. */
-const rewindSchema = z.object({ from: z.int(), to: z.int(), before: z.string(), after: z.string() })
+/** A rewind that is in effect: the steps that it went from and to, and the trees before and after it, and the layout before. */
+const rewindSchema = z.object({
+  from: z.int(),
+  to: z.int(),
+  before: z.string(),
+  after: z.string(),
+  layout: layoutSchema.optional(),
+})
 export type Rewind = z.infer<typeof rewindSchema>
 
 const rewindsSchema = z.object({
   stack: z.array(rewindSchema),
   /** Written before the folder changes. It takes effect if, and only if, that change is applied. */
-  pending: z.object({ id: z.string(), stack: z.array(rewindSchema) }).optional(),
+  pending: z
+    .object({
+      id: z.string(),
+      stack: z.array(rewindSchema),
+      from: z.string().optional(),
+      to: z.string().optional(),
+      layout: layoutSchema.optional(),
+    })
+    .optional(),
 })
 
 export function rewindRecords(store: Store, uid: string) {
@@ -21,8 +38,29 @@ export function rewindRecords(store: Store, uid: string) {
     checkpoints: () => store.readAll(`${run}/checkpoints`, checkpointSchema),
     /** The reason for the first failed checkpoint. */
     fault: store.entry(`${run}/checkpoint-fault`, z.string()),
+    /** The workspace's modes and empty folders, before the run changed it. */
+    layout: store.entry(`${run}/layout`, layoutSchema),
+    skippedFile: (path: string) => store.entry(`${run}/skipped/${hashOf(path)}`, skippedSchema),
+    skipped: () => store.readAll(`${run}/skipped`, skippedSchema),
     /** The plan's file after a planning turn. No snapshot holds it. */
     draft: (head: string) => store.entry(`${run}/drafts/${head}`, z.string()),
     rewinds: store.entry(`${run}/rewinds`, rewindsSchema),
   }
+}
+
+const MAX_NOTICES = 10
+
+export const faultNotice = (cause: string): string =>
+  `The run goes on, but with no checkpoint to rewind to. ${cause}`
+
+/** What a run's checkpoints lack. */
+export async function checkpointNotices(store: Store, uid: string): Promise<string[]> {
+  const records = rewindRecords(store, uid)
+  const [fault, skipped] = await Promise.all([records.fault.read(), records.skipped()])
+  const more = skipped.length - MAX_NOTICES
+  return [
+    ...(fault === undefined ? [] : [faultNotice(fault)]),
+    ...skipped.slice(0, MAX_NOTICES).map(skippedNotice),
+    ...(more > 0 ? [`Checkpoints leave out ${more} more.`] : []),
+  ]
 }

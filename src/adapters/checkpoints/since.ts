@@ -3,6 +3,7 @@ import { join, posix } from 'node:path'
 import { entryAt } from './disk.js'
 import { joinRecords, type BytePath, splitRecords } from './names.js'
 import type { Repository } from './repository.js'
+import type { Skipped } from './skipped.js'
 import { snapshot } from './snapshot.js'
 import { type TreeEntry, editsBetween, namesIn, treeWith } from './trees.js'
 
@@ -28,11 +29,10 @@ async function ignoredIn(repository: Repository, tree: string, names: BytePath[]
 }
 
 /**
- * A snapshot of the workspace to compare with `before`. A file that a change to .gitignore stops ignoring
+ * Makes a snapshot comparable with `before`. A file that a change to .gitignore stops ignoring
  * must not look new, or a rewind would delete it. One that it starts ignoring must not look deleted.
  */
-export async function snapshotSince(repository: Repository, before: string): Promise<string> {
-  const tree = await snapshot(repository, repository.root)
+async function corrected(repository: Repository, before: string, tree: string): Promise<string> {
   const edits = await editsBetween(repository, before, tree)
   if (!edits.some(({ name }) => isGitignore(name))) return tree
 
@@ -40,6 +40,20 @@ export async function snapshotSince(repository: Repository, before: string): Pro
   const wasIgnored = await ignoredIn(repository, before, added)
   const corrections = wasIgnored.map((name): [BytePath, TreeEntry | undefined] => [name, undefined])
   for (const edit of edits)
-    if (!edit.after && (await entryAt(repository.root, edit.name))) corrections.push([edit.name, edit.before])
+    if (!edit.after && (await entryAt(repository.root, edit.name).catch(() => 'unreadable')))
+      corrections.push([edit.name, edit.before])
   return treeWith(repository, tree, corrections)
+}
+
+/** A snapshot of the workspace without its large files, to compare with `before` if that is given. */
+export async function checkpoint(
+  repository: Repository,
+  before?: string,
+): Promise<{ tree: string; skipped: Skipped[] }> {
+  const skipped: Skipped[] = []
+  const tree = await snapshot(repository, repository.root, {
+    isLimited: () => true,
+    onSkipped: (each) => skipped.push(each),
+  })
+  return { tree: before === undefined ? tree : await corrected(repository, before, tree), skipped }
 }

@@ -1,12 +1,14 @@
 import { link, mkdir, rename, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
+import pLimit from 'p-limit'
 import { unlessMissing } from '../fs/atomic.js'
 import { snapshotPaths } from './ignore-rules.js'
 import { lineOf } from './git.js'
 import { withFolder } from './journal.js'
 import { joinRecords, type BytePath, splitRecords } from './names.js'
 import { keepTree, recordsOf, type Repository } from './repository.js'
+import { whySkipped, type Skipped } from './skipped.js'
 
 /** The index is only a cache, which saves git from reading unchanged files again. */
 export const indexOf = (repository: Repository, folder: string): string =>
@@ -21,10 +23,21 @@ async function stampOf(index: string): Promise<string | undefined> {
   return stats && `${stats.ino} ${stats.mtimeNs} ${stats.size}`
 }
 
+interface SnapshotOptions {
+  listFiles?: (scratch: string) => Promise<BytePath[]>
+  /** Whether to leave this file out if it is large. An unreadable one is always left out. */
+  isLimited?: (name: BytePath) => boolean
+  onSkipped?: (skipped: Skipped) => void
+}
+
 export function snapshot(
   repository: Repository,
   folder: string,
-  listFiles = (scratch: string): Promise<BytePath[]> => snapshotPaths(repository, folder, scratch),
+  {
+    listFiles = (scratch) => snapshotPaths(repository, folder, scratch),
+    isLimited,
+    onSkipped,
+  }: SnapshotOptions = {},
 ): Promise<string> {
   const { git } = repository
   const savedIndex = indexOf(repository, folder)
@@ -47,7 +60,24 @@ export function snapshot(
 
     await unlessMissing(link(savedIndex, index))
     const last = await cachedIndex()
-    const [names, indexed] = await Promise.all([listFiles(scratch), last?.names ?? readIndex()])
+    const [listed, indexed, changed] = await Promise.all([
+      listFiles(scratch),
+      last?.names ?? readIndex(),
+      git(['diff-files', '--name-only', '-z'], { ...options, mayFail: true }),
+    ])
+    // Only a file that git would read again can be in the way.
+    const unchanged = new Set(changed.ok ? indexed : [])
+    for (const name of splitRecords(changed.output)) unchanged.delete(name)
+    const skipped = await pLimit(64).map(
+      listed.filter((name) => !unchanged.has(name)),
+      async (name) => {
+        const found = await whySkipped(folder, name, isLimited?.(name) ?? false)
+        if (found) onSkipped?.(found)
+        return found && name
+      },
+    )
+    const left = new Set(skipped)
+    const names = listed.filter((name) => !left.has(name))
     const covered = new Set(names)
     const dropped = indexed.filter((name) => !covered.has(name))
     if (dropped.length > 0) await update(['--force-remove'], dropped)

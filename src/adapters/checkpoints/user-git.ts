@@ -69,6 +69,40 @@ export async function historyOf(folder: string, env: Env): Promise<UserHistory |
   }
 }
 
+/**
+ * Gives the files that git rewrote in a folder between two times, as by a pull or a switch of branch. It reads the
+ * reflog, whose times are whole seconds.
+ */
+export async function filesMovedByGit(
+  folder: string,
+  env: Env,
+): Promise<(start: number, end: number) => Promise<string[]>> {
+  const top = await repositoryRootOf(folder, env)
+  const ask = async (...args: string[]) =>
+    top ? (await readOnlyGit(top, env)(args, { cwd: folder, mayFail: true })).output : ''
+  const log = await ask(
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '--date=unix',
+    '--format=%H %gd %gs',
+    '-n',
+    '2000',
+  )
+  const entries = [...log.matchAll(/^(\w+) \S+\{(\d+)\} (.*)/gm)]
+  return async (start, end) => {
+    const paths: string[] = []
+    for (const [index, [, commit = '', seconds, action = '']] of entries.entries()) {
+      const earlier = entries[index + 1]?.[1]
+      const isDuring = Math.floor(start / 1000) <= Number(seconds) && Number(seconds) * 1000 <= end
+      if (!earlier || !isDuring || action.startsWith('commit')) continue
+      const names = await ask('diff-tree', '-r', '-z', '--name-only', '--relative', earlier, commit)
+      paths.push(...splitRecords(names).map(fromBytePath))
+    }
+    return paths
+  }
+}
+
 /** The ignore rules that a folder inherits, weakest first, rewritten relative to that folder. */
 export async function inheritedRules(folder: string, top: string, env: Env): Promise<string[]> {
   const steps = relative(top, folder).split('/').filter(Boolean)

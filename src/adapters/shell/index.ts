@@ -4,7 +4,7 @@ import { KILLED, type ShellRequest, type ShellResult } from './request.js'
 import { virtualShell } from './virtual/threads.js'
 
 export { sandboxProblem } from './real/bash.js'
-export { mountsCopies } from './real/working-copy.js'
+export { mountsCopies, replacePath } from './real/working-copy.js'
 export type { ShellRequest, ShellResult } from './request.js'
 
 /** Runs one command in the shell that its access calls for, within the time limit. */

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { agentSpecSchema } from '../../domain/agent/spec.js'
+import { agentSpecSchema, type AgentSpec } from '../../domain/agent/spec.js'
 import { nodeSchema, toolResultSchema, type Thread } from '../../domain/agent/transcript.js'
 import { checkResultSchema } from '../../domain/checks/result.js'
 import { usageSchema } from '../../domain/run/usage.js'
@@ -34,6 +34,12 @@ export function runData(store: Store, uid: string) {
   return {
     uid,
     spec: (path: string) => entry(`specs/${hashOf(path)}`, agentSpecSchema),
+    async changeSpecs(change: (spec: AgentSpec) => AgentSpec): Promise<void> {
+      for (const name of await store.blobs.list(`runs/${uid}/specs`)) {
+        const spec = entry(`specs/${name}`, agentSpecSchema)
+        await spec.write(change(await spec.require()))
+      }
+    },
     node,
     turnAfter,
     /** A head hashes the run, the agent and the transcript so far, so a head and an index identify one tool call. */

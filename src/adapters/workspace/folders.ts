@@ -32,7 +32,7 @@ export function requireWorkspace(root: string): void {
   if (isFolder(root)) return
   throw new StepError(
     'folder_gone',
-    `The folder ${root} is gone. Put it back, or cancel the run. See docs/operations/troubleshooting.md if you have no copy.`,
+    `The folder ${root} is gone. Put it back, resume with --workspace if it was renamed, or cancel the run. See docs/operations/troubleshooting.md if you have no copy.`,
   )
 }
 

@@ -3,7 +3,11 @@ import { lazyAction, ignoredWorkspaceFlag, wholeNumber, withSettings, workspaceF
 import { addRewindCommand } from './rewind.js'
 
 export function addResumeCommand(parent: Command): void {
-  withSettings(parent.command('resume').addOption(workspaceFlag('where to find the run (default: here)')))
+  withSettings(
+    parent
+      .command('resume')
+      .addOption(workspaceFlag('where to find the run, or where its folder is now (default: here)')),
+  )
     .description('continue a run that is paused, parked or answered')
     .argument('[run]', 'the id of the run (default: the open run of the workspace)')
     .action(lazyAction(() => import('../commands/resume.js')))

@@ -87,5 +87,9 @@ export const followAndReport = async (
 
 export const resumeRun = (hive: Hive, runId: string, flags: RunFlags): Promise<CommandResult> =>
   followAndReport(hive, { ...flags, id: runId }, (follower) =>
-    hive.resume(runId, { ...settingsOf(flags), ...follower }),
+    hive.resume(runId, {
+      ...settingsOf(flags),
+      ...follower,
+      workspace: flags.workspace === undefined ? undefined : { root: flags.workspace },
+    }),
   )

@@ -5,9 +5,11 @@ import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-recor
 import type { Store } from '../../adapters/store/store.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { rewindWarnings, changesToApply, treeChangesOf } from '../../domain/rewind/timeline.js'
+import { rewindWarnings, changesToApply } from '../../domain/rewind/timeline.js'
 import { oneLine } from '../../domain/text.js'
+import type { ClientContext } from '../context.js'
 import type { RunHistory } from './history.js'
+import { changesOf } from './others.js'
 import { updateSessionRows, sessionNotices } from './sessions.js'
 
 export type ClashChoice = 'keep' | 'restore'
@@ -38,7 +40,10 @@ async function resolvePendingRewind(store: Store, history: RunHistory): Promise<
   const { rewinds } = rewindRecords(store, history.uid)
   const { stack, pending } = (await rewinds.read()) ?? { stack: [] }
   if (!pending) return stack
-  const current = (await history.shadow.wasApplied(pending.id)) ? pending.stack : stack
+  const { id, from, to, layout } = pending
+  const isApplied = await history.shadow.wasApplied(id)
+  if (isApplied && layout && from && to) await history.shadow.restoreLayout(layout, { from, to })
+  const current = isApplied ? pending.stack : stack
   await updateSessionRows(history, { from: currentStep(stack, history), to: currentStep(current, history) })
   await rewinds.write({ stack: current })
   return current
@@ -49,7 +54,7 @@ async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory
   for (const checkpoint of checkpoints) {
     const open = checkpoint.spans.find(({ after }) => !after)
     if (!open) continue
-    open.after = { tree: await shadow.snapshotSince(open.before.tree), at: Date.now() }
+    open.after = { tree: (await shadow.checkpoint(open.before.tree)).tree, at: Date.now() }
     open.closedBy = 'rewind'
     await rewindRecords(store, uid).checkpoint(checkpoint).write(checkpoint)
   }
@@ -70,13 +75,14 @@ async function chooseRestored(
 }
 
 async function restore(
-  store: Store,
+  context: ClientContext,
   history: RunHistory,
   target: number | 'undo',
   onClash: OnClash | undefined,
 ): Promise<Rewound> {
   const { view, uid, shadow, checkpoints } = history
   const { runId } = view
+  const { store } = context
   const stack = await resolvePendingRewind(store, history)
   const undone = target === 'undo' ? stack.at(-1) : undefined
   const to = target === 'undo' ? undone?.from : target
@@ -89,9 +95,9 @@ async function restore(
   await closeSpans(store, history)
   const diffs: TreeDiff[] = undone
     ? [{ from: undone.after, to: undone.before }]
-    : changesToApply(treeChangesOf(checkpoints), range)
+    : changesToApply(await changesOf(context, history), range)
   const warnings = undone ? [] : [...history.notices, ...rewindWarnings(checkpoints, range)]
-  const replay = await shadow.replay(diffs)
+  const replay = await shadow.replay(diffs, history.skipped)
   const { clashes, from: before } = replay
   const restored = await chooseRestored(clashes, onClash)
   if (!restored) return { ...unchanged, status: 'needs_input', clashes, notices: warnings }
@@ -99,7 +105,15 @@ async function restore(
   const after = await replay.settle(restored)
   const pending = {
     id: randomUUID(),
-    stack: undone ? stack.slice(0, -1) : [...stack, { ...range, before, after }],
+    stack: undone
+      ? stack.slice(0, -1)
+      : [...stack, { ...range, before, after, layout: await shadow.layout(before) }],
+    ...{ from: before, to: after },
+    layout: undone
+      ? undone.layout
+      : to < range.from
+        ? await rewindRecords(store, uid).layout.read()
+        : undefined,
   }
   await rewindRecords(store, uid).rewinds.write({ stack, pending })
   const { clashes: blocked } = await shadow.apply({ id: pending.id, from: before, to: after })
@@ -121,5 +135,5 @@ async function restore(
   }
 }
 
-export const restoreFiles: typeof restore = (store, history, target, onClash) =>
-  history.shadow.withLock('rewind', () => restore(store, history, target, onClash))
+export const restoreFiles: typeof restore = (context, history, target, onClash) =>
+  history.shadow.withLock('rewind', () => restore(context, history, target, onClash))

@@ -1,14 +1,16 @@
 /** A run's steps with their checkpoints, and their net change as a patch. */
 import { openShadow, type Change, type Shadow } from '../../adapters/checkpoints/index.js'
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { skippedNotice } from '../../adapters/checkpoints/skipped.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { rewindWarnings, treeChangesOf, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import { rewindWarnings, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import { isHeldHere } from '../runs/cluster.js'
 import type { ClientContext } from '../context.js'
 import { readSteps, type StepRecord } from '../runs/result.js'
 import { readRun, type RunView } from '../runs/view.js'
+import { changesOf } from './others.js'
 
 export interface RunHistory {
   view: RunView
@@ -17,6 +19,8 @@ export interface RunHistory {
   steps: StepRecord[]
   checkpoints: NumberedCheckpoint[]
   shadow: Shadow
+  /** The files that some checkpoint lacks, which are therefore left alone. */
+  skipped: string[]
   notices: string[]
 }
 
@@ -44,7 +48,11 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
       { code: 'setup' },
     )
   const records = rewindRecords(store, uid)
-  const [stored, problem] = await Promise.all([records.checkpoints(), records.fault.read()])
+  const [stored, problem, skipped] = await Promise.all([
+    records.checkpoints(),
+    records.fault.read(),
+    records.skipped(),
+  ])
   if (problem !== undefined && stored.length === 0)
     throw new WaggleError(`Run ${runId} has no checkpoints, since none could be made: ${problem}`, {
       code: 'setup',
@@ -61,15 +69,15 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
     checkpoints.push({ ...checkpoint, step: index + 1 })
   }
   const notices = problem === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${problem}`]
-  return { view, uid, root, steps, checkpoints, shadow: await openShadow(root, env), notices }
+  notices.push(...skipped.slice(0, 10).map(skippedNotice))
+  const shadow = await openShadow(root, env)
+  return { view, uid, root, steps, checkpoints, shadow, skipped: skipped.map(({ path }) => path), notices }
 }
 
 export async function diffRun(context: ClientContext, runId: string): Promise<RunDiff> {
-  const { checkpoints, steps, shadow, notices } = await readHistory(
-    context,
-    await context.connected((server) => readRun(server, runId)),
-  )
-  const { from, to } = await shadow.netChange(treeChangesOf(checkpoints).filter(({ unsure }) => !unsure))
+  const history = await readHistory(context, await context.connected((server) => readRun(server, runId)))
+  const { checkpoints, steps, shadow, skipped, notices } = history
+  const { from, to } = await shadow.netChange(await changesOf(context, history), skipped)
   return {
     runId,
     files: await shadow.changes(from, to),

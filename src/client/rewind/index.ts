@@ -60,7 +60,7 @@ export async function rewindRun(
     instruction === undefined
       ? undefined
       : await prepareFork(context, history, { ...settingsOf(options), to, instruction, id: options.id })
-  const rewound = await restoreFiles(context.store, history, to, options.onClash)
+  const rewound = await restoreFiles(context, history, to, options.onClash)
   if (!fork || rewound.status !== 'complete') return rewound
   options.onFork?.(rewound)
   return { ...rewound, fork: await startAndWait(context, fork, options) }
@@ -72,5 +72,5 @@ export async function undoRewind(
   options: UndoRewindOptions,
 ): Promise<Rewound> {
   parseInput(undoSchema, options, 'undo')
-  return restoreFiles(context.store, await requireRewindable(context, runId), 'undo', options.onClash)
+  return restoreFiles(context, await requireRewindable(context, runId), 'undo', options.onClash)
 }

@@ -1,3 +1,4 @@
+import { checkpointNotices } from '../../adapters/checkpoints/run-records.js'
 import { runData, type RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { readChain } from '../../adapters/store/transcripts.js'
@@ -148,10 +149,11 @@ export async function withWorkerState(
   return (await served.get(view.queue)) ? view : asPaused(view)
 }
 
-const NOTHING_CHECKED = 'Nothing was checked.'
-
-const wasUnchecked = ({ kind, status, phase }: RunView): boolean =>
-  (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
+function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): string[] | undefined {
+  if (verified !== undefined) return remarks
+  const didWork = (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
+  return didWork ? ['Nothing was checked.'] : undefined
+}
 
 export async function readResult(context: ClientContext, server: Server, read: RunView): Promise<RunResult> {
   const { store } = context
@@ -179,7 +181,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
       return fallback
     }
   const mismatch = await storeMismatch(view, store).catch(messageOf)
-  const [outcome, agents, steps, plan] = await Promise.all([
+  const [outcome, agents, steps, plan, gaps] = await Promise.all([
     status === 'complete'
       ? (server.client.workflow.getHandle(runId).result() as Promise<Outcome>).catch((error: unknown) => {
           // A long response is in the store too.
@@ -190,6 +192,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
     uid === undefined ? [] : runData(store, uid).agents().catch(orElse([])),
     readSteps(store, view).catch(orElse([])),
     wholePlan(store, view).catch(orElse(view.plan)),
+    uid === undefined ? [] : checkpointNotices(store, uid).catch(orElse([])),
   ])
   return {
     runId,
@@ -217,10 +220,10 @@ export async function readResult(context: ClientContext, server: Server, read: R
     project: view.project,
     verified: view.verified,
     checks: view.checks,
-    remarks: view.remarks ?? (wasUnchecked(view) ? [NOTHING_CHECKED] : undefined),
+    remarks: remarksOf(view),
     interrupted,
     error: view.error,
-    notices: [...(view.notices ?? []), ...(mismatch === undefined ? problems : [mismatch])],
+    notices: [...(view.notices ?? []), ...gaps, ...(mismatch === undefined ? problems : [mismatch])],
     host: view.host,
     lastRefusal,
     next,

@@ -26,7 +26,7 @@ export const checkpointSchema = z.object({
 export type Checkpoint = z.infer<typeof checkpointSchema>
 export type NumberedCheckpoint = Checkpoint & { step: number }
 
-interface TreeChange {
+export interface TreeChange {
   from: string
   to: string
   /**
@@ -36,6 +36,8 @@ interface TreeChange {
   steps: number[]
   /** True if the change may have been made by the user. */
   unsure: boolean
+  /** The times of its two snapshots. */
+  during: [number, number]
 }
 
 /** The run's changes, oldest first. Overlapping calls are split at each snapshot, so that no change counts twice. */
@@ -46,17 +48,23 @@ export function treeChangesOf(checkpoints: NumberedCheckpoint[]): TreeChange[] {
   if (spans.some(({ call }) => call === 'landing')) {
     return spans
       .sort((a, b) => a.after.at - b.after.at)
-      .map(({ before, after, step }) => ({ from: before.tree, to: after.tree, steps: [step], unsure: false }))
+      .map(({ before, after, step }) => ({
+        from: before.tree,
+        to: after.tree,
+        steps: [step],
+        unsure: false,
+        during: [before.at, after.at],
+      }))
   }
   const snapshots = spans.flatMap(({ before, after }) => [before, after]).sort((a, b) => a.at - b.at)
-  return snapshots.flatMap((from, index) => {
+  return snapshots.flatMap((from, index): TreeChange[] => {
     const to = snapshots[index + 1]
     if (!to || to.tree === from.tree) return []
     const running = spans.filter(({ before, after }) => before.at <= from.at && to.at <= after.at)
     if (running.length === 0) return []
     const steps = [...new Set(running.map(({ step }) => step))].sort((a, b) => a - b)
     const unsure = running.every(({ closedBy }) => closedBy === 'rewind')
-    return [{ from: from.tree, to: to.tree, steps, unsure }]
+    return [{ from: from.tree, to: to.tree, steps, unsure, during: [from.at, to.at] }]
   })
 }
 
@@ -69,7 +77,7 @@ export interface RewindRange {
 export const crossesStep = ({ from, to }: RewindRange, step: number): boolean => step > from !== step > to
 
 /** The changes to make, in order. */
-export function changesToApply(changes: TreeChange[], range: RewindRange): TreeChange[] {
+export function changesToApply<Change extends TreeChange>(changes: Change[], range: RewindRange): Change[] {
   const crossed = changes.filter(({ steps }) => crossesStep(range, Math.max(...steps)))
   return range.to > range.from
     ? crossed

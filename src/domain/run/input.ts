@@ -48,6 +48,8 @@ export interface StepContext {
   settings: Settings
   /** On a shared queue, the store that the run's steps are in. */
   storeId?: string
+  /** Where the workspace is now, if it was renamed during the run. */
+  movedTo?: string
 }
 
 /** The run-wide state that the root workflow passes down to its children. */
@@ -57,6 +59,7 @@ export interface RunLink {
   /** Set on a shared queue. */
   host?: string
   storeId?: string
+  movedTo?: string
   settings: Settings
   /** Counts `resume` signals, so that a parking report from before the last one can be ignored. */
   resumes: number

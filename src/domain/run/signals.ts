@@ -37,7 +37,12 @@ export type ReviewPlan = z.infer<typeof reviewPlanSchema>
 
 export const resumeSchema = z.preprocess(
   (payload) => payload ?? {},
-  z.strictObject({ ...settingsSchema.shape, ...receiptSchema.shape }),
+  // Waggle's own client sends `workspace`, once it has moved the run's data to that folder.
+  z.strictObject({
+    ...settingsSchema.shape,
+    ...receiptSchema.shape,
+    workspace: z.string().min(1).optional(),
+  }),
 )
 export type Resume = z.infer<typeof resumeSchema>
 

@@ -30,7 +30,7 @@ import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hos
 import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
 import { memoSettings, type Plan } from '../../domain/run/memo.js'
 import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
-import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import { settingsOf } from '../../domain/run/settings.js'
 import {
   askUserSchema,
   pauseSchema,
@@ -39,6 +39,7 @@ import {
   reviewPlanSchema,
   type AskUser,
   type Decision,
+  type Resume,
   type ReviewPlan,
   type Verdict,
 } from '../../domain/run/signals.js'
@@ -311,7 +312,17 @@ export class RootRun extends Run {
     return accept('Paused.')
   }
 
-  private onResume(changes: Settings): Verdict {
+  private onResume({ workspace, ...changes }: Resume): Verdict {
+    if (workspace !== undefined) {
+      this.link = { ...this.link, movedTo: workspace }
+      updateMemo({ workspace })
+      if (
+        workflowInfo()
+          .typedSearchAttributes.getAll()
+          .some(({ key }) => key.name === 'WaggleWorkspace')
+      )
+        makeSearchable()
+    }
     this.pending.parked = []
     this.applyControl({
       settings: { ...this.settings, ...settingsOf(changes) },

@@ -173,11 +173,11 @@ export abstract class Run {
     if (this.resumes === this.parkedAt) await condition(() => this.resumes > this.parkedAt)
     for (;;) {
       while (isPaused(this.link)) await condition(() => !isPaused(this.link))
-      const { uid, settings, resumes, storeId } = this.link
+      const { uid, settings, resumes, storeId, movedTo } = this.link
       const host = needsHost ? this.link.host : undefined
       const routed = host === undefined ? options : { ...options, ...this.placement.routeTo(host) }
       try {
-        const context: StepContext = { uid, settings, storeId }
+        const context: StepContext = { uid, settings, storeId, movedTo }
         return await this.launch(input, () => scheduleActivity(name, [input, context], routed))
       } catch (error) {
         if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error

@@ -216,14 +216,15 @@ export class SessionFolder {
         copy && copy.mtimeMs < madeAt && copy.mtimeMs === original?.mtimeMs && copy.size === original.size
       )
     }
-    return snapshot(this.#repository, this.path, async (scratch) => {
+    const listFiles = async (scratch: string) => {
       const inBase = await namesIn(this.#repository, base)
       const names = await snapshotPaths(this.#repository, this.path, scratch, inBase)
       const known = new Set(inBase)
       const covered: BytePath[] = []
       for (const name of names) if (known.has(name) || !(await isUnchangedCopy(name))) covered.push(name)
       return covered
-    })
+    }
+    return snapshot(this.#repository, this.path, { listFiles })
   }
 
   async #overlay({ madeAt, mounted, overlays }: State): Promise<Overlay | undefined> {

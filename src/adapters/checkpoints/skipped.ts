@@ -1,0 +1,31 @@
+/** Files that a snapshot leaves out, so that one file does not cost all the others their checkpoint. */
+import { constants } from 'node:fs'
+import { access } from 'node:fs/promises'
+import { z } from 'zod'
+import { fromBytePath, pathIn, statIn, type BytePath } from './names.js'
+
+/** Each version of a file is stored whole, so a large one that keeps changing would fill the disk. */
+export const MAX_FILE_MB = 50
+
+export const skippedSchema = z.object({ path: z.string(), why: z.enum(['unreadable', 'large']) })
+export type Skipped = z.infer<typeof skippedSchema>
+
+export async function whySkipped(
+  folder: string,
+  name: BytePath,
+  isLimited: boolean,
+): Promise<Skipped | undefined> {
+  const path = fromBytePath(name)
+  try {
+    const stats = await statIn(folder, name)
+    if (!stats?.isFile()) return undefined
+    if (isLimited && stats.size > MAX_FILE_MB * 1_000_000) return { path, why: 'large' }
+    await access(pathIn(folder, name), constants.R_OK)
+    return undefined
+  } catch {
+    return { path, why: 'unreadable' }
+  }
+}
+
+export const skippedNotice = ({ path, why }: Skipped): string =>
+  `${path} ${why === 'large' ? `is over ${MAX_FILE_MB} MB` : 'cannot be read'}, so checkpoints leave it out, and a rewind leaves it as it is.`
