@@ -16,6 +16,7 @@ const PARTS = [
   'startup',
   'research',
   'project',
+  'checks',
   'validate',
 ]
 

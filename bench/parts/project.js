@@ -5,45 +5,52 @@ import { atMost, elapsed } from '../figures.js'
 const [WIDTH, DEPTH, SECONDS] = [5, 4, 10]
 const AGENT = fileURLToPath(new URL('project-agent.js', import.meta.url))
 
-const nameAt = (layer, lane) => `s${layer}-${lane % WIDTH}`
+const briefOf = ({ name, seconds, check }) => `## Objective
+Write ${name} after ${seconds} s.
 
-// Each session needs two of the layer before it, and its check looks for their files beside its own.
-const sessions = Array.from({ length: WIDTH * DEPTH }, (_, index) => {
-  const [layer, lane] = [Math.floor(index / WIDTH), index % WIDTH]
-  const needs = layer === 0 ? [] : [nameAt(layer - 1, lane), nameAt(layer - 1, lane + 1)]
-  return { name: nameAt(layer, lane), needs }
-})
+## Verify
+\`\`\`sh
+${check}
+\`\`\`
+`
 
-const plan = `# Plan: Benchmark
+export const projectFiles = (sessions) => ({
+  '.ctx/plan.md': `# Plan: Benchmark
 
 ### Phase 1: All
 
 | # | Session | Status | Depends On |
 |---|---|---|---|
 ${sessions.map(({ name, needs }, index) => `| ${index + 1} | ${name} | pending | ${needs.join(', ')} |`).join('\n')}
-`
+`,
+  ...Object.fromEntries(
+    sessions.map((each) => [`.ctx/sessions/phase-1/${each.name}/brief.md`, briefOf(each)]),
+  ),
+})
 
-const briefOf = ({ name, needs }) => `## Objective
-Write ${name} after ${SECONDS} s.
+export async function runProject({ waggle }, options, parallel) {
+  const { project } = await waggle(
+    ['project', 'run', '--parallel', String(parallel), '--agent', AGENT],
+    options,
+  )
+  if (project.counts.remaining > 0 || project.sessions.some(({ verified }) => !verified))
+    throw new Error('Not every session was verified.')
+}
 
-## Verify
-\`\`\`sh
-cat ${[name, ...needs].join(' ')}
-\`\`\`
-`
+const nameAt = (layer, lane) => `s${layer}-${lane % WIDTH}`
 
-export default async function project({ waggle, newFolder }) {
-  const briefs = sessions.map((session) => [
-    `.ctx/sessions/phase-1/${session.name}/brief.md`,
-    briefOf(session),
-  ])
-  const cwd = await newFolder({ '.ctx/plan.md': plan, ...Object.fromEntries(briefs) })
-  const floor = (await waggle(['project', 'status'], { cwd })).criticalPath.length * SECONDS
-  const ms = await elapsed(async () => {
-    const result = await waggle(['project', 'run', '--parallel', String(WIDTH), '--agent', AGENT], { cwd })
-    if (result.project.sessions.filter(({ verified }) => verified).length < sessions.length)
-      throw new Error('Not every session was verified.')
-  })
+// Each session needs two of the layer before it, and its check looks for their files beside its own.
+const sessions = Array.from({ length: WIDTH * DEPTH }, (_, index) => {
+  const [layer, lane] = [Math.floor(index / WIDTH), index % WIDTH]
+  const needs = layer === 0 ? [] : [nameAt(layer - 1, lane), nameAt(layer - 1, lane + 1)]
+  const name = nameAt(layer, lane)
+  return { name, needs, seconds: SECONDS, check: `cat ${[name, ...needs].join(' ')}` }
+})
+
+export default async function project(lab) {
+  const cwd = await lab.newFolder(projectFiles(sessions))
+  const floor = (await lab.waggle(['project', 'status'], { cwd })).criticalPath.length * SECONDS
+  const ms = await elapsed(() => runProject(lab, { cwd }, WIDTH))
   console.log(`${(ms / 1000).toFixed(1)} s for a critical path of ${floor} s\n`)
   return [atMost('20 sessions of 10 s, five wide, against their critical path', ms / 1000 / floor, 1.2)]
 }

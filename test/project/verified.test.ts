@@ -38,7 +38,12 @@ describe.each(['on', 'off'] as const)('with the sandbox %s', (sandbox) => {
     p.write('.venv/lib/python3.11/site-packages/app.pth', `${p.root}/src\n`)
     p.write('.venv/bin/tool', `#!/bin/sh\ncat ${p.root}/src/a\n`)
     chmodSync(join(p.root, '.venv/bin/tool'), 0o755)
-    const activated = { ...env, PYTHONPATH: '', VIRTUAL_ENV: `${p.root}/.venv`, PATH: `${p.root}/.venv/bin:${env.PATH}` }
+    const activated = {
+      ...env,
+      PYTHONPATH: '',
+      VIRTUAL_ENV: `${p.root}/.venv`,
+      PATH: `${p.root}/.venv/bin:${env.PATH}`,
+    }
     const result = await newHive({ env: activated }).runProject({ ...p.at, sandbox })
 
     expect(sessionsOf(result).a).toMatchObject({ verified: true, remarks: [] })

@@ -1,18 +1,7 @@
 /** Compares and changes single files. Nothing here follows a link. */
 import { createHash } from 'node:crypto'
 import { constants, createReadStream, lstatSync, renameSync } from 'node:fs'
-import {
-  chmod,
-  copyFile,
-  mkdir,
-  open,
-  readdir,
-  readlink,
-  rm,
-  rmdir,
-  symlink,
-  unlink,
-} from 'node:fs/promises'
+import { chmod, copyFile, mkdir, open, readdir, readlink, rm, rmdir, symlink, unlink } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { type BytePath, obstacleTo, parentsOf, pathIn, spellingOf, statIn } from './names.js'
 import { type FileEdit, type TreeEntry, EXECUTABLE, LINK, modeOf } from './trees.js'

@@ -80,6 +80,7 @@ export function snapshot(
     const names = listed.filter((name) => !left.has(name))
     const covered = new Set(names)
     const dropped = indexed.filter((name) => !covered.has(name))
+    if (last && dropped.length === 0 && names.every((name) => unchanged.has(name))) return last.tree
     if (dropped.length > 0) await update(['--force-remove'], dropped)
     await update(['--add', '--remove', '--replace', ...(last ? [] : ['--force-write-index'])], names)
     if (last && (await cachedIndex())) return last.tree

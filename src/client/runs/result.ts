@@ -151,7 +151,8 @@ export async function withWorkerState(
 
 function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): string[] | undefined {
   if (verified !== undefined) return remarks
-  const didWork = (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
+  const didWork =
+    (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
   return didWork ? ['Nothing was checked.'] : undefined
 }
 
