@@ -38,7 +38,7 @@ test.concurrent('validate, status and graph read a plan, and load no engine', as
     order: ['order-columns', 'csv-writer', 'order-query', 'export-route'],
     ready: ['order-columns'],
     errors: [],
-    warnings: [],
+    warnings: Array(4).fill({ line: expect.any(Number), message: expect.stringContaining('has no brief') }),
   })
   expect(status).toMatch(/export-route +pending, needs csv-writer, order-query/)
   expect(status).toContain('Critical path order-columns → csv-writer → export-route')

@@ -136,7 +136,7 @@ test.concurrent('an empty folder in the place of a project is not merged as a de
   mkdirSync(root)
   expect(await hive.resume(id)).toMatchObject({ status: 'interrupted' })
   const [session] = readdirSync(join(shadowOf(root), 'sessions'))
-  expect(readdirSync(join(shadowOf(root), 'sessions', session))).toEqual(['log', 'notes'])
+  expect(readdirSync(join(shadowOf(root), 'sessions', session))).toEqual(['.git', 'log', 'notes'])
   rmSync(root, { recursive: true })
   renameSync(`${root}.away`, root)
   expect(await hive.resume(id)).toMatchObject({ status: 'complete' })

@@ -83,7 +83,7 @@ describe('a run that waits while signals pile up continues as new', () => {
   })
 
   test.concurrent("at the reviews of a project's plan and of its recovery", async () => {
-    const sessions = [{ name: 'only', objective: 'Build it', depends_on: [], verify: 'true' }]
+    const sessions = [{ name: 'only', objective: 'Build it', depends_on: [], verify: 'test -f only' }]
     const run = scenario([
       json({ phases: [{ name: 'All', sessions }] }),
       json({ diagnosis: 'It is not needed.', action: 'skip' }),

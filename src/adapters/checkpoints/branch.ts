@@ -41,7 +41,8 @@ export async function openBranch(root: string, env: Env, expected?: string): Pro
   const ask = (...args: string[]) => git(args, { mayFail: true })
   const gitDir = lineOf(await git(['rev-parse', '--absolute-git-dir']))
   const lock = join(gitDir, 'index.lock')
-  for (const deadline = Date.now() + INDEX_WAIT_MS; existsSync(lock); await sleep(50)) {
+  for (const deadline = Date.now() + INDEX_WAIT_MS; existsSync(lock);) {
+    await sleep(50)
     if (Date.now() > deadline)
       throw refusal('another git holds its index', `Wait for it, delete ${lock} if none runs`, 'conflict')
   }

@@ -5,7 +5,7 @@ import { z } from 'zod'
 import { fromBytePath, pathIn, statIn, type BytePath } from './names.js'
 
 /** Each version of a file is stored whole, so a large one that keeps changing would fill the disk. */
-export const MAX_FILE_MB = 50
+const MAX_FILE_MB = 50
 
 export const skippedSchema = z.object({ path: z.string(), why: z.enum(['unreadable', 'large']) })
 export type Skipped = z.infer<typeof skippedSchema>

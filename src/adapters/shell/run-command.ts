@@ -23,7 +23,7 @@ export async function requireShell(
   { workspace, access }: CommandTarget,
   { env, settings }: CommandContext,
 ): Promise<void> {
-  requireWorkspace(workspace.root)
+  for (const root of [workspace.root, workspace.copy?.of ?? []].flat()) requireWorkspace(root)
   if (access !== 'read') await requireRoom(workspace.root)
   if (access !== 'write' || workspace.scratch || settings.sandbox === 'off') return
   const problem = await sandboxProblem(env)

@@ -44,8 +44,11 @@ function sessionText({ status, activity, verified, remarks }: SessionProgress): 
     .join('; ')
 }
 
+const markOf = ({ status, remarks }: SessionProgress): string =>
+  SESSION_MARK[objectionIn(remarks) === 'failing' ? 'blocked' : status]
+
 export const sessionLine = (session: SessionProgress): string =>
-  `${SESSION_MARK[session.status]} ${session.key} ${sessionText(session)}`
+  `${markOf(session)} ${session.key} ${sessionText(session)}`
 
 function countsText({ total, completed, blocked, skipped }: Counts): string {
   const others = [blocked > 0 && red(`${blocked} blocked`), skipped > 0 && `${skipped} skipped`]
@@ -96,7 +99,7 @@ export function sessionTable(
   return [
     `${progressLine(counts)}${hidden > 0 ? dim(` (${hidden} not shown)`) : ''}`,
     ...shown.map((row) => {
-      const mark = row.status === 'in_progress' ? spinner : SESSION_MARK[row.status]
+      const mark = row.status === 'in_progress' ? spinner : markOf(row)
       return `  ${mark} ${clip(row.label, width).padEnd(width)}  ${rowText(row)}`
     }),
   ]

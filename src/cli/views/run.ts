@@ -91,7 +91,7 @@ export function nextBlock({ runId, kind, next, planHash, questions, host }: RunR
 
 export function checkLine({ command, passed, output }: CheckResult): string {
   const note = passed ? undefined : exitNoteOf(output)
-  return `  ${passed ? green('✓') : red('✗')} ${oneLine(command, 200)}${note ? dim(` (${note})`) : ''}`
+  return `  ${passed ? green('✓') : red('✗')} ${oneLine(command.replaceAll('\n', ' ⏎ '), 200)}${note ? dim(` (${note})`) : ''}`
 }
 
 export function statusView(result: RunResult): string {

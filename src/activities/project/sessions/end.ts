@@ -12,7 +12,7 @@ import {
   type SessionFailure,
 } from '../../../domain/project/session/outcome.js'
 import { findSession } from '../../../domain/project/session/rows.js'
-import { paragraphs } from '../../../domain/text.js'
+import { oneLine, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import { lastReply, readValidPlan, whyWithdrawn, type SessionRef, type SessionStep } from './records.js'
@@ -45,7 +45,9 @@ export async function endUnmerged(
 }
 
 /** A repair that fails leaves its session completed, since the session's first change is still in the folder. */
-async function giveUpRepair({ root, key }: SessionRef, why: string, step: Step): Promise<SessionOutcome> {
+async function giveUpRepair(session: SessionStep, why: string, step: Step): Promise<SessionOutcome> {
+  const { root, key } = session
+  const reply = oneLine(await lastReply(session, step), 300)
   const folder = (await shadowFor(root, step)).sessionFolder(key)
   await folder.submit()
   const kept = (await folder.hasWork()) ? ` That attempt is kept in ${folder.path}.` : ''
@@ -56,7 +58,7 @@ async function giveUpRepair({ root, key }: SessionRef, why: string, step: Step):
     status: 'completed',
   })
   return addRemarks({ root, store: step.store }, { key, uid: step.uid }, [
-    `It was sent back to repair a check, and did not: ${why}.${kept}`,
+    `It was sent back to repair a check, and did not: ${why}.${kept}${reply && ` Its agent said: ${reply}`}`,
   ])
 }
 

@@ -96,7 +96,7 @@ export async function checkCandidate(
     )
     faultPoint('check.stored')
     const { result } = verdict
-    const ref = { session: check, number: check === key ? number : `${key}/${number}` }
+    const ref = { session: key, number: check === key ? number : `${number}/${check}` }
     await step.data.check(ref.session, ref.number).create(result)
     checked.ran.push(ref)
     judged.set(command, verdict)
