@@ -148,8 +148,8 @@ test("the folder of a monorepo's package lies among the rest of the monorepo", a
 test("a check's copy takes over the last one's packages only if nobody has changed them", async () => {
   const { root, shadow } = await project({ a: '', 'node_modules/x/a.js': 'one', 'node_modules/y/a.js': '' })
   const tree = await shadow.snapshot()
-  const inCopy = (files = {}) =>
-    shadow.withCheckCopy({ tree, mounted: true }, async ({ workspace }) => {
+  const inCopy = (files = {}, overlays = []) =>
+    shadow.withCheckCopy({ tree, mounted: true, overlays }, async ({ workspace }) => {
       const seen = {
         files: read(workspace.root),
         time: fs.statSync(join(workspace.root, 'node_modules/x/a.js')).ctimeMs,
@@ -160,6 +160,13 @@ test("a check's copy takes over the last one's packages only if nobody has chang
   const first = await inCopy({ litter: '' })
   expect(await inCopy({ 'node_modules/x/a.js': 'by a check' })).toEqual(first)
   expect((await inCopy()).files).toEqual(read(root))
+  const folder = newFolder()
+  write(folder, { 'node_modules/y/a.js': 'newer', 'node_modules/z/a.js': '' })
+  const overlaid = await inCopy({}, [
+    { folder, at: Infinity, packages: ['node_modules/y', 'node_modules/z'], files: [] },
+  ])
+  expect(overlaid.files).toEqual({ ...read(root), ...read(folder) })
+  expect(await inCopy()).toEqual({ files: read(root), time: overlaid.time })
   for (const change of [{ 'node_modules/x/a.js': 'two' }, { 'node_modules/y': null }]) {
     write(root, change)
     expect((await inCopy()).files).toEqual(read(root))

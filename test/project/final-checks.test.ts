@@ -1,7 +1,7 @@
 // The project's check, the merge queue and the final checks. The model is a scripted test double.
 import { existsSync, readFileSync } from 'node:fs'
 import { projectStatus } from '../../src/client/project/status.js'
-import { harness } from '../support/harness.js'
+import { ask, calls, harness } from '../support/harness.js'
 import { after, brief, projectIn, sessionsOf, sh, verify, writes, type Row } from '../support/project.js'
 
 const { hive, scenario } = await harness()
@@ -58,6 +58,16 @@ test.concurrent.each([
 
   expect((await recover('approve')).response).toContain(summary)
   expect(await projectStatus(p.root)).toMatchObject({ failing: [], unverified })
+})
+
+test.concurrent('a run that is cancelled before its final checks calls nothing verified', async () => {
+  const p = project({ ...breaking(), d: { needs: 'b', turns: [calls(ask('Go on?'))] } })
+  await hive.runProject(p.at)
+
+  expect(sessionsOf(await hive.cancel(p.id)).a).toMatchObject({
+    verified: false,
+    remarks: ['The run ended before its final checks.'],
+  })
 })
 
 test.concurrent('a completed session whose check fails can be run again', async () => {

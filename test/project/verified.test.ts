@@ -5,7 +5,17 @@ import { projectStatus } from '../../src/client/project/status.js'
 import { briefWarnings } from '../../src/client/project/validate.js'
 import { readPlan } from '../../src/domain/project/plan/index.js'
 import { harness, resultsIn, Workspace } from '../support/harness.js'
-import { brief, commitAll, projectIn, sessionsOf, sh, verify, writes, type Row } from '../support/project.js'
+import {
+  after,
+  brief,
+  commitAll,
+  projectIn,
+  sessionsOf,
+  sh,
+  verify,
+  writes,
+  type Row,
+} from '../support/project.js'
 
 const { hive, newHive, scenario, env } = await harness()
 const project = (rows: Record<string, Row>, more?: string) => projectIn(scenario, rows, more)
@@ -197,6 +207,20 @@ test.concurrent('a package is gone once the run that installed it is rewound', a
   isRewound = true
 
   expect((await hive.runProject({ workspace: p.workspace })).error).toContain('a is blocked: its check fails')
+})
+
+test.concurrent("a check that needs a build is not blamed for another session's older build", async () => {
+  const build = (name) => sh(`touch ${name}.txt; mkdir -p dist; ls *.txt > dist/list`)
+  const p = project({
+    a: writes('a', { turns: [build('a')] }),
+    uses: writes('uses', { needs: 'a', check: 'test -f uses.txt && grep a.txt dist/list' }),
+    slow: writes('slow', { turns: [after(() => p.has('uses.txt'), build('slow'))] }),
+  })
+  p.write('.gitignore', 'dist\n')
+  const { response } = await hive.runProject(p.at)
+
+  expect(response).toContain('uses: Its check needs what does not land: rebuild dist.')
+  expect(p.requests).toHaveLength(6)
 })
 
 test.concurrent('a check may print 100 MB', async () => {

@@ -26,6 +26,7 @@ const ARCHIVE = '.ctx/archive'
 
 export class Ctx {
   private readonly files: WorkspaceFiles
+  private findFolders?: Promise<(key: string) => string[]>
 
   constructor(readonly root: string) {
     this.files = new WorkspaceFiles(root)
@@ -135,20 +136,25 @@ export class Ctx {
     const { phase, name } = splitKey(key)
     const usual = `${(await this.phasePaths(phase))[0] ?? ''}/${folderName(name)}`
     if (await this.files.has(`${usual}/brief.md`)) return usual
-    const folders = await this.sessionFolders()
-    const found = folders.length === 0 ? [] : folderFinder(await this.readPlan(), folders)(key)
+    const found = (await this.finder())(key)
     const [brief] = await this.briefsIn(found)
     return brief ? dirname(brief) : found[0] ? `${SESSIONS}/${found[0]}` : usual
   }
 
-  /** Gives the paths of all briefs that could be a session's. The first is used. */
-  async briefFinder(plan: ProjectPlan): Promise<(key: string) => Promise<string[]>> {
-    const foldersOf = folderFinder(plan, await this.sessionFolders())
-    return (key) => this.briefsIn(foldersOf(key))
+  /** The paths of all briefs that could be a session's. The first is used. */
+  async briefsOf(key: string): Promise<string[]> {
+    return this.briefsIn((await this.finder())(key))
   }
 
   readFile(path: string): Promise<string | undefined> {
     return this.files.read(path)
+  }
+
+  /** Made once, since a plan may have thousands of sessions. Waggle itself only creates folders at the usual path. */
+  private finder(): Promise<(key: string) => string[]> {
+    return (this.findFolders ??= this.sessionFolders().then(async (folders) =>
+      folders.length === 0 ? () => [] : folderFinder(await this.readPlan(), folders),
+    ))
   }
 
   private async briefsIn(folders: string[]): Promise<string[]> {

@@ -15,11 +15,10 @@ export async function briefWarnings(root: string, plan: ProjectPlan): Promise<Pl
   const warn = (message: string | undefined, line?: number) => message && warnings.push({ line, message })
   warn(whyNoCheck("The project's check", projectCheckIn((await ctx.readPlanText()) ?? '')))
 
-  const briefsOf = await ctx.briefFinder(plan)
   for (const session of plan.sessions.filter(({ status }) => status !== 'skipped')) {
     const { key, line } = session
     const name = labelOf(plan, key)
-    const [used, ...others] = await briefsOf(key)
+    const [used, ...others] = await ctx.briefsOf(key)
     if (used === undefined && !isFinished(session))
       warn(
         `${name} has no brief, so it would run with no instructions and no check. Write .ctx/sessions/${key}/brief.md.`,

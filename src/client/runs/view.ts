@@ -4,6 +4,7 @@ import type { WorkflowExecutionInfo } from '@temporalio/client'
 import { recordedHostName } from '../../adapters/host-name.js'
 import { isServedHere } from '../../adapters/ipc/presence.js'
 import type { Env } from '../../adapters/secrets.js'
+import { REMARKS } from '../../domain/checks/remarks.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
 import { commands } from '../../domain/commands.js'
@@ -56,16 +57,27 @@ const asStopped = (project: ProjectProgress): ProjectProgress => ({
   ),
 })
 
+/** A later landing may have broken a check, and only the final checks would have shown it. */
+const asCutShort = (project: ProjectProgress): ProjectProgress => ({
+  ...project,
+  sessions: project.sessions.map((session) =>
+    session.verified
+      ? { ...session, verified: false, remarks: [REMARKS.unfinished, ...session.remarks] }
+      : session,
+  ),
+})
+
 function viewOf(server: Server, info: Execution, kind: RunKind): RunView {
   const memo = memoSchema.safeParse(info.memo ?? {}).data ?? {
     ...memoSchema.parse({}),
     format: Number(info.memo?.format),
   }
   const open = info.status.name === 'RUNNING' || info.status.name === 'CONTINUED_AS_NEW'
+  const ranToEnd = memo.status === 'complete' || memo.status === 'failed'
   return {
     ...memo,
     ...(!open && endOf(memo, info.status.name)),
-    ...(!open && memo.project && { project: asStopped(memo.project) }),
+    ...(!open && memo.project && { project: asStopped(ranToEnd ? memo.project : asCutShort(memo.project)) }),
     runId: info.workflowId,
     kind,
     queue: info.taskQueue,

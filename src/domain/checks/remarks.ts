@@ -3,10 +3,11 @@ import { oneLine } from '../text.js'
 
 export const REMARKS = {
   passedBefore: 'Its check passed before the work too, so it proves little.',
-  retried: 'Its check passed only on a retry, with no change to the files.',
+  retried: 'Its check passed only on a retry, with no change to the work.',
   passedAlone: 'Its check passed only on a retry, with no other check running.',
   cannotFail: 'Its check cannot fail.',
-  unchanged: 'It changed nothing, so its check says nothing about its work.',
+  unfinished: 'The run ended before its final checks.',
+  unchanged: 'It changed nothing in your folder, so its check says nothing about its work.',
 }
 
 /** Names the check in a remark, for a run that may have several. */

@@ -12,6 +12,8 @@ const MAX_NAMED = 8
 const BUILD_OUTPUT =
   /(^|\/)(dist|out|target|coverage|htmlcov|\.coverage[^/]*|\.(next|nuxt|turbo|eslintcache|hypothesis|nyc_output)|[^/]+\.(egg-info|tsbuildinfo|pyc|o))$/
 
+const isBuildOutput = (path: string): boolean => BUILD_OUTPUT.test(path)
+
 function listOf(names: string[]): string {
   const unique = [...new Set(names)]
   const more = unique.length > MAX_NAMED ? ` and ${unique.length - MAX_NAMED} more` : ''
@@ -31,12 +33,15 @@ function packageNames(paths: string[]): string[] {
 /** Such as `install left-pad, and copy src/gen from FOLDER`. */
 export function whatToSupply(overlays: (Unlanded & { folder: string })[]): string {
   const packages = overlays.flatMap((each) => packageNames(each.packages))
+  const outputs = overlays.flatMap(({ files }) => files.filter(isBuildOutput))
+  const copies = overlays.flatMap(({ files, folder }) => {
+    const sources = files.filter((path) => !isBuildOutput(path))
+    return sources.length > 0 ? `copy ${listOf(sources)} from ${folder}` : []
+  })
   return [
     ...(packages.length > 0 ? [`install ${listOf(packages)}`] : []),
-    ...overlays
-      .filter(({ files }) => files.length > 0)
-      .slice(-3)
-      .map(({ files, folder }) => `copy ${listOf(files)} from ${folder}`),
+    ...(outputs.length > 0 ? [`rebuild ${listOf(outputs)}`] : []),
+    ...copies.slice(-3),
   ].join(', and ')
 }
 
@@ -54,7 +59,7 @@ export function withEditsAsFiles(
 }
 
 export function remarksOnUnlanded({ packages, files, folder }: Unlanded & { folder: string }): string[] {
-  const sources = files.filter((path) => !BUILD_OUTPUT.test(path))
+  const sources = files.filter((path) => !isBuildOutput(path))
   return [
     packages.length > 0 && `Packages do not land: install ${listOf(packageNames(packages))} in your folder.`,
     sources.length > 0 &&

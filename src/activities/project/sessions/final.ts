@@ -1,6 +1,6 @@
 /** Runs every completed session's check, and the project's, on the final tree, and traces each failure. */
 import pLimit from 'p-limit'
-import type { Landing, Shadow } from '../../../adapters/checkpoints/index.js'
+import type { Landing, Overlay, Shadow } from '../../../adapters/checkpoints/index.js'
 import { hashOf } from '../../../adapters/hash.js'
 import { projectRecords } from '../../../adapters/project/records.js'
 import type { CheckRef } from '../../../domain/checks/result.js'
@@ -21,7 +21,6 @@ import {
   checkTree,
   isMounted,
   judgeTree,
-  passes,
   together,
   type TreeCheck,
 } from '../../checks/runner.js'
@@ -41,16 +40,35 @@ export interface Repair {
 const landingsOfRun = async (shadow: Shadow, { uid }: Step): Promise<Landing[]> =>
   (await shadow.landings.closed()).filter((landing) => landing.uid === uid)
 
+/**
+ * The overlays with which a check passes, if any. Those from when its session landed are tried first, since a later
+ * session's build may lack that session's work.
+ */
+async function overlaysThatHelp(
+  check: TreeCheck,
+  keys: string[],
+  step: Step,
+): Promise<Overlay[] | undefined> {
+  const shadow = await shadowFor(check.root, step)
+  const [all, landings] = await Promise.all([shadow.overlays(), shadow.landings.closed(keys)])
+  const own = landings.at(-1)
+  const earlier = all.filter(({ at }) => own && at <= (own.overlay?.at ?? own.at))
+  for (const overlays of earlier.length < all.length ? [earlier, all] : [all]) {
+    if (
+      overlays.length > 0 &&
+      (await together(check.root, () => checkTree({ ...check, overlays }, step))).result.passed
+    )
+      return overlays
+  }
+  return undefined
+}
+
 /** Bisects the run's trees, from the last at which the check is known to have passed. */
 async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promise<FailureCause> {
   const { root, command } = check
   const shadow = await shadowFor(root, step)
   const { start, pass } = projectRecords(root, step)
-  const [began, landings, overlays] = await Promise.all([
-    start.read(),
-    landingsOfRun(shadow, step),
-    shadow.overlays(),
-  ])
+  const [began, landings] = await Promise.all([start.read(), landingsOfRun(shadow, step)])
   const states = [
     ...(began ? [{ tree: began.tree }] : []),
     ...landings.flatMap(({ before, after, key }) => [{ tree: before }, { tree: after, key }]),
@@ -59,8 +77,13 @@ async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promi
     tree: string
     key?: string
   }[]
-  const passesAt = async (index: number) =>
-    passes(await judgeTree({ root, command, overlays, tree: states[index]?.tree ?? check.tree }, step))
+  const passesAt = async (index: number) => {
+    const earlier = { root, command, tree: states[index]?.tree ?? check.tree }
+    return (
+      (await judgeTree(earlier, step)).result.passed ||
+      (await overlaysThatHelp(earlier, keys, step)) !== undefined
+    )
+  }
   const causeAt = (index: number): FailureCause => {
     const key = states[index]?.key
     return key === undefined ? { kind: index === 0 ? 'before' : 'edit' } : { kind: 'landing', key }
@@ -87,8 +110,9 @@ async function judgeFinal(check: TreeCheck, keys: string[], step: Step): Promise
   const result = await alone(root, run)
   if (result.passed) return { result, retried: true }
 
-  const overlays = await (await shadowFor(root, step)).overlays()
-  if (overlays.length > 0 && (await judgeTree({ ...check, overlays }, step)).needsOverlays)
+  const overlays = await overlaysThatHelp(check, keys, step)
+  // Where a copy passes without them too, they are not what the user's folder lacks.
+  if (overlays && (isMounted(step) || !(await judgeTree(check, step)).result.passed))
     return { result, needs: whatToSupply(overlays) }
   return { result, cause: await traceFailure(check, keys, step) }
 }

@@ -8,7 +8,6 @@ import { cannotFail } from '../../../domain/checks/cannot-fail.js'
 import { REMARKS } from '../../../domain/checks/remarks.js'
 import { remarksOnUnlanded, whatToSupply } from '../../../domain/checks/unlanded.js'
 import { remarksOnTests } from '../../../domain/checks/weakened.js'
-import { PROJECT_CHECK } from '../../../domain/project/session/checks.js'
 import { needsRemark, objectionIn } from '../../../domain/project/session/final.js'
 import type { SessionOutcome } from '../../../domain/project/session/outcome.js'
 import { oneLine, paragraphs } from '../../../domain/text.js'
@@ -39,21 +38,21 @@ async function commitFor({ root, key, mends }: SessionStep, step: Step): Promise
 }
 
 async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, step: Step) {
-  const { root, key, mends = [], candidate } = request
+  const { root, key, candidate } = request
   const { from, tree } = candidate
   const pinned = await projectRecords(root, step).pinnedChecks.require()
   const verdict = await verdictEntry(request, key, step).read()
   const files = (await shadow.changes(from, tree)).map(({ path }) => path)
   const unlanded = await shadow.sessionFolder(key).overlay()
   const overlay = unlanded && (await shadow.landings.keep(id, unlanded, files))
-  const commands = [key, ...mends, PROJECT_CHECK].flatMap((check) => pinned[check] ?? [])
+  const commands = Object.values(pinned).flatMap((command) => command ?? [])
 
   const remarks = [
     ...(verdict?.needsOverlays
       ? [needsRemark(whatToSupply([...(await shadow.overlays()), ...(overlay ? [overlay] : [])]))]
       : []),
     ...(overlay ? remarksOnUnlanded(overlay) : []),
-    ...(verdict && from === tree && !overlay ? [REMARKS.unchanged] : []),
+    ...(verdict && from === tree ? [REMARKS.unchanged] : []),
     ...(verdict?.passedAlone ? [REMARKS.passedAlone] : []),
     ...(verdict && cannotFail(verdict.result.command) ? [REMARKS.cannotFail] : []),
     ...remarksOnTests(await shadow.diff(from, tree), commands),

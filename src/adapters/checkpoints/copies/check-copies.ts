@@ -1,18 +1,19 @@
 /** A check runs in a new working copy, so that it sees only what would land, and what it writes goes nowhere. */
 import { rename, rm, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
 import { listIfPresent, unlessMissing } from '../../fs/atomic.js'
 import { tempFolder } from '../../workspace/folders.js'
+import { isWithin } from '../names.js'
 import { recordFile } from '../records.js'
 import { checkCopiesOf, recordsOf, type Repository } from '../repository.js'
 import { changedSince } from './changed-files.js'
 import { workspaceAt } from './copy-git.js'
 import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
 import { JUNK } from './ignored-files.js'
-import type { Overlay } from './overlays.js'
+import { pathsOf, type Overlay } from './overlays.js'
 
 export interface CheckCopyRequest {
   tree: string
@@ -28,8 +29,12 @@ export interface CheckCopy {
   changedPaths: () => Promise<string[]>
 }
 
-/** What a finished copy holds that the next one in its place may take over. */
-const reusableSchema = z.object({ installed: z.array(z.string()), mounted: z.boolean() })
+/** What a finished copy holds that the next one in its place may take over. `overlaid` lists packages that it may not. */
+const reusableSchema = z.object({
+  installed: z.array(z.string()),
+  mounted: z.boolean(),
+  overlaid: z.array(z.string()),
+})
 
 const inUse = new Set<string>()
 
@@ -40,23 +45,26 @@ function takeFolder(repository: Repository, number = 0): string {
   return folder
 }
 
-/** Copying dependencies takes far longer than finding that neither side has changed them. */
+/**
+ * Whether the workspace and the last copy still have the same dependencies, but for `overlaid`. Copying them takes
+ * far longer than finding that out.
+ */
 async function areUnchanged(
-  installed: string[],
+  { installed, overlaid }: z.infer<typeof reusableSchema>,
   sides: { folder: string; marker: string }[],
 ): Promise<boolean> {
   const found = await Promise.all(
     sides.map(async ({ folder, marker }) => {
       const changed = await changedSince(folder, installed, marker)
       // A new cache changes the dependency folder itself, so that one is compared by its entries.
-      const entries = await Promise.all(installed.map((path) => listIfPresent(join(folder, path))))
-      return (
-        changed.every((path) => installed.includes(path)) &&
-        entries
-          .flat()
-          .filter((name) => !JUNK.includes(name))
-          .sort()
+      const entries = await Promise.all(
+        installed.map(async (path) =>
+          (await listIfPresent(join(folder, path))).map((name) => join(path, name)),
+        ),
       )
+      const counts = (path: string) =>
+        !JUNK.includes(basename(path)) && !overlaid.some((each) => isWithin(each, path))
+      return changed.every((path) => installed.includes(path)) && entries.flat().filter(counts).sort()
     }),
   )
   return found.every((entries) => entries && isDeepStrictEqual(entries, found[0]))
@@ -75,10 +83,12 @@ export function withCheckCopy<Result>(
   async function prepare(scratch: string): Promise<void> {
     await writeFile(join(scratch, 'read'), '')
     const { ignored } = await readWorkspace(repository)
-    const contents = { installed: ignored.installed, mounted: request.mounted }
+    const { installed } = ignored
+    const last = await reusable.read()
     const canReuse =
-      isDeepStrictEqual(await reusable.read(), contents) &&
-      (await areUnchanged(ignored.installed, [
+      last?.mounted === request.mounted &&
+      isDeepStrictEqual(last.installed, installed) &&
+      (await areUnchanged(last, [
         { folder: repository.root, marker: join(records, 'read') },
         { folder: place.path, marker },
       ]))
@@ -86,10 +96,21 @@ export function withCheckCopy<Result>(
     await rm(records, { recursive: true, force: true })
     const old = placeAt(repository, join(scratch, 'old'))
     await unlessMissing(rename(place.top, old.top))
-    const installedIn = canReuse ? old.path : undefined
-    await createCopy(repository, place, { ...request, overlays, ignored, installedIn }, { scratch })
+    const stale = canReuse ? last.overlaid : []
+    for (const path of stale) await rm(join(old.path, path), { recursive: true, force: true })
+    const usersOwn = { folder: repository.root, packages: stale, files: [], at: Infinity }
+    const content = {
+      ...request,
+      overlays: [usersOwn, ...overlays],
+      ignored,
+      installedIn: canReuse ? old.path : undefined,
+    }
+    await createCopy(repository, place, content, { scratch })
     await rename(join(scratch, 'read'), join(records, 'read'))
-    if (overlays.length === 0) await reusable.write(contents)
+    const overlaid = overlays
+      .flatMap(pathsOf)
+      .filter((path) => installed.some((each) => isWithin(path, each)))
+    await reusable.write({ installed, mounted: request.mounted, overlaid })
   }
 
   return repository

@@ -56,20 +56,18 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
   await mkdir(temp, { recursive: true, mode: 0o700 })
 
   const { root, copy } = workspace
+  const shown = copy?.of ?? root
+  const surroundings = existing([monorepoRootOf(shown, env), env.VIRTUAL_ENV || shown]).filter(
+    (path) => !isWithin(shown, path),
+  )
   return {
     writable: [
       root,
       ...caches.flatMap(({ found }) => found),
       ...existing([...FIXED_CACHES, copy?.gitDir ?? root]),
     ],
-    // These are named in case they lie in the temp folder that the sandbox replaces, or in a hidden one.
-    readable: existing([
-      home,
-      monorepoRootOf(copy?.of ?? root, env),
-      env.VIRTUAL_ENV || root,
-      ...(copy?.objects ?? []),
-      ...readable,
-    ]).filter((path) => !isWithin(copy?.of ?? root, path)),
+    // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
+    readable: existing([home, ...surroundings, ...(copy?.objects ?? []), ...readable]),
     hidden: existing([...CREDENTIALS, waggleHome(env), '/run']),
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),

@@ -53,12 +53,13 @@ export function folderFinder(plan: ProjectPlan, folders: [string, string][]): (k
   for (const pair of folders)
     for (const name of namesOf(pair[1])) byName.set(name, [...(byName.get(name) ?? []), pair])
   const keys = new Set(plan.sessions.map(({ key }) => slugOf(key)))
+  const phaseNames = new Map(plan.phases.map(({ id, name }) => [id, name]))
   const uses = new Map<string, number>()
   for (const { name } of plan.sessions) uses.set(slugOf(name), (uses.get(slugOf(name)) ?? 0) + 1)
 
   return (key) => {
     const { phase, name } = splitKey(key)
-    const phaseName = plan.phases.find(({ id }) => id === phase)?.name ?? ''
+    const phaseName = phaseNames.get(phase) ?? ''
     const rankOf = ([parent, folder]: [string, string]): number => {
       // The folder `2-step-login` does not belong to `step-login` if a session has exactly that name.
       if (slugOf(folder) !== slugOf(name) && keys.has(slugOf(`phase-${phase}/${folder}`))) return Infinity

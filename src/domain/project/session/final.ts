@@ -62,7 +62,9 @@ export function remarksAfter(remarks: string[], key: string, verdict: FinalVerdi
 /** What a completed session's remarks say against calling it verified. */
 export function objectionIn(remarks: string[]): 'failing' | 'unverified' | undefined {
   if (remarks.some((remark) => remark.startsWith(FAILS))) return 'failing'
-  return remarks.some((remark) => remark.startsWith(NEEDS) || remark === REMARKS.unchanged)
+  return remarks.some(
+    (remark) => remark.startsWith(NEEDS) || [REMARKS.unchanged, REMARKS.unfinished].includes(remark),
+  )
     ? 'unverified'
     : undefined
 }
