@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { builtFile } from '../../src/adapters/fs/paths.js'
 import { ask, calls, harness, nodeImport, shell, until, writePlan } from '../support/harness.js'
+import { projectIn, sh, writes } from '../support/project.js'
 import { sessionIn } from '../support/sessions.js'
 import { approve, executionsOf, stillOpen, writeProject } from './support.js'
 
@@ -26,6 +27,8 @@ const newStep = (id: string) => `if (patched('${id}')) await run.onHost('${id}')
 change('plan-and-execute.js', /^/, "import { patched } from '@temporalio/workflow';\n")
 change('plan-and-execute.js', /if \(!carried\)/, newStep('before-planning'))
 change('plan-and-execute.js', /const \{ plan, setAside \}/, newStep('after-approval'))
+// Its projects take the steps of release 0.1.0.
+change('project/running.js', /patched\('merge-queue'\)/, 'false')
 // Thousands of signals would take too long.
 change('run/root-run.js', /MAX_SIGNALS = 9000/, 'MAX_SIGNALS = 20')
 execFileSync(process.execPath, [join(folder, 'scripts/bundle-workflows.js')])
@@ -83,6 +86,24 @@ test.concurrent(
       status: 'complete',
       project: { counts: { completed: 1 } },
     })
+  },
+)
+
+test.concurrent(
+  'a project that began with no merge queue is finished, and gets its final checks',
+  async () => {
+    const p = projectIn(scenario, {
+      a: writes('a'),
+      b: writes('b', {
+        needs: 'a',
+        turns: [calls(ask('Go on?')), sh('rm a.txt'), 'Done.', sh('touch b.txt'), 'Done.', sh('touch a.txt')],
+      }),
+    })
+    expect(await upgraded.runProject(p.at)).toMatchObject({ status: 'needs_input' })
+    await hive.answer(p.id, 'Yes')
+
+    expect((await hive.resume(p.id)).response).toContain('Verified: a, b.')
+    expect([p.has('a.txt'), p.has('b.txt'), p.requests.length]).toEqual([true, true, 9])
   },
 )
 

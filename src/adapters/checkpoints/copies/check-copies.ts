@@ -84,7 +84,7 @@ export function withCheckCopy<Result>(
     await writeFile(join(scratch, 'read'), '')
     const { ignored } = await readWorkspace(repository)
     const { installed } = ignored
-    const last = await reusable.read()
+    const last = await reusable.read().catch(() => undefined)
     const canReuse =
       last?.mounted === request.mounted &&
       isDeepStrictEqual(last.installed, installed) &&
