@@ -223,6 +223,30 @@ test.concurrent("a check that needs a build is not blamed for another session's 
   expect(p.requests).toHaveLength(6)
 })
 
+test.concurrent(
+  'a session and its check read the history of a repository that their copy covers',
+  async () => {
+    const p = project({
+      a: {
+        check: 'git log --format=%s | grep -q First; git diff --stat | grep -q a.txt',
+        turns: [sh('echo mine > a.txt; git diff')],
+      },
+    })
+    p.write('a.txt', 'first\n')
+    commitAll(p)
+
+    expect(sessionsOf(await hive.runProject(p.at)).a).toMatchObject({ verified: true, remarks: [] })
+    expect(resultsIn(p.requests[1])[0]).toContain('-first\n+mine')
+  },
+)
+
+test.concurrent('a sandbox that cannot start a check parks the run, and no repair is paid for', async () => {
+  const p = project({
+    a: writes('a', { check: 'echo "bwrap: No permissions to create a new namespace"; exit 1' }),
+  })
+  expect([(await hive.runProject(p.at)).interrupted?.reason, p.requests.length]).toEqual(['sandbox', 2])
+})
+
 test.concurrent('a check may print 100 MB', async () => {
   const p = project({ a: writes('a', { check: 'test -f a.txt; yes | head -c 100000000; echo the end' }) })
   expect((await hive.runProject(p.at)).response).toContain('Verified: a.')

@@ -9,8 +9,9 @@ import { mountsCopies } from '../../adapters/shell/index.js'
 import { requireShell, runCommand } from '../../adapters/shell/run-command.js'
 import { MAX_OUTPUT_CHARS, type CheckResult } from '../../domain/checks/result.js'
 import { checkScript } from '../../domain/checks/script.js'
+import { StepError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
-import { excerpt } from '../../domain/text.js'
+import { excerpt, oneLine } from '../../domain/text.js'
 import { shadowFor } from '../shared/checkpoints.js'
 import type { Step } from '../step/context.js'
 import { Turns } from './turns.js'
@@ -56,6 +57,9 @@ export async function checkIn(
   if (isError) step.signal.throwIfAborted()
   // A full disk or a missing folder parks the run instead of failing the check.
   if (isError) await requireShell(target, step)
+  // So does a sandbox that could not be set up, which no repair would mend.
+  if (isError && /^bwrap: .*\n.*$/.test(text))
+    throw new StepError('sandbox', `A check could not start. ${oneLine(text)}`)
   const output = excerpt(step.redact(text).toWellFormed(), MAX_OUTPUT_CHARS)
   return { command, output, passed: !isError, exitCode: ended === 'exited' ? exitCode : undefined }
 }

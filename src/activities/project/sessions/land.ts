@@ -51,7 +51,7 @@ async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, st
     ...(verdict?.needsOverlays
       ? [needsRemark(whatToSupply([...(await shadow.overlays()), ...(overlay ? [overlay] : [])]))]
       : []),
-    ...(overlay ? remarksOnUnlanded(overlay) : []),
+    ...(overlay && !verdict?.needsOverlays ? remarksOnUnlanded(overlay) : []),
     ...(verdict && from === tree ? [REMARKS.unchanged] : []),
     ...(verdict?.passedAlone ? [REMARKS.passedAlone] : []),
     ...(verdict && cannotFail(verdict.result.command) ? [REMARKS.cannotFail] : []),

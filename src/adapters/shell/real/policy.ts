@@ -57,9 +57,11 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
 
   const { root, copy } = workspace
   const shown = copy?.of ?? root
-  const surroundings = existing([monorepoRootOf(shown, env), env.VIRTUAL_ENV || shown]).filter(
-    (path) => !isWithin(shown, path),
-  )
+  const surroundings = existing([
+    monorepoRootOf(shown, env),
+    env.VIRTUAL_ENV || shown,
+    ...(copy?.objects ?? []),
+  ]).filter((path) => !isWithin(shown, path))
   return {
     writable: [
       root,
@@ -67,7 +69,7 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
       ...existing([...FIXED_CACHES, copy?.gitDir ?? root]),
     ],
     // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
-    readable: existing([home, ...surroundings, ...(copy?.objects ?? []), ...readable]),
+    readable: existing([home, ...surroundings, ...readable]),
     hidden: existing([...CREDENTIALS, waggleHome(env), '/run']),
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),
