@@ -41,8 +41,8 @@ const landingsOfRun = async (shadow: Shadow, { uid }: Step): Promise<Landing[]> 
   (await shadow.landings.closed()).filter((landing) => landing.uid === uid)
 
 /**
- * The overlays with which a check passes, if any. Those from when its session landed are tried first, since a later
- * session's build may lack that session's work.
+ * The overlays with which a check passes, if any. Packages alone are tried first, for the shortest advice. Then come
+ * the overlays from when its session landed, since a later session's build may lack that session's work.
  */
 async function overlaysThatHelp(
   check: TreeCheck,
@@ -53,7 +53,11 @@ async function overlaysThatHelp(
   const [all, landings] = await Promise.all([shadow.overlays(), shadow.landings.closed(keys)])
   const own = landings.at(-1)
   const earlier = all.filter(({ at }) => own && at <= (own.overlay?.at ?? own.at))
-  for (const overlays of earlier.length < all.length ? [earlier, all] : [all]) {
+  const packagesOnly = all
+    .filter(({ packages }) => packages.length > 0)
+    .map((each) => ({ ...each, files: [] }))
+  const choices = new Map([packagesOnly, earlier, all].map((choice) => [JSON.stringify(choice), choice]))
+  for (const overlays of choices.values()) {
     if (
       overlays.length > 0 &&
       (await together(check.root, () => checkTree({ ...check, overlays }, step))).result.passed
