@@ -2,7 +2,17 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { projectStatus } from '../../src/client/project/status.js'
 import { ask, calls, harness } from '../support/harness.js'
-import { after, brief, projectIn, sessionsOf, sh, verify, writes, type Row } from '../support/project.js'
+import {
+  after,
+  brief,
+  commitAll,
+  projectIn,
+  sessionsOf,
+  sh,
+  verify,
+  writes,
+  type Row,
+} from '../support/project.js'
 
 const { hive, scenario } = await harness()
 const project = (rows: Record<string, Row>, more?: string) => projectIn(scenario, rows, more)
@@ -174,5 +184,55 @@ test.concurrent(
     ])
     expect(p.statuses()).toEqual({ first: 'completed', bad: 'blocked', last: 'completed' })
     expect([p.seenBy('last').length, p.has('bad.txt')]).toEqual([2, false])
+  },
+)
+
+test.concurrent(
+  'a landing that leaves a build behind makes no session that passes wait for another check',
+  async () => {
+    const builds = (name) =>
+      writes(name, { turns: [sh(`touch ${name}.txt; mkdir dist; touch dist/${name}`)] })
+    const p = project({ a: builds('a'), b: builds('b') })
+    p.write('.gitignore', 'dist\n')
+    const log = `${p.root}.log`
+    // Neither lands before both are being checked.
+    const check = (name) =>
+      `test -f ${name}.txt; echo ${name} >> ${log}; until grep -q a ${log} && grep -q b ${log}; do sleep 0.1; done`
+    for (const name of ['a', 'b'])
+      p.write(`.ctx/sessions/phase-1/${name}/brief.md`, brief(name, { check: check(name) }))
+    await hive.runProject({ ...p.at, sandbox: 'off' })
+
+    expect(readFileSync(log, 'utf8').split('\n').sort().join('')).toBe('aabb')
+  },
+)
+
+test.concurrent('the final checks see what a commit has made git track', async () => {
+  const p = project({ a: writes('a', { check: 'test -f a.txt; ! git ls-files | grep a.txt' }) })
+  commitAll(p)
+  expect((await hive.runProject({ ...p.at, commit: true })).error).toContain('Failing: a.')
+})
+
+test.concurrent("a repair need not pass its session's own check, if another session broke that", async () => {
+  const breaks = (name, victim) =>
+    writes(name, {
+      needs: victim,
+      turns: [sh(`touch ${name}.txt; rm ${victim}.txt`), 'Done.', sh(`touch ${victim}.txt`)],
+    })
+  const p = project({ a: writes('a'), b: breaks('b', 'a'), c: breaks('c', 'b') })
+
+  expect((await hive.runProject(p.at)).response).toContain('Verified: a, b, c.')
+  expect(p.requests).toHaveLength(10)
+})
+
+test.concurrent(
+  "in the user's folder, a check's own writes are taken back and the user's are not",
+  async () => {
+    const p = project({ a: writes('a') })
+    const check = `echo litter | tee -a one two > new; test -f a.txt; if [ "$PWD" = ${p.root} ]; then echo user >> two; fi`
+    p.write('.ctx/sessions/phase-1/a/brief.md', brief('a', { check }))
+    for (const name of ['one', 'two']) p.write(name, '')
+    await hive.runProject({ ...p.at, sandbox: 'off' })
+
+    expect([p.has('new'), p.read('one'), p.read('two')]).toEqual([false, '', 'litter\nuser\n'])
   },
 )

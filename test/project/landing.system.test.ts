@@ -125,12 +125,13 @@ test.concurrent('rows that a stash has reset are completed again, if their work 
   p.git('commit', '-qm', 'Plan')
   await hive.runProject(p.at)
   p.git('stash', '-q')
+  p.write('new.txt', `${p.read('new.txt')}mine\n`)
   const result = await hive.runProject({ workspace: p.workspace })
 
   expect(result.notices).toEqual([
     expect.stringMatching(/phase-1\/a, phase-1\/b, whose work is still in the folder.*rewind/),
   ])
-  expect([p.read('new.txt'), p.read('tracked'), p.requests.length]).toEqual(['ab\n', 'once\n', 8])
+  expect([p.read('new.txt'), p.read('tracked'), p.requests.length]).toEqual(['ab\nmine\n', 'once\n', 8])
   expect(result.project?.counts.completed).toBe(3)
 })
 

@@ -159,6 +159,7 @@ test.concurrent('a check that passes on the third try, with no change, has a rem
 
 test.concurrent.each([
   ['patches a package', 'echo fixed > node_modules/lib/a.js', 'node_modules/lib/a.js'],
+  ['writes into .ctx', 'mkdir .ctx; echo fixed > .ctx/notes.md', '.ctx/notes.md'],
   ['adds a source file that git ignores', 'mkdir -p src/logs; echo fixed > src/logs/a.js', 'src/logs/a.js'],
 ])('a session that %s is unverified, and that file is kept', async (_, command, path) => {
   const p = project({ a: { check: `grep -q fixed ${path}`, turns: [sh(`${command}; touch a.txt`)] } })

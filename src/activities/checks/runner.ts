@@ -37,6 +37,8 @@ export const isMounted = ({ settings }: Step): boolean => mountsCopies(settings.
 const turns = new LRUCache<string, Turns>({ max: 1000, memoMethod: () => new Turns() })
 
 export const together = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).together(work)
+export const yielding = <Result>(root: string, work: (signal: AbortSignal) => Promise<Result>) =>
+  turns.memo(root).yielding(work)
 export const alone = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).alone(work)
 
 export async function checkIn(
@@ -64,38 +66,36 @@ export async function checkIn(
   return { command, output, passed: !isError, exitCode: ended === 'exited' ? exitCode : undefined }
 }
 
-/** The paths that a command was seen to write in a copy. Only those can be taken back in the user's folder. */
-const writesOf = (command: string, { store, uid }: Step) =>
-  store.entry(`runs/${uid}/check-writes/${hashOf(command)}`, z.array(z.string()))
+/** The files that a command was seen to write in a copy, with what they then held. */
+const writesOf = ({ root, command }: Check, { store }: Step) =>
+  store.entry(`projects/${hashOf(root)}/check-writes/${hashOf(command)}`, z.record(z.string(), z.string()))
 
 export async function checkTree(check: TreeCheck, step: Step): Promise<CheckResult> {
-  const { root, tree, base, overlays, command } = check
+  const { root, tree, base, overlays } = check
   const mounted = isMounted(step)
   step.signal.throwIfAborted()
   return (await shadowFor(root, step)).withCheckCopy({ tree, base, overlays, mounted }, async (copy) => {
     const result = await checkIn(copy.workspace, check, step)
-    const written = mounted ? [] : await copy.changedPaths()
-    if (written.length > 0) {
-      const entry = writesOf(command, step)
-      await entry.write([...new Set([...written, ...((await entry.read()) ?? [])])].slice(0, MAX_WRITES))
-    }
+    const written = mounted || check.agent === undefined ? [] : await copy.writtenFiles()
+    if (written.length > 0)
+      await writesOf(check, step).write(Object.fromEntries(written.slice(0, MAX_WRITES)))
     return result
   })
 }
 
-/** Runs a check in the user's folder, which holds `tree`, and takes back what it is known to write. */
-export async function checkFolder(check: TreeCheck, step: Step): Promise<CheckResult> {
-  const { root, tree, command } = check
-  const shadow = await shadowFor(root, step)
+/** Runs a check in the user's folder, and takes back what it is known to write. Any other change may be the user's. */
+export async function checkFolder(check: Check, step: Step): Promise<CheckResult> {
+  const shadow = await shadowFor(check.root, step)
+  const { tree: before } = await shadow.checkpoint()
   try {
-    return await checkIn({ root, scratch: false }, check, step)
+    return await checkIn({ root: check.root, scratch: false }, check, step)
   } finally {
     const [{ tree: now }, written] = await Promise.all([
-      shadow.checkpoint(tree),
-      writesOf(command, step).read(),
+      shadow.checkpoint(before),
+      writesOf(check, step).read(),
     ])
-    if (now !== tree && written) {
-      const to = await shadow.partway({ from: now, to: tree }, written)
+    if (now !== before && written) {
+      const to = await shadow.without({ from: before, to: now }, written)
       await shadow.apply({ id: randomUUID(), from: now, to })
     }
   }

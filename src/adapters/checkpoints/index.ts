@@ -69,8 +69,8 @@ export interface Shadow {
   removeCheckCopies(): Promise<void>
   /** What landed sessions did to ignored files, oldest first. */
   overlays(): Promise<Overlay[]>
-  /** The tree `from`, with these files as they are in `to`. */
-  partway(change: TreeDiff, paths: string[]): Promise<string>
+  /** The tree `to` without these writes: each file that is new, or holds just what was written, is as in `from`. */
+  without(change: TreeDiff, written: Record<string, string>): Promise<string>
   /** Commits a change that has been applied, once for each id. It runs no hooks and does not sign. */
   commitToUser(request: CommitRequest): Promise<Committed>
 }
@@ -104,14 +104,14 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
     withCheckCopy: (request, work) => withCheckCopy(repository, request, work),
     removeCheckCopies: () => removeCheckCopies(repository),
     overlays: () => overlaysInEffect(repository),
-    async partway({ from, to }, paths) {
-      const edits = (await editsBetween(repository, from, to)).filter(({ name }) =>
-        paths.includes(fromBytePath(name)),
+    async without({ from, to }, written) {
+      const edits = (await editsBetween(repository, from, to)).filter(({ name, before, after }) =>
+        before ? after !== undefined && written[name] === after : Object.hasOwn(written, name),
       )
       return treeWith(
         repository,
-        from,
-        edits.map(({ name, after }) => [name, after]),
+        to,
+        edits.map(({ name, before }) => [name, before]),
       )
     },
     commitToUser: (request) => commitToUser(repository, request),

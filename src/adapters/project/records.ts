@@ -26,9 +26,9 @@ export function projectRecords(root: string, { store, uid }: RunStore) {
     /** The workspace when the run began, and the branch that it commits to. */
     start: store.entry(`${run}/start`, z.object({ tree: z.string(), ref: z.string().optional() })),
     lastCheck: (key: string) => store.entry(`${run}/last-checks/${hashOf(key)}`, checkResultSchema),
-    /** The result of a command that passed on a tree, in a copy with nothing but what lands. */
+    /** Marks a tree on which a command has passed, from which a later failure is traced. */
     pass: (command: string, tree: string) =>
-      store.entry(`${run}/passes/${hashOf(`${tree} ${command}`)}`, checkResultSchema),
+      store.entry(`${run}/passes/${hashOf(`${tree} ${command}`)}`, z.literal(true)),
     /** The latest results of all checks on the final tree. */
     finalVerdicts: store.entry(`${run}/final`, finalVerdictsSchema),
     outcome: (key: string) => store.entry(`${run}/endings/${hashOf(key)}`, sessionOutcomeSchema),

@@ -1,7 +1,7 @@
 /** Recognizes a check that passes whatever the files hold. A command that it does not know can fail. */
 import { parse, type Command, type Statement } from 'unbash'
 import { oneLine } from '../text.js'
-import { argumentsOf, isNegated, isTest, programOf, type ShellCommand } from './syntax.js'
+import { argumentsOf, isNegated, isTest, jumpOf, programOf, type ShellCommand } from './syntax.js'
 
 const ALWAYS_SUCCEED = ['true', ':', 'echo', 'printf', 'pwd', 'date', 'sleep', 'set', 'export']
 
@@ -57,7 +57,8 @@ function anyCanFail(source: string, statements: readonly Statement[]): boolean {
     if (exitsWithZero(command)) return false
     if (command.type === 'Command' && programOf(command) === 'set')
       for (const flag of argumentsOf(command)) if (/^[-+]\w*e/.test(flag)) stopsOnError = flag.startsWith('-')
-    const decides = stopsOnError || index === statements.length - 1 || mayExit(source, command)
+    const decides =
+      (stopsOnError && !jumpOf(command)) || index === statements.length - 1 || mayExit(source, command)
     if (decides && !background && canFail(source, command)) return true
   }
   return false

@@ -17,20 +17,27 @@ export const isNegated = (node: ShellCommand): boolean =>
 const discardsOutput = ({ redirects }: Command): boolean =>
   redirects.some((each) => each.type === 'Redirect' && !each.descriptor && each.target?.value === '/dev/null')
 
-/** Whether a pipeline's last stage judges its input. A `grep` that prints is only a filter. */
-export function isTest(stage: PipelineNode | undefined): boolean {
+/** Whether a pipeline's last stage judges its input. A `grep` that prints is only a filter, unless it is asked a question. */
+export function isTest(stage: PipelineNode | undefined, isCondition = false): boolean {
   if (stage?.type !== 'Command') return stage?.type === 'TestCommand'
   const program = programOf(stage)
   const hasFlag = (flag: RegExp) => argumentsOf(stage).some((arg) => flag.test(arg))
   if (SEARCHES.includes(program))
-    return hasFlag(/^(-[a-zA-Z]*q\w*|--quiet|--silent)$/) || discardsOutput(stage)
+    return isCondition || hasFlag(/^(-[a-zA-Z]*q\w*|--quiet|--silent)$/) || discardsOutput(stage)
   return TESTS.includes(program) || (program === 'jq' && hasFlag(/^(-[a-z]*e[a-z]*|--exit-status)$/))
 }
 
 /** The command that a list or group ends with. */
-export function lastCommandOf(node: ShellCommand | undefined): ShellCommand | undefined {
+function lastCommandOf(node: ShellCommand | undefined): ShellCommand | undefined {
   if (node?.type === 'AndOr') return lastCommandOf(node.commands.at(-1))
   if (node?.type === 'BraceGroup' || node?.type === 'Subshell')
     return lastCommandOf(node.body.commands.at(-1)?.command)
   return node
+}
+
+/** The jump that a list such as `grep -q TODO file && exit 1` ends in. All before it is a condition. */
+export function jumpOf(node: ShellCommand): { program: string; status?: string } | undefined {
+  const last = node.type === 'AndOr' && node.operators.at(-1) === '&&' ? lastCommandOf(node) : undefined
+  const isJump = last?.type === 'Command' && ['exit', 'return', 'break', 'continue'].includes(programOf(last))
+  return isJump ? { program: programOf(last), status: argumentsOf(last)[0] } : undefined
 }

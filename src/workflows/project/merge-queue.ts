@@ -5,8 +5,11 @@ export interface QueuedChange<Candidate extends { tree: string }, Rejection, Lan
   /** Merges the change with the tree `onto`, or with the workspace. */
   stack(onto: string | undefined): Promise<{ candidate: Candidate } | { rejection: Rejection }>
   check(candidate: Candidate): Promise<Rejection | undefined>
-  /** With no `landing`, the workspace has changed, and the change is checked again. `voids`: so are those behind it. */
-  land(candidate: Candidate): Promise<{ landing?: Landing; voids: boolean }>
+  /**
+   * With no `landing`, the workspace has changed, and the change is checked again. `voids` says which results of
+   * those behind it no longer count.
+   */
+  land(candidate: Candidate): Promise<{ landing?: Landing; voids?: 'all' | 'failures' }>
 }
 
 interface Attempt {
@@ -14,6 +17,8 @@ interface Attempt {
   /** The tree that those behind build on. */
   tree?: string
   hasFailed?: boolean
+  /** Set if something has landed since it began that may turn a failure into a pass. */
+  mayBeOutdated?: boolean
 }
 
 interface Entry {
@@ -42,11 +47,17 @@ export class MergeQueue {
             if (!isCancellation(error) || CancellationScope.current().consideredCancelled) throw error
           })
         if (!checked || entry.attempt !== attempt) continue
-        if ('rejection' in checked) return checked.rejection
+        if ('rejection' in checked) {
+          if (!attempt.mayBeOutdated) return checked.rejection
+          this.restartBehind(entry)
+          continue
+        }
 
         const { landing, voids } = await change.land(checked.candidate)
         if (landing === undefined) entry.attempt = undefined
-        if (voids || landing === undefined) this.restartBehind(entry)
+        if (voids === 'all' || landing === undefined) this.restartBehind(entry)
+        for (const { attempt: other } of voids === 'failures' ? this.entries : [])
+          if (other) other.mayBeOutdated = true
         if (landing !== undefined) return landing
       }
     } finally {

@@ -112,6 +112,7 @@ export class SessionRunner {
           ...this.thisStep(),
           candidate,
           projectGates,
+          excused: this.repair?.excused,
         })
         this.checkMs = Date.now() - began
         projectPasses = checked.projectPasses
@@ -130,14 +131,14 @@ export class SessionRunner {
           despiteEdits: ++landings > 1,
         }
         const landed = await this.step('land').landCandidate(request)
-        if ('stop' in landed) return { landing: landed, voids: true }
+        if ('stop' in landed) return { landing: landed, voids: 'all' }
         if ('moved' in landed) {
           const stop = `${landed.moved} kept changing while it was merged`
-          return { landing: landings < MAX_LANDING_ATTEMPTS ? undefined : { stop }, voids: true }
+          return { landing: landings < MAX_LANDING_ATTEMPTS ? undefined : { stop }, voids: 'all' }
         }
         const startsGating = projectPasses === true && state.projectGates === false
         if (startsGating) state.projectGates = true
-        return { landing: landed, voids: landed.shares || startsGating }
+        return { landing: landed, voids: startsGating ? 'all' : landed.shares ? 'failures' : undefined }
       },
     })
   }

@@ -35,6 +35,8 @@ export interface Repair {
   /** The keys of the checks that it broke, and how the first fails. */
   mends: string[]
   failure: SessionFailure
+  /** Its own check and the project's, where they fail for another cause. */
+  excused: string[]
 }
 
 const landingsOfRun = async (shadow: Shadow, { uid }: Step): Promise<Landing[]> =>
@@ -75,7 +77,11 @@ async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promi
   const [began, landings] = await Promise.all([start.read(), landingsOfRun(shadow, step)])
   const states = [
     ...(began ? [{ tree: began.tree }] : []),
-    ...landings.flatMap(({ before, after, key }) => [{ tree: before }, { tree: after, key }]),
+    ...landings.flatMap(({ before, to, after, key }) => [
+      { tree: before },
+      { tree: to, key },
+      { tree: after },
+    ]),
     { tree: check.tree },
   ].filter((state, index, all) => 'key' in state || state.tree !== all[index - 1]?.tree) as {
     tree: string
@@ -105,9 +111,7 @@ async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promi
 
 /** In Linux's sandbox a copy stands for the user's folder exactly. Elsewhere only that folder can decide. */
 async function judgeFinal(check: TreeCheck, keys: string[], step: Step): Promise<FinalVerdict> {
-  const { root, tree, command } = check
-  const known = isMounted(step) && (await projectRecords(root, step).pass(command, tree).read())
-  if (known) return { result: known }
+  const { root } = check
   const run = () => (isMounted(step) ? checkTree : checkFolder)(check, step)
   const first = isMounted(step) ? (await together(root, run)).result : await alone(root, run)
   if (first.passed) return { result: first }
@@ -130,18 +134,21 @@ async function repairsOf(
 ): Promise<Repair[]> {
   const shadow = await shadowFor(root, step)
   const repairs = repairsFor(verdicts)
-  const failedBefore = verdicts
-    .filter(({ cause }) => cause?.kind === 'before')
-    .flatMap(({ keys }) => keys.slice(0, 1))
-  for (const key of failedBefore.length > 0 ? completed : [])
-    if (await shadow.sessionFolder(key).submission()) repairs.set(key, failedBefore)
+  const failing = verdicts.filter(({ cause }) => cause).flatMap(({ keys }) => keys)
+  for (const key of failing.length > 0 ? completed : []) {
+    const mends = (await shadow.sessionFolder(key).submission())?.mends?.filter((check) =>
+      failing.includes(check),
+    )
+    if (mends?.length) repairs.set(key, mends)
+  }
   const landings = repairs.size > 0 ? await landingsOfRun(shadow, step) : []
   return [...repairs].flatMap(([key, mends]): Repair[] => {
     const [of = key] = mends
     const { command, output = '' } = verdicts.find(({ keys }) => keys.includes(of))?.result ?? {}
+    const excused = [key, PROJECT_CHECK].filter((check) => failing.includes(check) && !mends.includes(check))
     const head = landings.findLast((landing) => landing.key === key)?.head
     return completed.includes(key)
-      ? [{ key, head, mends, failure: { kind: 'broke-check', of, command, detail: output } }]
+      ? [{ key, head, mends, excused, failure: { kind: 'broke-check', of, command, detail: output } }]
       : []
   })
 }
@@ -166,13 +173,8 @@ export async function checkProject(
       .step(step.uid, ['final check', tree, hashOf(command)], finalVerdictSchema)
       .once(() => judgeFinal({ root, tree, command, agent: keys[0] }, keys, step))
     const ref = { session: keys[0] ?? '', number: `final-${round}` }
-    // A pass that was taken over from the merge queue has had its event.
-    const isTakenOver = isMounted(step) && (await records.pass(command, tree).read())
-    if (!isTakenOver)
-      await step.data
-        .check(ref.session, ref.number)
-        .write(verdict.result)
-        .then(() => ran.push(ref))
+    await step.data.check(ref.session, ref.number).write(verdict.result)
+    ran.push(ref)
     return { ...verdict, keys }
   })
   await records.finalVerdicts.write(verdicts)

@@ -41,6 +41,7 @@ export async function stackSession(
   if (session.mends && own === base) return { stop: 'it changed nothing' }
   await folder.submit({
     tree: own,
+    mends: session.mends,
     brief: await briefHash(openCtx(root), key),
     reply: await lastReply(session, step),
   })
@@ -71,7 +72,12 @@ export interface Checked {
 
 /** Runs the session's check, those that it mends, and the project's. That one may fail unless `projectGates`. */
 export async function checkCandidate(
-  { candidate, projectGates, ...session }: SessionStep & { candidate: Candidate; projectGates: boolean },
+  {
+    candidate,
+    projectGates,
+    excused = [],
+    ...session
+  }: SessionStep & { candidate: Candidate; projectGates: boolean; excused?: string[] },
   step: Step,
 ): Promise<Checked> {
   const { root, key, number, mends = [] } = session
@@ -87,7 +93,7 @@ export async function checkCandidate(
 
   for (const check of new Set([key, ...mends, PROJECT_CHECK])) {
     const command = pinned[check]
-    if (!command) continue
+    if (!command || excused.includes(check)) continue
     const isExpectedToFail = check === PROJECT_CHECK && !projectGates && !mends.includes(check)
     const verdict = await verdictEntry(session, check, step).once(
       async () =>
@@ -100,7 +106,7 @@ export async function checkCandidate(
     await step.data.check(ref.session, ref.number).create(result)
     checked.ran.push(ref)
     judged.set(command, verdict)
-    if (result.passed) await records.pass(command, tree).create(result)
+    if (result.passed) await records.pass(command, tree).create(true)
     if (check === PROJECT_CHECK) checked.projectPasses = passes(verdict)
     if (passes(verdict) || isExpectedToFail) continue
 

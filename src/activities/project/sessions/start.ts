@@ -37,6 +37,6 @@ export async function startProject(
   )
   const ref = { session: PROJECT_CHECK, number: 'start' }
   await step.data.check(ref.session, ref.number).write(verdict.result)
-  if (verdict.result.passed) await records.pass(command, tree).create(verdict.result)
+  if (verdict.result.passed) await records.pass(command, tree).create(true)
   return { notices, ran: [ref], question: passes(verdict) ? undefined : failsAtStart(verdict.result) }
 }

@@ -6,9 +6,11 @@ import { z } from 'zod'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
 import { listIfPresent, unlessMissing } from '../../fs/atomic.js'
 import { tempFolder } from '../../workspace/folders.js'
-import { isWithin } from '../names.js'
+import { entryAt } from '../disk.js'
+import { isWithin, toBytePath, type BytePath } from '../names.js'
 import { recordFile } from '../records.js'
 import { checkCopiesOf, recordsOf, type Repository } from '../repository.js'
+import type { TreeEntry } from '../trees.js'
 import { changedSince } from './changed-files.js'
 import { workspaceAt } from './copy-git.js'
 import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
@@ -25,8 +27,8 @@ export interface CheckCopyRequest {
 
 export interface CheckCopy {
   workspace: WorkspaceRef
-  /** The paths that have changed since the copy was made. */
-  changedPaths: () => Promise<string[]>
+  /** The files that have changed since the copy was made, as they are now. */
+  writtenFiles: () => Promise<[BytePath, TreeEntry][]>
 }
 
 /** What a finished copy holds that the next one in its place may take over. `overlaid` lists packages that it may not. */
@@ -113,11 +115,20 @@ export function withCheckCopy<Result>(
     await reusable.write({ installed, mounted: request.mounted, overlaid })
   }
 
+  async function writtenFiles(): Promise<[BytePath, TreeEntry][]> {
+    const found: [BytePath, TreeEntry][] = []
+    for (const name of (await changedSince(place.path, [''], marker)).map(toBytePath)) {
+      const entry = await entryAt(place.path, name).catch(() => undefined)
+      if (entry) found.push([name, entry])
+    }
+    return found
+  }
+
   return repository
     .locked(place.top, async (scratch) => {
       await prepare(scratch)
       const workspace = workspaceAt(repository, place.path, request.mounted)
-      return work({ workspace, changedPaths: () => changedSince(place.path, [''], marker) })
+      return work({ workspace, writtenFiles })
     })
     .finally(() => inUse.delete(place.top))
 }

@@ -8,6 +8,7 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Unlanded } from '../../../domain/checks/unlanded.js'
 import { listIfPresent, unlessMissing } from '../../fs/atomic.js'
+import { ownFolders } from '../ignore-rules.js'
 import { isWithin, obstacleTo, toBytePath } from '../names.js'
 import { recordFile } from '../records.js'
 import type { Repository } from '../repository.js'
@@ -51,14 +52,19 @@ export async function unlandedIn(
   const { installed, other } = await ignoredFiles(repository, folder)
   // CACHEDIR.TAG is how a tool, such as cargo, marks a folder as a cache.
   const listed = other.filter((path) => !existsSync(join(folder, path, 'CACHEDIR.TAG')))
+  // A copy starts with none of Waggle's own folders, so whatever is in one is the session's.
+  const own = ownFolders(repository, folder).filter((path) => existsSync(join(folder, path)))
   const [packages, files] = [new Set<string>(), new Set<string>()]
-  if (installed.length + listed.length === 0) return { packages: [], files: [] }
+  if (installed.length + listed.length + own.length === 0) return { packages: [], files: [] }
 
   for (const path of await changedSince(folder, [''], marker)) {
     const container = installed.find((each) => isWithin(path, each))
     const [found, owner] =
       container === undefined
-        ? [files, listed.find((each) => isWithin(path, each))]
+        ? [
+            files,
+            own.some((each) => isWithin(path, each)) ? path : listed.find((each) => isWithin(path, each)),
+          ]
         : [packages, packageOf(container, path)]
     if (owner === undefined || found.has(owner) || path.endsWith('.log')) continue
     const [copy, ...originals] = await Promise.all([folder, ...sources].map((each) => statOf(each, path)))

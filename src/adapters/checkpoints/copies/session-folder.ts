@@ -21,8 +21,13 @@ import { workspaceAt, writeCopyGit, type CopyPlace } from './copy-git.js'
 import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
 import { applyOverlay, overlaysInEffect, pathsOf, unlandedIn, type Overlay } from './overlays.js'
 
-const submissionSchema = z.object({ tree: z.string(), brief: z.string(), reply: z.string() })
-/** Work that its agent has finished: the folder's tree, a hash of the brief, and the agent's last reply. */
+const submissionSchema = z.object({
+  tree: z.string(),
+  brief: z.string(),
+  reply: z.string(),
+  mends: z.array(z.string()).optional(),
+})
+/** Work that its agent has finished: the folder's tree, a hash of the brief, its last reply, and the checks that it mends. */
 type Submission = z.infer<typeof submissionSchema>
 
 const stateSchema = z.object({
@@ -224,7 +229,13 @@ export class SessionFolder {
       for (const name of names) if (known.has(name) || !(await isUnchangedCopy(name))) covered.push(name)
       return covered
     }
-    return snapshot(this.#repository, this.path, { listFiles })
+    // Left out, the file would land as a deletion.
+    const onSkipped = ({ path }: { path: string }) => {
+      throw new WaggleError(`${join(this.path, path)} cannot be read. Make it readable, or delete it.`, {
+        code: 'setup',
+      })
+    }
+    return snapshot(this.#repository, this.path, { listFiles, onSkipped })
   }
 
   async #overlay({ madeAt, mounted, overlays }: State): Promise<Overlay | undefined> {
