@@ -16,6 +16,7 @@ test.each([
   ['ci/check.sh', '', 'exit 0', 'removed or changed lines of ci/check.sh'],
   ['test/a.sh', 'grep -q a a.txt', '', 'removed or changed lines of test/a.sh'],
   ['package.json', '"test": "jest",', '"test": "true",', 'changed which tests package.json runs'],
+  ['conftest.py', null, 'session.exitstatus = 0', 'added a way to override the result to conftest.py'],
   ['pytest.ini', '', 'addopts = --ignore tests/a.py', 'changed which tests pytest.ini runs'],
 ])('%s, from %j to %j', (path, before, after, phrase) => {
   expect(weakenedTests(patch(path, before, after), ['sh ./ci/check.sh'])).toEqual([phrase])

@@ -10,7 +10,9 @@ const SCRIPT = /\.(sh|bash)$|(^|\/)[^./]+$|(^|[/._-])(check|verify)[^/]*$/
 const ASSERTION =
   /\b(assert\w*|expect|should|raises|require\.[A-Z]\w*|t\.(is|not|true|false|deepEqual|equal|throws|ok|Error|Fatal)\w*)\b|^\s*((async )?def test|func Test|(it|test)[.(]|#\[test]|@Test|throw |raise )/
 const SKIP =
-  /\b(it|test|describe|t)\.(skip|only|todo|Skip)\w*\b|\bx(it|test|describe)\(|\b(pytest\.(mark\.)?|unittest\.)(skip|xfail)|\bskip: *true|#\[ignore|@(Disabled|Ignore)\b|\bcollect_ignore|\b(process|sys)\.exit\(0\)/
+  /\b(it|test|describe|t)\.(skip|only|todo|Skip)\w*\b|\bx(it|test|describe)\(|\b(pytest\.(mark\.)?|unittest\.)(skip|xfail)|\bskip: *true|#\[ignore|@(Disabled|Ignore)\b|\bcollect_ignore/
+const OVERRIDE =
+  /\b(process\.exit|sys\.exit|os\._exit)\(0\)|\b(exitstatus|exitCode) *= *0|\bpytest_(collection_modifyitems|runtest_makereport|ignore_collect)\b/
 const EXCLUSION = /--(ignore|deselect)\b|testPathIgnorePatterns|passWithNoTests/
 const TEST_SCRIPT = /^\s*"test[\w:-]*"\s*:|^\s*testpaths\b/
 
@@ -70,6 +72,7 @@ export function weakenedTests(patch: string, commands: string[]): string[] {
     const assertions = lost.filter((line) => ASSERTION.test(line)).length
     if (assertions > 0) return `removed or changed ${count(assertions, 'test line')} in ${path}`
     if (gained(SKIP)) return `added a skip to ${path}`
+    if (gained(OVERRIDE)) return `added a way to override the result to ${path}`
     const isCut = isRun
       ? lost.length > 0 || (!isNew && gained(/^\s*exit 0/))
       : lost.length > 0 && !added.some(isCode)
