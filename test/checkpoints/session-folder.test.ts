@@ -1,5 +1,6 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
+import { changedSince, writeMarker } from '../../src/adapters/checkpoints/copies/changed-files.js'
 import { commitAll, git, initGit, lines, newFolder, project, read, write } from './support.js'
 
 test('sessions land side by side, around what the user does meanwhile', async () => {
@@ -106,6 +107,16 @@ test('what a session does to ignored files is its work, and reaches other sessio
   }
   expect([read(c.path), read((await session('d')).path), read(root)]).toEqual([all, all, files])
   expect(await c.hasWork()).toBe(false)
+})
+
+test('a file that is written right after a marker counts as changed', async () => {
+  const [folder, records] = [newFolder(), newFolder()]
+  for (let round = 0; round < 30; round++) {
+    const marker = join(records, `marker${round}`)
+    await writeMarker(marker)
+    fs.writeFileSync(join(folder, `file${round}`), '')
+    expect(await changedSince(folder, [`file${round}`], marker)).toEqual([`file${round}`])
+  }
 })
 
 test("git in a folder shows its own change and the user's history, and leaves their repository alone", async () => {

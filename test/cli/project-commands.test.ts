@@ -149,6 +149,7 @@ test('of 200 sessions, the live view keeps those at work and those that need a p
     status: statuses[index] ?? (index < 100 ? 'completed' : 'pending'),
     needs: index === 160 ? [] : ['s120'],
     activity: index === 120 ? 'checking' : undefined,
+    remarks: [],
   }))
   const counts = { total: 200, completed: 100, blocked: 1, skipped: 0, remaining: 99 }
 

@@ -1,5 +1,5 @@
 /** A check runs in a new working copy, so that it sees only what would land, and what it writes goes nowhere. */
-import { rename, rm, writeFile } from 'node:fs/promises'
+import { rename, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
@@ -11,7 +11,7 @@ import { isWithin, toBytePath, type BytePath } from '../names.js'
 import { recordFile } from '../records.js'
 import { checkCopiesOf, recordsOf, type Repository } from '../repository.js'
 import type { TreeEntry } from '../trees.js'
-import { changedSince } from './changed-files.js'
+import { changedSince, writeMarker } from './changed-files.js'
 import { workspaceAt } from './copy-git.js'
 import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
 import { JUNK } from './ignored-files.js'
@@ -83,7 +83,7 @@ export function withCheckCopy<Result>(
   const marker = markerOf(repository, place.path)
 
   async function prepare(scratch: string): Promise<void> {
-    await writeFile(join(scratch, 'read'), '')
+    await writeMarker(join(scratch, 'read'))
     const { ignored } = await readWorkspace(repository)
     const { installed } = ignored
     const last = await reusable.read().catch(() => undefined)

@@ -1,8 +1,9 @@
 /** Makes a working copy: a tree, the workspace's ignored files, and git. Sessions and checks both run in one. */
-import { mkdir, readdir, rename, symlink, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, rename, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { LANDING_LOCK, recordsOf, type Repository } from '../repository.js'
 import { snapshot } from '../snapshot.js'
+import { writeMarker } from './changed-files.js'
 import { writeCopyGit, type CopyPlace } from './copy-git.js'
 import { copyIgnoredFiles, ignoredFiles, type IgnoredFiles } from './ignored-files.js'
 import { applyOverlay, type Overlay } from './overlays.js'
@@ -71,5 +72,5 @@ export async function createCopy(
   await mkdir(dirname(place.top), { recursive: true })
   await rename(draft.top, place.top)
   await writeCopyGit(repository, place, { base: base ?? tree, mounted, atUsersHead: !base }, scratch)
-  await writeFile(markerOf(repository, place.path), '')
+  await writeMarker(markerOf(repository, place.path))
 }

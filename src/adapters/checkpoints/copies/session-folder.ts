@@ -16,6 +16,7 @@ import { recordFile, type RecordFile } from '../records.js'
 import { recordsOf, type Repository, sessionsOf } from '../repository.js'
 import { snapshot } from '../snapshot.js'
 import { mergeTrees, namesIn } from '../trees.js'
+import { writeMarker } from './changed-files.js'
 import { conflictSchema, markConflict, SIDES, stillOpen } from './conflicts.js'
 import { workspaceAt, writeCopyGit, type CopyPlace } from './copy-git.js'
 import { createCopy, markerOf, placeAt, readWorkspace } from './create.js'
@@ -161,7 +162,7 @@ export class SessionFolder {
   markLanded(tree: string): Promise<void> {
     return this.#locked(async () => {
       if (!existsSync(this.path)) return
-      await writeFile(markerOf(this.#repository, this.path), '')
+      await writeMarker(markerOf(this.#repository, this.path))
       const state = await this.#currentState()
       await this.#state.write({ ...state, base: tree, conflicts: [], submitted: undefined })
     })
