@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { WaggleError } from '../../domain/errors.js'
 import { createAtomically, unlessMissing } from '../fs/atomic.js'
+import { isDiskFull, requireRoom } from '../fs/disk-space.js'
 import { hashOf } from '../hash.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
@@ -64,7 +65,13 @@ export function shadowPaths(home: string, root: string, env: Env) {
     users: join(folder, 'runs'),
     format: recordFile(join(folder, 'shadow.json'), formatSchema),
     locked: <T>(name: string, work: (scratch: string) => Promise<T>): Promise<T> =>
-      withLock(env, join(folder, 'locks', hashOf(name, 12)), work),
+      withLock(env, join(folder, 'locks', hashOf(name, 12)), (scratch) =>
+        work(scratch).catch(async (error: unknown) => {
+          // Node's write error names no path, and the user must know which disk to clear.
+          if (isDiskFull(error)) await requireRoom(folder)
+          throw error
+        }),
+      ),
   }
 }
 
