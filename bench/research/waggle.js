@@ -9,7 +9,7 @@ export const readJson = async (path) => JSON.parse(await readFile(path, 'utf8'))
 
 /** The lab has no key, so research is extractive. */
 export const withWaggle = (work) =>
-  withLab(({ node, newFolder }) => {
+  withLab(({ node, waggle, newFolder }) => {
     async function research(brief, sources) {
       const cwd = await newFolder({ 'brief.json': JSON.stringify(brief) })
       const words = [
@@ -34,5 +34,9 @@ export const withWaggle = (work) =>
         peakMegabytes: maxRSS / 1024,
       }
     }
-    return work({ research, newFolder })
+    async function audit(claims, env) {
+      const cwd = await newFolder({ 'claims.json': JSON.stringify(claims) })
+      return waggle(['research', '--audit', 'claims.json'], { cwd, env })
+    }
+    return work({ research, audit, newFolder })
   })

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../domain/agent/output.js'
 import { WaggleError } from '../domain/errors.js'
+import type { Audit, AuditedClaim } from '../domain/research/claims/audit.js'
 import type { Answer } from '../domain/run/questions.js'
 import { unknownConfigKeys, type HiveConfig } from '../worker/config.js'
 import {
@@ -16,6 +17,7 @@ import {
 import { CONFIG } from './config-of.js'
 import { ClientContext } from './context.js'
 import { unknownKeys } from './options.js'
+import type { AuditOptions } from './research/audit.js'
 import type { RunDiff } from './rewind/history.js'
 import {
   REWIND_KEYS,
@@ -151,6 +153,11 @@ export class Hive {
       const { prepareContinuation } = await import('./research/continuation.js')
       return prepareContinuation(this.#context, dir, context, this.#known('continueResearch', options))
     })
+  }
+
+  /** Checks claims against their quotes as research does. `claims` is a list, or the path of a JSON file with one. */
+  async audit(claims: string | AuditedClaim[], options: AuditOptions = {}): Promise<Audit> {
+    return (await import('./research/audit.js')).audit(this.#context, claims, options)
   }
 
   /** Goes on with a run that is paused, parked or answered, and waits until it stops again. */

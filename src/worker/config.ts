@@ -48,7 +48,7 @@ export interface SubAgent {
 }
 
 /** Takes every setting of a run. Where a setting has two names, give either. */
-export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subAgentModel'> {
+export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subAgentModel' | 'judgeModel'> {
   systemPrompt?: string
   tools?: Tool[]
   agents?: SubAgent[]
@@ -56,6 +56,8 @@ export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subA
   /** For planning and for sub-agents, where they should not use `model`. */
   planModel?: Model
   subAgentModel?: Model
+  /** Judges the claims of research. */
+  judgeModel?: Model
   /** The same as `model`. */
   llm?: Model
   /** The same as `planModel`. */
@@ -117,6 +119,7 @@ export const modelsOf = (config: HiveConfig) => ({
   model: byEitherName(config, 'model'),
   planModel: byEitherName(config, 'planModel'),
   subAgentModel: byEitherName(config, 'subAgentModel'),
+  judgeModel: config.judgeModel,
 })
 
 export const modelName = (model: Model): string =>
@@ -124,12 +127,13 @@ export const modelName = (model: Model): string =>
 
 /** Validates a config and converts it to a workflow's settings. Per-run `overrides` win, and are not validated. */
 export function settingsFor(config: HiveConfig, overrides: Settings = {}): Settings {
-  const { model, planModel, subAgentModel } = modelsOf(config)
+  const { model, planModel, subAgentModel, judgeModel } = modelsOf(config)
   const settings = settingsOf({
     ...config,
     model: model && modelName(model),
     planModel: planModel && modelName(planModel),
     subAgentModel: subAgentModel && modelName(subAgentModel),
+    judgeModel: judgeModel && modelName(judgeModel),
     maxTurns: byEitherName(config, 'maxTurns'),
   })
   return { ...parseInput(settingsSchema, settings, 'config'), ...settingsOf(overrides) }

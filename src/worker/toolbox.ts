@@ -46,6 +46,7 @@ const configSchema = z.object({
   model: modelSchema.optional(),
   planModel: modelSchema.optional(),
   subAgentModel: modelSchema.optional(),
+  judgeModel: modelSchema.optional(),
   planLlm: modelSchema.optional(),
   subAgentLlm: modelSchema.optional(),
   tools: toolsSchema.optional(),

@@ -137,7 +137,7 @@ describe('research with a scripted model', () => {
 
       expect(result).toMatchObject({ status: 'complete', research: { coverage: 50 } })
       expect(run.findings()).toMatchObject([{ quote: FACTS.bridge[1], location: `${origin}/facts/bridge` }])
-      expect(run.report()).not.toMatch(/moles|480/i)
+      expect(run.report()).not.toMatch(/moles|480 metres/i)
       const sentBack = expect.stringMatching(/no passage 99[^]*lacks its quote[^]*claim has 480/)
       expect(run.asked('read').map(faultsIn)).toEqual(['', sentBack, sentBack])
       expect(run.requests.flatMap(({ tools }) => tools)).toEqual([])

@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { requireModel } from '../../adapters/models/choose.js'
+import { promptTokens } from '../../adapters/models/window.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { textOf } from '../../domain/agent/messages.js'
 import { buildRequest } from '../../domain/agent/request.js'
@@ -12,13 +13,12 @@ import { clip, paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { askModel } from './ask-model.js'
 
-const HOSTED_MODEL = /^(anthropic|openai|google):/
-
 /** For each kind of proposal: the setting that names its model, and the fraction of the budget that it must leave. */
 const PURPOSES = {
   plan: { setting: 'planModel', reserve: 0 },
   researchPlan: { setting: 'planModel', reserve: REPORT_RESERVE },
   researchTask: { setting: 'subAgentModel', reserve: REPORT_RESERVE },
+  judge: { setting: 'judgeModel', reserve: 0 },
   report: { setting: 'model', reserve: 0 },
 } as const
 type Purpose = keyof typeof PURPOSES
@@ -26,12 +26,8 @@ type Purpose = keyof typeof PURPOSES
 const modelFor = (purpose: Purpose, { settings }: Step) =>
   settings[PURPOSES[purpose].setting] ?? settings.model
 
-/** Tokens that a proposal's system prompt and prompt may take, leaving room for its schema, a repair and the reply. */
-export function promptBudget(step: Step, purpose: Purpose = 'plan'): number {
-  const model = modelFor(purpose, step) ?? ''
-  const contextTokens = step.settings.maxContextTokens ?? (HOSTED_MODEL.test(model) ? 32_000 : 8000)
-  return Math.min(Math.floor(contextTokens * 0.6), 24_000)
-}
+export const promptBudget = (step: Step, purpose: Purpose = 'plan'): number =>
+  promptTokens(modelFor(purpose, step) ?? '', step.settings)
 
 interface ProposalRequest<Value> {
   /** Identifies the proposal within its run. All attempts share it. */

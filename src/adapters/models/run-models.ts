@@ -6,7 +6,7 @@ import { chooseModel, requireModel } from './choose.js'
 import { priceProblem } from './cost.js'
 import { setting } from './providers.js'
 
-export type RunModels = Pick<Settings, 'model' | 'planModel' | 'subAgentModel'>
+export type RunModels = Pick<Settings, 'model' | 'planModel' | 'subAgentModel' | 'judgeModel'>
 
 /** The custom models and sub-agents from the user's `HiveConfig`. */
 interface CustomConfig {
@@ -15,10 +15,10 @@ interface CustomConfig {
 }
 
 export const modelsIn = (
-  { model, planModel, subAgentModel }: RunModels,
+  { model, planModel, subAgentModel, judgeModel }: RunModels,
   agents: CustomConfig['agents'] = [],
 ): string[] =>
-  [model, planModel, subAgentModel, ...agents.map((agent) => agent.model)].filter(
+  [model, planModel, subAgentModel, judgeModel, ...agents.map((agent) => agent.model)].filter(
     (name) => name !== undefined,
   )
 
@@ -40,10 +40,12 @@ export async function requireRunModels(
   const checked = (name: string | undefined) => name && requireModel(name, env, custom.models)
   const planModel = checked(settings.planModel ?? setting(env, 'WAGGLE_PLAN_MODEL'))
   const subAgentModel = checked(settings.subAgentModel ?? setting(env, 'WAGGLE_SUB_AGENT_MODEL'))
-  const isOptional = modelOptional && (settings.model ?? planModel ?? subAgentModel) === undefined
+  const judgeModel = checked(settings.judgeModel ?? setting(env, 'WAGGLE_JUDGE_MODEL'))
+  const isOptional =
+    modelOptional && (settings.model ?? planModel ?? subAgentModel ?? judgeModel) === undefined
   const model = isOptional ? chooseModel(undefined, env) : requireModel(settings.model, env, custom.models)
   const agents = custom.agents.map((agent) => ({ model: checked(agent.model) }))
-  const models = { model, planModel, subAgentModel }
+  const models = { model, planModel, subAgentModel, judgeModel }
   await requirePrices(modelsIn(models, agents), settings)
   return models
 }

@@ -7,3 +7,11 @@ export async function knownWindow(model: string): Promise<number | undefined> {
   const { calcPrice } = await import('@pydantic/genai-prices')
   return calcPrice({}, model.slice(providerId.length + 1), { providerId })?.model.context_window
 }
+
+const HOSTED_MODEL = /^(anthropic|openai|google):/
+
+/** Tokens that the text of one prompt may take, leaving room for a schema, a repair and the reply. */
+export function promptTokens(model: string, { maxContextTokens }: { maxContextTokens?: number }): number {
+  const contextTokens = maxContextTokens ?? (HOSTED_MODEL.test(model) ? 32_000 : 8000)
+  return Math.min(Math.floor(contextTokens * 0.6), 24_000)
+}

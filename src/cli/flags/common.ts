@@ -76,6 +76,11 @@ export const withSettings = (command: Command): Command =>
     )
     .option('--plan-model <provider:model>', 'the model that plans (default: --model)', notBlank)
     .option('--sub-agent-model <provider:model>', 'the model of sub-agents (default: --model)', notBlank)
+    .option(
+      '--judge-model <provider:model>',
+      'the model that judges the claims of research (default: --model)',
+      notBlank,
+    )
     .option('--max-cost <dollars>', 'park the run once it and its children have spent this', dollars)
     .option(
       '--max-tokens <n>',

@@ -6,6 +6,7 @@ import { lazyAction, notBlank, withSettings, withStart, workspaceFlag } from './
 export interface ResearchFlags extends StartFlags, Pick<SourceConfig, 'search'> {
   sources?: string[]
   brief?: string
+  audit?: string
   depth?: string
   out?: string
   planOnly?: boolean
@@ -29,7 +30,7 @@ const repeatable = (text: string, earlier: string[] = []): string[] => [...earli
 export function addResearchCommand(program: Command): void {
   const command = program
     .command('research')
-    .description('research a question in rounds, and write a report with checked quotes')
+    .description('research a question in rounds, and write a report with checked claims')
     .argument('[question]', 'what to find out; with --continue, what to add or look at again')
     .option('--brief <file>', 'start from a brief.json, in place of a question', notBlank)
     .option('--depth <depth>', 'executive, standard (default), comprehensive or deep_dive', notBlank)
@@ -47,6 +48,14 @@ export function addResearchCommand(program: Command): void {
       new Option('--continue <dir>', 'continue the research in this folder')
         .argParser(notBlank)
         .conflicts('out'),
+    )
+    .addOption(
+      new Option(
+        '--audit <file>',
+        'check a JSON list of { claim, quote, question? }, such as a findings.json',
+      )
+        .argParser(notBlank)
+        .conflicts(['brief', 'continue', 'sources', 'search', 'out', 'planOnly', 'depth', 'detach']),
     )
     .addOption(workspaceFlag('where research/ is made (default: here)'))
     .action(lazyAction(() => import('../commands/research.js')))

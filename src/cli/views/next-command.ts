@@ -19,6 +19,7 @@ const inheritedFlags = (flags: RunFlags): string =>
     flag('model', flags.model),
     flag('plan-model', flags.planModel),
     flag('sub-agent-model', flags.subAgentModel),
+    flag('judge-model', flags.judgeModel),
     flag('max-cost', flags.maxCost),
     flag('max-tokens', flags.maxTokens),
     flag('task-queue', flags.taskQueue),

@@ -61,7 +61,7 @@ export async function requireChanges(
 ): Promise<Settings> {
   requireApprovable(given, toolbox, view.needs?.tools)
   const changes = { ...given }
-  for (const role of ['model', 'planModel', 'subAgentModel'] as const) {
+  for (const role of ['model', 'planModel', 'subAgentModel', 'judgeModel'] as const) {
     const name = given[role]
     if (name === undefined || toolbox.models.has(name) || view.needs?.models.includes(name)) continue
     const { provider, modelId } = parseModelName(name)

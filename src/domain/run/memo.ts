@@ -48,6 +48,7 @@ export const memoSchema = z.object({
   model: z.string().optional(),
   planModel: z.string().optional(),
   subAgentModel: z.string().optional(),
+  judgeModel: z.string().optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   questions: z.array(pendingQuestionSchema).optional(),
@@ -78,10 +79,18 @@ export const memoSchema = z.object({
 export type Memo = z.infer<typeof memoSchema>
 
 /** The settings that a client needs to validate a `resume`. */
-export const memoSettings = ({ model, planModel, subAgentModel, maxCost, maxTokens }: Settings) => ({
+export const memoSettings = ({
   model,
   planModel,
   subAgentModel,
+  judgeModel,
+  maxCost,
+  maxTokens,
+}: Settings) => ({
+  model,
+  planModel,
+  subAgentModel,
+  judgeModel,
   maxCost,
   maxTokens,
 })

@@ -9,6 +9,8 @@ export const settingsSchema = z.object({
   /** For planning and for sub-agents, where they should not use `model`. */
   planModel: z.string().min(1).optional(),
   subAgentModel: z.string().min(1).optional(),
+  /** Judges the claims of research. */
+  judgeModel: z.string().min(1).optional(),
   /** US dollars that the run and all its children may spend before it parks. */
   maxCost: z.number().positive().optional(),
   /** The same, in tokens in and out. */
