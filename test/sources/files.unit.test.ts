@@ -158,7 +158,10 @@ test.each([
   ['a.html', '<div>'.repeat(6000), 'skipped', /nest/],
   ['a.json', '['.repeat(300) + ']'.repeat(300), 'skipped', /nest/],
   ['a.pdf', 'not a PDF', 'failed', /not a readable PDF/],
-  ['a.docx', 'not a zip', 'failed', /not a DOCX/],
+  ['a.docx', 'not a zip', 'failed', /no DOCX/],
+  ['a.xlsx', 'not a zip', 'failed', /no XLSX/],
+  ['a.pptx', 'not a zip', 'failed', /no PPTX/],
+  ['a.epub', 'not a zip', 'failed', /no EPUB/],
   ['a.json', '{"a": ', 'failed', /not valid JSON/],
   ['a.csv', 'a,b\n1,"2\n3,4\n', 'failed', /line 2/],
 ])('an unusable %s is a named gap (%#)', async (name, content, kind, reason) => {
@@ -180,7 +183,7 @@ test('a file past the limit is refused', async () => {
 })
 
 test('a folder gives each document once, and names what it cannot read', async () => {
-  const names = 'a.md sub/B.TXT sheet.xlsx logo.png .git/x.md node_modules/x.md out/x.md old/output/report.md'
+  const names = 'a.md sub/B.TXT sheet.ods logo.png .git/x.md node_modules/x.md out/x.md old/output/report.md'
   const files = [...names.split(' '), 'old/state/session.json', 'old/state/brief.json']
   const root = folder(Object.fromEntries(files.map((name) => [name, 'text'])))
   symlinkSync(root, join(root, 'sub/loop'))
@@ -191,7 +194,7 @@ test('a folder gives each document once, and names what it cannot read', async (
   expect(found.files.map((file) => relative(root, file))).toEqual(['a.md', 'sub/B.TXT', '.git/x.md'])
   expect(found.gaps.map(({ kind, subject }) => [kind, subject])).toEqual([
     ['failed', join(root, 'broken.md')],
-    ['skipped', join(root, 'sheet.xlsx')],
+    ['skipped', join(root, 'sheet.ods')],
     ['failed', join(root, 'typo')],
     ['empty', empty],
   ])

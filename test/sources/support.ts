@@ -86,14 +86,21 @@ export function positionOf(document, words: string) {
   return document.marks.findLast(([offset]) => offset <= document.text.indexOf(words))[1]
 }
 
-/** A real PDF. Each page is a list of lines, and an empty one leaves a space. */
-export function pdf(pages: string[][]) {
+/** Text at a place on a PDF's page, whose origin is at the bottom left. */
+export const at = (x: number, y: number, text: string, size = 10) =>
+  `BT /F1 ${size} Tf ${x} ${y} Td (${text}) Tj ET\n`
+
+/** A real PDF. A page is its drawing, or a list of lines in which an empty one leaves a space. */
+export function pdf(pages: (string[] | string)[]) {
   const objects = [
     '<</Type/Catalog/Pages 2 0 R>>',
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, n) => `${4 + 2 * n} 0 R`).join(' ')}]>>`,
     '<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>',
     ...pages.flatMap((lines, n) => {
-      const stream = `BT /F1 12 Tf 14 TL 72 720 Td ${lines.map((line) => `(${line}) '`).join(' ')} ET`
+      const stream =
+        typeof lines === 'string'
+          ? lines
+          : `BT /F1 12 Tf 14 TL 72 720 Td ${lines.map((line) => `(${line}) '`).join(' ')} ET`
       return [
         `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F1 3 0 R>>>>/Contents ${5 + 2 * n} 0 R>>`,
         `<</Length ${stream.length}>>\nstream\n${stream}\nendstream`,

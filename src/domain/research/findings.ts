@@ -53,10 +53,7 @@ type Checkable = Pick<
   Partial<Pick<Finding, 'id' | 'question' | 'source_title'>>
 
 /** The findings, and after them all that they build on, each once. */
-function withPremises<Found extends Checkable>(
-  findings: readonly Found[],
-  all: readonly Found[],
-): Found[] {
+function withPremises<Found extends Checkable>(findings: readonly Found[], all: readonly Found[]): Found[] {
   const needed = new Set(findings)
   for (const { builds_on = [] } of needed)
     for (const premise of all)

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { tableSchema } from './tables/table.js'
 
 const texts = z.array(z.string().min(1)).default([])
 
@@ -29,12 +30,24 @@ export const sourceDocumentSchema = z.object({
   /** Plain text, with a blank line between paragraphs, rows or records. */
   text: z.string(),
   /** What `marks` count: the pages or lines of the original, or its paragraphs where it has neither. */
-  unit: z.enum(['page', 'line', 'paragraph', 'row']),
+  unit: z.enum(['page', 'line', 'paragraph', 'row', 'slide']),
   /** `[offset, number]`, ascending: from that offset on, the text comes from that page or line. */
   marks: z.array(z.tuple([z.int(), z.int()])),
+  /** `[offset, level]` of each paragraph that the format marks as a heading. */
+  headings: z.array(z.tuple([z.int(), z.int()])).optional(),
   retrievedAt: z.string(),
 })
 export type SourceDocument = z.infer<typeof sourceDocumentSchema>
+
+/** What only a model's tools need of a document. It is stored apart from the text, which every search loads. */
+export const structureSchema = z.object({
+  /** `[start, end, href]` */
+  links: z.array(z.tuple([z.int(), z.int(), z.string()])),
+  /** `[offset, id]` of each place that a link can name. */
+  anchors: z.array(z.tuple([z.int(), z.string()])),
+  tables: z.array(tableSchema),
+})
+export type Structure = z.infer<typeof structureSchema>
 
 /** A source that is not UTF-8 and does not name its encoding. */
 export const guessedEncodingSchema = z.object({ location: z.string(), encoding: z.string() })

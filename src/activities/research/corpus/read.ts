@@ -58,9 +58,11 @@ async function storeCorpus({ paths, skip }: ReadSourcesInput, step: Step) {
     if (!('text' in read)) gaps.push(read)
     else if (!seen.has(read.id)) {
       seen.add(read.id)
-      const { guessedEncoding: encoding, ...document } = read
+      const { guessedEncoding: encoding, unread, ...document } = read
+      if (unread) gaps.push(skipped(file, unread))
       if (encoding) guessed.push({ location: file, encoding })
-      batch.push({ ...document, ...redacted(document, step.redact), title: step.redact(read.title) })
+      const { structure, ...text } = { ...document, ...redacted(document, step.redact) }
+      batch.push({ ...text, title: step.redact(read.title) })
       totalChars += read.text.length
     }
     if (totalChars - storedChars < BATCH_CHARS) continue

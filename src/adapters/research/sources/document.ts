@@ -1,10 +1,13 @@
-import type { Gap, SourceDocument } from '../../../domain/research/sources.js'
+import type { Gap, SourceDocument, Structure } from '../../../domain/research/sources.js'
 import { codeOf, messageOf } from '../../../domain/errors.js'
 import { oneLine } from '../../../domain/text.js'
 import { hashOf } from '../../hash.js'
 
 /** What a format's reader returns. */
-export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks'> & {
+export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks' | 'headings'> & {
+  structure?: Structure
+  /** What could not be read of a source that is otherwise usable. */
+  unread?: string
   title?: string
   /** The address that a web page gives as its own. */
   canonical?: string
@@ -28,7 +31,7 @@ export const tooLarge = (limit: number): UnusableSource =>
   new UnusableSource('skipped', `It is larger than the limit of ${limit / MEGABYTE} MB.`)
 
 export function documentOf(
-  { text, unit, marks, title }: Content,
+  { text, unit, marks, headings, title }: Content,
   origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query'>,
 ): SourceDocument {
   if (!/[\p{L}\p{N}]/u.test(text)) throw new UnusableSource('empty', 'It holds no text.')
@@ -40,6 +43,7 @@ export function documentOf(
     text,
     unit,
     marks,
+    ...(headings?.length ? { headings } : {}),
     retrievedAt: new Date().toISOString(),
   }
 }
@@ -63,15 +67,37 @@ export const gapOf = (what: Gap['what'], subject: string, error: unknown): Gap =
   reason: reasonOf(error),
 })
 
-/** Redacts each stretch between two marks, and recomputes their offsets. */
+/** Redacts each stretch between two marks, and moves every offset with its stretch. */
 export function redacted(content: Content, redact: (text: string) => string): Content {
   const title = content.title && redact(content.title)
-  if (redact(content.text) === content.text) return { ...content, title }
+  const inText = (value: unknown) => (typeof value === 'string' ? redact(value) : value)
+  const links = content.structure?.links.filter(([, , href]) => redact(href) === href) ?? []
+  const structure = content.structure && { ...content.structure, links }
+  if (redact(content.text) === content.text) return { ...content, title, structure }
   let text = ''
   const marks = content.marks.map(([offset, position], index): [number, number] => {
     const start = text.length
     text += redact(content.text.slice(offset, content.marks[index + 1]?.[0]))
     return [start, position]
   })
-  return { ...content, title, text, marks }
+  function moved(offset: number): number {
+    const index = content.marks.findLastIndex(([from]) => from <= offset)
+    return Math.min(text.length, offset + (marks[index]?.[0] ?? 0) - (content.marks[index]?.[0] ?? 0))
+  }
+  return {
+    ...content,
+    title,
+    text,
+    marks,
+    headings: content.headings?.map(([offset, level]) => [moved(offset), level]),
+    structure: structure && {
+      links: links.map(([start, end, href]) => [moved(start), moved(end), href]),
+      anchors: structure.anchors.map(([offset, id]) => [moved(offset), id]),
+      tables: structure.tables.map((table) => ({
+        ...(JSON.parse(JSON.stringify(table), (_, value: unknown) => inText(value)) as typeof table),
+        start: moved(table.start),
+        end: moved(table.end),
+      })),
+    },
+  }
 }

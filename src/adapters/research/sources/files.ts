@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Gap, SourceDocument } from '../../../domain/research/sources.js'
-import { documentOf, gapOf, tooLarge, UnusableSource } from './document.js'
+import { documentOf, gapOf, tooLarge, UnusableSource, type Content } from './document.js'
 import { formatOfName, readContent, sizeLimit } from './formats/index.js'
 
 /** Hidden files, packages, and the lock files of an open Word document. */
@@ -12,8 +12,10 @@ const ASSET = /\.(png|jpe?g|gif|svg|webp|avif|ico|css|m?js|map|woff2?|ttf|otf|eo
 
 const UNSUPPORTED = new UnusableSource(
   'skipped',
-  'Its type is not read. Save it as text, HTML, PDF, DOCX, CSV or JSON.',
+  'Its type is not read. Save it as text, HTML, PDF, DOCX, PPTX, EPUB, XLSX, CSV or JSON.',
 )
+const IMAGE = /\.(png|jpe?g|tiff?|heic|bmp|webp)$/i
+const NEEDS_OCR = new UnusableSource('skipped', 'It is an image. If it is a scan, run OCR on it.')
 const NOT_A_FILE = new UnusableSource('skipped', 'It is not a regular file.')
 
 /** Earlier research would be quoted as evidence for itself, and Sphinx keeps a second copy of every page. */
@@ -48,6 +50,7 @@ export async function listLocalFiles(
         if (named && gaveNothing) throw new UnusableSource('empty', 'The folder holds no documents.')
       } else {
         if (!stats.isFile()) throw NOT_A_FILE
+        if (IMAGE.test(path)) throw NEEDS_OCR
         if (!named && !formatOfName(path)) throw UNSUPPORTED
         seen.add(real)
         files.push(path)
@@ -64,7 +67,7 @@ export async function listLocalFiles(
 /** A file of an unknown type is tried as text. */
 export async function readLocalFile(
   path: string,
-): Promise<(SourceDocument & { guessedEncoding?: string }) | Gap> {
+): Promise<(SourceDocument & Pick<Content, 'guessedEncoding' | 'structure' | 'unread'>) | Gap> {
   try {
     const format = formatOfName(path) ?? 'text'
     const stats = await stat(path)
@@ -72,7 +75,8 @@ export async function readLocalFile(
     if (stats.size > sizeLimit(format)) throw tooLarge(sizeLimit(format))
     const content = await readContent(await readFile(path), format, { unit: 'line' })
     const document = documentOf(content, { kind: 'file', title: basename(path), location: path })
-    return { ...document, guessedEncoding: content.guessedEncoding }
+    const { guessedEncoding, structure, unread } = content
+    return { ...document, guessedEncoding, structure, unread }
   } catch (error) {
     return gapOf('source', path, error)
   }

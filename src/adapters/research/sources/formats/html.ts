@@ -1,11 +1,12 @@
 import { Parser, type Handler } from 'htmlparser2'
 import { UnusableSource, type Content } from '../document.js'
-import { lineCounter, TextBuilder, squeeze } from './text-builder.js'
+import { HtmlTable, joinWith, type Write } from './html-table.js'
+import { lineCounter, TextBuilder, squeeze, type Separator } from './text-builder.js'
 
 const setOf = (words: string) => new Set(words.split(' '))
 
 const BOILERPLATE_TAGS = setOf(
-  'script style noscript template svg nav button select textarea iframe dialog rt rp',
+  'script style noscript template svg nav button select textarea iframe dialog rt rp del s strike',
 )
 const BOILERPLATE_ROLES = setOf('navigation search banner contentinfo complementary dialog menu')
 const BOILERPLATE_CLASS =
@@ -15,32 +16,23 @@ const BLOCKS = setOf(
     'h1 h2 h3 h4 h5 h6 header hr li main ol p pre section summary table ul',
 )
 const HAS_MAIN = /<main[\s>]|\srole=["']?main/i
-/** A longer row is a page's layout, not data, and its paragraphs stay apart. */
-const MAX_ROW_CHARS = 500
+/** A definition's term is the lowest heading of the text that defines it. */
+const HEADING_LEVELS = new Map(
+  ['h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'dt'].map((name, index) => [name, index + 1]),
+)
 /** The parser slows with each open tag, and would stall the worker. */
 const MAX_DEPTH = 5000
 
 type Attributes = Record<string, string | undefined>
 
+/** Struck text counts too: a reader sees that it no longer holds. */
 const isBoilerplate = (name: string, { role, hidden, style, class: classes, ...rest }: Attributes): boolean =>
   BOILERPLATE_TAGS.has(name) ||
   BOILERPLATE_ROLES.has(role ?? '') ||
   (hidden !== undefined && hidden !== 'until-found') ||
   rest['aria-hidden'] === 'true' ||
-  (style !== undefined && /display:\s*none/i.test(style)) ||
+  (style !== undefined && /display:\s*none|line-through/i.test(style)) ||
   (classes !== undefined && BOILERPLATE_CLASS.test(classes))
-
-interface TableState {
-  headers: string[]
-  /** The text of this row's cells, while all of them are headers. */
-  candidates?: string[]
-  rows: number
-  column: number
-  /** Merged cells shift the columns, and a wrong label is worse than none. */
-  irregular: boolean
-  inRow: boolean
-  cellIsNew: boolean
-}
 
 /** Extracts the text from a stream of tags. It builds no tree, which makes it fast. */
 class PageReader implements Partial<Handler> {
@@ -49,9 +41,13 @@ class PageReader implements Partial<Handler> {
   canonical?: string
   private readonly parser = new Parser(this)
   private readonly lineAt: (offset: number) => number
-  private readonly tables: TableState[] = []
+  private readonly tables: HtmlTable[] = []
+  private href?: string
+  private lists = 0
   private depth = 0
-  private inSuperscript = false
+  /** Goes before the next text, which is raised or lowered. */
+  private scriptMark = ''
+  private lastText = ''
   /** The depth at which each region began, while the parser is inside it. */
   private readonly inside = new Map<'boilerplate' | 'main' | 'pre' | 'title', number>()
 
@@ -78,82 +74,106 @@ class PageReader implements Partial<Handler> {
       if (!this.inside.has(region)) this.inside.set(region, this.depth)
     }
     if (name === 'link' && attributes.rel?.toLowerCase() === 'canonical') this.canonical ??= attributes.href
-    // Run together, 10<sup>6</sup> would read as 106, and a footnote's number as part of a figure.
-    if (name === 'sup' && region !== 'boilerplate') this.inSuperscript = true
-    if (name === 'br') this.builder.join('line')
-    this.breakAt(name)
-    this.openInTable(name, attributes)
+    if (region === 'boilerplate') return
+    if (BLOCKS.has(name)) this.join('paragraph')
+    if (attributes.id) this.anchor(attributes.id)
+    this.openTag(name, attributes)
   }
 
   onclosetag(name: string): void {
-    const ignored = this.inside.has('boilerplate') && this.inside.get('boilerplate') !== this.depth
+    const ignored = this.inside.has('boilerplate')
     for (const [region, depth] of this.inside) if (depth === this.depth) this.inside.delete(region)
     this.depth--
     if (ignored) return
-    const table = this.tables.at(-1)
-    if (name === 'sup') this.inSuperscript = false
-    if (name === 'table') this.tables.pop()
-    if (name === 'tr' && table) {
-      table.inRow = false
-      if (table.rows++ === 0) table.headers = table.candidates?.map(squeeze) ?? []
-      table.candidates = undefined
-      this.builder.join('paragraph')
-    }
-    this.breakAt(name)
+    if (name === 'a') this.href = undefined
+    else if (name === 'dl') this.lists--
+    else if (name === 'td' || name === 'th') this.tables.at(-1)?.endCell()
+    else if (name === 'table') this.endTable()
+    else if (name === 'sup' || name === 'sub') this.scriptMark = ' '
+    else if (HEADING_LEVELS.has(name)) this.write((builder) => builder.heading())
+    if (BLOCKS.has(name)) this.join('paragraph')
   }
 
   ontext(text: string): void {
     if (this.inside.has('boilerplate')) return
     if (this.inside.has('title')) this.title += text
     if (this.inside.has('title') || (this.mainOnly && !this.inside.has('main'))) return
-    const table = this.tables.at(-1)
-    table?.candidates?.push((table.candidates.pop() ?? '') + text)
     const firstLine = this.lineAt(this.parser.startIndex)
-    for (const [index, line] of text.split('\n').entries()) {
-      if (index > 0) this.builder.join(this.inside.has('pre') ? 'line' : 'wrap')
+    const lines = text.split('\n')
+    for (const [index, line] of lines.entries()) {
+      if (index > 0) this.join(this.inside.has('pre') ? 'line' : 'wrap')
       const words = squeeze(line)
       if (words === '') {
-        if (line && !text.includes('\n')) this.builder.join('space')
+        if (line && lines.length === 1) this.join('space')
         continue
       }
-      if (table?.cellIsNew) this.labelCell(table, firstLine + index)
-      if (/^\s/.test(line) && index === 0) this.builder.join('space')
-      this.builder.add(this.inSuperscript && /^[-−]?\d/.test(words) ? `^${words}` : words, firstLine + index)
-      this.inSuperscript = false
-      if (/\s$/.test(line)) this.builder.join('space')
+      if (index === 0 && !line.startsWith(words.charAt(0))) this.join('space')
+      this.add(this.scriptMark ? this.marked(words) : words, firstLine + index)
+      if (!line.endsWith(words.charAt(words.length - 1))) this.join('space')
     }
   }
 
-  private breakAt(name: string): void {
-    if (!BLOCKS.has(name)) return
-    const inRow = this.tables.at(-1)?.inRow && this.builder.paragraphLength < MAX_ROW_CHARS
-    this.builder.join(inRow ? 'space' : 'paragraph')
-  }
-
-  private openInTable(name: string, { colspan, rowspan }: Attributes): void {
-    if (name === 'table') {
-      this.tables.push({ headers: [], rows: 0, column: 0, irregular: false, inRow: false, cellIsNew: false })
-    }
+  private openTag(name: string, attributes: Attributes): void {
     const table = this.tables.at(-1)
-    if (!table) return
-    if (name === 'tr') {
-      Object.assign(table, { column: -1, inRow: true, candidates: table.rows === 0 ? [] : undefined })
-      this.builder.join('paragraph')
-    } else if (name === 'td' || name === 'th') {
-      table.column++
-      table.cellIsNew = true
-      table.irregular ||= Number(colspan) > 1 || Number(rowspan) > 1
-      if (name === 'td') table.candidates = undefined
-      table.candidates?.push('')
+    const level = HEADING_LEVELS.get(name)
+    if (level !== undefined) {
+      if (table && name !== 'dt') table.isLayout = true
+      const nested = name === 'dt' ? Math.max(0, this.lists - 1) : 0
+      this.write((builder, isInRow) => isInRow || builder.heading(level + nested))
+    } else if (name === 'a') {
+      this.href = attributes.href
+      if (attributes.name) this.anchor(attributes.name)
+    } else if (name === 'dl') this.lists++
+    else if (name === 'br') this.join('line')
+    else if (name === 'sup') this.scriptMark = '^'
+    else if (name === 'sub') this.scriptMark = '_'
+    else if (name === 'tr') table?.startRow(this.lineAt(this.parser.startIndex))
+    else if (name === 'td' || name === 'th')
+      table?.startCell(name === 'th', attributes, this.lineAt(this.parser.startIndex))
+    else if (name === 'table') {
+      if (table) table.isLayout = true
+      this.tables.push(Object.assign(new HtmlTable(), { isLayout: attributes.role === 'presentation' }))
     }
   }
 
-  private labelCell(table: TableState, line: number): void {
-    table.cellIsNew = false
-    if (this.builder.paragraphLength > 0) this.builder.append(';')
-    const header = table.irregular ? undefined : table.headers[table.column]
-    this.builder.join('space')
-    if (header) this.builder.add(`${header}:`, line).join('space')
+  /** Run together, 10<sup>6</sup> would read as 106, and a footnote's mark as part of a figure. */
+  private marked(words: string): string {
+    const mark = this.scriptMark
+    this.scriptMark = ''
+    const followsDigit = /\d$/.test(this.lastText)
+    const startsWithDigit = /^[-−]?\d/.test(words)
+    if (mark === ' ' && followsDigit && startsWithDigit) this.join('space')
+    if (mark === '^' && (startsWithDigit || (followsDigit && /^(?!st|nd|rd|th|er?$)\p{L}/u.test(words))))
+      return `^${words}`
+    return mark === '_' && followsDigit && startsWithDigit ? `_${words}` : words
+  }
+
+  private endTable(): void {
+    const table = this.tables.pop()
+    if (table) this.write((builder) => table.write(builder))
+  }
+
+  /** Inside a table, text waits for the table's end. */
+  private write(write: Write, text = ''): void {
+    const table = this.tables.at(-1)
+    if (table) table.add(write, text)
+    else write(this.builder, false)
+  }
+
+  private anchor(id: string): void {
+    this.write((builder) => builder.anchor(id))
+  }
+
+  private join(separator: Separator): void {
+    if (this.tables.length === 0) this.builder.join(separator)
+    else this.write(joinWith(separator), ' ')
+  }
+
+  private add(words: string, line: number): void {
+    const { href } = this
+    this.lastText = words
+    if (this.tables.length === 0) this.builder.add(words, line, href)
+    else this.write((builder) => builder.add(words, line, href), words)
   }
 }
 

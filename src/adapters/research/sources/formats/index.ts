@@ -8,6 +8,9 @@ import { readText } from './text.js'
 
 const EXTENSIONS = {
   text: ['', 'md', 'markdown', 'mdx', 'txt', 'text', 'rst', 'adoc', 'asciidoc', 'org', 'tex', 'log'],
+  xlsx: ['xlsx', 'xlsm'],
+  pptx: ['pptx'],
+  epub: ['epub'],
   html: ['html', 'htm', 'xhtml'],
   pdf: ['pdf'],
   docx: ['docx'],
@@ -21,9 +24,9 @@ export function formatOfName(name: string): Format | undefined {
   return (Object.keys(EXTENSIONS) as Format[]).find((format) => EXTENSIONS[format].includes(extension))
 }
 
-/** Most of a large PDF or DOCX is images, which cost nothing to skip. */
+/** Most of a large PDF, DOCX, PPTX or EPUB is images, which cost nothing to skip. */
 export const sizeLimit = (format: Format): number =>
-  (format === 'pdf' || format === 'docx' ? 100 : 20) * MEGABYTE
+  (['pdf', 'docx', 'pptx', 'epub'].includes(format) ? 100 : 20) * MEGABYTE
 
 const META_CHARSET = /(?:<meta[^>]+charset|<\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)/i
 
@@ -54,9 +57,12 @@ export async function readContent(
   if (bytes.length === 0) throw new UnusableSource('empty', 'It is empty.')
   if (bytes.length > sizeLimit(format)) throw tooLarge(sizeLimit(format))
   if (format === 'pdf' || bytes.toString('latin1', 0, 5) === '%PDF-') {
-    return (await import('./pdf.js')).readPdf(bytes)
+    return (await import('./pdf/index.js')).readPdf(bytes)
   }
   if (format === 'docx') return (await import('./docx.js')).readDocx(bytes)
+  if (format === 'xlsx') return (await import('./xlsx.js')).readXlsx(bytes)
+  if (format === 'pptx') return (await import('./pptx.js')).readPptx(bytes)
+  if (format === 'epub') return (await import('./epub.js')).readEpub(bytes)
   const declared = charset ?? META_CHARSET.exec(bytes.toString('latin1', 0, 2048))?.[1]
   const { text, encoding, guessed } = decode(bytes, declared)
   const content = await parseText(printable(text), format, unit)
@@ -65,7 +71,7 @@ export async function readContent(
 
 async function parseText(
   text: string,
-  format: Exclude<Format, 'pdf' | 'docx'>,
+  format: 'html' | 'csv' | 'json' | 'text',
   unit: 'line' | 'paragraph',
 ): Promise<Content> {
   switch (format) {

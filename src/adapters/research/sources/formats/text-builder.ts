@@ -1,3 +1,5 @@
+import type { Structure } from '../../../../domain/research/sources.js'
+import type { SourceTable } from '../../../../domain/research/tables/table.js'
 import type { Content } from '../document.js'
 
 /** Scripts that put no space between words, so that a line may end anywhere. */
@@ -5,15 +7,21 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\u3001-\u3
 
 /** Ordered from weakest to strongest. Of several in a row, the strongest wins. */
 const SEPARATORS = { none: '', wrap: ' ', space: ' ', line: '\n', paragraph: '\n\n' }
-type Separator = keyof typeof SEPARATORS
+export type Separator = keyof typeof SEPARATORS
 const STRENGTH = Object.keys(SEPARATORS)
 
 /** Builds a document's text piece by piece, and remembers the line or page that each piece came from. */
 export class TextBuilder {
   private readonly parts: string[] = []
   private readonly marks: Content['marks'] = []
+  private readonly headings: NonNullable<Content['headings']> = []
+  private readonly structure: Structure = { links: [], anchors: [], tables: [] }
+  /** These belong to the next piece. */
+  private pendingAnchors: string[] = []
+  private pendingHeading?: number
   private length = 0
   private paragraphStart = 0
+  private paragraphPart = 0
   private separator: Separator = 'none'
   private paragraphs = 0
 
@@ -23,13 +31,21 @@ export class TextBuilder {
     return this.separator === 'paragraph' ? 0 : this.length - this.paragraphStart
   }
 
+  get paragraphCount(): number {
+    return this.paragraphs
+  }
+
+  get lastParagraph(): string {
+    return this.parts.slice(this.paragraphPart).join('')
+  }
+
   /** Sets the separator between the last piece and the next. */
   join(separator: Separator): this {
     if (STRENGTH.indexOf(separator) > STRENGTH.indexOf(this.separator)) this.separator = separator
     return this
   }
 
-  add(text: string, position: number): this {
+  add(text: string, position: number, href?: string): this {
     if (text === '') return this
     const last = this.parts.at(-1)
     const unspaced =
@@ -37,8 +53,13 @@ export class TextBuilder {
     if (last !== undefined && !unspaced) this.push(SEPARATORS[this.separator])
     if (last === undefined || this.separator === 'paragraph') {
       this.paragraphStart = this.length
+      this.paragraphPart = this.parts.length
       this.paragraphs++
+      if (this.pendingHeading) this.headings.push([this.length, this.pendingHeading])
     }
+    this.pendingHeading = undefined
+    if (this.pendingAnchors.length > 0) this.placeAnchors()
+    if (href !== undefined) this.addLink(href, text.length)
     const mark = this.unit === 'paragraph' ? this.paragraphs : position
     if (this.marks.at(-1)?.[1] !== mark) this.marks.push([this.length, mark])
     this.push(text)
@@ -51,8 +72,37 @@ export class TextBuilder {
     this.push(text)
   }
 
+  /** Marks the paragraph that starts next as a heading. With no level, takes that back. */
+  heading(level?: number): this {
+    this.pendingHeading = level
+    return this
+  }
+
+  anchor(id: string): void {
+    this.pendingAnchors.push(id)
+  }
+
+  /** Records a table, whose rows `write` adds. */
+  table(table: Omit<SourceTable, 'start' | 'end'>, write: () => void): void {
+    const start = this.length
+    write()
+    this.structure.tables.push({ ...table, start, end: this.length })
+  }
+
   content(): Content {
-    return { text: this.parts.join(''), unit: this.unit, marks: this.marks }
+    const { unit, marks, headings, structure } = this
+    return { text: this.parts.join(''), unit, marks, headings, structure }
+  }
+
+  private placeAnchors(): void {
+    for (const id of this.pendingAnchors) this.structure.anchors.push([this.length, id])
+    this.pendingAnchors = []
+  }
+
+  private addLink(href: string, length: number): void {
+    const last = this.structure.links.at(-1)
+    if (last?.[2] === href && this.length - last[1] <= 1) last[1] = this.length + length
+    else this.structure.links.push([this.length, this.length + length, href])
   }
 
   private push(text: string): void {

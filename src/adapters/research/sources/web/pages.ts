@@ -20,6 +20,9 @@ const MEDIA_TYPES: [RegExp, Format][] = [
   [/html/, 'html'],
   [/pdf/, 'pdf'],
   [/wordprocessingml/, 'docx'],
+  [/spreadsheetml/, 'xlsx'],
+  [/presentationml/, 'pptx'],
+  [/epub/, 'epub'],
   [/csv|tab-separated/, 'csv'],
   [/json/, 'json'],
 ]
