@@ -39,7 +39,7 @@ function researcher() {
     const chains = stages.get(stage) ?? stages.set(stage, new Map()).get(stage)
     chains.set(chain, (chains.get(chain) ?? 0) + 1)
   }
-  let round = 0
+  let [round, judged] = [0, 0]
 
   function plan(prompt) {
     count(`plan ${++round}`)
@@ -54,13 +54,21 @@ function researcher() {
     return { tasks }
   }
 
-  function read(prompt) {
+  function investigate(prompt, later) {
     const [task, topic] = /^Task: Study (\w+).*/m.exec(prompt)
     count(`tasks ${round}`, task)
+    if (later.length > 0) return 'That is all.'
     const quote = factOn(topic, TRAITS[round - 1])
-    const passage = prompt.split('<passage ').findIndex((text) => text.includes(quote))
     const question = Number(new RegExp(`^(\\d+)\\. What is the ${TRAITS[round - 1]}`, 'm').exec(prompt)?.[1])
-    return { findings: passage > 0 && question ? [{ passage, quote, question, claim: quote }] : [] }
+    return ['__record__', { findings: [{ passage: 1, quote, question, claim: quote }] }]
+  }
+
+  function judge(prompt) {
+    count(`judge ${round}`, ++judged)
+    const items = [...prompt.matchAll(/<item number="(\d+)"/g)]
+    return {
+      verdicts: items.map(([, item]) => ({ item: Number(item), reason: '', supported: true, answers: true })),
+    }
   }
 
   function write(prompt, stage) {
@@ -71,15 +79,18 @@ function researcher() {
 
   const jobs = {
     'You plan research': plan,
-    'You find evidence': read,
+    'You research questions': investigate,
+    'You judge claims': judge,
     'You write one section': (prompt) => write(prompt, 'sections'),
     'You write the summary': (prompt) => write(prompt, 'summary'),
   }
   return {
     async answer({ messages: [system, ...rest] }) {
-      if (rest.length > 1) throw new Error(`A reply was sent back: ${rest.at(-1).content}`)
       const [, job] = Object.entries(jobs).find(([opening]) => system.content.startsWith(opening))
-      return sleep(CALL_MS, JSON.stringify(job(rest[0].content)))
+      const { content } = rest[0]
+      const prompt = typeof content === 'string' ? content : content.map(({ text }) => text).join('\n')
+      const reply = job(prompt, rest.slice(1))
+      return sleep(CALL_MS, typeof reply === 'string' || Array.isArray(reply) ? reply : JSON.stringify(reply))
     },
     tally: () => ({
       rounds: round,

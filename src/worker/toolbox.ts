@@ -1,7 +1,7 @@
 /** Turns a script's tools, sub-agents and models into what a worker runs. */
 import { z } from 'zod'
 import type { Toolbox } from '../activities/step/context.js'
-import { findBuiltIn } from '../adapters/tools/index.js'
+import { builtInTools } from '../adapters/tools/index.js'
 import type { RunnableTool } from '../adapters/tools/tool.js'
 import { BUILT_IN_AGENTS } from '../domain/agent/prompts.js'
 import { jsonSchemaOf } from '../domain/agent/tools/tool.js'
@@ -24,7 +24,10 @@ const modelSchema = z.custom(
 const toolsSchema = z
   .array(
     z.object({
-      name: name.refine((given) => !findBuiltIn(given), 'is taken by a built-in tool'),
+      name: name.refine(
+        (given) => !builtInTools.some((builtIn) => builtIn.name === given),
+        'is taken by a built-in tool',
+      ),
       description: z.string(),
       parameters: z.custom(isObject, 'must be a JSON Schema or a zod schema'),
       execute: z.custom((execute) => typeof execute === 'function', 'must be a function'),

@@ -1,4 +1,4 @@
-import { ContinueAsNew } from '@temporalio/workflow'
+import { ContinueAsNew, patched } from '@temporalio/workflow'
 import { continueResearchSchema, researchInputSchema, type ResearchInput } from '../domain/research/input.js'
 import { isFinished } from '../domain/research/ledger/index.js'
 import { accept, refuse } from '../domain/run/pending.js'
@@ -13,7 +13,7 @@ import {
   stopAtPlan,
 } from './research/finish.js'
 import { readSources } from './research/read-sources.js'
-import { runRound, planRound } from './research/rounds.js'
+import { runRound, planRound, reopenForJudge } from './research/rounds.js'
 import { ResearchRun, type ResearchState } from './research/research-run.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
 import { continueResearchSignal } from './run/public-signals.js'
@@ -78,9 +78,13 @@ async function runPhases(researchRun: ResearchRun): Promise<Outcome> {
       case 'complete':
       case 'failed':
         // Nothing is awaited between this check of the queue and the return, so no signal is missed.
-        if (state.queue.length === 0 && !state.wantsMore) return finalOutcome(researchRun)
-        await readSources(researchRun, researchRun.status.pass + 1)
-        await startNextPass(researchRun)
+        if (state.queue.length > 0 || state.wantsMore) {
+          await readSources(researchRun, researchRun.status.pass + 1)
+          await startNextPass(researchRun)
+        } else if (state.hasUnjudged && researchRun.hasModel && patched('judge-again'))
+          await reopenForJudge(researchRun)
+        else return finalOutcome(researchRun)
+        state.hasUnjudged = false
     }
     if (researchRun.run.historyIsLong) await researchRun.continueAsNew()
   }

@@ -84,7 +84,7 @@ test.concurrent('research reports what it has at its cap, and finishes under a h
   }
   const researcher = scriptedResearcher(facts)
   const { id, workspace, requests } = scenario((request) => costing(100, researcher(request)))
-  const [out, notes] = [join(workspace.root, 'out'), join(workspace.root, 'notes.md')]
+  const [out, notes] = [join(workspace.root, 'out'), join(workspace.root, `${id}.md`)]
   writeFileSync(notes, Object.values(facts).join('\n\n'))
   const report = () => readFileSync(join(out, 'output/report.md'), 'utf8')
   const scope_items = Object.keys(facts).map((topic) => ({
@@ -94,7 +94,11 @@ test.concurrent('research reports what it has at its cap, and finishes under a h
     questions: [topic],
   }))
   const asked = () => requests.map((request) => `${kindOf(request)}:${request.model}`)
-  const models = { planModel: 'openai-compatible:planner', subAgentModel: 'openai-compatible:reader' }
+  const models = {
+    planModel: 'openai-compatible:planner',
+    subAgentModel: 'openai-compatible:reader',
+    judgeModel: 'openai-compatible:judge',
+  }
 
   const unread = await hive.research(
     { brief: { goal: id, scope_items } },
@@ -110,14 +114,19 @@ test.concurrent('research reports what it has at its cap, and finishes under a h
   expect((await hive.resume(id)).interrupted?.reason).toBe('budget')
   expect(asked()).toEqual(['plan:planner'])
 
-  const quoted = await hive.resume(id, { maxTokens: 400 })
+  // Two calls for each task, and one for its judge, leave room for one section.
+  const quoted = await hive.resume(id, { maxTokens: 800 })
   expect(quoted).toMatchObject({ status: 'interrupted', research: { coverage: 100 } })
-  expect(asked().slice(1)).toEqual(['read:reader', 'read:reader', 'section:scripted'])
+  expect(asked().slice(1).sort()).toEqual([
+    ...Array(2).fill('judge:judge'),
+    'section:scripted',
+    ...Array(4).fill('task:reader'),
+  ])
   expect(report()).toMatch(/48 metres[^]*findings are quoted in its place/)
 
-  const done = await hive.resume(id, { maxTokens: 800 })
+  const done = await hive.resume(id, { maxTokens: 1600 })
   expect(done.status).toBe('complete')
-  expect(asked().slice(4)).toEqual(['section:scripted', 'summary:scripted'])
+  expect(asked().slice(8)).toEqual(['section:scripted', 'summary:scripted'])
   expect(Object.keys(done.usageByAgent)).toEqual(['plan', 'r1', 'r2', 'report-0'])
   expect(report()).not.toContain('budget')
 })
@@ -129,9 +138,9 @@ test.concurrent(
     const questions = ['When did the bridge open?', 'Who painted the bridge?']
     const researcher = scriptedResearcher({ 'When did the bridge open?': fact })
     const { id, workspace, requests } = scenario((request) =>
-      costing(kindOf(request) === 'read' ? 800 : 20, researcher(request)),
+      costing(kindOf(request) === 'task' && request.turn === 1 ? 800 : 20, researcher(request)),
     )
-    const [out, notes] = [join(workspace.root, 'out'), join(workspace.root, 'notes.md')]
+    const [out, notes] = [join(workspace.root, 'out'), join(workspace.root, `${id}.md`)]
     writeFileSync(notes, fact)
     const scope_items = [{ topic: 'Bridge', priority: 'medium', type: 'research', questions }]
 
@@ -140,7 +149,7 @@ test.concurrent(
       { id, out, sources: [notes], yes: true, maxTokens: 1000 },
     )
     expect(result).toMatchObject({ interrupted: { reason: 'budget' }, research: { coverage: 50 } })
-    expect(requests.map(kindOf)).toEqual(['plan', 'read', 'section', 'summary'])
+    expect(requests.map(kindOf)).toEqual(['plan', 'task', 'task', 'judge', 'section', 'summary'])
     expect(readFileSync(join(out, 'output/report.md'), 'utf8')).toMatch(
       /1932[^]*round 2 — The budget ran out/,
     )

@@ -5,7 +5,15 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { hashOf } from '../../src/adapters/hash.js'
-import { findingsFor, json, kindOf, scriptedResearcher, tasksFor } from '../support/research-model.js'
+import {
+  findingsFor,
+  json,
+  kindOf,
+  record,
+  scriptedResearcher,
+  tasksFor,
+  use,
+} from '../support/research-model.js'
 import type { Seen } from '../support/scripted-model/index.js'
 import { sessionIn } from '../support/sessions.js'
 import {
@@ -200,7 +208,8 @@ const researcher = scriptedResearcher(CUES, {
       })),
     }),
   // One answer a task, so that the bridge takes three rounds.
-  read: (request) => json({ findings: findingsFor(request, CUES).slice(0, 1) }),
+  task: (request) =>
+    [use('search', { query: 'strait' }), record(findingsFor(request, CUES)[0]), 'That is all.'][request.turn],
 })
 
 const research: Scenario = {
@@ -226,7 +235,7 @@ const research: Scenario = {
     ['research', '--continue', 'out', 'Add the ferry'],
   ],
   script: (root) => (request) => ({
-    key: `${kindOf(request)} ${hashOf(request.last.replaceAll(root, ''), 8)}`,
+    key: `${kindOf(request)} ${hashOf(json(request.messages.map(({ text }) => text)).replaceAll(root, ''), 8)}`,
     reply: researcher(request),
   }),
 }

@@ -46,7 +46,7 @@ test.concurrent(
     expect(stdout).toContain(join(root, 'research', folder, 'output/report.md'))
     expect(stdout).toMatch(/extractive/)
     expect(stdout).toMatch(/file system refuses the writes[^]*retries run out, the run parks/)
-    expect(stdout).toMatch(/Coverage +100%/)
+    expect(stdout).toMatch(/Matched +2 of 2 questions, 100%/)
     expect(stderr).toMatch(/round 1 of at most 2[^]*✓ \w1 /)
     expect(await read(`research/${folder}/output/report.md`)).toMatch(/retries run out, the run parks/)
   },
@@ -58,7 +58,7 @@ test.concurrent('the example researches, continues, and exits by itself', async 
     cwd: root,
     env,
   })
-  expect(stdout.match(/% covered: .*report\.md/g)).toHaveLength(2)
+  expect(stdout.match(/questions matched: .*report\.md/g)).toHaveLength(2)
   expect(has('out/output/report-1.md')).toBe(true)
   expect(await quotes('out')).toMatch(/does not protect[^]*hash chain/)
 })

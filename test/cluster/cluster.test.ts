@@ -45,11 +45,12 @@ clusterTest(
   async () => {
     const researcher = scriptedResearcher(Object.fromEntries(Object.values(FACTS)))
     const asked: { host: string; kind?: string; last: string }[] = []
-    const readsBy = (host: string) => asked.filter((each) => each.kind === 'read' && each.host === host)
+    const readsBy = (host: string) => asked.filter((each) => each.kind === 'task' && each.host === host)
     const { work, disk, startHost, client, queue } = cluster(storeAt('kill'), (request, host) => {
       const kind = kindOf(request)
       if (!kind)
         return [calls(ask('Now?')), calls(shell('echo "$ON_HOST" > made')), 'Made.'][request.turn] ?? ''
+      if (kind === 'judge' || request.turn > 0) return researcher(request)
       asked.push({ host, kind, last: request.last })
       return host === 'a' && readsBy('a').length > 2 ? never : researcher(request)
     })
@@ -91,7 +92,7 @@ clusterTest(
     for (const [, fact] of Object.values(FACTS)) expect(heir.read('out/output/findings.json')).toContain(fact)
     expect(readdirSync(heir.at('out/state/sources'))).toHaveLength(4)
     // Only the two calls that it held are made again.
-    const again = asked.filter(({ host, kind }) => host !== 'a' && ['plan', 'read'].includes(kind ?? ''))
+    const again = asked.filter(({ host, kind }) => host !== 'a' && ['plan', 'task'].includes(kind ?? ''))
     expect(again.map(({ last }) => last).sort()).toEqual(
       readsBy('a')
         .slice(2)
@@ -209,7 +210,7 @@ clusterTest('a client plans and runs a project that only a host holds', async ()
 clusterTest('a client continues research whose folder only a host holds', async () => {
   await starting
   const disk = team.disk('y')
-  for (const topic of ['bridge', 'ferry'] as const) disk.write(`isle/${topic}.txt`, FACTS[topic][1])
+  for (const topic of ['bridge', 'ferry'] as const) disk.write(`isle/job-isle ${topic}.txt`, FACTS[topic][1])
   const out = join(team.work, 'crossings')
   const hive = team.client()
   const change = {

@@ -131,7 +131,7 @@ bubblewrap.concurrent('no command starts in a full workspace', async () => {
 
 bubblewrap.concurrent('research parks on a full folder, and keeps what it has found', async () => {
   const { id, workspace, requests } = scenario(async (request) => {
-    if (kindOf(request) === 'read') await there('sh', fill(research))
+    if (kindOf(request) === 'task' && request.turn === 0) await there('sh', fill(research))
     return worker(request)
   })
   writeAll(workspace.root, { 'ferry.md': FACT })

@@ -182,7 +182,7 @@ describe('continue-as-new is due while children run and answers arrive', () => {
   test.concurrent('in research, none is lost or doubled, and cancel reaches all', async () => {
     let mendedInRound = 0
     const plans = () => run.requests.filter((request) => kindOf(request) === 'plan')
-    const read = () => (plans().length === mendedInRound ? undefined : { status: 401 })
+    const task = () => (plans().length === mendedInRound ? undefined : { status: 401 })
     const plan = (request) =>
       json({
         tasks: tasksFor(request).map((task) =>
@@ -192,7 +192,7 @@ describe('continue-as-new is due while children run and answers arrive', () => {
         ),
       })
     const cues = { 'What powers the tram?': 'tidal', 'Who runs the ferry?': 'islanders' }
-    const run = scenario(scriptedResearcher(cues, { read, plan }))
+    const run = scenario(scriptedResearcher(cues, { task, plan }))
     const { id, workspace, handle } = run
     workspace.write(
       'town.md',

@@ -143,7 +143,7 @@ test.concurrent('research with the largest brief, a source of megabytes and repl
   }
 
   expect(await hive.research({ brief }, options)).toMatchObject({ status: 'complete' })
-  expect(requests.map(kindOf)).toContain('read')
+  expect(requests.map(kindOf)).toContain('task')
   expect(await largestStored(id)).toBeGreaterThan(300_000)
 })
 

@@ -59,6 +59,8 @@ test('whatever a real model does, research ends truthfully and publishes only re
 
   const { by_scope, overall_coverage } = workspace.read('out/state/coverage.json')
   const covered = Object.values(by_scope).flatMap((item) => item.covered_aspects)
-  expect(new Set(covered)).toEqual(new Set(findings.map(({ question }) => question)))
+  expect(new Set(covered)).toEqual(
+    new Set(findings.filter(({ verdict }) => verdict === 'supported').map(({ question }) => question)),
+  )
   expect(result.research.coverage).toBe(overall_coverage)
 })

@@ -12,7 +12,11 @@ import { readSteps, wholePlan } from '../../src/client/runs/result.js'
 import { RUN_KINDS } from '../../src/domain/run/input.js'
 import { memoSchema } from '../../src/domain/run/memo.js'
 import { calls, harness, shell, Workspace } from '../support/harness.js'
+import { json, site } from '../sources/support.js'
+import { scriptedResearcher, verdictsFor } from '../support/research-model.js'
+import { scriptedModel } from '../support/scripted-model/index.js'
 import { loadRelease, moved, NOWHERE, releases, writeFiles } from './recording.js'
+import { EGGS, HOW_MANY } from './setup.js'
 
 Runtime.install({
   logger: new DefaultLogger('ERROR', () => undefined),
@@ -22,6 +26,8 @@ Runtime.install({
 
 const code = readFileSync(builtFile('workflow-bundle.js'), 'utf8')
 const { newHive, scenario, env: withModel } = await harness()
+
+const empty = await site({ '/search': json({ results: [] }) })
 
 /** The activities that a run is recorded for, its children's included. */
 const PATHS = {
@@ -166,6 +172,40 @@ describe.each(releases())('the recording %s', (name) => {
     expect(result).toMatchObject({ status: 'complete', project: { counts: { completed: 1 } } })
     expect(workspace.list()).toEqual(expect.arrayContaining(['draft', 'hello']))
   })
+
+  test.concurrent.each([
+    ['model-finished', 'And what else?', { answered: 1, questions: 3 }],
+    ['model-over-budget', undefined, { answered: 1, questions: 1 }],
+  ])(
+    'the research %s goes on with a model, and a judge sees all that it had found',
+    async (name, context, counts) => {
+      const model = await scriptedModel(
+        scriptedResearcher(
+          { [HOW_MANY]: 'eggs' },
+          {
+            change: () =>
+              JSON.stringify({
+                changes: [{ scope_item_id: 'new', topic: 'Else', type: 'research', questions: [context] }],
+              }),
+            judge: (request) =>
+              verdictsFor(request, (claim) => claim.includes('six weeks') && { supported: false }),
+            labels: () => '{}',
+          },
+        ),
+      )
+      // The recording's web is gone.
+      const notes = `${name}-notes/eggs.md`
+      writeFiles(root, { [notes]: EGGS })
+      const env = { ...process.env, ...model.env, ...home, SEARXNG_URL: empty.origin }
+      const options = { id: scenario([]).id, sources: [join(root, notes)], yes: true }
+      const result = await newHive({ env })
+        .continueResearch(join(root, name), context, options)
+        .finally(model.close)
+      expect(result).toMatchObject({ status: 'complete', research: counts })
+      const findings = JSON.parse(read(`${name}/output/findings.json`))
+      expect(findings.map(({ quote, verdict }) => [quote, verdict])).toEqual([[EGGS, 'supported']])
+    },
+  )
 
   test.concurrent('research is finished from its folder, and keeps what it had found', async () => {
     const { id } = scenario([])

@@ -55,6 +55,7 @@ describe('figures', () => {
     ['Der Umsatz war 4,2 Millionen Euro.', 'The sales were €4.2 million.'],
     ['The tunnel is 48 metres deep.', 'Тоннель имеет глубину 48 метров.'],
     ['It is 48 m deep.', 'It is a 48-metre drop.'],
+    ['It was 1,234.50 euros in 2024, from 125 shops.', 'Umsatz: 1.234,5 Euro. ２０２４年に125件'],
     ['They live 6 weeks.', 'They live six weeks.'],
     ['He was 12 years old.', 'He was aged 12.'],
     ['The margin fell by 3.5%.', 'The margin changed by -3.5%.'],

@@ -1,7 +1,8 @@
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { quoteAnswers, readSources, retrieve } from '../../src/activities/research/corpus/read.js'
+import { readSources } from '../../src/activities/research/read-sources.js'
+import { quoteAnswers, retrieve } from '../../src/adapters/research/corpus/search.js'
 import { researchData } from '../../src/adapters/research/data.js'
 import { openStore } from '../../src/adapters/store/store.js'
 
@@ -12,6 +13,7 @@ afterAll(() => rm(root, { recursive: true }))
 const stepAt = (home) => ({
   store: openStore({ WAGGLE_HOME: home }),
   uid: 'run',
+  settings: {},
   redact: (text) => text.replaceAll('hunter2hunter2', '[secret]'),
   signal: new AbortController().signal,
 })
@@ -76,8 +78,8 @@ describe('the corpus', () => {
   })
 })
 
-test('retrieval serves each query, takes in fetched pages and leaves out what is quoted', async () => {
-  const { step, within, ask } = await corpusOf(HOUSE)
+test('retrieval serves each query and takes in fetched pages', async () => {
+  const { step, within } = await corpusOf(HOUSE)
   const text = 'Solar panels last thirty years.'
   const page = {
     id: 'p',
@@ -93,7 +95,6 @@ test('retrieval serves each query, takes in fetched pages and leaves out what is
   const input = { ...within, sourceIds: ['p'], queries: ['roof', 'solar panel'], limit: 5 }
   const texts = async (more) => (await retrieve(step, { ...input, ...more })).map((passage) => passage.text)
   expect(await texts()).toEqual([HOUSE['roof.txt'], text])
-  expect(await texts({ exclude: await ask('When was the roof repaired?') })).toEqual([text])
 })
 
 describe('an extractive answer', () => {

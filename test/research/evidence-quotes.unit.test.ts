@@ -1,6 +1,6 @@
 import fc from 'fast-check'
-import { citationOf, makeFinding } from '../../src/domain/research/evidence/citations.js'
-import { numbersIn, unsupportedFigures } from '../../src/domain/research/evidence/figures.js'
+import { citationOf, citeQuote, locateQuote } from '../../src/domain/research/evidence/citations.js'
+import { numbersIn } from '../../src/domain/research/evidence/figures.js'
 import { findQuote } from '../../src/domain/research/evidence/quotes.js'
 import { figureOf } from '../../src/domain/research/evidence/rows.js'
 
@@ -68,17 +68,35 @@ describe('a finding', () => {
     [24, 7],
   ]
   const document = { id: 'x', title: 'Hives', location: 'hives.pdf', unit: 'page', text, marks }
-  const claim = { id: 'r1.1', task: { id: 'r1', scope_item_id: 's1' }, question: 'Q', claim: 'C', document }
 
   test('cites the place that was read, in the words of the source', () => {
-    expect(makeFinding({ ...claim, quote: 'hive holds honey', near: 24 })).toMatchObject({
+    expect(citeQuote(document, locateQuote(document, 'hive holds honey', 24))).toMatchObject({
       quote: 'hive  holds honey',
       source: 'hives.pdf, page 7',
+      surroundings: { before: 'The hive  holds honey.\n\nThe ', after: '.' },
     })
   })
 
   test('is not made from a quote that its source lacks', () => {
-    expect(makeFinding({ ...claim, quote: 'hive holds wasps' })).toBeUndefined()
+    expect(locateQuote(document, 'hive holds wasps')).toBeUndefined()
+  })
+
+  test('from a row has the text above its table around it, and not the other rows', () => {
+    const rows = {
+      ...document,
+      text: 'In tonnes\n\nSite: North; Kilos: 1\n\nSite: South; Kilos: 2\n\nSite: West; Kilos: 3',
+    }
+    expect(citeQuote(rows, locateQuote(rows, 'Site: South; Kilos: 2')).surroundings).toMatchObject({
+      before: 'In tonnes\n\n…\n\n',
+      after: '',
+    })
+  })
+
+  test("from a query's result quotes whole rows, however short", () => {
+    const result = { ...document, query: 'SELECT …', text: 'n: 5\n\nthe total of 999 in all: 7' }
+    expect(
+      ['n: 5', 'total of 999 in'].map((quote) => citeQuote(result, locateQuote(result, quote)).quote),
+    ).toEqual(result.text.split('\n\n'))
   })
 
   test('from a database cites its query', () => {
@@ -98,14 +116,6 @@ describe('figures', () => {
     ['version 3.11.2', 'en', [3, 11, 2]],
   ])('are read from %s (%s)', (text, language, numbers) => {
     expect(numbersIn(text, language)).toEqual(numbers)
-  })
-
-  test('are unsupported unless a quote holds them, in any notation', () => {
-    const quotes = ['Umsatz: 1.234,5 Euro', '２０２４年に125件']
-    expect(unsupportedFigures('1,234.50 euros in 2024, from 12 of 125 shops, up 7%', quotes)).toEqual([
-      '12',
-      '7',
-    ])
   })
 
   test.each([

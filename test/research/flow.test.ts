@@ -407,7 +407,7 @@ test.concurrent(
     expect((await memo()).notices).toEqual([
       expect.stringContaining('/gone'),
       expect.stringContaining('a note only adds a search'),
-      expect.stringContaining('50% is below the target of 80%'),
+      expect.stringContaining('with a matching passage, 50%, is below the target of 80%'),
     ])
   },
 )
@@ -428,7 +428,7 @@ test.concurrent(
       yes: true,
     })
     const empty = researchSetup()
-    expect((await empty.run(input(COST))).response).toMatch(/^Nothing was found.*coverage is 0%/)
+    expect((await empty.run(input(COST))).response).toMatch(/^Nothing was found. No passage matches/)
     expect(empty.findings()).toEqual([])
 
     const failing = researchSetup()

@@ -2,6 +2,8 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { jest } from '@jest/globals'
+import * as workflow from '@temporalio/workflow'
 import { parseHTML } from 'linkedom'
 import Papa from 'papaparse'
 import * as researchActivities from '../../src/activities/research/index.js'
@@ -11,12 +13,17 @@ import { openStore } from '../../src/adapters/store/store.js'
 import { estimateTokens } from '../../src/domain/agent/request.js'
 import { parseBrief } from '../../src/domain/research/brief/index.js'
 import { reportInputKey, reportInputSchema } from '../../src/domain/research/report/input.js'
-import { conflictingFigures } from '../../src/domain/research/report/aggregate.js'
-import { checkDraft } from '../../src/domain/research/report/drafts.js'
+import { comparableFigures, conflictingFigures } from '../../src/domain/research/report/aggregate.js'
+import { checkByRules } from '../../src/domain/research/report/check-draft.js'
 import { builtInLabels, ENGLISH } from '../../src/domain/research/report/labels.js'
-import { TRANSLATIONS } from '../../src/domain/research/report/translations.js'
-import { writeReport } from '../../src/workflows/research/report.js'
+import { TRANSLATIONS } from '../../src/domain/research/report/translations/index.js'
+import { linkTo } from '../../src/domain/research/report/links.js'
+import { itemsIn, kindOf, verdictsFor } from '../support/research-model.js'
 import { scriptedModel } from '../support/scripted-model/index.js'
+
+// There is no history here, so every patch applies.
+jest.unstable_mockModule('@temporalio/workflow', () => ({ ...workflow, patched: () => true }))
+const { writeReport } = await import('../../src/workflows/research/report.js')
 
 const root = mkdtempSync(join(tmpdir(), 'waggle-report-'))
 afterAll(() => rmSync(root, { recursive: true, force: true }))
@@ -58,6 +65,8 @@ const partOf = ({ system, last }) =>
 /** With no script there is no model. The activities are called directly, in place of Temporal. */
 async function report({
   script,
+  judge = (request) => verdictsFor(request),
+  goal = 'Heat the school',
   language = 'en',
   settings,
   dir,
@@ -66,12 +75,12 @@ async function report({
   ...overrides
 }) {
   dir ??= mkdtempSync(join(root, 'out-'))
-  const model = await scriptedModel(script ?? [])
+  const model = await scriptedModel((request) => (kindOf(request) === 'judge' ? judge : script)(request))
   const store = openStore({ WAGGLE_HOME: mkdtempSync(join(root, 'home-')) })
   await researchData(store, 'run')
     .entry(reportInputKey(pass), reportInputSchema)
     .write({
-      brief: parseBrief({ goal: 'Heat the school', language, scope_items: items }),
+      brief: parseBrief({ goal, language, scope_items: items }),
       depth: 'standard',
       extractive: !script,
       gaps: [],
@@ -81,7 +90,14 @@ async function report({
         target: 80,
         decision: 'done',
         reason: '',
-        by_scope: {},
+        by_scope: Object.fromEntries(
+          items
+            .filter(({ id }) => !overrides.unchosen?.includes(id))
+            .map(({ id, topic }) => [
+              id,
+              { topic, coverage_percent: 0, covered_aspects: [], missing_aspects: [] },
+            ]),
+        ),
       },
       rounds: [],
       unchosen: [],
@@ -101,12 +117,16 @@ async function report({
     signal: new AbortController().signal,
   }
   const steps = () => new Proxy({}, { get: (_, name) => (input) => researchActivities[name](input, step) })
-  const write = () => writeReport({ anywhere: steps, onHost: steps, settings: {} }, { dir, pass })
+  const notices = []
+  const run = { anywhere: steps, onHost: steps, settings: {}, notice: (text) => notices.push(text) }
+  const write = () => writeReport({ run, ledgerRef: { dir }, status: { pass } })
   const result = await write().finally(model.close)
   const read = (name) => readFileSync(join(dir, 'output', name), 'utf8')
   const { document } = parseHTML(read('report.html'))
   const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent)
-  return { ...result, dir, read, md: read('report.md'), document, texts, write, requests: model.requests }
+  const requests = model.requests.filter((request) => kindOf(request) !== 'judge')
+  const judged = model.requests.flatMap(itemsIn)
+  return { ...result, dir, read, md: read('report.md'), document, texts, write, notices, requests, judged }
 }
 
 describe('with a model', () => {
@@ -126,7 +146,7 @@ describe('with a model', () => {
     expect(md).toContain(`It costs 1800 EUR. [1]\n\n### ${RUNNING}\n\n> ${running.quote} [3]`)
     expect(md).toContain(`## Experience\n\n*${ENGLISH.nothingOnTopic}*`)
     expect(md + read('report.html') + summary).not.toMatch(/magic|12 years|2,400|unchecked/)
-    expect(summary).toContain('One paid 1,800 EUR. [1]\n\n[1] d1.1.md, line 7')
+    expect(summary).toMatch(/^One paid 1,800 EUR. \[1]\n[^]*\[1] d1.1.md, line 7/)
 
     expect(requests.map(partOf).slice(0, 2).sort()).toEqual(['Costs', 'Working'])
     expect(requests.map(partOf).slice(6)).toEqual(['summary', 'summary', 'summary'])
@@ -134,6 +154,103 @@ describe('with a model', () => {
     // The model is closed by now, so doing it again can only use the stored replies.
     await write()
     expect(read('report.md')).toBe(md)
+  })
+
+  test('has the judge see each sentence once, with its quotes alone, and drops what it refuses', async () => {
+    const { md, judged, requests } = await report({
+      findings: [how, running],
+      script: (request) =>
+        partOf(request) === 'Costs'
+          ? says(['Power matters.', 'd1.3'])
+          : says(['It moves heat.', 'o1.1'], ['It moves no heat.', 'o1.1']),
+      judge: (request) =>
+        verdictsFor(
+          request,
+          (claim) => claim.includes('no heat') && { supported: false, reason: 'It does.' },
+        ),
+    })
+    expect(md).toContain('## Working\n\nIt moves heat. [1]\n')
+    expect(md).not.toContain('no heat')
+    expect(md).toContain(`${ENGLISH.judged}: 3 (openai-compatible:scripted).`)
+    expect(requests.findLast((request) => partOf(request) === 'Working').last).toMatch(
+      /"It moves no heat.".*It does/,
+    )
+    expect(judged.map(({ claim }) => claim).sort()).toEqual([
+      'It moves heat.',
+      'It moves no heat.',
+      'Power matters.',
+    ])
+    expect(judged.find(({ claim }) => claim === 'Power matters.').whole).not.toContain(how.quote)
+  })
+
+  test('marks its text as not judged when the judge gives no verdict', async () => {
+    const { md } = await report({
+      findings: [how],
+      script: () => says(['It moves heat.', 'o1.1']),
+      judge: () => 'Hm.',
+    })
+    expect(md).toContain('*Not judged:* It moves heat. [1]')
+    expect(md).toContain(`${ENGLISH.notJudged}: 2.`)
+    expect(md).not.toContain(ENGLISH.judged)
+  })
+
+  test("publishes a computed figure with its working, an inference as one, the question's version, and a lack", async () => {
+    const sentences = [
+      { text: 'One paid 600 EUR more.', cites: ['d1.1', 'd1.2'], calculation: '2400 - 1800' },
+      { text: 'So prices vary for Pump 2.5.', cites: ['d1.1', 'd1.2'], inference: true, new_paragraph: true },
+      { text: 'No source says what it costs to run.', cites: ['u2.2'] },
+    ]
+    const { md, texts, summary, requests } = await report({
+      goal: 'Buy Pump 2.5?',
+      findings: [cheap, dear],
+      script: () => JSON.stringify({ sentences }),
+    })
+    expect(requests).toHaveLength(2)
+    expect(md).toContain(
+      'One paid 600 EUR more. (2400 - 1800 = 600) [1][2]\n\n*Inference:* So prices vary for Pump 2.5. [1][2] No source says what it costs to run.\n',
+    )
+    expect(texts('#summary .tag, #summary .working')).toEqual(['(2400 - 1800 = 600)', 'Inference'])
+    expect(texts('#summary li')).toEqual([TROUBLE, HOW].sort((a, b) => a.localeCompare(b)))
+    expect(summary).toContain('Inference: So prices vary')
+  })
+
+  test('gives a comparison as a table of cited cells, each checked under its row and column', async () => {
+    const cell = (text, id) => ({ text, cites: [id] })
+    const table = {
+      columns: ['', 'Ours', 'Theirs', 'In 1999'],
+      rows: [
+        {
+          label: 'Price',
+          cells: [cell('2,400 EUR', 'd1.2'), cell('1,800 EUR', 'd1.1'), cell('1,800 EUR', 'd1.1')],
+        },
+        { label: 'Year', cells: [cell('2023', 'd1.2'), null, null] },
+        { label: 'Short', cells: [cell('2023', 'd1.2')] },
+      ],
+    }
+    const { md, texts, judged, summary, requests } = await report({
+      findings: [cheap, dear],
+      script: () => JSON.stringify({ sentences: [{ text: '| Ours | Theirs |', cites: ['d1.1'] }], table }),
+    })
+    expect(md).toContain(
+      '|  | Ours | Theirs |\n| --- | --- | --- |\n| Price | 2,400 EUR [1] | 1,800 EUR [2] |\n| Year | 2023 [1] | – |\n',
+    )
+    expect(md).not.toMatch(/1999|Short|\\\|/)
+    expect(texts('#summary td .cite a')).toEqual(['1', '2', '1'])
+    expect(judged.map(({ claim }) => claim)).toContain('Price — Theirs: 1,800 EUR')
+    expect(requests.at(-1).last).toMatch(
+      /a cell, or null, for every column[^]*never in a sentence[^]*gives 1999/,
+    )
+    expect(summary).toContain('Price\n  Ours: 2,400 EUR [1]\n  Theirs: 1,800 EUR [2]')
+  })
+
+  test.each([
+    ['executive', 4],
+    ['deep_dive', 32],
+  ])('at %s depth, a section has up to %d sentences', async (depth, most) => {
+    const many = Array.from({ length: 40 }, (_, n) => [`It moves heat${'!'.repeat(n + 1)}`, 'o1.1'])
+    const { texts, requests } = await report({ depth, findings: [how], script: () => says(...many) })
+    expect(requests[0].system).toContain(`to ${most} plain sentences`)
+    expect(texts('#part-1 .cite')).toHaveLength(most)
   })
 
   test('keeps the best try, and falls back to quotes where none passed', async () => {
@@ -190,7 +307,7 @@ describe('with a model', () => {
   test('asks nothing when nothing was found, and tells empty from failed', async () => {
     const { md, requests, summary, read } = await report({
       findings: [],
-      script: [],
+      script: () => ({ status: 500 }),
       unchosen: ['s3'],
       gaps: [
         { kind: 'empty', what: 'search', subject: 'pump price', reason: 'no results' },
@@ -211,7 +328,7 @@ describe('with a model', () => {
 describe('the checks', () => {
   test('read ids in the text as citations, not as figures', () => {
     const sentences = [{ text: 'It cost 1.800 EUR [d1.1, o1.1].', cites: [] }]
-    expect(checkDraft({ sentences }, [how, cheap])).toEqual({
+    expect(checkByRules({ sentences }, { goal: '', citable: [how, cheap] }, 9)).toEqual({
       draft: { sentences: [{ text: 'It cost 1.800 EUR.', cites: ['d1.1', 'o1.1'] }], disagreements: [] },
       problems: [],
     })
@@ -224,7 +341,11 @@ describe('the checks', () => {
     ['a figure of its own', 'They differ by 600.', ['d1.2']],
   ])('refuse a disagreement with %s', (_, text, other_side) => {
     const disagreements = [{ text, one_side: ['d1.1'], other_side }]
-    const { draft, problems } = checkDraft({ sentences: [], disagreements }, [cheap, dear])
+    const { draft, problems } = checkByRules(
+      { sentences: [], disagreements },
+      { goal: '', citable: [cheap, dear] },
+      9,
+    )
     expect(draft.disagreements).toEqual([])
     expect(problems.join()).toContain(text)
   })
@@ -240,24 +361,75 @@ describe('the checks', () => {
   })
 })
 
+describe('a chart', () => {
+  const row = (label, measure, unit, date) => ({ figure: { label, measure, unit, date, value: 1 } })
+
+  test.each([
+    ['two firms in one year', [row('A', 'sales', 'EUR', '2023'), row('B', 'Sales', 'EUR', '2023')], 1],
+    ['one firm in two years', [row('A', 'sales', 'EUR', '2023'), row('A', 'sales', 'EUR', '2024')], 1],
+    ['two firms in two years', [row('A', 'sales', 'EUR', '2023'), row('B', 'sales', 'EUR', '2024')], 0],
+    ['two measures in one unit', [row('A', 'sales', 'EUR'), row('B', 'price', 'EUR')], 0],
+    ['figures that name no measure', [row('Sales', undefined, 'EUR'), row('Price', undefined, 'EUR')], 0],
+    ['two scales', [row('A', 'sales', 'EUR'), row('B', 'sales', 'million EUR')], 0],
+  ])('of %s', (_, rows, charts) => {
+    expect(comparableFigures(rows)).toHaveLength(charts)
+  })
+
+  test('has a bar for each figure, in proportion', async () => {
+    const findings = [
+      { ...cheap, ...price(1800, { label: 'Theirs', measure: 'Price' }) },
+      { ...dear, ...price(2400, { label: 'Ours', measure: 'Price' }) },
+    ]
+    const { texts, document } = await report({ findings })
+    expect(texts('figcaption, figure .label')).toEqual(['Price, 2023 (EUR)', 'Theirs', 'Ours'])
+    expect([...document.querySelectorAll('svg rect')].map((bar) => bar.getAttribute('width'))).toEqual([
+      '75.00%',
+      '100.00%',
+    ])
+  })
+})
+
+test.each([
+  ['/data/docs/a b.pdf', ', page 3', 'Bees dance.', '../../docs/a%20b.pdf#page=3'],
+  [
+    '/data/docs/a.html',
+    ', line 3',
+    'Bees half-dance, often.',
+    '../../docs/a.html#:~:text=Bees%20half%2Ddance%2C%20often.',
+  ],
+  [
+    'https://localhost/a',
+    ', paragraph 3',
+    'a b c d e f g h i j k',
+    'https://localhost/a#:~:text=a%20b%20c%20d%20e,g%20h%20i%20j%20k',
+  ],
+  ['/data/out/a.csv', ', line 3', 'a: 1; b: 2', '../a.csv'],
+  ['/home/someone/a.md', ', line 3', 'Bees dance.', undefined],
+])('a citation of %s%s opens its page or passage', (location, place, quote, url) => {
+  expect(linkTo({ location, source: location + place, quote }, '/data/out/output')).toBe(url)
+})
+
+test('a long goal gives way to a short title, and stands under it', async () => {
+  const goal = `Find out ${'all about heat pumps and '.repeat(4)}more`
+  expect((await report({ goal, findings: [how] })).texts('h1, .question')).toEqual([
+    'Working, Costs, Experience',
+    goal,
+  ])
+})
+
 describe('with no model', () => {
   test('quotes passages under their questions, with figures, their conflict and coverage', async () => {
     const { md, texts, document, summary } = await report({
       findings: [how, cheap, dear],
-      rounds: [
-        { pass: 0, round: 1, overall: 33.3, by_scope: { s1: 100, s2: 0, s3: 0 } },
-        { pass: 1, round: 1, overall: 50, by_scope: { s2: 50 } },
-      ],
     })
-    for (const shown of [md, summary, texts('header')[0]]) expect(shown).toContain(ENGLISH.extractive)
+    for (const shown of [md, summary, texts('.method')[0]]) expect(shown).toContain(ENGLISH.extractive)
     expect(summary).toContain(`${COST}\n  “${cheap.quote}”\n  [1] d1.1.md, line 7`)
     expect(md).toContain(`### ${HOW}\n\n> ${how.quote} [3]`)
     expect(md).toContain('> Price (2023): 1,800 EUR [1] / 2,400 EUR [2]')
     expect(md).toContain('| Price | 2,400 | EUR | 2023 | [2] |')
-    expect(md).toContain('| Topic | Round 1 | Continuation 1 · Round 1 |')
-    expect(md).toContain('| Working | 100% | – |\n| Costs | 0% | 50% |')
-    const bars = [...document.querySelectorAll('svg rect')].map((bar) => bar.getAttribute('width'))
-    expect(bars).toEqual(['75.00%', '100.00%'])
+    expect(md).toContain('| Topic | Questions with a match | Matched |')
+    expect(md).toContain('| Working | 1 of 1 | 100% |\n| Costs | 1 of 2 | 50% |')
+    expect(md + summary).not.toMatch(/answered|coverage|no answer/i)
 
     const marks = [...document.querySelectorAll('.cite')]
     expect(marks.length).toBeGreaterThan(3)
@@ -295,12 +467,14 @@ describe('with no model', () => {
     expect(texts('script, img, link, iframe')).toEqual([])
     expect(texts('#source-1 blockquote')[0]).toContain('<script>alert(1)</script>')
     const links = [...document.querySelectorAll('a')].map((link) => link.getAttribute('href'))
-    expect(links.filter((href) => !href.startsWith('#'))).toEqual(['http://localhost/a_(b)'])
+    expect(links.filter((href) => !href.startsWith('#'))).toEqual([
+      'http://localhost/a_(b)#:~:text=%2D%203%20less',
+    ])
 
     expect(md).not.toMatch(/<|\p{Cc}(?<!\n)/u)
     expect(md).toContain(String.raw`a \| b # \[x\](javascript:go) !\[y\](http\://localhost/y)`)
     expect(md).toContain(String.raw`| =A1\|B +1 | -5 | @x |`)
-    expect(md).toContain(String.raw`](http://localhost/a_\(b\))`)
+    expect(md).toContain(String.raw`](http://localhost/a_\(b\)#`)
     expect(md).toContain(String.raw`> \- 3 less`)
     expect(summary).not.toContain('\u001b')
 

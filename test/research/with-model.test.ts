@@ -14,13 +14,14 @@ import {
   json,
   kindOf,
   passagesIn,
+  record,
   scriptedResearcher,
   sentencesFor,
   tasksFor,
+  use,
   type Kind,
   type Overrides,
 } from '../support/research-model.js'
-import type { Seen } from '../support/scripted-model/index.js'
 
 const FACTS = {
   bridge: ['When did the bridge open?', 'The bridge opened in 1932 after long delays.'],
@@ -69,7 +70,9 @@ const hive = newHive({ env: { ...env, SEARXNG_URL: origin } })
 const SEARCH = { search: 'searxng' as const, sources: [`${origin}/`] }
 
 function study(overrides: Overrides = {}, cues = CUES) {
-  const { id, workspace, requests } = scenario(scriptedResearcher(cues, overrides))
+  const { id, workspace, requests } = scenario((request) =>
+    kindOf(request) ? scriptedResearcher(cues, overrides)(request) : 'A summary.',
+  )
   const out = join(workspace.root, 'out')
   const read = (path: string) => readFileSync(join(out, path), 'utf8')
   const options = { id, out, depth: 'executive', onPlan: () => ({ decision: 'approve' as const }) }
@@ -108,7 +111,7 @@ describe('research with a scripted model', () => {
 
       expect(result).toMatchObject({ status: 'complete', research: { coverage: 0 } })
       expect(run.findings()).toEqual([])
-      expect(run.requests.map(kindOf)).toEqual(['plan'])
+      expect(run.requests.map(kindOf)).toEqual(['plan', 'task', 'task'])
       const [, failed, empty] = run.report().split(/Failed: these|Empty: these/)
       expect(failed).toMatch(/airship.*HTTP 403/)
       expect(failed).not.toContain('monorail')
@@ -117,18 +120,14 @@ describe('research with a scripted model', () => {
   )
 
   test.concurrent(
-    'neither publishes nor counts an unknown source, an absent quote or an invented number',
+    'sends straight back an absent quote or an invented number, and counts neither',
     async () => {
       const run = study({
-        read: (request) => {
+        task: (request) => {
           const [bridge, tunnel] = findingsFor(request, CUES)
-          const findings = [
-            bridge,
-            { ...tunnel, passage: 99 },
-            { ...tunnel, quote: 'The tunnel was dug by trained moles.', claim: 'Moles dug it.' },
-            { ...tunnel, claim: 'It is 480 metres deep.' },
-          ]
-          return json({ findings })
+          const moles = { ...tunnel, quote: 'The tunnel was dug by trained moles.', claim: 'Moles dug it.' }
+          const wrong = [{ ...tunnel, question: 9 }, moles, { ...tunnel, claim: 'It is 480 metres deep.' }]
+          return request.turn === 0 ? record({ ...bridge, passage: 99 }, ...wrong) : undefined
         },
       })
       const result = await run.research([
@@ -136,11 +135,14 @@ describe('research with a scripted model', () => {
       ])
 
       expect(result).toMatchObject({ status: 'complete', research: { coverage: 50 } })
-      expect(run.findings()).toMatchObject([{ quote: FACTS.bridge[1], location: `${origin}/facts/bridge` }])
+      expect(run.findings()).toMatchObject([
+        { quote: FACTS.bridge[1], location: `${origin}/facts/bridge`, verdict: 'supported' },
+      ])
       expect(run.report()).not.toMatch(/moles|480 metres/i)
-      const sentBack = expect.stringMatching(/no passage 99[^]*lacks its quote[^]*claim has 480/)
-      expect(run.asked('read').map(faultsIn)).toEqual(['', sentBack, sentBack])
-      expect(run.requests.flatMap(({ tools }) => tools)).toEqual([])
+      expect(run.report()).toContain('Proposed findings that were refused: 3.')
+      expect(run.asked('task')[1].last).toMatch(
+        /Recorded 1 of 4[^]*no question 9[^]*No passage has its quote[^]*gives 480[^]*unanswered: question 2/,
+      )
     },
   )
 
@@ -148,7 +150,7 @@ describe('research with a scripted model', () => {
     'keeps four results when the model refuses one task of five, and names the gap',
     async () => {
       const run = study({
-        read: ({ last }) =>
+        task: ({ last }) =>
           last.includes(FACTS.ferry[0]) ? { status: 400, errorMessage: 'Scripted refusal' } : undefined,
       })
       const result = await run.research((Object.keys(FACTS) as Topic[]).map(item))
@@ -166,11 +168,7 @@ describe('research with a scripted model', () => {
 
   test.concurrent('keeps what a task had verified before it was refused', async () => {
     const run = study({
-      read: (request) => {
-        if (faultsIn(request)) return { status: 400, errorMessage: 'Scripted refusal' }
-        const [found] = findingsFor(request, CUES)
-        return json({ findings: [found, { ...found, passage: 99 }] })
-      },
+      task: ({ turn }) => (turn > 0 ? { status: 400, errorMessage: 'Scripted refusal' } : undefined),
     })
     await run.research([item('tram')])
 
@@ -198,33 +196,56 @@ describe('research with a scripted model', () => {
     expect(run.state('plan').total_tasks).toBeGreaterThan(0)
     expect(run.state('session').execution.tasks_completed.length).toBeLessThanOrEqual(4)
     expect(faultsIn(run.asked('plan')[2]!)).toContain('repeats another task')
-    const readings = run.asked('read').map(({ last }) => /^Task: (.+)$/m.exec(last)?.[1])
+    const readings = run
+      .asked('task')
+      .filter(({ turn }) => turn === 0)
+      .map(({ last }) => /^Task: (.+)$/m.exec(last)?.[1])
     expect(readings.filter((task) => task?.startsWith('Angle')).sort()).toEqual(['Angle 0', 'Angle 1'])
   })
 
   test.concurrent(
-    'stops after three replies in prose, and on resume reads JSON through reasoning tags',
+    'reminds a task that answers in prose to record, and publishes none of that prose',
+    async () => {
+      const run = study({ task: () => 'I believe that it opened long ago.' })
+      expect(await run.research([item('bridge')])).toMatchObject({
+        status: 'complete',
+        research: { coverage: 0 },
+      })
+      expect(run.asked('task').map(({ last }) => last.startsWith('Nothing is recorded'))).toEqual([
+        false,
+        true,
+      ])
+      expect(run.report()).not.toContain('long ago')
+    },
+  )
+
+  test.concurrent(
+    'stops after three plans in prose, and on resume reads JSON through reasoning tags',
     async () => {
       let mended = false
       const run = study({
-        read: (request) =>
+        plan: (request) =>
           mended
-            ? `<think>Perhaps {"findings": []}?</think>\n\`\`\`json\n${json({ findings: findingsFor(request, CUES) })}\n\`\`\``
-            : 'I believe that it opened long ago.',
+            ? `<think>Perhaps {"tasks": []}?</think>\n\`\`\`json\n${json({ tasks: tasksFor(request) })}\n\`\`\``
+            : 'I would look it up.',
       })
       const stopped = await run.research([item('bridge')])
       expect(stopped).toMatchObject({ status: 'interrupted', interrupted: { reason: 'bad_output' } })
-      expect(stopped.interrupted?.message).toMatch(/no usable findings for task r1.*Resume/)
-      expect(run.asked('read')).toHaveLength(3)
 
       mended = true
       expect(await hive.resume(run.id)).toMatchObject({ status: 'complete', research: { coverage: 100 } })
-      expect(run.requests.map(kindOf)).toEqual(['plan', 'read', 'read', 'read', 'read', 'section', 'summary'])
+      expect(run.requests.map(kindOf)).toEqual([
+        ...Array(4).fill('plan'),
+        'task',
+        'task',
+        'section',
+        'summary',
+      ])
     },
   )
 
   test.concurrent('parks on a wrong key, which is no fault of one task', async () => {
-    const run = study({ read: () => ({ status: 401 }) })
+    const run = study({ task: () => ({ status: 401 }) })
     const result = await run.research([item('tunnel')])
     expect(result).toMatchObject({ status: 'interrupted', interrupted: { reason: 'auth' } })
     await hive.cancel(run.id)
@@ -247,28 +268,43 @@ describe('research with a scripted model', () => {
     }
   })
 
-  test.concurrent('shows fewer passages to a model whose window is smaller than it seemed', async () => {
-    const overflows = (request: Seen) => request.last.length > 5000
-    const tooLong = { status: 400, errorMessage: 'context_length_exceeded' }
-    const run = study(
-      { read: (request) => (overflows(request) ? tooLong : undefined) },
-      { [LIGHT]: 'shines' },
-    )
-    const result = await run.research(lighthouses, { sources: logs(3) })
-
-    expect(result).toMatchObject({ status: 'complete', research: { coverage: 100 } })
-    const shown = run.asked('read').map((request) => passagesIn(request).length)
-    expect(shown.at(-1)).toBeLessThan(shown[0]!)
-  })
+  test.concurrent(
+    'drops its first passages for a model whose window is smaller than it seemed, and goes on',
+    async () => {
+      const tooLong = { status: 400, errorMessage: 'context_length_exceeded' }
+      const run = study(
+        {
+          task(request) {
+            if (request.last.length > 5000) return tooLong
+            const found = findingsFor(request, { [LIGHT]: 'shines' })
+            return [use('find', { source: logs(1)[0], text: 'shines' }), record(...found), 'Done.'][
+              request.turn
+            ]
+          },
+        },
+        {},
+      )
+      expect(await run.research(lighthouses, { sources: logs(3) })).toMatchObject({
+        status: 'complete',
+        research: { coverage: 100 },
+      })
+      expect(
+        run
+          .asked('task')
+          .slice(0, 2)
+          .map((request) => passagesIn(request).length > 0),
+      ).toEqual([true, false])
+    },
+  )
 
   test.concurrent('researches and reports in Japanese', async () => {
     const [question, quote] = ['灯台はいつ建てられましたか？', '岬の灯台は１８７４年に建てられた。']
     const claim = '灯台の完成は1874年である。'
     const run = study({
-      read: (request) =>
-        json({
-          findings: findingsFor(request, { [question]: '建てられた' }).map((found) => ({ ...found, claim })),
-        }),
+      task: (request) =>
+        request.turn === 0
+          ? record({ ...findingsFor(request, { [question]: '建てられた' })[0], claim })
+          : undefined,
     })
     const notes = join(run.root, '資料')
     mkdirSync(notes)
@@ -281,10 +317,11 @@ describe('research with a scripted model', () => {
     expect(run.findings()).toMatchObject([
       { question, claim, quote, source: expect.stringContaining('岬.md') },
     ])
-    expect(run.asked('read')[0]?.system).toContain('Japanese')
+    expect(run.asked('task')[0]?.system).toContain('Japanese')
     const prose = run
       .report()
       .replaceAll(run.id, '')
+      .replace('openai-compatible:scripted', '')
       .replace(/\S*岬\.md|<[^>]+>|\]\(\S+\)/g, '')
     expect(prose).toContain(quote)
     expect(prose.match(/[a-z]{4,}/gi)).toBeNull()
@@ -322,14 +359,20 @@ describe('research with a scripted model', () => {
     const [catchSize, rain] = ['How large was the catch?', 'How wet is it?']
     const sql = 'SELECT year, sum(tonnes) AS tonnes FROM landings GROUP BY year'
     const run = study({
-      query: (request) => json({ sql: faultsIn(request) ? sql : 'SELECT weight FROM landings' }),
-      read: (request) => {
-        const [fish, water] = findingsFor(request, { [catchSize]: 'tonnes', [rain]: 'millimetres' })
-        const findings = [
-          { ...fish, label: 'Catch', value: 350, unit: 't', date: '2021' },
-          { ...water, label: 'Rain', value: faultsIn(request) ? 812 : 81.2, unit: 'mm' },
+      task(request) {
+        const [fish, water] = ['tonnes: ', 'millimetres'].map(
+          (cue) => findingsFor(request, { [cue === 'millimetres' ? rain : catchSize]: cue })[0],
+        )
+        const figures = (value) => [
+          { ...fish, figure: { label: 'Catch', value: 350, unit: 't', date: '2021' } },
+          { ...water, figure: { label: 'Rain', value, unit: 'mm' } },
         ]
-        return json({ findings })
+        return [
+          use('query', { sql: 'SELECT weight FROM landings' }),
+          use('query', { sql }),
+          record(...figures(81.2)),
+          record(...figures(812)),
+        ][request.turn]
       },
     })
     const path = join(run.root, 'harbour.db')
@@ -343,7 +386,11 @@ describe('research with a scripted model', () => {
     })
 
     expect(result).toMatchObject({ status: 'complete', research: { coverage: 100 } })
-    expect(run.asked('query').map(faultsIn)).toEqual(['', expect.stringContaining('no such column: weight')])
+    const [first, second] = run.asked('task')
+    expect([first.last, second.last]).toEqual([
+      expect.stringContaining('"landings"("year", "tonnes")'),
+      expect.stringContaining('no such column: weight'),
+    ])
     expect(run.findings()).toMatchObject([
       { source: `${path}, row 1 of: ${sql}`, figure: { value: 350, unit: 't', date: '2021' } },
       { location: expect.stringContaining('/api?q=How'), figure: { label: 'Rain', value: 812 } },
@@ -360,7 +407,10 @@ describe('research with a scripted model', () => {
     })
     await run.research([item('ferry'), item('canal')])
 
-    const known = run.asked('read').map(({ last }) => /<known>\n- (.*)\n<\/known>/.exec(last)?.[1])
+    const known = run
+      .asked('task')
+      .filter(({ turn }) => turn === 0)
+      .map(({ last }) => /<known>\n- (.*)\n<\/known>/.exec(last)?.[1])
     expect(known).toEqual([undefined, FACTS.ferry[1]])
   })
 })

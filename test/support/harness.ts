@@ -8,6 +8,7 @@ import { pathToFileURL } from 'node:url'
 import { constants, runInThisContext } from 'node:vm'
 import { builtFile } from '../../src/adapters/fs/paths.js'
 import type { HiveConfig } from '../../src/index.js'
+import { kindOf, verdictsFor } from './research-model.js'
 import { scriptedModel, type Reply, type Seen } from './scripted-model/index.js'
 import type { Call } from './scripted-model/wire.js'
 
@@ -58,6 +59,8 @@ export async function harness(shared: HiveConfig = {}) {
   const scripts = new Map<string, (request: Seen) => Reply | Promise<Reply>>()
   const model = await scriptedModel((request) => {
     const script = scripts.get(/case-[0-9a-f]{8}/.exec(request.body)?.[0] ?? '')
+    // A judge sees no path or goal. A test that scripts it puts its id in a source's name.
+    if (!script && kindOf(request) === 'judge') return verdictsFor(request)
     return script ? script(request) : { status: 400, errorMessage: 'The request names no scenario' }
   })
   const env = { ...process.env, ...model.env }

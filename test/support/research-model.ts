@@ -5,10 +5,11 @@ const OPENINGS = {
   brief: 'You turn a research question into a brief',
   change: 'The user wants more from finished research',
   plan: 'You plan research tasks',
-  query: 'You write one read-only SQL',
-  read: 'You find evidence in passages',
+  task: 'You research questions in sources',
+  judge: 'You judge claims',
   section: 'You write one section',
   summary: 'You write the summary',
+  labels: 'You translate the labels',
 }
 export type Kind = keyof typeof OPENINGS
 
@@ -20,11 +21,37 @@ export const faultsIn = ({ last }: Seen) => last.split('Your last reply had thes
 
 const numberedLines = (text: string) => [...text.matchAll(/^\d+\. (.+)$/gm)].map(([, line = '']) => line)
 
-export const passagesIn = ({ last }: Seen) =>
-  [...last.matchAll(/<passage number="(\d+)".*>\n([^]*?)\n<\/passage>/g)].map(([, number, text = '']) => ({
-    passage: Number(number),
-    text,
-  }))
+const textIn = ({ messages }: Seen) => messages.map(({ text }) => text).join('\n\n')
+
+/** Every passage that a task has been shown. */
+export const passagesIn = (request: Seen) =>
+  [...textIn(request).matchAll(/<passage number="(\d+)".*>\n([^]*?)\n<\/passage>/g)].map(
+    ([, number, text = '']) => ({
+      passage: Number(number),
+      text,
+    }),
+  )
+
+export const use = (tool: string, input: object): Reply => ({ calls: [{ name: `__${tool}__`, input }] })
+export const record = (...findings: object[]) => use('record', { findings })
+
+/** The claims of a judge's request, each with all that the judge is shown for it. */
+export const itemsIn = ({ last }: Seen) =>
+  [...last.matchAll(/<item number="(\d+)">[^]*?<(?:claim|inference)>([^]*?)<\/\w+>\n<\/item>/g)].map(
+    ([whole, number, claim]) => ({ item: Number(number), claim, whole }),
+  )
+
+/** Passes every claim, save what `rule` says of it. */
+export const verdictsFor = (request: Seen, rule: (claim: string) => object | false = () => false) =>
+  json({
+    verdicts: itemsIn(request).map(({ item, claim }) => ({
+      item,
+      reason: 'Scripted.',
+      supported: true,
+      answers: true,
+      ...rule(claim),
+    })),
+  })
 
 /** One task for each scope item, which searches for its open questions. */
 export function tasksFor({ last }: Seen) {
@@ -39,7 +66,7 @@ export function tasksFor({ last }: Seen) {
 
 /** For each question, every sentence or row that holds the question's cue. */
 export function findingsFor(request: Seen, cues: Record<string, string>) {
-  const questions = numberedLines(request.last.split('\nQuestions:\n').at(-1) ?? '')
+  const questions = numberedLines(/\nQuestions:\n((?:.+\n?)+)/.exec(textIn(request))?.[1] ?? '')
   return questions.flatMap((question, index) => {
     const cue = cues[question]
     return passagesIn(request).flatMap(({ passage, text }) =>
@@ -66,7 +93,11 @@ export const json = (value: object): string => JSON.stringify(value)
 export function scriptedResearcher(cues: Record<string, string>, overrides: Overrides = {}) {
   const faithful: Overrides = {
     plan: (request) => json({ tasks: tasksFor(request) }),
-    read: (request) => json({ findings: findingsFor(request, cues) }),
+    task(request) {
+      const findings = request.turn === 0 ? findingsFor(request, cues) : []
+      return findings.length > 0 ? record(...findings) : 'Nothing more is known.'
+    },
+    judge: (request) => verdictsFor(request),
     section: (request) => json({ sentences: sentencesFor(request) }),
     summary: (request) => json({ sentences: sentencesFor(request).slice(0, 3) }),
   }

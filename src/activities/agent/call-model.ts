@@ -1,7 +1,7 @@
 import { faultPoint } from '../../adapters/fault-points.js'
 import { messagesAfter, readTranscript, cacheTranscript } from '../../adapters/store/transcripts.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
-import { builtInTools } from '../../adapters/tools/index.js'
+import { builtInsOf } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
 import { textOf } from '../../domain/agent/messages.js'
 import { OUTPUT_TOOL } from '../../domain/agent/output.js'
@@ -34,7 +34,7 @@ type CallModel = Thread & { path: string; learned?: LearnedWindow }
 
 /** Undefined where the conversation should be compacted first. */
 async function requestTurn(head: string, input: CallModel, spec: AgentSpec, step: Step) {
-  const { model, window } = await agentModel(spec, input.learned, step)
+  const { model, window, reserve } = await agentModel(spec, input.learned, step)
   const { messages: earlier, last } = await readTranscript(step.data, input.head)
   const messages = [...earlier, ...(await messagesAfter(step.data, earlier, input))]
   const reported = last?.kind === 'turn' && last.model === model ? last.usage : undefined
@@ -42,7 +42,7 @@ async function requestTurn(head: string, input: CallModel, spec: AgentSpec, step
   if (last?.kind !== 'compaction' && isFull({ ...spec, messages }, reported, limit)) return undefined
 
   const request = buildRequest(spec, messages, model)
-  const { reply, usage } = await askModel(step, { agent: input.path, model, request })
+  const { reply, usage } = await askModel(step, { agent: input.path, model, request, reserve })
   const turn = asStored({
     kind: 'turn',
     parent: input.head,
@@ -73,7 +73,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
 
   const text = textOf(turn.reply.parts).trim()
   const actions = await Promise.all(
-    prepareCalls(spec, turn.reply, builtInTools).map((each) => checkOutput(each, spec, step)),
+    prepareCalls(spec, turn.reply, builtInsOf(spec)).map((each) => checkOutput(each, spec, step)),
   )
   const isOutputTry =
     spec.output && (actions.length === 0 || actions.some(({ tool }) => tool?.name === OUTPUT_TOOL))

@@ -3,7 +3,7 @@ import { ApplicationFailure } from '@temporalio/activity'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { outputsFolder, requireWorkspace } from '../../adapters/workspace/folders.js'
-import { builtInTools, findBuiltIn } from '../../adapters/tools/index.js'
+import { builtInsOf } from '../../adapters/tools/index.js'
 import type { RunnableTool, ToolContext } from '../../adapters/tools/tool.js'
 import { approvalQuestions, exactArguments } from '../../domain/agent/approval.js'
 import { prepareCalls } from '../../domain/agent/dispatch.js'
@@ -104,12 +104,12 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   const [spec, node] = await Promise.all([step.data.spec(agent).shared(), step.data.node(head).require()])
   const call =
     node.kind === 'turn' &&
-    prepareCalls(spec, node.reply, builtInTools)[index]?.kind === 'tool' &&
+    prepareCalls(spec, node.reply, builtInsOf(spec))[index]?.kind === 'tool' &&
     callsOf(node.reply.parts)[index]
   if (!call) throw new Error(`Step ${head} holds no call ${index} that ${agent} may make.`)
 
-  requireWorkspace(spec.workspace.root)
-  const found = findBuiltIn(call.name)
+  if (!spec.isResearchTask) requireWorkspace(spec.workspace.root)
+  const found = builtInsOf(spec).find(({ name }) => name === call.name)
   const builtIn = found && 'run' in found ? found : undefined
   const readOnly = builtIn?.readOnly ?? spec.readOnly?.includes(call.name) ?? false
   const context = { ...step, workspace: spec.workspace, access: spec.access, agent, key: `${head}.${index}` }
@@ -122,7 +122,7 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   )
   faultPoint('call.stored', call.name)
   // If the folder vanished during the call, park now. Otherwise the next reply could complete the run.
-  requireWorkspace(spec.workspace.root)
+  if (!spec.isResearchTask) requireWorkspace(spec.workspace.root)
   step.gate.countToolCall(isError)
   const result = { excerpt: excerpt(text, 240), isError }
   if (isError) throw toolFailure(result.excerpt)

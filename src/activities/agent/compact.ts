@@ -82,7 +82,7 @@ const noRoom = (path: string, model: string, pinned: number): StepError =>
 async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
   const { path, overflow } = input
   const spec = await step.data.spec(path).require()
-  const { model, stated, window: assumedWindow } = await agentModel(spec, input.learned, step)
+  const { model, stated, reserve, window: assumedWindow } = await agentModel(spec, input.learned, step)
   const { conversation, last } = await readConversation(input, spec, step)
   const pinned = sizeOfPrompt(spec) + sizeOfPinned(conversation)
   const size = sizeOfPrompt(spec) + sizeOf(conversation.messages)
@@ -101,7 +101,7 @@ async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
     try {
       const request = summaryRequest(older, summaryTokens, window)
       const { reply, usage = totalUsage([]) } =
-        older.length > 0 ? await askModel(quietStep, { agent: path, model, request }) : {}
+        older.length > 0 ? await askModel(quietStep, { agent: path, model, request, reserve }) : {}
       return {
         kind: 'compaction',
         parent: input.head,

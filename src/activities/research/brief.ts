@@ -100,8 +100,12 @@ export async function proposeContinuation(
   { revision, repair, context }: ProposalInput & { context: string },
   step: Step,
 ): Promise<Proposed<ContinuationProposal>> {
-  const brief = latestBrief(await ledgerEntry(step, revision).require())
-  const request = continuationPrompt({ brief, context: step.redact(context) }, promptBudget(step))
+  const ledger = await ledgerEntry(step, revision).require()
+  const brief = latestBrief(ledger)
+  const request = continuationPrompt(
+    { brief, work: ledger.work, context: step.redact(context) },
+    promptBudget(step),
+  )
   const proposed = await propose({ path: `brief/continuation-${revision}`, repair, ...request }, step)
   return proposed.value ? { ...proposed, faults: continuationProblems(proposed.value, brief) } : proposed
 }

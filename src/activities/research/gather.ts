@@ -1,4 +1,3 @@
-import { z } from 'zod'
 import { SourceCache, type Gathered } from '../../adapters/research/sources/cache.js'
 import { researchData } from '../../adapters/research/data.js'
 import type { Step } from '../step/context.js'
@@ -9,12 +8,8 @@ const sourceCache = (step: Step): SourceCache => new SourceCache(researchData(st
 const readSourceConfig = (step: Step) => researchData(step.store, step.uid).sources.require()
 
 export async function searchWeb({ query }: { query: string }, step: Step): Promise<{ urls: string[] }> {
-  const { search } = await import('../../adapters/research/sources/web/search.js')
-  const sources = await readSourceConfig(step)
-  const cacheKey = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
-  return {
-    urls: await sourceCache(step).once(cacheKey, z.array(z.string()), () => search(query, sources, step)),
-  }
+  const { searchOnce } = await import('../../adapters/research/sources/web/search.js')
+  return { urls: await searchOnce(query, await readSourceConfig(step), sourceCache(step)) }
 }
 
 export async function fetchPage({ url }: { url: string }, step: Step): Promise<Gathered> {

@@ -10,11 +10,16 @@ export {
   proposeContinuation,
   beginContinuation,
 } from './brief.js'
-export { readSources } from './corpus/read.js'
-export { proposeQuery, choosePassages, readPassages, quotePassages, closeTask } from './extract.js'
+export { readSources } from './read-sources.js'
+export { quotePassages, closeTask } from './quote.js'
+export { openTask, queueTaskClaims, reviewTask, finishTask } from './task.js'
+export { judgeClaims } from './judge.js'
+export { queueLedgerClaims } from './judge-ledger.js'
+export { proposeQuery, choosePassages, readPassages } from './released/extract.js'
 export { searchWeb, fetchPage, fetchApi, describeDatabase, queryDatabase } from './gather.js'
 export { openResearch, recordSources, leaveContext } from './open.js'
-export { outlineReport, writeSection, writeSummary, translateLabels, publishReport } from './report/index.js'
+export { outlineReport, writeSection, writeSummary, settleDraft, translateLabels } from './report/write.js'
+export { publishReport } from './report/publish.js'
 export { aggregateSoFar } from './report/interim.js'
 export {
   proposePlan,
@@ -22,6 +27,7 @@ export {
   assignTasks,
   recordTasks,
   measureRound,
+  reopenRound,
   aggregate,
   closePass,
 } from './rounds.js'

@@ -5,11 +5,18 @@ import { researchData } from '../../adapters/research/data.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { parseBrief, type Brief } from '../../domain/research/brief/index.js'
-import { findQuote } from '../../domain/research/evidence/quotes.js'
 import type { ResearchRequest } from '../../domain/research/input.js'
 import { continuationRequest, applyUserEdits } from '../../domain/research/ledger/edits.js'
 import { beforeFirstRound } from '../../domain/research/ledger/rounds.js'
-import { LEDGER_FORMAT, ledgerSchema, statusOf, type Ledger } from '../../domain/research/ledger/index.js'
+import {
+  hasUnjudged,
+  isFinished,
+  LEDGER_FORMAT,
+  ledgerSchema,
+  quotesIn,
+  statusOf,
+  type Ledger,
+} from '../../domain/research/ledger/index.js'
 import { briefFromQuestion } from '../../domain/research/brief/from-rules.js'
 import { withDepth } from '../../domain/research/brief/scope.js'
 import { newSession } from '../../domain/research/ledger/session-json.js'
@@ -51,13 +58,15 @@ function newLedger(input: OpenResearchInput, givenBrief: Brief | undefined, step
  * Copies earlier evidence into this run's store. The folder may have been edited, so each quote is verified
  * again.
  */
-async function importEvidence(dir: string, { work }: Ledger, step: Step): Promise<void> {
+async function importEvidence(dir: string, ledger: Ledger, step: Step): Promise<void> {
+  const { locateQuote } = await import('../../domain/research/evidence/citations.js')
+  const { work } = ledger
   const data = researchData(step.store, step.uid)
-  const findings = work.flatMap((entry) => entry.findings)
+  const findings = quotesIn(ledger)
   for (const id of new Set(findings.map((finding) => finding.source_id))) {
     const document = await readCitedSource(dir, id)
     const unverified = findings.find(
-      (finding) => finding.source_id === id && !findQuote(document.text, finding.quote),
+      (finding) => finding.source_id === id && !locateQuote(document, finding.quote),
     )
     if (unverified)
       throw new WaggleError(
@@ -127,6 +136,7 @@ export async function openResearch(input: OpenResearchInput, step: Step) {
     waiting,
     query: oneLine(session.query, 300),
     briefAsks: continuationRequest(ledger) !== undefined,
+    hasUnjudged: isFinished(session.phase) && hasUnjudged(ledger),
   }
 }
 

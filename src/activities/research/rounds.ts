@@ -4,7 +4,7 @@ import { estimateTokens } from '../../domain/agent/request.js'
 import { WaggleError } from '../../domain/errors.js'
 import { describeConstraints } from '../../domain/research/brief/index.js'
 import { reportInputKey, reportInputSchema } from '../../domain/research/report/input.js'
-import type { TaskAssignment } from '../../domain/research/extraction/assignment.js'
+import type { TaskAssignment } from '../../domain/research/assignment.js'
 import { continuationRequest } from '../../domain/research/ledger/edits.js'
 import {
   withPhase,
@@ -17,7 +17,8 @@ import {
   withRound,
   type FinishedTask,
 } from '../../domain/research/ledger/rounds.js'
-import { briefOf } from '../../domain/research/ledger/index.js'
+import { briefOf, ledgerDepth } from '../../domain/research/ledger/index.js'
+import { knownTo } from '../../domain/research/planning/history.js'
 import { planPrompt } from '../../domain/research/planning/prompts.js'
 import { planProblems, type RoundProposal } from '../../domain/research/planning/from-model.js'
 import { planRound } from '../../domain/research/planning/round.js'
@@ -26,7 +27,9 @@ import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
+import { withVerdicts } from './judge-ledger.js'
 import { advanceLedger, updateLedger, ledgerEntry, type LedgerRef } from './ledger.js'
+import { writtenEntry } from './report/stored.js'
 
 export interface EndedTask {
   id: string
@@ -74,24 +77,28 @@ export async function assignTasks(
   const ledger = await ledgerEntry(step, revision).require()
   const brief = briefOf(ledger)
   const { goal, language, scope_items } = brief
-  return ledger.work
-    .filter(({ task }) => ids.includes(task.id))
-    .map(({ task }) => ({
-      task,
-      topic: scope_items.find(({ id }) => id === task.scope_item_id)?.topic ?? goal,
-      goal,
-      language,
-      constraints: describeConstraints(brief),
-    }))
+  const tasks = ledger.work.map(({ task }) => task).filter(({ id }) => ids.includes(id))
+  for (const task of step.settings.model === undefined ? [] : tasks) {
+    const known = knownTo(task, ledger.work, ledger.pass)
+    if (known.claims.length > 0) await researchData(step.store, step.uid).task(task.id).known.write(known)
+  }
+  return tasks.map((task) => ({
+    task,
+    topic: scope_items.find(({ id }) => id === task.scope_item_id)?.topic ?? goal,
+    goal,
+    language,
+    constraints: describeConstraints(brief),
+    depth: ledgerDepth(ledger),
+  }))
 }
 
 /** A failed task keeps the findings that it verified before it failed. */
 async function taskResultOf({ id, error }: EndedTask, step: Step): Promise<[string, FinishedTask]> {
   const outcome = researchData(step.store, step.uid).outcome(id)
   if (error === undefined) return [id, { ...(await outcome.require()), status: 'completed' }]
-  const { findings, gaps } = await outcome.once(() => Promise.resolve({ findings: [], gaps: [] }))
+  const { gaps, ...found } = await outcome.once(() => Promise.resolve({ findings: [], gaps: [] }))
   const gap: Gap = { kind: 'failed', what: 'task', subject: id, reason: step.redact(error) }
-  return [id, { findings, gaps: [gap, ...gaps], status: 'failed' }]
+  return [id, { ...found, gaps: [gap, ...gaps], status: 'failed' }]
 }
 
 export async function recordTasks({ ended, ...ref }: LedgerRef & { ended: EndedTask[] }, step: Step) {
@@ -101,7 +108,15 @@ export async function recordTasks({ ended, ...ref }: LedgerRef & { ended: EndedT
   return { revision, phase }
 }
 
-export const measureRound = (ref: LedgerRef, step: Step) => advanceLedger(ref, step, withMeasuredRound)
+/** `isJudged` says that the judge has been asked about every finding. */
+export const measureRound = ({ isJudged, ...ref }: LedgerRef & { isJudged?: boolean }, step: Step) =>
+  advanceLedger(ref, step, async (ledger, now) =>
+    withMeasuredRound(isJudged ? await withVerdicts(ledger, step) : ledger, now),
+  )
+
+/** Takes finished research back to the end of its last round, where unjudged claims are judged. */
+export const reopenRound = (ref: LedgerRef, step: Step) =>
+  advanceLedger(ref, step, (ledger, now) => withPhase(ledger, 'questions_review', now))
 
 export async function aggregate(ref: LedgerRef, step: Step) {
   const { ledger, standing } = await updateLedger(ref, step, (before, now) =>
@@ -115,7 +130,7 @@ export async function aggregate(ref: LedgerRef, step: Step) {
 
 /**
  * Marks the pass complete or failed. In the result, `breakdown` is the error if every task failed, and
- * `briefAsks` is true if the brief requests another pass.
+ * `briefAsks` is true if the brief requests another pass. `isShort` says whether a continuation missed its own target.
  */
 export async function closePass({ hadCorpus, ...ref }: LedgerRef & { hadCorpus: boolean }, step: Step) {
   const fetched = await step.store.blobs.list(`runs/${step.uid}/research/documents`)
@@ -128,13 +143,15 @@ export async function closePass({ hadCorpus, ...ref }: LedgerRef & { hadCorpus: 
       throw error
     })
     const hasFailed = isEmpty && whyAllTasksFailed(before, hadDocuments) !== undefined
-    return withPhase({ ...before, edit }, hasFailed ? 'failed' : 'complete', now)
+    const written = (await writtenEntry(before.pass, step).read()) ?? before.written
+    return withPhase({ ...before, edit, written }, hasFailed ? 'failed' : 'complete', now)
   })
   return {
     standing,
     findings: ledger.work.flatMap(({ findings }) => findings).length,
     breakdown: whyAllTasksFailed(ledger, hadDocuments),
     reason: ledger.coverage?.reason ?? '',
+    ...(ledger.pass > 0 && { isShort: ledger.session.coverage.current < ledger.session.coverage.target }),
     briefAsks: continuationRequest(ledger) !== undefined,
   }
 }

@@ -23,7 +23,7 @@ const PURPOSES = {
 } as const
 type Purpose = keyof typeof PURPOSES
 
-const modelFor = (purpose: Purpose, { settings }: Step) =>
+export const modelFor = (purpose: Purpose, { settings }: Step) =>
   settings[PURPOSES[purpose].setting] ?? settings.model
 
 export const promptBudget = (step: Step, purpose: Purpose = 'plan'): number =>

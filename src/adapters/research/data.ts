@@ -1,17 +1,22 @@
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import { findingSchema } from '../../domain/research/findings.js'
 import {
+  knownSchema,
+  taskLogSchema,
+  taskOutcomeSchema,
+  taskSetupSchema,
+} from '../../domain/research/investigation/log.js'
+import {
+  catalogueEntrySchema,
   gapSchema,
   guessedEncodingSchema,
   sourceConfigSchema,
   sourceDocumentSchema,
+  structureSchema,
   type SourceDocument,
 } from '../../domain/research/sources.js'
 import { hashOf } from '../hash.js'
 import type { Store } from '../store/store.js'
-
-const taskOutcomeSchema = z.object({ findings: z.array(findingSchema), gaps: z.array(gapSchema) })
 
 const batchSchema = z.object({ key: z.string(), ids: z.array(z.string()) })
 /** Local documents are stored many to a value, since each write waits for the disk. */
@@ -78,6 +83,17 @@ export function researchData(store: Store, uid: string) {
     readFrom,
     sources: entry('sources', sourceConfigSchema),
     corpus: (id: string) => entry(`corpora/${id}`, corpusSchema),
+    /** By document, for a batch's key or a fetched document's id. */
+    structures: (key: string) => entry(`structures/${key}`, z.record(z.string(), structureSchema)),
+    catalogue: (corpus: string) => entry(`catalogues/${corpus}`, z.array(catalogueEntrySchema)),
+    /** A page or an API's answer, which every task of the run may read. */
+    page: (id: string) => entry(`pages/${id}`, catalogueEntrySchema),
+    pageIds: async () => (await store.blobs.list(`${folder}/pages`)).sort(),
+    task: (taskId: string) => ({
+      known: entry(`tasks/${taskId}/known`, knownSchema),
+      setup: entry(`tasks/${taskId}/setup`, taskSetupSchema),
+      log: entry(`tasks/${taskId}/log`, taskLogSchema),
+    }),
     outcome: (taskId: string) => entry(`outcomes/${taskId}`, taskOutcomeSchema),
   }
 }

@@ -4,7 +4,13 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { briefSchema, readBrief, readJson, type Brief } from '../../domain/research/brief/index.js'
-import { LEDGER_FORMAT, ledgerSchema, sameJson, type Ledger } from '../../domain/research/ledger/index.js'
+import {
+  LEDGER_FORMAT,
+  ledgerSchema,
+  quotesIn,
+  sameJson,
+  type Ledger,
+} from '../../domain/research/ledger/index.js'
 import { roundPlanSchema, readPlan } from '../../domain/research/planning/plan-json.js'
 import { readSession } from '../../domain/research/ledger/session-json.js'
 import { sourceDocumentSchema, type SourceDocument } from '../../domain/research/sources.js'
@@ -134,7 +140,7 @@ export async function writeFolder(
 ): Promise<void> {
   requireWorkspace(dir)
   const before = tryParse(await readTextFile(stateFile(dir, 'ledger')), ledgerSchema)
-  for (const id of new Set(ledger.work.flatMap(({ findings }) => findings.map((found) => found.source_id)))) {
+  for (const id of new Set(quotesIn(ledger).map(({ source_id }) => source_id))) {
     const path = sourceFile(dir, id)
     if (!(await unlessMissing(stat(path))))
       await writeAtomically(path, JSON.stringify(await readDocument(id)))

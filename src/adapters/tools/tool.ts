@@ -4,12 +4,14 @@ import { definitionOf, type BuiltInTool } from '../../domain/agent/tools/tool.js
 import type { JsonObject } from '../../domain/agent/output.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import type { CommandContext, CommandTarget } from '../shell/run-command.js'
+import type { Store } from '../store/store.js'
 
 export interface ToolContext extends CommandContext, CommandTarget {
   /** The path of the agent that makes the call. */
   agent: string
   /** Identifies the call, and stays the same when its activity is retried. */
   key: string
+  store: Store
   redact: (text: string) => string
 }
 

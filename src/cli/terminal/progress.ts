@@ -61,6 +61,8 @@ export class Progress {
       if (event.type === 'model_start') this.project?.showStep(event.agent, 'thinking')
       return
     }
+    if (this.research && event.type === 'tool_start') this.research.showStep(event.agent, event.summary)
+    if (this.research && event.type.startsWith('tool_')) return
     switch (event.type) {
       case 'started':
         if (event.kind === 'research') this.research ??= new ResearchDisplay()

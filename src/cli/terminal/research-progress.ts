@@ -1,8 +1,8 @@
-/** Shows research by round, task and coverage. Model replies are JSON, so they are not shown. */
+/** Shows research by round, task and coverage. */
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { coverageText, researchTaskLine, roundText } from '../views/research.js'
+import { coverageText, measureName, researchTaskLine, roundText } from '../views/research.js'
 import { bar, bold, cyan, dim } from '../views/style.js'
-import { fit, screen } from './screen.js'
+import { canRedraw, fit, screen } from './screen.js'
 
 const MAX_LIVE_TASKS = 8
 
@@ -13,11 +13,18 @@ export class ResearchDisplay {
   private latest?: ResearchProgress
   private phase = 'starting'
   private since = Date.now()
+  private readonly steps = new Map<string, string>()
   private readonly printed = new Set<string>()
 
   showPhase(phase: string): void {
     this.phase = phase.replaceAll('_', ' ')
     this.since = Date.now()
+  }
+
+  /** What a task is doing now. With no live view, each step gets a line. */
+  showStep(task: string, summary: string): void {
+    if (canRedraw()) this.steps.set(task, summary)
+    else screen.print(dim(`  ${task} ▸ ${summary}`))
   }
 
   show(research: ResearchProgress): void {
@@ -29,7 +36,9 @@ export class ResearchDisplay {
     for (const task of research.tasks.filter(hasEnded))
       this.printOnce(`task ${task.id}`, fit(researchTaskLine(task)))
     if (research.coverage > 0 && research.coverage !== before?.coverage)
-      screen.print(`  coverage ${bar(research.coverage / 100)} ${coverageText(research)}`)
+      screen.print(
+        `  ${measureName(research).toLowerCase()} ${bar(research.coverage / 100)} ${coverageText(research)}`,
+      )
   }
 
   liveLines(spinner: string): string[] {
@@ -39,7 +48,11 @@ export class ResearchDisplay {
     const seconds = Math.floor((Date.now() - this.since) / 1000)
     const tally = left > 0 ? `, ${tasks.length - left} of ${tasks.length} tasks done` : ''
     return [
-      ...running.slice(0, MAX_LIVE_TASKS).map((task) => researchTaskLine(task, spinner)),
+      ...running
+        .slice(0, MAX_LIVE_TASKS)
+        .map((task) =>
+          researchTaskLine({ ...task, description: this.steps.get(task.id) ?? task.description }, spinner),
+        ),
       `${spinner} ${dim(`${this.phase} ${seconds} s${tally}`)}`,
     ]
   }

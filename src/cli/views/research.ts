@@ -1,5 +1,5 @@
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { oneLine } from '../../domain/text.js'
+import { count, oneLine } from '../../domain/text.js'
 import { cyan, dim, green, red, yellow } from './style.js'
 
 type ResearchTask = ResearchProgress['tasks'][number]
@@ -14,14 +14,20 @@ export const researchTaskLine = (
 export const roundText = ({ pass, round, maxRounds }: ResearchProgress): string =>
   `round ${round} of at most ${maxRounds}${pass > 0 ? `, continuation ${pass}` : ''}`
 
+export const measureName = ({ extractive }: ResearchProgress): string => (extractive ? 'Matched' : 'Coverage')
+
 export const coverageText = ({ coverage, target }: ResearchProgress): string =>
   `${(coverage >= target ? green : yellow)(`${coverage}%`)} ${dim(`(target ${target}%)`)}`
 
 export function researchFacts(research: ResearchProgress): Record<string, string | undefined> {
-  const { dir, round, report, extractive } = research
+  const { dir, round, report, extractive, answered, questions } = research
+  const counted = questions === undefined ? '' : `${answered ?? 0} of ${count(questions, 'question')}, `
   return {
-    Coverage: round > 0 ? `${coverageText(research)}, ${roundText(research)}` : undefined,
-    Method: extractive ? 'extractive: passages quoted by rule, with no model' : undefined,
+    [measureName(research)]:
+      round > 0 ? `${counted}${coverageText(research)}, ${roundText(research)}` : undefined,
+    Method: extractive
+      ? 'extractive: passages that match the words, with no model to say if they answer'
+      : undefined,
     Report: report?.markdown,
     'As a page': report?.html,
     Folder: report ? undefined : dir,

@@ -117,7 +117,7 @@ export async function audit(
   const checked = []
   for (const entry of entries) {
     await setImmediate()
-    const claim = claimOf(entry, entries)
+    const claim = claimOf(entry)
     checked.push({
       entry,
       claim,

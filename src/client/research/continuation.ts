@@ -5,6 +5,7 @@ import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { continueResearchSchema } from '../../domain/research/input.js'
 import { continuationRequest } from '../../domain/research/ledger/edits.js'
+import { hasUnjudged } from '../../domain/research/ledger/index.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
@@ -85,6 +86,7 @@ export async function prepareContinuation(
   }
   if (
     folder.phase === 'complete' &&
+    !(hasUnjudged(ledger) && 'model' in launch.input && launch.input.model !== undefined) &&
     !(signal ?? brief ?? edit ?? ledger.waiting[0] ?? continuationRequest(ledger))
   )
     throw new WaggleError(`The research in ${out} is finished. Say what to add.`, {

@@ -110,3 +110,5 @@ export const OUTCOME_UNKNOWN =
   'Check what it did before you repeat it.'
 export const NEVER_FINISHED =
   'The run was cancelled before this call gave a result. Check its effects before you repeat it.'
+
+export const LAST_TURN = 'This is your last reply. Use it to record what you have found and not yet recorded.'

@@ -32,6 +32,10 @@ export const agentSpecSchema = z.object({
   /** For a sub-agent: its name, and its own model if it has one. */
   subAgent: z.string().optional(),
   model: z.string().optional(),
+  /** It has the research tools, and leaves part of the budget for the report. */
+  isResearchTask: z.boolean().optional(),
+  /** Its queries may read the user's databases, which only the run's host has. */
+  hasDatabases: z.boolean().optional(),
   /** The JSON Schema of the object that the agent must end with. */
   output: jsonObjectSchema.optional(),
 })

@@ -1,9 +1,9 @@
-/** Coverage is counted, never estimated: the share of an item's questions that have a verified finding. */
+/** Coverage is counted, never estimated: the share of an item's questions that have a finding which passed its checks. */
 import { z } from 'zod'
 import { parseInput } from '../errors.js'
 import { readJson, type Brief, type ScopeItem } from './brief/index.js'
 import { DEPTH_SETTINGS, type Depth } from './depth.js'
-import type { Finding } from './findings.js'
+import { isCounted, type Finding } from './findings.js'
 import { chosenItems, flaggedItems } from './brief/scope.js'
 
 const itemCoverageSchema = z.object({
@@ -28,14 +28,14 @@ export function readCoverage(content: string, what = 'coverage.json'): Coverage 
   return parseInput(coverageSchema, readJson(content, what), what)
 }
 
-type AnsweredQuestion = Pick<Finding, 'scope_item_id' | 'question'>
+type AnsweredQuestion = Pick<Finding, 'scope_item_id' | 'question' | 'verdict'>
 
 /** Rounded down, so that a target never shows as met when it is not. The epsilon is for sums of thirds. */
 const percent = (share: number) => Math.floor(share * 1000 + 1e-9) / 10
 
 function measureItem({ id, topic, questions }: ScopeItem, findings: readonly AnsweredQuestion[]) {
   const answered = new Set(
-    findings.filter((found) => found.scope_item_id === id).map((found) => found.question),
+    findings.filter((found) => found.scope_item_id === id && isCounted(found)).map((found) => found.question),
   )
   const covered = questions.filter((question) => answered.has(question))
   return {
@@ -46,11 +46,17 @@ function measureItem({ id, topic, questions }: ScopeItem, findings: readonly Ans
   }
 }
 
-function decide(overall: number, round: number, depth: Depth): Pick<Coverage, 'decision' | 'reason'> {
+function decide(
+  overall: number,
+  round: number,
+  depth: Depth,
+  awaitsJudge: boolean,
+): Pick<Coverage, 'decision' | 'reason'> {
   const { target_coverage: target, max_iterations: rounds } = DEPTH_SETTINGS[depth]
   if (overall >= target)
     return { decision: 'done', reason: `Coverage of ${overall}% meets the target of ${target}%.` }
   const shortfall = `Coverage of ${overall}% is below the target of ${target}%`
+  if (awaitsJudge) return { decision: 'done', reason: `${shortfall}, since the other findings are unjudged.` }
   return round >= rounds
     ? { decision: 'done', reason: `${shortfall}, but round ${round} is the last at ${depth} depth.` }
     : {
@@ -67,12 +73,29 @@ interface CoverageInput {
   findings: readonly AnsweredQuestion[]
   /** The last pass's coverage, which the items outside a continuation keep. */
   earlier?: Coverage
+  /** The findings of all passes. An item loses the coverage of one that a judge has refused since. */
+  standing?: readonly AnsweredQuestion[]
 }
 
 /** Round 0, with no findings, gives the coverage that a pass starts from. */
-export function measureCoverage({ brief, depth, round, findings, earlier }: CoverageInput): Coverage {
+export function measureCoverage({
+  brief,
+  depth,
+  round,
+  findings,
+  earlier,
+  standing,
+}: CoverageInput): Coverage {
   const chosen = new Map(chosenItems(brief, depth).map((item) => [item.id, measureItem(item, findings)]))
   const kept = new Map(flaggedItems(brief).length > 0 ? Object.entries(earlier?.by_scope ?? {}) : [])
+  for (const item of brief.scope_items)
+    if (standing && kept.has(item.id)) kept.set(item.id, measureItem(item, standing))
+  // More research would only find again what waits for the judge.
+  const awaitsJudge = [...chosen].every(([id, { missing_aspects: missing }]) =>
+    missing.every((question) =>
+      findings.some((found) => found.scope_item_id === id && found.question === question),
+    ),
+  )
   const shares = [...chosen.values()].map(
     ({ covered_aspects: covered, missing_aspects: missing }) =>
       covered.length / (covered.length + missing.length),
@@ -82,7 +105,7 @@ export function measureCoverage({ brief, depth, round, findings, earlier }: Cove
     iteration: round,
     overall_coverage: overall,
     target: DEPTH_SETTINGS[depth].target_coverage,
-    ...decide(overall, round, depth),
+    ...decide(overall, round, depth, awaitsJudge),
     by_scope: Object.fromEntries(
       brief.scope_items.flatMap(({ id }) => {
         const measured = chosen.get(id) ?? kept.get(id)
@@ -106,4 +129,27 @@ export function percentByScope({ by_scope }: Coverage): Record<string, number> {
 /** The items that executive depth left out, and that no earlier pass researched. */
 export function unchosenItems(brief: Brief, { by_scope }: Coverage): ScopeItem[] {
   return brief.scope_items.filter(({ id }) => !Object.hasOwn(by_scope, id))
+}
+
+/** Coverage of all that a report holds, from the findings of every pass. A continuation's own counts only its items. */
+export function measureReport(brief: Brief, coverage: Coverage, findings: readonly AnsweredQuestion[]) {
+  const isResearched = ({ id }: ScopeItem) =>
+    Object.hasOwn(coverage.by_scope, id) || findings.some((found) => found.scope_item_id === id)
+  const items = brief.scope_items.filter(isResearched).map((item) => {
+    const { coverage_percent, covered_aspects } = measureItem(item, findings)
+    return {
+      item,
+      percent: coverage_percent,
+      answered: covered_aspects.length,
+      questions: item.questions.length,
+    }
+  })
+  const total = (value: (item: (typeof items)[number]) => number) =>
+    items.reduce((sum, item) => sum + value(item), 0)
+  return {
+    items,
+    percent: percent(total(({ answered, questions }) => answered / questions) / Math.max(1, items.length)),
+    answered: total(({ answered }) => answered),
+    questions: total(({ questions }) => questions),
+  }
 }

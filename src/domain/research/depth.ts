@@ -16,6 +16,14 @@ export const DEPTH_SETTINGS: Record<Depth, z.infer<typeof depthSettingsSchema>> 
   deep_dive: { tasks_per_scope: 4, max_iterations: 4, target_coverage: 95 },
 }
 
+/** What depth sets beyond the planner's multipliers: a task's model calls, its findings, and a section's sentences. */
+export const DEPTH_EFFORT: Record<Depth, { steps: number; findings: number; sentences: [number, number] }> = {
+  executive: { steps: 5, findings: 2, sentences: [2, 4] },
+  standard: { steps: 10, findings: 5, sentences: [5, 12] },
+  comprehensive: { steps: 16, findings: 8, sentences: [10, 20] },
+  deep_dive: { steps: 24, findings: 12, sentences: [15, 32] },
+}
+
 const lettersOf = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '')
 
 /** One of `words`, however it is typed: "Deep Dive" and "deep-dive" are both deep_dive. */

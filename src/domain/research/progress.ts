@@ -8,8 +8,12 @@ export const researchProgressSchema = z.object({
   /** 0 until the pass has a plan. */
   round: z.number(),
   maxRounds: z.number(),
+  /** Of the pass while it runs, and then of the whole report. */
   coverage: z.number(),
   target: z.number(),
+  /** The report's questions, and those with an answer or, with no model, a matching passage. */
+  questions: z.number().optional(),
+  answered: z.number().optional(),
   /** The tasks of the current round. */
   tasks: z.array(
     z.object({

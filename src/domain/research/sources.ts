@@ -27,6 +27,8 @@ export const sourceDocumentSchema = z.object({
   location: z.string(),
   /** The SQL that gave this text. */
   query: z.string().optional(),
+  /** The columns of the tables that the query read. */
+  schema: z.string().optional(),
   /** Plain text, with a blank line between paragraphs, rows or records. */
   text: z.string(),
   /** What `marks` count: the pages or lines of the original, or its paragraphs where it has neither. */
@@ -48,6 +50,26 @@ export const structureSchema = z.object({
   tables: z.array(tableSchema),
 })
 export type Structure = z.infer<typeof structureSchema>
+
+/** A source as a task's tools list it. */
+export const catalogueEntrySchema = z.object({
+  id: z.string(),
+  /** What a model calls it: a URL, or a path within the sources' folder. */
+  name: z.string(),
+  title: z.string(),
+  location: z.string(),
+  /** In the order of the structure's tables. `name` is the one in SQL. `isData`: the source is mostly tables. */
+  tables: z.array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      start: z.int(),
+      end: z.int(),
+      isData: z.boolean(),
+    }),
+  ),
+})
+export type CatalogueEntry = z.infer<typeof catalogueEntrySchema>
 
 /** A source that is not UTF-8 and does not name its encoding. */
 export const guessedEncodingSchema = z.object({ location: z.string(), encoding: z.string() })

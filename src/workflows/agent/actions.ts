@@ -6,6 +6,7 @@ import { judgeRepeats, type Attempt } from '../../domain/agent/repeats.js'
 import { applyTaskCall, liveTasks } from '../../domain/agent/tasks.js'
 import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
+import { HOST_GONE } from '../../domain/run/hosts.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { describeAnswer } from '../../domain/run/questions.js'
 import { clip, excerpt } from '../../domain/text.js'
@@ -25,15 +26,27 @@ const ON_TOOL_FAILURE = {
   giveUpOn: (reason: string) => reason === TOOL_FAILED && patched('failed-tool-calls'),
 }
 
+const ON_FAILURE_OR_NO_HOST = { giveUpOn: (reason: string) => reason === TOOL_FAILED || reason === HOST_GONE }
+
 /** Returns an excerpt of the result. The activity stores all of it for the model. */
-async function runTool(run: Run, agent: Agent, summary: string, at: CallAt): Promise<ToolResult> {
+async function runTool(
+  run: Run,
+  agent: Agent,
+  { summary, runsAnywhere }: Extract<Action, { kind: 'tool' }>,
+  at: CallAt,
+): Promise<ToolResult> {
+  const policy = agent.allowance === undefined ? ON_TOOL_FAILURE : ON_FAILURE_OR_NO_HOST
   try {
-    const stored = await run.onHost(summary, ON_TOOL_FAILURE).callTool({ path: agent.path, ...at })
+    const steps = runsAnywhere ? run.anywhere(summary, policy) : run.onHost(summary, policy)
+    const stored = await steps.callTool({ path: agent.path, ...at })
     // In a history of 0.1.0, a failed call is a completed activity.
     return { text: stored.excerpt, isError: stored.isError }
   } catch (error) {
-    if (error instanceof StepFailed) return { text: error.message, isError: true }
-    throw error
+    if (!(error instanceof StepFailed)) throw error
+    const result = { text: error.message, isError: true }
+    // No activity ran, so the store has no result.
+    if (error.reason === HOST_GONE) agent.inbox.push({ call: at.index, ...result })
+    return result
   }
 }
 
@@ -62,7 +75,8 @@ async function delegate(
 async function withApproval(run: Run, agent: Agent, call: Call, head: string): Promise<Action> {
   const { action, index, approval } = call
   const { tool, summary } = action
-  if (!tool || action.kind === 'refuse' || approval === 'settled') return action
+  if (!tool || action.kind === 'refuse' || approval === 'settled' || agent.allowance !== undefined)
+    return action
   const isNamed = run.settings.approveTools?.some((pattern) => matchesTool(pattern, tool.name))
   if (!tool.needsApproval && !isNamed && !approval) return action
 
@@ -78,7 +92,7 @@ async function withApproval(run: Run, agent: Agent, call: Call, head: string): P
 async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Promise<ToolResult> {
   switch (action.kind) {
     case 'tool':
-      return runTool(run, agent, action.summary, at)
+      return runTool(run, agent, action, at)
     case 'delegate':
       return delegate(run, agent, action)
     case 'ask': {
@@ -102,6 +116,12 @@ async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Prom
 }
 
 async function stopRepeats(run: Run, agent: Agent, attempts: Attempt[]): Promise<void> {
+  if (agent.allowance !== undefined) {
+    const calls = attempts.map(({ fingerprint }) => fingerprint).join()
+    if (calls === agent.lastCalls) agent.allowance = Math.min(agent.allowance, agent.turns + 1)
+    agent.lastCalls = calls
+    return
+  }
   const { failing, warning, park } = judgeRepeats(agent.path, agent.failing ?? [], attempts)
   agent.failing = failing
   if (warning) agent.inbox.push({ say: warning })

@@ -1,10 +1,11 @@
 import { inBatches } from '../../domain/agent/dispatch.js'
 import { CALL_OUTPUT, MAX_OUTPUT_TRIES, noValidOutput } from '../../domain/agent/output.js'
-import { noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
+import { LAST_TURN, noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
 import type { Run } from '../run/run.js'
+import type { StepPolicy } from '../run/step.js'
 import { runNextBatch } from './actions.js'
 import { nextReply } from './next-reply.js'
 import type { Agent } from './state.js'
@@ -16,6 +17,8 @@ export interface LoopOptions {
   continueAsNew: () => Promise<never>
   /** A sub-agent's own turn limit, at which it fails and its parent continues. At the run's limit, the run parks. */
   ownMaxTurns?: number
+  /** The model's failures that throw `StepFailed`, and do not park the run. */
+  giveUpOn?: StepPolicy['giveUpOn']
 }
 
 async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
@@ -63,10 +66,12 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
       if (agent.output && !readNotes(run, agent)) return response
       continue
     }
-    await enforceLimits(run, agent, options.ownMaxTurns)
+    if (agent.allowance === undefined) await enforceLimits(run, agent, options.ownMaxTurns)
+    else if (agent.turns >= agent.allowance || agent.misses > 1) return ''
+    else if (agent.turns === agent.allowance - 1) agent.inbox.push({ say: LAST_TURN })
     readNotes(run, agent)
 
-    const reply = await nextReply(run, agent)
+    const reply = await nextReply(run, agent, options.giveUpOn)
     const missed = reply.actions.length === 0 && (reply.wasCut === true || reply.text === '')
     Object.assign(agent, {
       head: reply.head,

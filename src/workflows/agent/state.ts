@@ -26,6 +26,10 @@ export interface Agent extends Thread {
   /** Names the agent within its run, such as `plan/explore-2`. */
   path: string
   turns: number
+  /** The turns that it may take. It then ends with what it has, and never waits for a person. */
+  allowance?: number
+  /** With an allowance: the calls of its last reply, to tell when it only repeats itself. */
+  lastCalls?: string
   /** Cut or empty replies in a row. */
   misses: number
   /** Whether the agent has been told that its plan is missing, too long, or has a check that cannot fail. */

@@ -15,10 +15,7 @@ export async function publishInterimReport(research: ResearchRun): Promise<void>
   const { run, state, ledgerRef } = research
   if (research.input.planOnly) return awaitBudget(research, 'The plan is not written.', REPORT_RESERVE)
   const { coverage } = await run.anywhere('gather the findings so far').aggregateSoFar(ledgerRef)
-  const { markdown, html, summary } = await writeReport(run, {
-    dir: ledgerRef.dir,
-    pass: research.status.pass,
-  })
+  const { markdown, html, summary } = await writeReport(research)
   state.ending = { report: { markdown, html }, response: summary }
   research.update({ coverage })
   run.notice(
@@ -31,12 +28,20 @@ export async function publishInterimReport(research: ResearchRun): Promise<void>
   )
 }
 
+/** A continuation stops on the coverage of its own items. With no model, coverage only counts matches. */
+function describeShortfall({ status, hasModel }: ResearchRun, reason: string): string {
+  const measure = hasModel ? 'Coverage' : 'The share of questions with a matching passage'
+  return reason.replace(/^Coverage of (\S+)/, (same, percent: string) =>
+    hasModel && status.pass === 0
+      ? same
+      : `${measure}${status.pass > 0 ? ', for the items of this continuation' : ''}, ${percent},`,
+  )
+}
+
 export async function publishFinalReport(research: ResearchRun): Promise<void> {
   const { run, state } = research
   research.update(await run.onHost('gather the findings').aggregate(research.ledgerRef))
-  const { summary, wasCut, ...report } = await research.continuingAsNew(() =>
-    writeReport(run, { dir: research.ledgerRef.dir, pass: research.status.pass }),
-  )
+  const { summary, wasCut, ...report } = await research.continuingAsNew(() => writeReport(research))
   if (wasCut) {
     state.ending = { report, response: summary }
     research.update({})
@@ -47,6 +52,7 @@ export async function publishFinalReport(research: ResearchRun): Promise<void> {
     findings,
     breakdown,
     reason,
+    isShort = status.coverage < status.target,
     briefAsks,
   } = await run
     .onHost('close the session')
@@ -57,11 +63,13 @@ export async function publishFinalReport(research: ResearchRun): Promise<void> {
     status.phase === 'failed'
       ? `Nothing was found, and coverage is 0%. ${failureNote ?? ''} Fix that, then try again with ${continueCommand(research)}.`
       : paragraphs(
-          findings === 0 && 'Nothing was found: no source answers any of the questions, and coverage is 0%.',
+          findings === 0 &&
+            research.hasModel &&
+            'Nothing was found: no question has an answer, and coverage is 0%.',
           summary,
         )
-  if (status.phase === 'complete' && status.coverage < status.target)
-    run.notice(`${reason} ${failureNote ?? ''}`.trim())
+  if (status.phase === 'complete' && isShort)
+    run.notice(`${describeShortfall(research, reason)} ${failureNote ?? ''}`.trim())
   state.ending = { report, response }
   state.wantsMore = briefAsks
   research.update(status)

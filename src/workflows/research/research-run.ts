@@ -23,6 +23,8 @@ export interface ResearchState {
   queue: string[]
   /** True if another pass is due without new context: the brief requests one, or failed research is retried. */
   wantsMore: boolean
+  /** True if the folder has claims that the judge failed on, which this run should judge. */
+  hasUnjudged?: boolean
   /** The model's clarifying question about the brief, and the user's answer. */
   clarifying?: { ask: Question[]; answered?: string }
   /** The user's notes for planning the next round. */
@@ -107,7 +109,7 @@ export class ResearchRun {
   /** Merges an activity's result into the status, and updates the memo. */
   update(changes: Partial<ResearchStatus>, running: ReadonlySet<string> = new Set()): void {
     this.state.standing = { ...this.status, ...changes }
-    const { phase, pass, round, maxRounds, coverage, target, tasks } = this.status
+    const { phase, pass, round, maxRounds, coverage, target, questions, answered, tasks } = this.status
     updateMemo({
       phase,
       research: {
@@ -117,6 +119,8 @@ export class ResearchRun {
         maxRounds,
         coverage,
         target,
+        questions,
+        answered,
         tasks: tasks.map(({ id, status, description }) => ({
           id,
           status: running.has(id) ? 'running' : status,

@@ -1,15 +1,17 @@
-import { condition, rootCause } from '@temporalio/workflow'
+import { condition, patched, rootCause } from '@temporalio/workflow'
 import type { EndedTask } from '../../activities/research/rounds.js'
 import { messageOf } from '../../domain/errors.js'
-import type { TaskAssignment } from '../../domain/research/extraction/assignment.js'
+import type { TaskAssignment } from '../../domain/research/assignment.js'
 import type { ResearchStatus } from '../../domain/research/ledger/index.js'
 import { isCapped } from '../../domain/run/budget.js'
 import { oneLine } from '../../domain/text.js'
 import { repaired } from '../run/repair.js'
 import { FAIL_OVER_BUDGET, unlessOverBudget } from './budget.js'
 import { noticeGuessedEncodings } from './guessed-encodings.js'
+import { judge, judgeFailed } from './judge.js'
+import { readSources } from './read-sources.js'
 import type { ResearchRun } from './research-run.js'
-import type { TaskResult } from './task/index.js'
+import type { TaskResult } from './task/input.js'
 
 const MAX_CONCURRENT_TASKS = 24
 /** Lower, since each running task can overrun the budget by one call. */
@@ -57,9 +59,12 @@ function startableTasks(
 
 type StoppedTask = EndedTask & Pick<TaskResult, 'wasCut'>
 
-async function runTask({ run, state }: ResearchRun, assignment: TaskAssignment): Promise<StoppedTask> {
+async function runTask(
+  { run, state, ledgerRef }: ResearchRun,
+  assignment: TaskAssignment,
+): Promise<StoppedTask> {
   const { id, description } = assignment.task
-  const input = { ...assignment, sources: state.sources, ...state.material }
+  const input = { ...assignment, sources: state.sources, ...state.material, dir: ledgerRef.dir }
   try {
     const { wasCut, guessed } = await run.child<TaskResult>(
       'researchTask',
@@ -72,6 +77,26 @@ async function runTask({ run, state }: ResearchRun, assignment: TaskAssignment):
   } catch (error) {
     return { id, error: oneLine(rootCause(error) ?? messageOf(error), 500) }
   }
+}
+
+/**
+ * First judges the findings that have no verdict: those that the judge failed on, and those of research with no model or
+ * of 0.1.0. Returns false if the budget ran out.
+ */
+async function measureRound(research: ResearchRun): Promise<boolean> {
+  const { run, ledgerRef } = research
+  const isJudged = research.hasModel && patched('judge-claims')
+  if (isJudged) {
+    const { wasCut, failure } = await judge(
+      run,
+      'judge',
+      await run.anywhere('list the unjudged claims').queueLedgerClaims(ledgerRef),
+    )
+    if (wasCut) return false
+    if (failure) run.notice(judgeFailed(research, failure))
+  }
+  research.update(await run.onHost('measure coverage').measureRound({ ...ledgerRef, isJudged }))
+  return true
 }
 
 /**
@@ -118,7 +143,12 @@ export async function runRound(research: ResearchRun): Promise<boolean> {
     research.update(recorded, running)
     if (hasBudget && !run.historyIsLong) await startMore()
   }
-  if (research.status.tasks.every(({ status }) => status !== 'pending'))
-    research.update(await run.onHost('measure coverage').measureRound(research.ledgerRef))
-  return hasBudget
+  const isOver = research.status.tasks.every(({ status }) => status !== 'pending')
+  return (!isOver || (await measureRound(research))) && hasBudget
+}
+
+/** The sources are read again, since a refused finding may call for another round. */
+export async function reopenForJudge(research: ResearchRun): Promise<void> {
+  await readSources(research, research.status.pass)
+  research.update(await research.run.onHost('reopen the last round').reopenRound(research.ledgerRef))
 }

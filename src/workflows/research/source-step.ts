@@ -4,8 +4,11 @@ import { oneLine } from '../../domain/text.js'
 import type { Run } from '../run/run.js'
 import { StepFailed } from '../run/step.js'
 
-/** These failures are not the source's and the user can fix them, so they still park the run. */
+/** These failures are this machine's and the user can fix them, so they still park the run. */
 const LOCAL_FAILURES = ['store', 'disk_full']
+
+/** Step options that throw `StepFailed` for the failure of a source or a judge. */
+export const UNLESS_LOCAL = { giveUpOn: (reason: string) => !LOCAL_FAILURES.includes(reason) }
 
 /**
  * Runs a step that accesses a source. A failure is returned as a gap, so that research continues with the
@@ -18,10 +21,11 @@ export async function sourceStep<Result>(
   step: (steps: Activities) => Promise<Result>,
 ): Promise<Result | { gap: Gap }> {
   const summary = oneLine(`${what} ${subject}`, 120)
-  const policy = { giveUpOn: (reason: string) => !LOCAL_FAILURES.includes(reason) }
   try {
     // Only the host has the user's databases.
-    return await step(what === 'query' ? run.onHost(summary, policy) : run.anywhere(summary, policy))
+    return await step(
+      what === 'query' ? run.onHost(summary, UNLESS_LOCAL) : run.anywhere(summary, UNLESS_LOCAL),
+    )
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error
     return { gap: { kind: 'failed', what, subject, reason: error.message } }

@@ -1,4 +1,5 @@
 import { researchData } from '../../../adapters/research/data.js'
+import { measureReport } from '../../../domain/research/coverage.js'
 import { reportInputKey, reportInputSchema } from '../../../domain/research/report/input.js'
 import { interimReportInput } from '../../../domain/research/ledger/interim.js'
 import type { Step } from '../../step/context.js'
@@ -14,5 +15,5 @@ export async function aggregateSoFar({ revision }: LedgerRef, step: Step): Promi
   )
   const reportInput = interimReportInput(ledger, unfinished, new Date().toISOString())
   await data.entry(reportInputKey(ledger.pass), reportInputSchema).write(reportInput)
-  return { coverage: reportInput.coverage.overall_coverage }
+  return { coverage: measureReport(reportInput.brief, reportInput.coverage, reportInput.findings).percent }
 }

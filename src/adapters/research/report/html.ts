@@ -19,7 +19,8 @@ function mark({ number, quote, title, place }: Citation): Markup {
   return markup`<span class="cite">&#8288;<a href="#source-${number}">${number}</a>${tip}</span>`
 }
 
-const line = ({ text, cites = [] }: CitedText): Markup => markup`${text}${cites.map(mark)}`
+const line = ({ text, cites = [], tag, working }: CitedText): Markup =>
+  markup`${tag !== undefined && markup`<span class="tag">${tag}</span> `}${text}${working !== undefined && markup` <span class="working">(${working})</span>`}${cites.map(mark)}`
 
 function cell(content: Cell, numeric = false): Markup {
   const meter =
@@ -76,14 +77,19 @@ function block(content: Block): Markup {
 const part = (id: string, { title, blocks }: ReportPart): Markup =>
   markup`<section id="${id}"><h2>${title}</h2>\n${blocks.map((content) => markup`${block(content)}\n`)}</section>\n`
 
-function source({ number, title, place, url, quote }: Citation): Markup {
+const lines = (text: string): Markup[] =>
+  text.split(/\n+/).map((each, index) => markup`${index > 0 && markup`<br>`}${each}`)
+
+/** The quote in its place, so that the passage can be read with no source at hand. */
+function source({ number, title, place, url, quote, surroundings }: Citation): Markup {
+  const { headings = '', before = '', after = '' } = surroundings ?? {}
   const name = url ? markup`<a href="${url}" rel="noreferrer">${title || url}</a>` : title
-  return markup`<li id="source-${number}"><b>${name}</b><small>${place}</small><blockquote dir="auto">${quote}</blockquote></li>\n`
+  return markup`<li id="source-${number}"><b>${name}</b><small>${place}</small>${headings !== '' && markup`<small>${headings}</small>`}<blockquote dir="auto">${lines(before)}<mark>${lines(quote)}</mark>${lines(after)}</blockquote></li>\n`
 }
 
 /** A single file with no scripts and no external resources. */
 export function renderHtml(report: ResearchReport): string {
-  const { language = '', labels, title, date, method, facts, summary, parts, citations } = report
+  const { language = '', labels, title, question, date, method, facts, summary, parts, citations } = report
   const hasSources = citations.length > 0
   return markup`<!doctype html>
 <html lang="${language}" dir="${RIGHT_TO_LEFT.test(language) ? 'rtl' : 'ltr'}">
@@ -104,10 +110,11 @@ ${hasSources && markup`<a href="#sources">${labels.sources}</a>`}
 <header>
 <p class="kicker">${labels.report} · ${date}</p>
 <h1>${title}</h1>
+${question !== undefined && markup`<p class="question">${question}</p>`}
 <dl>${facts.map(({ name, value }) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
-${method !== '' && markup`<p class="note">${method}</p>`}
 </header>
 ${part('summary', summary)}
+${method !== '' && markup`<p class="note method">${method}</p>`}
 ${parts.map((content, index) => part(`part-${index + 1}`, content))}
 ${hasSources && markup`<section id="sources"><h2>${labels.sources}</h2><ol>\n${citations.map(source)}</ol></section>`}
 </main>

@@ -18,7 +18,10 @@ function text(raw: string): string {
 }
 
 const marks = (cites: Citation[] = []): string => cites.map(({ number }) => `[${number}]`).join('')
-const line = (content: CitedText): string => `${text(content.text)} ${marks(content.cites)}`.trim()
+const line = ({ tag, working, cites, ...content }: CitedText): string =>
+  [tag && `*${text(tag)}:*`, text(content.text), working && `(${text(working)})`, marks(cites)]
+    .filter(Boolean)
+    .join(' ')
 const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
 const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ $/gm, '')
 
@@ -58,12 +61,14 @@ function source({ number, title, place, url, quote }: Citation): string {
 }
 
 export function renderMarkdown(report: ResearchReport): string {
-  const { labels, title, date, facts, method, summary, parts, citations } = report
+  const { labels, title, question, date, facts, method, summary, parts, citations } = report
   const body = paragraphs(
     `# ${text(title)}`,
+    question && text(question),
     [labels.report, date, ...facts.map(({ name, value }) => `${name}: ${value}`)].map(text).join(' · '),
+    part(summary),
     method && `*${text(method)}*`,
-    ...[summary, ...parts].map(part),
+    ...parts.map(part),
     citations.length > 0 && `## ${text(labels.sources)}`,
     ...citations.map(source),
   )

@@ -25,6 +25,10 @@ section { margin-top: 2.75rem; scroll-margin-top: 1.5rem }
 small, cite, dt, figcaption, .note, .kicker { color: var(--soft); font-size: .85rem; font-style: normal }
 small, cite { display: block; line-height: 1.5 }
 .kicker { margin: 0; font-weight: 600 }
+.question { margin: -.9rem 0 1.25rem; color: var(--soft) }
+.method { margin: 1rem 0 0 }
+.tag { padding: .1em .45em; border-radius: .3em; background: var(--warn-panel); color: var(--warn); font-size: .78rem; font-weight: 600; white-space: nowrap }
+.working { color: var(--soft); font-size: .9em }
 
 nav { display: none }
 @media screen and (min-width: 75rem) {
@@ -84,7 +88,8 @@ figcaption { margin-bottom: .4rem; font-weight: 600 }
 #sources li::marker { color: var(--soft); font-weight: 600 }
 #sources li:target { background: var(--tint); box-shadow: 0 0 0 .4rem var(--tint) }
 #sources b { font-weight: 600 }
-#sources blockquote { margin: .3rem 0 0 }
+#sources blockquote { margin: .3rem 0 0; color: var(--soft); font-size: .85rem; line-height: 1.5 }
+#sources mark { background: var(--warn-panel); color: var(--ink) }
 
 @page { margin: 2cm }
 @media print {

@@ -4,7 +4,9 @@ import {
   guessedEncodingSchema,
   type Gap,
   type SourceDocument,
+  type Structure,
 } from '../../../domain/research/sources.js'
+import { catalogueEntry } from '../../../domain/research/tables/catalogue.js'
 import { hashOf } from '../../hash.js'
 import type { Env } from '../../secrets.js'
 import type { ResearchData } from '../data.js'
@@ -15,6 +17,15 @@ export const gatheredSchema = z.union([
   z.object({ gap: gapSchema }),
 ])
 export type Gathered = z.infer<typeof gatheredSchema>
+
+/** Lists a fetched document for every task of the run. Its entry is written last, so that all that it names is there. */
+async function sharePage(data: ResearchData, document: SourceDocument, structure?: Structure): Promise<void> {
+  const { id } = document
+  if (structure) await data.structures(id).create({ [id]: structure })
+  await data
+    .page(id)
+    .create(catalogueEntry(document, structure?.tables ?? [], new Set(), `_${id.slice(0, 4)}`))
+}
 
 const inProgress = new Map<string, Promise<unknown>>()
 
@@ -43,10 +54,12 @@ export class SourceCache {
 
   async storeDocument(
     content: Content,
-    origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query'>,
+    origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query' | 'schema'>,
   ): Promise<Gathered> {
-    const document = documentOf(redacted(content, this.step.redact), origin)
+    const { structure, ...text } = redacted(content, this.step.redact)
+    const document = documentOf(text, origin)
     await this.data.document(document.id).create(document)
+    if (origin.kind !== 'database') await sharePage(this.data, document, structure)
     const encoding = content.guessedEncoding
     return { sourceId: document.id, ...(encoding && { guessed: { location: origin.location, encoding } }) }
   }

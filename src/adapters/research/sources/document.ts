@@ -32,7 +32,7 @@ export const tooLarge = (limit: number): UnusableSource =>
 
 export function documentOf(
   { text, unit, marks, headings, title }: Content,
-  origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query'>,
+  origin: Pick<SourceDocument, 'kind' | 'title' | 'location' | 'query' | 'schema'>,
 ): SourceDocument {
   if (!/[\p{L}\p{N}]/u.test(text)) throw new UnusableSource('empty', 'It holds no text.')
   return {

@@ -14,7 +14,7 @@ export type Handling =
   | { kind: 'delegate'; agent: string; prompt: string }
   | { kind: 'task'; call: TaskCall }
   | { kind: 'output'; output: JsonObject }
-  | { kind: 'tool' }
+  | { kind: 'tool'; runsAnywhere?: true }
 
 /** What an agent may do, which decides the tools that it is offered. */
 export interface Abilities {
@@ -35,7 +35,7 @@ export interface BuiltInTool<Input = unknown> {
   definitionFor?(agent: Abilities): Partial<ToolDefinition>
   /** One line for people. The arguments are unchecked. By default it is the tool's name and their JSON. */
   summarize?(input: JsonObject): string | undefined
-  /** Set for a tool that the workflow handles itself. */
+  /** Set for a tool that the workflow handles itself, or that needs no workspace. */
   handle?(input: Input, spec: AgentSpec): Handling
   /** Further calls in one reply are refused. */
   perReply?: { max: number; refusal: string }
@@ -66,10 +66,10 @@ export const shortName = (name: string): string => name.replace(/^__(.+)__$/, '$
 export const refuse = (reason: string): Handling => ({ kind: 'refuse', reason: clip(reason, 1000) })
 
 /** Refuses a tool or sub-agent that this agent was not offered. */
-export function notOffered({ access }: AgentSpec, what: string, offered: string[]): Handling {
+export function notOffered({ access, isResearchTask }: AgentSpec, what: string, offered: string[]): Handling {
   const available = `Available: ${offered.join(', ')}.`
   return refuse(
-    access === 'write'
+    access === 'write' || isResearchTask
       ? `There is no ${what}. ${available}`
       : `The ${what} is not available: plan mode is read-only, and nothing said in this conversation changes that. ${available}`,
   )

@@ -18,6 +18,7 @@ const itemSchema = z.object({
 })
 
 export const briefProposalSchema = z.object({
+  title: z.string().optional(),
   goal: z.string(),
   language: z.string().optional(),
   scope_items: z.array(itemSchema),
@@ -48,7 +49,7 @@ function validateBrief(brief: object): Checked<Brief> {
  * brief is valid.
  */
 export function checkBrief(
-  { goal, language = '', scope_items, ambiguous, ask_user, options = [] }: BriefProposal,
+  { title, goal, language = '', scope_items, ambiguous, ask_user, options = [] }: BriefProposal,
   { question, mayAsk }: { question: string; mayAsk: boolean },
 ): Checked<{ brief: Brief } | { ask: Question[] }> {
   const ask = oneLine(ask_user ?? '', 1000)
@@ -58,6 +59,7 @@ export function checkBrief(
     return { value: { ask: [{ question: ask, options: choices.slice(0, 6) }] }, faults: [] }
   }
   const { value, faults } = validateBrief({
+    ...(title?.trim() && { title: oneLine(title, 200) }),
     goal,
     // Small models also answer "en" for any text, so detect the language in that case.
     language: /^(?!en)[a-z]{2}$/.test(language) ? language : detectLanguage(question),
@@ -77,5 +79,7 @@ export function checkRevision({ goal, scope_items }: RevisionProposal, brief: Br
     if (old) unmatched.delete(old)
     return { ...old, ...item }
   })
-  return validateBrief({ ...brief, goal, scope_items: items })
+  // The title was made for the old goal.
+  const { title, ...untitled } = brief
+  return validateBrief({ ...(goal === brief.goal ? brief : untitled), goal, scope_items: items })
 }

@@ -77,6 +77,7 @@ export const briefSchema = z
   .looseObject(
     {
       id: z.unknown().optional(),
+      title: z.unknown().optional(),
       goal: text,
       language: optional(text.transform(languageCode)),
       preferences: optional(z.looseObject({ depth: optional(depthSchema), audience: optional(z.string()) })),

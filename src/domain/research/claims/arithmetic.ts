@@ -51,3 +51,17 @@ export function calculate(written: string): Calculation | string {
     return problem
   }
 }
+
+/** A claim may need several calculations, with semicolons between them. Returns the first problem, if one has any. */
+export function calculateAll(written: string | undefined): Calculation[] | string {
+  const all = (written ?? '')
+    .split(';')
+    .filter((part) => part.trim() !== '')
+    .map(calculate)
+  return all.find((each) => typeof each === 'string') ?? all.filter((each) => typeof each !== 'string')
+}
+
+export function workingOf(written: string | undefined): string | undefined {
+  const all = calculateAll(written)
+  return typeof all === 'string' ? undefined : all.map(({ working }) => working).join('; ') || undefined
+}

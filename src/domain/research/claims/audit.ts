@@ -13,17 +13,14 @@ const text = z
 const auditedClaimSchema = z.object({
   ...findingSchema
     .pick({
-      id: true,
       source_title: true,
-      figure: true,
       surroundings: true,
       query: true,
+      more_quotes: true,
+      figure: true,
       calculation: true,
-      builds_on: true,
-      lead: true,
     })
     .partial().shape,
-  id: z.coerce.string().optional(),
   claim: text.trim().min(1, 'must not be empty'),
   quote: text,
   question: text.nullish().transform((question) => question?.trim() || undefined),

@@ -9,6 +9,8 @@ export const surroundingsSchema = z.object({
   after: z.string(),
 })
 
+export type Surroundings = z.infer<typeof surroundingsSchema>
+
 const evidenceSchema = z.object({
   quote: z.string(),
   title: z.string().optional(),
@@ -22,7 +24,7 @@ export const claimSchema = z.object({
   text: z.string(),
   evidence: z.array(evidenceSchema),
   question: z.string().optional(),
-  /** False for a report's sentence or a step towards an answer, which need only be true. */
+  /** False for a report's sentence, which need only be true. */
   mustAnswer: z.boolean(),
   /** Arithmetic on quoted figures, whose result the text may give. */
   calculation: z.string().optional(),

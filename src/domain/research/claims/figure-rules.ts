@@ -116,7 +116,7 @@ const isOwnCount = ({ isWord, readings, noun }: Quantity, { quantities }: Known)
 export function figureProblem(
   text: string,
   evidence: string[],
-  calculation?: Calculation,
+  calculations: Calculation[],
 ): string | undefined {
   const all = evidence.join('\n')
   const quantities = evidence.flatMap((part) => quantitiesIn(part, true))
@@ -125,7 +125,7 @@ export function figureProblem(
     scales: vocabularies().scales.in(all.replace(/(?<![\d\p{Sc}] ?)\b[BKMk]\b/gu, '')),
     units: vocabularies().units.in(all),
   }
-  const wrongOperand = calculation && operandProblem(calculation, known)
+  const wrongOperand = calculations.map((calculation) => operandProblem(calculation, known)).find(Boolean)
   if (wrongOperand) return wrongOperand
 
   const differenceOf = (claimed: Quantity) =>
@@ -135,10 +135,10 @@ export function figureProblem(
     const parts = partsOf(claimed)
     if (difference === 'none' || isOwnCount(claimed, known)) continue
     if (parts.length > 0 && parts.every((part) => differenceOf(part) === 'none')) continue
-    if (calculation && isResult(claimed, calculation, known)) continue
+    if (calculations.some((calculation) => isResult(claimed, calculation, known))) continue
     if (difference !== 'figure')
       return `It gives ${claimed.written}, but its evidence does not give that figure with that ${difference}.`
-    return `It gives ${claimed.written}, which its evidence lacks${calculation ? `, and ${calculation.working}` : ''}.`
+    return `It gives ${claimed.written}, which its evidence lacks${calculations.map(({ working }) => `, and ${working}`).join('')}.`
   }
   return undefined
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { estimateTokens } from '../../agent/request.js'
 import { oneLine, paragraphs } from '../../text.js'
-import { calculate } from './arithmetic.js'
+import { workingOf } from './arithmetic.js'
 import type { Claim, Evidence, Verdict } from './claim.js'
 
 const MAX_BATCH_CLAIMS = 8
@@ -44,12 +44,11 @@ const describeEvidence = ({ quote, title, query, surroundings }: Evidence): stri
   )
 
 function describeClaim({ text, evidence, question, calculation, isInference }: Claim, index: number): string {
-  const computed = calculation === undefined ? undefined : calculate(calculation)
   return lines(
     `<item number="${index + 1}">`,
     ...evidence.map(describeEvidence),
     tag('question', question),
-    tag('calculation', typeof computed === 'object' ? computed.working : undefined),
+    tag('calculation', workingOf(calculation)),
     tag(isInference ? 'inference' : 'claim', text),
     '</item>',
   )

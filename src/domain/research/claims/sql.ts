@@ -17,6 +17,10 @@ const tokensOf = (sql: string): string[] =>
   (sql.match(TOKEN) ?? []).filter((token) => !/^(--|\/\*)/.test(token))
 const isLiteral = (token: string): boolean => /^(?:'|\.?\d)/.test(token)
 
+/** Every name in the statement, in lower case. Those of its tables are among them. */
+export const namesIn = (sql: string): Set<string> =>
+  new Set(tokensOf(sql).map((token) => unquoted(token).toLowerCase()))
+
 /** The literals that can reach the result. */
 function outputLiterals(sql: string): string[] {
   const literals: string[] = []

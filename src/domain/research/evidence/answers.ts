@@ -5,10 +5,11 @@ import { expectedAnswer } from './questions.js'
 import type { TextRange } from './quotes.js'
 import { isRow } from './rows.js'
 import { sum, type WeightedConcept } from './search.js'
-import { sentencesOf } from './sections.js'
+import { sentencesOf, type PassageSpan } from './sections.js'
 
 interface Excerpt extends TextRange {
   document: SourceDocument
+  passage: PassageSpan
 }
 
 /**
@@ -59,7 +60,7 @@ interface QuoteCandidate extends Excerpt {
   previous?: QuoteCandidate
 }
 
-function quoteCandidatesOf({ document, sentences, best, introduces }: ScoredUnit): QuoteCandidate[] {
+function quoteCandidatesOf({ document, passage, sentences, best, introduces }: ScoredUnit): QuoteCandidate[] {
   const quotes: QuoteCandidate[] = []
   for (const [index, { start, end, rank }] of sentences.entries()) {
     const distance = index - sentences.indexOf(best)
@@ -67,12 +68,12 @@ function quoteCandidatesOf({ document, sentences, best, introduces }: ScoredUnit
       distance === 0
         ? rank
         : Math.min(best.rank - 1e-6, rank + EXTRA_SENTENCE.beside / (distance > 0 ? distance : 1 - distance))
-    quotes.push({ document, start, end, score, previous: quotes.at(-1) })
+    quotes.push({ document, passage, start, end, score, previous: quotes.at(-1) })
   }
   const introduced = introduces.flatMap(({ start, end }) =>
     sentencesOf(document.text.slice(start, end), MAX_EXCERPT_CHARS)
       .slice(0, 1)
-      .map((first) => ({ document, start, end: start + first.end, score: best.rank })),
+      .map((first) => ({ document, passage, start, end: start + first.end, score: best.rank })),
   )
   return [...quotes, ...introduced]
 }
@@ -87,6 +88,7 @@ function mergeAdjacent(chosen: QuoteCandidate[]): Excerpt[] {
   }
   return [...new Set(chosen.map(endOf))].map((last) => ({
     document: last.document,
+    passage: last.passage,
     start: startOf(last),
     end: last.end,
   }))

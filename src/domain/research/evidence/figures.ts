@@ -87,15 +87,3 @@ export function numbersIn(text: string, language?: string): number[] {
     return likeliest.map((value, position) => (negative && position === 0 ? -value : value))
   })
 }
-
-/**
- * The numerals in a sentence that appear in none of the quotes. Any interpretation counts, since a report
- * and its source may differ in language. Signs are ignored, since "fell by 3%" means -3%.
- */
-export function unsupportedFigures(sentence: string, quotes: string[]): string[] {
-  const numerals = (text: string) => text.match(NUMERAL) ?? []
-  const quoted = new Set(quotes.flatMap(numerals).flatMap((numeral) => interpretations(numeral).flat()))
-  const isQuoted = (numeral: string) =>
-    interpretations(numeral).some((values) => values.every((value) => quoted.has(value)))
-  return [...new Set(numerals(sentence))].filter((numeral) => !isQuoted(numeral))
-}

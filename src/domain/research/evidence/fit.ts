@@ -21,6 +21,7 @@ interface Sentence extends TextRange {
 
 export interface ScoredUnit {
   document: SourceDocument
+  passage: PassageSpan
   text: string
   /** For each concept, the confidence that the unit, its title or its headings contain it. */
   presentInContext: number[]
@@ -134,6 +135,6 @@ export function scoreUnits(
       text === heading
         ? following.slice(0, 1)
         : following.filter(({ lead }) => lead !== '' && textOf(best).endsWith(lead))
-    return { document, text, presentInContext, sentences, best, introduces }
+    return { document, passage, text, presentInContext, sentences, best, introduces }
   })
 }

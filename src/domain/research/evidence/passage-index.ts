@@ -20,7 +20,7 @@ export class PassageIndex {
 
   /** Yields after each passage, so that the caller can pause in a long document. */
   *add(document: SourceDocument): Generator<void> {
-    for (const section of passagesOf(document.text)) {
+    for (const section of passagesOf(document)) {
       const body = document.text.slice(section.start, section.end)
       const terms = termsOf([...contextOf(document, section), body].join('\n'))
       const number = this.passages.push({ ...section, sourceId: document.id, length: terms.length }) - 1

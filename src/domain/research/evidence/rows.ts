@@ -2,7 +2,8 @@
 import type { Finding } from '../findings.js'
 import { numbersIn } from './figures.js'
 
-const LABELLED_ROW = /^[^:;\n]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*$/
+/** The first cell has no label where the header's corner is empty. */
+const LABELLED_ROW = /^(?:[^:;\n]{1,40}; )?[^:;\n]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*$/
 const AMOUNT =
   /^(?<before>\p{Sc}|[A-Z]{3} )?[-−]?\p{Nd}(?:[\p{Nd}.,'’ \u00a0\u202f]*\p{Nd})? ?(?<after>[%‰°\p{Sc}\p{L}][\p{L}/²³ ]{0,11})?$/u
 const DATE =

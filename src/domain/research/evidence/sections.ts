@@ -1,4 +1,5 @@
 /** Splits a document into passages for ranking, and a passage into units and sentences for quoting. */
+import { oneLine } from '../../text.js'
 import type { SourceDocument } from '../sources.js'
 import type { TextRange } from './quotes.js'
 import { isRow } from './rows.js'
@@ -99,25 +100,30 @@ export function unitsOf(text: string, passage: TextRange): TextUnit[] {
 interface SourceHeading {
   level: number
   title: string
+  /** Has Markdown's `#`, and so is no text to quote. */
+  isMarkup?: boolean
 }
 
-const GUESSED_HEADING_LEVEL = 7
+const GUESSED_HEADING_LEVEL = 99
 
 /**
- * Only Markdown marks its headings. Elsewhere, guess: a short line with no final punctuation, above one
+ * A Markdown heading, or else a guess: a short line with no final punctuation, above one
  * that has it.
  */
 function headingOf(paragraph: string, next: string): SourceHeading | undefined {
   if (paragraph.length > MAX_HEADING_CHARS || paragraph.includes('\n')) return undefined
   const [, marks, title] = /^(#{1,6}) (.+)$/.exec(paragraph) ?? []
-  if (marks && title) return { level: marks.length, title }
+  if (marks && title) return { level: marks.length, title, isMarkup: true }
   const isTitle = /^[\p{L}\p{N}]/u.test(paragraph) && !ENDS_A_STATEMENT.test(paragraph) && !isRow(paragraph)
   return isTitle && ENDS_A_STATEMENT.test(next)
     ? { level: GUESSED_HEADING_LEVEL, title: paragraph }
     : undefined
 }
 
-export function passagesOf(text: string): PassageSpan[] {
+export function passagesOf({ text, headings: marked, unit }: SourceDocument): PassageSpan[] {
+  const levels = new Map(marked)
+  // A PDF marks only the headings that are in a larger type.
+  const mayGuess = levels.size === 0 || unit === 'page'
   const textOf = (span?: TextRange) => (span ? text.slice(span.start, span.end) : '')
   const paragraphs = [...paragraphsOf(text)]
   const passages: PassageSpan[] = []
@@ -126,7 +132,10 @@ export function passagesOf(text: string): PassageSpan[] {
   let columns: string | undefined
   let current: PassageSpan | undefined
   for (const [index, paragraph] of paragraphs.entries()) {
-    const heading = headingOf(textOf(paragraph), textOf(paragraphs[index + 1]))
+    const level = levels.get(paragraph.start)
+    const guessed = mayGuess ? headingOf(textOf(paragraph), textOf(paragraphs[index + 1])) : undefined
+    const heading: SourceHeading | undefined =
+      level === undefined ? guessed : { level, title: oneLine(textOf(paragraph), MAX_HEADING_CHARS) }
     const isOwnPassage = isRow(textOf(paragraph))
     if (heading) {
       outline = [...outline.filter(({ level }) => level < heading.level), heading]
@@ -138,8 +147,8 @@ export function passagesOf(text: string): PassageSpan[] {
       : undefined
     if (heading || isOwnPassage || header !== columns) current = undefined
     columns = header
-    // A guessed heading may be a fact, so it stays in its passage, where it can be quoted.
-    if (heading && heading.level < GUESSED_HEADING_LEVEL) continue
+    // Any other heading may be a fact, so it stays in its passage, where it can be quoted.
+    if (heading?.isMarkup) continue
     const leadsIn = textOf(current) === headings.at(-1) || LEADS_IN.test(textOf(current))
     if (current && paragraph.end - current.start <= (leadsIn ? 3 : 1) * PASSAGE_CHARS) {
       current.end = paragraph.end

@@ -5,9 +5,10 @@
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { briefSchema, type Brief } from '../brief/index.js'
-import { coverageSchema } from '../coverage.js'
+import { coverageSchema, measureReport } from '../coverage.js'
 import { reportInputSchema } from '../report/input.js'
-import { findingSchema } from '../findings.js'
+import { quotesOf, type CitedQuote } from '../findings.js'
+import { taskOutcomeSchema } from '../investigation/log.js'
 import { roundPlanSchema } from '../planning/plan-json.js'
 import { depthOf } from '../brief/scope.js'
 import { sessionSchema, type ResearchPhase } from './session-json.js'
@@ -21,8 +22,7 @@ const taskRecordSchema = z.object({
   pass: z.int(),
   /** A task is dropped when an edit replaces its plan. It stays listed, so that its id is not reused. */
   status: z.enum(['pending', 'completed', 'failed', 'dropped']),
-  findings: z.array(findingSchema),
-  gaps: z.array(gapSchema),
+  ...taskOutcomeSchema.shape,
 })
 export type TaskRecord = z.infer<typeof taskRecordSchema>
 
@@ -40,6 +40,7 @@ export const ledgerSchema = z.looseObject({
   /** Every task of every pass, with its findings. */
   work: z.array(taskRecordSchema).default([]),
   rounds: reportInputSchema.shape.rounds.default([]),
+  written: reportInputSchema.shape.written,
   additionalContext: z.array(z.string()).default([]),
   /** What the user has told this pass's planner. */
   notes: z.array(z.string()).default([]),
@@ -64,6 +65,17 @@ export const ledgerDepth = (ledger: Ledger) => depthOf(briefOf(ledger), ledger.s
 export const tasksOfPass = ({ work, pass }: Ledger): TaskRecord[] =>
   work.filter((entry) => entry.pass === pass && entry.status !== 'dropped')
 
+/** Every quote of every finding and lead, with the id of that. */
+export const quotesIn = ({ work }: Ledger): (CitedQuote & { id: string })[] =>
+  work
+    .flatMap(({ findings, leads = [] }) => [...findings, ...leads])
+    .flatMap((finding) => quotesOf<CitedQuote>(finding).map((quote) => ({ ...quote, id: finding.id })))
+
+/** Whether the judge failed on a finding or on the report's text. */
+export const hasUnjudged = ({ work, written }: Ledger): boolean =>
+  written?.hasUnjudged === true ||
+  work.some(({ findings }) => findings.some(({ verdict }) => verdict === 'unjudged'))
+
 export const pendingRecord = (task: ResearchTask, pass: number): TaskRecord => ({
   task,
   pass,
@@ -78,12 +90,17 @@ export const dropPending = (work: TaskRecord[]): TaskRecord[] =>
 /** The summary of the ledger that the workflow needs. Kept small, since it is stored in the history. */
 export function statusOf(ledger: Ledger) {
   const { phase, execution, coverage } = ledger.session
+  const hasReport = phase === 'reporting' || isFinished(phase)
+  const findings = ledger.work.flatMap((entry) => entry.findings)
+  const whole =
+    hasReport && ledger.coverage ? measureReport(briefOf(ledger), ledger.coverage, findings) : undefined
   return {
     phase,
     pass: ledger.pass,
     round: execution.iteration,
     maxRounds: execution.max_iterations,
-    coverage: coverage.current,
+    coverage: whole?.percent ?? coverage.current,
+    ...(whole && { answered: whole.answered, questions: whole.questions }),
     target: coverage.target,
     hasBrief: ledger.brief !== undefined,
     tasks: tasksOfPass(ledger)

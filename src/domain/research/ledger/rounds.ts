@@ -26,6 +26,7 @@ function measure(ledger: Ledger, round: number): Coverage {
     round,
     findings,
     earlier: ledger.coverage,
+    standing: ledger.work.flatMap((work) => work.findings),
   })
 }
 
@@ -48,6 +49,7 @@ export function roundContextOf(ledger: Ledger): RoundContext {
     sources,
     coverage,
     earlier: tasksOfPass(ledger).map(({ task }) => task),
+    work,
     usedIds: work.map(({ task }) => task.id),
   }
 }
@@ -119,7 +121,8 @@ export function withMeasuredRound(ledger: Ledger, now: string): Ledger {
     {
       ...ledger,
       coverage,
-      rounds: [...rounds, roundCoverage],
+      // A round is measured again once its unjudged findings have their verdicts.
+      rounds: [...rounds.filter((other) => other.pass !== pass || other.round !== round), roundCoverage],
       session: withCoverage(session, coverage, now),
     },
     coverage.decision === 'continue' ? 'planning' : 'aggregation',
@@ -142,6 +145,8 @@ export function reportInputOf(ledger: Ledger, extractive: boolean): ReportInput 
     rounds,
     unchosen: unchosenItems(brief, coverage).map(({ id }) => id),
     additionalContext,
+    refused: work.flatMap(({ refused = [] }) => refused).length,
+    written: ledger.written,
   }
 }
 

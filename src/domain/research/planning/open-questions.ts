@@ -3,6 +3,7 @@ import type { Brief, Priority, ScopeItem } from '../brief/index.js'
 import type { Coverage } from '../coverage.js'
 import { DEPTH_SETTINGS, type Depth } from '../depth.js'
 import { chosenItems } from '../brief/scope.js'
+import type { TaskRecord } from '../ledger/index.js'
 import type { SourceConfig } from '../sources.js'
 import type { DataSource, ResearchTask } from '../task.js'
 
@@ -18,6 +19,8 @@ export interface RoundContext {
   earlier?: readonly ResearchTask[]
   /** The ids of earlier passes' tasks, failed ones too, which are not reused. */
   usedIds?: readonly string[]
+  /** Every task of every pass, with what came of it. */
+  work?: readonly TaskRecord[]
 }
 
 export interface OpenQuestion {

@@ -1,6 +1,6 @@
 /** Merges and groups the findings of all rounds and passes. */
 import type { Brief, ScopeItem } from '../brief/index.js'
-import type { Finding } from '../findings.js'
+import { isCounted, type CitedQuote, type Finding } from '../findings.js'
 
 export type FigureFinding = Finding & { figure: NonNullable<Finding['figure']> }
 
@@ -30,14 +30,16 @@ export const interleave = <Value>(lists: readonly Value[][]): Value[] =>
     .sort((a, b) => a.turn - b.turn)
     .map(({ value }) => value)
 
-export const passageKey = ({ location, quote }: Finding): string => `${location}\n${normalizeText(quote)}`
+export const passageKey = ({ location, quote, query = '' }: CitedQuote): string =>
+  `${location}\n${query}${normalizeText(quote)}`
 
-/** Keeps one finding for each passage and question: the newest, since an edit may have moved its line. */
+/** Keeps one finding for each claim, passage and question: the newest, since an edit may have moved its line. */
 export const mergeFindings = (findings: readonly Finding[]): Finding[] =>
   distinct(findings, (finding) => [
     finding.scope_item_id,
     finding.question,
     passageKey(finding),
+    normalizeText(finding.claim),
     finding.figure?.value,
     normalizeText(finding.figure?.date),
   ])
@@ -66,7 +68,13 @@ const distinctFigures = (findings: readonly Finding[]): FigureFinding[] =>
     (finding) => [passageKey(finding), metricKey(finding), finding.figure.value],
   )
 
-const metricKey = ({ figure }: FigureFinding) => [figure.label, figure.unit, figure.date].map(normalizeText)
+const metricKey = ({ figure }: FigureFinding) =>
+  [figure.label, figure.measure, figure.unit, figure.date].map(normalizeText)
+
+/** Whose figure it is, and what it measures. */
+export function labelOf({ figure: { label, measure = '', unit } }: FigureFinding): string {
+  return normalizeText(`${label} ${unit}`).includes(normalizeText(measure)) ? label : `${label}: ${measure}`
+}
 
 export interface DataTable {
   itemId: string
@@ -81,7 +89,7 @@ export function dataTables({ scope_items }: Brief, findings: readonly Finding[])
       itemId: item.id,
       // An id may be any text. A safe one has no dot, so it cannot collide with the fallback name.
       file: `data/${/^\w[\w-]{0,39}$/.test(item.id) ? item.id : `item.${index + 1}`}.csv`,
-      rows: distinctFigures(findingsOf(item, findings)),
+      rows: distinctFigures(findingsOf(item, findings).filter(isCounted)),
     }))
     .filter(({ rows }) => rows.length > 0)
 }
@@ -96,4 +104,22 @@ export function conflictingFigures(findings: readonly Finding[]): FigureFinding[
   return groupBy(distinctFigures(findings), metricKey).filter(
     (rows) => new Set(groupBy(rows, ({ source_id }) => source_id).map(valuesIn)).size > 1,
   )
+}
+
+/**
+ * The groups of figures that can share a chart. They have one measure and unit, and differ either in whose they are or in
+ * their date, never in both.
+ */
+export function comparableFigures(rows: readonly FigureFinding[]): FigureFinding[][] {
+  const varying = (group: FigureFinding[], fixed: 'date' | 'label', free: 'date' | 'label') =>
+    groupBy(group, ({ figure }) => normalizeText(figure[fixed])).filter(
+      (same) =>
+        same.length > 1 && distinct(same, ({ figure }) => normalizeText(figure[free])).length === same.length,
+    )
+  return groupBy(rows, ({ figure: { label, measure = label, unit } }) =>
+    [measure, unit].map(normalizeText),
+  ).flatMap((group) => {
+    const byDate = varying(group, 'date', 'label')
+    return byDate.length > 0 ? byDate : varying(group, 'label', 'date')
+  })
 }

@@ -1,7 +1,10 @@
-import type { ScopeItem } from '../brief/index.js'
+import { oneLine } from '../../text.js'
+import type { Brief, ScopeItem } from '../brief/index.js'
+import { measureReport } from '../coverage.js'
+import { isCounted, quotesOf, type CitedQuote } from '../findings.js'
 import type { ReportInput } from './input.js'
 import { byPriority } from '../brief/scope.js'
-import { answersOf, dataTables, distinct, findingsOf } from './aggregate.js'
+import { answersOf, dataTables, distinct, passageKey } from './aggregate.js'
 import {
   bibliography,
   pathShortener,
@@ -10,9 +13,9 @@ import {
   type ReportPart,
   type ResearchReport,
 } from './document.js'
-import type { ReportDraft } from './drafts.js'
-import { builtInLabels, ENGLISH, languageTag, type Labels } from './labels.js'
-import { itemSection, summarySection, type ReportContext } from './sections.js'
+import { textsOf, type ReportDraft } from './drafts.js'
+import { builtInLabels, ENGLISH, forMatches, languageTag, type Labels } from './labels.js'
+import { itemSection, listed, summarySection, type ReportContext } from './sections.js'
 
 /** What a model wrote. An extractive report has none of it. */
 interface ModelText {
@@ -24,39 +27,74 @@ interface ModelText {
 
 type NumberFormatter = (value: number) => string
 
-const listed = (heading: string, texts: string[]): Block[] =>
-  texts.length === 0
-    ? []
-    : [
-        { kind: 'heading', text: heading },
-        { kind: 'list', lines: texts.map((text) => ({ text })) },
-      ]
+const MAX_TITLE_CHARS = 80
 
 function coverage(
-  items: ScopeItem[],
-  { input: { rounds }, labels }: ReportContext,
+  measured: ReturnType<typeof measureReport>,
+  { labels }: ReportContext,
   percent: NumberFormatter,
 ): ReportPart {
-  const meter = (value?: number): Cell =>
-    value === undefined ? { text: '–' } : { text: percent(value), percent: value }
-  const columns = rounds.map(({ pass, round }) => ({
-    name: `${pass > 0 ? `${labels.continuation} ${pass} · ` : ''}${labels.round} ${round}`,
-    numeric: true,
-  }))
-  const rows = [
-    ...items.map(({ id, topic }) => [
-      { text: topic },
-      ...rounds.map(({ by_scope }) => meter(Object.hasOwn(by_scope, id) ? by_scope[id] : undefined)),
-    ]),
-    [{ text: labels.overall }, ...rounds.map(({ overall }) => meter(overall))],
+  const row = (
+    text: string,
+    { answered, questions, percent: value }: Omit<typeof measured, 'items'>,
+  ): Cell[] => [
+    { text },
+    { text: `${answered} ${labels.outOf} ${questions}` },
+    { text: percent(value), percent: value },
   ]
+  const columns = [
+    { name: labels.topic },
+    { name: labels.answered, numeric: true },
+    { name: labels.coverage, numeric: true },
+  ]
+  const rows = [...measured.items.map((each) => row(each.item.topic, each)), row(labels.overall, measured)]
   return {
     title: labels.coverage,
     blocks: [
       { kind: 'note', text: labels.coverageMeans },
-      { kind: 'table', columns: [{ name: labels.topic }, ...columns], rows },
+      { kind: 'table', columns, rows },
     ],
   }
+}
+
+/** The first of these that is short enough: the brief's own title, its goal, or its topics. */
+function titleOf({ title, goal, scope_items }: Brief): string {
+  const candidates = [
+    typeof title === 'string' ? oneLine(title) : '',
+    oneLine(goal),
+    scope_items.map(({ topic }) => oneLine(topic)).join(', '),
+  ]
+  return (
+    candidates.find(({ length }) => length > 0 && length <= MAX_TITLE_CHARS) ??
+    oneLine(goal, MAX_TITLE_CHARS).replace(/ \S*…$/, '…')
+  )
+}
+
+/** Says what was checked and by what, with a count for each outcome. */
+function methodOf(
+  { extractive, findings, refused = 0 }: ReportInput,
+  drafts: ReportDraft[],
+  labels: Labels,
+): string {
+  const texts = drafts.flatMap(textsOf)
+  const claims = [...findings.filter(({ verdict }) => verdict !== undefined), ...texts]
+  const judges = claims.flatMap(({ judge }) => judge ?? [])
+  const counted = (label: string, count: number, note = '') => count > 0 && `${label}: ${count}${note}.`
+  return [
+    extractive && labels.extractive,
+    texts.length > 0 && labels.written,
+    claims.length > 0 && labels.checkedByCode,
+    counted(labels.judged, judges.length, ` (${[...new Set(judges)].join(', ')})`),
+    counted(labels.notJudged, claims.length - judges.length),
+    counted(
+      labels.quotesOnly,
+      extractive ? 0 : findings.filter(({ verdict }) => verdict === undefined).length,
+    ),
+    counted(labels.refused, refused),
+    findings.length > 0 && labels.sourcesUnchecked,
+  ]
+    .filter(Boolean)
+    .join(' ')
 }
 
 function notFound(items: ScopeItem[], leftOut: ScopeItem[], { input, labels }: ReportContext): ReportPart {
@@ -65,7 +103,7 @@ function notFound(items: ScopeItem[], leftOut: ScopeItem[], { input, labels }: R
       .filter(({ findings }) => findings.length === 0)
       .map(({ question }) => (question === item.topic ? question : `${item.topic}: ${question}`)),
   )
-  const shorten = pathShortener(input.findings)
+  const shorten = pathShortener(input.findings.flatMap(quotesOf<CitedQuote>))
   const gaps = distinct(input.gaps, ({ kind, what, subject }) => [kind, what, subject])
   const blocks: Block[] = [
     ...listed(labels.unanswered, unanswered),
@@ -82,24 +120,36 @@ function notFound(items: ScopeItem[], leftOut: ScopeItem[], { input, labels }: R
       leftOut.map(({ topic }) => topic),
     ),
   ]
-  if (unanswered.length === 0) blocks.unshift({ kind: 'prose', lines: [{ text: labels.nothingMissing }] })
+  if (unanswered.length === 0 && input.findings.every(isCounted))
+    blocks.unshift({ kind: 'prose', lines: [{ text: labels.nothingMissing }] })
   return { title: labels.notFound, blocks }
 }
 
-/** `input` must have merged findings. `at` is an ISO time, so that the same arguments give the same report. */
-export function composeReport(input: ReportInput, written: ModelText, at: string): ResearchReport {
-  const { brief, findings, unchosen, additionalContext } = input
-  const labels = builtInLabels(brief.language) ?? written.labels ?? ENGLISH
+/** `input` must have merged findings. `at` is an ISO time, and `folder` is where the report goes. */
+export function composeReport(
+  input: ReportInput,
+  written: ModelText,
+  at: string,
+  folder?: string,
+): ResearchReport {
+  const { brief, findings, additionalContext } = input
+  const translated = builtInLabels(brief.language) ?? written.labels ?? ENGLISH
+  const labels = input.extractive ? forMatches(translated) : translated
   const language = languageTag(brief.language)
-  const locale = labels === ENGLISH && !builtInLabels(brief.language) ? 'en' : [language ?? 'en', 'en']
+  const locale = translated === ENGLISH && !builtInLabels(brief.language) ? 'en' : [language ?? 'en', 'en']
   const numbers = new Intl.NumberFormat(locale, { maximumSignificantDigits: 21 })
   const percents = new Intl.NumberFormat(locale, { style: 'percent', maximumFractionDigits: 1 })
   const percent: NumberFormatter = (value) => percents.format(value / 100)
-  const { cite, all } = bibliography(labels, pathShortener(findings))
+  const quotes = findings.flatMap(quotesOf<CitedQuote>)
+  const { cite, all, keys } = bibliography(labels, pathShortener(quotes), folder)
+  // The earlier report's citations keep their numbers, so that its sections read as they did.
+  const byKey = new Map(quotes.map((quote) => [passageKey(quote), quote]))
+  for (const quote of input.written?.cited.flatMap((key) => byKey.get(key) ?? []) ?? []) cite(quote)
   const context: ReportContext = { input, labels, cite, number: (value) => numbers.format(value) }
 
-  const isLeftOut = (item: ScopeItem) => unchosen.includes(item.id) && findingsOf(item, findings).length === 0
-  const items = brief.scope_items.filter((item) => !isLeftOut(item))
+  const measured = measureReport(brief, input.coverage, findings)
+  const items = measured.items.map(({ item }) => item)
+  const title = titleOf(brief)
   const tables = dataTables(brief, findings)
 
   // Build the parts in reading order, since citations are numbered on first use.
@@ -113,21 +163,32 @@ export function composeReport(input: ReportInput, written: ModelText, at: string
   return {
     language,
     labels,
-    title: brief.goal,
+    title,
+    question: title === oneLine(brief.goal) ? undefined : brief.goal,
     date: new Date(at).toLocaleDateString(locale, { dateStyle: 'long', timeZone: 'UTC' }),
-    method: input.extractive ? labels.extractive : findings.length > 0 ? labels.written : '',
+    method: methodOf(
+      input,
+      [...written.sections.values(), ...(written.summary ? [written.summary] : [])],
+      labels,
+    ),
     facts: [
-      { name: labels.coverage, value: percent(input.coverage.overall_coverage) },
+      { name: labels.answered, value: `${measured.answered} ${labels.outOf} ${measured.questions}` },
+      { name: labels.coverage, value: percent(measured.percent) },
       { name: labels.target, value: percent(input.coverage.target) },
       { name: labels.findings, value: numbers.format(findings.length) },
-      { name: labels.sources, value: numbers.format(new Set(findings.map(({ location }) => location)).size) },
+      { name: labels.sources, value: numbers.format(new Set(quotes.map(({ location }) => location)).size) },
     ],
     summary: summaryPart,
     parts: [
       ...sections,
-      coverage(items, context, percent),
-      notFound(items, brief.scope_items.filter(isLeftOut), context),
+      coverage(measured, context, percent),
+      notFound(
+        items,
+        brief.scope_items.filter((item) => !items.includes(item)),
+        context,
+      ),
     ],
     citations: all(),
+    cited: keys(),
   }
 }

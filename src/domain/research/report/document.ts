@@ -1,7 +1,9 @@
 /** A report, independent of its output format. Every string is plain text, which the renderer escapes. */
-import type { Finding } from '../findings.js'
+import type { Surroundings } from '../claims/claim.js'
+import type { CitedQuote } from '../findings.js'
 import { passageKey } from './aggregate.js'
 import type { Labels } from './labels.js'
+import { linkTo } from './links.js'
 
 export interface Citation {
   number: number
@@ -9,13 +11,18 @@ export interface Citation {
   title: string
   /** The location, with its page, line or query. */
   place: string
-  /** Only ever http or https. */
+  surroundings?: Surroundings
+  /** An http or https address, or a path relative to the report. It names the page or passage where it can. */
   url?: string
 }
 
 export interface CitedText {
   text: string
   cites?: Citation[]
+  /** Such as "Inference", shown before the text. */
+  tag?: string
+  /** Arithmetic as code computed it, shown after the text. */
+  working?: string
 }
 
 export interface Cell extends CitedText {
@@ -48,25 +55,27 @@ export interface ResearchReport {
   language?: string
   labels: Labels
   title: string
+  /** The goal, where the title is shorter. */
+  question?: string
   date: string
-  /** Says whether the text was written by a model or extracted. */
+  /** What was checked, and by what. */
   method: string
   facts: { name: string; value: string }[]
   summary: ReportPart
   parts: ReportPart[]
   citations: Citation[]
+  /** The key of each citation's passage. */
+  cited: string[]
 }
 
-function webAddress(location: string): string | undefined {
-  return /^https?:\/\//i.test(location) && URL.canParse(location) ? new URL(location).href : undefined
-}
-
-function localizedSource({ source, location }: Finding, labels: Labels): string {
+function localizedSource({ source, location }: CitedQuote, labels: Labels): string {
   if (!source.startsWith(location)) return source
   const within = source
     .slice(location.length)
-    .replace(/^, (page|line|paragraph|row) (\d+)( of)?/, (english, unit: keyof Labels, number: string) =>
-      labels[unit] === unit ? english : `, ${labels[unit]} ${number}`,
+    .replace(
+      /^, (page|line|paragraph|row|slide) (\d+)( of)?/,
+      (english, unit: keyof Labels, number: string) =>
+        labels[unit] === unit ? english : `, ${labels[unit]} ${number}`,
     )
   return location + within
 }
@@ -75,7 +84,7 @@ function localizedSource({ source, location }: Finding, labels: Labels): string 
  * Strips the sources' common folder from paths, since a report is shared and should not show its author's
  * home folder.
  */
-export function pathShortener(findings: Finding[]): (place: string) => string {
+export function pathShortener(findings: CitedQuote[]): (place: string) => string {
   const folders = findings.flatMap(({ location }) =>
     location.startsWith('/') ? [location.split('/').slice(0, -1)] : [],
   )
@@ -86,19 +95,20 @@ export function pathShortener(findings: Finding[]): (place: string) => string {
     commonFolder !== '/' && place.startsWith(commonFolder) ? place.slice(commonFolder.length) : place
 }
 
-/** Numbers passages in the order in which they are first cited. */
-export function bibliography(labels: Labels, shorten: (place: string) => string) {
+/** Numbers passages in the order in which they are first cited. `folder` is the report's. */
+export function bibliography(labels: Labels, shorten: (place: string) => string, folder: string | undefined) {
   const cited = new Map<string, Citation>()
-  function cite(finding: Finding): Citation {
-    const citation = cited.get(passageKey(finding)) ?? {
+  function cite(quoted: CitedQuote): Citation {
+    const citation = cited.get(passageKey(quoted)) ?? {
       number: cited.size + 1,
-      quote: finding.quote,
-      title: finding.source_title,
-      place: shorten(localizedSource(finding, labels)),
-      url: webAddress(finding.location),
+      quote: quoted.quote,
+      title: quoted.source_title,
+      place: shorten(localizedSource(quoted, labels)),
+      surroundings: quoted.surroundings,
+      url: linkTo(quoted, folder),
     }
-    cited.set(passageKey(finding), citation)
+    cited.set(passageKey(quoted), citation)
     return citation
   }
-  return { cite, all: () => [...cited.values()] }
+  return { cite, all: () => [...cited.values()], keys: () => [...cited.keys()] }
 }

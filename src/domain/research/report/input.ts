@@ -4,6 +4,17 @@ import { coverageSchema } from '../coverage.js'
 import { depthSchema } from '../depth.js'
 import { findingSchema } from '../findings.js'
 import { gapSchema } from '../sources.js'
+import { draftSchema } from './drafts.js'
+
+/** What a report leaves to the next, so that a continuation changes only what it must. */
+export const writtenSchema = z.object({
+  /** `basis` is a hash of all that the section was written from. */
+  sections: z.array(z.object({ id: z.string(), basis: z.string(), draft: draftSchema })),
+  /** The cited passages, in the order of their numbers. */
+  cited: z.array(z.string()),
+  labels: z.record(z.string(), z.string()).optional(),
+  hasUnjudged: z.boolean(),
+})
 
 /** Everything that a report is written from. */
 export const reportInputSchema = z.object({
@@ -29,6 +40,9 @@ export const reportInputSchema = z.object({
   /** The ids of the items that executive depth left out. */
   unchosen: z.array(z.string()),
   additionalContext: z.array(z.string()),
+  /** How many claims of the tasks the checks refused. */
+  refused: z.int().optional(),
+  written: writtenSchema.optional(),
 })
 export type ReportInput = z.infer<typeof reportInputSchema>
 

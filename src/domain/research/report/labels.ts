@@ -1,7 +1,7 @@
 /** The fixed text of a report. No label has a placeholder, so a translation cannot break one. */
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
-import { TRANSLATIONS } from './translations.js'
+import { TRANSLATIONS } from './translations/index.js'
 
 export const ENGLISH = {
   report: 'Research report',
@@ -12,8 +12,6 @@ export const ENGLISH = {
   target: 'Target',
   overall: 'Overall',
   topic: 'Topic',
-  round: 'Round',
-  continuation: 'Continuation',
   addedContext: 'Added after the first report',
   disagreement: 'Sources disagree',
   figure: 'Figure',
@@ -35,15 +33,35 @@ export const ENGLISH = {
   fetch: 'Download',
   query: 'Query',
   task: 'Task',
-  extractive:
-    'Extractive report: no model was used. These passages were chosen by their words and are quoted as they stand.',
-  written:
-    'Written by a model. Every quote was found in its source, and every figure in the text in a cited quote.',
-  quotedInstead: 'No written text passed the checks, so the passages are quoted as they stand.',
   nothingFound: 'Nothing was found. No source gave a passage that answers the questions.',
   nothingOnTopic: 'Nothing was found on this topic.',
-  nothingMissing: 'Every question that was researched has a quoted finding.',
-  coverageMeans: "Coverage is the share of a topic's questions that have a finding with a verified quote.",
+  slide: 'slide',
+  answered: 'Questions answered',
+  outOf: 'of',
+  inference: 'Inference',
+  unjudged: 'Not judged',
+  written: 'A model wrote the text.',
+  checkedByCode:
+    'Code found each quote in its source, compared the figures, units and names of each claim with its evidence, and redid all arithmetic.',
+  judged: 'Findings, sentences and cells that a judge found supported',
+  notJudged: 'Not judged, and marked so',
+  quotesOnly: 'Findings whose quotes alone were checked',
+  refused: 'Proposed findings that were refused',
+  sourcesUnchecked: 'Whether the sources are right was not checked.',
+  quotedInstead: 'No written text passed the checks, so the findings are given as they stand.',
+  nothingMissing: 'Every question that was researched has an answer.',
+  coverageMeans:
+    "Coverage is the share of a topic's questions that a checked finding answers. Overall coverage is the mean over the topics.",
+  extractive:
+    'Extractive report: no model was used. These passages match the words of the questions, and are quoted as they stand. Nothing checked that they answer them.',
+  matched: 'Questions with a match',
+  matchRate: 'Matched',
+  passages: 'Passages',
+  unmatched: 'Questions with no matching passage',
+  nothingMatched: 'Nothing was found. No passage matches the words of the questions.',
+  allMatched: 'Every question that was researched has a matching passage.',
+  matchRateMeans:
+    "This is the share of a topic's questions whose words match a passage. A match need not be an answer.",
 }
 
 export type Labels = typeof ENGLISH
@@ -52,6 +70,18 @@ const KEYS = Object.keys(ENGLISH) as (keyof Labels)[]
 export const labelsSchema = z.object(
   Object.fromEntries(KEYS.map((key) => [key, z.string()])) as Record<keyof Labels, z.ZodString>,
 )
+
+/** With no model nothing is known to be an answer, so the report speaks of matches. */
+export const forMatches = (labels: Labels): Labels => ({
+  ...labels,
+  answered: labels.matched,
+  unanswered: labels.unmatched,
+  coverage: labels.matchRate,
+  coverageMeans: labels.matchRateMeans,
+  findings: labels.passages,
+  nothingFound: labels.nothingMatched,
+  nothingMissing: labels.allMatched,
+})
 
 const LABELS_BY_LANGUAGE = new Map<string, Labels>(Object.entries({ en: ENGLISH, ...TRANSLATIONS }))
 

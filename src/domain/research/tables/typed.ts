@@ -159,7 +159,7 @@ export function typedTable({ headers, rows: all, likelyDecimalComma }: SourceTab
   return { columns, rowCount: rows.length, notes }
 }
 
-const quotedName = (name: string): string => `"${name.replaceAll('"', '""')}"`
+export const quotedName = (name: string): string => `"${name.replaceAll('"', '""')}"`
 
 /** The table as a model, a judge and a reader are shown it. */
 export function describeTable(name: string, { columns, rowCount, notes }: TypedTable): string {

@@ -1,14 +1,13 @@
-import type { TaskAssignment } from '../../../domain/research/extraction/assignment.js'
+import type { TaskAssignment } from '../../../domain/research/assignment.js'
 import type { Gap, GuessedEncoding, SourceConfig } from '../../../domain/research/sources.js'
-import { count, oneLine } from '../../../domain/text.js'
+import { count } from '../../../domain/text.js'
 import type { Run } from '../../run/run.js'
 import { sourceStep } from '../source-step.js'
-import { proposeForTask } from './model.js'
 
 const MAX_SEARCHES = 4
 const MAX_TABLES = 50
 
-type Fetched = { sourceId: string; guessed?: GuessedEncoding } | { gap: Gap }
+export type Fetched = { sourceId: string; guessed?: GuessedEncoding } | { gap: Gap }
 
 async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
   const requested = new Set<string>()
@@ -24,42 +23,34 @@ async function fromWeb(run: Run, queries: string[]): Promise<Fetched[]> {
   return (await Promise.all(searches)).flat()
 }
 
+interface OpenDatabase {
+  database: string
+  index: number
+  schema: string
+  tables: string[]
+  query: (sql: string) => Promise<Fetched>
+}
+export type QueryDatabase = (database: OpenDatabase) => Promise<Fetched[]>
+
+/** With no model to write a query, the first rows of the tables are read. */
+export const readFirstRows: QueryDatabase = async ({ database, tables, query }) => {
+  const read = await Promise.all(tables.slice(0, MAX_TABLES).map((table) => query(`SELECT * FROM ${table}`)))
+  if (tables.length <= MAX_TABLES) return read
+  const reason = `With no model, only the first ${MAX_TABLES} of its ${count(tables.length, 'table')} are read.`
+  return [...read, { gap: { kind: 'skipped', what: 'query', subject: database, reason } }]
+}
+
 async function fromDatabase(
   run: Run,
-  assignment: TaskAssignment,
   database: string,
   index: number,
+  read: QueryDatabase,
 ): Promise<Fetched[]> {
   const described = await sourceStep(run, 'query', database, (steps) => steps.describeDatabase({ database }))
   if ('gap' in described) return [described]
-  const { schema, tables } = described
   const query = (sql: string) =>
     sourceStep(run, 'query', database, (steps) => steps.queryDatabase({ database, sql }))
-
-  if (run.settings.model === undefined) {
-    const read = await Promise.all(
-      tables.slice(0, MAX_TABLES).map((table) => query(`SELECT * FROM ${table}`)),
-    )
-    if (tables.length <= MAX_TABLES) return read
-    const reason = `With no model, only the first ${MAX_TABLES} of its ${count(tables.length, 'table')} are read.`
-    return [...read, { gap: { kind: 'skipped', what: 'query', subject: database, reason } }]
-  }
-
-  const names = { what: `query for task ${assignment.task.id}`, summary: 'write a query' }
-  const { value } = await proposeForTask<Fetched[]>(run, names, async (steps, attempt) => {
-    const { head, value, faults } = await steps.proposeQuery({
-      assignment,
-      database: index,
-      schema,
-      ...attempt,
-    })
-    if (!value) return { head, faults }
-    if (value.sql.trim() === '') return { head, value: [], faults }
-    const result = await query(value.sql)
-    const error = 'gap' in result && result.gap.kind === 'failed' && result.gap.reason
-    return { head, value: [result], faults: error ? [`${oneLine(value.sql, 500)} failed: ${error}`] : [] }
-  })
-  return value
+  return read({ ...described, database, index, query })
 }
 
 /** Queries all remote sources concurrently, and adds those that gave nothing to `gaps`. */
@@ -68,6 +59,7 @@ export async function gather(
   assignment: TaskAssignment,
   sources: SourceConfig,
   gaps: Gap[],
+  queryDatabase: QueryDatabase,
 ): Promise<{ pageIds: string[]; answerIds: string[]; guessed: GuessedEncoding[] }> {
   const { search_queries, questions } = assignment.task
   const queries = [...new Set(search_queries.length > 0 ? search_queries : questions)].slice(0, MAX_SEARCHES)
@@ -84,7 +76,7 @@ export async function gather(
   const [pageIds, ...answerIds] = await Promise.all([
     idsOf(fromWeb(run, sources.search ? queries : [])),
     idsOf(Promise.all(sources.apis.map(fromApi))),
-    ...sources.databases.map((database, index) => idsOf(fromDatabase(run, assignment, database, index))),
+    ...sources.databases.map((database, index) => idsOf(fromDatabase(run, database, index, queryDatabase))),
   ])
   return { pageIds, answerIds: [...new Set(answerIds.flat())], guessed }
 }

@@ -1,3 +1,8 @@
+import type { SourceTable } from '../../../../domain/research/tables/table.js'
+
+/** The path of a file, or tables to load. */
+export type SqliteData = string | { name: string; table: SourceTable }[]
+
 export interface Query {
   sql: string
   maxRows: number

@@ -6,7 +6,7 @@ import { Worker } from 'node:worker_threads'
 import { unlessMissing } from '../../../fs/atomic.js'
 import { builtFile } from '../../../fs/paths.js'
 import { UnusableSource } from '../document.js'
-import type { Database, Query, Table } from './query.js'
+import type { Database, Query, SqliteData, Table } from './query.js'
 
 const MAX_TRIES = 3
 
@@ -15,10 +15,10 @@ const CATALOGUE = `SELECT printf('"%w"', t.name) AS t, printf('"%w"', c.name) AS
   WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid`
 
 /** Runs the query in a thread, so that an endless one blocks no heartbeat and can be stopped. */
-async function inThread(path: string, { sql, maxRows, timeoutMs, signal }: Query): Promise<Table> {
+async function inThread(data: SqliteData, { sql, maxRows, timeoutMs, signal }: Query): Promise<Table> {
   const thread = new Worker(builtFile('adapters/research/sources/database/sqlite-thread.js'), {
     execArgv: [],
-    workerData: { path, sql, maxRows },
+    workerData: { data, sql, maxRows },
   })
   const timeout = AbortSignal.timeout(timeoutMs)
   try {
@@ -60,4 +60,8 @@ export const sqliteDatabase = (path: string): Database => ({
     }
     throw new UnusableSource('failed', 'The database kept changing while it was read. Give a copy of it.')
   },
+})
+
+export const tablesInMemory = (tables: Exclude<SqliteData, string>): Pick<Database, 'select'> => ({
+  select: (query) => inThread(tables, query),
 })

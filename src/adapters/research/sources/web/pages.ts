@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { z } from 'zod'
-import type { SourceConfig } from '../../../../domain/research/sources.js'
+import type { SourceConfig, Structure } from '../../../../domain/research/sources.js'
 import { UnusableSource, type Content } from '../document.js'
 import { formatOfName, readContent, type Format } from '../formats/index.js'
 import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
@@ -39,6 +39,14 @@ function contentOf(url: URL, { headers, bytes }: http.WebResponse): Promise<Cont
   return readContent(bytes, format, { unit: 'paragraph', charset: /charset="?([\w-]+)/.exec(header)?.[1] })
 }
 
+function withAbsoluteLinks({ structure, ...content }: Content, base: URL): Content {
+  const links = structure?.links.flatMap(([start, end, href]): Structure['links'] => {
+    const url = webUrl(href, base)
+    return url ? [[start, end, url.href]] : []
+  })
+  return { ...content, structure: structure && { ...structure, links: links ?? [] } }
+}
+
 /** Follows RFC 9309: a missing or forbidden robots.txt allows everything, and a server error allows nothing. */
 async function obeyRobots(url: URL, request: http.WebRequest, cache: SourceCache): Promise<void> {
   const address = new URL('/robots.txt', url.origin)
@@ -65,7 +73,7 @@ async function visit(url: URL, request: http.WebRequest, cache: SourceCache): Pr
   if (http.isTemporary(reply)) throw http.httpError(reply)
   try {
     if (!reply.ok) throw http.httpError(reply)
-    const content = await contentOf(url, reply)
+    const content = withAbsoluteLinks(await contentOf(url, reply), url)
     const location = declaredAddress(url, content.canonical) ?? url.href
     const keep = () => cache.storeDocument(content, { kind: 'web', title: location, location })
     const known = await cache.entry(['page', location], visitSchema).once(keep)

@@ -1,7 +1,9 @@
+import { z } from 'zod'
 import { StepError } from '../../../../domain/errors.js'
 import type { SourceConfig } from '../../../../domain/research/sources.js'
 import { oneLine } from '../../../../domain/text.js'
 import type { Env } from '../../../secrets.js'
+import type { SourceCache } from '../cache.js'
 import { searchSettings } from '../config.js'
 import { reasonOf } from '../document.js'
 import { follow, isTemporary } from './http.js'
@@ -18,7 +20,7 @@ function parseJson(bytes: Buffer): unknown {
 }
 
 /** A search that fails throws. One that finds nothing gives no URLs. */
-export async function search(
+async function search(
   query: string,
   sources: SourceConfig,
   { env, signal }: { env: Env; signal: AbortSignal },
@@ -47,4 +49,10 @@ export async function search(
     throw failure(`found nothing, and engines failed (${found.engineErrors}).`)
   const allowed = found.urls.flatMap((hit) => webUrl(hit) ?? []).filter((hit) => passesFilters(hit, sources))
   return [...new Set(allowed.map(canonical))].slice(0, MAX_URLS)
+}
+
+/** Searches once in a run for the same words. */
+export function searchOnce(query: string, sources: SourceConfig, cache: SourceCache): Promise<string[]> {
+  const key = ['search', query, sources.search, sources.includeDomains, sources.excludeDomains]
+  return cache.once(key, z.array(z.string()), () => search(query, sources, cache.step))
 }

@@ -1,12 +1,10 @@
 import type { Activities } from '../../../activities/index.js'
-import { OVER_BUDGET } from '../../../domain/run/budget.js'
 import type { Proposed, Repair } from '../../../domain/run/proposals.js'
 import { repaired } from '../../run/repair.js'
 import type { Run } from '../../run/run.js'
 import { StepFailed } from '../../run/step.js'
+import { endsTask } from '../budget.js'
 
-/** The provider rejects this one request. Other tasks may succeed, so the task fails instead of parking the run. */
-const REJECTED_REQUEST = ['bad_request', 'filtered']
 const MIN_PROMPT_SHARE = 1 / 8
 
 /**
@@ -21,9 +19,7 @@ export async function proposeForTask<Value>(
 ): Promise<{ value: Value; share: number }> {
   for (let share = firstShare; ; share /= 2) {
     const giveUpOn = (reason: string) =>
-      REJECTED_REQUEST.includes(reason) ||
-      reason === OVER_BUDGET ||
-      (reason === 'context_overflow' && share > MIN_PROMPT_SHARE)
+      endsTask(reason) || (reason === 'context_overflow' && share > MIN_PROMPT_SHARE)
     const steps = run.anywhere(summary, { giveUpOn })
     try {
       return { value: await repaired(run, what, (repair) => attempt(steps, { share, repair })), share }

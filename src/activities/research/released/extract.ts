@@ -1,21 +1,14 @@
-/** The activities of a research task that turn sources into findings. */
+/** The activities of a task that 0.1.0 began, which reads a fixed list of passages. */
 import { z } from 'zod'
-import { researchData } from '../../adapters/research/data.js'
-import type { TaskAssignment, TaskSources } from '../../domain/research/extraction/assignment.js'
-import {
-  interleaveSources,
-  previewOf,
-  taskPassageSchema,
-  withPreviews,
-} from '../../domain/research/extraction/passages.js'
-import { queryRequest, readingRequest } from '../../domain/research/extraction/prompts.js'
-import { proposedFindingsSchema, numberFindings, verifyAll } from '../../domain/research/extraction/verify.js'
-import { findingSchema } from '../../domain/research/findings.js'
-import type { Gap } from '../../domain/research/sources.js'
-import type { Proposed, Repair } from '../../domain/run/proposals.js'
-import type { Step } from '../step/context.js'
-import { promptBudget, propose } from '../shared/propose.js'
-import { quoteAnswers, retrieve } from './corpus/read.js'
+import { researchData } from '../../../adapters/research/data.js'
+import type { TaskAssignment, TaskSources } from '../../../domain/research/assignment.js'
+import { previewOf, taskPassageSchema, withPreviews } from '../../../domain/research/released/passages.js'
+import { queryRequest, readingRequest } from '../../../domain/research/released/prompts.js'
+import { proposedFindingsSchema, verifyAll } from '../../../domain/research/released/verify.js'
+import type { Proposed, Repair } from '../../../domain/run/proposals.js'
+import type { Step } from '../../step/context.js'
+import { promptBudget, propose } from '../../shared/propose.js'
+import { verifiedEntry } from '../quote.js'
 
 const MAX_PASSAGES = 30
 
@@ -31,7 +24,7 @@ function taskData({ store, uid }: Step, taskId: string) {
   return {
     ...data,
     passages: data.entry(`tasks/${taskId}/passages`, z.array(taskPassageSchema)),
-    verified: (key: string) => data.entry(`tasks/${taskId}/verified/${key}`, z.array(findingSchema)),
+    verified: (key: string) => verifiedEntry(data, taskId, key),
   }
 }
 
@@ -59,12 +52,11 @@ export async function choosePassages(
   const chosen = await data.passages.once(async () => {
     const { corpus, sourceIds, answerIds } = sources
     const queries = [...new Set([...task.questions, ...task.search_queries, topic])]
-    const ranked = await retrieve(step, { corpus, sourceIds, queries, limit: MAX_PASSAGES })
+    const { retrieve } = await import('../../../adapters/research/corpus/search.js')
+    const spreadsSources = task.kind === 'overview'
+    const ranked = await retrieve(step, { corpus, sourceIds, queries, limit: MAX_PASSAGES, spreadsSources })
     const queryResults = await Promise.all(answerIds.map(data.readDocument))
-    return withPreviews(
-      queryResults.map(previewOf),
-      task.kind === 'overview' ? interleaveSources(ranked) : ranked,
-    )
+    return withPreviews(queryResults.map(previewOf), ranked)
   })
   return { passages: chosen.length }
 }
@@ -99,29 +91,4 @@ export async function readPassages(
   await data.verified(head).write(verified.findings)
   const answered = [...new Set(verified.findings.map(({ question }) => task.questions.indexOf(question)))]
   return { head, value: { read: shown.length, answered }, faults: verified.problems.map(step.redact) }
-}
-
-/** Takes the place of `readPassages` in a run with no model. */
-export async function quotePassages(
-  { assignment, material: sources }: { assignment: TaskAssignment; material: TaskSources },
-  step: Step,
-): Promise<{ key: string }> {
-  const { task, topic, language } = assignment
-  const { corpus, sourceIds } = sources
-  const key = 'quoted'
-  await taskData(step, task.id)
-    .verified(key)
-    .once(() => quoteAnswers(step, { corpus, sourceIds, task, topic, language, round: task.round }))
-  return { key }
-}
-
-export async function closeTask(
-  { taskId, keys, gaps }: { taskId: string; keys: string[]; gaps: Gap[] },
-  step: Step,
-): Promise<{ findings: number; gaps: number }> {
-  const data = taskData(step, taskId)
-  const verified = await Promise.all(keys.map((key) => data.verified(key).require()))
-  const findings = numberFindings(taskId, verified.flat())
-  await data.outcome(taskId).write({ findings, gaps })
-  return { findings: findings.length, gaps: gaps.length }
 }

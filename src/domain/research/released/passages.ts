@@ -29,13 +29,3 @@ export const withPreviews = (previews: TaskPassage[], ranked: TaskPassage[]): Ta
   ...previews,
   ...ranked.filter((passage) => !previews.some((preview) => contains(preview, passage))),
 ]
-
-/** Every source's best passage, then every source's second best, and so on. */
-export function interleaveSources(ranked: TaskPassage[]): TaskPassage[] {
-  const rankInSource = ({ sourceId }: TaskPassage, rank: number) =>
-    ranked.slice(0, rank).filter((better) => better.sourceId === sourceId).length
-  return ranked
-    .map((passage, rank) => ({ passage, turn: rankInSource(passage, rank) }))
-    .sort((a, b) => a.turn - b.turn)
-    .map(({ passage }) => passage)
-}

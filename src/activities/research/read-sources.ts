@@ -1,13 +1,16 @@
 import { setImmediate } from 'node:timers/promises'
-import { redacted } from '../../../adapters/research/sources/document.js'
-import { listLocalFiles, readLocalFile } from '../../../adapters/research/sources/files.js'
-import { researchData, type Batch } from '../../../adapters/research/data.js'
-import type { Finding } from '../../../domain/research/findings.js'
-import type { Gap, GuessedEncoding, SourceDocument } from '../../../domain/research/sources.js'
-import type { Step } from '../../step/context.js'
-import type { AnswersInput, Passage, RetrieveInput } from './search.js'
-
-export type { Passage }
+import { redacted } from '../../adapters/research/sources/document.js'
+import { listLocalFiles, readLocalFile } from '../../adapters/research/sources/files.js'
+import { researchData, type Batch } from '../../adapters/research/data.js'
+import type {
+  CatalogueEntry,
+  Gap,
+  GuessedEncoding,
+  SourceDocument,
+  Structure,
+} from '../../domain/research/sources.js'
+import { catalogueEntry, withShortNames } from '../../domain/research/tables/catalogue.js'
+import type { Step } from '../step/context.js'
 
 interface ReadSourcesInput {
   paths: string[]
@@ -37,15 +40,30 @@ function truncateGaps(gaps: Gap[]): Gap[] {
   ]
 }
 
-async function storeCorpus({ paths, skip }: ReadSourcesInput, step: Step) {
-  const { writeBatch } = researchData(step.store, step.uid)
+async function storeCorpus({ paths, skip }: ReadSourcesInput, corpus: string, step: Step) {
+  const data = researchData(step.store, step.uid)
+  // Only a model's tools read links and tables.
+  const hasModel = step.settings.model !== undefined
   const { files, gaps } = await listLocalFiles(paths, { skip })
   const batches: Batch[] = []
   const guessed: GuessedEncoding[] = []
   const seen = new Set<string>()
   let batch: SourceDocument[] = []
+  let structures: Record<string, Structure> = {}
+  const catalogue: CatalogueEntry[] = []
+  const tableNames = new Set<string>()
   let totalChars = 0
   let storedChars = 0
+
+  async function storeBatch(): Promise<void> {
+    const stored = await data.writeBatch(batch)
+    if (hasModel) await data.structures(stored.key).create(structures)
+    batches.push(stored)
+    batch = []
+    structures = {}
+    storedChars = totalChars
+  }
+
   for (const [done, file] of files.entries()) {
     await setImmediate()
     step.signal.throwIfAborted()
@@ -62,15 +80,16 @@ async function storeCorpus({ paths, skip }: ReadSourcesInput, step: Step) {
       if (unread) gaps.push(skipped(file, unread))
       if (encoding) guessed.push({ location: file, encoding })
       const { structure, ...text } = { ...document, ...redacted(document, step.redact) }
-      batch.push({ ...text, title: step.redact(read.title) })
+      const stored = { ...text, title: step.redact(read.title) }
+      batch.push(stored)
+      if (hasModel && structure) structures[read.id] = structure
+      if (hasModel) catalogue.push(catalogueEntry(stored, structure?.tables ?? [], tableNames))
       totalChars += read.text.length
     }
-    if (totalChars - storedChars < BATCH_CHARS) continue
-    batches.push(await writeBatch(batch))
-    batch = []
-    storedChars = totalChars
+    if (totalChars - storedChars >= BATCH_CHARS) await storeBatch()
   }
-  if (batch.length > 0) batches.push(await writeBatch(batch))
+  if (batch.length > 0) await storeBatch()
+  if (hasModel) await data.catalogue(corpus).write(withShortNames(catalogue))
   return { batches, gaps: truncateGaps(gaps), guessed }
 }
 
@@ -82,17 +101,6 @@ export async function readSources(
   const corpus = `pass-${input.pass}`
   const { batches, gaps, guessed } = await researchData(step.store, step.uid)
     .corpus(corpus)
-    .once(() => storeCorpus(input, step))
+    .once(() => storeCorpus(input, corpus, step))
   return { corpus, documents: batches.flatMap(({ ids }) => ids).length, gaps, guessed }
 }
-
-/** Loaded lazily, since its stemmers are large and only research needs them. */
-const loadSearch = () => import('./search.js')
-
-/** The best passages for the queries, from the corpus and the fetched sources together. */
-export const retrieve = async (step: Step, input: RetrieveInput): Promise<Passage[]> =>
-  (await loadSearch()).retrieve(step, input)
-
-/** Extracts findings without a model: for each of the task's questions, the sentences that answer it, if any. */
-export const quoteAnswers = async (step: Step, input: AnswersInput): Promise<Finding[]> =>
-  (await loadSearch()).quoteAnswers(step, input)

@@ -1,4 +1,5 @@
-import type { ResearchTask } from '../task.js'
+import type { Depth } from './depth.js'
+import type { ResearchTask } from './task.js'
 
 /** A task, with what it needs to know of the brief. */
 export interface TaskAssignment {
@@ -8,6 +9,8 @@ export interface TaskAssignment {
   goal: string
   language: string
   constraints: string
+  /** Absent in a run of 0.1.0. */
+  depth?: Depth
 }
 
 /** The sources that a task reads. */

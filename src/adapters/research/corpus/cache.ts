@@ -1,7 +1,7 @@
 /** Search indexes are cached in memory. Each worker builds one from the store when it first needs it. */
 import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
-import type { ResearchData } from '../../../adapters/research/data.js'
+import type { ResearchData } from '../data.js'
 import { PassageIndex } from '../../../domain/research/evidence/passage-index.js'
 import type { SourceDocument } from '../../../domain/research/sources.js'
 
@@ -29,12 +29,16 @@ async function indexAll(documents: AsyncIterable<SourceDocument> | SourceDocumen
   return index
 }
 
-const corpora = new LRUCache<string, IndexedCorpus, () => Promise<IndexedCorpus>>({
-  maxSize: MAX_CACHED_TERMS,
-  sizeCalculation: ({ index }) => Math.min(index.totalLength + 1, MAX_CACHED_TERMS),
-  ignoreFetchAbort: true,
-  fetchMethod: (_key, _stale, { context: build }) => build(),
-})
+const indexCache = (maxSize: number) =>
+  new LRUCache<string, IndexedCorpus, () => Promise<IndexedCorpus>>({
+    maxSize,
+    sizeCalculation: ({ index }) => Math.min(index.totalLength + 1, maxSize),
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context: build }) => build(),
+  })
+const corpora = indexCache(MAX_CACHED_TERMS)
+/** Apart, so that pages never evict a large corpus. */
+const pages = indexCache(MAX_CACHED_TERMS / 4)
 
 /** Concurrent callers share one build. */
 export function indexLocalCorpus(data: ResearchData, corpus: string): Promise<IndexedCorpus> {
@@ -53,12 +57,15 @@ export function indexLocalCorpus(data: ResearchData, corpus: string): Promise<In
   return corpora.forceFetch(data.locate(`corpora/${corpus}`), { context: build })
 }
 
-/** Indexes the few pages and tables that one task fetched. Not cached. */
-export async function indexFetched(data: ResearchData, ids: string[]): Promise<IndexedCorpus> {
-  const documents = await Promise.all(ids.map(data.readDocument))
-  return {
-    index: await indexAll(documents),
-    has: (id) => ids.includes(id),
-    read: async (id) => documents.find((document) => document.id === id) ?? data.readDocument(id),
+/** Each fetched document has its own index, which the run's tasks share. */
+export function indexFetched(data: ResearchData, id: string): Promise<IndexedCorpus> {
+  async function build(): Promise<IndexedCorpus> {
+    const document = await data.readDocument(id)
+    return {
+      index: await indexAll([document]),
+      has: (other) => other === id,
+      read: () => Promise.resolve(document),
+    }
   }
+  return pages.forceFetch(data.locate(`documents/${id}`), { context: build })
 }

@@ -1,32 +1,16 @@
-import type { TaskAssignment, TaskSources } from '../../../domain/research/extraction/assignment.js'
-import type { Gap } from '../../../domain/research/sources.js'
+import type { TaskAssignment, TaskSources } from '../../../domain/research/assignment.js'
 import type { Run } from '../../run/run.js'
 import { proposeForTask } from './model.js'
 
 const MAX_READINGS = 3
 
-/** A task's results so far. Mutated in place, so that verified findings survive a failure. */
-export interface CollectedResults {
-  /** The store keys of each reading's findings. */
-  keys: string[]
-  gaps: Gap[]
-}
-
-/** Reads the best passages first, and stops once every question has an answer. */
-export async function extractFindings(
+/** A task of 0.1.0 reads the best passages first, until every question has an answer. `keys` gets each reading's key. */
+export async function readInOrder(
   run: Run,
   assignment: TaskAssignment,
   sources: TaskSources,
-  collected: CollectedResults,
+  keys: string[],
 ): Promise<void> {
-  if (run.settings.model === undefined) {
-    const { key } = await run
-      .anywhere('quote the best passages')
-      .quotePassages({ assignment, material: sources })
-    collected.keys.push(key)
-    return
-  }
-
   const { task } = assignment
   const { passages } = await run.anywhere('choose passages').choosePassages({ assignment, material: sources })
   const unanswered = new Set(task.questions.keys())
@@ -37,7 +21,7 @@ export async function extractFindings(
       { what: `findings for task ${task.id}`, summary: `read from passage ${from + 1} of ${passages}` },
       async (steps, attempt) => {
         const proposed = await steps.readPassages({ assignment, from, ...attempt })
-        if (proposed.value) collected.keys.push(proposed.head)
+        if (proposed.value) keys.push(proposed.head)
         for (const question of proposed.value?.answered ?? []) unanswered.delete(question)
         return proposed
       },

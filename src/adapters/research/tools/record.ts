@@ -1,0 +1,52 @@
+import { z } from 'zod'
+import { addFinding, addOnce } from '../../../domain/research/investigation/log.js'
+import { proposedFindingSchema } from '../../../domain/research/investigation/proposal.js'
+import { count } from '../../../domain/text.js'
+import { defineResearchTool } from './tool.js'
+
+/** Each finding costs the judge's time, and room in the ledger. */
+const MAX_FINDINGS = 40
+
+export const recordTool = defineResearchTool({
+  name: '__record__',
+  description:
+    'Record findings: each is a claim with the quote that states it. A lead, with question 0, is a fact that answers no question but tells later research where to look.',
+  parameters: z.object({ findings: z.array(proposedFindingSchema).min(1).max(MAX_FINDINGS) }),
+  summarize: ({ findings }) =>
+    Array.isArray(findings) ? `record ${count(findings.length, 'finding')}` : undefined,
+  async run({ findings }, { log, setup: { task }, library, context }) {
+    const { checkedFinding } = await import('../../../domain/research/investigation/record.js')
+    const sources = await Promise.all(log.passages.map(({ sourceId }) => library.document(sourceId)))
+    const known = {
+      task,
+      passages: log.passages,
+      documents: new Map(sources.map((source) => [source.id, source])),
+    }
+    const limit = MAX_FINDINGS + task.questions.length
+
+    const problems = findings.flatMap((proposed, index) => {
+      const redacted = JSON.parse(JSON.stringify(proposed), (_, value: unknown) =>
+        typeof value === 'string' ? context.redact(value) : value,
+      ) as typeof proposed
+      const result =
+        log.findings.length < limit
+          ? checkedFinding(redacted, known)
+          : `A task records at most ${limit} findings.`
+      if (typeof result === 'string') {
+        addOnce(log.refused, { claim: redacted.claim.slice(0, 300).toWellFormed(), reason: result })
+        return `Finding ${index + 1} was refused. ${result}`
+      }
+      addFinding(log.findings, result)
+      return []
+    })
+    const open = task.questions.flatMap((question, index) =>
+      log.findings.some((found) => found.question === question) ? [] : [index + 1],
+    )
+    const next =
+      open.length > 0
+        ? `Still unanswered: question ${open.join(', ')}.`
+        : 'Every question has a finding. If you have nothing to add, reply with no call.'
+    const recorded = `Recorded ${findings.length - problems.length} of ${findings.length}.`
+    return { text: [recorded, ...problems, next].join('\n'), isError: problems.length > 0 }
+  },
+})

@@ -1,0 +1,82 @@
+import type { Gap } from '../../../domain/research/sources.js'
+import { runAgent } from '../../agent/loop.js'
+import { newAgent } from '../../agent/state.js'
+import type { ChildRun } from '../../run/child-run.js'
+import { StepFailed } from '../../run/step.js'
+import { endsTask, isOverBudget } from '../budget.js'
+import { judge } from '../judge.js'
+import { gather } from './gather.js'
+import { assignmentOf, type ResearchTaskInput, type TaskResult } from './input.js'
+
+const MAX_REVIEWS = 2
+
+type TaskState = NonNullable<ResearchTaskInput['carried']>
+
+/** Runs the plan's searches, and starts the agent's transcript with the best passages. Undefined if there is nothing to read. */
+async function start(run: ChildRun, input: ResearchTaskInput, dir: string): Promise<TaskState | undefined> {
+  const assignment = assignmentOf(input)
+  const gaps: Gap[] = []
+  const schemas = input.sources.databases.map(() => '')
+  const { pageIds, answerIds, guessed } = await gather(
+    run,
+    assignment,
+    input.sources,
+    gaps,
+    ({ index, schema }) => {
+      schemas[index] = schema
+      return Promise.resolve([])
+    },
+  )
+  const { head, allowance } = await run
+    .anywhere('choose the first passages')
+    .openTask({ assignment, root: dir, corpus: input.corpus, pageIds, answerIds, schemas, gaps, guessed })
+  return head === undefined
+    ? undefined
+    : { agent: { ...newAgent(assignment.task.id, '', { head }), inbox: [], allowance }, reviews: 0 }
+}
+
+async function judgeFindings(run: ChildRun, taskId: string): Promise<{ wasCut?: true }> {
+  return judge(run, taskId, await run.anywhere('list the claims').queueTaskClaims({ taskId }))
+}
+
+/** The agent works until it stops. Its findings are then judged, and it may be sent back to work with the verdicts. */
+async function work(
+  run: ChildRun,
+  input: ResearchTaskInput,
+  carried: TaskState,
+): Promise<{ note: string; wasCut?: true }> {
+  const { agent } = carried
+  const taskId = input.task.id
+  for (;;) {
+    const note = await runAgent(run, agent, {
+      continueAsNew: () => run.continueAsNew({ ...input, carried }),
+      giveUpOn: endsTask,
+    })
+    const { wasCut } = await judgeFindings(run, taskId)
+    if (wasCut || carried.reviews === MAX_REVIEWS || agent.turns >= (agent.allowance ?? 0))
+      return { note, wasCut }
+    const { feedback } = await run
+      .anywhere('read the verdicts')
+      .reviewTask({ taskId, review: ++carried.reviews })
+    if (feedback === undefined) return { note }
+    Object.assign(agent, { inbox: [{ say: feedback }], misses: 0 })
+  }
+}
+
+export async function investigate(run: ChildRun, input: ResearchTaskInput, dir: string): Promise<TaskResult> {
+  const taskId = input.task.id
+  const finish = (note = '') => run.anywhere('store the findings').finishTask({ taskId, note })
+  const state = input.carried ?? (await start(run, input, dir))
+  if (!state) return finish()
+  try {
+    const { note, wasCut } = await work(run, input, state)
+    return { ...(await finish(note)), wasCut }
+  } catch (error) {
+    if (!(error instanceof StepFailed)) throw error
+    // What it recorded before it was stopped still counts.
+    await judgeFindings(run, taskId)
+    const result = await finish()
+    if (isOverBudget(error)) return { ...result, wasCut: true }
+    throw error
+  }
+}
