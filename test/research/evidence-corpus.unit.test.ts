@@ -1,4 +1,4 @@
-import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { readSources } from '../../src/activities/research/read-sources.js'
@@ -167,13 +167,7 @@ describe('an extractive answer', () => {
         ['- A soft brush', 17],
       ],
     ],
-    [
-      'When is the swarming season?',
-      [
-        ['Swarming season', 1],
-        ['It starts in May.', 2],
-      ],
-    ],
+    ['When is the swarming season?', [['It starts in May.', 2]]],
     ['Does wax melt?', [['Wax melts easily', 3]]],
   ])(
     'to "%s" keeps each quote within a bullet, row or heading, and cites its line',
@@ -198,11 +192,79 @@ describe('an extractive answer', () => {
     const { ask } = await corpusOf({ 'sales.csv': rows.join('\n') })
     const figures = async (question) => (await ask(question, { kind: 'data' })).map(({ figure }) => figure)
     expect(await figures('What was the revenue in 2024?')).toEqual([
-      { label: 'North: revenue', value: 1500, unit: 'EUR', date: '2024' },
-      { label: 'South: revenue', value: 900, unit: 'EUR', date: '2024' },
+      { label: 'North: revenue', measure: 'revenue', value: 1500, unit: 'EUR', date: '2024' },
+      { label: 'South: revenue', measure: 'revenue', value: 900, unit: 'EUR', date: '2024' },
     ])
     expect((await figures('How did revenue develop?')).length).toBeGreaterThan(1)
     expect(await figures('What was the revenue of West?')).toEqual([])
     expect(await figures('What was the revenue in 2031?')).toEqual([])
   })
+})
+
+describe('the sample documents', () => {
+  const ask = async (name, question, kind = 'data') =>
+    (await corpusOf({ [name]: await readFile(`test/fixtures/documents/${name}`) })).ask(question, { kind })
+
+  test.each([
+    [
+      'stock.pdf',
+      'What is the unit cost of PX-112?',
+      /^Code: PX-112;.*Unit cost: \$22.50;/,
+      { value: 22.5, unit: '$' },
+    ],
+    ['german.csv', 'Wie viele Paletten hat Dahlia?', /Dahlia; Paletten: 1.200/, { value: 1200 }],
+    ['missing-price.csv', "What is Alder's price?", /Alder.*Price: n\/a/, undefined],
+    [
+      'years.csv',
+      'What did North have in 2024?',
+      /North/,
+      { label: 'North', value: 135, unit: '', date: '2024' },
+    ],
+    [
+      'merged-header.csv',
+      "What was Ivy's cost in 2024?",
+      /Ivy/,
+      { label: 'Ivy', measure: 'Cost', value: 78, date: '2024' },
+    ],
+  ])('%s: %s', async (name, question, row, figure) => {
+    const findings = await ask(name, question)
+    expect(findings.map(({ quote }) => quote)).toEqual([expect.stringMatching(row)])
+    expect(findings[0].figure).toEqual(figure && expect.objectContaining(figure))
+  })
+
+  test('stock.pdf has no PX-999, and explains its name under a heading that its contents word otherwise', async () => {
+    expect(await ask('stock.pdf', 'What is the unit cost of PX-999?')).toEqual([])
+    expect(quoted(await ask('stock.pdf', 'Why is Larch called Larch?', 'research'))).toBe(
+      'The founders took the name from a tree outside their first office.',
+    )
+  })
+})
+
+test('no other column stands in for an empty cell', async () => {
+  const { ask } = await corpusOf({ 'a.csv': 'Supplier,Pallets,Price\nAlder,1200,\nBirch,860,39.25' })
+  expect(
+    (await ask('What is the price of pallets at Alder?', { kind: 'data' })).map(({ figure }) => figure),
+  ).toEqual([undefined])
+})
+
+test.each([
+  'How much does the heat pump from Zenith cost?',
+  'How much does the heat pump 9000 cost?',
+  'What did the heat pump cost in 1987?',
+])('a near miss does not answer: %s', async (question) => {
+  const { ask } = await corpusOf(HOUSE)
+  expect(await ask('How much does the heat pump cost?')).toHaveLength(1)
+  expect(await ask(question)).toEqual([])
+})
+
+test.each([
+  ['a.md', '# Larch\n\nLarch makes pallets.\n\n## Why is it called Larch?\n\nThe founders liked a tree.'],
+  ['a.txt', 'Larch makes pallets.\n\nWhy is it called Larch?\n\nThe founders liked a tree.'],
+  [
+    'a.html',
+    '<dl><dt><a href="#a">1. Why is it called Larch?</a></dt><dt>2. Stock</dt></dl><h1>Larch</h1><p>Larch makes pallets.<h2>1. Why is it called Larch?</h2><p>The founders liked a tree.',
+  ],
+])('a question that a heading of %s asks gets the text under it', async (name, text) => {
+  const [first] = await (await corpusOf({ [name]: text })).ask('Why is Larch called Larch?')
+  expect(first.quote).toBe('The founders liked a tree.')
 })

@@ -121,10 +121,13 @@ describe('figures', () => {
   test.each([
     [
       'id: 7; city: Ulm; year: 2024; visitors: 1,200',
-      { label: 'Ulm', value: 1200, unit: 'visitors', date: '2024' },
+      { label: 'Ulm', measure: 'visitors', value: 1200, unit: 'visitors', date: '2024' },
     ],
-    ['item: Jar; price: $4.50', { label: 'Jar: price', value: 4.5, unit: '$' }],
-    ['day: 2024-05-01; low (°C): -3', { label: 'low', value: -3, unit: '°C', date: '2024-05-01' }],
+    ['item: Jar; price: $4.50', { label: 'Jar: price', measure: 'price', value: 4.5, unit: '$' }],
+    [
+      'day: 2024-05-01; low (°C): -3',
+      { label: 'low', measure: 'low', value: -3, unit: '°C', date: '2024-05-01' },
+    ],
     ['city: Ulm; hives: 3; keepers: 2', undefined],
     ['city: Ulm; year: 2024', undefined],
     ['The hive holds 3 queens.', undefined],

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { researchData } from '../data.js'
 import { extractAnswer } from '../../../domain/research/evidence/answers.js'
 import { relevance, type RankedPassage } from '../../../domain/research/evidence/fit.js'
-import { citeQuote } from '../../../domain/research/evidence/citations.js'
+import { citeQuote, paragraphAround } from '../../../domain/research/evidence/citations.js'
 import { figureOf } from '../../../domain/research/evidence/rows.js'
 import { findQuote } from '../../../domain/research/evidence/quotes.js'
 import { search } from '../../../domain/research/evidence/search.js'
@@ -52,6 +52,8 @@ interface RunStore {
 /** Passages read for each question, times the round's number. Later rounds read more, with the same threshold. */
 const CANDIDATES_PER_ROUND = 30
 
+const NEARBY_CHARS = 2000
+
 async function openSearch({ store, uid }: RunStore, { corpus, sourceIds, only }: SearchScope) {
   const data = researchData(store, uid)
   const local = corpus === undefined || only ? undefined : await indexLocalCorpus(data, corpus)
@@ -60,7 +62,7 @@ async function openSearch({ store, uid }: RunStore, { corpus, sourceIds, only }:
   const indexes = corpora.map(({ index }) => index)
   return async (query: string, limit: number, language?: string) => {
     await setImmediate()
-    const { concepts, hits } = search(indexes, query, limit, language)
+    const { concepts, passages, hits } = search(indexes, query, limit, language)
     const candidates: RankedPassage[] = []
     for (const hit of hits) {
       const { sourceId } = hit.passage
@@ -69,7 +71,7 @@ async function openSearch({ store, uid }: RunStore, { corpus, sourceIds, only }:
         document: await (corpora.find(({ has }) => has(sourceId))?.read ?? data.readDocument)(sourceId),
       })
     }
-    return { concepts, candidates }
+    return { concepts, passages, candidates }
   }
 }
 
@@ -100,13 +102,22 @@ export async function quoteAnswers(run: RunStore, input: AnswersInput): Promise<
   const find = await openSearch(run, input)
   const findings: Finding[] = []
   for (const question of task.questions) {
-    const { concepts, candidates } = await find(question, CANDIDATES_PER_ROUND * Math.max(1, round), language)
-    for (const { document, passage, start, end } of extractAnswer(question, concepts, candidates)) {
+    const { concepts, passages, candidates } = await find(
+      question,
+      CANDIDATES_PER_ROUND * Math.max(1, round),
+      language,
+    )
+    for (const { document, passage, start, end } of extractAnswer(question, concepts, candidates, passages)) {
       const span = findQuote(document.text, document.text.slice(start, end), start)
       if (!span) continue
       const cited = citeQuote(document, span, passage)
+      const rows = paragraphAround(document.text, {
+        start: Math.max(0, start - NEARBY_CHARS),
+        end: end + NEARBY_CHARS,
+      })
+      const nearby = document.text.slice(rows.start, rows.end)
       const figure =
-        task.kind === 'data' && figureOf(cited.quote, (label) => relevance(concepts, label), language)
+        task.kind === 'data' && figureOf(cited.quote, (label) => relevance(concepts, label), language, nearby)
       findings.push({
         id: `${task.id}.${findings.length + 1}`,
         task_id: task.id,

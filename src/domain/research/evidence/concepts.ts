@@ -3,6 +3,7 @@ import { detectLanguage } from '../language.js'
 import { grammarOf, isIrregular, type Grammar } from './languages.js'
 import type { PassageIndex } from './passage-index.js'
 import { subjectOf } from './questions.js'
+import { otherWordsFor } from './synonyms.js'
 import { ngramsOf, isByCharacter, tokensOf } from './terms.js'
 
 export interface Concept {
@@ -12,6 +13,8 @@ export interface Concept {
   share: number
   /** Capitalized: a name or a German noun. A source may paraphrase the rest of a question, but seldom these. */
   isName?: boolean
+  /** The name or number that it is part of. No other word can stand for one. */
+  partOf?: string
 }
 
 /** A shorter common prefix is likely to be a coincidence. */
@@ -21,7 +24,11 @@ const RELATED_MATCH = 0.7
 /** A word of two characters adds up to about one. A compound counts mostly by its parts. */
 const SHARE = { character: 0.2, pair: 0.5, compound: 0.2 }
 
-const NAME = /(?<=[^.?!\s]\s+)\p{Lu}[\p{L}\p{M}]+/gu
+const NAME = /(?<=[^.?!\s]\s+)(?:\p{Lu}[\p{L}\p{M}]+|[B-HJ-Z](?![\p{L}\p{N}]))/gu
+
+const FULL_NAME = new RegExp(`${NAME.source}(?:[ -]\\p{Lu}[\\p{L}\\p{M}]+)*`, 'gu')
+/** Such as 2024, 3.11 or ext4, but not 15th. */
+const NUMBER = /^[\d.]+$|\p{L}\d/u
 
 const wordBreaks = new Intl.Segmenter('und', { granularity: 'word' })
 
@@ -41,6 +48,10 @@ function commonPrefix(one: string, other: string): number {
 
 function formsOf(word: string, indexes: PassageIndex[], { stem, isStopWord }: Grammar): Map<string, number> {
   const forms = new Map([[word, 1]])
+  // 3.11 is also 3.11.2.
+  if (/^\d+\.\d+$/.test(word))
+    for (const index of indexes)
+      for (const term of index.terms()) if (term.startsWith(`${word}.`)) forms.set(term, RELATED_MATCH)
   if (word.length < 3 || /\d/.test(word)) return forms
   const root = stem(word)
   for (const index of indexes) {
@@ -96,18 +107,35 @@ const conceptsOfRun = (run: string, { isStopWord }: Grammar): Concept[] =>
     .flatMap(ngramsOf)
     .map((gram) => ({ forms: new Map([[gram, 1]]), share: gram.length === 1 ? SHARE.character : SHARE.pair }))
 
+/** The terms of a word's English synonyms, and of their inflections. */
+const synonymForms = (word: string, question: string, indexes: PassageIndex[], grammar: Grammar) =>
+  otherWordsFor(word, question, grammar)
+    .flatMap((other) => [...formsOf(other, indexes, grammar)])
+    .flatMap(([term, confidence]): [string, number][] =>
+      confidence > RELATED_MATCH ? [[term, RELATED_MATCH]] : [],
+    )
+
 export function conceptsOf(question: string, indexes: PassageIndex[], language?: string): Concept[] {
   const tokens = [...new Set(tokensOf(subjectOf(question)))]
   const grammar = grammarOf(tokens.flatMap(wordsOf), [language ?? [], detectLanguage(question)].flat())
   const names = new Set(question.match(NAME)?.flatMap(tokensOf))
+  // German gives every noun a capital.
+  const fullNames = grammar.language === 'de' ? [] : (question.match(FULL_NAME) ?? [])
   return tokens
     .filter((token) => !grammar.isStopWord(token))
-    .flatMap((token) =>
-      isByCharacter(token)
-        ? conceptsOfRun(token, grammar)
-        : conceptsOfWord(token, indexes, grammar).map((concept) => ({
-            ...concept,
-            isName: names.has(token),
-          })),
-    )
+    .flatMap((token) => {
+      if (isByCharacter(token)) return conceptsOfRun(token, grammar)
+      const partOf = NUMBER.test(token) ? token : fullNames.find((name) => tokensOf(name).includes(token))
+      const synonyms =
+        grammar.language === 'en' && partOf === undefined
+          ? synonymForms(token, question, indexes, grammar)
+          : []
+      return conceptsOfWord(token, indexes, grammar).map(({ forms, share }) => ({
+        forms: new Map([...synonyms, ...forms]),
+        share,
+        isName: names.has(token),
+        // A name that no source has is not found by a piece of it.
+        partOf: partOf !== undefined && share < 1 && share !== SHARE.compound ? undefined : partOf,
+      }))
+    })
 }

@@ -3,13 +3,18 @@ import type { SourceDocument } from '../sources.js'
 import type { TextRange } from './quotes.js'
 import { isRow } from './rows.js'
 import { sum, type WeightedConcept } from './search.js'
-import { contextOf, sentencesOf, unitsOf, type PassageSpan } from './sections.js'
+import { contextOf, LEADS_IN, sentencesOf, unitsOf, withoutNumber, type PassageSpan } from './sections.js'
 import { termsOf } from './terms.js'
 
 export interface RankedPassage {
   document: SourceDocument
   passage: PassageSpan
   score: number
+}
+
+export interface Excerpt extends TextRange {
+  document: SourceDocument
+  passage: PassageSpan
 }
 
 interface Sentence extends TextRange {
@@ -29,17 +34,24 @@ export interface ScoredUnit {
   best: Sentence
   /** The units that it introduces, such as the bullets of its list. */
   introduces: TextRange[]
+  /** The term that it defines, which stands above it. */
+  term?: TextRange
+  isNamedRow: boolean
 }
 
 export const MAX_EXCERPT_CHARS = 400
 /** The weight of a word that is not in the sentence itself, by the nearest context that has it. */
-const CONTEXT_WEIGHT = { heading: 0.8, unit: 0.6, passage: 0.4, document: 0.2 }
+const CONTEXT_WEIGHT = { heading: 0.8, neighbour: 0.75, unit: 0.6, passage: 0.4, document: 0.2 }
 /** The penalty for a sentence that lacks the expected kind of answer, such as a number. */
-const WRONG_KIND_FACTOR = 0.7
-/** Bonuses to a sentence's rank: its BM25 score, a heading or label that matches the question, and phrase matches. */
-const BONUS = { score: 0.7, heading: 0.4, label: 0.6, phrase: 0.15 }
+const WRONG_KIND_FACTOR = 0.5
+/** Bonuses to a sentence's rank: its BM25 score, a heading or label that matches the question, phrase matches, and a row that the question names. */
+const BONUS = { score: 1.1, heading: 0.4, label: 0.6, phrase: 0.15, row: 0.5 }
+/** A word in so few passages is a name, however it is typed. */
+const MAX_NAME_PASSAGES = 4
 /** A row's first cell, or a lead in bold, is the heading of its unit. */
 const LABEL = /^\|[^|]*|^(?:[-*+] )?\*\*.+?\*\*/
+/** The level of the heading that HTML's `<dt>` makes. */
+const TERM_LEVEL = 7
 const MAX_PHRASE_GAP_TERMS = 3
 
 /** For each concept, the confidence that the text contains it. */
@@ -86,55 +98,83 @@ function proseFactor(text: string): number {
     : 1 - Math.min(0.3, (4 * (text.match(/[=_{}<>\\]|\w\(/g)?.length ?? 0)) / text.length)
 }
 
+/** Whether the question picks this row: by a short value of it, with its other names and numbers in the row or the title. */
+function namesTheRow(concepts: WeightedConcept[], row: string, title: string): boolean {
+  const shortValues = row
+    .split('; ')
+    .map((field) => field.replace(/^.*?: /, ''))
+    .filter((value) => value.split(' ').length <= 3)
+  const [inValues, inRow, inTitle] = [shortValues.join('\n'), row, title].map((text) =>
+    presence(concepts, text).map((found) => found === 1),
+  )
+  const isKey = ({ partOf, passages }: WeightedConcept, index: number) =>
+    (partOf !== undefined || passages <= MAX_NAME_PASSAGES) && inValues?.[index] && !inTitle?.[index]
+  return (
+    concepts.some(isKey) &&
+    concepts.every(({ partOf }, index) => partOf === undefined || inRow?.[index] || inTitle?.[index])
+  )
+}
+
+function paragraphAfter(text: string, offset: number): TextRange {
+  const start = Math.min(text.length, offset + 2)
+  const end = text.indexOf('\n\n', start)
+  return { start, end: end < 0 ? text.length : end }
+}
+
 export function scoreUnits(
   concepts: WeightedConcept[],
   { document, passage, score }: RankedPassage,
   expected?: RegExp,
 ): ScoredUnit[] {
+  if (passage.isPointer) return []
   const textOf = ({ start, end }: TextRange) => document.text.slice(start, end)
   const matched = (...texts: string[]) => presence(concepts, texts.join('\n'))
   const { headings, columns = '' } = passage
   const heading = headings.at(-1) ?? ''
-  const inPassage = matched(textOf(passage))
+  const inPassage = matched(withoutNumber(textOf(passage)))
   const inDocument = concepts.map(({ sources }) => Number(sources.has(document.id)))
   const passageRank =
     (BONUS.score * score) / sum(concepts.map(({ weight }) => weight)) +
     BONUS.heading * headingFit(concepts, heading)
   const units = unitsOf(document.text, passage)
-  // A table's header answers nothing, but its words count for each row.
-  const quotable = units.filter((unit) => units.length === 1 || textOf(unit) !== columns)
+  const level = document.headings?.find(([offset]) => offset === passage.start)?.[1]
+  const startsWithHeading =
+    level !== undefined || (heading.endsWith('?') && withoutNumber(textOf(units[0] ?? passage)) === heading)
+  // A heading or a table's header answers nothing, but its words count for the text under it.
+  const quotable = units
+    .slice(Number(startsWithHeading))
+    .filter((unit) => units.length === 1 || textOf(unit) !== columns)
   return quotable.map((unit, index) => {
     const text = textOf(unit)
-    const labelRank = BONUS.label * headingFit(concepts, LABEL.exec(text)?.[0] ?? '')
-    const above = matched(heading, columns)
+    const isNamedRow = isRow(text) && namesTheRow(concepts, text, document.title)
+    const unitRank =
+      BONUS.label * headingFit(concepts, LABEL.exec(text)?.[0] ?? '') + BONUS.row * Number(isNamedRow)
+    const above = matched(heading, columns, isRow(text) ? document.title : '')
     const presentInContext = matched(...contextOf(document, passage), unit.lead, text)
-    const sentences = sentencesOf(text, MAX_EXCERPT_CHARS).map(({ start, end }) => {
+    const sentences = sentencesOf(text, MAX_EXCERPT_CHARS).map(({ start, end }, position, all) => {
       const sentence = text.slice(start, end)
+      const withNeighbours = text.slice(all[position - 1]?.start ?? start, all[position + 1]?.end ?? end)
       const strength =
         proseFactor(sentence) *
         (expected?.test(sentence) === false ? WRONG_KIND_FACTOR : 1) *
         matchedShare(
           concepts,
-          [1, matched(sentence)],
+          [1, matched(withoutNumber(sentence))],
           [CONTEXT_WEIGHT.heading, above],
+          [CONTEXT_WEIGHT.neighbour, matched(withNeighbours)],
           [CONTEXT_WEIGHT.unit, presentInContext],
           [CONTEXT_WEIGHT.passage, inPassage],
           [CONTEXT_WEIGHT.document, inDocument],
         )
-      const bonus = BONUS.phrase * phraseFit(concepts, sentence) + labelRank
-      return {
-        start: unit.start + start,
-        end: unit.start + end,
-        strength,
-        rank: strength + passageRank + bonus,
-      }
+      const rank = strength + passageRank + unitRank + BONUS.phrase * phraseFit(concepts, sentence)
+      return { start: unit.start + start, end: unit.start + end, strength, rank }
     })
     const best = sentences.reduce((one, other) => (other.rank > one.rank ? other : one))
     const following = quotable.slice(index + 1)
-    const introduces =
-      text === heading
-        ? following.slice(0, 1)
-        : following.filter(({ lead }) => lead !== '' && textOf(best).endsWith(lead))
-    return { document, passage, text, presentInContext, sentences, best, introduces }
+    const listed = following.filter(({ lead }) => lead !== '' && textOf(best).endsWith(lead))
+    const leadsOn = withoutNumber(text) === heading || (listed.length === 0 && LEADS_IN.test(text))
+    const introduces = leadsOn ? [following[0] ?? paragraphAfter(document.text, unit.end)] : listed
+    const term = index === 0 && level !== undefined && level >= TERM_LEVEL ? units[0] : undefined
+    return { document, passage, text, presentInContext, sentences, best, introduces, term, isNamedRow }
   })
 }

@@ -4,13 +4,14 @@ import stopword from 'stopword'
 import { fold } from './terms.js'
 
 export interface Grammar {
+  language: string
   isStopWord: (word: string) => boolean
   stem: (word: string) => string
 }
 
 /** The `stopword` lists lack some of the words that questions are asked with. */
 const QUESTION_WORDS = {
-  en: 'when why whom whose does doing done its will shall may s t not so there happen happens happened kind main type called',
+  en: 'when why whom whose does doing done its will shall may s t not so there happen happens happened kind main type called me my myself need needs want really actually roughly exactly way ways just please tell find use using used thing things ok okay',
   de: 'wann warum weshalb wieso wem wen wessen wofür wogegen woher wohin womit woran worauf woraus worin worüber worum wovon wozu wodurch heißt heißen hieß lautet lautete nennt genannt art passiert passierte geschah',
   zh: '什么 什麼 何 何时 何处 为何 为什么 如何 怎么 怎样 多少 多久 多大 哪个 哪些 哪里 哪位 哪种 哪一 哪家 时候 是否 是什么 被 从 以 其 它 所 位 种 些 一个 一种 可以 他们',
   ja: '何 なに どこ いつ だれ 誰 なぜ どう どの どれ どんな どのよう いくら いくつ くらい ですか ますか',
@@ -69,14 +70,19 @@ const LANGUAGES: Record<string, [stopWords: string[], stemmer?: string]> = {
 
 /** Picks the language with the most stop words among `words`. The first wins a tie. */
 export function grammarOf(words: string[], languages: string[]): Grammar {
-  const { stopWords, algorithm } = languages
+  const { language, stopWords, algorithm } = languages
     .map((tag) => {
-      const [list = [], algorithm] = LANGUAGES[tag.toLowerCase().split(/[-_]/)[0] ?? ''] ?? []
+      const [language = ''] = tag.toLowerCase().split(/[-_]/)
+      const [list = [], algorithm] = LANGUAGES[language] ?? []
       const stopWords = new Set(list.map(fold))
-      return { stopWords, algorithm, hits: words.filter((word) => stopWords.has(word)).length }
+      return { language, stopWords, algorithm, hits: words.filter((word) => stopWords.has(word)).length }
     })
     .reduce((best, next) => (next.hits > best.hits ? next : best))
   const stemmer = algorithm === undefined ? undefined : snowball.newStemmer(algorithm)
   const plain = (word: string) => (algorithm === 'english' && IRREGULAR.get(word)) || word
-  return { isStopWord: (word) => stopWords.has(word), stem: (word) => stemmer?.stem(plain(word)) ?? word }
+  return {
+    language,
+    isStopWord: (word) => stopWords.has(word),
+    stem: (word) => stemmer?.stem(plain(word)) ?? word,
+  }
 }

@@ -1,5 +1,5 @@
 import type { SourceDocument } from '../sources.js'
-import { contextOf, passagesOf, type PassageSpan } from './sections.js'
+import { contextOf, passagesOf, withoutNumber, type PassageSpan } from './sections.js'
 import { termsOf } from './terms.js'
 
 export interface IndexedPassage extends PassageSpan {
@@ -21,9 +21,19 @@ export class PassageIndex {
   /** Yields after each passage, so that the caller can pause in a long document. */
   *add(document: SourceDocument): Generator<void> {
     for (const section of passagesOf(document)) {
-      const body = document.text.slice(section.start, section.end)
+      const body = withoutNumber(document.text.slice(section.start, section.end))
       const terms = termsOf([...contextOf(document, section), body].join('\n'))
-      const number = this.passages.push({ ...section, sourceId: document.id, length: terms.length }) - 1
+      const { start, end, headings, columns, isPointer } = section
+      const indexed = {
+        start,
+        end,
+        headings,
+        columns,
+        isPointer,
+        sourceId: document.id,
+        length: terms.length,
+      }
+      const number = this.passages.push(indexed) - 1
       for (const term of terms) this.addPosting(term, number)
       this.totalLength += terms.length
       yield

@@ -18,10 +18,33 @@ const QUESTION_KINDS: [asks: RegExp, answer: RegExp][] = [
   ],
 ]
 
+/** Ways of asking whose words no answer has, with the words that it has in their place. */
+const PHRASES: [RegExp, string][] = [
+  [/\b(?:come|came) out\b/i, 'release'],
+  [/\bstands? for\b|\bfind out\b|\bgoing to\b|\bthese days\b|\bhave to\b/gi, ' '],
+  [/\b(?:runs?|ran) out\b/i, 'end'],
+  [/\b(?:comes?|came) from\b/i, 'origin'],
+  [/\bout of the box\b/i, 'default'],
+  [/\b(?:get rid of)\b/i, 'remove'],
+  [/\b(\w+) date\b/i, '$1'],
+  [/^(why (?:is|are|was) .*)\b(?:called|named)\b/i, '$1 name'],
+]
+
+/** The words of a name for "who", or of the abbreviation that the question asks about. */
+function formOfAnswer(question: string): RegExp | undefined {
+  const [, letters] = /\b([A-Z]{2,6})\b\W* stands? for\b/.exec(question) ?? []
+  if (letters)
+    return new RegExp(String.raw`\b${Array.from(letters).join(String.raw`\p{Ll}+[ -](?:of |and )?`)}`, 'u')
+  return /^who\b/i.test(question) ? /\S \p{Lu}\p{Ll}/u : undefined
+}
+
 /** A pattern that the answer should match, such as a number for "how many". */
 export const expectedAnswer = (question: string): RegExp | undefined =>
-  QUESTION_KINDS.find(([asks]) => asks.test(question))?.[1]
+  QUESTION_KINDS.find(([asks]) => asks.test(question))?.[1] ?? formOfAnswer(question)
 
 /** The question without its question words, since the answer to "how long" does not say "long". */
 export const subjectOf = (question: string): string =>
-  QUESTION_KINDS.reduce((rest, [asks]) => rest.replace(asks, ' '), question)
+  QUESTION_KINDS.reduce(
+    (rest, [asks]) => rest.replace(asks, ' '),
+    PHRASES.reduce((rest, [phrase, plain]) => rest.replace(phrase, plain), question),
+  )

@@ -6,19 +6,24 @@ export interface WeightedConcept extends Concept {
   weight: number
   /** The ids of the sources that contain it. */
   sources: Set<string>
+  /** How many passages contain it. */
+  passages: number
 }
 
 interface Ranking {
   concepts: WeightedConcept[]
+  /** How many passages were searched. */
+  passages: number
   /** The best first. */
   hits: { passage: IndexedPassage; score: number }[]
 }
 
 const BM25_K1 = 1.2
-const BM25_B = 0.5
+const BM25_B = 0.35
 /** Pseudo-counts that smooth the inverse document frequency, which is unreliable in a few short files. */
 const PRIOR = { passages: 30, matching: 2 }
 const NAME_WEIGHT = 1.5
+const POINTER_WEIGHT = 0.3
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
 
@@ -45,8 +50,11 @@ export function search(indexes: PassageIndex[], query: string, limit: number, la
       const damping = BM25_K1 * (1 - BM25_B + (BM25_B * passage.length) / meanLength)
       scores.set(passage, (scores.get(passage) ?? 0) + (weight * count) / (count + damping))
     }
-    return { ...concept, weight, sources }
+    return { ...concept, weight, sources, passages: counts.size }
   })
-  const hits = Array.from(scores, ([passage, score]) => ({ passage, score }))
-  return { concepts, hits: hits.sort((one, other) => other.score - one.score).slice(0, limit) }
+  const hits = Array.from(scores, ([passage, score]) => ({
+    passage,
+    score: passage.isPointer ? score * POINTER_WEIGHT : score,
+  }))
+  return { concepts, passages, hits: hits.sort((one, other) => other.score - one.score).slice(0, limit) }
 }

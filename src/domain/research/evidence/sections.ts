@@ -9,6 +9,8 @@ export interface PassageSpan extends TextRange {
   headings: string[]
   /** The header of the Markdown table that it is part of. */
   columns?: string
+  /** It is only a heading, or a line of a table of contents, and so says nothing. */
+  isPointer?: true
 }
 
 /** A paragraph, a bullet, a table row or a heading. A quote never spans two units. */
@@ -20,13 +22,19 @@ interface TextUnit extends TextRange {
 /** Short paragraphs are joined up to this size, and long ones are cut at twice it. */
 const PASSAGE_CHARS = 700
 const MAX_HEADING_CHARS = 160
+/** A deeper outline says little more about a passage, and makes the index larger. */
+const CONTEXT_HEADINGS = 3
+const CONTENTS_LINE = /(?:\. ?){5}\s*\w+$/
+const SECTION_NUMBER = /^(?:Chapter )?\d{1,2}(?:\.\d+)*[.;]?\s+(?=\p{Lu})/u
+/** A line of code or a formula may be short and have no period, too. */
+const NO_TITLE = /[=$<>{}|\\~]|\s[-/]\w|^\p{Ll}/u
 const ENDS_A_STATEMENT = /[.!:;,。！：।]["”')）]?$/
 
 const sentenceBreaks = new Intl.Segmenter('und', { granularity: 'sentence' })
 /** An initial, a German ordinal or a title, whose period does not end the sentence. */
 const ABBREVIATION = /(?:^|[\s(.])(?:\p{L}|\d{1,2}|Mrs?|Ms|Dr|Prof|St|Nr|No|vs|ca|bzw|Fig)\. *$/u
 /** A question, a bold label or the introduction to a list means little alone, so it joins what follows. */
-const LEADS_IN = /(?:[:?：？]|\*\*)\s*$/
+export const LEADS_IN = /(?:[:?：？]|\*\*|(?:the following|as follows)\.)\s*$/
 const TABLE_ROW = /^\|/
 const BULLET = /^(?:[-*+•]|\d{1,3}[.)])\s/
 const PARAGRAPH_END = /\n\s*\n|$/g
@@ -35,6 +43,9 @@ const UNIT_END = /\n\s*\n|\n(?=[•▪◦])|$/g
 /** A `**` after a period belongs to that sentence, as a closing bracket would. */
 const END_OF_EMPHASIS = /(?<=[.!?])[*_]+/g
 const LINE_IN_A_SENTENCE = /(?<![\n|])\n(?![ \t]*(?:\n|[-*+•|]\s|\d+[.)]\s))/g
+
+/** The number of a section is no fact, and must not match one in a question. */
+export const withoutNumber = (heading: string): string => heading.replace(SECTION_NUMBER, '')
 
 function trimmed(text: string, { start, end }: TextRange): TextRange {
   const slice = text.slice(start, end)
@@ -114,10 +125,23 @@ function headingOf(paragraph: string, next: string): SourceHeading | undefined {
   if (paragraph.length > MAX_HEADING_CHARS || paragraph.includes('\n')) return undefined
   const [, marks, title] = /^(#{1,6}) (.+)$/.exec(paragraph) ?? []
   if (marks && title) return { level: marks.length, title, isMarkup: true }
-  const isTitle = /^[\p{L}\p{N}]/u.test(paragraph) && !ENDS_A_STATEMENT.test(paragraph) && !isRow(paragraph)
+  const isTitle =
+    /^[\p{L}\p{N}]/u.test(paragraph) &&
+    !ENDS_A_STATEMENT.test(paragraph) &&
+    !isRow(paragraph) &&
+    !NO_TITLE.test(paragraph)
   return isTitle && ENDS_A_STATEMENT.test(next)
     ? { level: GUESSED_HEADING_LEVEL, title: paragraph }
     : undefined
+}
+
+/** Each section's title in the table of contents, by its number. It may be worded otherwise than the heading. */
+function contentsTitles(paragraphs: string[]): Map<string, string> {
+  const entries = paragraphs.flatMap((line) =>
+    CONTENTS_LINE.test(line.slice(-40)) ? [/^(\d[\d.]*) (.+?)(?: ?\.){5}/.exec(line) ?? []] : [],
+  )
+  // A list of tables or figures comes later, and has the same numbers.
+  return new Map(entries.reverse().map(([, number = '', title = '']) => [number, title]))
 }
 
 export function passagesOf({ text, headings: marked, unit }: SourceDocument): PassageSpan[] {
@@ -126,21 +150,26 @@ export function passagesOf({ text, headings: marked, unit }: SourceDocument): Pa
   const mayGuess = levels.size === 0 || unit === 'page'
   const textOf = (span?: TextRange) => (span ? text.slice(span.start, span.end) : '')
   const paragraphs = [...paragraphsOf(text)]
+  const listedAs = contentsTitles(unit === 'page' ? paragraphs.map(textOf) : [])
   const passages: PassageSpan[] = []
   let outline: SourceHeading[] = []
   let headings: string[] = []
   let columns: string | undefined
   let current: PassageSpan | undefined
   for (const [index, paragraph] of paragraphs.entries()) {
+    const isContents = CONTENTS_LINE.test(textOf(paragraph).slice(-40))
     const level = levels.get(paragraph.start)
-    const guessed = mayGuess ? headingOf(textOf(paragraph), textOf(paragraphs[index + 1])) : undefined
+    const guessed =
+      mayGuess && !isContents ? headingOf(textOf(paragraph), textOf(paragraphs[index + 1])) : undefined
     const heading: SourceHeading | undefined =
       level === undefined ? guessed : { level, title: oneLine(textOf(paragraph), MAX_HEADING_CHARS) }
-    const isOwnPassage = isRow(textOf(paragraph))
+    const isOwnPassage = isContents || isRow(textOf(paragraph))
     if (heading) {
+      const listed = listedAs.get(/^\d[\d.]*(?= )/.exec(heading.title)?.[0] ?? 'none')
+      if (listed && !heading.title.includes(listed)) heading.title += `: ${listed}`
       outline = [...outline.filter(({ level }) => level < heading.level), heading]
       // Copies, since a slice of a string keeps the whole document in memory for as long as the index lives.
-      headings = outline.map(({ title }) => structuredClone(title))
+      headings = outline.map(({ title }) => structuredClone(withoutNumber(title)))
     }
     const header = TABLE_ROW.test(textOf(paragraph))
       ? (columns ?? structuredClone(textOf(paragraph)))
@@ -149,11 +178,22 @@ export function passagesOf({ text, headings: marked, unit }: SourceDocument): Pa
     columns = header
     // Any other heading may be a fact, so it stays in its passage, where it can be quoted.
     if (heading?.isMarkup) continue
-    const leadsIn = textOf(current) === headings.at(-1) || LEADS_IN.test(textOf(current))
+    const leadsIn =
+      current?.isPointer === true ||
+      withoutNumber(textOf(current)) === headings.at(-1) ||
+      LEADS_IN.test(textOf(current))
     if (current && paragraph.end - current.start <= (leadsIn ? 3 : 1) * PASSAGE_CHARS) {
       current.end = paragraph.end
+      if (current.isPointer) current.isPointer = undefined
     } else {
-      const passage = { start: paragraph.start, end: paragraph.end, headings, columns }
+      const isPointer = isContents || level !== undefined || undefined
+      const passage: PassageSpan = {
+        start: paragraph.start,
+        end: paragraph.end,
+        headings,
+        columns,
+        isPointer,
+      }
       passages.push(passage)
       current = isOwnPassage ? undefined : passage
     }
@@ -165,4 +205,4 @@ export function passagesOf({ text, headings: marked, unit }: SourceDocument): Pa
 export const contextOf = (
   { title, query = '' }: SourceDocument,
   { headings, columns = '' }: PassageSpan,
-): string[] => [...new Set([title, query, ...headings, columns])]
+): string[] => [...new Set([title, query, ...headings.slice(-CONTEXT_HEADINGS), columns])]

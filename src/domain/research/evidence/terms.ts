@@ -3,7 +3,10 @@ import { UNSPACED } from './quotes.js'
 
 /** Korean has spaces, but joins its particles to the word. */
 const BY_CHARACTER = String.raw`${UNSPACED}\p{sc=Hangul}`
-const TOKEN = new RegExp(`[${BY_CHARACTER}]+|(?:(?![${BY_CHARACTER}])[\\p{L}\\p{N}\\p{M}])+`, 'gu')
+/** 22.04 is one term, so that it does not match 21.04. */
+const VERSION = String.raw`\d+(?:\.\d+)+`
+const ASCII_TOKEN = new RegExp(`${VERSION}|[a-z\\d]+`, 'g')
+const TOKEN = new RegExp(`${VERSION}|[${BY_CHARACTER}]+|(?:(?![${BY_CHARACTER}])[\\p{L}\\p{N}\\p{M}])+`, 'gu')
 const STARTS_BY_CHARACTER = new RegExp(`^[${BY_CHARACTER}]`, 'u')
 /** Longer runs are hashes and encoded data. */
 const MAX_WORD_CHARS = 48
@@ -26,7 +29,7 @@ export function ngramsOf(run: string): string[] {
 }
 
 export const tokensOf = (text: string): string[] =>
-  /^\p{ASCII}*$/u.test(text) ? (text.toLowerCase().match(/[a-z\d]+/g) ?? []) : (fold(text).match(TOKEN) ?? [])
+  /^\p{ASCII}*$/u.test(text) ? (text.toLowerCase().match(ASCII_TOKEN) ?? []) : (fold(text).match(TOKEN) ?? [])
 
 export function termsOf(text: string): string[] {
   const terms: string[] = []
