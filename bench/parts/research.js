@@ -67,7 +67,13 @@ function researcher() {
     count(`judge ${round}`, ++judged)
     const items = [...prompt.matchAll(/<item number="(\d+)"/g)]
     return {
-      verdicts: items.map(([, item]) => ({ item: Number(item), reason: '', supported: true, answers: true })),
+      verdicts: items.map(([, item]) => ({
+        item: Number(item),
+        evidence_says: '',
+        claim_adds: '',
+        verdict: 'supported',
+        answers: true,
+      })),
     }
   }
 

@@ -18,8 +18,9 @@ const judge = ({ last }) =>
       .slice(0, -1)
       .map((item, index) => ({
         item: index + 1,
-        reason: 'The quote says that it did not.',
-        supported: !item.includes('Alder passed'),
+        evidence_says: '',
+        claim_adds: 'The quote says that it did not.',
+        verdict: item.includes('Alder passed') ? 'Unsupported' : 'supported',
         answers: !item.includes('Who founded'),
       })),
   })

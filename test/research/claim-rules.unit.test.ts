@@ -197,7 +197,7 @@ describe("the judge's request", () => {
   })
 
   test('takes no verdict for a claim that has none or two', () => {
-    const verdicts = [1, 2, 2].map((item) => ({ item, reason: '', supported: true, answers: true }))
+    const verdicts = [1, 2, 2].map((item) => ({ item, claim_adds: '', verdict: 'supported', answers: true }))
     expect(readVerdicts({ verdicts }, Array(3).fill(claim('A', 'B')), 'm').map(Boolean)).toEqual([
       true,
       false,

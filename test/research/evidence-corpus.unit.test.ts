@@ -240,6 +240,17 @@ describe('the sample documents', () => {
   })
 })
 
+test("the text after a list of definitions is not cited under the list's last term", async () => {
+  const { ask } = await corpusOf({
+    'a.html': '<h1>Tools</h1><dl><dt>smoker<dd>It calms the bees.</dl><p>Gloves protect the hands.',
+  })
+  const headingsOf = async (question) => (await ask(question))[0].surroundings.headings
+  expect([await headingsOf('What calms the bees?'), await headingsOf('What protects the hands?')]).toEqual([
+    'Tools > smoker',
+    'Tools',
+  ])
+})
+
 test('no other column stands in for an empty cell', async () => {
   const { ask } = await corpusOf({ 'a.csv': 'Supplier,Pallets,Price\nAlder,1200,\nBirch,860,39.25' })
   expect(

@@ -44,13 +44,21 @@ export const itemsIn = ({ last }: Seen) =>
 /** Passes every claim, save what `rule` says of it. */
 export const verdictsFor = (request: Seen, rule: (claim: string) => object | false = () => false) =>
   json({
-    verdicts: itemsIn(request).map(({ item, claim }) => ({
-      item,
-      reason: 'Scripted.',
-      supported: true,
-      answers: true,
-      ...rule(claim),
-    })),
+    verdicts: itemsIn(request).map(({ item, claim }) => {
+      const { supported, reason, answers } = {
+        supported: true,
+        reason: 'Scripted.',
+        answers: true,
+        ...rule(claim),
+      }
+      return {
+        item,
+        evidence_says: '',
+        claim_adds: reason,
+        verdict: supported ? 'supported' : 'unsupported',
+        answers,
+      }
+    }),
   })
 
 /** One task for each scope item, which searches for its open questions. */

@@ -35,7 +35,7 @@ export const sourceDocumentSchema = z.object({
   unit: z.enum(['page', 'line', 'paragraph', 'row', 'slide']),
   /** `[offset, number]`, ascending: from that offset on, the text comes from that page or line. */
   marks: z.array(z.tuple([z.int(), z.int()])),
-  /** `[offset, level]` of each paragraph that the format marks as a heading. */
+  /** `[offset, level]` of each paragraph that the format marks as a heading. A negative level only ends the sections of that depth. */
   headings: z.array(z.tuple([z.int(), z.int()])).optional(),
   retrievedAt: z.string(),
 })
@@ -58,7 +58,7 @@ export const catalogueEntrySchema = z.object({
   name: z.string(),
   title: z.string(),
   location: z.string(),
-  /** In the order of the structure's tables. `name` is the one in SQL. `isData`: the source is mostly tables. */
+  /** In the order of the structure's tables. `name` is the one in SQL. `isData`: it is data, in a source that is mostly tables. */
   tables: z.array(
     z.object({
       name: z.string(),

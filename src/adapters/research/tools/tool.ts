@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../../domain/agent/output.js'
 import type { AgentSpec } from '../../../domain/agent/spec.js'
 import type { BuiltInTool } from '../../../domain/agent/tools/tool.js'
 import type { ToolResult } from '../../../domain/agent/transcript.js'
@@ -20,6 +21,15 @@ interface ResearchToolDeclaration<Input> extends Omit<BuiltInTool<Input>, 'handl
 export const success = (text: string): ToolResult => ({ text, isError: false })
 export const failure = (text: string): ToolResult => ({ text, isError: true })
 
+/** Every request holds the schemas, so they leave out that a null is taken for a missing field, and the range of an integer. */
+const compact = (schema: JsonObject): JsonObject =>
+  JSON.parse(JSON.stringify(schema), (key, value: unknown) => {
+    if (typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER) return undefined
+    if (key === 'type' && Array.isArray(value)) return value[0] as unknown
+    const { anyOf, ...rest } = Object(value) as { anyOf?: JsonObject[] }
+    return anyOf?.[1]?.type === 'null' ? { ...rest, ...anyOf[0] } : value
+  }) as JsonObject
+
 /** The tools load their work lazily, since every command imports their names. */
 export function defineResearchTool<Input>(
   tool: ResearchToolDeclaration<Input>,
@@ -36,6 +46,7 @@ export function defineResearchTool<Input>(
   })
   return {
     ...defined,
+    definition: { ...defined.definition, parameters: compact(defined.definition.parameters) },
     needs: tool.needs,
     handle: (_, spec) => (tool.needsHost?.(spec) ? { kind: 'tool' } : { kind: 'tool', runsAnywhere: true }),
   }

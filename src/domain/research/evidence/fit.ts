@@ -137,7 +137,7 @@ export function scoreUnits(
     (BONUS.score * score) / sum(concepts.map(({ weight }) => weight)) +
     BONUS.heading * headingFit(concepts, heading)
   const units = unitsOf(document.text, passage)
-  const level = document.headings?.find(([offset]) => offset === passage.start)?.[1]
+  const level = document.headings?.find(([offset, marked]) => offset === passage.start && marked > 0)?.[1]
   const startsWithHeading =
     level !== undefined || (heading.endsWith('?') && withoutNumber(textOf(units[0] ?? passage)) === heading)
   // A heading or a table's header answers nothing, but its words count for the text under it.

@@ -39,7 +39,7 @@ function around({ document, passage, best, introduces, term }: ScoredUnit, maxCh
   const { text } = document
   const reach = { start: passage.start, end: Math.max(passage.end, introduces.at(-1)?.end ?? 0) }
   const isHeading = (start: number) =>
-    start !== term?.start && document.headings?.some(([offset]) => offset === start)
+    start !== term?.start && document.headings?.some(([offset, level]) => offset === start && level > 0)
   const sentences = unitsOf(text, reach)
     .filter(({ start }) => !isHeading(start))
     .flatMap((unit) =>

@@ -22,7 +22,6 @@ const QUESTION_KINDS: [asks: RegExp, answer: RegExp][] = [
 const PHRASES: [RegExp, string][] = [
   [/\b(?:come|came) out\b/i, 'release'],
   [/\bstands? for\b|\bfind out\b|\bgoing to\b|\bthese days\b|\bhave to\b/gi, ' '],
-  [/\b(?:runs?|ran) out\b/i, 'end'],
   [/\b(?:comes?|came) from\b/i, 'origin'],
   [/\bout of the box\b/i, 'default'],
   [/\b(?:get rid of)\b/i, 'remove'],

@@ -145,7 +145,8 @@ function contentsTitles(paragraphs: string[]): Map<string, string> {
 }
 
 export function passagesOf({ text, headings: marked, unit }: SourceDocument): PassageSpan[] {
-  const levels = new Map(marked)
+  const levels = new Map(marked?.filter(([, level]) => level > 0))
+  const sectionEnds = new Map(marked?.filter(([, level]) => level < 0))
   // A PDF marks only the headings that are in a larger type.
   const mayGuess = levels.size === 0 || unit === 'page'
   const textOf = (span?: TextRange) => (span ? text.slice(span.start, span.end) : '')
@@ -164,6 +165,12 @@ export function passagesOf({ text, headings: marked, unit }: SourceDocument): Pa
     const heading: SourceHeading | undefined =
       level === undefined ? guessed : { level, title: oneLine(textOf(paragraph), MAX_HEADING_CHARS) }
     const isOwnPassage = isContents || isRow(textOf(paragraph))
+    const ended = sectionEnds.get(paragraph.start)
+    if (ended !== undefined) {
+      outline = outline.filter(({ level }) => level < -ended)
+      headings = headings.slice(0, outline.length)
+      current = undefined
+    }
     if (heading) {
       const listed = listedAs.get(/^\d[\d.]*(?= )/.exec(heading.title)?.[0] ?? 'none')
       if (listed && !heading.title.includes(listed)) heading.title += `: ${listed}`

@@ -8,6 +8,9 @@ import { describeTable, typedTable } from './typed.js'
 const RESERVED =
   /^(?:\d|sqlite_|(?:all|check|default|from|group|in|index|join|limit|order|references|select|set|table|to|transaction|update|values|where|with)$)/
 
+/** A shorter table of words is read as text well enough. */
+const MANY_ROWS = 50
+
 const slugOf = (text: string): string =>
   fold(text)
     .replace(/[^\p{L}\p{N}]+/gu, '_')
@@ -22,16 +25,19 @@ export function catalogueEntry(
   suffix = '',
 ): CatalogueEntry {
   const stem = slugOf(location.replace(/[?#].*|\/+$/, '').replace(/^.*\/|\.\w+$/g, '')) || 'data'
-  const isData = tables.reduce((length, { start, end }) => length + end - start, 0) > text.length / 2
+  const isMostlyTables = tables.reduce((length, { start, end }) => length + end - start, 0) > text.length / 2
   const entries = tables.map((table) => {
     const wanted = (RESERVED.test(stem) ? `t_${stem}` : stem) + suffix
     let name = wanted
     for (let number = 2; taken.has(name); number++) name = `${wanted}_${number}`
     taken.add(name)
     const caption = table.title === undefined ? '' : ` Its title: ${table.title.slice(0, 200).toWellFormed()}`
+    const typed = typedTable(table)
+    const isData =
+      isMostlyTables && (typed.rowCount >= MANY_ROWS || typed.columns.some(({ type }) => type !== 'TEXT'))
     return {
       name,
-      description: describeTable(name, typedTable(table)) + caption,
+      description: describeTable(name, typed) + caption,
       start: table.start,
       end: table.end,
       isData,

@@ -15,6 +15,7 @@ const BLOCKS = setOf(
   'address article aside blockquote caption dd details div dl dt fieldset figcaption figure footer form ' +
     'h1 h2 h3 h4 h5 h6 header hr li main ol p pre section summary table ul',
 )
+const TERM_LEVEL = 7
 const HAS_MAIN = /<main[\s>]|\srole=["']?main/i
 /** A definition's term is the lowest heading of the text that defines it. */
 const HEADING_LEVELS = new Map(
@@ -86,7 +87,7 @@ class PageReader implements Partial<Handler> {
     this.depth--
     if (ignored) return
     if (name === 'a') this.href = undefined
-    else if (name === 'dl') this.lists--
+    else if (name === 'dl') this.endList()
     else if (name === 'td' || name === 'th') this.tables.at(-1)?.endCell()
     else if (name === 'table') this.endTable()
     else if (name === 'sup' || name === 'sub') this.scriptMark = ' '
@@ -146,6 +147,12 @@ class PageReader implements Partial<Handler> {
     if (mark === '^' && (startsWithDigit || (followsDigit && /^(?!st|nd|rd|th|er?$)\p{L}/u.test(words))))
       return `^${words}`
     return mark === '_' && followsDigit && startsWithDigit ? `_${words}` : words
+  }
+
+  /** The text after a list of definitions is not about its last term. */
+  private endList(): void {
+    const level = TERM_LEVEL + --this.lists
+    this.write((builder, isInRow) => isInRow || builder.heading(-level))
   }
 
   private endTable(): void {
