@@ -71,7 +71,9 @@ export const gapOf = (what: Gap['what'], subject: string, error: unknown): Gap =
 export function redacted(content: Content, redact: (text: string) => string): Content {
   const title = content.title && redact(content.title)
   const inText = (value: unknown) => (typeof value === 'string' ? redact(value) : value)
-  const links = content.structure?.links.filter(([, , href]) => redact(href) === href) ?? []
+  const all = content.structure?.links ?? []
+  const hrefs = all.map(([, , href]) => href).join('\n')
+  const links = redact(hrefs) === hrefs ? all : all.filter(([, , href]) => redact(href) === href)
   const structure = content.structure && { ...content.structure, links }
   if (redact(content.text) === content.text) return { ...content, title, structure }
   let text = ''

@@ -56,5 +56,12 @@ export function search(indexes: PassageIndex[], query: string, limit: number, la
     passage,
     score: passage.isPointer ? score * POINTER_WEIGHT : score,
   }))
-  return { concepts, passages, hits: hits.sort((one, other) => other.score - one.score).slice(0, limit) }
+  // Copies of one passage, as in several editions of a manual, would crowd out all others.
+  const distinct = new Map<string, (typeof hits)[number]>()
+  for (const hit of hits.sort((one, other) => other.score - one.score)) {
+    const key = `${hit.passage.fingerprint} ${hit.passage.end - hit.passage.start}`
+    if (!distinct.has(key)) distinct.set(key, hit)
+    if (distinct.size === limit) break
+  }
+  return { concepts, passages, hits: [...distinct.values()] }
 }

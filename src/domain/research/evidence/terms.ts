@@ -6,6 +6,8 @@ const BY_CHARACTER = String.raw`${UNSPACED}\p{sc=Hangul}`
 /** 22.04 is one term, so that it does not match 21.04. */
 const VERSION = String.raw`\d+(?:\.\d+)+`
 const ASCII_TOKEN = new RegExp(`${VERSION}|[a-z\\d]+`, 'g')
+/** Dashes, curly quotes and bullets are in no term, so text with them still takes the fast way. */
+const NEEDS_FOLDING = /[^\p{ASCII}\u00a0\u2010-\u2023]/u
 const TOKEN = new RegExp(`${VERSION}|[${BY_CHARACTER}]+|(?:(?![${BY_CHARACTER}])[\\p{L}\\p{N}\\p{M}])+`, 'gu')
 const STARTS_BY_CHARACTER = new RegExp(`^[${BY_CHARACTER}]`, 'u')
 /** Longer runs are hashes and encoded data. */
@@ -29,7 +31,7 @@ export function ngramsOf(run: string): string[] {
 }
 
 export const tokensOf = (text: string): string[] =>
-  /^\p{ASCII}*$/u.test(text) ? (text.toLowerCase().match(ASCII_TOKEN) ?? []) : (fold(text).match(TOKEN) ?? [])
+  !NEEDS_FOLDING.test(text) ? (text.toLowerCase().match(ASCII_TOKEN) ?? []) : (fold(text).match(TOKEN) ?? [])
 
 export function termsOf(text: string): string[] {
   const terms: string[] = []

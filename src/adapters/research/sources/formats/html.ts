@@ -27,11 +27,14 @@ const MAX_DEPTH = 5000
 type Attributes = Record<string, string | undefined>
 
 /** Struck text counts too: a reader sees that it no longer holds. */
-const isBoilerplate = (name: string, { role, hidden, style, class: classes, ...rest }: Attributes): boolean =>
+const isBoilerplate = (
+  name: string,
+  { role, hidden, style, class: classes, 'aria-hidden': ariaHidden }: Attributes,
+): boolean =>
   BOILERPLATE_TAGS.has(name) ||
   BOILERPLATE_ROLES.has(role ?? '') ||
   (hidden !== undefined && hidden !== 'until-found') ||
-  rest['aria-hidden'] === 'true' ||
+  ariaHidden === 'true' ||
   (style !== undefined && /display:\s*none|line-through/i.test(style)) ||
   (classes !== undefined && BOILERPLATE_CLASS.test(classes))
 
@@ -46,6 +49,7 @@ class PageReader implements Partial<Handler> {
   private href?: string
   private lists = 0
   private depth = 0
+  private deepestRegion = 0
   /** Goes before the next text, which is raised or lowered. */
   private scriptMark = ''
   private lastText = ''
@@ -72,7 +76,7 @@ class PageReader implements Partial<Handler> {
         ? 'main'
         : name
     if (region === 'boilerplate' || region === 'main' || region === 'pre' || region === 'title') {
-      if (!this.inside.has(region)) this.inside.set(region, this.depth)
+      if (!this.inside.has(region)) this.inside.set(region, (this.deepestRegion = this.depth))
     }
     if (name === 'link' && attributes.rel?.toLowerCase() === 'canonical') this.canonical ??= attributes.href
     if (region === 'boilerplate') return
@@ -83,7 +87,7 @@ class PageReader implements Partial<Handler> {
 
   onclosetag(name: string): void {
     const ignored = this.inside.has('boilerplate')
-    for (const [region, depth] of this.inside) if (depth === this.depth) this.inside.delete(region)
+    if (this.depth <= this.deepestRegion) this.leaveRegions()
     this.depth--
     if (ignored) return
     if (name === 'a') this.href = undefined
@@ -99,8 +103,9 @@ class PageReader implements Partial<Handler> {
     if (this.inside.has('boilerplate')) return
     if (this.inside.has('title')) this.title += text
     if (this.inside.has('title') || (this.mainOnly && !this.inside.has('main'))) return
+    if (text === '\n') return this.join(this.inside.has('pre') ? 'line' : 'wrap')
     const firstLine = this.lineAt(this.parser.startIndex)
-    const lines = text.split('\n')
+    const lines = text.includes('\n') ? text.split('\n') : [text]
     for (const [index, line] of lines.entries()) {
       if (index > 0) this.join(this.inside.has('pre') ? 'line' : 'wrap')
       const words = squeeze(line)
@@ -112,6 +117,11 @@ class PageReader implements Partial<Handler> {
       this.add(this.scriptMark ? this.marked(words) : words, firstLine + index)
       if (!line.endsWith(words.charAt(words.length - 1))) this.join('space')
     }
+  }
+
+  private leaveRegions(): void {
+    for (const [region, depth] of this.inside) if (depth === this.depth) this.inside.delete(region)
+    this.deepestRegion = Math.max(0, ...this.inside.values())
   }
 
   private openTag(name: string, attributes: Attributes): void {

@@ -111,7 +111,7 @@ export class TextBuilder {
   }
 }
 
-export const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim()
+export const squeeze = (text: string): string => text.trim().replace(/\s{2,}|[^\S ]/g, ' ')
 
 /** A row as `header: value` pairs, so that a quote of it explains itself. */
 export const labelled = (headers: string[], cells: string[]): string =>
