@@ -364,6 +364,32 @@ describe('a task', () => {
       expect(new Set(run.findings().map(({ location }) => location)).size).toBe(2)
     },
   )
+
+  test.concurrent('starts with the best passages, before those of weak sources or of its topic', async () => {
+    const weak = Array.from({ length: 40 }, (_, n) => [`w${n}.md`, `Boat ${n} is a ferry. It is old.`])
+    const run = study(
+      {
+        'a.md': '# Adults\n\nThe ferry fare is 12 euros.\n\n# Children\n\nThe ferry fare is 6 euros.',
+        'b.md': 'Prices of bread rose.',
+        ...Object.fromEntries(weak),
+      },
+      { task: inTurn() },
+    )
+    await run.research([{ topic: 'Prices', type: 'overview', questions: ['What is the ferry fare?'] }])
+    const texts = passagesIn(run.asked('task')[0]).map(({ text }) => text)
+    expect(texts.slice(0, 3).filter((text) => text.includes('fare'))).toHaveLength(2)
+    expect(texts.slice(0, 10).join()).not.toContain('bread')
+    expect(new Set(texts).size).toBe(texts.length)
+  })
+
+  test.concurrent('that finds a heading is shown what follows it', async () => {
+    const run = study(
+      { 'a.md': 'The ferry is new.\n\nStops:\n\nSkarvik\n\nHolm' },
+      { task: inTurn(() => use('find', { source: `${run.id}-a.md`, text: 'stops' })) },
+    )
+    await run.research(['Is the ferry new?'])
+    expect(run.asked('task')[1].last).toMatch(/Stops:\s+Skarvik\s+Holm/)
+  })
 })
 
 describe('tables', () => {

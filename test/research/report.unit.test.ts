@@ -209,7 +209,7 @@ describe('with a model', () => {
     expect(md).toContain(
       'One paid 600 EUR more. (2400 - 1800 = 600) [1][2]\n\n*Inference:* So prices vary for Pump 2.5. [1][2] No source says what it costs to run.\n',
     )
-    expect(texts('#summary .tag, #summary .working')).toEqual(['(2400 - 1800 = 600)', 'Inference'])
+    expect(texts('#summary .tag, #summary .working')).toEqual(['(2400 - 1800 = 600)', 'Inference:'])
     expect(texts('#summary li')).toEqual([TROUBLE, HOW].sort((a, b) => a.localeCompare(b)))
     expect(summary).toContain('Inference: So prices vary')
   })

@@ -9,10 +9,12 @@ import type { ResearchRun } from './research-run.js'
 const MAX_LISTED_GAPS = 5
 
 function describeGaps(gaps: Gap[]): string {
-  const named = gaps
-    .slice(0, MAX_LISTED_GAPS)
-    .map(({ subject, reason }) => `${subject} (${reason.replace(/\.$/, '')})`)
-  const more = gaps.length - named.length
+  const listed = gaps.slice(0, MAX_LISTED_GAPS)
+  const named = [...new Set(listed.map(({ reason }) => reason))].map((reason) => {
+    const subjects = listed.filter((gap) => gap.reason === reason).map(({ subject }) => subject)
+    return `${subjects.join(', ')} (${reason.replace(/\.$/, '')})`
+  })
+  const more = gaps.length - listed.length
   return `Skipped ${named.join('; ')}${more > 0 ? `; and ${count(more, 'other')}` : ''}.`
 }
 

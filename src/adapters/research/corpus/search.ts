@@ -33,7 +33,7 @@ interface SearchScope {
 interface RetrieveInput extends SearchScope {
   queries: string[]
   limit: number
-  /** Takes every source's best passage, then every source's second best, and so on. */
+  /** Takes turns between the best passages and the best of each source, so that no one source fills the result. */
   spreadsSources?: boolean
 }
 
@@ -93,7 +93,8 @@ export async function retrieve(
   for (const query of new Set(queries))
     results.push((await find(query, spreadsSources ? limit * 3 : limit)).candidates.map(asPassage))
   const ranked = groupBy(interleave(results), ({ text }) => text).flatMap((same) => same.slice(0, 1))
-  return (spreadsSources ? interleave(groupBy(ranked, ({ sourceId }) => sourceId)) : ranked).slice(0, limit)
+  const spread = spreadsSources ? interleave(groupBy(ranked, ({ sourceId }) => sourceId)) : []
+  return [...new Set(interleave([spread, ranked]))].slice(0, limit)
 }
 
 /** Extracts findings without a model: for each of the task's questions, the sentences that match it, if any. */

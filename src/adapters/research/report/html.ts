@@ -20,7 +20,7 @@ function mark({ number, quote, title, place }: Citation): Markup {
 }
 
 const line = ({ text, cites = [], tag, working }: CitedText): Markup =>
-  markup`${tag !== undefined && markup`<span class="tag">${tag}</span> `}${text}${working !== undefined && markup` <span class="working">(${working})</span>`}${cites.map(mark)}`
+  markup`${tag !== undefined && markup`<span class="tag">${tag}:</span>&nbsp;`}${text}${working !== undefined && markup` <span class="working">(${working})</span>`}${cites.map(mark)}`
 
 function cell(content: Cell, numeric = false): Markup {
   const meter =

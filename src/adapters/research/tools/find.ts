@@ -6,6 +6,7 @@ import { defineResearchTool, success, summaryOf } from './tool.js'
 
 const CONTEXT_CHARS = 300
 const MAX_SHOWN = 20
+const MAX_HEADING_CHARS = 80
 
 export const findTool = defineResearchTool({
   name: '__find__',
@@ -24,10 +25,12 @@ export const findTool = defineResearchTool({
     for (const index of matches) {
       if (index < (passages.at(-1)?.end ?? 0) || passages.length === MAX_SHOWN) continue
       const { start, end } = paragraphAround(text, { start: index, end: index })
+      // A heading, or the introduction of a list, says little without what follows it.
+      const last = end - start < MAX_HEADING_CHARS ? text.length : end
       passages.push({
         sourceId,
         start: Math.max(start, index - CONTEXT_CHARS),
-        end: Math.min(end, index + wanted.length + CONTEXT_CHARS),
+        end: Math.min(last, index + wanted.length + CONTEXT_CHARS),
       })
     }
     return success(

@@ -37,8 +37,12 @@ export async function firstPassages(
   )
   const quoted = await passagesOfQuotes(findings.flatMap(quotesOf<CitedQuote>), investigation)
 
-  const queries = [...task.questions, ...task.search_queries, topic]
-  const ranked = await investigation.search(queries, { spreadsSources: task.kind === 'overview' })
+  const queries = [...task.questions, ...task.search_queries]
+  const ranked = [
+    ...(await investigation.search(queries, { spreadsSources: task.kind === 'overview' })),
+    // A topic is often one general word, such as "Speed", so its passages only fill the room that is left.
+    ...(await investigation.search([topic])),
+  ]
   const startsOf = async (ids: string[]) =>
     (await Promise.all(ids.map((id) => library.document(id)))).map((document) =>
       investigation.stretchAt(document, 0, { share: 0.3 }),
@@ -52,7 +56,7 @@ export async function firstPassages(
     known && `Earlier tasks found this. Build on it, and quote it again where your claim needs it:\n${known}`,
     await investigation.show(quoted, { maxTokens: promptTokens * SHARES.knownQuotes }),
     (await investigation.show(passages, { maxTokens })) || 'No passage matches the words of the questions.',
-    await listTables(investigation, queries.join(' '), promptTokens * SHARES.tables, true),
+    await listTables(investigation, [...queries, topic].join(' '), promptTokens * SHARES.tables, true),
     FIRST_PASSAGES_END,
   )
 }

@@ -126,7 +126,8 @@ export class Investigation {
     const tables = new Set<string>()
     const rowsShown = new Map<string, number>()
     let tokensLeft = maxTokens
-    for (const { sourceId, start, end } of passages) {
+    const distinct = new Map(passages.map((each) => [`${each.sourceId}:${each.start}:${each.end}`, each]))
+    for (const { sourceId, start, end } of distinct.values()) {
       const document = await this.library.document(sourceId)
       const table = this.library
         .entryOf(sourceId)
