@@ -41,6 +41,18 @@ const HOUSE = {
 }
 
 describe('the corpus', () => {
+  test('holds one copy of a document that is larger than its cache, however many read it', async () => {
+    const { step, corpus } = await corpusOf(HOUSE)
+    const data = researchData(step.store, 'run')
+    const [stored] = await data.readBatch((await data.corpus(corpus).require()).batches[0])
+    const batch = await data.writeBatch([{ ...stored, id: 'long', text: 'a'.repeat(33_000_000) }])
+    const copies = [
+      ...(await Promise.all([1, 2].map(() => data.readBatch(batch)))),
+      await data.readBatch(batch),
+    ]
+    expect(new Set(copies).size).toBe(1)
+  })
+
   test('has one source for equal files, names what it cannot use, and stores no secret', async () => {
     const files = {
       'a.txt': 'The gate code is hunter2hunter2.',

@@ -31,9 +31,16 @@ const corpusSchema = z.object({
 const CACHED_CHARACTERS = 32_000_000
 
 /** Keyed by location in the store. A batch's key hashes its content, so no entry goes stale. */
-const recentBatches = new LRUCache<string, SourceDocument[]>({
+const recentBatches = new LRUCache<string, SourceDocument[], () => Promise<SourceDocument[]>>({
   maxSize: CACHED_CHARACTERS,
-  sizeCalculation: (documents) => documents.reduce((sum, { text }) => sum + text.length, 1),
+  // A larger batch is cached too, alone. Read again for each passage, a long table would fill the heap.
+  sizeCalculation: (documents) =>
+    Math.min(
+      CACHED_CHARACTERS,
+      documents.reduce((sum, { text }) => sum + text.length, 1),
+    ),
+  ignoreFetchAbort: true,
+  fetchMethod: (_location, _stale, { context: read }) => read(),
 })
 
 /** The keys of a research run's stored data. */
@@ -52,12 +59,9 @@ export function researchData(store: Store, uid: string) {
     return { key, ids: documents.map(({ id }) => id) }
   }
 
-  async function readBatch({ key }: Batch): Promise<SourceDocument[]> {
-    const location = locate(`batches/${key}`)
-    const documents = recentBatches.get(location) ?? (await batch(key).require())
-    recentBatches.set(location, documents)
-    return documents
-  }
+  /** Concurrent callers share one read. */
+  const readBatch = ({ key }: Batch): Promise<SourceDocument[]> =>
+    recentBatches.forceFetch(locate(`batches/${key}`), { context: () => batch(key).require() })
 
   async function readFrom(batches: Batch[], id: string): Promise<SourceDocument | undefined> {
     const containing = batches.find(({ ids }) => ids.includes(id))

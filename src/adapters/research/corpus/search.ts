@@ -8,6 +8,7 @@ import { findQuote } from '../../../domain/research/evidence/quotes.js'
 import { search } from '../../../domain/research/evidence/search.js'
 import type { Finding } from '../../../domain/research/findings.js'
 import { groupBy, interleave } from '../../../domain/research/report/aggregate.js'
+import type { SourceDocument } from '../../../domain/research/sources.js'
 import type { ResearchTask } from '../../../domain/research/task.js'
 import type { Store } from '../../store/store.js'
 import { indexLocalCorpus, indexFetched } from './cache.js'
@@ -60,16 +61,17 @@ async function openSearch({ store, uid }: RunStore, { corpus, sourceIds, only }:
   const ids = [...new Set(only ?? [...sourceIds, ...(await data.pageIds())])].filter((id) => !local?.has(id))
   const corpora = [...(local ? [local] : []), ...(await Promise.all(ids.map((id) => indexFetched(data, id))))]
   const indexes = corpora.map(({ index }) => index)
+  const documents = new Map<string, SourceDocument>()
   return async (query: string, limit: number, language?: string) => {
     await setImmediate()
     const { concepts, passages, hits } = search(indexes, query, limit, language)
     const candidates: RankedPassage[] = []
     for (const hit of hits) {
       const { sourceId } = hit.passage
-      candidates.push({
-        ...hit,
-        document: await (corpora.find(({ has }) => has(sourceId))?.read ?? data.readDocument)(sourceId),
-      })
+      const read = corpora.find(({ has }) => has(sourceId))?.read ?? data.readDocument
+      const document = documents.get(sourceId) ?? (await read(sourceId))
+      documents.set(sourceId, document)
+      candidates.push({ ...hit, document })
     }
     return { concepts, passages, candidates }
   }

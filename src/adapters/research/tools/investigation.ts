@@ -2,7 +2,7 @@
 import { estimateTokens } from '../../../domain/agent/request.js'
 import { citationOf } from '../../../domain/research/evidence/citations.js'
 import type { TextRange } from '../../../domain/research/evidence/quotes.js'
-import { passagesOf } from '../../../domain/research/evidence/sections.js'
+import { passageAt } from '../../../domain/research/evidence/sections.js'
 import {
   addOnce,
   taskLogSchema,
@@ -157,10 +157,7 @@ export class Investigation {
   }
 
   private attributesOf(document: SourceDocument, offset: number): string {
-    const headings =
-      document.query === undefined
-        ? passagesOf(document).findLast(({ start }) => start <= offset)?.headings
-        : []
+    const headings = document.query === undefined ? passageAt(document, offset)?.headings : []
     const attributes = {
       source: this.library.entryOf(document.id)?.name ?? document.title,
       at: citationOf({ ...document, location: '', query: undefined }, offset).slice(2),

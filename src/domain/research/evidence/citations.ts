@@ -3,7 +3,7 @@ import type { CitedQuote } from '../findings.js'
 import type { SourceDocument } from '../sources.js'
 import { findQuote, type TextRange } from './quotes.js'
 import { isRow } from './rows.js'
-import { passagesOf, type PassageSpan } from './sections.js'
+import { passageAt, type PassageSpan } from './sections.js'
 
 const SURROUNDING_CHARS = { before: 500, after: 250 }
 
@@ -55,8 +55,7 @@ function surroundingsOf(document: SourceDocument, span: TextRange, passage?: Pas
   const { text, query, schema = '' } = document
   const around = { before: textBefore(text, span.start), after: textAfter(text, span.end) }
   if (query !== undefined) return { headings: schema, ...around }
-  const { headings = [], columns = '' } =
-    passage ?? passagesOf(document).findLast(({ start }) => start <= span.start) ?? {}
+  const { headings = [], columns = '' } = passage ?? passageAt(document, span.start) ?? {}
   const row = paragraphAround(text, span)
   return {
     headings: [...headings, columns].filter(Boolean).join(' > '),

@@ -208,6 +208,15 @@ export function passagesOf({ text, headings: marked, unit }: SourceDocument): Pa
   return passages
 }
 
+const knownPassages = new WeakMap<SourceDocument, PassageSpan[]>()
+
+/** The passage that holds `offset`. A document is split once, since a long table takes seconds. */
+export function passageAt(document: SourceDocument, offset: number): PassageSpan | undefined {
+  const passages = knownPassages.get(document) ?? passagesOf(document)
+  knownPassages.set(document, passages)
+  return passages.findLast(({ start }) => start <= offset)
+}
+
 /** The text that is indexed with a passage to give it context: title, query, headings and table header. */
 export const contextOf = (
   { title, query = '' }: SourceDocument,
