@@ -103,7 +103,10 @@ class PageReader implements Partial<Handler> {
     if (this.inside.has('boilerplate')) return
     if (this.inside.has('title')) this.title += text
     if (this.inside.has('title') || (this.mainOnly && !this.inside.has('main'))) return
-    if (text === '\n') return this.join(this.inside.has('pre') ? 'line' : 'wrap')
+    if (text === '\n') {
+      this.join(this.inside.has('pre') ? 'line' : 'wrap')
+      return
+    }
     const firstLine = this.lineAt(this.parser.startIndex)
     const lines = text.includes('\n') ? text.split('\n') : [text]
     for (const [index, line] of lines.entries()) {
