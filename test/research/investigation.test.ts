@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { site } from '../sources/support.js'
 import { harness } from '../support/harness.js'
 import {
+  faultsIn,
   findingsFor,
   itemsIn,
   json,
@@ -381,6 +382,27 @@ describe('a task', () => {
     expect(texts.slice(0, 10).join()).not.toContain('bread')
     expect(new Set(texts).size).toBe(texts.length)
   })
+
+  test.concurrent(
+    'whose model calls no tool is asked for JSON, which is checked in the same way',
+    async () => {
+      const quote = 'The crossing takes 35 minutes.'
+      const run = study(
+        { 'a.md': quote },
+        {
+          task: () => 'It takes 35 minutes.',
+          findings: (request) =>
+            json({
+              findings: [finding(quote, faultsIn(request) ? quote : 'The crossing takes 53 minutes.')],
+            }),
+        },
+      )
+      const result = await run.research(['How long does the crossing take?'])
+      expect(faultsIn(run.asked('findings')[1])).toContain('It gives 53')
+      expect(run.findings()).toMatchObject([{ claim: quote, verdict: 'supported' }])
+      expect(result.research.coverage).toBe(100)
+    },
+  )
 
   test.concurrent('that finds a heading is shown what follows it', async () => {
     const run = study(

@@ -6,6 +6,7 @@ const OPENINGS = {
   change: 'The user wants more from finished research',
   plan: 'You plan research tasks',
   task: 'You research questions in sources',
+  findings: 'You list the findings',
   judge: 'You judge claims',
   section: 'You write one section',
   summary: 'You write the summary',
@@ -105,6 +106,7 @@ export function scriptedResearcher(cues: Record<string, string>, overrides: Over
       const findings = request.turn === 0 ? findingsFor(request, cues) : []
       return findings.length > 0 ? record(...findings) : 'Nothing more is known.'
     },
+    findings: () => json({ findings: [] }),
     judge: (request) => verdictsFor(request),
     section: (request) => json({ sentences: sentencesFor(request) }),
     summary: (request) => json({ sentences: sentencesFor(request).slice(0, 3) }),

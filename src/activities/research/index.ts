@@ -13,6 +13,7 @@ export {
 export { readSources } from './read-sources.js'
 export { quotePassages, closeTask } from './quote.js'
 export { openTask, queueTaskClaims, reviewTask, finishTask } from './task.js'
+export { proposeFindings } from './findings-as-json.js'
 export { judgeClaims } from './judge.js'
 export { queueLedgerClaims } from './judge-ledger.js'
 export { proposeQuery, choosePassages, readPassages } from './released/extract.js'

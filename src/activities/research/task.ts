@@ -9,7 +9,7 @@ import { DEPTH_EFFORT } from '../../domain/research/depth.js'
 import { claimOf, type Finding } from '../../domain/research/findings.js'
 import { isLead, type TaskLog } from '../../domain/research/investigation/log.js'
 import { describeTask, taskSystem } from '../../domain/research/investigation/prompts.js'
-import { feedbackFor, sortedByVerdict } from '../../domain/research/investigation/review.js'
+import { feedbackFor, hasTriedNothing, sortedByVerdict } from '../../domain/research/investigation/review.js'
 import type { Gap, GuessedEncoding } from '../../domain/research/sources.js'
 import { oneLine } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
@@ -107,12 +107,16 @@ export async function queueTaskClaims(
 export async function reviewTask(
   { taskId, review }: { taskId: string; review: number },
   step: Step,
-): Promise<{ feedback?: string }> {
+): Promise<{ feedback?: string; ignoresTools?: boolean }> {
   const data = dataOf(step)
   const entry = (number: number) =>
-    data.entry(`tasks/${taskId}/reviews/${number}`, z.object({ feedback: z.string().optional() }))
+    data.entry(
+      `tasks/${taskId}/reviews/${number}`,
+      z.object({ feedback: z.string().optional(), ignoresTools: z.boolean().optional() }),
+    )
   return entry(review).once(async () => {
     const [{ task }, log] = await Promise.all([data.task(taskId).setup.require(), readLog(taskId, step)])
+    if (review > 1 && hasTriedNothing(log) && log.refused.length === 0) return { ignoresTools: true }
     const feedback = feedbackFor(task, log, await judged(log, step), review === 1)
     return feedback === (await entry(review - 1).read())?.feedback ? {} : { feedback }
   })

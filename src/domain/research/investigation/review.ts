@@ -29,6 +29,9 @@ export function sortedByVerdict(judged: [Finding, Verdict | undefined][]): Sorte
   return sorted
 }
 
+export const hasTriedNothing = ({ findings, searches }: TaskLog): boolean =>
+  findings.length === 0 && searches.length === 0
+
 const NOTHING_TRIED =
   'Nothing is recorded, and your reply itself is not published. Call __record__ with what the passages answer, or search with other words. If the sources have no answer, say so.'
 const ONE_SOURCE =
@@ -59,7 +62,7 @@ export function feedbackFor(
       `Still unanswered: question ${open.join(', ')}. Record a claim that its quotes state, search further, or say that the sources have no answer.`,
     )
   if (!isFirst) return undefined
-  if (log.findings.length === 0 && log.searches.length === 0) return NOTHING_TRIED
+  if (hasTriedNothing(log)) return NOTHING_TRIED
   const cited = new Set(findings.flatMap(quotesOf<CitedQuote>).map(({ source_id }) => source_id))
   const shown = new Set(log.passages.map(({ sourceId }) => sourceId))
   return task.kind === 'overview' && cited.size === 1 && shown.size > 1 ? ONE_SOURCE : undefined

@@ -3,6 +3,7 @@ import { runAgent } from '../../agent/loop.js'
 import { newAgent } from '../../agent/state.js'
 import type { ChildRun } from '../../run/child-run.js'
 import { StepFailed } from '../../run/step.js'
+import { repaired } from '../../run/repair.js'
 import { endsTask, isOverBudget } from '../budget.js'
 import { judge } from '../judge.js'
 import { gather } from './gather.js'
@@ -39,6 +40,14 @@ async function judgeFindings(run: ChildRun, taskId: string): Promise<{ wasCut?: 
   return judge(run, taskId, await run.anywhere('list the claims').queueTaskClaims({ taskId }))
 }
 
+/** For a model that calls no tool, even when it is reminded. */
+async function askForFindings(run: ChildRun, taskId: string): Promise<{ wasCut?: true }> {
+  await repaired(run, 'findings', (repair) =>
+    run.anywhere('model: list the findings', { giveUpOn: endsTask }).proposeFindings({ taskId, repair }),
+  )
+  return judgeFindings(run, taskId)
+}
+
 /** The agent works until it stops. Its findings are then judged, and it may be sent back to work with the verdicts. */
 async function work(
   run: ChildRun,
@@ -55,9 +64,10 @@ async function work(
     const { wasCut } = await judgeFindings(run, taskId)
     if (wasCut || carried.reviews === MAX_REVIEWS || agent.turns >= (agent.allowance ?? 0))
       return { note, wasCut }
-    const { feedback } = await run
+    const { feedback, ignoresTools } = await run
       .anywhere('read the verdicts')
       .reviewTask({ taskId, review: ++carried.reviews })
+    if (ignoresTools) return { note, ...(await askForFindings(run, taskId)) }
     if (feedback === undefined) return { note }
     Object.assign(agent, { inbox: [{ say: feedback }], misses: 0 })
   }
