@@ -12,9 +12,7 @@ function onEvent(event) {
 
 function print({ status, response, research, error, interrupted }) {
   if (status !== 'complete') throw new Error(error ?? interrupted?.message ?? status)
-  console.log(
-    `${response}\n\n${research.answered} of ${research.questions} questions ${research.extractive ? 'matched' : 'answered'}: ${research.report.markdown}\n`,
-  )
+  console.log(`${response}\n\n${research.coverage}% covered: ${research.report.markdown}\n`)
 }
 
 // `yes` approves the scope. Give `onPlan` to review it yourself.

@@ -58,7 +58,7 @@ test.concurrent('the example researches, continues, and exits by itself', async 
     cwd: root,
     env,
   })
-  expect(stdout.match(/questions matched: .*report\.md/g)).toHaveLength(2)
+  expect(stdout.match(/% covered: .*report\.md/g)).toHaveLength(2)
   expect(has('out/output/report-1.md')).toBe(true)
   expect(await quotes('out')).toMatch(/does not protect[^]*hash chain/i)
 })

@@ -116,7 +116,8 @@ export async function reviewTask(
     )
   return entry(review).once(async () => {
     const [{ task }, log] = await Promise.all([data.task(taskId).setup.require(), readLog(taskId, step)])
-    if (review > 1 && hasTriedNothing(log) && log.refused.length === 0) return { ignoresTools: true }
+    const isUnread = log.passages.length > 0 && log.refused.length === 0 && hasTriedNothing(log)
+    if (review > 1 && isUnread) return { ignoresTools: true }
     const feedback = feedbackFor(task, log, await judged(log, step), review === 1)
     return feedback === (await entry(review - 1).read())?.feedback ? {} : { feedback }
   })
