@@ -57,6 +57,15 @@ export function redactor(env: Env): (text: string) => string {
     secrets.reduce((rest, { name, secret }) => rest.replaceAll(secret, `[${name} hidden]`), text)
 }
 
+/** A copy as JSON would make it, with each text passed through `redact`. */
+export const withoutSecretsIn = <Value extends object>(
+  value: Value,
+  redact: (text: string) => string,
+): Value =>
+  JSON.parse(JSON.stringify(value), (_, each: unknown) =>
+    typeof each === 'string' ? redact(each) : each,
+  ) as Value
+
 /** A redactor for streamed text. It buffers a tail that could be the start of a secret. */
 export function streamRedactor(env: Env): { push(chunk: string): string; end(): string } {
   const secrets = secretsOf(env).map(({ secret }) => secret)

@@ -1,12 +1,11 @@
 /** A person's answers and decisions. Each gives the run's verdict, or throws its refusal. */
-import { redactor } from '../../adapters/secrets.js'
+import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { isApproval } from '../../domain/run/questions.js'
 import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
-import { withoutSecretsIn } from '../start/start-workflow.js'
 import { requireDeliverable } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
 import { requireOpen, sendSignal } from './signals.js'

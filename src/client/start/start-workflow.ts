@@ -1,7 +1,7 @@
 /** Puts a run on the server. */
 import { randomUUID } from 'node:crypto'
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
-import { redactor } from '../../adapters/secrets.js'
+import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -24,15 +24,6 @@ class IdInUse extends WaggleError {
     })
   }
 }
-
-/** A copy as JSON would make it, with each text passed through `redact`. */
-export const withoutSecretsIn = <Value extends object>(
-  value: Value,
-  redact: (text: string) => string,
-): Value =>
-  JSON.parse(JSON.stringify(value), (_, each: unknown) =>
-    typeof each === 'string' ? redact(each) : each,
-  ) as Value
 
 /** Gives the uid of the new run. */
 export async function startWorkflow(

@@ -1,6 +1,7 @@
 /** The activities in which a model writes the report's parts, and they are checked. */
 import type { z } from 'zod'
 import { hashOf } from '../../../adapters/hash.js'
+import { withoutSecretsIn } from '../../../adapters/secrets.js'
 import { allCitable, countedFindingsOf } from '../../../domain/research/report/citable.js'
 import {
   longerDraft,
@@ -59,9 +60,7 @@ async function proposeDraft(
 ): Promise<Proposed<Head> & { batches: string[] }> {
   const { checkByRules, claimsOf } = await loadChecks()
   const { head, value, faults } = await propose({ ...proposal, purpose: 'report' }, step)
-  const reply = JSON.parse(JSON.stringify(value ?? { sentences: [] }), (_, part: unknown) =>
-    typeof part === 'string' ? step.redact(part) : part,
-  ) as DraftReply
+  const reply = withoutSecretsIn(value ?? { sentences: [] }, step.redact)
   const context = { goal: brief.goal, citable: offered }
   const { draft, problems } = checkByRules(reply, context, maxSentences)
   await draftEntry(head, step).write(draft)

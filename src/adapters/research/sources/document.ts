@@ -2,6 +2,7 @@ import type { Gap, SourceDocument, Structure } from '../../../domain/research/so
 import { codeOf, messageOf } from '../../../domain/errors.js'
 import { oneLine } from '../../../domain/text.js'
 import { hashOf } from '../../hash.js'
+import { withoutSecretsIn } from '../../secrets.js'
 
 /** What a format's reader returns. */
 export type Content = Pick<SourceDocument, 'text' | 'unit' | 'marks' | 'headings'> & {
@@ -70,7 +71,6 @@ export const gapOf = (what: Gap['what'], subject: string, error: unknown): Gap =
 /** Redacts each stretch between two marks, and moves every offset with its stretch. */
 export function redacted(content: Content, redact: (text: string) => string): Content {
   const title = content.title && redact(content.title)
-  const inText = (value: unknown) => (typeof value === 'string' ? redact(value) : value)
   const all = content.structure?.links ?? []
   const hrefs = all.map(([, , href]) => href).join('\n')
   const links = redact(hrefs) === hrefs ? all : all.filter(([, , href]) => redact(href) === href)
@@ -96,7 +96,7 @@ export function redacted(content: Content, redact: (text: string) => string): Co
       links: links.map(([start, end, href]) => [moved(start), moved(end), href]),
       anchors: structure.anchors.map(([offset, id]) => [moved(offset), id]),
       tables: structure.tables.map((table) => ({
-        ...(JSON.parse(JSON.stringify(table), (_, value: unknown) => inText(value)) as typeof table),
+        ...withoutSecretsIn(table, redact),
         start: moved(table.start),
         end: moved(table.end),
       })),

@@ -5,6 +5,7 @@ import {
   type ProposedFinding,
 } from '../../../domain/research/investigation/proposal.js'
 import { count } from '../../../domain/text.js'
+import { withoutSecretsIn } from '../../secrets.js'
 import type { Investigation } from './investigation.js'
 import { defineResearchTool } from './tool.js'
 
@@ -26,9 +27,7 @@ export async function recordFindings(
   const limit = MAX_FINDINGS + task.questions.length
 
   return findings.flatMap((proposed, index) => {
-    const redacted = JSON.parse(JSON.stringify(proposed), (_, value: unknown) =>
-      typeof value === 'string' ? context.redact(value) : value,
-    ) as typeof proposed
+    const redacted = withoutSecretsIn(proposed, context.redact)
     const result =
       log.findings.length < limit
         ? checkedFinding(redacted, known)

@@ -50,29 +50,29 @@ export function addOnce<Value>(list: Value[], value: Value): number {
   return list.findIndex((other) => JSON.stringify(other) === key) + 1 || list.push(value)
 }
 
-const isSame = (a: Finding, b: Finding): boolean =>
+/** What makes two findings the same. */
+const contentOf = ({
+  question,
+  claim,
+  quote,
+  source_id,
+  figure,
+  calculation,
+  more_quotes,
+}: Finding): string =>
   JSON.stringify([
-    a.question,
-    a.claim,
-    a.quote,
-    a.source_id,
-    a.figure,
-    a.calculation,
-    a.more_quotes?.map(({ quote }) => quote),
-  ]) ===
-  JSON.stringify([
-    b.question,
-    b.claim,
-    b.quote,
-    b.source_id,
-    b.figure,
-    b.calculation,
-    b.more_quotes?.map(({ quote }) => quote),
+    question,
+    claim,
+    quote,
+    source_id,
+    figure,
+    calculation,
+    more_quotes?.map((more) => more.quote),
   ])
 
 /** Gives the finding its id, unless the list has it already. */
 export function addFinding(findings: Finding[], finding: Finding): void {
-  if (!findings.some((other) => isSame(other, finding)))
+  if (!findings.some((other) => contentOf(other) === contentOf(finding)))
     findings.push({ ...finding, id: `${finding.task_id}.${findings.length + 1}` })
 }
 

@@ -36,16 +36,16 @@ export interface ReportContext {
 const findingsById = (ids: string[], { input }: ReportContext): Finding[] =>
   ids.flatMap((id) => input.findings.find((finding) => finding.id === id) ?? [])
 
-const passagesOf = (findings: Finding[]): CitedQuote[] =>
+const distinctQuotesOf = (findings: Finding[]): CitedQuote[] =>
   distinct(findings.flatMap(quotesOf<CitedQuote>), passageKey)
 
 const citations = (findings: Finding[], { cite }: ReportContext): Citation[] =>
-  passagesOf(findings)
+  distinctQuotesOf(findings)
     .map(cite)
     .sort((a, b) => a.number - b.number)
 
 const quotes = (findings: Finding[], { cite }: ReportContext): Block[] =>
-  passagesOf(findings).map((quote) => ({ kind: 'quote', citation: cite(quote) }))
+  distinctQuotesOf(findings).map((quote) => ({ kind: 'quote', citation: cite(quote) }))
 
 function cited({ text, cites, calculation, inference, judge }: Statement, context: ReportContext): CitedText {
   const { labels } = context
