@@ -1,0 +1,107 @@
+/** Outgoing HTTP. Node's own fetch ignores the proxy variables, and gives up on a reply after five minutes. */
+import type { buildConnector, Dispatcher, RequestInit } from 'undici'
+import { codeOf, messageOf, WaggleError } from '../domain/errors.js'
+import { proxyFor, proxySettings, type Proxy, type ProxySettings } from './proxy.js'
+import type { Env } from './secrets.js'
+
+type Fetch = typeof globalThis.fetch
+export type Connector = buildConnector.connector
+
+/** Changes how connections are opened. Each policy has its own pool, so keep it in a constant. */
+export interface ConnectionPolicy {
+  wrap(connect: Connector, route: { isProxied: boolean }): Connector
+  /** Sends http:// through a CONNECT tunnel too. Many proxies allow that only for port 443. */
+  alwaysTunnel?: boolean
+}
+
+const UNCHANGED: ConnectionPolicy = { wrap: (connect) => connect }
+
+const fetches = new WeakMap<ConnectionPolicy, Map<string, Promise<Fetch>>>()
+
+/**
+ * A fetch that honours the proxy variables, and has no timeout of its own. With no `policy` it reaches any
+ * address, so it is only for those that the user configured.
+ */
+export async function fetchFor(env: Env, policy = UNCHANGED): Promise<Fetch> {
+  const settings = proxySettings(env)
+  const key = JSON.stringify(settings)
+  const known = fetches.get(policy) ?? new Map<string, Promise<Fetch>>()
+  const fetch = known.get(key) ?? createFetch(settings, policy)
+  fetches.set(policy, known.set(key, fetch))
+  return fetch
+}
+
+async function createFetch(settings: ProxySettings, policy: ConnectionPolicy): Promise<Fetch> {
+  const { Agent, buildConnector, fetch, Pool, ProxyAgent } = await import('undici')
+  const pool = (origin: string | URL, connect: Connector, isProxied: boolean) =>
+    new Pool(origin, { headersTimeout: 0, bodyTimeout: 0, connect: policy.wrap(connect, { isProxied }) })
+  const connectDirectly = buildConnector({})
+  const direct = new Agent({ factory: (origin) => pool(origin, connectDirectly, false) })
+  const agentOf = ({ origin: uri, token }: Proxy) =>
+    new ProxyAgent({
+      uri,
+      token,
+      proxyTunnel: policy.alwaysTunnel ?? false,
+      factory: (origin, options) => pool(origin, (options as { connect: Connector }).connect, true),
+    })
+  const agents = new Map<Proxy | undefined, Dispatcher>(
+    [settings.http, settings.https].flatMap((proxy) => (proxy ? [[proxy, agentOf(proxy)]] : [])),
+  )
+
+  return async (input, init) => {
+    let proxy: Proxy | undefined
+    // Each hop of a redirect is routed anew.
+    const dispatch: Dispatcher['dispatch'] = (options, handler) => {
+      proxy = proxyFor(new URL(String(options.origin)), settings)
+      return (agents.get(proxy) ?? direct).dispatch(options, handler)
+    }
+    // undici does not recognise Node's Request, but can read its fields.
+    const [url, fields] = input instanceof Request ? [input.url, await fieldsOf(input)] : [input, {}]
+    const options = { ...fields, ...init, dispatcher: { dispatch } } as RequestInit
+    return fetch(url, options).catch((error: unknown) => {
+      throw proxy && !options.signal?.aborted ? namingProxy(error, proxy) : error
+    })
+  }
+}
+
+async function fieldsOf(request: Request) {
+  const { method, headers, signal, redirect } = request
+  return { method, headers, signal, redirect, body: request.body && (await request.arrayBuffer()) }
+}
+
+/** Keeps the form of fetch's errors, a TypeError with the reason as its cause, and the reason's code. */
+function namingProxy(error: unknown, { origin, variable }: Proxy): unknown {
+  let reason = (error as Error).cause
+  if (reason === undefined) return error
+  // fetch reports a tunnel that was refused as a cancelled request, with the refusal as its cause.
+  if (codeOf(reason) === 0) reason = (reason as Error).cause ?? reason
+  const status = /^Proxy .*\((\d{3})\)/.exec(messageOf(reason))?.[1]
+  const problem =
+    status === '407'
+      ? `asks for a login (HTTP 407). Check the user and password in ${variable}.`
+      : status
+        ? `refused the connection (HTTP ${status}). Allow the host there, or add it to NO_PROXY.`
+        : `gave no connection (${messageOf(reason) || String(codeOf(reason))}). Check ${variable}, or add the host to NO_PROXY.`
+  const message = `The proxy at ${origin} ${problem}`
+  const cause = Object.assign(new Error(message, { cause: reason }), { code: codeOf(reason) })
+  return new TypeError(message, { cause })
+}
+
+export const isSendableHeader = (name: string, value: string): boolean =>
+  /^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~\u0080-\u00ff]*$/.test(value.trim())
+
+/** Reads a variable that holds `Name: value` lines. Names are given in lower case, so that they replace others. */
+export function headersIn(env: Env, variable: string): Record<string, string> {
+  const lines = (env[variable] ?? '').split('\n').map((line) => line.trim())
+  return Object.fromEntries(
+    lines.flatMap((line, index) => {
+      if (!line) return []
+      const [, name = '', value = ''] = /^(.*?)\s*:\s*(.*)$/s.exec(line) ?? []
+      if (isSendableHeader(name, value)) return [[name.toLowerCase(), value]]
+      throw new WaggleError(
+        `Line ${index + 1} of ${variable} is not an HTTP header. Write one "Name: value" on each line, in ASCII.`,
+        { code: 'setup' },
+      )
+    }),
+  )
+}
