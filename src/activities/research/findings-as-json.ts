@@ -5,12 +5,16 @@ import { recordFindings } from '../../adapters/research/tools/record.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { FINDINGS_AS_JSON } from '../../domain/research/investigation/prompts.js'
 import { proposedFindingSchema } from '../../domain/research/investigation/proposal.js'
-import type { Proposed, Repair } from '../../domain/run/proposals.js'
+import { boundedList, boundedText, type Proposed, type Repair } from '../../domain/run/proposals.js'
 import { paragraphs } from '../../domain/text.js'
 import { propose } from '../shared/propose.js'
 import type { Step } from '../step/context.js'
 
-const withFigure = proposedFindingSchema.omit({ more_quotes: true, calculation: true })
+const SPARE_FINDINGS = 4
+
+const withFigure = proposedFindingSchema
+  .omit({ more_quotes: true, calculation: true })
+  .extend({ quote: boundedText(1000), claim: boundedText(500) })
 
 /** Asks for the findings in the task's first passages, and records them. Always returns a value, since none may exist. */
 export async function proposeFindings(
@@ -28,7 +32,7 @@ export async function proposeFindings(
       repair,
       system: FINDINGS_AS_JSON,
       prompt: paragraphs(...opening.messages.map((message) => message.role === 'user' && message.text)),
-      schema: z.object({ findings: z.array(finding) }),
+      schema: z.object({ findings: boundedList(finding, 0, task.questions.length * 2 + SPARE_FINDINGS) }),
     },
     step,
   )

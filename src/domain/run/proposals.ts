@@ -1,5 +1,5 @@
 /** A proposal is JSON in a model's reply, which code validates before anything uses it. */
-import type { z } from 'zod'
+import { z } from 'zod'
 import { describeIssues } from '../errors.js'
 
 /** The result of validating one reply. If `faults` lists problems, `value` is the part that passed. */
@@ -11,6 +11,14 @@ export interface Proposed<Value> {
 
 /** The previous try's reply and problems, which the model is asked to fix. */
 export type Repair = Omit<Proposed<never>, 'value'>
+
+/**
+ * Bounds for a response schema. Under constrained decoding they make a model stop that would repeat itself until it
+ * is cut off. They are not validated, so a server that ignores them costs no repair.
+ */
+export const boundedText = (maxLength: number) => z.string().meta({ maxLength })
+export const boundedList = <Item extends z.ZodType>(item: Item, minItems: number, maxItems: number) =>
+  z.array(item).meta({ minItems, maxItems })
 
 /** The JSON objects in a reply, in order, found by their braces. */
 function* objectsIn(text: string): Generator {

@@ -1,5 +1,6 @@
 /** Turns a request for more research into scope items that are flagged for the next pass. */
 import { z } from 'zod'
+import { boundedList, boundedText } from '../../run/proposals.js'
 import { oneLine } from '../../text.js'
 import { ITEM_TYPES, BRIEF_LIMITS, type Brief } from './index.js'
 import { oneOf } from '../depth.js'
@@ -8,14 +9,16 @@ import { applyChanges, scopeChangesIn, type ScopeChange } from './from-rules.js'
 const MAX_CHANGES = 8
 
 export const continuationProposalSchema = z.object({
-  changes: z.array(
+  changes: boundedList(
     z.object({
       /** An item's id, or "new". */
-      scope_item_id: z.string(),
-      topic: z.string(),
+      scope_item_id: boundedText(100),
+      topic: boundedText(200),
       type: oneOf(ITEM_TYPES),
-      questions: z.array(z.string()),
+      questions: boundedList(boundedText(400), 1, MAX_CHANGES),
     }),
+    1,
+    MAX_CHANGES,
   ),
 })
 export type ContinuationProposal = z.infer<typeof continuationProposalSchema>

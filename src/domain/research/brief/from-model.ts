@@ -1,6 +1,7 @@
 /** Validates a brief that a model proposes. */
 import { z } from 'zod'
 import { describeIssues } from '../../errors.js'
+import { boundedList, boundedText } from '../../run/proposals.js'
 import type { Question } from '../../run/questions.js'
 import { oneLine } from '../../text.js'
 import { briefSchema, ITEM_TYPES, PRIORITIES, type Brief } from './index.js'
@@ -9,28 +10,37 @@ import { detectLanguage } from '../language.js'
 
 /** Lower than the limits on a user's own brief, since each item costs several model calls. */
 export const MAX_PROPOSED = { items: 8, questions: 6 }
+const MAX_OPTIONS = 6
 
 const itemSchema = z.object({
-  topic: z.string(),
+  topic: boundedText(200),
   type: oneOf(ITEM_TYPES),
   priority: oneOf(PRIORITIES),
-  questions: z.array(z.string()),
+  questions: boundedList(boundedText(400), 1, MAX_PROPOSED.questions),
 })
 
 export const briefProposalSchema = z.object({
-  title: z.string().optional(),
-  goal: z.string(),
-  language: z.string().optional(),
-  scope_items: z.array(itemSchema),
+  title: boundedText(200).optional(),
+  goal: boundedText(1000),
+  language: boundedText(2).optional(),
+  scope_items: boundedList(itemSchema, 1, MAX_PROPOSED.items),
   ambiguous: z.boolean().optional(),
-  ask_user: z.string().nullish(),
-  options: z.array(z.string()).optional(),
+  ask_user: boundedText(1000).nullish(),
+  options: boundedList(boundedText(200), 0, MAX_OPTIONS).optional(),
 })
 type BriefProposal = z.infer<typeof briefProposalSchema>
 
+/** It has no bounds, since it repeats a brief that the user may have made longer than a model would. */
 export const revisionProposalSchema = z.object({
   goal: z.string(),
-  scope_items: z.array(z.object({ id: z.string().optional(), ...itemSchema.shape })),
+  scope_items: z.array(
+    z.object({
+      id: z.string().optional(),
+      ...itemSchema.shape,
+      topic: z.string(),
+      questions: z.array(z.string()),
+    }),
+  ),
 })
 type RevisionProposal = z.infer<typeof revisionProposalSchema>
 
@@ -56,7 +66,7 @@ export function checkBrief(
   // Small models fill in every field, so `ask_user` alone does not show that the model means to ask.
   if (mayAsk && ask !== '' && (ambiguous === true || scope_items.length === 0)) {
     const choices = options.map((option) => oneLine(option, 200)).filter(Boolean)
-    return { value: { ask: [{ question: ask, options: choices.slice(0, 6) }] }, faults: [] }
+    return { value: { ask: [{ question: ask, options: choices.slice(0, MAX_OPTIONS) }] }, faults: [] }
   }
   const { value, faults } = validateBrief({
     ...(title?.trim() && { title: oneLine(title, 200) }),

@@ -1,5 +1,6 @@
 /** Validates the tasks that a model proposes for a round. */
 import { z } from 'zod'
+import { boundedList, boundedText } from '../../run/proposals.js'
 import { oneLine } from '../../text.js'
 import { oneOf } from '../depth.js'
 import { dataSources, openQuestionsOf, type OpenQuestion, type RoundContext } from './open-questions.js'
@@ -7,23 +8,31 @@ import { fingerprint, QueryLog } from './queries.js'
 import { DATA_SOURCES, TASK_KINDS, type TaskDraft } from '../task.js'
 
 const MAX_QUERIES = 4
+const MAX_TEXT_CHARS = 400
 
-const proposedTaskSchema = z.object({
-  scope_item_id: z.string(),
-  kind: oneOf(TASK_KINDS),
-  description: z.string(),
-  question_numbers: z.array(z.int()).optional(),
-  search_queries: z.array(z.string()),
-  source: oneOf(DATA_SOURCES).nullish(),
-  focus: z.string().nullish(),
-  expected_output: z.string().nullish(),
-  /** Positions in the list, from 1. */
-  depends_on: z.array(z.int()).optional(),
-})
-export const roundProposalSchema = z.object({ tasks: z.array(proposedTaskSchema) })
-export type RoundProposal = z.infer<typeof roundProposalSchema>
+const text = boundedText(MAX_TEXT_CHARS)
 
-const tidy = (text?: string | null) => oneLine(text ?? '', 400) || undefined
+/** Constrained decoding can name only these items. `acceptTasks` tells any other model of a wrong id. */
+export function roundProposalSchema(openItems: OpenQuestion[]) {
+  const maxTasks = openItems.reduce((sum, { quota }) => sum + quota, 0)
+  const maxQuestions = Math.max(1, ...openItems.map(({ missing }) => missing.length))
+  const task = z.object({
+    scope_item_id: z.string().meta({ enum: openItems.map(({ item }) => item.id) }),
+    kind: oneOf(TASK_KINDS),
+    description: text,
+    question_numbers: boundedList(z.int(), 0, maxQuestions).optional(),
+    search_queries: boundedList(text, 1, MAX_QUERIES),
+    source: oneOf(DATA_SOURCES).nullish(),
+    focus: text.nullish(),
+    expected_output: text.nullish(),
+    /** Positions in the list, from 1. */
+    depends_on: boundedList(z.int(), 0, maxTasks).optional(),
+  })
+  return z.object({ tasks: boundedList(task, 1, maxTasks) })
+}
+export type RoundProposal = z.infer<ReturnType<typeof roundProposalSchema>>
+
+const tidy = (given?: string | null) => oneLine(given ?? '', MAX_TEXT_CHARS) || undefined
 
 function draftOf(
   task: RoundProposal['tasks'][number],

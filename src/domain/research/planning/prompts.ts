@@ -119,5 +119,5 @@ Reply with one JSON object: {"tasks": [{"scope_item_id": "...", "kind": "researc
       `This is round ${round}. These questions are still unanswered, so try other words and angles.`,
     `Scope items:\n${withinTokens(items.join('\n\n'), tokensLeft * 0.65 - estimateTokens(history))}`,
   )
-  return { system, prompt, schema: roundProposalSchema }
+  return { system, prompt, schema: roundProposalSchema(openItems) }
 }
