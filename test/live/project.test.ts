@@ -2,13 +2,16 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { openCtx } from '../../dist/adapters/project/ctx.js'
+import { cannotFail } from '../../dist/domain/checks/cannot-fail.js'
+import { checkCommandOf } from '../../dist/domain/project/files/brief.js'
 import { Hive, Workspace, type RunEvent } from '../../dist/index.js'
 
 const FILES = {
   'package.json': '{ "name": "greeter", "type": "module", "scripts": { "test": "node --test" } }\n',
   'greet.js': 'export const greet = (name) => `Hello, ${name}`\n',
 }
-const GOAL = 'Add a farewell function to greet.js, and then a test for it.'
+const GOAL =
+  "Add a function farewell(name) to greet.js that returns 'Goodbye, NAME', and add shout.js with a function shout(text) that returns the text in upper case."
 
 const tell = (line: string) => process.stderr.write(`${line}\n`)
 
@@ -23,7 +26,7 @@ function onEvent(event: RunEvent) {
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'waggle-live-')))
 afterAll(() => rmSync(root, { recursive: true, force: true }))
 
-test('whatever a real model does, planning a project ends with a valid plan or with nothing written', async () => {
+test('a real model gives a valid plan, with checks that can fail', async () => {
   const workspace = new Workspace({ root })
   for (const [name, text] of Object.entries(FILES)) workspace.write(name, text)
   const hive = new Hive({ maxIterations: 8 })
@@ -48,19 +51,18 @@ test('whatever a real model does, planning a project ends with a valid plan or w
   expect(result.usage.outputTokens).toBeGreaterThan(0)
   expect(workspace.read('greet.js')).toBe(FILES['greet.js'])
 
-  if (result.status !== 'complete') {
-    // A model may wander, fall silent or give no valid plan. Any other cause is a fault of the engine or the set-up.
-    expect(['max_turns', 'no_reply', 'bad_output']).toContain(result.interrupted?.reason)
-    expect(workspace.list().sort()).toEqual(Object.keys(FILES).sort())
-    await hive.cancel(result.runId)
-    return
-  }
+  if (result.status === 'interrupted') await hive.cancel(result.runId)
+  expect(result.status).toBe('complete')
 
   const ctx = openCtx(root)
   const plan = await ctx.readPlan()
   expect(plan.errors).toEqual([])
   expect(plan.ready).not.toEqual([])
   expect(reviewed).toContain((await ctx.readPlanText()).trim())
-  for (const { key } of plan.sessions) expect(await ctx.readBrief(key)).toContain('## Objective')
+  const briefs = await Promise.all(plan.sessions.map(({ key }) => ctx.readBrief(key)))
+  for (const brief of briefs) expect(brief).toContain('## Objective')
+  const checks = briefs.flatMap((brief) => checkCommandOf(brief) ?? [])
+  expect(checks).not.toEqual([])
+  expect(checks.filter(cannotFail)).toEqual([])
   expect(await ctx.readState()).toMatchObject({ mode: 'idle', lastAction: `created plan for ${GOAL}` })
 })

@@ -102,23 +102,33 @@ test.concurrent(
   },
 )
 
-test.concurrent(
-  'a plan in prose is asked for again as JSON, with what the planner found and said',
-  async () => {
-    const whole = session('a', [], { type: 'feature', context_files: [], criteria: [] })
-    const { at, workspace, requests } = scenario([
-      calls(shell('cat db.js')),
-      'One session will do.',
-      JSON.stringify({ overview: '', phases: [{ name: 'Core', purpose: '', sessions: [whole] }] }),
-    ])
-    workspace.write('db.js', 'export const rows = []')
-    await hive.planProject(`Build ${at.id}`, { ...at, ...approving })
+test.concurrent('a planner that explored repairs a plan that breaks the format', async () => {
+  const { at, workspace, requests } = scenario([
+    calls(shell('ls')),
+    proposal({ Core: [session('a', [], { type: 'chore' })] }),
+    TWO,
+  ])
+  await hive.planProject('Build', { ...at, ...approving })
 
-    expect(requests[2].tools).toEqual([])
-    expect(requests[2].last).toMatch(/export const rows[^]*One session will do/)
-    expect(rows(workspace.read(PLAN))).toEqual(['phase-1/a pending'])
-  },
-)
+  expect(requests).toHaveLength(3)
+  expect(requests[2].last).toContain('"chore" is not one of')
+  expect(rows(workspace.read(PLAN))).toEqual(['phase-1/a pending', 'phase-1/b pending'])
+})
+
+test.concurrent('after a reply in prose, a whole plan is taken in place of the first step', async () => {
+  const whole = session('a', [], { type: 'feature', context_files: [], criteria: [] })
+  const { at, workspace, requests } = scenario([
+    calls(shell('cat db.js')),
+    'One session will do.',
+    JSON.stringify({ overview: '', phases: [{ name: 'Core', purpose: '', sessions: [whole] }] }),
+  ])
+  workspace.write('db.js', 'export const rows = []')
+  await hive.planProject(`Build ${at.id}`, { ...at, ...approving })
+
+  expect(requests[2].tools).toEqual([])
+  expect(requests[2].system).toMatch(/export const rows[^]*One session will do/)
+  expect(rows(workspace.read(PLAN))).toEqual(['phase-1/a pending'])
+})
 
 test.concurrent('the planner reads the memory, the scratchpad and the templates of the folder', async () => {
   const { at, workspace, requests } = scenario([

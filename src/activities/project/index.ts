@@ -1,8 +1,10 @@
 /** Everything exported here is registered as an activity, under its exported name. */
-export { openPlanner, takePlanProposal, writePlanDraft } from './planning/drafts.js'
+export { openPlanner, readPlanReply, writePlanDraft } from './planning/drafts.js'
+export { startPlanSteps, takePlanStep } from './planning/steps.js'
 export { presentProjectPlan, approveProjectPlan, rejectProjectPlan } from './planning/review.js'
 export { dropRecovery, openRecovery, proposeRecovery, applyRecovery } from './recovery.js'
 export { checkSession, landSession } from './released/merge.js'
+export { takePlanProposal } from './released/restate-plan.js'
 export { closeProject } from './sessions/close.js'
 export { blockSession, remarkOnSession, removeSessionFolder } from './sessions/end.js'
 export { checkProject } from './sessions/final.js'

@@ -1,7 +1,7 @@
 /** Finds, in a patch, the changes that make a passing check prove less. */
 import { count, oneLine } from '../text.js'
 
-const TEST_FILE =
+export const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|e2e)\/|(^|[/._-])(tests?|specs?|conftest)([._-][^/]*)?\.\w+$|[a-z]Tests?\.\w+$/
 const TEST_CONFIG =
   /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|(jest|vitest)\.config\.\w+|\.mocharc\.\w+|Makefile)$/

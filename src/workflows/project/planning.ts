@@ -1,13 +1,17 @@
+import { patched } from '@temporalio/workflow'
+import type { PlanProgress } from '../../activities/project/planning/steps.js'
 import { repairRequest, reviseRequest } from '../../domain/project/planner/prompts.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Outcome } from '../../domain/run/memo.js'
+import type { Proposed } from '../../domain/run/proposals.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { oneLine } from '../../domain/text.js'
 import { runAgent } from '../agent/loop.js'
 import { newAgent, type Agent } from '../agent/state.js'
 import { updateMemo } from '../run/memo.js'
-import { repaired } from '../run/repair.js'
+import { MAX_TRIES, repaired } from '../run/repair.js'
 import type { RootRun } from '../run/root-run.js'
+import { takePlanSteps } from './plan-steps.js'
 
 const MAX_REFUSALS = 3
 
@@ -17,6 +21,10 @@ export interface PlanningState {
   drafts: number
   /** How many times the latest draft has been shown for review. */
   asked: number
+  /** The notes of the latest `revise`. */
+  revision?: string
+  /** Set only to carry a plan that is partly built into a new history. */
+  progress?: PlanProgress
 }
 
 interface PlanningOptions {
@@ -28,22 +36,56 @@ interface PlanningOptions {
   continueAsNew: (state: PlanningState) => Promise<never>
 }
 
-/** Runs the planner until it proposes a valid plan, and writes that plan. */
+/** Validates the proposal at `head`. If it has no faults, writes it, and gives the draft's number. */
+async function write(
+  run: RootRun,
+  { drafts }: PlanningState,
+  { workspace: { root }, goal }: PlanningOptions,
+  head: string,
+): Promise<Proposed<number>> {
+  const number = drafts + 1
+  const { faults } = await run
+    .onHost('validate and write the plan')
+    .writePlanDraft({ root, goal, head, number })
+  return { head, faults, value: faults.length === 0 ? number : undefined }
+}
+
+/** Builds the plan in small steps, or goes on with those that a previous history began. */
+async function buildInSteps(run: RootRun, state: PlanningState, options: PlanningOptions): Promise<string> {
+  const { workspace, goal, systemPrompt, continueAsNew } = options
+  const { agent, revision, progress: begun } = state
+  const { path, head = '' } = agent
+  const progress =
+    begun ??
+    (await run.onHost('plan in steps').startPlanSteps({ workspace, systemPrompt, head, goal, revision }))
+  state.progress = undefined
+  return takePlanSteps(run, path, progress, (reached) => continueAsNew({ ...state, progress: reached }))
+}
+
+/**
+ * Runs the planner, and writes its plan. A plan with faults goes back to it. If it gives none that is worth repairing,
+ * or still has faults after the run has parked for them, the plan is built in steps.
+ */
 async function writeDraft(run: RootRun, state: PlanningState, options: PlanningOptions): Promise<void> {
-  const { workspace, goal, continueAsNew } = options
+  const { goal, continueAsNew } = options
   const { agent } = state
+  const writeProposal = (head: string) => write(run, state, options, head)
+  let tries = 0
   state.drafts = await repaired(run, 'plan', async (repair) => {
+    if (state.progress) return writeProposal(await buildInSteps(run, state, options))
     if (repair) agent.inbox.push({ say: repairRequest(repair.faults) })
     await runAgent(run, agent, { continueAsNew: () => continueAsNew(state) })
     const { path, head = '' } = agent
-    const parsed = await run.anywhere('read the proposed plan').takePlanProposal({ path, head, goal })
-    if (parsed.faults.length > 0) return { head, faults: parsed.faults }
+    const reading = run.anywhere('read the proposed plan')
+    if (!patched('plan-in-steps')) {
+      const { faults } = await reading.takePlanProposal({ path, head, goal })
+      return faults.length > 0 ? { head, faults } : writeProposal(head)
+    }
 
-    const number = state.drafts + 1
-    const { faults } = await run
-      .onHost('validate and write the plan')
-      .writePlanDraft({ root: workspace.root, goal, head, number })
-    return { head, faults, value: faults.length === 0 ? number : undefined }
+    const { faults, isRepairable } = await reading.readPlanReply({ head })
+    const draft = faults.length > 0 ? { head, faults } : await writeProposal(head)
+    if (draft.faults.length === 0 || (isRepairable && ++tries <= MAX_TRIES)) return draft
+    return writeProposal(await buildInSteps(run, state, options))
   })
 }
 
@@ -76,7 +118,11 @@ async function review(
 export async function planProject(run: RootRun, options: PlanningOptions): Promise<Outcome> {
   const { workspace, goal, systemPrompt, disableAskUser, carried } = options
   const { root } = workspace
-  const state = carried ?? { agent: newAgent('planner', `Plan this goal:\n${goal}`), drafts: 0, asked: 0 }
+  const state: PlanningState = carried ?? {
+    agent: newAgent('planner', `Plan this goal:\n${goal}`),
+    drafts: 0,
+    asked: 0,
+  }
   if (!carried) {
     await run
       .onHost('start the planner')
@@ -101,6 +147,7 @@ export async function planProject(run: RootRun, options: PlanningOptions): Promi
       const { message } = await run.onHost('undo the rejected plan').rejectProjectPlan({ root, drafts })
       return { status: 'interrupted', response: '', interrupted: { reason: 'rejected', message } }
     }
+    state.revision = notes
     state.agent = { ...state.agent, turns: 0, inbox: [{ say: reviseRequest(notes) }] }
   }
 }

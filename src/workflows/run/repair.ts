@@ -2,7 +2,7 @@ import type { Proposed, Repair } from '../../domain/run/proposals.js'
 import { oneLine } from '../../domain/text.js'
 import type { Run } from './run.js'
 
-const MAX_TRIES = 3
+export const MAX_TRIES = 3
 
 /**
  * Sends a proposal back to the model with its problems until it has none. After the last try, the part that passed is

@@ -9,13 +9,13 @@ import { projectCheckIn } from '../../../domain/project/files/plan-sections.js'
 import { readPlan } from '../../../domain/project/plan/index.js'
 import { fileChangeSchema } from '../../../domain/project/planner/changes.js'
 import { draftPlan } from '../../../domain/project/planner/draft.js'
-import { plannerSpec, jsonOnlyPrompt } from '../../../domain/project/planner/prompts.js'
-import { strictProposalSchema, planProposalSchema } from '../../../domain/project/planner/proposal.js'
+import { plannerSpec } from '../../../domain/project/planner/prompts.js'
+import { holdsPlan, planProposalSchema } from '../../../domain/project/planner/proposal.js'
 import { readProposal } from '../../../domain/run/proposals.js'
 import { clip } from '../../../domain/text.js'
 import { storeSpec, withWorkerDefaults } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
-import { promptBudget, propose } from '../../shared/propose.js'
+import { promptBudget } from '../../shared/propose.js'
 import { applyChanges, DraftChanges, PLAN_PATH } from './files.js'
 
 const storedDraftSchema = z.object({
@@ -25,7 +25,7 @@ const storedDraftSchema = z.object({
   remarks: z.array(z.string()),
 })
 
-const proposalEntry = (head: string, { store, uid }: Step) =>
+export const proposalEntry = (head: string, { store, uid }: Step) =>
   store.step(uid, ['plan proposal', head], planProposalSchema)
 const draftEntry = (number: number, { store, uid }: Step) =>
   store.step(uid, ['plan draft', number], storedDraftSchema)
@@ -35,7 +35,7 @@ export const readDrafts = (count: number, step: Step): Promise<z.infer<typeof st
   Promise.all(Array.from({ length: count }, (_, index) => draftEntry(index + 1, step).require()))
 
 /** Two thirds of the prompt budget, at three characters a token. The rest is left for the instructions. */
-const maxQuotedChars = (step: Step) => promptBudget(step) * 2
+export const maxQuotedChars = (step: Step): number => promptBudget(step) * 2
 
 export async function openPlanner(input: AgentOptions & { path: string }, step: Step): Promise<void> {
   const ctx = openCtx(input.workspace.root)
@@ -49,28 +49,21 @@ export async function openPlanner(input: AgentOptions & { path: string }, step: 
   await storeSpec({ path: input.path }, step, () => spec)
 }
 
-/** Stores the plan found in the planner's last reply. If there is none, asks the model for the JSON alone. */
-export async function takePlanProposal(
-  { path, head, goal }: { path: string; head: string; goal: string },
+/** Stores the plan that the reply at `head` holds. `isRepairable` says whether its faults should go back to the planner. */
+export async function readPlanReply(
+  { head }: { head: string },
   step: Step,
-): Promise<{ faults: string[] }> {
+): Promise<{ faults: string[]; isRepairable: boolean }> {
   const { messages, last } = await readTranscript(step.data, head)
-  const parsed = readProposal(last?.kind === 'turn' ? textOf(last.reply.parts) : '', planProposalSchema)
-  let { value } = parsed
-  if (!value) {
-    const restated = await propose(
-      {
-        path: `${path}/json-${head.slice(0, 6)}`,
-        ...jsonOnlyPrompt(goal, messages, maxQuotedChars(step)),
-        schema: strictProposalSchema,
-      },
-      step,
-    )
-    value = planProposalSchema.safeParse(restated.value).data
+  const reply = last?.kind === 'turn' ? textOf(last.reply.parts) : ''
+  const { value, faults } = readProposal(reply, planProposalSchema)
+  if (value) await proposalEntry(head, step).create(value)
+  // A planner that looked at nothing and then broke the format has guessed. A repair would only mend the format.
+  const hasExplored = messages.some(({ role }) => role === 'tool')
+  return {
+    faults: faults.map((problem) => clip(problem, 2000)),
+    isRepairable: value !== undefined || (hasExplored && holdsPlan(reply)),
   }
-  if (!value) return { faults: parsed.faults.map((problem) => clip(problem, 2000)) }
-  await proposalEntry(head, step).create(value)
-  return { faults: [] }
 }
 
 /** Writes the proposal's files if it is valid. Otherwise writes nothing, and returns its errors in `faults`. */
@@ -91,10 +84,12 @@ export async function writePlanDraft(
       onDisk,
     )
     const created = new Date().toISOString().slice(0, 10)
+    const current = readPlan(onDisk ?? '').sessions
     const draft = draftPlan(proposal, readPlan(previous ?? ''), {
       goal,
       created,
       verify: projectCheckIn(previous ?? ''),
+      current,
     })
     if (draft.problems.length > 0) return { faults: draft.problems }
 
@@ -103,7 +98,7 @@ export async function writePlanDraft(
     await files.markAwaitingReview(goal)
     if (previous?.trim()) await files.archivePlan(previous)
     await files.describeProject(proposal.project)
-    await files.writeSessions(draft, readPlan(onDisk ?? '').sessions)
+    await files.writeSessions(draft, current)
     const plan = { path: PLAN_PATH, from: onDisk, to: draft.text }
     await entry.create({ plan, changes: [...files.changes, plan], remarks: files.remarks })
   }

@@ -34,7 +34,7 @@ const manifestSchema = z
   .object({ name: z.string(), description: z.string(), scripts: z.record(z.string(), z.string()) })
   .partial()
 
-function readManifest(text = ''): z.infer<typeof manifestSchema> {
+export function readManifest(text = ''): z.infer<typeof manifestSchema> {
   try {
     return manifestSchema.parse(JSON.parse(plainText(text)))
   } catch {

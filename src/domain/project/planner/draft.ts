@@ -4,7 +4,7 @@ import { asCheck } from '../files/brief.js'
 import { clip } from '../../text.js'
 import { readPlan, renderPlan, type PlanContent, type ProjectPlan } from '../plan/index.js'
 import { goalLine } from './approval.js'
-import { toPlanPhases, assignPhases, type DraftPhase } from './layout.js'
+import { toPlanPhases, assignPhases, normalizeName, type DraftPhase } from './layout.js'
 import type { PlanProposal } from './proposal.js'
 
 const MAX_PROBLEMS = 20
@@ -16,12 +16,18 @@ export interface DraftPlan {
   problems: string[]
 }
 
+interface DraftOptions extends Pick<PlanContent, 'goal' | 'created' | 'verify'> {
+  /** The sessions of plan.md as it is now, which may be an earlier draft. They have briefs, so they need no objective. */
+  current?: { name: string }[]
+}
+
 export function draftPlan(
   proposal: PlanProposal,
   previous: ProjectPlan,
-  { goal, created, verify: earlierCheck }: Pick<PlanContent, 'goal' | 'created' | 'verify'>,
+  { goal, created, verify: earlierCheck, current = [] }: DraftOptions,
 ): DraftPlan {
   const phases = assignPhases(proposal, previous)
+  const briefed = new Set(current.map(({ name }) => normalizeName(name)))
   const text = renderPlan({
     goal: goalLine(goal),
     wholeGoal: goalLine(goal) === goal.trim() ? undefined : goal,
@@ -37,7 +43,7 @@ export function draftPlan(
     ...readPlan(text).errors.map(({ message }) => message),
     ...phases
       .flatMap(({ rows }) => rows)
-      .filter(({ proposed, old }) => !old && !proposed?.objective)
+      .filter(({ name, proposed, old }) => !old && !briefed.has(name) && !proposed?.objective)
       .map(({ name }) => `The session ${name} has no objective.`),
     ...phases
       .flatMap(({ rows }) => rows)

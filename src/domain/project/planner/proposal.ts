@@ -1,10 +1,11 @@
 /** The plan as a model proposes it. Fields have defaults wherever possible. */
 import { z } from 'zod'
 import { oneOf } from '../../research/depth.js'
+import { readProposal } from '../../run/proposals.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
 import { SESSION_TYPES } from '../files/templates.js'
 
-const MAX_NAME_CHARS = 80
+export const MAX_NAME_CHARS = 80
 
 const text = z.preprocess((value) => value ?? '', z.string().trim())
 const list = z.preprocess((value) => [value ?? []].flat().filter((item) => item !== ''), z.array(z.string()))
@@ -40,32 +41,9 @@ export const planProposalSchema = z.object({
 })
 export type PlanProposal = z.infer<typeof planProposalSchema>
 
-/** Every field is required, since a small model under constrained decoding omits any that is optional. */
-export const strictProposalSchema = z.object({
-  overview: z.string(),
-  phases: z
-    .array(
-      z.object({
-        name: z.string(),
-        purpose: z.string(),
-        sessions: z
-          .array(
-            z.object({
-              name: z.string(),
-              type: z.enum(SESSION_TYPES),
-              objective: z.string(),
-              context_files: z.array(z.string()),
-              criteria: z.array(z.string()),
-              depends_on: z.array(z.string()),
-              verify: z.string(),
-            }),
-          )
-          .min(1),
-      }),
-    )
-    .min(1),
-  verify: z.string().catch(''),
-})
+/** Whether a reply holds an object that is meant as a whole plan, valid or not. */
+export const holdsPlan = (reply: string): boolean =>
+  readProposal(reply, z.object({ phases: z.array(z.unknown()).min(1) })).value !== undefined
 
 const COMMON_SECTIONS = ['Objective', 'Context Files', 'Success Criteria', 'Dependencies', 'Verify'].map(
   titleKey,
