@@ -100,7 +100,7 @@ export class Notifier {
     { event, id, message }: Notification,
     memo: Partial<Memo>,
   ) {
-    const { uid, status, task, workspace, next, verdicts, questions, planHash, interrupted } = memo
+    const { uid, status, task, workspace, next, verdicts, questions, planHash, interrupted, wakeAt } = memo
     // Deduplicates across retried workflow tasks. The same review or parking counts again only after a person responds.
     const identity = [
       'notified',
@@ -113,6 +113,10 @@ export class Notifier {
     // If the marker cannot be stored, as on a full disk, notify anyway.
     if (marker && !(await marker.create(true).catch(() => true))) return
     const fields = { ...run, event, status, message, task, workspace, next, reason: interrupted?.reason }
-    await runCommand(this.setup, variablesOf(fields), JSON.stringify({ ...fields, questions, planHash }))
+    await runCommand(
+      this.setup,
+      variablesOf(fields),
+      JSON.stringify({ ...fields, questions, planHash, wakeAt }),
+    )
   }
 }

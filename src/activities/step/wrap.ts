@@ -8,7 +8,7 @@ import { stepId, type LiveEvent, type StepEvent } from '../../domain/run/events.
 import type { StepContext } from '../../domain/run/input.js'
 import { oneLine } from '../../domain/text.js'
 import { withStepLock } from './lock.js'
-import { classify, retryDelay } from './failures.js'
+import { classify, passesAfterMs, retryDelay } from './failures.js'
 import type { WorkerDeps, Step } from './context.js'
 
 export interface Supervisor {
@@ -105,9 +105,9 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
         if (thrown instanceof CancelledFailure) throw thrown
         const error = classify(thrown)
         const message = oneLine(deps.redact(error.message), 1000)
-        const afterMs = retryDelay(error, failures + 1)
+        const afterMs = retryDelay(error, failures + 1, context.isWoken)
         if (afterMs === undefined)
-          throw ApplicationFailure.nonRetryable(message, error.reason, error.resumeWith)
+          throw ApplicationFailure.nonRetryable(message, error.reason, error.resumeWith, passesAfterMs(error))
         activity.heartbeat(failures + 1)
         const part = /\/(.+)/.exec(activity.info.workflowExecution?.workflowId ?? '')?.[1]
         emit({ type: 'retry', message, afterMs, part })

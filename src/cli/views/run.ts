@@ -7,6 +7,7 @@ import type { RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
 import type { Usage } from '../../domain/run/usage.js'
+import { describeWake } from '../../domain/run/wake.js'
 import { count, oneLine, paragraphs, shellWord } from '../../domain/text.js'
 import { cleanAll, safeJson } from './clean.js'
 import { highlight } from './markdown.js'
@@ -104,6 +105,7 @@ export function statusView(result: RunResult): string {
   return lines(
     `${head} ${dim(`(${spent})`)}`,
     interrupted?.message,
+    run.wakeAt && describeWake(run.wakeAt),
     error,
     ...checks.map(checkLine),
     ...remarks.map((remark) => `  ${checks.length > 0 ? yellow(remark) : dim(remark)}`),

@@ -1,11 +1,12 @@
 /** Following: waits until a run ends, or can go no further without a person who is not here. */
 import { HOST_GONE, isShared } from '../../domain/run/hosts.js'
 import { notificationsBetween } from '../../domain/run/notifications.js'
+import { describeWake } from '../../domain/run/wake.js'
 import type { ClientContext } from '../context.js'
 import type { StreamStart } from '../events/stream.js'
 import { storeMismatch } from '../runs/cluster.js'
 import { requestCancel, signalUnlessEnded } from '../runs/signals.js'
-import { hasWorker, readRun, type RunView } from '../runs/view.js'
+import { goesOnByItself, hasWorker, readRun, type RunView } from '../runs/view.js'
 import type { RunAttachment } from '../serve/attachment.js'
 import { adopt } from '../serve/resume.js'
 import { openFeed, type EventFeed } from './feed.js'
@@ -29,12 +30,18 @@ export interface WaitSetup {
   begin?: (feed: EventFeed) => Promise<unknown>
 }
 
+/** A parked run that will wake by itself does not wait for `resume`. */
+const awaitedCommand = ({ status, wakeAt, next }: Partial<RunView>): string | undefined =>
+  status === 'interrupted' && wakeAt !== undefined ? undefined : next
+
 /** With `stay`, nothing else prints what the run waits for, so it becomes notices. */
 function waitingNotices(before: Partial<RunView>, view: RunView): string[] {
   const opened = notificationsBetween(before, view).filter(({ event }) => event !== 'ended')
+  const awaited = awaitedCommand(view)
   return [
     ...opened.map(({ event, message }) => (event === 'question' ? `Question: ${message}` : message)),
-    ...(view.next !== undefined && view.next !== before.next ? [`Waiting for: ${view.next}`] : []),
+    ...(view.wakeAt !== undefined && view.wakeAt !== before.wakeAt ? [describeWake(view.wakeAt)] : []),
+    ...(awaited !== undefined && awaited !== awaitedCommand(before) ? [`Waiting for: ${awaited}`] : []),
   ]
 }
 
@@ -151,7 +158,7 @@ export async function waitForRun(
     if (view.open && (follower.pause?.aborted || attachment.signal.aborted)) {
       await attachment.pause()
       // A worker that stays up for this Hive's other runs would go on with this one too.
-      if (follower.pause?.aborted && view.status === 'running' && context.workers.serves(view.queue))
+      if (follower.pause?.aborted && goesOnByItself(view) && context.workers.serves(view.queue))
         await signalUnlessEnded(context, server, view, 'pause')
       // Steps that were under way have finished since.
       view = await readRun(server, runId)

@@ -7,7 +7,7 @@ import { RunAttachment } from '../serve/attachment.js'
 import { detachedProcessOf, pauseDetached } from '../serve/detached.js'
 import { adopt, requireResumableHere, wake } from '../serve/resume.js'
 import { cancelRun, requireOpen, signalUnlessEnded } from './signals.js'
-import { hasWorker, readRun } from './view.js'
+import { goesOnByItself, hasWorker, readRun } from './view.js'
 
 /** Resolves once the run is served. A run that has ended is left as it is. */
 export const resume = (context: ClientContext, runId: string, settings: Settings): Promise<void> =>
@@ -55,7 +55,7 @@ export const pause = (context: ClientContext, runId: string): Promise<void> =>
     const view = requireOpen(await readRun(server, runId))
     const detached = await detachedProcessOf(homeStore(context.env), runId)
     if (detached) await pauseDetached(detached)
-    if (!detached || view.status === 'running' || (await hasWorker(server, context.env, view.queue)))
+    if (!detached || goesOnByItself(view) || (await hasWorker(server, context.env, view.queue)))
       await signalUnlessEnded(context, server, view, 'pause')
     await attachment.pause()
   })

@@ -15,6 +15,7 @@ import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
 import { totalUsage, usageByAgent, type Usage } from '../../domain/run/usage.js'
 import type { ClientContext } from '../context.js'
+import { RunAttachment } from '../serve/attachment.js'
 import { storeMismatch } from './cluster.js'
 import type { Server } from '../../temporal/index.js'
 import { asPaused, hasWorker, type RunView } from './view.js'
@@ -82,6 +83,8 @@ export interface RunResult<Output = Record<string, unknown>> {
   /** What qualifies that verdict, or that nothing was checked. */
   remarks?: string[]
   interrupted?: Cause
+  /** When a parked run next tries again by itself, as an ISO 8601 time. */
+  wakeAt?: string
   error?: string
   notices: string[]
   lastRefusal?: string
@@ -139,14 +142,15 @@ export async function wholePlan(store: Store, { uid, plan }: RunView): Promise<P
 
 /** Shows an open run with no worker as paused. `served` caches the answer for each queue, so that a list asks once. */
 export async function withWorkerState(
-  { env }: ClientContext,
+  context: ClientContext,
   server: Server,
   view: RunView,
   served = new Map<string, Promise<boolean>>(),
 ): Promise<RunView> {
-  if (!view.open || (view.status !== 'running' && !view.project)) return view
-  if (!served.has(view.queue)) served.set(view.queue, hasWorker(server, env, view.queue))
-  return (await served.get(view.queue)) ? view : asPaused(view)
+  if (!view.open || (view.status !== 'running' && !view.project && !view.wakeAt)) return view
+  if (!served.has(view.queue)) served.set(view.queue, hasWorker(server, context.env, view.queue))
+  if (await served.get(view.queue)) return view
+  return { ...asPaused(view), wakeAt: RunAttachment.isKept(context, view.runId) ? view.wakeAt : undefined }
 }
 
 function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): string[] | undefined {
@@ -223,6 +227,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
     checks: view.checks,
     remarks: remarksOf(view),
     interrupted,
+    wakeAt: view.wakeAt,
     error: view.error,
     notices: [...(view.notices ?? []), ...gaps, ...(mismatch === undefined ? problems : [mismatch])],
     host: view.host,

@@ -34,7 +34,13 @@ const isKind = (type: string): type is RunKind => RUN_KINDS.some((kind) => kind 
 /** A workflow that was terminated, or given bad input, had no chance to say how it ended. */
 export function endOf(memo: Memo, closedAs: string): Partial<Memo> {
   if (memo.status === 'complete' || memo.status === 'failed') return {}
-  const nothingOpen = { questions: undefined, planHash: undefined, next: undefined, nextSignal: undefined }
+  const nothingOpen = {
+    questions: undefined,
+    planHash: undefined,
+    wakeAt: undefined,
+    next: undefined,
+    nextSignal: undefined,
+  }
   if (closedAs === 'FAILED')
     return { ...nothingOpen, status: 'failed', error: 'The workflow failed. Its history says why.' }
   if (closedAs === 'COMPLETED' || closedAs === 'CANCELLED') return {}
@@ -139,6 +145,10 @@ export async function listRuns(server: Server, { openOnly = false, limit = Infin
   }
   return [...runs.values()]
 }
+
+/** Whether the run has work that a worker would do with no word from a person, now or at a wake. */
+export const goesOnByItself = ({ status, wakeAt }: RunView): boolean =>
+  status === 'running' || wakeAt !== undefined
 
 export async function hasWorker(server: Server, env: Env, queue: string): Promise<boolean> {
   if (await isServedHere(env, queue)) return true

@@ -3,11 +3,14 @@ import pLimit from 'p-limit'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { markStopped } from '../../adapters/project/mark-stopped.js'
 import { messageOf } from '../../domain/errors.js'
+import { isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
+import { STOP_WAKING } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
 import { explained, type ClientContext } from '../context.js'
 import { isIdle } from '../follow/idle.js'
 import { isHeldHere } from '../runs/cluster.js'
+import { signalUnlessEnded } from '../runs/signals.js'
 import { findRun, hasWorker, type RunView } from '../runs/view.js'
 import type { Lease } from './ref-counted.js'
 import { mayServe, takeOver, workerFor } from './take-over.js'
@@ -67,6 +70,11 @@ export class RunAttachment {
     })
   }
 
+  /** Whether this process serves the run in the background, though its worker may be stopped while the run waits. */
+  static isKept(context: ClientContext, runId: string): boolean {
+    return attachmentsOf(context).get(runId)?.servesInBackground ?? false
+  }
+
   static async pauseAll(context: ClientContext): Promise<void> {
     await Promise.all([...attachmentsOf(context).values()].map((attachment) => attachment.pause()))
   }
@@ -116,6 +124,9 @@ export class RunAttachment {
     this.context.recentRuns.set(this.runId, true)
     const { lastSeen } = this
     this.lastSeen = undefined
+    if (this.holds === 1 && this.worker && !this.servesInBackground && !this.detached)
+      // The call has its result, which a failure here must not replace.
+      await this.stopWaking(lastSeen).catch(() => undefined)
     if (--this.holds > 0 && !this.detached) return
     if (this.detached ?? (lastSeen?.open === false || !this.servesInBackground)) await this.end(lastSeen)
     else if (lastSeen) await this.stopIfIdle(lastSeen)
@@ -157,6 +168,13 @@ export class RunAttachment {
       this.idleAt = view.historyLength
       await this.stopWorker(false)
     })
+  }
+
+  /** A Hive's runs share its queue, so the worker of its next run would wake this one, with nobody following it. */
+  private async stopWaking(lastSeen?: RunView): Promise<void> {
+    const view = lastSeen ?? (await findRun(this.server, this.runId))
+    if (view?.wakeAt !== undefined && !isShared(view.queue))
+      await signalUnlessEnded(this.context, this.server, view, STOP_WAKING)
   }
 
   private async end(view?: RunView): Promise<void> {

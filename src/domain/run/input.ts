@@ -50,6 +50,8 @@ export interface StepContext {
   storeId?: string
   /** Where the workspace is now, if it was renamed during the run. */
   movedTo?: string
+  /** Set if the run woke by itself to try this step again. */
+  isWoken?: boolean
 }
 
 /** The run-wide state that the root workflow passes down to its children. */

@@ -22,6 +22,8 @@ export const causeSchema = z.object({
   message: z.string(),
   /** What to add to `waggle resume` to get past it. */
   resumeWith: z.string().optional(),
+  /** How often the run has woken by itself and met this cause again. */
+  wakes: z.int().optional(),
 })
 export type Cause = z.infer<typeof causeSchema>
 
@@ -64,6 +66,8 @@ export const memoSchema = z.object({
   checks: z.array(checkResultSchema).optional(),
   remarks: z.array(z.string()).optional(),
   interrupted: causeSchema.optional(),
+  /** When a parked step is next tried with no person, as an ISO 8601 time. */
+  wakeAt: z.string().optional(),
   error: z.string().optional(),
   notices: z.array(z.string()).optional(),
   lastRefusal: z.string().optional(),

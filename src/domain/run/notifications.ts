@@ -12,6 +12,15 @@ export interface Notification {
 const hasEnded = ({ status, next }: Partial<Memo>): boolean =>
   status === 'complete' || status === 'failed' || (status === 'interrupted' && next === undefined)
 
+/** A run that wakes by itself notifies when it first parks, and again only when it gives up. */
+function parkedNotifications({ interrupted, wakeAt }: Partial<Memo>): Notification[] {
+  // Whoever paused the run knows already.
+  if (!interrupted || interrupted.reason === 'paused') return []
+  const { reason, message, wakes } = interrupted
+  if (wakes === undefined) return [{ event: 'parked', id: reason, message }]
+  return wakeAt === undefined ? [{ event: 'parked', id: `${reason}, given up`, message }] : []
+}
+
 function notificationsIn(memo: Partial<Memo>): Notification[] {
   const { questions = [], planHash, interrupted, error } = memo
   const end = memo.verified === false ? 'The run has ended, and a check fails.' : 'The run is complete.'
@@ -21,10 +30,7 @@ function notificationsIn(memo: Partial<Memo>): Notification[] {
   })
   if (planHash !== undefined)
     notifications.push({ event: 'review', id: planHash, message: `Plan ${planHash} waits for review.` })
-  // Whoever paused the run knows already.
-  if (interrupted && interrupted.reason !== 'paused')
-    notifications.push({ event: 'parked', id: interrupted.reason, message: interrupted.message })
-  return notifications
+  return [...notifications, ...parkedNotifications(memo)]
 }
 
 /** The notifications that are new in `after`. */

@@ -5,6 +5,14 @@ import type { Cause, Memo, Plan } from './memo.js'
 import { isApproval, type Answer, type PendingQuestion } from './questions.js'
 import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
 import { firstThatFit } from './sizes.js'
+import type { Wake } from './wake.js'
+
+/** A step or an agent that waits for `resume`, or for its `wake`. */
+export interface Parked {
+  workflowId: string
+  cause: Cause
+  wake?: Wake
+}
 
 export interface Pending {
   /** How many questions have been opened. It numbers their ids. */
@@ -16,7 +24,7 @@ export interface Pending {
   /** The hash of the plan that waits for review. */
   reviewing?: string
   lastDecision?: { planHash: string; decision: Decision['decision'] }
-  parked: { workflowId: string; cause: Cause }[]
+  parked: Parked[]
   /** Messages sent while no question was open, for the agent's next turn. */
   notes: string[]
 }
@@ -47,6 +55,21 @@ const listOpen = (pending: Pending): string =>
 
 export const waitsForPerson = ({ questions, reviewing, parked }: Pending): boolean =>
   questions.length > 0 || reviewing !== undefined || parked.length > 0
+
+const isPause = ({ cause }: Parked): boolean => cause.reason === PAUSED.reason
+
+/** The time of the earliest wake. A paused run has none. */
+export function nextWakeAt({ parked }: Pending): number | undefined {
+  const times = parked.flatMap(({ wake }) => wake?.at ?? [])
+  return times.length === 0 || parked.some(isPause) ? undefined : Math.min(...times)
+}
+
+/** Adds a parked step, unless it would tell a person nothing new. Each that has a wake is kept, to be woken. */
+export function withParked(parked: Parked[], added: Parked): Parked[] {
+  const isSame = ({ workflowId, cause, wake }: Parked) =>
+    !wake && workflowId === added.workflowId && cause.reason === added.cause.reason
+  return !added.wake && parked.some(isSame) ? parked : [...parked, added]
+}
 
 /**
  * Appends a verdict and keeps the latest. A flood of signals with no `requestId` cannot evict one that a sender
@@ -106,17 +129,24 @@ export function judgeReview(
     : refuse('No plan is waiting for review. Decide once one is shown.')
 }
 
-type Waiting = Pick<Memo, 'status' | 'questions' | 'planHash' | 'interrupted' | 'next' | 'nextSignal'>
+type Waiting = Pick<
+  Memo,
+  'status' | 'questions' | 'planHash' | 'interrupted' | 'wakeAt' | 'next' | 'nextSignal'
+>
 
 /** The part of the memo that says what the run waits for, and how to continue it. */
-export function describePending(runId: string, { questions, reviewing, parked }: Pending): Waiting {
+export function describePending(runId: string, pending: Pending): Waiting {
+  const { questions, reviewing, parked } = pending
   const [question] = questions
-  // A resume ends a pause too, so any other cause is the one to show.
-  const cause = (parked.find((each) => each.cause.reason !== PAUSED.reason) ?? parked[0])?.cause
+  // A resume ends a pause too, so any other cause that needs a person is the one to show.
+  const forPerson = parked.filter(({ wake }) => !wake)
+  const cause = (forPerson.find((each) => !isPause(each)) ?? forPerson[0] ?? parked[0])?.cause
+  const wakeAt = nextWakeAt(pending)
   const open = {
     questions: question && firstThatFit(questions, MAX_QUESTIONS_BYTES),
     planHash: reviewing,
     interrupted: cause,
+    wakeAt: wakeAt === undefined ? undefined : new Date(wakeAt).toISOString(),
   }
   if (question) {
     const answer = isApproval(question) ? 'approve' : 'your answer'

@@ -29,6 +29,10 @@ export const settingsSchema = z.object({
   commandTimeout: positive.max(86_400).optional(),
   /** On a shared queue, seconds that the run's host may be unresponsive before it counts as gone. */
   hostTimeout: z.int().min(2).max(86_400).optional(),
+  /** Seconds until a run that parked for a passing cause first wakes by itself. Each later wait is twice as long. */
+  wakeDelay: positive.max(86_400).optional(),
+  /** How often in a row one step is woken before the run waits for a person. */
+  maxWakes: z.int().min(0).max(100).optional(),
   /** Approves plans and takes the first option of each question. */
   yes: z.boolean().optional(),
   /** Events that a workflow's history may hold before it continues as new, at its next turn. */

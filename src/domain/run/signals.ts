@@ -46,6 +46,9 @@ export const resumeSchema = z.preprocess(
 )
 export type Resume = z.infer<typeof resumeSchema>
 
+/** The signal with which a client that stops serving a run leaves its parked steps to a person. */
+export const STOP_WAKING = 'stopWaking'
+
 export const pauseSchema = z.preprocess((payload) => payload ?? {}, z.strictObject(receiptSchema.shape))
 
 export const verdictSchema = receiptSchema.extend({ accepted: z.boolean(), message: z.string() })

@@ -18,7 +18,13 @@ import { excerpt, oneLine } from '../../domain/text.js'
 import { currentMemo, updateMemo } from './memo.js'
 import type { RootRun } from './root-run.js'
 
-const NOTHING_OPEN = { questions: undefined, planHash: undefined, next: undefined, nextSignal: undefined }
+const NOTHING_OPEN = {
+  questions: undefined,
+  planHash: undefined,
+  wakeAt: undefined,
+  next: undefined,
+  nextSignal: undefined,
+}
 
 const MAX_FAILURE_CHARS = 20_000
 

@@ -23,6 +23,7 @@ import {
   refuse,
   summarizeWaits,
   waitsForPerson,
+  withParked,
   withVerdict,
   type Pending,
 } from '../../domain/run/pending.js'
@@ -37,19 +38,22 @@ import {
   receiptSchema,
   resumeSchema,
   reviewPlanSchema,
+  STOP_WAKING,
   type AskUser,
   type Decision,
   type Resume,
   type ReviewPlan,
   type Verdict,
 } from '../../domain/run/signals.js'
+import type { Wake } from '../../domain/run/wake.js'
 import { clip, excerpt } from '../../domain/text.js'
 import { refusal } from './lifecycle.js'
 import { addNotice, currentMemo, makeSearchable, updateMemo } from './memo.js'
 import { askUserSignal, pauseSignal, resumeSignal, reviewPlanSignal } from './public-signals.js'
 import { Run } from './run.js'
-import { childAnswer, childReport, type ChildReport } from './signals.js'
+import { childAnswer, childReport, childWake, type ChildReport } from './signals.js'
 import { WaitTimeline } from './timeline.js'
+import { acceptWake, wakeCounts, WakeTimer } from './wake.js'
 
 /** The state that a root workflow passes to its next execution when it continues as new. */
 export interface Carried<State> {
@@ -82,6 +86,7 @@ export class RootRun extends Run {
   private readonly askers = new Map<string, { workflowId: string; ticket: number }>()
   private readonly unpublishedVerdicts: Verdict[] = []
   private readonly timeline = new WaitTimeline()
+  private readonly wakeTimer: WakeTimer
   private signalCount = 0
   private mayContinueAsNew = false
 
@@ -91,10 +96,13 @@ export class RootRun extends Run {
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
     this.pending = carried?.desk ?? nothingPending()
     if (this.pending.parked.length > 0) this.parkedAt = this.resumes
+    this.earlierWakes = wakeCounts(this.pending.parked)
+    this.wakeTimer = new WakeTimer(this.pending, (wakes) => this.onWakes(wakes))
     this.handleSignal(askUserSignal, askUserSchema, (payload) => this.onAnswer(payload))
     this.handleSignal(reviewPlanSignal, reviewPlanSchema, (payload) => this.onReview(payload))
     this.handleSignal(pauseSignal, pauseSchema, () => this.onPause())
     this.handleSignal(resumeSignal, resumeSchema, (payload) => this.onResume(payload))
+    this.handleSignal({ name: STOP_WAKING }, receiptSchema, () => this.onStopWaking())
     childReport.handle(
       (report) => {
         this.signalCount++
@@ -258,10 +266,11 @@ export class RootRun extends Run {
       this.pending.parked = this.pending.parked.filter(({ cause }) => cause.reason !== HOST_GONE)
     } else if (report.resumes === this.link.resumes) {
       const { workflowId, cause } = report
-      const isKnown = this.pending.parked.some(
-        (each) => each.workflowId === workflowId && each.cause.reason === cause.reason,
-      )
-      if (!isKnown) this.pending.parked.push({ workflowId, cause })
+      this.pending.parked = withParked(this.pending.parked, {
+        workflowId,
+        cause,
+        wake: acceptWake(report.wake),
+      })
     }
     this.publishPending()
   }
@@ -269,7 +278,8 @@ export class RootRun extends Run {
   /** False during a proposal's repair: the next execution would replay its stored tries, and park again. */
   private get canContinueAsNewWhileWaiting(): boolean {
     const isRepairing = this.pending.parked.some(({ cause }) => cause.reason === 'bad_output')
-    return this.mayContinueAsNew && this.isIdle && waitsForPerson(this.pending) && !isRepairing
+    const isIdle = this.isIdle && !this.wakeTimer.isDue
+    return this.mayContinueAsNew && isIdle && waitsForPerson(this.pending) && !isRepairing
   }
 
   private openQuestion(agent: string, questions: Question[]): string {
@@ -324,12 +334,27 @@ export class RootRun extends Run {
         makeSearchable()
     }
     this.pending.parked = []
+    this.earlierWakes.clear()
     this.applyControl({
       settings: { ...this.settings, ...settingsOf(changes) },
       resumes: this.link.resumes + 1,
     })
     updateMemo(memoSettings(this.settings))
     return accept('Resumed.')
+  }
+
+  private onWakes(wakes: Wake[]): void {
+    for (const { workflowId, ticket } of wakes) {
+      if (workflowId === this.link.rootId) this.wake(ticket)
+      else this.trackSignal(childWake.send(workflowId, { ticket }))
+    }
+    if (this.pending.parked.length === 0) this.parkedAt = -1
+    this.publishPending()
+  }
+
+  private onStopWaking(): Verdict {
+    for (const parked of this.pending.parked) parked.wake = undefined
+    return accept('The run stays parked until it is resumed.')
   }
 
   private refuseUnknownSignal(signal: string): void {
@@ -364,5 +389,6 @@ export class RootRun extends Run {
     }
     updateMemo(describePending(this.link.rootId, this.pending))
     this.timeline.show(summarizeWaits(this.pending))
+    this.wakeTimer.update()
   }
 }

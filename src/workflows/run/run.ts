@@ -12,10 +12,11 @@ import { isLater, isPaused, type RunControl, type RunLink, type StepContext } fr
 import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { DEFAULT_HISTORY_LIMIT, type Settings } from '../../domain/run/settings.js'
+import { planWake, type WakeRequest } from '../../domain/run/wake.js'
 import { Pacer } from './pacer.js'
 import { hostTimedOut, Placement } from './placement.js'
 import { childResume, type ChildReport } from './signals.js'
-import { causeOf, STEP_OPTIONS, StepFailed, type StepPolicy } from './step.js'
+import { causeOf, passesAfterMs, STEP_OPTIONS, StepFailed, type StepPolicy } from './step.js'
 
 type Routing = StepPolicy & { needsHost?: boolean }
 
@@ -33,8 +34,13 @@ export abstract class Run {
   /** The number of running steps and children. */
   private inFlight = 0
   private unsentSignals = 0
-  /** The value of `resumes` if the run was parked when it continued as new. No step starts until the next resume. */
+  /** The value of `resumes` if the run was parked when it continued as new. No step starts until a resume or a wake. */
   protected parkedAt = -1
+  /** The wakes that steps had before continue-as-new, by summary, so that their waits keep growing. */
+  protected earlierWakes = new Map<string, number>()
+  /** The tickets of the waits in `park` that are open. */
+  private readonly waits = new Set<number>()
+  private lastWait = 0
 
   protected constructor(protected link: RunLink) {}
 
@@ -77,12 +83,27 @@ export abstract class Run {
     return this.steps({ ...STEP_OPTIONS, summary }, policy)
   }
 
-  /** Waits, for as long as it takes, until a person resumes the run. */
-  async park(cause: Cause, part?: string): Promise<void> {
+  /** Waits, for as long as it takes, until a person resumes the run. With `request`, a wake ends the wait too. */
+  async park(cause: Cause, part?: string, request?: Pick<WakeRequest, 'step' | 'delayMs'>): Promise<void> {
     const { resumes } = this.link
-    const workflowId = part === undefined ? workflowInfo().workflowId : this.idOf(part)
-    this.report({ kind: 'parked', workflowId, cause, resumes })
-    await condition(() => this.link.resumes > resumes)
+    const { workflowId: own } = workflowInfo()
+    const ticket = ++this.lastWait
+    const wake = request && { ...request, workflowId: own, ticket }
+    this.waits.add(ticket)
+    this.report({
+      kind: 'parked',
+      workflowId: part === undefined ? own : this.idOf(part),
+      cause,
+      resumes,
+      wake,
+    })
+    await condition(() => this.link.resumes > resumes || !this.waits.has(ticket))
+    this.waits.delete(ticket)
+  }
+
+  /** Ends one wait in `park`, and no other. */
+  protected wake(ticket: number): void {
+    this.waits.delete(ticket)
   }
 
   /** Runs a child workflow, which gets the run's link as `parent` in its input. `path` is unique in the run. */
@@ -163,21 +184,24 @@ export abstract class Run {
     })
   }
 
-  /** A step that fails permanently parks the run, and is tried again on `resume`. */
+  /** A step that fails permanently parks the run, and is tried again on `resume`, or on a wake if its cause passes. */
   private async step(
     name: string,
     input: unknown,
     options: ActivityOptions,
     { giveUpOn, part, needsHost }: Routing,
   ): Promise<unknown> {
-    if (this.resumes === this.parkedAt) await condition(() => this.resumes > this.parkedAt)
+    if (this.resumes === this.parkedAt) await condition(() => this.resumes !== this.parkedAt)
+    const step = options.summary ?? name
+    let wakes = this.earlierWakes.get(step) ?? 0
+    this.earlierWakes.delete(step)
     for (;;) {
       while (isPaused(this.link)) await condition(() => !isPaused(this.link))
       const { uid, settings, resumes, storeId, movedTo } = this.link
       const host = needsHost ? this.link.host : undefined
       const routed = host === undefined ? options : { ...options, ...this.placement.routeTo(host) }
       try {
-        const context: StepContext = { uid, settings, storeId, movedTo }
+        const context: StepContext = { uid, settings, storeId, movedTo, isWoken: wakes > 0 || undefined }
         return await this.launch(input, () => scheduleActivity(name, [input, context], routed))
       } catch (error) {
         if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error
@@ -188,8 +212,12 @@ export abstract class Run {
         }
         const cause = causeOf(error)
         if (giveUpOn?.(cause.reason)) throw new StepFailed(cause.reason, cause.message)
+        const afterMs = passesAfterMs(error)
+        const { cause: shown, delayMs } =
+          afterMs === undefined ? { cause } : planWake(cause, wakes, afterMs, this.settings)
         // A resume since the step began may already have fixed the cause.
-        if (this.link.resumes === resumes) await this.park(cause, part)
+        if (this.resumes === resumes) await this.park(shown, part, delayMs ? { step, delayMs } : undefined)
+        wakes = this.resumes === resumes ? wakes + 1 : 0
       }
     }
   }

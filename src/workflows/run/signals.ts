@@ -9,6 +9,7 @@ import { z } from 'zod'
 import { causeSchema } from '../../domain/run/memo.js'
 import { askedSchema } from '../../domain/run/questions.js'
 import { settingsSchema } from '../../domain/run/settings.js'
+import { wakeRequestSchema } from '../../domain/run/wake.js'
 
 /** Signals another workflow. Ignores the error if the target has closed. */
 export function sendSignal(workflowId: string, signal: string, payload: unknown): Promise<void> {
@@ -42,7 +43,12 @@ const reportSchema = z.discriminatedUnion('kind', [
     agent: z.string(),
     questions: z.array(askedSchema),
   }),
-  fromWorkflow.extend({ kind: z.literal('parked'), cause: causeSchema, resumes: z.int() }),
+  fromWorkflow.extend({
+    kind: z.literal('parked'),
+    cause: causeSchema,
+    resumes: z.int(),
+    wake: wakeRequestSchema.optional(),
+  }),
   fromWorkflow.extend({ kind: z.literal('gone') }),
   fromWorkflow.extend({ kind: z.literal('hostReturned') }),
 ])
@@ -53,6 +59,7 @@ export const childAnswer = internalSignal(
   'childAnswer',
   z.object({ ticket: z.int(), answer: z.union([z.string(), z.array(z.string())]) }),
 )
+export const childWake = internalSignal('childWake', z.object({ ticket: z.int() }))
 /** Passes a resume or a pause down to a child. */
 export const childResume = internalSignal(
   'childResume',

@@ -33,6 +33,12 @@ export class StepFailed extends ApplicationFailure {
   }
 }
 
+/** For a cause that passes, the least time to wait for that. Undefined for any other. */
+export function passesAfterMs({ cause }: ActivityFailure): number | undefined {
+  const detail = cause instanceof ApplicationFailure ? cause.details?.[1] : undefined
+  return typeof detail === 'number' ? detail : undefined
+}
+
 export function causeOf(error: ActivityFailure): Cause {
   const failure = error.cause instanceof ApplicationFailure ? error.cause : undefined
   const detail = failure?.details?.[0]
