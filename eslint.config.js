@@ -101,7 +101,7 @@ export const architecture = defineConfig(
 )
 
 export default defineConfig(
-  { ignores: ['dist/', 'test/fixtures/', '**/node_modules/'] },
+  { ignores: ['dist/', 'test/fixtures/', 'eval/tasks/', '**/node_modules/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts'], extends: [ts.configs.recommended], languageOptions: { globals: globals.jest } },

@@ -1,0 +1,3 @@
+def total(items):
+    """Items are (name, cents) pairs."""
+    return sum(cents for _, cents in items)

@@ -1,0 +1,3 @@
+export function toRoman(n) {
+  return 'I'.repeat(n)
+}

@@ -1,0 +1,3 @@
+export function mapLimit(items, limit, fn) {
+  return Promise.all(items.map(fn))
+}

@@ -1,0 +1,2 @@
+def compare(a, b):
+    return (a > b) - (a < b)
