@@ -1,7 +1,7 @@
 /** Outgoing HTTP. Node's own fetch ignores the proxy variables, and gives up on a reply after five minutes. */
 import type { buildConnector, Dispatcher, RequestInit } from 'undici'
-import { codeOf, messageOf, WaggleError } from '../domain/errors.js'
-import { proxyFor, proxySettings, type Proxy, type ProxySettings } from './proxy.js'
+import { codeOf, WaggleError } from '../domain/errors.js'
+import { ProxyError, proxyFor, proxySettings, type Proxy, type ProxySettings } from './proxy.js'
 import type { Env } from './secrets.js'
 
 type Fetch = typeof globalThis.fetch
@@ -69,39 +69,32 @@ async function fieldsOf(request: Request) {
   return { method, headers, signal, redirect, body: request.body && (await request.arrayBuffer()) }
 }
 
-/** Keeps the form of fetch's errors, a TypeError with the reason as its cause, and the reason's code. */
-function namingProxy(error: unknown, { origin, variable }: Proxy): unknown {
-  let reason = (error as Error).cause
-  if (reason === undefined) return error
+/** Keeps the form of fetch's errors: a TypeError, with the reason as its cause. */
+function namingProxy(error: unknown, proxy: Proxy): unknown {
+  const { cause } = error as Error
+  if (cause === undefined) return error
   // fetch reports a tunnel that was refused as a cancelled request, with the refusal as its cause.
-  if (codeOf(reason) === 0) reason = (reason as Error).cause ?? reason
-  const status = /^Proxy .*\((\d{3})\)/.exec(messageOf(reason))?.[1]
-  const problem =
-    status === '407'
-      ? `asks for a login (HTTP 407). Check the user and password in ${variable}.`
-      : status
-        ? `refused the connection (HTTP ${status}). Allow the host there, or add it to NO_PROXY.`
-        : `gave no connection (${messageOf(reason) || String(codeOf(reason))}). Check ${variable}, or add the host to NO_PROXY.`
-  const message = `The proxy at ${origin} ${problem}`
-  const cause = Object.assign(new Error(message, { cause: reason }), { code: codeOf(reason) })
-  return new TypeError(message, { cause })
+  const reason = new ProxyError(proxy, codeOf(cause) === 0 ? ((cause as Error).cause ?? cause) : cause)
+  return new TypeError(reason.message, { cause: reason })
 }
 
 export const isSendableHeader = (name: string, value: string): boolean =>
   /^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~\u0080-\u00ff]*$/.test(value.trim())
 
-/** Reads a variable that holds `Name: value` lines. Names are given in lower case, so that they replace others. */
+/** Parses `Name: value`. The name is put in lower case, so that it replaces a header of ours. */
+export function headerOf(line: string): Record<string, string> | undefined {
+  const [, name = '', value = ''] = /^(.*?)\s*:\s*(.*)$/s.exec(line.trim()) ?? []
+  return isSendableHeader(name, value) ? { [name.toLowerCase()]: value } : undefined
+}
+
+/** Reads a variable that holds one header on each line. */
 export function headersIn(env: Env, variable: string): Record<string, string> {
-  const lines = (env[variable] ?? '').split('\n').map((line) => line.trim())
-  return Object.fromEntries(
-    lines.flatMap((line, index) => {
-      if (!line) return []
-      const [, name = '', value = ''] = /^(.*?)\s*:\s*(.*)$/s.exec(line) ?? []
-      if (isSendableHeader(name, value)) return [[name.toLowerCase(), value]]
-      throw new WaggleError(
-        `Line ${index + 1} of ${variable} is not an HTTP header. Write one "Name: value" on each line, in ASCII.`,
-        { code: 'setup' },
-      )
-    }),
-  )
+  return (env[variable] ?? '').split('\n').reduce<Record<string, string>>((headers, line, index) => {
+    const header = line.trim() ? headerOf(line) : {}
+    if (header) return { ...headers, ...header }
+    throw new WaggleError(
+      `Line ${index + 1} of ${variable} is not an HTTP header. Write one "Name: value" on each line, in ASCII.`,
+      { code: 'setup' },
+    )
+  }, {})
 }

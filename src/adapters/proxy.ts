@@ -1,7 +1,7 @@
 /** Reads the proxy variables, and decides which requests go through a proxy. */
 import { BlockList, isIP } from 'node:net'
 import { unescape } from 'node:querystring'
-import { WaggleError } from '../domain/errors.js'
+import { codeOf, messageOf, WaggleError } from '../domain/errors.js'
 import type { Env } from './secrets.js'
 
 export interface Proxy {
@@ -18,6 +18,31 @@ export interface ProxySettings {
   /** The entries of NO_PROXY. */
   bypass: string[]
 }
+
+/** A request that failed at a proxy or beyond it. */
+export class ProxyError extends Error {
+  /** The status with which the proxy refused. */
+  readonly status?: number
+  readonly code: unknown
+
+  constructor({ origin, variable }: Proxy, cause: unknown) {
+    const status = Number(/^Proxy .*\((\d{3})\)/.exec(messageOf(cause))?.[1]) || undefined
+    const problem =
+      status === 407
+        ? `asks for a login (HTTP 407). Check the user and password in ${variable}.`
+        : status
+          ? `refused the connection (HTTP ${status}). Allow the host there, or add it to NO_PROXY.`
+          : `gave no connection (${messageOf(cause) || String(codeOf(cause))}). ${fixOf(cause, variable)}.`
+    super(`The proxy at ${origin} ${problem}`, { cause })
+    this.status = status
+    this.code = codeOf(cause)
+  }
+}
+
+const fixOf = (cause: unknown, variable: string): string =>
+  /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(String(codeOf(cause)))
+    ? "If it inspects TLS, name its authority's PEM file in NODE_EXTRA_CA_CERTS"
+    : `Check ${variable}, or add the host to NO_PROXY`
 
 const THIS_MACHINE = ['localhost', '127.0.0.0/8', '::1', '0.0.0.0', '::']
 

@@ -11,18 +11,45 @@ const FIELD_PASSWORD = /(?:^|[?&;\s])password=([^\s&;]+)/i
 // Hiding shorter values, such as "true" or "local", would hide ordinary words.
 const MIN_SECRET_CHARS = 8
 
-function secretIn(name: string, value: string): string | undefined {
-  // Git reads GIT_CONFIG_KEY_n beside GIT_CONFIG_COUNT, and fails when one is missing.
-  if (SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY_')) return value
-  return (URL_PASSWORD.exec(value) ?? FIELD_PASSWORD.exec(value))?.[1]
+const HEADERS_NAME = /^(WAGGLE_\w+|ANTHROPIC_CUSTOM)_HEADERS$/
+// Hiding their values would hide "application/json" in every file that an agent reads.
+const PLAIN_HEADER = /^(accept(-\w+)?|content-type)\s*:/i
+
+function headerValues(name: string, lines: string): string[] {
+  return lines
+    .split('\n')
+    .map((line) => line.trim())
+    .map((line) => (name === 'WAGGLE_FETCH_HEADERS' ? line.replace(/^\S*[^\s:]\s+/, '') : line))
+    .filter((header) => !PLAIN_HEADER.test(header))
+    .map((header) => header.replace(/^[^:]*:\s*/, ''))
 }
+
+/** A proxy's address may lack its scheme, and its user may be a token. */
+function proxyCredentials(address: string): string[] {
+  const login = /^(?:\w+:\/\/)?(.*)@/.exec(address.trim())?.[1]
+  if (!login) return []
+  const sent = Buffer.from(unescape(login.includes(':') ? login : `${login}:`)).toString('base64')
+  return [login, login.slice(login.indexOf(':') + 1), sent]
+}
+
+function secretsIn(name: string, value: string): string[] {
+  if (HEADERS_NAME.test(name)) return headerValues(name, value)
+  if (/^(https?|all)_proxy$/i.test(name)) return proxyCredentials(value)
+  // Git reads GIT_CONFIG_KEY_n beside GIT_CONFIG_COUNT, and fails when one is missing.
+  if (SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY_')) return [value]
+  return (URL_PASSWORD.exec(value) ?? FIELD_PASSWORD.exec(value))?.slice(1) ?? []
+}
+
+/** Whether a value is the path of a secret, not the secret. Amazon's keys are base64, which may look like a path. */
+const isPath = (name: string, value: string): boolean =>
+  /^\/[\w.-]+\/[\w./-]+$/.test(value) && !/^AWS_(?!.*_FILE$)|_HEADERS$/.test(name)
 
 /** The environment for a command: no variable that is named like a secret or holds a password. */
 export function withoutSecrets(env: Env): Record<string, string> {
   return Object.fromEntries(
     Object.entries(env).filter(
       (entry): entry is [string, string] =>
-        entry[1] !== undefined && secretIn(entry[0], entry[1]) === undefined,
+        entry[1] !== undefined && secretsIn(entry[0], entry[1]).length === 0,
     ),
   )
 }
@@ -43,9 +70,8 @@ function spellingsOf(secret: string): string[] {
 
 const secretsOf = (env: Env) =>
   Object.entries(env)
-    .map(([name, value]) => ({ name, secret: secretIn(name, value ?? '') ?? '' }))
-    // A value that starts with a slash is the path of a secret, not the secret.
-    .filter(({ secret }) => secret.length >= MIN_SECRET_CHARS && !/^\/[\w.-]+\/[\w./-]+$/.test(secret))
+    .flatMap(([name, value]) => secretsIn(name, value ?? '').map((secret) => ({ name, secret })))
+    .filter(({ name, secret }) => secret.length >= MIN_SECRET_CHARS && !isPath(name, secret))
     .flatMap(({ name, secret }) => spellingsOf(secret).map((spelling) => ({ name, secret: spelling })))
     .filter(({ secret }) => secret.length >= MIN_SECRET_CHARS)
     .sort((a, b) => b.secret.length - a.secret.length)

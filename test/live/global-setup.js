@@ -1,3 +1,4 @@
+import { proxyVariables } from '../support/environment.js'
 import setUpTemporal from '../support/global-setup.js'
 import { startLlamaServer } from './llama-server.js'
 
@@ -14,8 +15,9 @@ export default async function setUp() {
 
   // The usual set-up clears these.
   const given = Object.fromEntries(Object.entries(process.env).filter(([name]) => MODEL_SETTING.test(name)))
+  const proxy = proxyVariables()
   const server = WAGGLE_MODEL ? undefined : await startLlamaServer(WAGGLE_LIVE_GGUF)
   globalThis.stopLiveModel = server?.stop
   await setUpTemporal()
-  Object.assign(process.env, given, server?.env)
+  Object.assign(process.env, given, proxy, server?.env)
 }

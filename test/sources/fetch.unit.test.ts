@@ -139,7 +139,7 @@ describe('limits', () => {
 
   test('a body that never ends times out', async () => {
     const { origin } = await site({ '/': (response) => response.write('a') })
-    const request = { named: [origin], signal: new AbortController().signal, timeoutMs: 100 }
+    const request = { named: [origin], env: {}, signal: new AbortController().signal, timeoutMs: 100 }
     await expect(send(new URL(origin), request)).rejects.toThrow('within 0.1 s')
   })
 

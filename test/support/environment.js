@@ -1,6 +1,12 @@
-const USERS_OWN = /^(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA)_|_API_KEY$/
+const USERS_OWN = /^(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA|AZURE|AWS)_|_API_KEY$/
+const PROXY = /^(https?|no)_proxy$/i
 
-/** Keeps the developer's keys, models, store and server out of the tests. */
+/** The developer's proxy, which downloads and real models need. */
+export const proxyVariables = () =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => PROXY.test(name)))
+
+/** Keeps the developer's keys, models, proxy, store and server out of the tests. */
 export function clearUserSettings() {
-  for (const name of Object.keys(process.env)) if (USERS_OWN.test(name)) delete process.env[name]
+  for (const name of Object.keys(process.env))
+    if (USERS_OWN.test(name) || PROXY.test(name)) delete process.env[name]
 }

@@ -3,7 +3,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { clearUserSettings } from './environment.js'
+import { clearUserSettings, proxyVariables } from './environment.js'
 
 const BUILD = fileURLToPath(new URL('../../scripts/build.js', import.meta.url))
 
@@ -15,11 +15,12 @@ export default async function setUp() {
   const { connect, stopEmbeddedServer } = await import('../../dist/temporal/index.js')
 
   const { WAGGLE_TEMPORAL_BIN } = process.env
+  const proxy = proxyVariables()
   clearUserSettings()
 
   const root = await realpath(await mkdtemp(join(tmpdir(), 'waggle-test-')))
   // The tests get another home, so that none can stop the server that all of them share.
-  const env = { ...process.env, WAGGLE_TEMPORAL_BIN, WAGGLE_HOME: join(root, 'shared-server') }
+  const env = { ...process.env, ...proxy, WAGGLE_TEMPORAL_BIN, WAGGLE_HOME: join(root, 'shared-server') }
   globalThis.tearDownWaggle = async () => {
     await stopEmbeddedServer(env)
     await stopEmbeddedServer({ WAGGLE_HOME: join(root, 'home') })

@@ -51,7 +51,7 @@ export class Connection {
     this.transport =
       endpoint.type === 'stdio'
         ? new ProgramTransport({ ...endpoint, env: { ...withoutSecrets(env), ...endpoint.env } })
-        : httpTransport(endpoint)
+        : httpTransport(endpoint, env)
     this.client.onclose = () => this.markClosed()
     this.ready = this.start()
   }

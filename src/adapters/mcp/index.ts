@@ -4,6 +4,7 @@ import { ErrorCode, type Tool } from '@modelcontextprotocol/sdk/types.js'
 import type { CustomTool } from '../../domain/agent/spec.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { codeOf, StepError } from '../../domain/errors.js'
+import { proxySettings } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import type { McpServer } from './config.js'
 import { Connection } from './connection.js'
@@ -23,7 +24,11 @@ export interface McpTool extends CustomTool {
 const connections = new Map<string, Connection>()
 
 function connectionTo(server: McpServer, env: Env): Connection {
-  const key = JSON.stringify([server.name, server.endpoint])
+  const key = JSON.stringify([
+    server.name,
+    server.endpoint,
+    server.endpoint.type !== 'stdio' && proxySettings(env),
+  ])
   const known = connections.get(key)
   const connection = known?.isOpen ? known : new Connection(server, env)
   connections.set(key, connection)

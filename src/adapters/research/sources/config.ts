@@ -4,8 +4,11 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { WaggleError } from '../../../domain/errors.js'
 import type { SourceConfig } from '../../../domain/research/sources.js'
+import { headersIn } from '../../network.js'
+import { proxySettings } from '../../proxy.js'
 import type { Env } from '../../secrets.js'
 import { ENGINES, type EngineName } from './web/engines.js'
+import { siteHeaders } from './web/site-headers.js'
 import { domainOf, webUrl } from './web/urls.js'
 
 const POSTGRES = /^postgres(ql)?:\/\//i
@@ -58,7 +61,7 @@ export function searchSettings(name: EngineName | undefined, env: Env) {
     throw new WaggleError(`The URL of ${engine.title} is not valid. Start it with http:// or https://.`, {
       code: 'setup',
     })
-  return { engine, setting, base }
+  return { engine, setting, base, extraHeaders: headersIn(env, 'WAGGLE_SEARCH_HEADERS') }
 }
 
 /** The URL with its `${NAME}`s filled in. It may hold secrets, so it is never stored or shown. */
@@ -132,6 +135,10 @@ function check(config: SourceConfig, env: Env): void {
   for (const api of apis) expandApi(api, env)
   for (const database of databases) postgresUrl(database, env)
   if (search) searchSettings(search, env)
+  if (search || urls.length + apis.length > 0) {
+    proxySettings(env)
+    siteHeaders(env)
+  }
 }
 
 /** Refuses sources that cannot work, or that would put a secret in the history. It connects to nothing. */

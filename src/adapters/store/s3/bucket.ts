@@ -5,6 +5,7 @@ import { DomUtils, parseDocument } from 'htmlparser2'
 import pLimit from 'p-limit'
 import { messageOf, StepError } from '../../../domain/errors.js'
 import { hashOf } from '../../hash.js'
+import { fetchFor } from '../../network.js'
 import type { S3Config } from './config.js'
 
 export interface S3Request {
@@ -74,9 +75,10 @@ export class Bucket {
   }
 
   async send(request: S3Request): Promise<S3Response> {
+    const fetch = await fetchFor(this.config.env)
     const startedAt = Date.now()
     for (let tries = 0; ; tries++) {
-      const reply = await this.limit(() => this.sendOnce(request)).catch((error: unknown) =>
+      const reply = await this.limit(() => this.sendOnce(request, fetch)).catch((error: unknown) =>
         messageOf((error as Error).cause ?? error),
       )
       if (typeof reply !== 'string' && !isTransient(reply.status))
@@ -100,8 +102,11 @@ export class Bucket {
     return reply
   }
 
-  private async sendOnce({ method, key, query = {}, headers, body }: S3Request) {
-    const { bucketUrl, prefix, bucket, ...credentials } = this.config
+  private async sendOnce(
+    { method, key, query = {}, headers, body }: S3Request,
+    fetch: typeof globalThis.fetch,
+  ) {
+    const { bucketUrl, prefix, bucket, env, ...credentials } = this.config
     const path = key === undefined ? '' : (prefix + key).split('/').map(encodeURIComponent).join('/')
     const search = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
     const signed = await new AwsV4Signer({

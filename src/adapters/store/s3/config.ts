@@ -11,6 +11,8 @@ export interface S3Config {
   accessKeyId: string
   secretAccessKey: string
   sessionToken?: string
+  /** For its proxy variables. */
+  env: Env
 }
 
 const first = (env: Env, ...names: string[]): string | undefined =>
@@ -55,5 +57,6 @@ export function s3Config(location: string, env: Env): S3Config {
     accessKeyId,
     secretAccessKey,
     sessionToken: first(env, 'AWS_SESSION_TOKEN'),
+    env,
   }
 }

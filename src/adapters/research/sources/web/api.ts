@@ -21,6 +21,7 @@ export async function fetchApi(
     const url = expandApi(location, env)
     const request = {
       named: [expandApi(template, env).origin],
+      env,
       signal,
       headers: { accept: 'application/json' },
     }

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fetch, type Headers, type Response } from 'undici'
 import { keyedLimit } from '../../../keyed-limit.js'
+import { fetchFor } from '../../../network.js'
+import { ProxyError } from '../../../proxy.js'
+import type { Env } from '../../../secrets.js'
 import { MEGABYTE, tooLarge, UnusableSource } from '../document.js'
-import { anyAddress, publicOnly } from './guard.js'
+import { fetchPublic } from './guard.js'
+import { siteHeaders } from './site-headers.js'
 import { webUrl } from './urls.js'
 
 export const AGENT_NAME = 'Waggle'
@@ -16,6 +19,7 @@ const MAX_WAIT_MS = 60_000
 export interface WebRequest {
   /** The origins that the user named. Only these may be private. */
   named: string[]
+  env: Env
   signal: AbortSignal
   headers?: Record<string, string>
   /** Makes it a POST. */
@@ -66,17 +70,27 @@ function basicAuth({ username, password }: URL): Record<string, string> {
 }
 
 async function attempt(url: URL, request: WebRequest): Promise<WebResponse> {
-  const { named, signal, body, timeoutMs = TIMEOUT_MS } = request
+  const { named, env, signal, body, timeoutMs = TIMEOUT_MS } = request
   const timeout = AbortSignal.timeout(timeoutMs)
+  const address = new URL(url.origin + url.pathname + url.search)
+  const init: RequestInit = {
+    method: body === undefined ? 'GET' : 'POST',
+    headers: {
+      'user-agent': `${AGENT_NAME} (research agent)`,
+      ...basicAuth(url),
+      ...request.headers,
+      ...siteHeaders(env).get(url.origin),
+    },
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.any([signal, timeout]),
+  }
   try {
-    const response = await fetch(url.origin + url.pathname + url.search, {
-      method: body === undefined ? 'GET' : 'POST',
-      headers: { 'user-agent': `${AGENT_NAME} (research agent)`, ...basicAuth(url), ...request.headers },
-      body,
-      redirect: 'manual',
-      dispatcher: named.includes(url.origin) ? anyAddress : publicOnly,
-      signal: AbortSignal.any([signal, timeout]),
-    })
+    const response = named.includes(url.origin)
+      ? await (
+          await fetchFor(env)
+        )(address, init)
+      : await fetchPublic(address, init, env)
     const { ok, status, headers } = response
     const location = status >= 300 && status < 400 ? headers.get('location') : null
     const redirect = location ? webUrl(location, url) : undefined
@@ -85,7 +99,8 @@ async function attempt(url: URL, request: WebRequest): Promise<WebResponse> {
     signal.throwIfAborted()
     if (timeout.aborted) throw new UnusableSource('failed', `It did not arrive within ${timeoutMs / 1000} s.`)
     // The message is only "fetch failed". The real error is its cause.
-    throw (error as Error).cause ?? error
+    const cause = (error as Error).cause ?? error
+    throw cause instanceof ProxyError ? new UnusableSource('failed', cause.message) : cause
   }
 }
 

@@ -90,7 +90,8 @@ export async function fetchPage(
   cache: SourceCache,
 ): Promise<Gathered> {
   const named = sources.urls.flatMap((given) => webUrl(given) ?? [])
-  const request = { named: named.map(({ origin }) => origin), signal: cache.step.signal }
+  const { env, signal } = cache.step
+  const request = { named: named.map(({ origin }) => origin), env, signal }
   try {
     let next = webUrl(address)
     if (!next) throw new UnusableSource('skipped', 'It is not an http or https URL.')

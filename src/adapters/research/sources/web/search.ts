@@ -25,7 +25,7 @@ async function search(
   sources: SourceConfig,
   { env, signal }: { env: Env; signal: AbortSignal },
 ): Promise<string[]> {
-  const { engine, base, setting } = searchSettings(sources.search, env)
+  const { engine, base, setting, extraHeaders } = searchSettings(sources.search, env)
   const failure = (problem: string, retry: StepError['retry'] = false) =>
     new StepError('search', `${engine.title} ${problem}`, retry)
   const { path, headers, body } = engine.request({
@@ -36,7 +36,13 @@ async function search(
     setting,
   })
   const url = new URL(base.href.replace(/\/+$/, '') + path)
-  const request = { named: [url.origin], signal, body, headers: { accept: 'application/json', ...headers } }
+  const request = {
+    named: [url.origin],
+    env,
+    signal,
+    body,
+    headers: { accept: 'application/json', ...headers, ...extraHeaders },
+  }
   const reply = await follow(url, request).catch((error: unknown) => {
     signal.throwIfAborted()
     throw failure(`at ${url.origin} cannot be reached. ${reasonOf(error)}`, {})
