@@ -17,6 +17,7 @@ import { toolsOf } from '../../src/adapters/mcp/index.js'
 import { toolName } from '../../src/adapters/mcp/present.js'
 import { builtFile } from '../../src/adapters/fs/paths.js'
 import { call, calls, harness, resultsIn, until, writePlan } from '../support/harness.js'
+import { startProxy } from '../support/proxy.js'
 
 const EVERYTHING = createRequire(import.meta.url).resolve(
   '@modelcontextprotocol/server-everything/dist/index.js',
@@ -122,6 +123,60 @@ describe('the config', () => {
     ])
   })
 
+  const entry = '{ "command": "x", "alwaysAllow": ["y"], "toolTimeout": 5 }'
+  test.each([
+    `{ "$schema": "s", "servers": ${entry} }`,
+    `{ "tools": ${entry}, "inputs": [] }`,
+    `{ "inputs": [], /* VS Code */ "servers": { "a": ${entry}, }, } // The end`,
+    `{ "editor.tabSize": 2, "mcp": { "servers": { "a": ${entry} } } }`,
+    `{ "mcpServers": { "a": ${entry}, "b": { "url": "\${input:x}", "enabled": false } } }`,
+    `{ "mcpServers": { "a": ${entry}, "b": ${entry} }, "mcp": { "excluded": ["b"] } }`,
+    `{ "mcpServers": { "a": ${entry}, "b": ${entry} }, "mcp": { "allowed": ["a"] } }`,
+    `{ "mcpServers": { "a": ${entry}, "b": ${entry} }, "disabledMcpjsonServers": ["b"] }`,
+  ])('finds the one server in %s', async (content) => {
+    expect(await readMcpConfig(configFile(content), {})).toMatchObject([{ endpoint: { command: 'x' } }])
+  })
+
+  test.each(['serverUrl', 'httpUrl'])('reads %s, and each form of a variable', async (field) => {
+    const headers = { A: 'Bearer $KEY', B: '%KEY%', C: '{env:KEY}', D: '${env:NOPE:-k}' }
+    const file = configFile({ a: { [field]: 'http://127.0.0.1/?key=$KEY', headers } })
+    expect(await readMcpConfig(file, { KEY: 'k' })).toMatchObject([
+      { endpoint: { url: 'http://127.0.0.1/?key=k', headers: { A: 'Bearer k', B: 'k', C: 'k', D: 'k' } } },
+    ])
+  })
+
+  test("leaves a script's own syntax alone", async () => {
+    const args = ['exec $BIN "${1}" ${A:+x} ${A%.js} ${A:1:2} --key=$KEY', 'log(`${a.b}`, {file: 1})']
+    expect(await readMcpConfig(configFile({ a: { command: 'sh', args } }), {})).toMatchObject([
+      { endpoint: { args } },
+    ])
+  })
+
+  test.each([
+    '${input:api-key}',
+    '${input:1password}',
+    '${config:a.b}',
+    '${{ secrets.KEY }}',
+    '${user_config.key}',
+    '{file:~/key}',
+  ])('refuses %s wherever it stands', async (placeholder) => {
+    const text = `${TOKEN}\${A:-${placeholder}}`
+    const entries = {
+      command: { command: text },
+      'args.0': { command: 'x', args: [text] },
+      'env.K': { command: 'x', env: { K: text } },
+      cwd: { command: 'x', cwd: text },
+      url: { url: `http://127.0.0.1/${text}` },
+      'headers.K': { url: 'http://127.0.0.1', headers: { K: text } },
+    }
+    for (const [field, a] of Object.entries(entries)) {
+      const message = await readMcpConfig(configFile({ a }), {}).then(String, String)
+      expect(message).toContain(`mcpServers.a.${field}: ${placeholder}`)
+      expect(message).toContain('put the value in a variable, and write ${NAME}')
+      expect(message).not.toContain(TOKEN)
+    }
+  })
+
   test.each([
     [{ a: {} }, 'mcpServers.a.command: is missing'],
     [{ a: { type: 'sse' } }, 'mcpServers.a.url: is missing'],
@@ -130,7 +185,18 @@ describe('the config', () => {
     [{ a: { command: 'x', env: { K: '${NOPE}' } } }, 'mcpServers.a.env.K: NOPE is not set'],
     [{ a: { url: 'localhost:80' } }, 'mcpServers.a.url: must be an http'],
     [{ a: { url: 'http://127.0.0.1', headers: { K: `${TOKEN}\nx` } } }, 'mcpServers.a.headers.K: '],
-    ['{ "servers": {} }', 'mcpServers: must be an object'],
+    ['{ "mcpServers": [] }', 'mcpServers: must be an object'],
+    ['{ "theme": { "dark": true } }', 'it names no server'],
+    ['[]', 'it names no server'],
+    ['{ "a": { "command": "x" }, "b": { "comand": "x" } }', ': b.command: is missing'],
+    ['{ "servers": { "a": { "command": "x", "args": 1 } } }', ': servers.a.args: '],
+    [{ a: { command: 'x', disabledTools: 'rm' } }, 'a.disabledTools: must be a list'],
+    [{ a: { command: 'x', tools: { rm: false } } }, 'a.tools: must be a list'],
+    [{ a: { command: 'x', blockedTools: ['rm'] } }, 'a.blockedTools: is not read; name the tools in'],
+    [{ a: { command: 'x', tool_configuration: {} } }, 'a.tool_configuration: is not read'],
+    [{ a: { command: 'x', disabledTools: ['rm'], disabled_tools: [] } }, 'a second time'],
+    [{ a: { url: 'http://127.0.0.1', headers: { K: 'Bearer $NOPE' } } }, 'a.headers.K: NOPE is not set'],
+    [{ a: { url: 'http://127.0.0.1', headers: { K: '${my-key}' } } }, '${my-key} is for another client'],
     [`{ "key": ${TOKEN} }`, 'it is not JSON'],
   ])('refuses %j', async (content, fault) => {
     const error = await readMcpConfig(configFile(content), {}).catch((thrown) => thrown)
@@ -220,6 +286,42 @@ test.concurrent.each(['http', 'sse'])(
   },
 )
 
+test.concurrent('the tools that a file withholds are not offered', async () => {
+  const { entry } = await overHttp()
+  const offered = async (fields, settings = {}) => {
+    const file = configFile(JSON.stringify({ mcpServers: { it: { ...entry(), ...fields } }, ...settings }))
+    const [server] = await readMcpConfig(file, {})
+    const names = (await toolsOf(server, {})).map(({ definition }) =>
+      definition.name.slice('mcp__it__'.length),
+    )
+    return names.filter((name) => ['echo', 'get-env', 'get-sum'].includes(name))
+  }
+  for (const field of ['disabledTools', 'disabled_tools', 'excludeTools'])
+    expect(await offered({ [field]: ['get-env', 'long-gone'], readOnly: ['get-env'] })).toEqual([
+      'echo',
+      'get-sum',
+    ])
+  for (const field of ['includeTools', 'enabledTools', 'allowedTools', 'tools'])
+    expect(await offered({ [field]: ['echo(message)', 'long-gone'] })).toEqual(['echo'])
+  expect(await offered({ tools: ['*'], disabledTools: ['get-*'] })).toEqual(['echo'])
+  expect(await offered({ includeTools: ['echo', 'get-env'], excludeTools: ['mcp__it__echo'] })).toEqual([
+    'get-env',
+  ])
+  expect(await offered({ includeTools: [] })).toEqual([])
+  expect(await offered({}, { excludeTools: ['it__echo'] })).toEqual(['get-env', 'get-sum'])
+  expect(await offered({}, { permissions: { deny: ['Bash(rm:*)', 'mcp__it'] } })).toEqual([])
+  await expect(offered({ disabledTools: ['get_env'] })).rejects.toThrow(/withholds get_env, .* Write get-env/)
+})
+
+test.concurrent.each(['http', 'sse'])('over %s, a server is reached through the proxy', async (type) => {
+  const [{ entry }, proxy] = await Promise.all([overHttp(), startProxy()])
+  cleanUps.push(() => void proxy.close())
+  const url = entry(type).url.replace('127.0.0.1', 'mcp.test')
+  const { use } = await connect({ ...entry(type), url }, { HTTP_PROXY: proxy.url })
+  expect((await use('echo', { message: 'far' })).text).toBe('Echo: far')
+  expect(proxy.seen[0]).toContain(url)
+})
+
 test.concurrent('a session that the server has forgotten is made again', async () => {
   const { entry, sessions } = await overHttp()
   const { use } = await connect(entry())
@@ -232,12 +334,15 @@ test.concurrent(
   async () => {
     const { entry } = await overHttp()
     const program = behindShell(`trap '' TERM; sleep 100 & :`)
-    const file = configFile({ a: program.entry, b: entry('http'), c: entry('sse') })
+    const proxy = await startProxy()
+    cleanUps.push(() => void proxy.close())
+    const far = { ...entry('sse'), url: entry('sse').url.replace('127.0.0.1', 'mcp.test') }
+    const file = configFile({ a: program.entry, b: entry('http'), c: entry('sse'), d: far })
     const script = `
     const { readMcpConfig } = await import(${JSON.stringify(builtFile('adapters/mcp/config.js'))})
     const { toolsOf } = await import(${JSON.stringify(builtFile('adapters/mcp/index.js'))})
     for (const server of await readMcpConfig(process.argv[1], {}))
-      console.log((await toolsOf(server, process.env))[0].definition.name)`
+      console.log((await toolsOf(server, { ...process.env, HTTP_PROXY: '${proxy.url}' }))[0].definition.name)`
     const child = spawn(process.execPath, ['--input-type=module', '-e', script, file])
     const [stdout, stderr, [code]] = await Promise.all([
       text(child.stdout),
@@ -246,7 +351,7 @@ test.concurrent(
     ])
 
     expect({ stdout, stderr, code }).toEqual({
-      stdout: 'mcp__a__echo\nmcp__b__echo\nmcp__c__echo\n',
+      stdout: 'mcp__a__echo\nmcp__b__echo\nmcp__c__echo\nmcp__d__echo\n',
       stderr: '',
       code: 0,
     })
@@ -264,7 +369,7 @@ test.concurrent(
     const { id, at, requests } = scenario([
       calls(call('mcp__it__echo', { message: 'hi' }), sum, writePlan('Add.')),
       'Planned.',
-      calls(sum),
+      calls(sum, call('mcp__it__get-env', {})),
       'Done.',
     ])
     const hive = newHive({ mcpConfig })
@@ -273,7 +378,10 @@ test.concurrent(
       message: expect.stringContaining(`exited with code 3; it said: no licence in ${dirname(mcpConfig)}`),
     })
 
-    configFile({ it: { ...(await overHttp()).entry(), readOnly: ['echo'] } }, mcpConfig)
+    configFile(
+      { it: { ...(await overHttp()).entry(), readOnly: ['echo'], disabledTools: ['get-env'] } },
+      mcpConfig,
+    )
     expect(await hive.resume(id, { yes: true })).toMatchObject({ status: 'complete' })
     const offered = requests.map(({ tools }) => tools.filter((name) => name.startsWith('mcp__')))
     expect(offered[0]).toEqual(['mcp__it__echo'])
@@ -282,6 +390,10 @@ test.concurrent(
       expect.stringContaining('plan mode is read-only'),
     ])
     expect(offered[2]).toEqual(expect.arrayContaining(['mcp__it__echo', 'mcp__it__get-sum']))
-    expect(resultsIn(requests[3])).toEqual(['The sum of 2 and 3 is 5.'])
+    expect(offered[2]).not.toContain('mcp__it__get-env')
+    expect(resultsIn(requests[3])).toEqual([
+      'The sum of 2 and 3 is 5.',
+      expect.stringMatching(/no tool|unknown tool/i),
+    ])
   },
 )

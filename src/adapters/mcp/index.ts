@@ -8,6 +8,7 @@ import { proxySettings } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import type { McpServer } from './config.js'
 import { Connection } from './connection.js'
+import { offeredTools } from './offered.js'
 import { definitionOf, resultText, toolName } from './present.js'
 import { hideSecrets, hideSecretsInTool } from './secrets.js'
 
@@ -89,11 +90,11 @@ function selectorFor(
   if (unknown === undefined) return (tool) => namesOf(tool).some((name) => selection.includes(name))
   throw new StepError(
     'mcp',
-    `mcpServers.${server.name}.${field} in ${server.file} names ${unknown}, which that server lacks. Choose from: ${tools.map(({ name }) => name).join(', ')}.`,
+    `${server.path}.${field} in ${server.file} names ${unknown}, which that server lacks. Choose from: ${tools.map(({ name }) => name).join(', ')}.`,
   )
 }
 
-/** Starts the server if needed, and returns its tools sorted by name. Throws a `StepError` if it cannot start. */
+/** Starts the server if needed, and returns the tools that the config offers, sorted by name. Throws a `StepError` if it cannot start. */
 export async function toolsOf(
   server: McpServer,
   env: Env,
@@ -102,7 +103,7 @@ export async function toolsOf(
   const listed = await unlessAborted(signal, () => connectionTo(server, env).ready)
   const isReadOnly = selectorFor('readOnly', server, listed)
   const needsApproval = selectorFor('needsApproval', server, listed)
-  return [...new Map(listed.map((tool) => [tool.name, tool])).values()]
+  return [...new Map(offeredTools(server, listed).map((tool) => [tool.name, tool])).values()]
     .filter(({ execution }) => execution?.taskSupport !== 'required')
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map((tool) => ({
