@@ -1,5 +1,6 @@
 import { Output } from './output.js'
-import { networkHint, realShell } from './real/bash.js'
+import { realShell } from './real/bash.js'
+import { sandboxHint } from './real/hints.js'
 import { KILLED, type ShellRequest, type ShellResult } from './request.js'
 import { virtualShell } from './virtual/threads.js'
 
@@ -33,6 +34,6 @@ export async function runShell(request: ShellRequest): Promise<ShellResult> {
     clearTimeout(timer)
     request.signal.removeEventListener('abort', abort)
   }
-  if (isReal) result.output += networkHint(request, result.output)
+  if (isReal) result.output += sandboxHint(request, result.output)
   return result
 }

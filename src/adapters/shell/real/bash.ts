@@ -3,15 +3,13 @@ import type { Env } from '../../secrets.js'
 import { commandEnv, type Shell, type ShellRequest } from '../request.js'
 import { supervise } from '../supervise.js'
 import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
+import { busyPorts } from './busy-ports.js'
 import { policyFor } from './policy.js'
 import { inSeatbelt, seatbeltProblem } from './seatbelt.js'
 import { redirectedToCopy } from './working-copy.js'
 
 // The command arrives on stdin, since Linux limits an argument to 128 KB.
 const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null', 'bash']
-
-const NETWORK_FAILURE =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect|lookup address)|connection refused|no such host|dial tcp/i
 
 export const realShell: Shell = async (given, stop, print) => {
   const request = redirectedToCopy(given)
@@ -30,7 +28,7 @@ async function sandboxed(request: ShellRequest): Promise<string[]> {
   if (problem) throw new WaggleError(problem, { code: 'setup' })
   const policy = await policyFor(request)
   return process.platform === 'darwin'
-    ? inSeatbelt(BASH, policy)
+    ? inSeatbelt(BASH, policy, request.workspace, await busyPorts())
     : inBubblewrap(BASH, policy, request.env, request.workspace)
 }
 
@@ -47,11 +45,4 @@ export async function sandboxProblem(env: Env): Promise<string | undefined> {
     problem &&
     `No sandbox works here (${problem}): install bubblewrap and allow it user namespaces, or run commands unconfined with --sandbox off (sandbox: 'off' in a script).`
   )
-}
-
-/** A hint for output that shows a network failure. It ignores the exit code, since `npm install | tail` exits 0. */
-export function networkHint({ sandbox, allowNetwork }: ShellRequest, output: string): string {
-  return sandbox && !allowNetwork && NETWORK_FAILURE.test(output.slice(-8000))
-    ? `${output.endsWith('\n') ? '' : '\n'}The sandbox has no network. If this command needs it, the user can pass --allow-network.\n`
-    : ''
 }

@@ -1,0 +1,28 @@
+import type { ShellRequest } from '../request.js'
+
+const NETWORK_FAILURE =
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect|lookup address)|connection refused|no such host|dial tcp|nodename nor servname/i
+const SEATBELT_REFUSAL = /\bEPERM\b|operation not permitted/i
+
+const NO_NETWORK = 'The sandbox has no network. If this command needs it, the user can pass --allow-network.'
+const SEATBELT_FILES =
+  "The macOS sandbox may have refused this. It lets a command write only in the workspace and temp, and not to git's hooks and config or to editors' and shells' settings. The user can pass --sandbox off."
+const SEATBELT_SOCKETS =
+  'A command can connect only to servers that it started itself, on loopback or on a Unix socket in $TMPDIR. For others, the user can pass --allow-network.'
+
+/** Explains output that shows a refusal by the sandbox. It ignores the exit code, since `npm install | tail` exits 0. */
+export function sandboxHint(
+  { sandbox, allowNetwork }: Pick<ShellRequest, 'sandbox' | 'allowNetwork'>,
+  output: string,
+  platform = process.platform,
+): string {
+  if (!sandbox) return ''
+  const tail = output.slice(-8000)
+  const hints =
+    platform === 'darwin' && SEATBELT_REFUSAL.test(tail)
+      ? [SEATBELT_FILES, ...(allowNetwork ? [] : [SEATBELT_SOCKETS])]
+      : !allowNetwork && NETWORK_FAILURE.test(tail)
+        ? [NO_NETWORK]
+        : []
+  return hints.length > 0 ? `${output.endsWith('\n') ? '' : '\n'}${hints.join(' ')}\n` : ''
+}
