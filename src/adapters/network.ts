@@ -16,6 +16,9 @@ export interface ConnectionPolicy {
 
 const UNCHANGED: ConnectionPolicy = { wrap: (connect) => connect }
 
+/** A caller's signal does not end a request for a tunnel, which would keep the process alive. */
+const TUNNEL_TIMEOUT_MS = 30_000
+
 const fetches = new WeakMap<ConnectionPolicy, Map<string, Promise<Fetch>>>()
 
 /**
@@ -41,6 +44,7 @@ async function createFetch(settings: ProxySettings, policy: ConnectionPolicy): P
     new ProxyAgent({
       uri,
       token,
+      clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS }),
       proxyTunnel: policy.alwaysTunnel ?? false,
       factory: (origin, options) => pool(origin, (options as { connect: Connector }).connect, true),
     })

@@ -56,9 +56,10 @@ describe('fetchFor', () => {
   test.each(['http', 'https'])('says that the proxy wants a login, for %s', async (scheme) => {
     proxy = await startProxy({ login: 'ann:right' })
     const env = { HTTP_PROXY: `http://ann:wrong-password@${proxy.host}` }
-    await expect(get(env, `${scheme}://site.test:${port}/`)).rejects.toThrow(
-      `The proxy at ${proxy.url} asks for a login (HTTP 407). Check the user and password in HTTP_PROXY.`,
-    )
+    for (let call = 0; call < 3; call++)
+      await expect(get(env, `${scheme}://site.test:${port}/`)).rejects.toThrow(
+        `The proxy at ${proxy.url} asks for a login (HTTP 407). Check the user and password in HTTP_PROXY.`,
+      )
   })
 
   test('says that the proxy refused the host', async () => {

@@ -2,6 +2,8 @@ import { once } from 'node:events'
 import { createServer, request, type IncomingMessage } from 'node:http'
 import { connect, type AddressInfo, type Socket } from 'node:net'
 
+const ERROR_PAGE = '<p>Refused</p>'.repeat(10_000)
+
 /** A forward proxy on loopback. It resolves nothing: whatever host is asked for, it connects to that port of loopback. */
 export async function startProxy({ login, refuse }: { login?: string; refuse?: RegExp } = {}) {
   /** Each request, as `CONNECT host:port` or `GET url`. */
@@ -14,7 +16,7 @@ export async function startProxy({ login, refuse }: { login?: string; refuse?: R
   }
   const server = createServer((incoming, response) => {
     const refusal = refusalOf(incoming)
-    if (refusal) return void response.writeHead(refusal).end()
+    if (refusal) return void response.writeHead(refusal).end(ERROR_PAGE)
     const { port, pathname, search } = new URL(incoming.url ?? '')
     const headers = { ...incoming.headers }
     delete headers['proxy-authorization']
