@@ -314,12 +314,14 @@ test.concurrent('the tools that a file withholds are not offered', async () => {
 })
 
 test.concurrent.each(['http', 'sse'])('over %s, a server is reached through the proxy', async (type) => {
-  const [{ entry }, proxy] = await Promise.all([overHttp(), startProxy()])
+  const [{ entry, stop }, proxy] = await Promise.all([overHttp(), startProxy()])
   cleanUps.push(() => void proxy.close())
   const url = entry(type).url.replace('127.0.0.1', 'mcp.test')
   const { use } = await connect({ ...entry(type), url }, { HTTP_PROXY: proxy.url })
   expect((await use('echo', { message: 'far' })).text).toBe('Echo: far')
   expect(proxy.seen[0]).toContain(url)
+  // A broken event stream leaves a timer of 3 s, which must not outlast the tests.
+  stop()
 })
 
 test.concurrent('a session that the server has forgotten is made again', async () => {

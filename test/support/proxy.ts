@@ -23,7 +23,7 @@ export async function startProxy({ login, refuse }: { login?: string; refuse?: R
     const target = { host: '127.0.0.1', port, path: pathname + search, method: incoming.method, headers }
     const outgoing = request({ ...target, agent: false }, (reply) => {
       response.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders()
-      reply.pipe(response)
+      reply.on('error', () => response.destroy()).pipe(response)
     })
     incoming.pipe(outgoing).on('error', () => response.destroy())
     response.on('close', () => outgoing.destroy())
