@@ -1,6 +1,6 @@
 import { Client, WorkflowClient } from '@temporalio/client'
 import type { Env } from '../adapters/secrets.js'
-import { openStore } from '../adapters/store/store.js'
+import { openStore, type Store } from '../adapters/store/store.js'
 import { messageOf } from '../domain/errors.js'
 import { dataConverterFor } from './payloads.js'
 import { attributesAreUsable } from './attributes.js'
@@ -14,8 +14,10 @@ export { stopEmbeddedServer } from './embedded.js'
 
 export interface Server {
   client: Client
-  /** Reads memos without the store's data converter. Memos are never in the store, and it would slow long lists. */
+  /** Reads memos without the store's data converter. No memo payload is a reference, and it would slow long lists. */
   memos: Pick<WorkflowClient, 'getHandle' | 'list'>
+  /** Holds what is too large for the server: payloads, and the whole of a memo's excerpts. */
+  store: Store
   address: string
   namespace: string
   /** The base of the Temporal UI, where it is known. */
@@ -40,12 +42,14 @@ export async function connect(
   const target = external ?? (await ensureEmbeddedServer(env, print))
   const connection = openConnection(target.connectionOptions)
   const stopReviving = revive && !external ? reviveOnCrash(env, print) : undefined
+  const store = openStore(env)
   return {
     ...target,
+    store,
     client: new Client({
       connection,
       namespace: target.namespace,
-      dataConverter: dataConverterFor(openStore(env)),
+      dataConverter: dataConverterFor(store),
     }),
     memos: new WorkflowClient({ connection, namespace: target.namespace }),
     address: target.connectionOptions.address,

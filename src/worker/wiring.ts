@@ -1,4 +1,5 @@
 /** The one place where workflows, activities and adapters are wired together. */
+import { setTimeout as sleep } from 'node:timers/promises'
 import { activityInfo, type Info } from '@temporalio/activity'
 import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
@@ -8,6 +9,7 @@ import { withRedactedStream } from '../activities/step/redact-stream.js'
 import { Notifier } from '../adapters/notify.js'
 import { Relay } from '../adapters/ipc/event-socket.js'
 import { redactor } from '../adapters/secrets.js'
+import { wholeField } from '../adapters/store/memo-fields.js'
 import { openStore } from '../adapters/store/store.js'
 import { hasSearchAttributes, runUrl } from '../temporal/index.js'
 import { recordOrigin } from '../temporal/origins.js'
@@ -16,9 +18,13 @@ import type { StepContext } from '../domain/run/input.js'
 import type { Memo } from '../domain/run/memo.js'
 import { isRootMemo } from '../domain/run/root.js'
 import type { MemoSinks } from '../workflows/run/memo.js'
+import type { ExcerptSinks } from '../workflows/run/memo-fitter.js'
 import type { WorkerSetup } from './create.js'
 import type { ModelCallLimiter } from './model-gate.js'
 import { requireSameStore } from './membership.js'
+
+/** A workflow task has 5 s, and must be able to report that the store is down. A slower write goes on after it. */
+const STORE_WAIT_MS = 2000
 
 /** Where a run's events go outside this process. */
 interface EventSinks {
@@ -33,7 +39,7 @@ export function openEventSinks({ env, notify }: WorkerSetup): EventSinks {
 export function wireSinks(
   { server, observer }: WorkerSetup,
   { relay, notifier }: EventSinks,
-): InjectedSinks<MemoSinks> {
+): InjectedSinks<MemoSinks & ExcerptSinks> {
   const fn = (info: WorkflowInfo, before: Partial<Memo>) => {
     const { workflowId: runId, workflowType: kind, firstExecutionRunId: execution } = info
     observer.changed(runId)
@@ -42,7 +48,13 @@ export function wireSinks(
     relay.send(memo.uid ?? '', { type: 'changed' })
     notifier?.notify({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
   }
-  return { memo: { changed: { fn } } }
+  const keepWhole = async ({ workflowId, memo }: WorkflowInfo, hash: string, value: unknown) => {
+    // Nothing reads a child's memo.
+    if (!isRootMemo(memo)) return
+    const writing = wholeField(server.store, workflowId, hash).create(value)
+    await Promise.race([writing, sleep(STORE_WAIT_MS, undefined, { ref: false })])
+  }
+  return { memo: { changed: { fn } }, excerpts: { keepWhole: { fn: keepWhole } } }
 }
 
 export function wireActivities(

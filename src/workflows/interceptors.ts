@@ -4,6 +4,7 @@ import {
   type WorkflowInterceptorsFactory,
 } from '@temporalio/workflow'
 import { isRootMemo, KEEP_INLINE, MAX_RESULT_BYTES } from '../domain/run/root.js'
+import { MemoFitter } from './run/memo-fitter.js'
 
 /** A smaller result never goes to the store, so it needs no `KEEP_INLINE`. */
 const LARGE_RESULT_BYTES = 100_000
@@ -16,6 +17,14 @@ function withOneMemoChange({ commands }: ConcludeActivationInput): ConcludeActiv
   return { commands: commands.filter((command) => (memoOf(command) ?? first) === first) }
 }
 
+function withFittedMemo(input: ConcludeActivationInput, fitter: MemoFitter): ConcludeActivationInput {
+  for (const { modifyWorkflowProperties } of input.commands) {
+    const update = modifyWorkflowProperties?.upsertedMemo?.fields
+    if (update) fitter.fit(update)
+  }
+  return input
+}
+
 /** A user's workflow or client reads a run's result with Temporal's default converter, which cannot reach the store. */
 function withResultInline(input: ConcludeActivationInput): ConcludeActivationInput {
   const result = input.commands.find((command) => command.completeWorkflowExecution)
@@ -26,6 +35,9 @@ function withResultInline(input: ConcludeActivationInput): ConcludeActivationInp
   return input
 }
 
-export const interceptors: WorkflowInterceptorsFactory = () => ({
-  internals: [{ concludeActivation: (input, next) => next(withResultInline(withOneMemoChange(input))) }],
-})
+export const interceptors: WorkflowInterceptorsFactory = () => {
+  const fitter = new MemoFitter()
+  const conclude = (input: ConcludeActivationInput) =>
+    withResultInline(withFittedMemo(withOneMemoChange(input), fitter))
+  return { internals: [{ concludeActivation: (input, next) => next(conclude(input)) }] }
+}

@@ -23,6 +23,16 @@ afterAll(async () => {
   rmSync(home, { recursive: true, force: true })
 })
 
+test.concurrent('a detached run outlasts an outage by itself, and says when it tries again', async () => {
+  const { id, json, start } = await cli([...Array(5).fill({ status: 503 }), 'Painted.'])
+  const { pid, log } = await json('run', 'Paint', '--no-plan', '--id', id, '--detach')
+  detached.push(pid)
+  await until('the run to park', () => readFileSync(log, 'utf8').includes('tries again by itself at'))
+  expect((await start(['show', id]).ended).stdout).toContain('tries again by itself at')
+  await until('the background process to end', async () => !(await startTimeOf(pid)))
+  expect(await json('show', id)).toMatchObject({ status: 'complete', response: 'Painted.' })
+})
+
 test.concurrent(
   'a detached run waits, is paused, resumes under a follower, and notifies of each event once',
   async () => {

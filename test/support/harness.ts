@@ -55,7 +55,7 @@ export async function until<Value>(look: () => Value | Promise<Value>) {
 type Turn = Reply | ((request: Seen) => Reply | Promise<Reply>)
 
 /** Call it at the top of a test file. Its tests share a worker, so they are best run concurrently. */
-export async function harness(shared: HiveConfig = {}) {
+export async function harness(shared: HiveConfig = {}, extraEnv: NodeJS.ProcessEnv = {}) {
   const scripts = new Map<string, (request: Seen) => Reply | Promise<Reply>>()
   const model = await scriptedModel((request) => {
     const script = scripts.get(/case-[0-9a-f]{8}/.exec(request.body)?.[0] ?? '')
@@ -63,7 +63,7 @@ export async function harness(shared: HiveConfig = {}) {
     if (!script && kindOf(request) === 'judge') return verdictsFor(request)
     return script ? script(request) : { status: 400, errorMessage: 'The request names no scenario' }
   })
-  const env = { ...process.env, ...model.env }
+  const env = { ...process.env, ...model.env, ...extraEnv }
   const server = await connect(env, () => undefined)
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'waggle-agent-')))
   const hives: InstanceType<typeof Hive>[] = []

@@ -1,5 +1,6 @@
 /** Reads one workflow's history a page at a time, across continue-as-new, and then waits for more. */
 import { WorkflowNotFoundError } from '@temporalio/client'
+import { withWholeFields } from '../../adapters/store/memo-fields.js'
 import { codeOf } from '../../domain/errors.js'
 import { stepId } from '../../domain/run/events.js'
 import type { Server } from '../../temporal/index.js'
@@ -86,8 +87,15 @@ export class HistoryReader {
     if (!page) return this.skipDeleted()
     this.pageToken = page.nextPageToken
     const events = page.history?.events ?? []
-    const facts = await Promise.all(events.map((event) => factOf(event, this.setup.decode)))
+    const facts = await Promise.all(events.map((event) => this.factOf(event)))
     events.forEach((event, index) => this.take(event, facts[index]))
+  }
+
+  private async factOf(event: HistoryEvent): Promise<Fact | undefined> {
+    const { server, decode, workflowId, part } = this.setup
+    const fact = await factOf(event, decode)
+    if (!fact || !('memo' in fact) || part !== undefined) return fact
+    return { ...fact, memo: await withWholeFields(server.store, workflowId, fact.memo) }
   }
 
   private take(event: HistoryEvent, fact: Fact | undefined): void {

@@ -185,6 +185,10 @@ export async function readResult(context: ClientContext, server: Server, read: R
       if (error.message !== interrupted?.message) problems.add(error.message)
       return fallback
     }
+  if (view.excerpts)
+    problems.add(
+      `These are shown only in part, since the store lacks the rest: ${Object.keys(view.excerpts).join(', ')}.`,
+    )
   const mismatch = await storeMismatch(view, store).catch(messageOf)
   const [outcome, agents, steps, plan, gaps] = await Promise.all([
     status === 'complete'

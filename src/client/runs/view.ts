@@ -1,9 +1,10 @@
-/** Reads runs from the server alone: no worker is needed. */
+/** Reads runs from the server and the store: no worker is needed. */
 import { join, sep } from 'node:path'
 import type { WorkflowExecutionInfo } from '@temporalio/client'
 import { recordedHostName } from '../../adapters/host-name.js'
 import { isServedHere } from '../../adapters/ipc/presence.js'
 import type { Env } from '../../adapters/secrets.js'
+import { withWholeFields } from '../../adapters/store/memo-fields.js'
 import { REMARKS } from '../../domain/checks/remarks.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
@@ -73,8 +74,9 @@ const asCutShort = (project: ProjectProgress): ProjectProgress => ({
   ),
 })
 
-function viewOf(server: Server, info: Execution, kind: RunKind): RunView {
-  const memo = memoSchema.safeParse(info.memo ?? {}).data ?? {
+async function viewOf(server: Server, info: Execution, kind: RunKind): Promise<RunView> {
+  const fields = await withWholeFields(server.store, info.workflowId, info.memo)
+  const memo = memoSchema.safeParse(fields).data ?? {
     ...memoSchema.parse({}),
     format: Number(info.memo?.format),
   }
@@ -109,7 +111,7 @@ export async function findRun(server: Server, runId: string): Promise<RunView | 
   if (!info || !isKind(info.type)) return undefined
   if (await isPartOfRun(info, (parentId) => describe(server, parentId)))
     throw new WaggleError(`${runId} is a part of the run ${await rootIdOf(server, info)}. Name that run.`)
-  const view = viewOf(server, info, info.type)
+  const view = await viewOf(server, info, info.type)
   if ((view.format ?? 0) > MEMO_FORMAT)
     throw new WaggleError(`Run ${runId} was made by a newer Waggle. Upgrade to open it.`, { code: 'setup' })
   return view
@@ -140,7 +142,7 @@ export async function listRuns(server: Server, { openOnly = false, limit = Infin
   const runs = new Map<string, RunView>()
   for await (const info of listRoots(server, { where, pageSize })) {
     if (isKind(info.type) && !runs.has(info.workflowId))
-      runs.set(info.workflowId, viewOf(server, info, info.type))
+      runs.set(info.workflowId, await viewOf(server, info, info.type))
     if (runs.size >= limit) break
   }
   return [...runs.values()]

@@ -5,6 +5,7 @@ import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
+import { oversizedFields } from '../../domain/run/fit-memo.js'
 import { MEMO_FORMAT, memoSettings, type Memo } from '../../domain/run/memo.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
@@ -44,6 +45,14 @@ export async function startWorkflow(
     ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
   }
+  // The workflow starts from this memo, so it would never learn the whole of an excerpt.
+  const tooLarge = [...oversizedFields(memo).keys()].map((name) =>
+    name === 'needs' ? 'tools, agents and models' : name,
+  )
+  if (tooLarge.length > 0)
+    throw new WaggleError(
+      `The names of the run's ${tooLarge.join(', ')} are too long for Temporal's memo. Use fewer or shorter ones.`,
+    )
   const options = {
     workflowId: runId,
     taskQueue: queue,

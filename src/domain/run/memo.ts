@@ -79,6 +79,8 @@ export const memoSchema = z.object({
   needs: needsSchema.optional(),
   /** Where the conversation stood when the run closed. */
   thread: threadSchema.optional(),
+  /** The fields that were cut to fit the server's limit, each with the hash of its whole value in the store. */
+  excerpts: z.record(z.string(), z.string()).optional(),
 })
 export type Memo = z.infer<typeof memoSchema>
 

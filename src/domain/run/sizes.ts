@@ -4,7 +4,7 @@ import { excerpt } from '../text.js'
 /** A larger payload is kept in the store, and history holds a reference to it. */
 export const MAX_PAYLOAD_BYTES = 200_000
 
-/** The limit for a run's result and each memo field. Clients read those without the store, so they stay in history. */
+/** The limit for a run's result. Clients read it without the store, so it stays in history. */
 export const MAX_PUBLIC_BYTES = 160_000
 
 /** Hashes and ids are shorter, and so stay whole. */
@@ -17,6 +17,10 @@ function cutTo(maxLength: number, value: unknown): unknown {
   return Array.isArray(value) ? value.slice(0, maxLength) : value
 }
 
+/** A JSON copy of `value` with its strings and arrays, at any depth, cut to about `maxLength`. */
+export const shorten = <Value>(value: Value, maxLength: number): Value =>
+  JSON.parse(JSON.stringify(value, (_, each: unknown) => cutTo(maxLength, each))) as Value
+
 /** A JSON copy of `value`. If it is over `MAX_PUBLIC_BYTES`, its longest strings and arrays are shortened. */
 export function fitForPublic<Value>(value: Value): Value {
   const json = JSON.stringify(value)
@@ -25,7 +29,7 @@ export function fitForPublic<Value>(value: Value): Value {
   if (json.length * 3 <= MAX_PUBLIC_BYTES) return fitted
   for (let maxLength = 100_000; maxLength > 0 && bytesOf(fitted) > MAX_PUBLIC_BYTES;) {
     maxLength = Math.floor(maxLength * 0.8)
-    fitted = JSON.parse(JSON.stringify(value, (_, each: unknown) => cutTo(maxLength, each))) as Value
+    fitted = shorten(value, maxLength)
   }
   return fitted
 }

@@ -1,6 +1,7 @@
 /** Keeps the memo and the search attributes, which can be read with no worker running. */
 import { defineSearchAttributeKey } from '@temporalio/common'
 import {
+  patched,
   proxySinks,
   upsertMemo,
   upsertSearchAttributes,
@@ -8,7 +9,7 @@ import {
   type Sinks,
 } from '@temporalio/workflow'
 import type { Memo } from '../../domain/run/memo.js'
-import { fitForPublic } from '../../domain/run/sizes.js'
+import { bytesOf, fitForPublic, MAX_PUBLIC_BYTES } from '../../domain/run/sizes.js'
 import { clip } from '../../domain/text.js'
 
 export interface MemoSinks extends Sinks {
@@ -22,12 +23,18 @@ const attribute = (name: string, value: string) => ({ key: defineSearchAttribute
 
 export const currentMemo = (): Partial<Memo> => workflowInfo().memo ?? {}
 
-/** An undefined value removes its field. */
+/** Released code cut a very large field here, and so made no update for a change in the part that it cut. */
+const copyOf = (value: unknown): unknown =>
+  bytesOf(value) > MAX_PUBLIC_BYTES && !patched('whole-memo-fields')
+    ? fitForPublic(value)
+    : JSON.parse(JSON.stringify(value))
+
+/** An undefined value removes its field. Any size will do, since `MemoFitter` cuts what the server gets. */
 export function updateMemo(fields: Partial<Memo>): void {
   const memo: Record<string, unknown> = currentMemo()
   const changed = Object.entries<unknown>(fields)
     // Copied, or later changes to a list would show in the memo that we compare with.
-    .map(([name, value]) => [name, fitForPublic(value ?? null)] as const)
+    .map(([name, value]) => [name, copyOf(value ?? null)] as const)
     .filter(([name, value]) => JSON.stringify(memo[name] ?? null) !== JSON.stringify(value))
   if (changed.length === 0) return
   upsertMemo(Object.fromEntries(changed))

@@ -27,9 +27,10 @@ import {
   withVerdict,
   type Pending,
 } from '../../domain/run/pending.js'
+import { fitMemo } from '../../domain/run/fit-memo.js'
 import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hosts.js'
 import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
-import { memoSettings, type Plan } from '../../domain/run/memo.js'
+import { memoSettings, type Memo, type Plan } from '../../domain/run/memo.js'
 import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import {
@@ -62,6 +63,8 @@ export interface Carried<State> {
   desk: Pending
   workspace: WorkspaceRef
   state: State
+  /** The fields that the new execution's memo starts with excerpts of. */
+  wholeMemo?: Partial<Memo>
 }
 
 // Temporal's own limits are 10,000 signals, 51,200 events and 50 MiB.
@@ -94,6 +97,7 @@ export class RootRun extends Run {
     const { workflowId } = workflowInfo()
     const { uid = uuid4() } = input
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
+    if (carried?.wholeMemo) updateMemo({ ...carried.wholeMemo, excerpts: undefined })
     this.pending = carried?.desk ?? nothingPending()
     if (this.pending.parked.length > 0) this.parkedAt = this.resumes
     this.earlierWakes = wakeCounts(this.pending.parked)
@@ -163,8 +167,10 @@ export class RootRun extends Run {
   /** Children do not survive continue-as-new, so none may be running. */
   async continueAsNew(input: object, workspace: WorkspaceRef, state: unknown): Promise<never> {
     await this.flushSignals()
-    const { memo, typedSearchAttributes } = workflowInfo()
+    const { typedSearchAttributes } = workflowInfo()
+    const { memo, whole } = fitMemo(currentMemo())
     const carried: Carried<unknown> = { link: this.link, desk: this.pending, workspace, state }
+    if (memo.excerpts) carried.wholeMemo = whole
     return makeContinueAsNewFunc({ memo, typedSearchAttributes })(input, carried)
   }
 
