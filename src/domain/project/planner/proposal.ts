@@ -1,7 +1,6 @@
 /** The plan as a model proposes it. Fields have defaults wherever possible. */
 import { z } from 'zod'
 import { oneOf } from '../../research/depth.js'
-import { readProposal } from '../../run/proposals.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
 import { SESSION_TYPES } from '../files/templates.js'
 
@@ -41,9 +40,8 @@ export const planProposalSchema = z.object({
 })
 export type PlanProposal = z.infer<typeof planProposalSchema>
 
-/** Whether a reply holds an object that is meant as a whole plan, valid or not. */
-export const holdsPlan = (reply: string): boolean =>
-  readProposal(reply, z.object({ phases: z.array(z.unknown()).min(1) })).value !== undefined
+/** Whether a reply holds JSON that is meant as a whole plan, even if it is invalid or cut off. */
+export const holdsPlan = (reply: string): boolean => /"phases"\s*:/.test(reply)
 
 const COMMON_SECTIONS = ['Objective', 'Context Files', 'Success Criteria', 'Dependencies', 'Verify'].map(
   titleKey,

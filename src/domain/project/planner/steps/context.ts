@@ -1,4 +1,4 @@
-/** What every step of a plan is told. It is the system prompt of each, so that the server's prompt cache holds. */
+/** What the steps of a plan are told of the workspace and the goal. */
 import { z } from 'zod'
 import { textOf, type Message } from '../../../agent/messages.js'
 import { TEST_FILE } from '../../../checks/weakened.js'
@@ -10,7 +10,10 @@ import { quoteConversation } from '../prompts.js'
 const MAX_QUOTED_FILES = 4
 
 export const planContextSchema = z.object({
+  /** The system prompt of every step, so that the server's prompt cache holds. */
   system: z.string(),
+  /** The goal, and any change that the user asks for. A session's own steps omit it, or a small model mixes in other work. */
+  request: z.string(),
   isRevision: z.boolean(),
   /** The command that runs the project's tests, where its files show it. */
   testCommand: z.string().optional(),
@@ -62,11 +65,14 @@ export function planContext(facts: Facts, maxChars: number): PlanContext {
     section('Files in the workspace', clip(paths.join('\n'), maxChars / 8) || 'None yet.'),
     ...quoted,
     section('What the planner found and said', quoteConversation(messages, maxChars / 4)),
+  )
+  const request = paragraphs(
     section('The goal', excerpt(goal, maxChars / 4)),
     section('The user read the plan, and asks for this change', excerpt(revision ?? '', maxChars / 8)),
   )
   return {
     system,
+    request,
     isRevision: revision !== undefined,
     testCommand: testCommandOf(facts),
     hasTests: paths.some((path) => TEST_FILE.test(path)),

@@ -9,6 +9,8 @@ import { clip, oneLine } from '../../../text.js'
 import { normalizeName } from '../layout.js'
 import { MAX_NAME_CHARS, type PlanProposal, type ProposedSession } from '../proposal.js'
 
+export const CHECK_KINDS = ['function', 'text', 'command'] as const
+
 const sessionSchema = z.object({
   /** Unique in the outline. It is the session's key where the existing plan has its name twice. */
   label: z.string(),
@@ -22,13 +24,14 @@ const sessionSchema = z.object({
   type: z.enum(SESSION_TYPES).optional(),
   context_files: z.array(z.string()).optional(),
   criteria: z.array(z.string()).optional(),
+  checkKind: z.enum(CHECK_KINDS).optional(),
   verify: z.string().optional(),
 })
 export type OutlineSession = z.infer<typeof sessionSchema>
 
 const stepSchema = z.union([
   z.object({ kind: z.enum(['list', 'projectCheck']) }),
-  z.object({ kind: z.enum(['decide', 'describe', 'check']), label: z.string() }),
+  z.object({ kind: z.enum(['decide', 'restate', 'describe', 'depend', 'check']), label: z.string() }),
 ])
 
 export const outlineSchema = z.object({

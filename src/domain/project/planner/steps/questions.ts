@@ -11,11 +11,11 @@ import { asCheck } from '../../files/brief.js'
 import { SESSION_TYPES } from '../../files/templates.js'
 import { MAX_NAME_CHARS } from '../proposal.js'
 import { normalizeName } from '../layout.js'
+import { checkForm, commandForm, type CheckForm } from './checks.js'
 import type { PlanContext } from './context.js'
-import { remaining, type Outline, type OutlineSession } from './outline.js'
+import { CHECK_KINDS, remaining, type Outline, type OutlineSession } from './outline.js'
 
 const MAX_NEW_SESSIONS = 8
-const MAX_CHECK_CHARS = 400
 const MAX_LISTED_CHARS = 3000
 
 /** With `faults`, `outline` is what to go on with if no try is better. With no `outline`, nothing is usable. */
@@ -50,9 +50,10 @@ const tidy = (items: string[]) => [...new Set(items.map((item) => oneLine(item))
 
 const STATE_AFTER = { keep: 'kept', change: 'written', drop: 'dropped' } as const
 
-const decide = (outline: Outline, session: OutlineSession, { isRevision }: PlanContext) =>
+const decide = (outline: Outline, session: OutlineSession, { request, isRevision }: PlanContext) =>
   question({
     prompt: paragraphs(
+      request,
       present(session),
       `What should happen to this session, given ${isRevision ? 'what the user asks' : 'the goal'}? "keep" leaves it as it is, "change" rewrites it, and "drop" removes it. Keep it unless there is a reason not to.`,
       'Reply as {"reason": "one short sentence", "action": "keep, change or drop"}',
@@ -83,10 +84,18 @@ const hasWork = (sessions: OutlineSession[]) =>
 const asksForProjectCheck = ({ verify }: Outline, { isRevision, testCommand, hasTests }: PlanContext) =>
   isRevision || (verify === undefined && testCommand === undefined && hasTests)
 
+/** The steps that write a session's brief. A new session has its objective from the list. */
+function stepsFor({ label, state, phase }: OutlineSession, position: number): Outline['steps'] {
+  if (state !== 'written') return []
+  const kinds = [phase !== undefined && 'restate', 'describe', position > 0 && 'depend', 'check'] as const
+  return kinds.flatMap((kind) => (kind ? { kind, label } : []))
+}
+
 function list(outline: Outline, context: PlanContext) {
   const existing = remaining(outline.sessions)
   return question({
     prompt: paragraphs(
+      context.request,
       listed('The plan has these sessions already:', existing),
       existing.length > 0
         ? 'List only the sessions that must be added to these, in the order of the work. The list may be empty.'
@@ -105,12 +114,7 @@ function list(outline: Outline, context: PlanContext) {
       const sessions = answer.sessions.reduce(withSession, outline.sessions)
       if (!hasWork(sessions))
         return { faults: ['Give at least one session, with a new name and an objective.'] }
-      const steps: Outline['steps'] = sessions
-        .filter(({ state }) => state === 'written')
-        .flatMap(({ label }) => [
-          { kind: 'describe', label },
-          { kind: 'check', label },
-        ])
+      const steps = remaining(sessions).flatMap(stepsFor)
       if (asksForProjectCheck(outline, context)) steps.push({ kind: 'projectCheck' })
       return {
         outline: { ...outline, sessions, steps, verify: outline.verify ?? context.testCommand },
@@ -120,55 +124,71 @@ function list(outline: Outline, context: PlanContext) {
   })
 }
 
-function describe(outline: Outline, session: OutlineSession) {
-  const before = outline.sessions.slice(0, outline.sessions.indexOf(session))
-  const earlier = remaining(before)
-  const isRewritten = session.phase !== undefined
-  const fields = {
-    objective: isRewritten && 'what the session must do now, in a sentence or two',
-    type: 'feature, bugfix, refactor or research',
-    files: 'the paths of the files that it reads or changes',
-    criteria: 'one to three short facts that are true once it is done',
-    depends_on:
-      earlier.length > 0 &&
-      'the earlier sessions whose code it calls or changes. Leave it empty if it can be done without them',
-  }
-  const shape = z.object({
-    objective: boundedText(400),
-    type: z.enum(SESSION_TYPES),
-    files: boundedList(boundedText(120), 0, 5),
-    criteria: boundedList(boundedText(200), 1, 3),
-    depends_on: boundedList(z.enum(earlier.map(({ label }) => label)), 0, Math.min(earlier.length, 8)),
+const restate = (outline: Outline, session: OutlineSession, { request }: PlanContext) =>
+  question({
+    prompt: paragraphs(
+      request,
+      present(session),
+      'This session must change. Give its new objective: a sentence with every detail that it needs.',
+      'Reply as {"objective": "..."}',
+    ),
+    schema: z.object({ objective: boundedText(400) }),
+    apply: ({ objective }) =>
+      oneLine(objective) === ''
+        ? { faults: ['The objective is empty.'] }
+        : { outline: withChanges(outline, session, { objective: oneLine(objective) }), faults: [] },
   })
-  const schema: z.ZodType<Partial<z.infer<typeof shape>>> = shape.omit({
-    ...(!fields.objective && { objective: true }),
-    ...(!fields.depends_on && { depends_on: true }),
+
+const describe = (outline: Outline, session: OutlineSession) =>
+  question({
+    prompt: paragraphs(
+      present(session),
+      `Describe this session, with these fields:
+- "type": feature, bugfix, refactor or research
+- "files": the paths of the files that it creates or changes
+- "criteria": one or two short facts that are true once it is done
+- "check": "function" if it adds or changes a function that returns a value, "text" if it only writes documentation or settings, or else "command"`,
+    ),
+    schema: z.object({
+      type: z.enum(SESSION_TYPES),
+      files: boundedList(boundedText(120), 0, 5),
+      criteria: boundedList(boundedText(200), 1, 3),
+      check: z.enum(CHECK_KINDS),
+    }),
+    apply: ({ type, files, criteria, check: checkKind }) => ({
+      outline: withChanges(outline, session, {
+        type,
+        context_files: tidy(files.map((path) => path.replace(/^\.\//, ''))),
+        criteria: tidy(criteria),
+        checkKind,
+      }),
+      faults: [],
+    }),
   })
-  const asked = Object.entries(fields).flatMap(([name, meaning]) =>
-    meaning ? [`- "${name}": ${meaning}`] : [],
+
+function depend(outline: Outline, session: OutlineSession) {
+  const earlier = remaining(outline.sessions.slice(0, outline.sessions.indexOf(session)))
+  // Two sessions that change one file at the same time would conflict.
+  const sharingFiles = (session.context_files ?? []).flatMap(
+    (path) => earlier.findLast(({ context_files }) => context_files?.includes(path))?.label ?? [],
   )
   return question({
     prompt: paragraphs(
       listed('Earlier sessions:', earlier),
       present(session),
       session.depends_on.length > 0 && `So far it depends on ${session.depends_on.join(', ')}.`,
-      `Describe only this session, with these fields:\n${asked.join('\n')}`,
+      'Does this session use, test or document what an earlier session makes? List only those sessions. If it can be done without them, the list is empty.',
+      'Reply as {"depends_on": []}',
     ),
-    schema,
-    apply: ({ objective = '', type, files = [], criteria = [], depends_on = [] }) => ({
-      outline: withChanges(outline, session, {
-        objective: oneLine(objective) || session.objective,
-        type,
-        context_files: tidy(files),
-        criteria: tidy(criteria),
-        depends_on: tidy(depends_on),
-      }),
+    schema: z.object({
+      depends_on: boundedList(z.enum(earlier.map(({ label }) => label)), 0, Math.min(earlier.length, 8)),
+    }),
+    apply: ({ depends_on }) => ({
+      outline: withChanges(outline, session, { depends_on: [...new Set([...depends_on, ...sharingFiles])] }),
       faults: [],
     }),
   })
 }
-
-const commandSchema = z.object({ command: boundedText(MAX_CHECK_CHARS) })
 
 function whyUnusable(command: string | undefined): string | undefined {
   if (command === undefined) return undefined
@@ -177,64 +197,57 @@ function whyUnusable(command: string | undefined): string | undefined {
     : whyNoCheck('The command', command)
 }
 
-/** A small model follows an example more closely than a rule. */
-const EXAMPLE_CHECKS: [files: RegExp, example: string][] = [
-  [/\.[cm]?js$/, `node -e "import('./math.js').then(m => assert.equal(m.double(2), 4))"`],
-  [/\.py$/, `python3 -c "from maths import double; assert double(2) == 4"`],
-  [/\.sh$/, `test "$(sh double.sh 2)" = 4`],
-  [/\.(md|txt|rst|json|ya?ml|toml|html)$/, `grep -q 'Installation' README.md`],
-]
+/** Asks for a check. If no try gives a usable one, the plan goes on with `outline` as it is. */
+const checkQuestion = (
+  outline: Outline,
+  about: string,
+  form: CheckForm,
+  accept: (command: string | undefined) => Answered,
+): Question => ({
+  prompt: paragraphs(about, form.request),
+  schema: form.schema,
+  apply(answer) {
+    const read = form.read(answer)
+    if ('fault' in read) return { outline, faults: [read.fault] }
+    const command = asCheck(read.command)
+    const fault = whyUnusable(command)
+    return fault ? { outline, faults: [fault] } : accept(command)
+  },
+})
 
 function check(outline: Outline, session: OutlineSession) {
   const { context_files: files = [], criteria = [] } = session
-  const [, example] = EXAMPLE_CHECKS.find(([pattern]) => files.some((path) => pattern.test(path))) ?? []
-  return question({
-    prompt: paragraphs(
-      `${present(session)}\nIts files: ${files.join(', ')}\nIt is done when: ${criteria.join(' ')}`,
-      "Give one shell command that checks this session alone. It runs in the workspace's root. It must fail now, and exit with 0 once the session is done. Printing a result checks nothing.",
-      example && `An example from another project:\n${example}`,
-      'Reply as {"command": "..."}',
-    ),
-    schema: commandSchema,
-    apply(answer) {
-      const command = asCheck(answer.command)
-      const fault = whyUnusable(command)
-      if (fault) return { outline, faults: [fault] }
-      // The project's tests are a weak check of one session, but better than none.
-      const isProjectCheck = command !== undefined && command === outline.verify
-      return {
-        outline: withChanges(outline, session, { verify: command }),
-        faults: isProjectCheck
-          ? [
-              `\`${command}\` runs anyway, and may pass before the work. Give a command that tests what this session adds.`,
-            ]
-          : [],
-      }
-    },
-  })
+  const about = `${present(session)}\nIts files: ${files.join(', ')}\nIt is done when: ${criteria.join(' ')}`
+  return checkQuestion(outline, about, checkForm(session), (verify) => ({
+    // The project's tests are a weak check of one session, but better than none.
+    outline: withChanges(outline, session, { verify }),
+    faults:
+      verify !== undefined && verify === outline.verify
+        ? [`\`${verify}\` runs anyway, and may pass before the work. Test what this session adds.`]
+        : [],
+  }))
 }
 
-const projectCheck = (outline: Outline) =>
-  question({
-    prompt: paragraphs(
-      `Which shell command runs all of this project's tests? No work is merged unless it passes. ${outline.verify ? `Repeat this one unless the user asks for another: ${outline.verify}` : 'Leave it empty if the project has no tests.'}`,
-      'Reply as {"command": "..."}',
-    ),
-    schema: commandSchema,
-    apply(answer) {
-      const command = asCheck(answer.command)
-      const fault = whyUnusable(command)
-      return fault
-        ? { outline, faults: [fault] }
-        : { outline: { ...outline, verify: command ?? outline.verify }, faults: [] }
-    },
-  })
+function projectCheck(outline: Outline, { request }: PlanContext) {
+  const hint = outline.verify
+    ? `Repeat this one unless the user asks for another: ${outline.verify}`
+    : 'Leave it empty if the project has no tests.'
+  const form = commandForm(
+    `Which shell command runs all of this project's tests? No work is merged unless it passes. ${hint}`,
+  )
+  return checkQuestion(outline, request, form, (verify = outline.verify) => ({
+    outline: { ...outline, verify },
+    faults: [],
+  }))
+}
 
 const TITLES = {
   list: 'list of sessions',
   projectCheck: 'check for the project',
   decide: 'decision on',
+  restate: 'objective for',
   describe: 'brief for',
+  depend: 'dependencies for',
   check: 'check for',
 }
 
@@ -248,8 +261,9 @@ export function nextQuestion(
 ): Question {
   const outline = { ...settled, steps }
   if (!step) throw new Error('The plan has no step left.')
-  if (!('label' in step)) return step.kind === 'list' ? list(outline, context) : projectCheck(outline)
+  if (!('label' in step))
+    return step.kind === 'list' ? list(outline, context) : projectCheck(outline, context)
   const session = outline.sessions.find(({ label }) => label === step.label)
   if (!session) throw new Error(`The plan has no session ${step.label}.`)
-  return { decide, describe, check }[step.kind](outline, session, context)
+  return { decide, restate, describe, depend, check }[step.kind](outline, session, context)
 }
