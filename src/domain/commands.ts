@@ -3,6 +3,7 @@ import { shellWord } from './text.js'
 
 export const commands = {
   down: 'waggle down',
+  tryModel: 'waggle doctor --try',
   list: 'waggle list',
   show: 'waggle show',
   revise: 'waggle revise',

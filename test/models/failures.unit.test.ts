@@ -1,3 +1,5 @@
+import { callsOf } from '../../src/domain/agent/messages.js'
+import { windowNamedIn } from '../../src/domain/agent/window.js'
 import { after, ls, serve, task, WIRES } from './harness.js'
 
 describe.each(WIRES)('%s', (provider) => {
@@ -21,7 +23,8 @@ describe.each(WIRES)('%s', (provider) => {
 
   test.each([
     [{ cut: true }, /ended/],
-    [{ errorMessage: 'Overloaded' }, /Overloaded/],
+    // Vertex's SDK drops an error event.
+    [{ errorMessage: 'Overloaded' }, provider === 'vertex' ? /ended/ : /Overloaded/],
     [{ stall: true }, /WAGGLE_MODEL_IDLE_SECONDS/],
   ] as const)('a reply with %j is retried, not returned', async (reply, why) => {
     const model = await serve(provider, () => reply)
@@ -80,6 +83,17 @@ test.each([
   ['anthropic', 400, 'Your credit balance is too low to access the Anthropic API.', 'quota'],
   ['openai', 429, 'You exceeded your current quota, please check your plan', 'quota'],
   ['google', 429, 'You exceeded your current quota, please check your plan', 'rate_limit'],
+  ['anthropic', 400, 'You have reached your specified API usage limits. You will regain access on', 'quota'],
+  ['anthropic', 400, 'You have reached your specified workspace API usage limits.', 'quota'],
+  ['anthropic', 429, "This request would exceed your account's monthly spend limit.", 'quota'],
+  [
+    'openai',
+    429,
+    'Rate limit reached for gpt-4o on tokens per min (TPM): Limit 30000, Used 29500',
+    'rate_limit',
+  ],
+  ['bedrock', 429, 'Too many tokens, please wait before trying again.', 'rate_limit'],
+  ['azure', 400, "The prompt triggered Azure OpenAI's content management policy.", 'filtered'],
   ['google', 400, 'API key not valid. Please pass a valid API key.', 'auth'],
 ] as const)('%s: %s %j is %s', async (provider, status, errorMessage, reason) => {
   const model = await serve(provider, [{ status, errorMessage }])
@@ -113,11 +127,128 @@ test('a server that has stopped is named', async () => {
   })
 })
 
-test('a call that Gemini could not form is retried', async () => {
-  const model = await serve('google', [{ calls: [ls], rawArguments: '{"comm' }])
+test.each([
+  ['google', { calls: [ls, ls], rawArguments: '{"comm' }],
+  ['bedrock', { calls: [ls], finishReason: 'malformed_tool_use' }],
+  ['openai-compatible', { text: 'Listing', finishReason: 'tool_calls' }],
+  [
+    'ollama',
+    { status: 500, errorMessage: "error parsing tool call: raw='{', err=unexpected end of JSON input" },
+  ],
+  [
+    'openai-compatible',
+    { status: 400, errorBody: { error: { message: 'Failed', code: 'tool_use_failed' } } },
+  ],
+] as const)(
+  'a call that %s could not read goes back to the model, and none runs (%#)',
+  async (provider, reply) => {
+    const { parts, problem } = await (await serve(provider, [reply])).call()
+    expect(problem).toMatch(/could not be read/)
+    expect(callsOf(parts)).toEqual([])
+  },
+)
+
+test.each([
+  ['google', 'OTHER'],
+  ['openai-compatible', 'error'],
+  ['openai-compatible', 'abort'],
+  ['openai', 'insufficient_system_resource'],
+  ['openrouter', 'error'],
+  ['bedrock', 'malformed_model_output'],
+] as const)('a reply from %s that ends with %s is tried again', async (provider, finishReason) => {
+  const model = await serve(provider, [{ text: 'All done', calls: [ls], finishReason }])
   await expect(model.call()).rejects.toMatchObject({
     retry: {},
-    message: expect.stringContaining('MALFORMED'),
+    message: expect.stringContaining(finishReason),
+  })
+})
+
+test.each([
+  ['eos', 'stop'],
+  ['end_turn', 'stop'],
+  ['model_length', 'length'],
+  ['sensitive', 'filtered'],
+])('the finish reason %s means %s', async (finishReason, finish) => {
+  const model = await serve('openai-compatible', [{ text: 'Done', finishReason }])
+  expect((await model.call()).finish).toBe(finish)
+})
+
+test.each([
+  [
+    'LM Studio',
+    400,
+    {
+      error:
+        'Trying to keep the first 6547 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens, which is not enough.',
+    },
+    4096,
+  ],
+  [
+    'LM Studio',
+    400,
+    { error: 'The number of tokens to keep is greater than the context length.' },
+    undefined,
+  ],
+  [
+    'xAI',
+    400,
+    { error: "This model's maximum prompt length is 131072 but the request contains 537812 tokens." },
+    131_072,
+  ],
+  [
+    'Together',
+    400,
+    { message: "The input (9000 tokens) is longer than the model's context length (8192 tokens)." },
+    8192,
+  ],
+  [
+    'Together',
+    422,
+    { error: { message: 'Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4097.' } },
+    4097,
+  ],
+  ['Bedrock', 400, { message: 'Input is too long for requested model.' }, undefined],
+  [
+    'OpenAI',
+    429,
+    {
+      error: {
+        message:
+          'Request too large for gpt-4o in organization o on tokens per min (TPM): Limit 30000, Requested 34307.',
+      },
+    },
+    30_000,
+  ],
+])(
+  'an overflow as %s words it is one, with the window that it names (%#)',
+  async (_, status, errorBody, window) => {
+    const model = await serve('openai-compatible', [{ status, errorBody }])
+    const error = await model.call().catch((error) => error)
+    expect(error.reason).toBe('context_overflow')
+    expect(windowNamedIn(error.message)).toBe(window)
+  },
+)
+
+test.each([
+  ['azure', 404, 'The API deployment for this resource does not exist.', 'unknown_model', /azure:DEPLOYMENT/],
+  ['azure', 401, 'Access denied due to invalid subscription key', 'auth', /Set AZURE_OPENAI_API_KEY/],
+  [
+    'bedrock',
+    400,
+    'The provided model identifier is invalid.',
+    'unknown_model',
+    /AWS_REGION.*inference profile/,
+  ],
+  ['bedrock', 403, 'The security token included in the request is invalid.', 'auth', /AWS_ACCESS_KEY_ID/],
+  ['vertex', 404, 'Publisher Model was not found', 'unknown_model', /GOOGLE_CLOUD_LOCATION/],
+  ['ollama', 404, "model 'scripted:1b' not found", 'unknown_model', /ollama pull scripted:1b/],
+  ['openai-compatible', 500, 'tools param requires --jinja flag', 'bad_request', /cannot call tools/],
+] as const)('%s: %s %j is %s, with its fix', async (provider, status, errorMessage, reason, fix) => {
+  const model = await serve(provider, [{ status, errorMessage }])
+  await expect(model.call()).rejects.toMatchObject({
+    reason,
+    retry: false,
+    message: expect.stringMatching(fix),
   })
 })
 

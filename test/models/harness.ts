@@ -2,7 +2,17 @@ import { callModel } from '../../src/adapters/models/index.js'
 import type { Message, ModelReply, ModelRequest } from '../../src/domain/agent/messages.js'
 import { type Provider, type Script, scriptedModel } from '../support/scripted-model/index.js'
 
-export const WIRES: Provider[] = ['openai-compatible', 'openai', 'openai-responses', 'anthropic', 'google']
+export const WIRES: Provider[] = [
+  'openai-compatible',
+  'openai',
+  'openai-responses',
+  'anthropic',
+  'google',
+  'azure',
+  'bedrock',
+  'vertex',
+  'openrouter',
+]
 
 export const shell = {
   name: '__shell__',
@@ -17,8 +27,8 @@ const running: { close(): Promise<void> }[] = []
 afterEach(() => Promise.all(running.splice(0).map((model) => model.close())))
 
 /** A scripted model, and a way to call it through the adapter. */
-export async function serve(provider: Provider, script: Script) {
-  const model = await scriptedModel(script, { provider })
+export async function serve(provider: Provider, script: Script, options = {}) {
+  const model = await scriptedModel(script, { provider, ...options })
   running.push(model)
   const call = (
     changes: Partial<ModelRequest> = {},

@@ -57,7 +57,7 @@ describe.each([...WIRES, 'ollama' as const])('%s', (provider) => {
   })
 })
 
-describe.each(WIRES.filter((provider) => provider !== 'google'))(
+describe.each(WIRES.filter((provider) => provider !== 'google' && provider !== 'vertex'))(
   'unreadable arguments from %s',
   (provider) => {
     test.each([
@@ -127,7 +127,7 @@ test.each([
   ['openai-compatible', {}, undefined],
   ['openai-compatible', { WAGGLE_API_KEY: 'own\r' }, 'Bearer own'],
   ['ollama', {}, undefined],
-  ['openai', { OPENAI_API_KEY: '' }, 'Bearer none'],
+  ['openai', { OPENAI_API_KEY: '' }, undefined],
 ] as const)('%s with %j is sent no other key', async (provider, env, authorization) => {
   const model = await serve(provider, ['Done'])
   process.env.OPENAI_API_KEY = 'of-the-process'

@@ -1,5 +1,5 @@
 import { requireModel } from '../../adapters/models/choose.js'
-import { knownWindow } from '../../adapters/models/window.js'
+import { contextWindow } from '../../adapters/models/window.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import type { LearnedWindow } from '../../domain/agent/window.js'
 import { REPORT_RESERVE } from '../../domain/run/budget.js'
@@ -16,7 +16,7 @@ export async function agentModel(spec: AgentSpec, learned: LearnedWindow | undef
   const { settings, env, toolbox } = step
   const named = spec.model ?? modelForRole(spec, settings) ?? settings.model
   const model = requireModel(named, env, toolbox.models)
-  const stated = settings.maxContextTokens ?? (await knownWindow(model))
+  const stated = await contextWindow(model, settings, env)
   const stillHolds = learned?.model === model && learned.stated === stated
   const reserve = spec.isResearchTask ? REPORT_RESERVE : 0
   return { model, stated, reserve, window: stillHolds ? learned.tokens : (stated ?? Infinity) }

@@ -25,6 +25,8 @@ export interface Reply {
   text: string
   actions: Action[]
   wasCut?: true
+  /** Why the reply is no last word, to tell the model. `text` is then empty. */
+  problem?: string
   /** The agent has an output schema, and this reply tries to end its work: by `__output__`, or in plain text. */
   isOutputTry?: true
   tokens: { in: number; out: number }
@@ -71,7 +73,8 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   if (!turn) return { isFull: true }
   if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no model reply.`)
 
-  const text = textOf(turn.reply.parts).trim()
+  const { problem } = turn.reply
+  const text = problem ? '' : textOf(turn.reply.parts).trim()
   const actions = await Promise.all(
     prepareCalls(spec, turn.reply, builtInsOf(spec)).map((each) => checkOutput(each, spec, step)),
   )
@@ -86,6 +89,7 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
     text: actions.length === 0 || isOutputTry ? excerpt(text, MAX_TEXT_CHARS) : clip(text, 300),
     actions,
     ...(turn.reply.finish === 'length' && { wasCut: true }),
+    ...(problem && { problem }),
     ...(isOutputTry && { isOutputTry }),
     tokens: { in: turn.usage.inputTokens, out: turn.usage.outputTokens },
   }

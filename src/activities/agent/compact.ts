@@ -1,4 +1,5 @@
 import { faultPoint } from '../../adapters/fault-points.js'
+import { forgetServerWindows, serverWindow } from '../../adapters/models/window.js'
 import { stepKey } from '../../adapters/store/store.js'
 import {
   evictTranscript,
@@ -72,12 +73,23 @@ async function readConversation(input: Compact, spec: AgentSpec, { data }: Step)
   return { conversation, last }
 }
 
-const noRoom = (path: string, model: string, pinned: number): StepError =>
-  new StepError(
+async function noRoom(
+  path: string,
+  model: string,
+  pinned: number,
+  { settings, env }: Step,
+): Promise<StepError> {
+  const served = await serverWindow(model, settings, env)
+  forgetServerWindows()
+  const fix = served
+    ? `It is served with ${count(served.tokens, 'token')}. ${served.fix}`
+    : 'Choose a model with a larger window'
+  return new StepError(
     'context_overflow',
     `The instructions, task, plan and task list of ${path} take about ${count(pinned, 'token')}, which leaves no room in the window of ${model}. ` +
-      'Choose a model with a larger window, or raise --max-context-tokens if it is set.',
+      `${fix}, or raise --max-context-tokens if it is set.`,
   )
+}
 
 async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
   const { path, overflow } = input
@@ -91,12 +103,12 @@ async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
   // Do not stream the summary, which would look like a reply from the agent.
   const quietStep: Step = {
     ...step,
-    emit: (event) => (event.type === 'retry' ? step.emit(event) : undefined),
+    emit: (event) => (event.type === 'retry' || event.type === 'notice' ? step.emit(event) : undefined),
   }
 
   let window = Math.min(assumedWindow, overflow === undefined ? Infinity : windowFromOverflow(overflow))
   for (let tries = 1; ; tries++) {
-    if (window - pinned < MIN_ROOM_TOKENS) throw noRoom(path, model, pinned)
+    if (window - pinned < MIN_ROOM_TOKENS) throw await noRoom(path, model, pinned, step)
     const { older, summaryTokens, withSummary } = planCompaction(conversation, window - pinned)
     try {
       const request = summaryRequest(older, summaryTokens, window)

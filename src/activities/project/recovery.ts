@@ -114,7 +114,7 @@ export async function proposeRecovery(
     notes: revision.notes,
   }
   const system = recoverySystemPrompt(evidence)
-  const maxChars = Math.max(promptBudget(step) * CHARS_PER_TOKEN - system.length, 2000)
+  const maxChars = Math.max((await promptBudget(step)) * CHARS_PER_TOKEN - system.length, 2000)
   const prompt = recoveryPrompt(evidence, maxChars, revisionRequest)
   const { head, value, faults } = await propose(
     { path: `recovery-${round}`, repair, system, prompt, schema: diagnosisSchema },

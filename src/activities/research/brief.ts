@@ -35,7 +35,7 @@ export async function proposeBrief(
   }
   const path = request.mayAsk ? 'brief' : 'brief/clarified'
   const { head, value, faults } = await propose(
-    { path, repair, ...briefPrompt(request, promptBudget(step)) },
+    { path, repair, ...briefPrompt(request, await promptBudget(step)) },
     step,
   )
   return value ? { head, ...checkBrief(value, request) } : { head, faults }
@@ -47,7 +47,7 @@ export async function proposeRevision(
 ): Promise<Proposed<Brief>> {
   const brief = briefOf(await ledgerEntry(step, revision).require())
   const path = `brief/revision-${revision}`
-  const request = revisionPrompt({ brief, notes: step.redact(notes) }, promptBudget(step))
+  const request = revisionPrompt({ brief, notes: step.redact(notes) }, await promptBudget(step))
   if (!request) return { head: path, value: reviseByRule(brief, step.redact(notes)), faults: [] }
   const { head, value, faults } = await propose({ path, repair, ...request }, step)
   return value ? { head, ...checkRevision(value, brief) } : { head, faults }
@@ -104,7 +104,7 @@ export async function proposeContinuation(
   const brief = latestBrief(ledger)
   const request = continuationPrompt(
     { brief, work: ledger.work, context: step.redact(context) },
-    promptBudget(step),
+    await promptBudget(step),
   )
   const proposed = await propose({ path: `brief/continuation-${revision}`, repair, ...request }, step)
   return proposed.value ? { ...proposed, faults: continuationProblems(proposed.value, brief) } : proposed

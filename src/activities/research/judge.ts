@@ -24,7 +24,7 @@ export async function queueClaims(claims: Claim[], step: Step): Promise<{ batche
   const distinct = [...new Map(claims.map((claim) => [keyOf(claim), claim])).values()]
   const verdicts = await Promise.all(distinct.map((claim) => verdictOn(claim, step)))
   const open = distinct.filter((_, index) => !verdicts[index])
-  const batches = inJudgeBatches(open, promptBudget(step, 'judge')).map(async (batch) => {
+  const batches = inJudgeBatches(open, await promptBudget(step, 'judge')).map(async (batch) => {
     const key = hashOf(batch.map(keyOf).join(), 16)
     await batchEntry(key, step).create(batch)
     return key

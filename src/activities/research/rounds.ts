@@ -43,7 +43,7 @@ export async function proposePlan(
 ): Promise<Proposed<RoundProposal>> {
   const ledger = await ledgerEntry(step, revision).require()
   const context = roundContextOf(ledger)
-  const budget = promptBudget(step, 'researchPlan')
+  const budget = await promptBudget(step, 'researchPlan')
   const allNotes = [...ledger.notes, ...notes.map(step.redact)]
   // Limit the notes to a quarter of the prompt, assuming at worst one token a character.
   const lines = allNotes.map((note) => `- ${oneLine(note, Math.ceil(budget / 4 / allNotes.length))}`)

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
-import { requireRunModels } from '../../adapters/models/run-models.js'
+import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
+import { smallWindowWarning } from '../../adapters/models/window.js'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
@@ -12,7 +13,8 @@ import type { Settings } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
 
 export type OpenedRun =
-  { refused: string; code?: ErrorCode } | (Settings & { workspace: WorkspaceRef; searchable: boolean })
+  | { refused: string; code?: ErrorCode }
+  | (Settings & { workspace: WorkspaceRef; searchable: boolean; notices?: string[] })
 
 export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
@@ -49,7 +51,11 @@ export async function openRun(
       step.hasSearchAttributes(),
       step.recordOrigin({ uid, runId: input.runId, workspace: workspace.root }),
     ])
-    return { workspace, ...defaults, ...models, searchable }
+    const warnings = await Promise.all(
+      providersModels(models, step.toolbox).map((model) => smallWindowWarning(model, models, env)),
+    )
+    const notices = warnings.filter((warning) => warning !== undefined)
+    return { workspace, ...defaults, ...models, searchable, notices }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error), code: error.code }
     throw error

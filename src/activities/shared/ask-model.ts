@@ -1,12 +1,17 @@
+import { LRUCache } from 'lru-cache'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { priceProblem } from '../../adapters/models/cost.js'
 import { callModel, costOf } from '../../adapters/models/index.js'
+import { forgetServerWindows, serverWindow } from '../../adapters/models/window.js'
 import { charges } from '../../adapters/store/charges.js'
 import type { ModelReply, ModelRequest, TokenCounts } from '../../domain/agent/messages.js'
 import { estimateTokens } from '../../domain/agent/request.js'
+import { sentIfCut } from '../../domain/agent/window.js'
 import { StepError } from '../../domain/errors.js'
 import { isCapped, spendOf } from '../../domain/run/budget.js'
+import { modelInfoFlag } from '../../domain/run/model-info.js'
 import { totalUsage, type Usage } from '../../domain/run/usage.js'
+import { count } from '../../domain/text.js'
 import { checkBudget } from './budget.js'
 import type { Step } from '../step/context.js'
 
@@ -18,15 +23,16 @@ interface AgentModelCall {
   reserve?: number
 }
 
-const usageWithCost = async (model: string, tokens: TokenCounts): Promise<Usage> => ({
+const usageWithCost = async (model: string, tokens: TokenCounts, { settings }: Step): Promise<Usage> => ({
   ...tokens,
   modelCalls: 1,
-  cost: (await costOf(model, tokens)) ?? null,
+  cost: (await costOf(model, tokens, settings.modelInfo)) ?? null,
 })
 
 async function requireBudget({ model, reserve }: AgentModelCall, step: Step): Promise<void> {
   // A raw `resume` signal can set a cost limit or a model that no client has validated.
-  const problem = step.settings.maxCost === undefined ? undefined : await priceProblem(model)
+  const problem =
+    step.settings.maxCost === undefined ? undefined : await priceProblem(model, step.settings.modelInfo)
   if (problem !== undefined) throw new StepError('unpriced', problem)
   const overBudget = await checkBudget({ reserve }, step)
   if (overBudget) throw new StepError(overBudget.reason, overBudget.message, false, overBudget.resumeWith)
@@ -43,7 +49,7 @@ async function charge(
 ): Promise<void> {
   const inputTokens = tokens.inputTokens || estimateTokens(request)
   const outputTokens = tokens.outputTokens || estimateTokens(parts)
-  const usage = await usageWithCost(model, { ...tokens, inputTokens, outputTokens })
+  const usage = await usageWithCost(model, { ...tokens, inputTokens, outputTokens }, step)
   await charges(step.store, step.uid).add(spendOf(usage))
 }
 
@@ -55,33 +61,65 @@ async function recordWithheld(agent: string, usage: Usage, { data }: Step): Prom
   await data.agent(path).write({ path, usage: spent, at: new Date().toISOString() })
 }
 
-/** Sends one model request: checks the budget, emits progress events and records the cost. */
-export async function askModel(
-  step: Step,
-  call: AgentModelCall,
-): Promise<{ reply: Omit<ModelReply, 'tokens'>; usage: Usage }> {
-  const { agent, model, request } = call
-  const { maxContextTokens } = step.settings
+/** Refuses a request that is over the user's limit, or that the server would cut in silence. */
+async function requireRoom({ model, request }: AgentModelCall, { settings, env }: Step): Promise<void> {
+  const { maxContextTokens } = settings
   if (maxContextTokens !== undefined && estimateTokens(request) > maxContextTokens) {
     throw new StepError(
       'context_overflow',
       `The next request is over maxContextTokens (${maxContextTokens}). Raise it to go on.`,
     )
   }
+  const window = await serverWindow(model, settings, env)
+  if (!window?.dropsOverflow || estimateTokens(request) <= window.tokens) return
+  forgetServerWindows()
+  throw new StepError(
+    'context_overflow',
+    `${model} is served with a context length of ${count(window.tokens, 'token')}, and would drop part of the next request. ${window.fix}.`,
+  )
+}
+
+function cutNotice({ model, request }: AgentModelCall, { inputTokens }: TokenCounts): string | undefined {
+  const sent = sentIfCut(request, inputTokens)
+  return sent === undefined
+    ? undefined
+    : `${model} counted ${count(inputTokens, 'token')} in a request of about ${count(sent, 'token')}, so its server may have dropped the rest. ` +
+        `If so, give it a larger context window, or state the one that it has with ${modelInfoFlag(model, 'window=N')}.`
+}
+
+const noticed = new LRUCache<string, true>({ max: 1000 })
+
+/** Tells the user once in a run, and not at every turn. */
+function noticeOnce({ uid, emit }: Step, subject: string, message: string | undefined): void {
+  if (message === undefined || noticed.has(`${uid} ${subject}`)) return
+  noticed.set(`${uid} ${subject}`, true)
+  emit({ type: 'notice', message })
+}
+
+/** Sends one model request: checks the budget, emits progress events and records the cost. */
+export async function askModel(
+  step: Step,
+  call: AgentModelCall,
+): Promise<{ reply: Omit<ModelReply, 'tokens'>; usage: Usage }> {
+  const { agent, model, request } = call
+  await requireRoom(call, step)
   await requireBudget(call, step)
   const { tokens, ...reply } = await step.gate.call(model, step.signal, () => {
     step.emit({ type: 'model_start', agent })
     return callModel({
       model: step.toolbox.models.get(model) ?? model,
-      request,
+      request: { ...request, effort: step.settings.effort },
       env: step.env,
       signal: step.signal,
       onText: (delta) => step.emit({ type: 'text', agent, delta }),
+      onReasoning: (delta) => step.emit({ type: 'reasoning', agent, delta }),
+      onAdjust: (rule, notice) => noticeOnce(step, `${model} ${rule}`, notice),
     })
   })
   faultPoint('reply.received')
+  noticeOnce(step, `${model} cut`, cutNotice(call, tokens))
   if (isCapped(step.settings)) await charge(call, { tokens, ...reply }, step)
-  const usage = await usageWithCost(model, tokens)
+  const usage = await usageWithCost(model, tokens, step)
   step.gate.spent(model, usage)
   if (reply.finish === 'filtered') {
     await recordWithheld(agent, usage, step)

@@ -26,8 +26,8 @@ type Purpose = keyof typeof PURPOSES
 export const modelFor = (purpose: Purpose, { settings }: Step) =>
   settings[PURPOSES[purpose].setting] ?? settings.model
 
-export const promptBudget = (step: Step, purpose: Purpose = 'plan'): number =>
-  promptTokens(modelFor(purpose, step) ?? '', step.settings)
+export const promptBudget = (step: Step, purpose: Purpose = 'plan'): Promise<number> =>
+  promptTokens(modelFor(purpose, step) ?? '', step.settings, step.env)
 
 interface ProposalRequest<Value> {
   /** Identifies the proposal within its run. All attempts share it. */

@@ -17,6 +17,8 @@ export async function withRedactedStream<Result>(
   }
   const emit = (event: StepEvent) => {
     if ('delta' in event) {
+      // What is held back of reasoning must not come out as text.
+      if (stream?.last.type !== event.type) flush()
       stream = { last: event, redact: stream?.redact ?? streamRedactor(step.env) }
       forward(event, stream.redact.push(event.delta))
     } else {

@@ -1,9 +1,10 @@
 import { WaggleError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
-import { endpointOf, PROVIDERS, setting } from './providers.js'
+import { endpointOf } from './endpoint.js'
+import { firstSetting, PROVIDERS, setting } from './providers.js'
 
 const NO_MODEL =
-  'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with `model` (--model) or WAGGLE_MODEL, such as ollama:qwen3:8b.'
+  'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with `model` (--model) or WAGGLE_MODEL, such as ollama:qwen3:8b, azure:DEPLOYMENT, or a model of bedrock, vertex or openrouter.'
 
 const DAY_SECONDS = 86_400
 
@@ -17,8 +18,9 @@ export function chooseModel(named: string | undefined, env: Env): string | undef
 }
 
 function modelForKey(env: Env): string | undefined {
-  for (const [provider, { hosted, keyVariables }] of Object.entries(PROVIDERS)) {
-    if (hosted && keyVariables.some((name) => setting(env, name))) return `${provider}:${hosted.defaultModel}`
+  for (const [provider, { defaultModel, keyVariables, tokenVariable }] of Object.entries(PROVIDERS)) {
+    if (defaultModel && firstSetting(env, [...keyVariables, tokenVariable]))
+      return `${provider}:${defaultModel}`
   }
   return undefined
 }

@@ -1,8 +1,11 @@
+/** Says why a model call failed, from the status and the wordings that each provider is known to use. */
+import { STATUS_CODES } from 'node:http'
 import { z } from 'zod'
-import { messageOf, StepError, type StopReason } from '../../domain/errors.js'
+import { messageOf, StepError, WaggleError, type StopReason } from '../../domain/errors.js'
 import { oneLine } from '../../domain/text.js'
 import { type Env, redactor } from '../secrets.js'
-import type { Endpoint } from './providers.js'
+import { adviceFor } from './advice.js'
+import type { Endpoint } from './endpoint.js'
 
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined)
 
@@ -21,18 +24,37 @@ type ProviderError = z.infer<typeof providerErrorSchema>
 
 const OVERFLOW = anyOf(
   /prompt is too long|exceed context limit|request_too_large/, // Anthropic
-  /context_length_exceeded|maximum context length|exceeds the context window/, // OpenAI, vLLM
+  /context_length_exceeded|maximum context length|exceeds the context window/, // OpenAI, vLLM, Mistral
   /input token count.* exceeds the maximum/, // Gemini
   /exceed_context_size|exceeds the available context size|context size has been exceeded/, // llama.cpp
   /exceeds the context length|exceeded max context length/, // Ollama
+  /greater than the context length|context length of only|reached context length|context length exceeded/, // LM Studio
+  /maximum prompt length/, // xAI
+  /longer than the model's context length|`inputs` tokens \+ `max_new_tokens` must be/, // Together, SGLang, TGI
+  /input is too long|too many input tokens/, // Bedrock
+  /reduce the length of the messages|exceeded model token limit|context window exceeds limit/, // Groq, Kimi, MiniMax
 )
+// OpenAI's 429 for one request that is over the whole per-minute limit. Waiting cannot help it.
+const OVER_RATE_LIMIT_ALONE = /request too large for/i
 // Gemini also says "exceeded your current quota", but about per-minute rate limits.
 const OUT_OF_CREDIT = anyOf(
   /insufficient[_ ](quota|credits|balance)|credit balance is too low|credits are depleted/,
   /^(?![^]*RESOURCE_EXHAUSTED)[^]*exceeded your current quota/,
+  /reached your[\w ]* API usage limits|spend(ing)?[_ ](limit|cap)/, // Anthropic, as a 400 or a 429
+  /key limit exceeded/, // OpenRouter, as a 403
 )
 // Gemini answers a wrong key with 400.
 const WRONG_KEY = /API_KEY_INVALID|API key not valid|API key expired/i
+// Bedrock answers a wrong model, or one that needs an inference profile, with 400.
+const WRONG_MODEL = /model identifier is invalid|on-demand throughput|is not a valid model ID/i
+// Azure answers a prompt that its filter stops with 400.
+const FILTERED = /ResponsibleAIPolicyViolation|content management policy/i
+// Ollama, llama.cpp, vLLM and OpenRouter.
+const NO_TOOLS = /does not support tools|requires --jinja|--enable-auto-tool-choice|that support tool use/i
+// Ollama, llama.cpp, Groq and Bedrock fail the request when they cannot read the model's call.
+const BAD_CALL =
+  /error parsing tool call|failed to parse (tool call|input at pos)|does not match the expected \S+ format|tool_use_failed|invalid sequence as part of ToolUse/i
+const PROXY_LOGIN = /asks for a login \(HTTP 407\)/
 const REFUSED_BY_SDK = /^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/
 
 const MAX_CAUSE_CHARS = 300
@@ -41,6 +63,19 @@ function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
 }
 
+/** An error's HTTP status, and all of its text. */
+export function detailsOf(error: unknown) {
+  const details = providerErrorSchema.parse(error)
+  // An error event in a stream that began with 200 has no status of its own, though gateways put one in its code.
+  const status = [details.statusCode, details.code].find(
+    (code): code is number => typeof code === 'number' && code >= 400 && code < 600,
+  )
+  const text = [messageOf(error), details.type, details.code, details.responseBody].join(' ')
+  return { ...details, status, text }
+}
+
+export const isBadCall = (error: unknown): boolean => BAD_CALL.test(detailsOf(error).text)
+
 /** Says why a call failed, how to fix it, and whether trying again can help. A custom model has no endpoint. */
 export function failureOf(
   error: unknown,
@@ -48,42 +83,52 @@ export function failureOf(
   endpoint: Endpoint | undefined,
   env: Env,
 ): StepError {
-  const details = providerErrorSchema.parse(error)
-  // An error event in a stream that began with 200 has no status of its own.
-  const status =
-    details.statusCode !== undefined && details.statusCode >= 400 ? details.statusCode : undefined
-  const errorText = [messageOf(error), details.type, details.code, details.responseBody].join(' ')
-  const detail = oneLine(redactor(env)(messageOf(error) || (details.responseBody ?? '')), MAX_CAUSE_CHARS)
+  if (error instanceof WaggleError) return new StepError('auth', error.message)
+  const { status, text, ...details } = detailsOf(error)
+  // For a body that it cannot read, the SDK gives only the status's name.
+  const isUnread = [STATUS_CODES[status ?? 0], '', 'undefined'].includes(messageOf(error))
+  const detail = oneLine(
+    redactor(env)((isUnread && details.responseBody) || messageOf(error)),
+    MAX_CAUSE_CHARS,
+  )
   const cause = [status && `HTTP ${status}`, detail].filter(Boolean).join(': ')
   const at = endpoint ? ` at ${endpoint.baseURL}` : ''
+  const advice = adviceFor(endpoint)
   const failure = (reason: StopReason, what: string, fix: string, retry: StepError['retry'] = false) =>
     new StepError(reason, `${model} ${what} (${cause}). ${fix}.`, retry)
 
-  if (status === 402 || OUT_OF_CREDIT.test(errorText)) {
-    return failure('quota', 'is out of credit', 'Add credit, or choose another model')
-  }
+  if (status === 407 || PROXY_LOGIN.test(text))
+    return failure('auth', 'is behind a proxy that wants a login', "Put it in the proxy's variable")
+  if (status === 402 || OUT_OF_CREDIT.test(text))
+    return failure(
+      'quota',
+      'is out of credit',
+      'Add credit or raise the spend limit, or choose another model',
+    )
   if (
     status === 401 ||
     status === 403 ||
-    WRONG_KEY.test(errorText) ||
-    details.name === 'AI_LoadAPIKeyError'
-  ) {
-    return failure('auth', 'refused access', `Set ${endpoint?.keyVariable ?? 'its key'} to a valid key`)
-  }
-  if (status === 429) {
+    WRONG_KEY.test(text) ||
+    details.name === 'AI_LoadAPIKeyError' ||
+    text.startsWith('AWS credential provider failed')
+  )
+    return failure('auth', 'refused access', advice.access)
+  if (status === 429 && !OVER_RATE_LIMIT_ALONE.test(text))
     return failure('rate_limit', 'is rate limited', 'Wait, or choose another model', retryOf(details))
-  }
-  if (status === 413 || OVERFLOW.test(errorText)) {
+  if (status === 413 || OVERFLOW.test(text) || OVER_RATE_LIMIT_ALONE.test(text))
     return failure('context_overflow', 'cannot fit the request', 'Choose a model with a larger context')
-  }
-  if (status === 404) {
-    return failure('unknown_model', `was not found${at}`, "Check the model's name and the server's address")
-  }
-  if ((status && status < 500 && status !== 408) || REFUSED_BY_SDK.test(details.name ?? '')) {
+  if (NO_TOOLS.test(text))
+    return failure(
+      'bad_request',
+      'cannot call tools',
+      'Turn them on in the server, or choose a model that can',
+    )
+  if (status === 404 || WRONG_MODEL.test(text))
+    return failure('unknown_model', `was not found${at}`, advice.model)
+  if (FILTERED.test(text)) return failure('filtered', 'withheld its reply', 'Try again, or use another model')
+  if ((status && status < 500 && status !== 408) || REFUSED_BY_SDK.test(details.name ?? ''))
     return failure('bad_request', 'refused the request', 'Correct what it names, or choose another model')
-  }
-  const fix = 'Check that the server is up, or choose another model'
-  return failure('provider_unavailable', `is unavailable${at}`, fix, retryOf(details))
+  return failure('provider_unavailable', `is unavailable${at}`, advice.address, retryOf(details))
 }
 
 function retryOf({ responseHeaders: headers = {}, responseBody = '' }: ProviderError): { afterMs?: number } {

@@ -1,93 +1,82 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { ModelReply, ModelRequest } from '../../domain/agent/messages.js'
-import { StepError } from '../../domain/errors.js'
+import type { StepError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
+import { attempt, type Listeners } from './attempt.js'
 import { idleSeconds } from './choose.js'
-import { connect, type Send } from './connect.js'
-import { connectCustom, type CustomModel } from './custom.js'
-import { failureOf } from './failures.js'
-import { callOptionsOf, withSchemaInPrompt } from './prompt.js'
-import { type Endpoint, endpointOf } from './providers.js'
-import { readReply } from './reply.js'
+import { connectCustom, type CustomModel } from './connect/custom.js'
+import { connect } from './connect/index.js'
+import { endpointOf } from './endpoint.js'
+import { detailsOf, failureOf } from './failures.js'
+import { regularReply, type ReplyRuleName } from './reply/rules.js'
+import { FALLBACKS, type Fallback, type FallbackName, type Outgoing } from './request/fallbacks.js'
 
 export { costOf } from './cost.js'
 export type { CustomModel }
 
-interface ModelCall {
+interface ModelCall extends Listeners {
   model: string | CustomModel
   request: ModelRequest
   env: Env
   signal: AbortSignal
-  onText?: (delta: string) => void
+  /** Told each fallback that the request needed and each rule that changed the reply, with any notice for the user. */
+  onAdjust?: (rule: FallbackName | ReplyRuleName, notice?: string) => void
 }
 
-interface Connection {
-  name: string
-  send: Send
-  endpoint?: Endpoint
+const fallbacks: Record<FallbackName, Fallback> = FALLBACKS
+
+/** By server and model: the fallbacks that have worked, so that this process need not be refused again. */
+const learned = new Map<string, FallbackName[]>()
+
+/** The next fallback that may mend this failure, and that changes the request. */
+function fallbackFor(error: unknown, { reason }: StepError, request: Outgoing, used: FallbackName[]) {
+  const { status, text } = detailsOf(error)
+  return (Object.keys(fallbacks) as FallbackName[]).find((name) => {
+    const { wording, afterServerError, apply } = fallbacks[name]
+    const isRefusal = reason === 'bad_request' || (afterServerError && status === 500)
+    const mayMend = isRefusal && !used.includes(name) && (wording?.test(text) ?? true)
+    return mayMend && !isDeepStrictEqual(apply(request), request)
+  })
 }
 
 /**
- * Returns a complete reply or throws a `StepError`; the caller does the retrying. It sends one request,
- * and a second only if the server refuses one with a response schema.
+ * Returns a complete reply or throws a `StepError`; the caller does the retrying. It sends one request, and
+ * another only after a refusal that a fallback may mend.
  */
 export async function callModel(call: ModelCall): Promise<ModelReply> {
-  const connection = await connectionTo(call)
-  try {
-    return await sendRequest(connection, call)
-  } catch (error) {
-    const refused = error instanceof StepError && error.reason === 'bad_request'
-    if (!refused || !call.request.responseSchema) throw error
-    return sendRequest(connection, { ...call, request: withSchemaInPrompt(call.request) })
+  const { model, env, signal, onAdjust } = call
+  const name = typeof model === 'string' ? model : `${model.provider}:${model.modelId}`
+  const endpoint = typeof model === 'string' ? endpointOf(model, env) : undefined
+  const options = { ...call, idleSeconds: idleSeconds(env) }
+  const key = JSON.stringify([name, endpoint?.baseURL, call.request.effort])
+  const used = [...(learned.get(key) ?? [])]
+  for (;;) {
+    const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), call.request)
+    try {
+      const send = endpoint ? await connect(endpoint, env) : connectCustom(model as CustomModel)
+      const reply = await attempt(send, request, options)
+      learned.set(
+        key,
+        used.filter((each) => !fallbacks[each].isOneOff),
+      )
+      for (const each of used) {
+        // An effort that was lowered and then left out was not lowered in the end.
+        const notice =
+          each === 'commonEffort' && used.includes('noEffort') ? undefined : fallbacks[each].notice
+        onAdjust?.(each, notice && `${name} ${notice}`)
+      }
+      return regularReply(reply, request.tools, onAdjust)
+    } catch (error) {
+      signal.throwIfAborted()
+      const failure = failureOf(error, name, endpoint, env)
+      const next = fallbackFor(error, failure, request, used)
+      if (next === undefined) throw failure
+      used.push(next)
+    }
   }
 }
 
 /** Loads the model's SDK ahead of its first call. */
 export async function preloadModel(model: string, env: Env): Promise<void> {
-  await connectionTo({ model, env })
-}
-
-async function connectionTo({ model, env }: Pick<ModelCall, 'model' | 'env'>): Promise<Connection> {
-  if (typeof model !== 'string') {
-    return { name: `${model.provider}:${model.modelId}`, send: connectCustom(model) }
-  }
-  const endpoint = endpointOf(model, env)
-  return { name: model, endpoint, send: await connect(endpoint, env) }
-}
-
-async function sendRequest({ name, send, endpoint }: Connection, call: ModelCall): Promise<ModelReply> {
-  const { request, env, signal, onText } = call
-  signal.throwIfAborted()
-  const seconds = idleSeconds(env)
-  const stop = new AbortController()
-  // Raced with the reply, since a custom model may ignore its signal.
-  const stopped = new Promise<never>((_, reject) => {
-    stop.signal.addEventListener('abort', () => reject(stop.signal.reason as Error))
-  })
-  const cancel = () => stop.abort()
-  const idle = setTimeout(() => {
-    stop.abort(new Error(`silent for ${seconds} s, the limit that WAGGLE_MODEL_IDLE_SECONDS sets`))
-  }, seconds * 1000)
-  signal.addEventListener('abort', cancel)
-
-  async function receive() {
-    // Raw chunks include pings, which may be all that a thinking model sends for minutes.
-    const options = { ...callOptionsOf(request), abortSignal: stop.signal, includeRawChunks: true }
-    return readReply((await send(options)).stream, (event) => {
-      stop.signal.throwIfAborted()
-      idle.refresh()
-      if (event.type === 'text-delta' && event.delta) onText?.(event.delta)
-    })
-  }
-
-  try {
-    return await Promise.race([stopped, receive()])
-  } catch (error) {
-    signal.throwIfAborted()
-    throw failureOf(error, name, endpoint, env)
-  } finally {
-    clearTimeout(idle)
-    signal.removeEventListener('abort', cancel)
-    // Closes the connection of a failed reply, so that the provider stops charging for it.
-    cancel()
-  }
+  await connect(endpointOf(model, env), env)
 }

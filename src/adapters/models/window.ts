@@ -1,17 +1,65 @@
-import { PROVIDERS } from './providers.js'
+/** A model's context window: as the user states it, as its server reports it, or from the bundled data. */
+import { LRUCache } from 'lru-cache'
+import type { Settings } from '../../domain/run/settings.js'
+import { count } from '../../domain/text.js'
+import type { Env } from '../secrets.js'
+import { bundledData } from './cost.js'
+import { endpointOf } from './endpoint.js'
+import { isProvider, PROVIDERS } from './providers.js'
+import { askServerWindow, type ServerWindow } from './servers.js'
 
-/** A hosted model's context window in tokens, from bundled data. */
-export async function knownWindow(model: string): Promise<number | undefined> {
-  const providerId = model.slice(0, model.indexOf(':'))
-  if (!Object.entries(PROVIDERS).some(([name, { hosted }]) => hosted && name === providerId)) return undefined
-  const { calcPrice } = await import('@pydantic/genai-prices')
-  return calcPrice({}, model.slice(providerId.length + 1), { providerId })?.model.context_window
+export type WindowSettings = Pick<Settings, 'maxContextTokens' | 'modelInfo'>
+
+/** The tools and instructions take about 3,000 tokens, and a source file or two must fit beside them. */
+const SMALL_WINDOW = 12_000
+
+/** Kept only briefly, since a server may be restarted with another window. */
+const reported = new LRUCache<string, Promise<ServerWindow | undefined>>({ max: 100, ttl: 30_000 })
+
+/** For after a request did not fit: the user is about to change the server. */
+export const forgetServerWindows = (): void => reported.clear()
+
+const providerOf = (model: string) => {
+  const [name = ''] = model.split(':')
+  return isProvider(name) ? PROVIDERS[name] : undefined
 }
 
-const HOSTED_MODEL = /^(anthropic|openai|google):/
+/** Undefined for a vendor's API, which refuses what does not fit, and for a model whose window the user has stated. */
+export async function serverWindow(model: string, { modelInfo }: WindowSettings, env: Env) {
+  if (!providerOf(model) || modelInfo?.[model]?.window) return undefined
+  const endpoint = endpointOf(model, env)
+  const { provider, isGateway } = endpoint
+  const listsWindows = provider === 'openrouter' || (provider === 'openai' && isGateway)
+  const isAsked =
+    ['ollama', 'openai-compatible'].includes(provider) || (listsWindows && !(await bundledData(model)))
+  if (!isAsked) return undefined
+  const key = `${endpoint.baseURL} ${model}`
+  const asking = reported.get(key) ?? askServerWindow(endpoint, env)
+  if (!reported.has(key)) reported.set(key, asking)
+  return asking
+}
+
+/** `maxContextTokens` can lower a window that is stated or reported, and cannot raise it. */
+async function ownWindow(model: string, settings: WindowSettings, env: Env): Promise<number | undefined> {
+  const own = settings.modelInfo?.[model]?.window ?? (await serverWindow(model, settings, env))?.tokens
+  return own && Math.min(own, settings.maxContextTokens ?? Infinity)
+}
+
+export const contextWindow = async (model: string, settings: WindowSettings, env: Env) =>
+  (await ownWindow(model, settings, env)) ??
+  settings.maxContextTokens ??
+  (await bundledData(model))?.model.context_window
+
+export async function smallWindowWarning(model: string, settings: WindowSettings, env: Env) {
+  const window = await serverWindow(model, settings, env)
+  if (!window || window.tokens >= SMALL_WINDOW) return undefined
+  return `${model} is served with a context window of only ${count(window.tokens, 'token')}, which is too small for most tasks. ${window.fix}.`
+}
 
 /** Tokens that the text of one prompt may take, leaving room for a schema, a repair and the reply. */
-export function promptTokens(model: string, { maxContextTokens }: { maxContextTokens?: number }): number {
-  const contextTokens = maxContextTokens ?? (HOSTED_MODEL.test(model) ? 32_000 : 8000)
+export async function promptTokens(model: string, settings: WindowSettings, env: Env): Promise<number> {
+  // A local model reads slowly, so its prompts stay short even where its window is large.
+  const usual = settings.maxContextTokens ?? (providerOf(model)?.pricesAs ? 32_000 : 8000)
+  const contextTokens = Math.min(usual, (await ownWindow(model, settings, env)) ?? Infinity)
   return Math.min(Math.floor(contextTokens * 0.6), 24_000)
 }

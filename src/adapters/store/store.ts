@@ -2,6 +2,7 @@ import { isAbsolute, join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { describeIssues, StepError, WaggleError } from '../../domain/errors.js'
+import { parseJson } from '../../domain/json.js'
 import { diskFull, isDiskFull } from '../fs/disk-space.js'
 import { hashOf } from '../hash.js'
 import { nameHost } from '../host-name.js'
@@ -36,14 +37,6 @@ const decoded = new LRUCache<string, { text: string; value: unknown }>({
   ttl: 30_000,
   ttlAutopurge: true,
 })
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 /** One stored value: typed, and marked with the format that it was written in. */
 export class StoreEntry<Value> {

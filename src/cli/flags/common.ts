@@ -1,5 +1,8 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
+import { EFFORTS } from '../../domain/agent/messages.js'
+import { messageOf } from '../../domain/errors.js'
+import { readModelInfo, type ModelInfo } from '../../domain/run/model-info.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { backgroundLog, finish } from '../background/handoff.js'
 import type { CommandResult } from '../exit.js'
@@ -46,6 +49,25 @@ export function notBlank(text: string): string {
   throw new InvalidArgumentError('Give a value, or leave the flag out.')
 }
 
+function modelInfo(text: string, earlier?: ModelInfo): ModelInfo {
+  try {
+    return { ...earlier, ...readModelInfo(notBlank(text), 'facts') }
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error))
+  }
+}
+
+export const withModelOptions = (command: Command): Command =>
+  command
+    .addOption(
+      new Option('--effort <level>', 'how hard models reason (default: WAGGLE_EFFORT)').choices(EFFORTS),
+    )
+    .option(
+      '--model-info <facts>',
+      'a window and prices for a million tokens: "provider:model window=200000 input=3 output=15" (repeatable)',
+      modelInfo,
+    )
+
 export const workspaceFlag = (description = 'the folder to work in (default: here)'): Option =>
   new Option('--workspace <dir>', description).argParser(notBlank)
 
@@ -68,12 +90,13 @@ export const withStart = (command: Command): Command =>
 
 /** The flags of every command that starts or resumes a run. */
 export const withSettings = (command: Command): Command =>
-  command
-    .option(
+  withModelOptions(
+    command.option(
       '--model <provider:model>',
       'the model (default: WAGGLE_MODEL, or chosen by the API key that is set)',
       notBlank,
-    )
+    ),
+  )
     .option('--plan-model <provider:model>', 'the model that plans (default: --model)', notBlank)
     .option('--sub-agent-model <provider:model>', 'the model of sub-agents (default: --model)', notBlank)
     .option(
@@ -88,7 +111,7 @@ export const withSettings = (command: Command): Command =>
       wholeNumber,
     )
     .option('--max-turns <n>', 'model calls that one agent may make (default: 50)', wholeNumber)
-    .option('--max-context-tokens <n>', "the size of the model's context window", wholeNumber)
+    .option('--max-context-tokens <n>', 'the most tokens that a request may have', wholeNumber)
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
     .addOption(new Option('--sandbox <mode>', 'whether commands run in a sandbox').choices(['on', 'off']))
     .option('--allow-network', 'let sandboxed commands use the network')

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net'
 import { InvalidArgumentError, type Command } from 'commander'
-import { agentFlag, lazyAction, notBlank, wholeNumber, type HiveFlags } from './common.js'
+import { agentFlag, lazyAction, notBlank, wholeNumber, withModelOptions, type HiveFlags } from './common.js'
 
 export interface WorkerFlags extends HiveFlags {
   taskQueue: string
@@ -32,10 +32,13 @@ function listenAddress(text: string): string {
 export function addSystemCommands(program: Command): void {
   program.commandsGroup('Set-up:')
 
-  program
-    .command('doctor')
-    .description('check the set-up, and start no run')
-    .option('--model <provider:model>', 'the model to check', notBlank)
+  withModelOptions(
+    program
+      .command('doctor')
+      .description('check the set-up, and start no run')
+      .option('--model <provider:model>', 'the model to check', notBlank),
+  )
+    .option('--try', 'call the model twice, to see what it and its server can do')
     .option('--mcp-config <file>', 'start the MCP servers of this file, to list their tools', notBlank)
     .action(lazyAction(() => import('../commands/doctor.js')))
 

@@ -19,6 +19,8 @@ interface Activity {
   since: number
   /** The end of what has streamed so far. It is cleaned when drawn, as an escape sequence may span two chunks. */
   tail: string
+  /** What the tail is. All but the reply's text is dimmed. */
+  streams?: 'text' | 'reasoning' | 'tool_output'
 }
 
 const isSubAgent = (agent: string): boolean => agent.includes('/')
@@ -50,9 +52,11 @@ export class Progress {
   private project?: ProjectDisplay
 
   show(given: RunEvent): void {
-    if (given.type === 'text' || given.type === 'tool_output') {
+    if ('delta' in given) {
       const activity = this.active.get(given.agent)
-      if (activity) activity.tail = (activity.tail + given.delta).slice(-MAX_TAIL_CHARS)
+      if (!activity) return
+      const earlier = activity.streams === given.type ? activity.tail : ''
+      Object.assign(activity, { streams: given.type, tail: (earlier + given.delta).slice(-MAX_TAIL_CHARS) })
       return
     }
     const event = cleanAll(given)
@@ -167,12 +171,12 @@ export class Progress {
     if (this.project?.isBusy) return this.project.liveLines(spinner)
     if (this.active.size === 0) return [spinner]
     const rowsEach = Math.max(Math.floor(MAX_LIVE_ROWS / this.active.size), 1)
-    return [...this.active].flatMap(([agent, { state, since, tail }]) => {
+    return [...this.active].flatMap(([agent, { state, since, tail, streams }]) => {
       const text = collapseRedraws(tail).trim()
       const rows = text ? wrapToRows(text, 5).slice(-rowsEach) : []
       return [
         `${spinner} ${agentPrefix(agent)}${dim(`${state} ${Math.floor((now - since) / 1000)} s`)}`,
-        ...rows.map((row) => `  ${dim('│')} ${state === 'thinking' ? row : dim(row)}`),
+        ...rows.map((row) => `  ${dim('│')} ${streams === 'text' ? row : dim(row)}`),
       ]
     })
   }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
 import { commandFor } from '../../domain/project/next-step.js'
 import { objectionIn } from '../../domain/project/session/final.js'
+import { describeModelInfo } from '../../domain/run/model-info.js'
 import { shellWord } from '../../domain/text.js'
 import type { HiveFlags, RunFlags } from '../flags/common.js'
 
@@ -20,6 +21,8 @@ const inheritedFlags = (flags: RunFlags): string =>
     flag('plan-model', flags.planModel),
     flag('sub-agent-model', flags.subAgentModel),
     flag('judge-model', flags.judgeModel),
+    flag('effort', flags.effort),
+    flag('model-info', flags.modelInfo && describeModelInfo(flags.modelInfo)),
     flag('max-cost', flags.maxCost),
     flag('max-tokens', flags.maxTokens),
     flag('task-queue', flags.taskQueue),

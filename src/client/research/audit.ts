@@ -8,7 +8,7 @@ import { hashOf } from '../../adapters/hash.js'
 import { chooseModel, requireModel } from '../../adapters/models/choose.js'
 import { callModel, costOf } from '../../adapters/models/index.js'
 import { setting } from '../../adapters/models/providers.js'
-import { requirePrices } from '../../adapters/models/run-models.js'
+import { modelOptionsOf, requirePrices } from '../../adapters/models/run-models.js'
 import { promptTokens } from '../../adapters/models/window.js'
 import { redactor } from '../../adapters/secrets.js'
 import { homeStore } from '../../adapters/store/store.js'
@@ -63,11 +63,17 @@ function meteredJudge({ env, toolbox }: ClientContext, judge: string, settings: 
     if (cap) throw new StepError(cap.reason, cap.message)
     const { system, prompt, schema } = judgeRequest(batch)
     const messages = [{ role: 'user' as const, text: redactor(env)(prompt) }]
-    const request = { system, messages, tools: [], responseSchema: jsonSchemaOf(schema) }
+    const request = {
+      system,
+      messages,
+      tools: [],
+      responseSchema: jsonSchemaOf(schema),
+      effort: settings.effort,
+    }
     const model = toolbox.models.get(judge) ?? judge
     const { parts, tokens } = await callModel({ model, request, env, signal: new AbortController().signal })
     spent.tokens += tokens.inputTokens + tokens.outputTokens || estimateTokens([request, parts])
-    spent.cost += (await costOf(judge, tokens)) ?? 0
+    spent.cost += (await costOf(judge, tokens, settings.modelInfo)) ?? 0
     return textOf(parts)
   }
 }
@@ -80,7 +86,7 @@ async function judgeAll(context: ClientContext, claims: Claim[], judge: string, 
   const verdicts = new Map<Claim, Verdict>()
   let failure = 'The judge gave no verdict on it.'
 
-  const batches = inJudgeBatches(claims, promptTokens(judge, settings))
+  const batches = inJudgeBatches(claims, await promptTokens(judge, settings, context.env))
   for (const batch of batches) {
     for (let tries = 1; tries <= MAX_TRIES; tries++) {
       const open = batch.filter((claim) => !verdicts.has(claim))
@@ -110,7 +116,8 @@ export async function audit(
   options: AuditOptions,
 ): Promise<Audit> {
   const entries = await loadClaims(given)
-  const settings = settingsFor(context.config, options)
+  const chosen = settingsFor(context.config, options)
+  const settings = { ...chosen, ...modelOptionsOf(chosen, context.env) }
   const judge = chooseJudge(context, settings)
   if (judge !== undefined) await requirePrices([judge], settings)
 

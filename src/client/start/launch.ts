@@ -1,7 +1,8 @@
 import { resolve } from 'node:path'
 import type { z } from 'zod'
 import type { Env } from '../../adapters/secrets.js'
-import { requireRunModels } from '../../adapters/models/run-models.js'
+import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
+import { verifyAccess } from '../../adapters/models/verify.js'
 import { planFile } from '../../adapters/workspace/plan-file.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
@@ -51,7 +52,9 @@ export async function requireSetup(
   requireApprovable(settings, toolbox)
   if (cluster) return {}
   const models = await requireRunModels(settings, env, toolbox, options)
-  return { ...models, mcpConfig: await requireMcpConfig(settings, env) }
+  const mcpConfig = await requireMcpConfig(settings, env)
+  await Promise.all(providersModels(models, toolbox).map((model) => verifyAccess(model, env)))
+  return { ...models, mcpConfig }
 }
 
 export async function requireSandbox({ sandbox }: Settings, env: Env): Promise<void> {

@@ -1,10 +1,12 @@
-/** Checks that this machine has what runs need. It starts no server and calls no model. */
+/** Checks that this machine has what runs need. It starts no server and calls the model only with `try`. */
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { requireGit } from '../../adapters/checkpoints/git.js'
 import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
+import { modelOptionsOf } from '../../adapters/models/run-models.js'
+import type { Finding } from '../../adapters/models/try.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import type { Env } from '../../adapters/secrets.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
@@ -13,6 +15,7 @@ import { openStore } from '../../adapters/store/store.js'
 import { inspectServer } from '../../temporal/index.js'
 import { messageOf } from '../../domain/errors.js'
 import { describeStore } from '../../domain/run/hosts.js'
+import type { Settings } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 
 /** Returns what it found, or throws an error with the cause and the fix. */
@@ -47,7 +50,7 @@ const home: Check = async (env) => {
 
 const store: Check = async (env) => describeStore(await identifyStore(openStore(env)))
 
-async function runCheck(name: string, check: Check, env: Env) {
+async function runCheck(name: string, check: Check, env: Env): Promise<Finding> {
   try {
     return { name, ok: true, detail: await check(env) }
   } catch (error) {
@@ -75,9 +78,21 @@ async function checkMcp(file: string, env: Env) {
   }
 }
 
-export async function checkSetup(env: Env, options: { model?: string; mcpConfig?: string }) {
-  const model: Check = () => `${requireModel(options.model, env, new Map())} (configured, not called)`
+type Options = Pick<Settings, 'model' | 'effort' | 'modelInfo' | 'mcpConfig'> & { try?: boolean }
+
+export async function checkSetup(env: Env, options: Options): Promise<Finding[]> {
+  const chosen = () => ({
+    name: requireModel(options.model, env, new Map()),
+    ...modelOptionsOf(options, env),
+  })
+  const model: Check = () => chosen().name + (options.try ? '' : ' (configured, not called; --try calls it)')
   const all = { node, temporal, model, sandbox, git, home, ...(env.WAGGLE_STORE?.trim() && { store }) }
   const checks = await Promise.all(Object.entries(all).map(([name, check]) => runCheck(name, check, env)))
-  return options.mcpConfig === undefined ? checks : [...checks, ...(await checkMcp(options.mcpConfig, env))]
+  if (options.mcpConfig !== undefined) checks.push(...(await checkMcp(options.mcpConfig, env)))
+  if (options.try && checks.some(({ name, ok }) => name === 'model' && ok)) {
+    const { tryModel } = await import('../../adapters/models/try.js')
+    const { name, ...settings } = chosen()
+    checks.push(...(await tryModel(name, settings, env)))
+  }
+  return checks
 }

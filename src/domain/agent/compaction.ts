@@ -2,7 +2,14 @@
 import { paragraphs } from '../text.js'
 import type { Message } from './messages.js'
 import { CALL_OUTPUT } from './output.js'
-import { REPLY_WAS_CUT, REPLY_WAS_EMPTY, SHORTEN_THE_PLAN, WRITE_THE_PLAN } from './prompts.js'
+import {
+  CALL_WAS_TEXT,
+  CALL_WAS_UNREADABLE,
+  REPLY_WAS_CUT,
+  REPLY_WAS_EMPTY,
+  SHORTEN_THE_PLAN,
+  WRITE_THE_PLAN,
+} from './prompts.js'
 import { describeTasks, liveTasks, type Task } from './tasks.js'
 import { askUserTool } from './tools/ask-user.js'
 import { cutToTokens, fairShare, sizeOf } from './window.js'
@@ -11,7 +18,15 @@ import { cutToTokens, fairShare, sizeOf } from './window.js'
 const SHARES = { userMessages: 0.25, summary: 0.15, recentTurns: 0.2, lastTurn: 0.35 }
 const MAX_SUMMARY_TOKENS = 4000
 
-const REMINDERS = [CALL_OUTPUT, REPLY_WAS_CUT, REPLY_WAS_EMPTY, SHORTEN_THE_PLAN, WRITE_THE_PLAN]
+const REMINDERS = [
+  CALL_OUTPUT,
+  CALL_WAS_TEXT,
+  CALL_WAS_UNREADABLE,
+  REPLY_WAS_CUT,
+  REPLY_WAS_EMPTY,
+  SHORTEN_THE_PLAN,
+  WRITE_THE_PLAN,
+]
 const CUT_HINT = 'They did not fit your context. Ask for less at a time.'
 
 export interface Conversation {

@@ -47,13 +47,16 @@ export const toolDefinitionSchema = z.object({
 })
 export type ToolDefinition = z.infer<typeof toolDefinitionSchema>
 
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const
+export type Effort = (typeof EFFORTS)[number]
+
 export interface ModelRequest {
   system: string
   messages: Message[]
   tools: ToolDefinition[]
   /** JSON Schema that the reply's text should follow, for servers that can enforce one. */
   responseSchema?: Record<string, unknown>
-  maxOutputTokens?: number
+  effort?: Effort
 }
 
 export const tokenCountsSchema = z.object({
@@ -70,6 +73,8 @@ export const modelReplySchema = z.object({
   /** `length`: cut at the output limit. `filtered`: withheld by the provider. */
   finish: z.enum(['stop', 'length', 'filtered']),
   tokens: tokenCountsSchema,
+  /** Why the reply cannot be taken as it is, in words for the model. */
+  problem: z.string().optional(),
 })
 export type ModelReply = z.infer<typeof modelReplySchema>
 

@@ -104,6 +104,10 @@ export const SHORTEN_THE_PLAN = `The plan in ${PLAN_FS_PATH} is too long for a p
 export const REPLY_WAS_CUT = 'Your reply was cut off at the output limit. Give it again, shorter.'
 export const REPLY_WAS_EMPTY =
   'Your reply was empty. Go on with the task, or say what you did if it is finished.'
+export const CALL_WAS_TEXT =
+  'Your reply has a tool call written as text, so nothing was run. To use a tool, make a real tool call. If you have finished, say what you did without writing out a call.'
+export const CALL_WAS_UNREADABLE =
+  "Your tool call could not be read, so nothing was run. Make it again, with arguments that are valid JSON for the tool's schema."
 
 export const OUTCOME_UNKNOWN =
   'This call was started, and the worker stopped before it finished. Its outcome is unknown, and it was not run again. ' +

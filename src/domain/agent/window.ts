@@ -1,7 +1,7 @@
 /** How large a request is, and how large it may be. */
 import { z } from 'zod'
 import { excerpt } from '../text.js'
-import type { Message, ModelRequest, TokenCounts } from './messages.js'
+import { textOf, type Message, type ModelRequest, type TokenCounts } from './messages.js'
 import { estimateTokens } from './request.js'
 
 /** A context window learned from an overflow error. Valid only while the model and the stated window stay the same. */
@@ -52,16 +52,39 @@ export function isFull(
   )
 }
 
+/** No tokenizer averages this many over a long text, once repeated characters count as one. */
+const MAX_CHARS_PER_TOKEN = 8
+/** Shorter requests fit any server's default window. */
+const MIN_CUT_CHARS = 16_000
+
+/** The tokens that were sent, roughly, if the server counted too few to have read them all. */
+export function sentIfCut({ system, tools, messages }: ModelRequest, counted: number): number | undefined {
+  if (counted === 0) return undefined
+  const texts = messages.flatMap((message) =>
+    message.role === 'assistant' ? textOf(message.parts) : message.text,
+  )
+  const text = [system, JSON.stringify(tools), ...texts].join('')
+  const isCut = ({ length }: string) => length > Math.max(MIN_CUT_CHARS, counted * MAX_CHARS_PER_TOKEN)
+  // The first test spares most requests the scan.
+  return isCut(text) && isCut(text.replace(/([\s\p{P}\p{S}])\1+/gu, '$1'))
+    ? Math.round(text.length / 4)
+    : undefined
+}
+
 const NAMED_WINDOWS = [
   /> ([\d,]+) maximum/, // Anthropic
   /maximum context length is ([\d,]+)/, // OpenAI, vLLM
   /tokens allowed \(?([\d,]+)/, // Gemini
   /context size \(([\d,]+)/, // llama.cpp
+  /context length of (?:only )?([\d,]+)|n_ctx: ([\d,]+)/, // LM Studio
+  /maximum prompt length is ([\d,]+)/, // xAI
+  /context length \(([\d,]+)|must be <= ([\d,]+)/, // Together
+  /\(TPM\): Limit ([\d,]+)/, // OpenAI and Groq, whose per-minute limit also bounds one request
 ]
 
 /** The window that a provider's overflow error names. */
 export function windowNamedIn(error: string): number | undefined {
-  const named = NAMED_WINDOWS.map((pattern) => pattern.exec(error)?.[1]).find(Boolean)
+  const named = NAMED_WINDOWS.flatMap((pattern) => pattern.exec(error)?.slice(1) ?? []).find(Boolean)
   return Number(named?.replaceAll(',', '')) || undefined
 }
 

@@ -9,6 +9,7 @@ import type { Usage } from './usage.js'
 export type StepEvent =
   | { type: 'model_start'; agent: string }
   | { type: 'text'; agent: string; delta: string }
+  | { type: 'reasoning'; agent: string; delta: string }
   | { type: 'tool_output'; agent: string; delta: string }
   | { type: 'notice'; message: string }
   /** `part` is the path of the child, such as a research task, whose step failed. */

@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { EFFORTS } from '../agent/messages.js'
+import { modelInfoSchema } from './model-info.js'
 
 const positive = z.int().positive()
 
@@ -11,6 +13,10 @@ export const settingsSchema = z.object({
   subAgentModel: z.string().min(1).optional(),
   /** Judges the claims of research. */
   judgeModel: z.string().min(1).optional(),
+  /** How hard the models reason. */
+  effort: z.enum(EFFORTS).optional(),
+  /** Windows and prices, by model, in place of what its server or the bundled data says. */
+  modelInfo: modelInfoSchema.optional(),
   /** US dollars that the run and all its children may spend before it parks. */
   maxCost: z.number().positive().optional(),
   /** The same, in tokens in and out. */
@@ -21,7 +27,7 @@ export const settingsSchema = z.object({
   mcpConfig: z.string().min(1).optional(),
   /** Model calls that one agent may make before the run parks. */
   maxTurns: positive.optional(),
-  /** The size of the model's window. */
+  /** The most tokens that a request may have. */
   maxContextTokens: positive.optional(),
   sandbox: z.enum(['on', 'off']).optional(),
   allowNetwork: z.boolean().optional(),

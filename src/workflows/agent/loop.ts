@@ -1,6 +1,7 @@
 import { inBatches } from '../../domain/agent/dispatch.js'
 import { CALL_OUTPUT, MAX_OUTPUT_TRIES, noValidOutput } from '../../domain/agent/output.js'
 import { LAST_TURN, noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
+import { commands } from '../../domain/commands.js'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
@@ -23,7 +24,7 @@ export interface LoopOptions {
 
 async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
   if (agent.misses > MAX_MISSES) {
-    const message = `The model gave ${agent.path} ${agent.misses} empty or cut replies in a row. Try again, or use another model.`
+    const message = `The model gave ${agent.path} ${agent.misses} empty, cut or unreadable replies in a row. Try again, or use another model. \`${commands.tryModel}\` shows what this one can do.`
     agent.misses = 0
     await run.park({ reason: 'no_reply', message })
   }
@@ -83,7 +84,7 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
     })
     if (reply.isOutputTry && !missed) agent.outputTries = (agent.outputTries ?? 0) + 1
 
-    if (missed) agent.inbox.push({ say: reply.wasCut ? REPLY_WAS_CUT : REPLY_WAS_EMPTY })
+    if (missed) agent.inbox.push({ say: reply.problem ?? (reply.wasCut ? REPLY_WAS_CUT : REPLY_WAS_EMPTY) })
     else if (reply.actions.length > 0)
       agent.calls = {
         head: reply.head,

@@ -30,7 +30,7 @@ export interface Agent extends Thread {
   allowance?: number
   /** With an allowance: the calls of its last reply, to tell when it only repeats itself. */
   lastCalls?: string
-  /** Cut or empty replies in a row. */
+  /** Empty, cut or unreadable replies in a row. */
   misses: number
   /** Whether the agent has been told that its plan is missing, too long, or has a check that cannot fail. */
   reminded?: boolean

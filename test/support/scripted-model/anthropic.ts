@@ -1,4 +1,4 @@
-import { type Content, halves, sign, textIn, type Wire, type WireMessage } from './wire.js'
+import { type Content, halves, sign, textIn, topLevelFaults, type Wire, type WireMessage } from './wire.js'
 
 type Block = { cache_control?: object } & (
   | { type: 'text'; text: string }
@@ -10,6 +10,7 @@ type Block = { cache_control?: object } & (
 
 interface Body {
   max_tokens?: number
+  thinking?: { type?: string; block_binding?: { prefix_mismatch_behavior: string } }
   system?: Extract<Block, { type: 'text' }>[]
   tools?: { name: string; cache_control?: object; input_schema: { type?: string } }[]
   messages: { role: 'user' | 'assistant'; content: Block[] }[]
@@ -48,12 +49,36 @@ function* blockFaults(block: Block, model: string) {
   if (block.type === 'tool_result' && block.is_error && !textIn(block.content)) {
     yield 'tool_result: content cannot be empty if `is_error` is true'
   }
-  if (block.type === 'thinking' && block.signature !== sign(model, block.thinking)) {
+  if (block.type === 'thinking' && block.signature.split('.')[0] !== sign(model, block.thinking)) {
     yield 'Invalid `signature` in `thinking` block'
   }
   if (block.type === 'redacted_thinking' && block.data !== sign(model, REDACTED)) {
     yield 'Invalid `data` in `redacted_thinking` block'
   }
+}
+
+/** These models always think, and their signatures also cover the request before the block. */
+const BINDS_THINKING = /claude-(sonnet|opus)-5-5|claude-fable-5-[12]/
+
+const signPrefix = (model: string, { system, tools, messages }: Body, length: number) =>
+  sign(
+    model,
+    JSON.stringify([system, tools, messages.slice(0, length)], (key, value) =>
+      key === 'cache_control' ? undefined : value,
+    ),
+  )
+
+function* bindingFaults(body: Body, model: string, betas = '') {
+  const { type = 'adaptive', block_binding: binding } = body.thinking ?? {}
+  if (!BINDS_THINKING.test(model)) return
+  if (type !== 'adaptive') yield `thinking.type.${type} is not supported for this model`
+  if (binding && !betas.includes('thinking-binding-controls'))
+    yield 'block_binding: Extra inputs are not permitted'
+  if (binding?.prefix_mismatch_behavior === 'drop_block') return
+  for (const [index, { content }] of body.messages.entries())
+    for (const block of content)
+      if (block.type === 'thinking' && block.signature.split('.')[1] !== signPrefix(model, body, index))
+        yield 'Invalid `signature` in `thinking` block. The block is bound to a different conversation.'
 }
 
 export const anthropic: Wire<Body> = {
@@ -65,7 +90,8 @@ export const anthropic: Wire<Body> = {
     ),
   }),
 
-  *faults({ max_tokens, system = [], tools = [], messages }, model) {
+  *faults(body, model, headers) {
+    const { max_tokens, system = [], tools = [], messages } = body
     const blocks = [...system, ...messages.flatMap(({ content }) => content)]
     const markers = [...tools, ...blocks].filter((block) => block.cache_control).length
     if (!max_tokens) yield 'max_tokens: Field required'
@@ -82,9 +108,11 @@ export const anthropic: Wire<Body> = {
     if (messages.at(-1)?.role === 'assistant') yield 'The conversation must end with a user message'
     if (tools.some((tool) => tool.input_schema.type !== 'object')) yield "input_schema.type must be 'object'"
     for (const block of blocks) yield* blockFaults(block, model)
+    yield* topLevelFaults(tools.map((tool) => tool.input_schema))
+    yield* bindingFaults(body, model, headers['anthropic-beta']?.toString())
   },
 
-  *events({ model, thinking, chunks, calls, atLimit, unfinished, tokens }) {
+  *events({ model, thinking, chunks, calls, atLimit, unfinished, finishReason, tokens }, body) {
     let index = 0
     const start = (content_block: object) => ({ type: 'content_block_start', index, content_block })
     const delta = (delta: object) => ({ type: 'content_block_delta', index, delta })
@@ -100,7 +128,8 @@ export const anthropic: Wire<Body> = {
     } else if (thinking !== undefined) {
       yield start({ type: 'thinking', thinking: '' })
       for (const half of halves(thinking)) yield delta({ type: 'thinking_delta', thinking: half })
-      yield delta({ type: 'signature_delta', signature: sign(model, thinking) })
+      const binding = BINDS_THINKING.test(model) ? `.${signPrefix(model, body, body.messages.length)}` : ''
+      yield delta({ type: 'signature_delta', signature: sign(model, thinking) + binding })
       yield stop()
     }
     if (chunks.length > 0) {
@@ -114,7 +143,7 @@ export const anthropic: Wire<Body> = {
       for (const partial_json of halves(json)) yield delta({ type: 'input_json_delta', partial_json })
       yield stop()
     }
-    const stop_reason = atLimit ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn'
+    const stop_reason = finishReason ?? (atLimit ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn')
     yield { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: output } }
     yield { type: 'message_stop' }
   },

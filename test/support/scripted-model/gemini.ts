@@ -81,7 +81,7 @@ export const gemini: Wire<Body> = {
     }
   },
 
-  *events({ model, thinking, chunks, calls, atLimit, unfinished, tokens }) {
+  *events({ model, thinking, chunks, calls, atLimit, unfinished, finishReason, tokens }) {
     const chunk = (parts: Part[], finishReason?: string) => ({
       candidates: [{ index: 0, content: { role: 'model', parts }, finishReason }],
       modelVersion: model,
@@ -97,7 +97,7 @@ export const gemini: Wire<Body> = {
     }))
     const ending = readable.length < calls.length ? 'MALFORMED_FUNCTION_CALL' : 'STOP'
     yield {
-      ...chunk(parts, atLimit ? 'MAX_TOKENS' : ending),
+      ...chunk(parts, finishReason ?? (atLimit ? 'MAX_TOKENS' : ending)),
       usageMetadata: {
         promptTokenCount: tokens.input,
         candidatesTokenCount: tokens.output,

@@ -4,6 +4,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from 'node:net'
 import { text as readText } from 'node:stream/consumers'
 import { anthropic } from './anthropic.js'
+import { bedrock } from './bedrock.js'
 import { gemini } from './gemini.js'
 import { openaiChat } from './openai-chat.js'
 import { openaiResponses } from './openai-responses.js'
@@ -24,6 +25,10 @@ interface FullReply {
   calls?: Call[]
   thinking?: string
   finish?: 'length'
+  /** In the provider's own words. */
+  finishReason?: string
+  /** Sent as they are, in place of a reply in the usual form. */
+  events?: (Record<string, unknown> | string)[]
   /** Sent in place of the last call's arguments. */
   rawArguments?: string
   tokens?: Answer['tokens']
@@ -32,6 +37,8 @@ interface FullReply {
   headers?: Record<string, string>
   /** With no `status`, it is sent as an error event after two chunks. */
   errorMessage?: string
+  /** With `status`, it is sent in place of the provider's usual form of error. */
+  errorBody?: object
   /** Two chunks, then silence. */
   stall?: true
   /** Two chunks, then the stream closes. */
@@ -84,17 +91,51 @@ const ENVIRONMENTS = {
     WAGGLE_BASE_URL: `${origin}/v1beta`,
     GEMINI_API_KEY: KEY,
   }),
+  azure: (origin: string) => ({
+    WAGGLE_MODEL: 'azure:gpt-5-scripted',
+    AZURE_OPENAI_ENDPOINT: `${origin}/`,
+    AZURE_OPENAI_API_KEY: KEY,
+  }),
+  bedrock: (origin: string) => ({
+    WAGGLE_MODEL: 'bedrock:us.anthropic.claude-sonnet-4-5-scripted-v1:0',
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: origin,
+    AWS_REGION: 'us-east-1',
+    AWS_ACCESS_KEY_ID: 'MADEUPKEYID',
+    AWS_SECRET_ACCESS_KEY: KEY,
+  }),
+  vertex: (origin: string) => ({
+    WAGGLE_MODEL: 'vertex:gemini-3-scripted',
+    GOOGLE_VERTEX_BASE_URL: origin,
+    GOOGLE_VERTEX_API_KEY: KEY,
+  }),
+  openrouter: (origin: string) => ({
+    WAGGLE_MODEL: 'openrouter:anthropic/claude-scripted',
+    OPENROUTER_BASE_URL: origin,
+    OPENROUTER_API_KEY: KEY,
+  }),
 }
 export type Provider = keyof typeof ENVIRONMENTS
 
 const ROUTES: [RegExp, Wire][] = [
-  [/^\/v1\/chat\/completions$/, openaiChat],
-  [/^\/v1\/responses$/, openaiResponses],
-  [/^\/v1\/messages$/, anthropic],
-  [/^\/v1beta\/models\/(?<model>.+):streamGenerateContent\?alt=sse$/, gemini],
+  [/^(\/api)?\/v1\/chat\/completions$/, openaiChat],
+  [/^\/openai\/deployments\/(?<model>.+)\/chat\/completions\?api-version=/, openaiChat],
+  [/^(\/openai)?\/v1\/responses$/, openaiResponses],
+  [/^(\/gateway)?\/v1\/messages$/, anthropic],
+  [/^\/v1\/projects\/.+\/publishers\/anthropic\/models\/(?<model>.+):streamRawPredict$/, anthropic],
+  [/^(\/gateway)?\/v1beta\/models\/(?<model>.+):streamGenerateContent\?alt=sse$/, gemini],
+  [/^\/v1.*\/publishers\/google\/models\/(?<model>.+):streamGenerateContent\?alt=sse$/, gemini],
+  [/^\/model\/(?<model>.+)\/converse-stream$/, bedrock],
 ]
 
-export async function scriptedModel(script: Script, options: { provider?: Provider } = {}) {
+interface Options {
+  provider?: Provider
+  /** JSON for the server's other paths, such as `/props`. A `status` in it is sent as the HTTP status. */
+  paths?: Record<string, () => Record<string, unknown>>
+  /** A rule that only some servers have. It gives the refusal's wording for a body that breaks it. */
+  rule?: (body: never) => string | false | undefined
+}
+
+export async function scriptedModel(script: Script, options: Options = {}) {
   const requests: Seen[] = []
   const rejected: string[] = []
   let served = 0
@@ -108,12 +149,17 @@ export async function scriptedModel(script: Script, options: { provider?: Provid
   async function serve(request: IncomingMessage, response: ServerResponse) {
     const { url: path = '', headers } = request
     const route = ROUTES.find(([pattern]) => pattern.test(path))
-    if (!route) return void response.writeHead(404).end()
+    if (!route) {
+      const { status = 200, ...json } = options.paths?.[path]?.() ?? { status: 404 }
+      return void response
+        .writeHead(Number(status), { 'content-type': 'application/json' })
+        .end(JSON.stringify(json))
+    }
     const [pattern, wire] = route
     try {
       const body = await readText(request)
       const json = JSON.parse(body)
-      const model: string = pattern.exec(path)?.groups?.model ?? json.model
+      const model = decodeURIComponent(pattern.exec(path)?.groups?.model ?? json.model)
       const { system, tools, messages } = wire.read(json as never)
       const seen: Seen = {
         model,
@@ -134,7 +180,8 @@ export async function scriptedModel(script: Script, options: { provider?: Provid
         ...pairingFaults(messages),
         ...toolNameFaults(tools),
         ...messages.flatMap(({ calls = [] }) => calls.flatMap(({ name }) => [...toolNameFaults([name])])),
-        ...wire.faults(json as never, model),
+        ...wire.faults(json as never, model, headers),
+        options.rule?.(json as never),
       ]
       if (fault) {
         rejected.push(fault)
@@ -143,7 +190,13 @@ export async function scriptedModel(script: Script, options: { provider?: Provid
       const index = served++
       const reply = await nextReply(seen, index)
       if (reply.status) refuse(response, wire, reply)
-      else stream(response, wire, reply, wire.events(answerOf(reply, seen, index), json as never))
+      else
+        stream(
+          response,
+          wire,
+          reply,
+          reply.events ?? wire.events(answerOf(reply, seen, index), json as never),
+        )
     } catch (error) {
       refuse(response, wire, { status: 400, errorMessage: `The scripted model failed: ${error}` })
     }
@@ -154,7 +207,7 @@ export async function scriptedModel(script: Script, options: { provider?: Provid
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
   const env: Record<string, string> = ENVIRONMENTS[options.provider ?? 'openai-compatible'](origin)
   const close = () => new Promise<void>((resolve) => server.close(() => resolve()).closeAllConnections())
-  return { env, requests, rejected, close }
+  return { env, origin, requests, rejected, close }
 }
 
 /** JSON.stringify escapes a surrogate only when it is half of a pair. */
@@ -177,22 +230,28 @@ function answerOf(reply: FullReply, { model, body }: Seen, index: number): Answe
     thinking: reply.thinking,
     chunks: halves(reply.text || (unfinished ? 'An unfinished reply' : '')),
     atLimit: reply.finish === 'length',
+    finishReason: reply.finishReason,
     tokens: reply.tokens ?? { input: estimate(body), output: estimate(JSON.stringify(reply)) },
   }
 }
 
-function refuse(response: ServerResponse, wire: Wire, { status = 400, headers, errorMessage }: FullReply) {
+function refuse(
+  response: ServerResponse,
+  wire: Wire,
+  { status = 400, headers, errorMessage, errorBody }: FullReply,
+) {
   response.writeHead(status, { 'content-type': 'application/json', ...headers })
-  response.end(JSON.stringify(wire.error(status, errorMessage ?? `Scripted failure ${status}`)))
+  response.end(JSON.stringify(errorBody ?? wire.error(status, errorMessage ?? `Scripted failure ${status}`)))
 }
 
 function stream(response: ServerResponse, wire: Wire, reply: FullReply, events: ReturnType<Wire['events']>) {
   const failure = reply.errorMessage ? [{ ...wire.error(500, reply.errorMessage) }] : []
   const frames = [...events, ...failure].map((event) => {
-    if (typeof event === 'string') return `data: ${event}\n\n`
-    return `${'type' in event ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`
+    if (typeof event === 'string') return Buffer.from(`data: ${event}\n\n`)
+    const name = 'type' in event ? `event: ${event.type}\n` : ''
+    return wire.frame?.(event) ?? Buffer.from(`${name}data: ${JSON.stringify(event)}\n\n`)
   })
   response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers })
-  response.write(frames.join(''))
+  response.write(Buffer.concat(frames))
   if (!reply.stall) response.end()
 }

@@ -1,7 +1,7 @@
-import { type Content, halves, textIn, type Wire } from './wire.js'
+import { type Content, halves, textIn, topLevelFaults, type Wire } from './wire.js'
 
 interface Body {
-  tools?: { function: { name: string } }[]
+  tools?: { function: { name: string; parameters: object } }[]
   stream_options?: { include_usage?: boolean }
   messages: {
     role: 'system' | 'developer' | 'user' | 'assistant' | 'tool'
@@ -29,6 +29,7 @@ export const openaiChat: Wire<Body> = {
 
   *faults({ messages, tools }) {
     if (tools?.length === 0) yield "Invalid 'tools': empty array"
+    yield* topLevelFaults(tools?.map((tool) => tool.function.parameters) ?? [])
     // OpenAI takes this, but the chat templates of some local models do not.
     if (messages.some(({ role }, index) => role !== 'tool' && role === messages[index - 1]?.role)) {
       yield 'Conversation roles must alternate'
@@ -40,7 +41,7 @@ export const openaiChat: Wire<Body> = {
     }
   },
 
-  *events({ model, thinking, chunks, calls, atLimit, unfinished, tokens }, body) {
+  *events({ model, thinking, chunks, calls, atLimit, unfinished, finishReason, tokens }, body) {
     const head = { id: 'chatcmpl-scripted', object: 'chat.completion.chunk', created: 0, model }
     const chunk = (delta: object, finish_reason: string | null = null) => ({
       ...head,
@@ -54,7 +55,7 @@ export const openaiChat: Wire<Body> = {
       yield chunk({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] })
       for (const half of halves(json)) yield chunk({ tool_calls: [{ index, function: { arguments: half } }] })
     }
-    yield chunk({}, atLimit ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop')
+    yield chunk({}, finishReason ?? (atLimit ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop'))
     const usage = {
       prompt_tokens: tokens.input,
       completion_tokens: tokens.output,

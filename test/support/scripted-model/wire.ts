@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import type { IncomingHttpHeaders } from 'node:http'
 
 export interface Call {
   name: string
@@ -24,6 +25,8 @@ export interface Answer {
   chunks: string[]
   calls: { id: string; name: string; json: string }[]
   atLimit: boolean
+  /** Sent in place of the usual one. */
+  finishReason?: string
   /** Send nothing after the text. */
   unfinished: boolean
   tokens: { input: number; output: number; cached?: number }
@@ -33,9 +36,11 @@ export interface Answer {
 export interface Wire<Body = never> {
   read(body: Body): { system: string; tools: string[]; messages: WireMessage[] }
   /** Why the real API would answer 400. */
-  faults(body: Body, model: string): Iterable<string>
+  faults(body: Body, model: string, headers: IncomingHttpHeaders): Iterable<string>
   events(answer: Answer, body: Body): Iterable<Record<string, unknown> | string>
   error(status: number, message: string): object
+  /** Set for an API that does not stream server-sent events. */
+  frame?(event: Record<string, unknown>): Buffer
 }
 
 /** Like a real signature, it holds only for the model that made it and the content that it covers. */
@@ -76,4 +81,9 @@ export function* pairingFaults(messages: WireMessage[]) {
 export function* toolNameFaults(names: string[]) {
   for (const name of names) if (!/^[\w-]{1,64}$/.test(name)) yield `invalid tool name: ${name}`
   if (new Set(names).size < names.length) yield 'tool names must be unique'
+}
+
+export function* topLevelFaults(schemas: object[]) {
+  if (schemas.some((schema) => ['anyOf', 'oneOf', 'allOf'].some((keyword) => keyword in schema)))
+    yield 'input_schema does not support oneOf, allOf, or anyOf at the top level'
 }

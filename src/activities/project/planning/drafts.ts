@@ -35,7 +35,7 @@ export const readDrafts = (count: number, step: Step): Promise<z.infer<typeof st
   Promise.all(Array.from({ length: count }, (_, index) => draftEntry(index + 1, step).require()))
 
 /** Two thirds of the prompt budget, at three characters a token. The rest is left for the instructions. */
-export const maxQuotedChars = (step: Step): number => promptBudget(step) * 2
+export const maxQuotedChars = async (step: Step): Promise<number> => (await promptBudget(step)) * 2
 
 export async function openPlanner(input: AgentOptions & { path: string }, step: Step): Promise<void> {
   const ctx = openCtx(input.workspace.root)
@@ -43,7 +43,7 @@ export async function openPlanner(input: AgentOptions & { path: string }, step: 
   const spec = plannerSpec(
     withWorkerDefaults(input, step),
     { ...memory, plan, templates },
-    maxQuotedChars(step),
+    await maxQuotedChars(step),
     builtInTools,
   )
   await storeSpec({ path: input.path }, step, () => spec)

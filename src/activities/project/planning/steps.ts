@@ -77,7 +77,7 @@ async function readContext(input: StartInput, step: Step) {
     files,
     messages,
   }
-  return planContext(facts, maxQuotedChars(step))
+  return planContext(facts, await maxQuotedChars(step))
 }
 
 async function readOutline(root: string) {

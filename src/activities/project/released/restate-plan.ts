@@ -44,7 +44,7 @@ export async function takePlanProposal(
   if (faults.length === 0) return { faults }
 
   const { messages } = await readTranscript(step.data, head)
-  const maxChars = maxQuotedChars(step)
+  const maxChars = await maxQuotedChars(step)
   const restated = await propose(
     {
       path: `${path}/json-${head.slice(0, 6)}`,

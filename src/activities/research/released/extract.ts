@@ -37,7 +37,7 @@ export async function proposeQuery(
       path: `${assignment.task.id}/query-${database}/${share}`,
       purpose: 'researchTask',
       repair,
-      ...queryRequest(assignment, schema, promptBudget(step, 'researchTask') * share),
+      ...queryRequest(assignment, schema, (await promptBudget(step, 'researchTask')) * share),
       schema: z.object({ sql: z.string().max(10_000) }),
     },
     step,
@@ -73,7 +73,7 @@ export async function readPassages(
     assignment,
     known: earlier.flatMap((outcome) => outcome?.findings ?? []),
     passages: (await data.passages.require()).slice(from),
-    budget: promptBudget(step, 'researchTask') * share,
+    budget: (await promptBudget(step, 'researchTask')) * share,
   })
   const path = `${task.id}/read-${from}/${share}`
   const { head, value, faults } = await propose(

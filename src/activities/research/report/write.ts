@@ -107,7 +107,7 @@ export async function outlineReport({ pass }: { pass: number }, step: Step) {
 
 export async function writeSection({ pass, item, repair }: ReportAttempt & { item: number }, step: Step) {
   const input = await readReportInput(pass, step)
-  const request = sectionRequest(input, itemAt(input, item), promptBudget(step, 'report'))
+  const request = sectionRequest(input, itemAt(input, item), await promptBudget(step, 'report'))
   const path = proposalPath(`report-${pass}/section-${item + 1}`, input, request)
   return proposeDraft({ ...request, path, repair, schema: sectionReplySchema }, input, step)
 }
@@ -121,7 +121,7 @@ export async function writeSummary(
   const request = summaryRequest(
     input,
     [...keptSections(input).values(), ...drafts],
-    promptBudget(step, 'report'),
+    await promptBudget(step, 'report'),
   )
   const path = proposalPath(`report-${pass}/summary`, input, request)
   return proposeDraft({ ...request, path, repair, schema: summaryReplySchema }, input, step)

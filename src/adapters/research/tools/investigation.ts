@@ -36,6 +36,7 @@ export class Investigation {
     readonly setup: TaskSetup,
     readonly log: TaskLog,
     public library: Library,
+    readonly promptTokens: number,
   ) {}
 
   /** Runs `work`, and then stores the log. A task's calls run one at a time. */
@@ -48,8 +49,10 @@ export class Investigation {
     const entries = data.task(taskId)
     const setup = await entries.setup.require()
     const log = (await entries.log.read()) ?? taskLogSchema.parse({})
+    const { settings, env } = context
+    const budget = await promptTokens(settings.subAgentModel ?? settings.model ?? '', settings, env)
     const result = await work(
-      new Investigation(context, data, setup, log, await Library.open(data, setup.corpus)),
+      new Investigation(context, data, setup, log, await Library.open(data, setup.corpus), budget),
     )
     await entries.log.write(log)
     return result
@@ -57,11 +60,6 @@ export class Investigation {
 
   get cache(): SourceCache {
     return new SourceCache(this.data, this.context)
-  }
-
-  get promptTokens(): number {
-    const { settings } = this.context
-    return promptTokens(settings.subAgentModel ?? settings.model ?? '', settings)
   }
 
   get resultTokens(): number {

@@ -1,13 +1,13 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Message } from '@ai-sdk/provider'
-import type { Message, ModelRequest, ReplyPart } from '../../domain/agent/messages.js'
-import { conform } from './conform.js'
+import type { Message, ModelRequest, ReplyPart } from '../../../domain/agent/messages.js'
+import { fittedRequest } from './rules.js'
 
 export type CallOptions = LanguageModelV3CallOptions
 export type FunctionTool = Extract<NonNullable<CallOptions['tools']>[number], { type: 'function' }>
 
 /** A request in the AI SDK's terms, which are the same for every provider. */
 export function callOptionsOf(request: ModelRequest): CallOptions {
-  const { system, messages, tools, responseSchema, maxOutputTokens } = conform(request)
+  const { system, messages, tools, responseSchema } = fittedRequest(request)
   const prompt: LanguageModelV3Message[] = system.trim() ? [{ role: 'system', content: system }] : []
   for (const message of messages.map(sdkMessage)) {
     const previous = prompt.at(-1)
@@ -23,16 +23,9 @@ export function callOptionsOf(request: ModelRequest): CallOptions {
   }))
   return {
     prompt,
-    maxOutputTokens,
     tools: functions.length > 0 ? functions : undefined,
     responseFormat: responseSchema && { type: 'json', schema: responseSchema },
   }
-}
-
-/** For a server that cannot enforce a response schema: moves the schema into the system prompt. */
-export function withSchemaInPrompt({ responseSchema, ...request }: ModelRequest): ModelRequest {
-  const instruction = `Reply with only JSON that follows this JSON Schema:\n${JSON.stringify(responseSchema)}`
-  return { ...request, system: `${request.system}\n\n${instruction}`.trimStart() }
 }
 
 function sdkMessage(message: Message): LanguageModelV3Message {

@@ -1,8 +1,14 @@
 import type { LanguageModelV2StreamPart, LanguageModelV3StreamPart } from '@ai-sdk/provider'
-import type { ModelReply, ReplyPart, TokenCounts, ToolCall } from '../../domain/agent/messages.js'
+import type { ModelReply, ReplyPart, TokenCounts, ToolCall } from '../../../domain/agent/messages.js'
+import { argumentsIn } from './arguments.js'
+import { endingOf, INCOMPLETE, type Ending } from './finish.js'
 
 export type ReplyEvent = LanguageModelV3StreamPart | LanguageModelV2StreamPart
-type Finish = Extract<ReplyEvent, { type: 'finish' }>
+export type ReplyEvents = AsyncIterable<ReplyEvent> | ReplyEvent[]
+export type FinishEvent = Extract<ReplyEvent, { type: 'finish' }>
+
+/** A reply as the server gave it, before the rules. */
+export type RawReply = Omit<ModelReply, 'finish'> & { ending: Ending }
 
 /** A reply part that is still streaming. For a tool call, `text` holds the arguments' JSON. */
 interface PartialPart {
@@ -15,9 +21,9 @@ interface PartialPart {
 
 /** Collects the events of one reply. Throws on an error event, or if the stream ends early. */
 export async function readReply(
-  events: AsyncIterable<ReplyEvent> | ReplyEvent[],
+  events: ReplyEvents,
   onEvent: (event: ReplyEvent) => void,
-): Promise<ModelReply> {
+): Promise<RawReply> {
   const partials: PartialPart[] = []
   const open = new Map<string, PartialPart>()
 
@@ -41,7 +47,7 @@ export async function readReply(
     return partial
   }
 
-  let finishEvent: Finish | undefined
+  let finishEvent: FinishEvent | undefined
   for await (const event of events) {
     onEvent(event)
     switch (event.type) {
@@ -83,22 +89,11 @@ export async function readReply(
   }
   if (!finishEvent) throw new Error(INCOMPLETE)
 
-  const finish = finishOf(finishEvent.finishReason)
+  const ending = endingOf(finishEvent.finishReason)
   const parts = partials
     .filter(({ type, text, providerData }) => type === 'tool-call' || text !== '' || providerData)
-    .map((partial, index, all) => partOf(partial, finish === 'length' && index === all.length - 1))
-  return { parts, finish, tokens: tokensOf(finishEvent.usage) }
-}
-
-const INCOMPLETE = 'the reply ended before it was complete'
-
-function finishOf(reason: Finish['finishReason']): ModelReply['finish'] {
-  const { unified, raw } = typeof reason === 'string' ? { unified: reason, raw: reason } : reason
-  if (unified === 'error') throw new Error(`the reply ended with ${raw ?? 'an error'}`)
-  // The SDKs report these reasons when the stream closes without the provider's finish event.
-  if (unified === 'unknown' || (unified === 'other' && raw === undefined)) throw new Error(INCOMPLETE)
-  if (unified === 'content-filter') return 'filtered'
-  return unified === 'length' ? 'length' : 'stop'
+    .map((partial, index, all) => partOf(partial, ending === 'length' && index === all.length - 1))
+  return { parts, ending, tokens: tokensOf(finishEvent.usage) }
 }
 
 function partOf({ type, id, name, text, providerData }: PartialPart, atLimit: boolean): ReplyPart {
@@ -109,22 +104,14 @@ function partOf({ type, id, name, text, providerData }: PartialPart, atLimit: bo
 }
 
 function readArguments(text: string, atLimit: boolean): Pick<ToolCall, 'input' | 'unreadable'> {
-  const input = parseObject(text.trim() || '{}')
+  const input = argumentsIn(text)
   // A call that is cut before its first argument looks like a call that has none.
   if (input && !(atLimit && Object.keys(input).length === 0)) return { input }
   const problem = atLimit ? 'were cut off at the output limit' : 'are not a valid JSON object'
   return { input: {}, unreadable: `The arguments ${problem}.` }
 }
 
-function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    return text.startsWith('{') ? (JSON.parse(text) as Record<string, unknown>) : undefined
-  } catch {
-    return undefined
-  }
-}
-
-function tokensOf(usage: Finish['usage']): TokenCounts {
+function tokensOf(usage: FinishEvent['usage']): TokenCounts {
   const { inputTokens: input, outputTokens: output } = usage
   const cacheRead = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined
   const counts = typeof input === 'object' ? input : { total: input, cacheRead, cacheWrite: 0 }

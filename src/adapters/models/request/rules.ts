@@ -1,5 +1,6 @@
-/** Normalises a request for the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
-import type { Message, ModelRequest, ReplyPart } from '../../domain/agent/messages.js'
+/** Fits every request to the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
+import type { Message, ModelRequest, ReplyPart } from '../../../domain/agent/messages.js'
+import { flattened } from './flatten.js'
 
 const FILLER_MESSAGE: Message = { role: 'user', text: 'Go on.' }
 
@@ -11,7 +12,6 @@ function isWellFormed(value: unknown): boolean {
   return true
 }
 
-/** JSON may hold half of a surrogate pair, and providers refuse it. */
 function wellFormed<Value>(value: Value): Value {
   // The whole transcript passes through on every turn, so copy only what needs repair.
   if (isWellFormed(value)) return value
@@ -24,7 +24,7 @@ function wellFormed<Value>(value: Value): Value {
   return Object.fromEntries(entries) as Value
 }
 
-/** A model can call a tool that does not exist, by a name that providers reject when it is sent back. */
+/** A model can call a tool that does not exist, by any name. */
 const validName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed'
 
 const isValid = ({ name }: { name: string }): boolean => validName(name) === name
@@ -46,7 +46,6 @@ function partAsText(part: ReplyPart): ReplyPart[] {
   return [{ type: 'text', text }]
 }
 
-/** Providers may reject tool calls and results in a request that offers no tools. */
 function withCallsAsText(message: Message): Message {
   if (message.role === 'tool') return { role: 'user', text: `[Result of ${message.name}]\n${message.text}` }
   return message.role === 'user' ? message : { ...message, parts: message.parts.flatMap(partAsText) }
@@ -66,7 +65,30 @@ function alternating(messages: Message[]): Message[] {
   return (turns.at(-1)?.role ?? 'assistant') === 'assistant' ? [...turns, FILLER_MESSAGE] : turns
 }
 
-export function conform(request: ModelRequest): ModelRequest {
-  const messages = request.messages.map(request.tools.length > 0 ? withValidNames : withCallsAsText)
-  return wellFormed({ ...request, messages: alternating(messages) })
-}
+const REQUEST_RULES: { source: string; fit: (request: ModelRequest) => ModelRequest }[] = [
+  {
+    source: 'Anthropic and OpenAI: "input_schema does not support oneOf, allOf, or anyOf at the top level"',
+    fit: (request) => ({
+      ...request,
+      tools: request.tools.map((tool) => ({ ...tool, parameters: flattened(tool.parameters) })),
+    }),
+  },
+  {
+    source: 'Anthropic and Bedrock refuse calls and results in a request that offers no tools',
+    fit: (request) =>
+      request.tools.length > 0 ? request : { ...request, messages: request.messages.map(withCallsAsText) },
+  },
+  {
+    source: "OpenAI's specification: a tool's name is up to 64 letters, digits, `_` and `-`",
+    fit: (request) => ({ ...request, messages: request.messages.map(withValidNames) }),
+  },
+  {
+    source:
+      "Anthropic's API guide, and many chat templates: the user speaks first and last, and roles alternate",
+    fit: (request) => ({ ...request, messages: alternating(request.messages) }),
+  },
+  { source: 'Anthropic refuses JSON that holds half of a surrogate pair', fit: wellFormed },
+]
+
+export const fittedRequest = (request: ModelRequest): ModelRequest =>
+  REQUEST_RULES.reduce((fitted, { fit }) => fit(fitted), request)

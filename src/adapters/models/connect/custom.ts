@@ -1,5 +1,5 @@
 import type { LanguageModelV2, LanguageModelV3, LanguageModelV3StreamPart } from '@ai-sdk/provider'
-import type { Send } from './connect.js'
+import type { Send } from './send.js'
 
 type Callable<Model extends LanguageModelV2 | LanguageModelV3> = Omit<Model, 'doStream' | 'supportedUrls'> &
   Partial<Pick<Model, 'doStream' | 'supportedUrls'>>

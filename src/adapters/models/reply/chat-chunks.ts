@@ -1,0 +1,110 @@
+/** Mends the chunks of a Chat Completions stream before the SDK reads them, since it drops a reply for any odd one. */
+import { EventSourceParserStream } from 'eventsource-parser/stream'
+import type { JsonObject } from '../../../domain/agent/output.js'
+import { isObject, parseJson } from '../../../domain/json.js'
+
+type Fetch = typeof globalThis.fetch
+
+const objectsIn = (list: unknown): JsonObject[] => (Array.isArray(list) ? list.filter(isObject) : [])
+
+const eachChoice = (mend: (choice: JsonObject) => JsonObject) => (chunk: JsonObject) => ({
+  ...chunk,
+  choices: objectsIn(chunk.choices).map(mend),
+})
+
+const CHUNK_RULES: { source: string; mend: (chunk: JsonObject) => JsonObject }[] = [
+  {
+    source: 'vLLM and gateways: the chunk with the usage has `choices: null`, or none',
+    mend: (chunk) => ({ ...chunk, choices: chunk.choices ?? [] }),
+  },
+  {
+    source: 'Servers that ignore `stream` send one whole `message`, which has no `delta`',
+    mend: eachChoice(({ message, ...choice }) => ({ ...choice, delta: choice.delta ?? message })),
+  },
+  {
+    source: 'Gateways: `finish_reason` is an empty text until the end',
+    mend: eachChoice((choice) => ({ ...choice, finish_reason: choice.finish_reason || null })),
+  },
+  {
+    source:
+      'LM Studio and Ollama: an error is a bare text. The SDK reads no error that has `choices` beside it',
+    mend: ({ error, ...chunk }) => (error ? { error: isObject(error) ? error : { message: error } } : chunk),
+  },
+]
+
+interface Call {
+  index: unknown
+  id: unknown
+  function: { name: unknown; arguments: string }
+  extra_content: unknown
+}
+
+/** Whether a piece with no known id starts another call on the index of `open`. Gemini and Ollama put all on index 0. */
+function startsAnother(open: Call, { id }: JsonObject, { name, arguments: text }: Call['function']): boolean {
+  const sofar = open.function.arguments
+  if (!name || !open.function.name) return false
+  if (sofar === '') return name !== open.function.name || Boolean(id && id !== open.id)
+  // Some servers repeat the name on every piece, with the same id or a new one each time.
+  if (parseJson(sofar) !== undefined) return text !== '' || id !== open.id || !id
+  return Boolean(id && id !== open.id) && /^\s*(\{\s*"|$)/.test(text) && !/:\s*$/.test(sofar)
+}
+
+/** Joins the streamed pieces of a reply's tool calls. */
+function callsFrom(pieces: JsonObject[]): Call[] {
+  const calls: Call[] = []
+  for (const piece of pieces) {
+    const { index, id, extra_content } = piece
+    const { name, arguments: given } = isObject(piece.function) ? piece.function : {}
+    // llama.cpp has sent the arguments as an object.
+    const added = { name, arguments: typeof given === 'string' ? given : given ? JSON.stringify(given) : '' }
+    const onIndex = calls.filter((call) => index == null || call.index === index)
+    const open = onIndex.findLast((call) => id && call.id === id) ?? onIndex.at(-1)
+    if (!open || startsAnother(open, piece, added)) calls.push({ index, id, function: added, extra_content })
+    else {
+      open.id ||= id
+      open.function = {
+        name: open.function.name || name,
+        arguments: open.function.arguments + added.arguments,
+      }
+      open.extra_content ??= extra_content
+    }
+  }
+  return calls.map((call, index) => ({
+    ...call,
+    index,
+    function: { ...call.function, name: call.function.name || 'unnamed' },
+  }))
+}
+
+/** Passes chunks on as they come, but holds back the tool calls until they are whole. */
+async function* regularChunks(payloads: AsyncIterable<{ data: string }> | { data: string }[]) {
+  const event = (data: unknown) => Buffer.from(`data: ${JSON.stringify(data)}\n\n`)
+  const pieces: JsonObject[] = []
+  for await (const { data } of payloads) {
+    if (data.trim() === '[DONE]' || data.trim() === '') continue
+    const given = parseJson(data)
+    const unreadable = { error: `an unreadable chunk came: ${data.slice(0, 200)}` }
+    const chunk = CHUNK_RULES.reduce<JsonObject>(
+      (mended, { mend }) => mend(mended),
+      isObject(given) ? given : unreadable,
+    )
+    for (const { delta } of objectsIn(chunk.choices)) {
+      if (!isObject(delta)) continue
+      pieces.push(...objectsIn(delta.tool_calls))
+      delete delta.tool_calls
+    }
+    yield event(chunk)
+  }
+  if (pieces.length > 0) yield event({ choices: [{ delta: { tool_calls: callsFrom(pieces) } }] })
+}
+
+export function withRegularChunks(fetch: Fetch): Fetch {
+  return async (url, init) => {
+    const response = await fetch(url, init)
+    if (!response.ok || !response.body) return response
+    const payloads = response.headers.get('content-type')?.startsWith('application/json')
+      ? [{ data: await response.text() }]
+      : response.body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())
+    return new Response(ReadableStream.from(regularChunks(payloads)), { headers: response.headers })
+  }
+}

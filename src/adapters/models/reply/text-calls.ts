@@ -1,0 +1,133 @@
+/** Finds tool calls that a model wrote as text, as happens when a server does not parse its chat template's format. */
+import type { JsonObject } from '../../../domain/agent/output.js'
+import { isObject, parseJson } from '../../../domain/json.js'
+import { argumentsIn } from './arguments.js'
+
+export interface TextCall {
+  name: string
+  input: JsonObject
+}
+
+type Reading = TextCall[] | undefined
+
+const all = (readings: Reading[]): Reading =>
+  readings.length > 0 && readings.every(Boolean) ? readings.flatMap((calls) => calls ?? []) : undefined
+
+function named(name: unknown, given: unknown): Reading {
+  const input = argumentsIn(given)
+  return typeof name === 'string' && input ? [{ name: name.trim(), input }] : undefined
+}
+
+/** `{ name, arguments }` as Hermes has it, `{ name, parameters }` as Llama has it, OpenAI's form, or a list of those. */
+function callsInJson(value: unknown): Reading {
+  if (Array.isArray(value)) return all(value.map(callsInJson))
+  if (!isObject(value)) return undefined
+  if (isObject(value.function) || value.tool_calls) return callsInJson(value.function ?? value.tool_calls)
+  const { name, arguments: args, parameters, type, id, ...other } = value
+  return Object.keys(other).length === 0 ? named(name, args ?? parameters) : undefined
+}
+
+/** Reads `body` as repeats of `block`, with nothing else between them. */
+function inBlocks(body: string, block: RegExp, read: (...groups: string[]) => Reading): Reading {
+  if (body.replace(block, '').trim() !== '') return undefined
+  return all([...body.matchAll(block)].map(([, ...groups]) => read(...groups)))
+}
+
+/** Each value is text, with the line breaks that frame it taken off. The tool's schema gives it its type later. */
+function withParameters(name: string, body: string, parameter: RegExp): Reading {
+  if (body.replace(parameter, '').trim() !== '') return named(name, body)
+  const fields = [...body.matchAll(parameter)].map(([, key, value = '']) => [
+    key,
+    value.replace(/^\n|\n$/g, ''),
+  ])
+  return named(name, Object.fromEntries(fields))
+}
+
+const functionTags = (body: string): Reading =>
+  inBlocks(body, /<function=([^>\n]+)>(.*?)<\/function>/gs, (name = '', inner = '') =>
+    withParameters(name, inner, /<parameter=([^>\n]+)>(.*?)<\/parameter>/gs),
+  )
+
+function argumentTags(body: string): Reading {
+  const [, name, rest = ''] = /^\s*([\w.-]+)\s*(<arg_key>.*)$/s.exec(body) ?? []
+  const argument = /<arg_key>(.*?)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>/gs
+  return name === undefined ? undefined : withParameters(name, rest, argument)
+}
+
+/** Sources: the chat templates of these models, as llama.cpp keeps them in `models/templates`. */
+const FORMATS: { source: string; marker: RegExp; read: (tail: string) => Reading }[] = [
+  {
+    source:
+      'Hermes, Qwen and SmolLM3 have JSON in the tags, Qwen3-Coder has <function=…>, and GLM has <arg_key>',
+    marker: /<tool_call>/,
+    // A server may take the last closing tag for a stop word.
+    read: (tail) =>
+      inBlocks(
+        tail,
+        /<tool_call>(.*?)(?:<\/tool_call>(?=\s*(?:<tool_call>|$))|$)/gs,
+        (body = '') => callsInJson(parseJson(body)) ?? functionTags(body) ?? argumentTags(body),
+      ),
+  },
+  {
+    source: 'Llama 3.1, and Qwen3-Coder when it forgets the opening tag',
+    marker: /<function=/,
+    read: (tail) => functionTags(tail.replace(/<\/tool_call>\s*$/, '')),
+  },
+  {
+    source: 'Mistral',
+    marker: /\[TOOL_CALLS\]/,
+    read: (tail) =>
+      inBlocks(
+        tail,
+        /\[TOOL_CALLS\]([\w.-]*)(?:\[ARGS\])?(.*?)(?=\[TOOL_CALLS\]|$)/gs,
+        (name = '', json = '') => (name ? named(name, json) : callsInJson(parseJson(json))),
+      ),
+  },
+  {
+    source: 'Llama 3.1 and Granite',
+    marker: /<\|(python_tag|tool_call)\|>/,
+    read: (tail) => callsInJson(parseJson(tail.replace(/^<\|\w+\|>/, ''))),
+  },
+  {
+    source: 'Other markup, such as that of DeepSeek, Kimi, MiniMax and gpt-oss, is recognised but not read',
+    marker: /<[|｜/]?(\w+:)?(tool[_▁-]?(calls?|use|code)|function_calls?|invoke name=)|\bto=functions\./i,
+    read: () => undefined,
+  },
+]
+
+const FENCE = /^ *(`{3,}).*\n([^]*?)^ *\1 *$/gm
+const blanked = (text: string, pattern: RegExp): string =>
+  text.replace(pattern, (found) => ' '.repeat(found.length))
+
+/** Whether the text has the name of a tool with arguments after it, as JSON or as a line of code. */
+function mentionsCall(text: string, isTool: (name: string) => boolean): boolean {
+  const hasArguments = /["'](arguments|parameters|args|input|params)["']\s*:/.test(text)
+  const inJson = hasArguments
+    ? [...text.matchAll(/["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]+)/g)]
+    : []
+  // Only built-in names, since a user's tool may be named like any function in an answer's code.
+  const inCode = [...text.matchAll(/(?:^ *\[?(?:Called )?|<function=)(__\w+__)(?:\(|>|:? *\{)/gm)]
+  return [...inJson, ...inCode].some(([, name = '']) => isTool(name))
+}
+
+/**
+ * Calls count if they end the reply in a model's own markup, or if they are all of the reply. Anything else that looks
+ * like a call is `unclear`, since an answer may only be quoting one.
+ */
+export function callsInText(
+  text: string,
+  isTool: (name: string) => boolean,
+): { prose: string; calls: TextCall[] } | 'unclear' | undefined {
+  const outsideCode = blanked(blanked(text, FENCE), /`[^`\n]+`/g)
+  for (const { marker, read } of FORMATS) {
+    const start = outsideCode.search(marker)
+    if (start < 0) continue
+    const calls = read(text.slice(start).trimEnd())
+    return calls ? { prose: text.slice(0, start).trim(), calls } : 'unclear'
+  }
+
+  const whole =
+    inBlocks(text, FENCE, (_, json = '') => callsInJson(parseJson(json))) ?? callsInJson(parseJson(text))
+  if (whole) return whole.every(({ name }) => isTool(name)) ? { prose: '', calls: whole } : 'unclear'
+  return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), isTool) ? 'unclear' : undefined
+}
