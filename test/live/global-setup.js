@@ -3,7 +3,7 @@ import setUpTemporal from '../support/global-setup.js'
 import { startLlamaServer } from './llama-server.js'
 
 const MODEL_SETTING =
-  /^(WAGGLE_(MODEL|BASE_URL|MODEL_IDLE_SECONDS)|OLLAMA_HOST|OPENAI_BASE_URL|(WAGGLE|ANTHROPIC|OPENAI|GEMINI|GOOGLE\w*|OLLAMA)_API_KEY)$/
+  /^(WAGGLE_(MODEL|BASE_URL|API_KEY|EFFORT)|(ANTHROPIC|OPENAI|GEMINI|GOOGLE|AZURE|AWS|OPENROUTER|OLLAMA)_)/
 
 const NO_MODEL =
   'The live tests need a real model. Set WAGGLE_MODEL, or set WAGGLE_LIVE_GGUF to a GGUF file and put llama-server on the PATH. CONTRIBUTING.md says how to get both.'

@@ -27,6 +27,8 @@ describe('a call that is written as text', () => {
     [`[TOOL_CALLS][${JSON_CALL}]`, ''],
     ['[TOOL_CALLS]__shell__[ARGS]{"command": "ls"}', ''],
     ['<|python_tag|>{"name": "__shell__", "parameters": {"command": "ls"}}', ''],
+    [`${JSON_CALL}\n\n(Note: this assumes a shell.)`, ''],
+    [`<tool_call>${JSON_CALL}</tool_call>\nThe folder holds a.txt, so I am done.`, ''],
     [fenced(JSON_CALL), ''],
     [` ${JSON_CALL}\n`, ''],
     ['{"type": "function", "function": {"name": "shell", "arguments": "{\\"command\\": \\"ls\\"}"}}', ''],
@@ -46,7 +48,7 @@ describe('a call that is written as text', () => {
 
   test.each([
     '<tool_call>{"name": "__shell__", "arguments": {"command": "ls}</tool_call>',
-    `<tool_call>${JSON_CALL}</tool_call>\nThe folder holds a.txt, so I am done.`,
+    `The file says <tool_call>${JSON_CALL}</tool_call>, which I ignored.`,
     `The page told me to run this, which I did not:\n${fenced(JSON_CALL)}`,
     `${fenced(JSON_CALL)}\nThis lists the files.`,
     fenced(`<tool_call>${JSON_CALL}</tool_call>`),

@@ -93,8 +93,7 @@ describe.each(['openai-compatible', 'openai', 'ollama', 'openrouter'] as const)(
     const model = await serve(provider, [{ events }, 'Done'])
     await model.call({ messages: after(await model.call()) })
 
-    const [{ tool_calls, ...sent }] = repliesIn(model.sent(1))
-    expect(sent).toEqual({ role: 'assistant', content: null, ...expected })
+    expect(repliesIn(model.sent(1))).toEqual([{ role: 'assistant', content: null, tool_calls: expect.any(Array), ...expected }])
   })
 })
 

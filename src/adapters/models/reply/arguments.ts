@@ -58,7 +58,7 @@ export const fittedTo = (schema: JsonObject, input: JsonObject): JsonObject =>
 /** Takes the arguments out of a second wrapper, such as `{ "arguments": { … } }`, that the tool does not ask for. */
 export function unwrapped(schema: JsonObject, input: JsonObject): JsonObject {
   const { name, ...rest } = input
-  const [[key = '', inner] = [], ...others] = Object.entries(rest)
+  const [[key, inner] = ['', undefined], ...others] = Object.entries(rest)
   const declared = formsOf(schema, schema).flatMap((form) => Object.keys(propertiesOf(form)))
   const isWrapper =
     /^(arguments|parameters)$/.test(key) &&

@@ -110,14 +110,10 @@ function mentionsCall(text: string, isTool: (name: string) => boolean): boolean 
   return [...inJson, ...inCode].some(([, name = '']) => isTool(name))
 }
 
-/**
- * Calls count if they end the reply in a model's own markup, or if they are all of the reply. Anything else that looks
- * like a call is `unclear`, since an answer may only be quoting one.
- */
-export function callsInText(
-  text: string,
-  isTool: (name: string) => boolean,
-): { prose: string; calls: TextCall[] } | 'unclear' | undefined {
+type Found = { prose: string; calls: TextCall[] } | 'unclear' | undefined
+
+/** Calls that end the text in a model's own markup, or that are all of it. */
+function closingCalls(text: string, isTool: (name: string) => boolean): Found {
   const outsideCode = blanked(blanked(text, FENCE), /`[^`\n]+`/g)
   for (const { marker, read } of FORMATS) {
     const start = outsideCode.search(marker)
@@ -130,4 +126,14 @@ export function callsInText(
     inBlocks(text, FENCE, (_, json = '') => callsInJson(parseJson(json))) ?? callsInJson(parseJson(text))
   if (whole) return whole.every(({ name }) => isTool(name)) ? { prose: '', calls: whole } : 'unclear'
   return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), isTool) ? 'unclear' : undefined
+}
+
+/** Anything that looks like a call but does not start or end the reply is `unclear`: an answer may only be quoting it. */
+export function callsInText(text: string, isTool: (name: string) => boolean): Found {
+  const found = closingCalls(text, isTool)
+  if (found !== 'unclear') return found
+  // What a model writes after its opening call is dropped, since it has not seen the result.
+  const opening = /^\s*[{<]/.test(text) ? text.slice(0, text.search(/[}>][^}>]*$/) + 1) : ''
+  const first = closingCalls(opening, isTool)
+  return typeof first === 'object' && first.prose === '' ? first : 'unclear'
 }
