@@ -99,7 +99,9 @@ function matches(entry: string, url: URL): boolean {
   return range.check(host, familyOf(host))
 }
 
+export const isThisMachine = (url: URL): boolean => THIS_MACHINE.some((entry) => matches(entry, url))
+
 export function proxyFor(url: URL, { http, https, bypass }: ProxySettings): Proxy | undefined {
   const proxy = url.protocol === 'https:' ? https : http
-  return proxy && ![...THIS_MACHINE, ...bypass].some((entry) => matches(entry, url)) ? proxy : undefined
+  return proxy && !isThisMachine(url) && !bypass.some((entry) => matches(entry, url)) ? proxy : undefined
 }

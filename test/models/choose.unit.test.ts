@@ -36,6 +36,7 @@ test.each([
   ['vertex:gemini-3', {}, /needs GOOGLE_CLOUD_PROJECT/],
   ['vertex:claude-x', { GOOGLE_VERTEX_API_KEY: 'k' }, /needs GOOGLE_CLOUD_PROJECT/],
   ['vertex:m', { GOOGLE_CLOUD_PROJECT: 'p', GOOGLE_CLOUD_LOCATION: 'us-east-1' }, /LOCATION is not valid/],
+  ['openai:g', { OPENAI_API_KEY: 'k', HTTPS_PROXY: 'socks5://proxy:1080' }, /HTTPS_PROXY is not/],
   ['openrouter:a/b', {}, /Set OPENROUTER_API_KEY/],
   ['ollama:m', { WAGGLE_MODEL_HEADERS: 'no colon' }, /WAGGLE_MODEL_HEADERS is not an HTTP header/],
   ['ollama:m', { WAGGLE_MODEL_IDLE_SECONDS: '5m' }, /WAGGLE_MODEL_IDLE_SECONDS must be/],

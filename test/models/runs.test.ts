@@ -67,7 +67,7 @@ test.concurrent('a task that Ollama would cut is not sent, until the window is l
       reason: 'context_overflow',
       message: expect.stringMatching(/4,096.*OLLAMA_CONTEXT_LENGTH/),
     },
-    notices: [expect.stringMatching(/only 4,096 tokens/)],
+    notices: expect.arrayContaining([expect.stringMatching(/only 4,096 tokens/)]),
   })
   expect(server.requests).toEqual([])
 
@@ -91,7 +91,7 @@ test.concurrent('a count far below what was sent gives one notice, and changes n
   const { code, stdout, stderr } = await waggle('execute', 'A rule of the task. '.repeat(1500), '--json')
   expect(code).toBe(0)
   expect(stderr.match(/counted 2,048 tokens.*may have dropped/g)).toHaveLength(1)
-  expect(JSON.parse(stdout).notices).toEqual([expect.stringContaining('counted 2,048 tokens')])
+  expect(JSON.parse(stdout).notices).toContainEqual(expect.stringContaining('counted 2,048 tokens'))
   expect(model.requests).toHaveLength(2)
 })
 

@@ -30,12 +30,20 @@ export interface Reply {
   /** The agent has an output schema, and this reply tries to end its work: by `__output__`, or in plain text. */
   isOutputTry?: true
   tokens: { in: number; out: number }
+  /** For the user. */
+  notices?: string[]
 }
 
 type CallModel = Thread & { path: string; learned?: LearnedWindow }
 
 /** Undefined where the conversation should be compacted first. */
-async function requestTurn(head: string, input: CallModel, spec: AgentSpec, step: Step) {
+async function requestTurn(
+  head: string,
+  input: CallModel,
+  spec: AgentSpec,
+  step: Step,
+  onNotice: (message: string) => void,
+) {
   const { model, window, reserve } = await agentModel(spec, input.learned, step)
   const { messages: earlier, last } = await readTranscript(step.data, input.head)
   const messages = [...earlier, ...(await messagesAfter(step.data, earlier, input))]
@@ -44,7 +52,7 @@ async function requestTurn(head: string, input: CallModel, spec: AgentSpec, step
   if (last?.kind !== 'compaction' && isFull({ ...spec, messages }, reported, limit)) return undefined
 
   const request = buildRequest(spec, messages, model)
-  const { reply, usage } = await askModel(step, { agent: input.path, model, request, reserve })
+  const { reply, usage } = await askModel(step, { agent: input.path, model, request, reserve, onNotice })
   const turn = asStored({
     kind: 'turn',
     parent: input.head,
@@ -69,7 +77,10 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
   const spec = await data.spec(path).shared()
   // A final reply must not complete a run whose folder is gone. With a shared store, it may be on another machine.
   if (!step.store.host) requireWorkspace(spec.workspace.root)
-  const turn = (await data.node(head).read()) ?? (await requestTurn(head, input, spec, step))
+  const notices: string[] = []
+  const turn =
+    (await data.node(head).read()) ??
+    (await requestTurn(head, input, spec, step, (notice) => notices.push(notice)))
   if (!turn) return { isFull: true }
   if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no model reply.`)
 
@@ -92,5 +103,6 @@ export async function callModel(input: CallModel, step: Step): Promise<Reply | {
     ...(problem && { problem }),
     ...(isOutputTry && { isOutputTry }),
     tokens: { in: turn.usage.inputTokens, out: turn.usage.outputTokens },
+    ...(notices.length > 0 && { notices }),
   }
 }

@@ -21,6 +21,8 @@ interface AgentModelCall {
   request: ModelRequest
   /** The fraction of the run's budget that this call must leave for later calls. */
   reserve?: number
+  /** Takes what the user should know. By default it is only a live event. */
+  onNotice?: (message: string) => void
 }
 
 const usageWithCost = async (model: string, tokens: TokenCounts, { settings }: Step): Promise<Usage> => ({
@@ -90,10 +92,17 @@ function cutNotice({ model, request }: AgentModelCall, { inputTokens }: TokenCou
 const noticed = new LRUCache<string, true>({ max: 1000 })
 
 /** Tells the user once in a run, and not at every turn. */
-function noticeOnce({ uid, emit }: Step, subject: string, message: string | undefined): void {
-  if (message === undefined || noticed.has(`${uid} ${subject}`)) return
-  noticed.set(`${uid} ${subject}`, true)
-  emit({ type: 'notice', message })
+function noticeOnce(
+  { model, onNotice }: AgentModelCall,
+  { uid, emit }: Step,
+  subject: string,
+  message: string | undefined,
+): void {
+  const key = `${uid} ${model} ${subject}`
+  if (message === undefined || noticed.has(key)) return
+  noticed.set(key, true)
+  if (onNotice) onNotice(message)
+  else emit({ type: 'notice', message })
 }
 
 /** Sends one model request: checks the budget, emits progress events and records the cost. */
@@ -113,11 +122,11 @@ export async function askModel(
       signal: step.signal,
       onText: (delta) => step.emit({ type: 'text', agent, delta }),
       onReasoning: (delta) => step.emit({ type: 'reasoning', agent, delta }),
-      onAdjust: (rule, notice) => noticeOnce(step, `${model} ${rule}`, notice),
+      onAdjust: (rule, notice) => noticeOnce(call, step, rule, notice),
     })
   })
   faultPoint('reply.received')
-  noticeOnce(step, `${model} cut`, cutNotice(call, tokens))
+  noticeOnce(call, step, 'cut', cutNotice(call, tokens))
   if (isCapped(step.settings)) await charge(call, { tokens, ...reply }, step)
   const usage = await usageWithCost(model, tokens, step)
   step.gate.spent(model, usage)

@@ -1,4 +1,5 @@
-import { headersIn } from '../network.js'
+import { fetchFor, headersIn } from '../network.js'
+import { isThisMachine, proxySettings } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import { addressOf, awsRegion } from './addresses.js'
 import { firstSetting, parseModelName, PROVIDERS, setupError, type ProviderName } from './providers.js'
@@ -22,12 +23,18 @@ export interface Endpoint {
 /** The others are local, or find their credentials as their clouds' SDKs do. */
 const NEED_A_KEY: ProviderName[] = ['anthropic', 'openai', 'google', 'azure', 'openrouter']
 
+/** A local model works even where the proxy variables name a proxy that we cannot use. */
+const proxyEnv = (baseURL: string, env: Env): Env => (isThisMachine(new URL(baseURL)) ? {} : env)
+
+export const fetchTo = ({ baseURL }: Endpoint, env: Env) => fetchFor(proxyEnv(baseURL, env))
+
 /** Reads a model's variables. Throws if one is missing or wrong. */
 export function endpointOf(name: string, env: Env): Endpoint {
   const { provider, modelId } = parseModelName(name)
   const { keyVariables, tokenVariable, headersVariable } = PROVIDERS[provider]
   const address = addressOf(provider, modelId, env)
   if (provider === 'bedrock') awsRegion(env)
+  proxySettings(proxyEnv(address.baseURL, env))
 
   // Every Azure resource has an address of its own.
   const isGateway = address.addressVariable !== undefined && !address.addressVariable.startsWith('AZURE_')

@@ -1,8 +1,7 @@
 /** Asks a local server for the window that it has loaded a model with, which is often far below the model's own. */
 import { z } from 'zod'
-import { fetchFor } from '../network.js'
 import type { Env } from '../secrets.js'
-import { headersFor, type Endpoint } from './endpoint.js'
+import { fetchTo, headersFor, type Endpoint } from './endpoint.js'
 
 export interface ServerWindow {
   tokens: number
@@ -32,7 +31,7 @@ const entryFor = <Entry extends { id: string }>(modelId: string, entries: Entry[
 
 const windowOf = (tokens: number | undefined, fix: string) => (tokens ? { tokens, fix } : undefined)
 
-/** Source: `docs/api.md` and `docs/context-length.mdx` in Ollama's repository. */
+/** Source: Ollama's API reference, and its page on context length. */
 async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise<ServerWindow | undefined> {
   const running = z.object({ models: z.array(z.object({ name: z.string(), context_length: size })) })
   if (provider !== 'ollama' && !(await ask('/api/ps', running))) return undefined
@@ -100,7 +99,7 @@ async function modelList(ask: Ask, { modelId, baseURL }: Endpoint): Promise<Serv
 }
 
 export async function askServerWindow(endpoint: Endpoint, env: Env): Promise<ServerWindow | undefined> {
-  const fetch = await fetchFor(env)
+  const fetch = await fetchTo(endpoint, env)
   const root = endpoint.baseURL.replace(/\/v1$/, '')
   const ask: Ask = (path, schema, { body, seconds = ASK_SECONDS } = {}) =>
     fetch(path.startsWith('/') ? root + path : path, {

@@ -1,12 +1,11 @@
 /** Finds a wrong key, login or model before a run starts, with requests that cost nothing. */
-import { fetchFor } from '../network.js'
+import { WaggleError } from '../../domain/errors.js'
 import type { Env } from '../secrets.js'
 import { isVertexExpress } from './addresses.js'
 import { awsCredentials, googleClient } from './credentials.js'
-import { endpointOf, headersFor, type Endpoint } from './endpoint.js'
+import { endpointOf, fetchTo, headersFor, type Endpoint } from './endpoint.js'
 import { failureOf } from './failures.js'
 import { setupError, type ProviderName } from './providers.js'
-import { WaggleError } from '../../domain/errors.js'
 
 const WAIT_SECONDS = 3
 
@@ -45,7 +44,7 @@ const LOOKUPS: Partial<Record<ProviderName, Lookup>> = {
 export async function lookUp(model: string, endpoint: Endpoint, env: Env): Promise<void> {
   const lookup = LOOKUPS[endpoint.provider]
   if (!lookup) return
-  const fetch = await fetchFor(env)
+  const fetch = await fetchTo(endpoint, env)
   const { headers, ...init } = lookup.init?.(endpoint) ?? {}
   const answer = await fetch(lookup.url(endpoint), {
     ...init,

@@ -6,6 +6,7 @@ import type { StopReason } from '../errors.js'
 import { projectProgressSchema } from '../project/progress.js'
 import { researchProgressSchema } from '../research/progress.js'
 import { storeRefSchema } from './hosts.js'
+import { modelInfoSchema } from './model-info.js'
 import { pendingQuestionSchema } from './questions.js'
 import type { Settings } from './settings.js'
 import { verdictSchema } from './signals.js'
@@ -51,6 +52,7 @@ export const memoSchema = z.object({
   planModel: z.string().optional(),
   subAgentModel: z.string().optional(),
   judgeModel: z.string().optional(),
+  modelInfo: modelInfoSchema.optional(),
   maxCost: z.number().optional(),
   maxTokens: z.number().optional(),
   questions: z.array(pendingQuestionSchema).optional(),
@@ -90,6 +92,7 @@ export const memoSettings = ({
   planModel,
   subAgentModel,
   judgeModel,
+  modelInfo,
   maxCost,
   maxTokens,
 }: Settings) => ({
@@ -97,6 +100,7 @@ export const memoSettings = ({
   planModel,
   subAgentModel,
   judgeModel,
+  modelInfo,
   maxCost,
   maxTokens,
 })

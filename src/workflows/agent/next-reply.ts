@@ -55,7 +55,10 @@ export async function nextReply(run: Run, agent: Agent, giveUpOn?: GiveUpOn): Pr
     const { resumes } = run
     const steps = run.anywhere(turnSummary(agent), onOverflowOr(giveUpOn))
     const outcome = await orOverflow(steps.callModel({ path, head, inbox, learned }))
-    if ('head' in outcome) return outcome
+    if ('head' in outcome) {
+      run.showModelNotices(outcome.notices)
+      return outcome
+    }
 
     const overflow = 'overflow' in outcome ? outcome.overflow : undefined
     const message =

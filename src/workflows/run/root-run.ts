@@ -161,6 +161,7 @@ export class RootRun extends Run {
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
     updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()
+    this.showModelNotices(opened.notices)
     return opened.workspace
   }
 
@@ -268,6 +269,8 @@ export class RootRun extends Run {
         survives(this.askers.get(id)?.workflowId),
       )
       this.pending.parked = this.pending.parked.filter(({ workflowId }) => survives(workflowId))
+    } else if (report.kind === 'notice') {
+      this.notice(report.message)
     } else if (report.kind === 'hostReturned') {
       this.pending.parked = this.pending.parked.filter(({ cause }) => cause.reason !== HOST_GONE)
     } else if (report.resumes === this.link.resumes) {

@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   condition,
   isCancellation,
+  patched,
   scheduleActivity,
   startChild,
   workflowInfo,
@@ -99,6 +100,13 @@ export abstract class Run {
     })
     await condition(() => this.link.resumes > resumes || !this.waits.has(ticket))
     this.waits.delete(ticket)
+  }
+
+  /** Adds what a step found out about a model to the run's notices. A released workflow ignores these. */
+  showModelNotices(messages: string[] = []): void {
+    if (messages.length === 0 || !patched('model-notices')) return
+    const { workflowId } = workflowInfo()
+    for (const message of messages) this.report({ kind: 'notice', workflowId, message })
   }
 
   /** Ends one wait in `park`, and no other. */

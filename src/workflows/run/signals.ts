@@ -49,6 +49,7 @@ const reportSchema = z.discriminatedUnion('kind', [
     resumes: z.int(),
     wake: wakeRequestSchema.optional(),
   }),
+  fromWorkflow.extend({ kind: z.literal('notice'), message: z.string() }),
   fromWorkflow.extend({ kind: z.literal('gone') }),
   fromWorkflow.extend({ kind: z.literal('hostReturned') }),
 ])

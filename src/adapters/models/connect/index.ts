@@ -1,7 +1,6 @@
 /** Connects to a provider. Its SDK is loaded only now. */
-import { fetchFor } from '../../network.js'
 import type { Env } from '../../secrets.js'
-import type { Endpoint } from '../endpoint.js'
+import { fetchTo, type Endpoint } from '../endpoint.js'
 import { firstSetting, type ProviderName } from '../providers.js'
 import { bedrock } from './bedrock.js'
 import { chatCompletions } from './chat-completions.js'
@@ -35,4 +34,4 @@ const CONNECTORS: Record<ProviderName, Connector> = {
 }
 
 export const connect = async (endpoint: Endpoint, env: Env): Promise<Send> =>
-  CONNECTORS[endpoint.provider]({ ...endpoint, env, fetch: await fetchFor(env) })
+  CONNECTORS[endpoint.provider]({ ...endpoint, env, fetch: await fetchTo(endpoint, env) })
