@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { executionsOf, writeProject } from '../growth/support.js'
 import { calls, delegate, harness, serveQueue, shell, until } from '../support/harness.js'
+import { kindOf, scriptedResearcher } from '../support/research-model.js'
 
 const { hive, newHive, scenario, env, client } = await harness()
 const taskQueue = `queue-${randomUUID()}`
@@ -133,6 +134,23 @@ describe('in the library', () => {
     expect(result).toMatchObject({ status: 'complete', project: { counts: { completed: 1 } } })
     expect(notices).toContainEqual(expect.stringMatching(/tries again by itself at \d{4}-/))
     expect(notices.join()).not.toContain('Waiting for')
+  })
+
+  test.concurrent('with `stay`, a research task wakes', async () => {
+    const researcher = scriptedResearcher({})
+    const outage = [...OUTAGE]
+    const { id, workspace } = scenario(
+      (request) => (kindOf(request) === 'task' && outage.pop()) || researcher(request),
+    )
+    workspace.write('notes/tides.md', 'The tide rises four metres.')
+    const [notes, out] = ['notes', 'out'].map((name) => join(workspace.root, name))
+    const reasons: string[] = []
+    const onEvent = (event) => event.type === 'parked' && reasons.push(event.interrupted.reason)
+    const result = await newHive().research(
+      { brief: { goal: id, scope_items: [{ topic: 'How far does the tide rise?' }] } },
+      { id, out, sources: [notes], depth: 'executive', yes: true, stay: true, wakeDelay: 1, onEvent },
+    )
+    expect([result.status, reasons]).toEqual(['complete', ['provider_unavailable']])
   })
 
   test.concurrent("a plain call returns, and its Hive's next run does not wake it", async () => {
