@@ -27,7 +27,7 @@ test.concurrent(
     const { id, at } = scenario([
       first.holds(calls(ask('Which colour?'))),
       calls(writePlan('Paint it')),
-      'Planned.',
+      { thinking: 'Red, then.', text: 'Planned.' },
       calls(shell('echo painted'), shell('exit 3')),
       'Painted.',
     ])
@@ -67,6 +67,9 @@ test.concurrent(
 
     const streamed = ofType(live, 'text', 'tool_output')
     expect(streamed.map(({ delta }) => delta).join('')).toContain('Planned.painted\nPainted.')
+    expect(ofType(live, 'reasoning').map(({ agent, delta, cursor }) => [agent, delta, cursor])).toEqual([
+      ['plan', 'Red, then.', undefined],
+    ])
     expect(replayable(streamed)).toEqual([])
     expect(typesOf(live).slice(-4)).toEqual(['text', 'model_end', 'usage', 'end'])
 

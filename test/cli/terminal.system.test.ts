@@ -21,7 +21,11 @@ async function atTerminal({ root, env }, args, use) {
       throw new Error(`${error.message}, on this screen:\n${screen}`)
     })
   try {
-    await use({ sees, press: (...keys) => tmux('send-keys', ...keys) })
+    await use({
+      sees,
+      press: (...keys) => tmux('send-keys', ...keys),
+      styled: () => tmux('capture-pane', '-p', '-e'),
+    })
   } finally {
     await tmux('kill-server')
   }
@@ -83,4 +87,15 @@ withTmux('in tmux: when the client dies at the approval prompt, the same plan st
   })
   expect(await json('reject', id)).toMatchObject({ code: 0, interrupted: { reason: 'rejected' } })
   expect(model.requests).toHaveLength(2)
+})
+
+withTmux('in tmux: reasoning streams dimmed', async () => {
+  const events = [{ choices: [{ delta: { reasoning_content: 'Weighing the options' } }] }]
+  const place = await cli([{ events, stall: true }], { NO_COLOR: undefined })
+
+  await atTerminal(place, ['plan', 'Paint', '--id', place.id], async ({ sees, styled }) => {
+    await sees('Weighing the options')
+    await until('dimmed text', async () => (await styled()).includes('\x1b[2mWeighing the options'))
+  })
+  await place.waggle('cancel', place.id)
 })

@@ -93,7 +93,9 @@ describe.each(['openai-compatible', 'openai', 'ollama', 'openrouter'] as const)(
     const model = await serve(provider, [{ events }, 'Done'])
     await model.call({ messages: after(await model.call()) })
 
-    expect(repliesIn(model.sent(1))).toEqual([{ role: 'assistant', content: null, tool_calls: expect.any(Array), ...expected }])
+    expect(repliesIn(model.sent(1))).toEqual([
+      { role: 'assistant', content: null, tool_calls: expect.any(Array), ...expected },
+    ])
   })
 })
 
@@ -221,16 +223,16 @@ describe('effort', () => {
   })
 
   test.each([
-    ['ollama', (body) => body.reasoning_effort === 'max' && 'invalid reasoning value', /nearest/, 'high'],
+    ['ollama', (body) => body.reasoning_effort === 'max' && 'invalid reasoning value', /gets high/, 'high'],
     ['ollama', (body) => body.reasoning_effort && '"m" does not support thinking', /without one/, undefined],
   ] as const)(
     'a level that %s refuses is lowered or left out, with a notice',
     async (provider, rule, notice, sent) => {
       const model = await serve(provider, ['Done'], { rule })
       const notices = []
-      await model.call({ effort: 'max' }, { onAdjust: (_, text) => notices.push(text) })
+      await model.call({ effort: 'max' }, { onEffortRefused: (text) => notices.push(text) })
       expect(model.sent(model.requests.length - 1).reasoning_effort).toBe(sent)
-      expect(notices.filter(Boolean)).toEqual([expect.stringMatching(notice)])
+      expect(notices).toEqual([expect.stringMatching(notice)])
     },
   )
 

@@ -122,7 +122,7 @@ export async function askModel(
       signal: step.signal,
       onText: (delta) => step.emit({ type: 'text', agent, delta }),
       onReasoning: (delta) => step.emit({ type: 'reasoning', agent, delta }),
-      onAdjust: (rule, notice) => noticeOnce(call, step, rule, notice),
+      onEffortRefused: (notice) => noticeOnce(call, step, 'effort', notice),
     })
   })
   faultPoint('reply.received')

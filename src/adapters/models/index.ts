@@ -19,14 +19,20 @@ interface ModelCall extends Listeners {
   request: ModelRequest
   env: Env
   signal: AbortSignal
-  /** Told each fallback that the request needed and each rule that changed the reply, with any notice for the user. */
-  onAdjust?: (rule: FallbackName | ReplyRuleName, notice?: string) => void
+  /** Told each fallback that the request needed, and each rule that changed the reply. */
+  onAdjust?: (rule: FallbackName | ReplyRuleName) => void
+  onEffortRefused?: (notice: string) => void
 }
 
 const fallbacks: Record<FallbackName, Fallback> = FALLBACKS
 
 /** By server and model: the fallbacks that have worked, so that this process need not be refused again. */
 const learned = new Map<string, FallbackName[]>()
+
+const effortNotice = (model: string, { effort }: Outgoing): string =>
+  effort
+    ? `${model} does not take that effort, so it gets ${effort}.`
+    : `${model} takes no reasoning effort, so it runs without one.`
 
 /** The next fallback that may mend this failure, and that changes the request. */
 function fallbackFor(error: unknown, { reason }: StepError, request: Outgoing, used: FallbackName[]) {
@@ -44,11 +50,12 @@ function fallbackFor(error: unknown, { reason }: StepError, request: Outgoing, u
  * another only after a refusal that a fallback may mend.
  */
 export async function callModel(call: ModelCall): Promise<ModelReply> {
-  const { model, env, signal, onAdjust } = call
+  const { model, env, signal, onAdjust, onEffortRefused } = call
+  const { effort } = call.request
   const name = typeof model === 'string' ? model : `${model.provider}:${model.modelId}`
   const endpoint = typeof model === 'string' ? endpointOf(model, env) : undefined
   const options = { ...call, idleSeconds: idleSeconds(env) }
-  const key = JSON.stringify([name, endpoint?.baseURL, call.request.effort])
+  const key = JSON.stringify([name, endpoint?.baseURL, effort])
   const used = [...(learned.get(key) ?? [])]
   for (;;) {
     const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), call.request)
@@ -59,12 +66,8 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
         key,
         used.filter((each) => !fallbacks[each].isOneOff),
       )
-      for (const each of used) {
-        // An effort that was lowered and then left out was not lowered in the end.
-        const notice =
-          each === 'commonEffort' && used.includes('noEffort') ? undefined : fallbacks[each].notice
-        onAdjust?.(each, notice && `${name} ${notice}`)
-      }
+      for (const each of used) onAdjust?.(each)
+      if (request.effort !== effort) onEffortRefused?.(effortNotice(name, request))
       return regularReply(reply, request.tools, onAdjust)
     } catch (error) {
       signal.throwIfAborted()

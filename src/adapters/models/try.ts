@@ -106,10 +106,8 @@ export async function tryModel(model: string, settings: Settings, env: Env): Pro
     const reply = await callModel({
       ...{ model, env, signal: new AbortController().signal },
       request: { ...request, effort: settings.effort },
-      onAdjust: (rule, notice) => {
-        rules.push(rule)
-        if (notice) notices.add(notice)
-      },
+      onAdjust: (rule) => rules.push(rule),
+      onEffortRefused: (notice) => notices.add(notice),
     })
     return { ...reply, rules }
   }

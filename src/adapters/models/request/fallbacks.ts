@@ -12,8 +12,6 @@ export interface Fallback {
   afterServerError?: true
   /** The refusal was about this one request, so later ones start without the change. */
   isOneOff?: true
-  /** Set where the user loses something that they asked for. It follows the model's name. */
-  notice?: string
   apply: (request: Outgoing) => Outgoing
 }
 
@@ -105,13 +103,11 @@ export const FALLBACKS = {
   commonEffort: {
     source: 'Most models have only low, medium and high. Ollama: "invalid reasoning value"',
     wording: ABOUT_EFFORT,
-    notice: 'does not take that effort, so it gets the nearest of low, medium and high.',
     apply: (request) => (request.effort ? { ...request, effort: COMMON_LEVEL[request.effort] } : request),
   },
   noEffort: {
     source: 'Ollama: "does not support thinking". OpenAI: "Unsupported parameter: \'reasoning_effort\'"',
     wording: ABOUT_EFFORT,
-    notice: 'takes no reasoning effort, so it runs without one.',
     apply: ({ effort, ...request }) => request,
   },
   bridge: {
