@@ -103,6 +103,8 @@ services:
       WAGGLE_BASE_URL:
       WAGGLE_API_KEY:
       WAGGLE_NOTIFY:
+      HTTPS_PROXY:
+      NO_PROXY:
       SEARXNG_URL:
       BRAVE_API_KEY:
       TAVILY_API_KEY:
