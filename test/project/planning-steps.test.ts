@@ -173,6 +173,18 @@ test.concurrent('a planner that cannot repair its plan gets steps once the run i
   expect(rows(workspace)).toEqual(['phase-1/a pending'])
 })
 
+const CUT = { text: '{"phases": [{"name": "Endless", "sessions": [', finish: 'length' } as const
+
+test.concurrent.each([
+  ['at once', [CUT]],
+  ['twice after it explored', [calls(shell('ls')), CUT, CUT]],
+])('a planner that is cut off %s gets steps', async (_, planner) => {
+  const { at, workspace, requests } = scenario([...planner, list('a'), ...session('a')])
+  await hive.planProject('Build', { ...at, ...approving })
+  expect(requests[planner.length].system).not.toContain('Endless')
+  expect(rows(workspace)).toEqual(['phase-1/a pending'])
+})
+
 test.concurrent(
   "a revision keeps, changes, drops and adds sessions, and keeps the user's edits",
   async () => {

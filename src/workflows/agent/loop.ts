@@ -20,6 +20,8 @@ export interface LoopOptions {
   ownMaxTurns?: number
   /** The model's failures that throw `StepFailed`, and do not park the run. */
   giveUpOn?: StepPolicy['giveUpOn']
+  /** Asked after a reply that was cut off. If true, the agent ends with that reply. */
+  endsIfCut?: () => boolean
 }
 
 async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undefined): Promise<void> {
@@ -84,6 +86,7 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
     })
     if (reply.isOutputTry && !missed) agent.outputTries = (agent.outputTries ?? 0) + 1
 
+    if (missed && reply.wasCut && !reply.problem && options.endsIfCut?.()) return reply.text
     if (missed) agent.inbox.push({ say: reply.problem ?? (reply.wasCut ? REPLY_WAS_CUT : REPLY_WAS_EMPTY) })
     else if (reply.actions.length > 0)
       agent.calls = {

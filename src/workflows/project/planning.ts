@@ -70,11 +70,14 @@ async function writeDraft(run: RootRun, state: PlanningState, options: PlanningO
   const { goal, continueAsNew } = options
   const { agent } = state
   const writeProposal = (head: string) => write(run, state, options, head)
+  // A planner that has explored gets one more try at a reply that fits.
+  const endsIfCut = () => (agent.turns === 1 || agent.misses > 1) && patched('cut-plan-in-steps')
   let tries = 0
   state.drafts = await repaired(run, 'plan', async (repair) => {
     if (state.progress) return writeProposal(await buildInSteps(run, state, options))
     if (repair) agent.inbox.push({ say: repairRequest(repair.faults) })
-    await runAgent(run, agent, { continueAsNew: () => continueAsNew(state) })
+    await runAgent(run, agent, { continueAsNew: () => continueAsNew(state), endsIfCut })
+    agent.misses = 0
     const { path, head = '' } = agent
     const reading = run.anywhere('read the proposed plan')
     if (!patched('plan-in-steps')) {

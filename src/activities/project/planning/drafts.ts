@@ -60,9 +60,10 @@ export async function readPlanReply(
   if (value) await proposalEntry(head, step).create(value)
   // A planner that looked at nothing and then broke the format has guessed. A repair would only mend the format.
   const hasExplored = messages.some(({ role }) => role === 'tool')
+  const wasCut = last?.kind === 'turn' && last.reply.finish === 'length'
   return {
     faults: faults.map((problem) => clip(problem, 2000)),
-    isRepairable: value !== undefined || (hasExplored && holdsPlan(reply)),
+    isRepairable: value !== undefined || (hasExplored && !wasCut && holdsPlan(reply)),
   }
 }
 
