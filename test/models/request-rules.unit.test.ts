@@ -133,6 +133,40 @@ test.each([
   expect(model.rejected).toHaveLength(1)
 })
 
+test('a call that came as text goes back as text, unless the model has made a real one', async () => {
+  const written = `<tool_call>\n${JSON.stringify({ name: ls.name, arguments: ls.input })}\n</tool_call>`
+  const model = await serve('openai-compatible', [`Looking.\n${written}`, 'Done', 'Done'])
+  const messages = after(await model.call())
+  await model.call({ messages })
+  await model.call({ messages: [...foreignCall, ...messages.slice(1)] })
+
+  expect(model.requests[1].messages.slice(1)).toEqual([
+    { role: 'assistant', text: `Looking.\n${written}` },
+    { role: 'user', text: '[Result of __shell__]\na.txt' },
+  ])
+  expect(model.requests[2].messages.slice(3)).toEqual([
+    { role: 'assistant', text: 'Looking.', calls: [ls] },
+    { role: 'tool', text: 'a.txt' },
+  ])
+})
+
+test('bounds that are too large for a grammar are left out of schemas', async () => {
+  const schemaWith = (text: object, line: object) => ({
+    type: 'object',
+    properties: { text, line, maxLength: { type: 'string', maxLength: 200 } },
+  })
+  const given = schemaWith(
+    { minLength: 1, maxLength: 2000 },
+    { minimum: 1, maximum: Number.MAX_SAFE_INTEGER },
+  )
+  const model = await serve('openai-compatible', ['{}'])
+  await model.call({ tools: [{ ...shell, parameters: given }], responseSchema: given })
+
+  const { tools, response_format } = model.sent()
+  expect(tools[0].function.parameters).toEqual(schemaWith({ minLength: 1 }, { minimum: 1 }))
+  expect(response_format.json_schema.schema).toEqual(tools[0].function.parameters)
+})
+
 test('a refusal that no fallback mends is reported, and teaches nothing', async () => {
   const refusal = { status: 400, errorMessage: 'No' }
   const model = await serve('openai-compatible', [refusal, refusal, 'Done'])

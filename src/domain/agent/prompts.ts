@@ -105,7 +105,8 @@ export const REPLY_WAS_CUT = 'Your reply was cut off at the output limit. Give i
 export const REPLY_WAS_EMPTY =
   'Your reply was empty. Go on with the task, or say what you did if it is finished.'
 export const CALL_WAS_TEXT =
-  'Your reply has a tool call written as text, so nothing was run. To use a tool, make a real tool call. If you have finished, say what you did without writing out a call.'
+  'Your reply has a tool call written as text, so nothing was run. To use a tool, make a real tool call or, if you cannot, reply with only ' +
+  '<tool_call>{"name": "…", "arguments": {…}}</tool_call>. If you have finished, say what you did without writing out a call.'
 export const CALL_WAS_UNREADABLE =
   "Your tool call could not be read, so nothing was run. Make it again, with arguments that are valid JSON for the tool's schema."
 

@@ -20,7 +20,6 @@ const factsSchema = z
       Object.keys(prices).length === 0 ? window : prices.input !== undefined && prices.output !== undefined,
     'Give a window, or both an input and an output price',
   )
-export type ModelFacts = z.infer<typeof factsSchema>
 
 /** By the model's name, as `provider:model`. */
 export const modelInfoSchema = z

@@ -58,7 +58,12 @@ const textAsCalls: Mend = (reply, tools) => {
   const found = callsInText(textOf(reply.parts), (name) => toolMeant(name, tools) !== undefined)
   if (found === undefined) return reply
   if (found === 'unclear') return { ...reply, problem: CALL_WAS_TEXT }
-  const calls = found.calls.map((call): ToolCall => ({ type: 'tool-call', id: 'text_call', ...call }))
+  const calls = found.calls.map((call): ToolCall => ({
+    type: 'tool-call',
+    id: 'text_call',
+    ...call,
+    providerData: { writtenAsText: {} },
+  }))
   return { ...reply, parts: [...withText(reply.parts, found.prose), ...calls] }
 }
 

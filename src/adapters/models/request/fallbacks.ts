@@ -61,7 +61,7 @@ function withNineCharacterIds(request: Outgoing): Outgoing {
   }
 }
 
-export function withSchemaInPrompt({ responseSchema, ...request }: Outgoing): Outgoing {
+function withSchemaInPrompt({ responseSchema, ...request }: Outgoing): Outgoing {
   if (!responseSchema) return request
   const instruction = `Reply with only JSON that follows this JSON Schema:\n${JSON.stringify(responseSchema)}`
   return { ...request, system: `${request.system}\n\n${instruction}`.trimStart() }

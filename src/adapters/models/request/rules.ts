@@ -1,5 +1,6 @@
 /** Fits every request to the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
-import type { Message, ModelRequest, ReplyPart } from '../../../domain/agent/messages.js'
+import { callsOf, type Message, type ModelRequest, type ReplyPart } from '../../../domain/agent/messages.js'
+import type { JsonObject } from '../../../domain/agent/output.js'
 import { flattened } from './flatten.js'
 
 const FILLER_MESSAGE: Message = { role: 'user', text: 'Go on.' }
@@ -51,6 +52,42 @@ function withCallsAsText(message: Message): Message {
   return message.role === 'user' ? message : { ...message, parts: message.parts.flatMap(partAsText) }
 }
 
+const isWritten = ({ providerData }: ReplyPart): boolean => providerData?.writtenAsText !== undefined
+
+const partAsWritten = (part: ReplyPart): ReplyPart =>
+  part.type === 'tool-call'
+    ? {
+        type: 'text',
+        text: `\n<tool_call>\n${JSON.stringify({ name: part.name, arguments: part.input })}\n</tool_call>`,
+      }
+    : part
+
+/** A model that has made a real call only lapsed into text, and is shown the real form from then on. */
+function withWrittenCallsAsText(messages: Message[]): Message[] {
+  if (!messages.some((message) => message.role === 'assistant' && message.parts.some(isWritten)))
+    return messages
+  const firstReal = messages.findIndex(
+    (message) => message.role === 'assistant' && !callsOf(message.parts).every(isWritten),
+  )
+  return messages.map((message, index) => {
+    if (message.role === 'user' || (firstReal >= 0 && index >= firstReal)) return message
+    return message.role === 'tool'
+      ? withCallsAsText(message)
+      : { ...message, parts: message.parts.map(partAsWritten) }
+  })
+}
+
+const MAX_REPETITIONS = 1000
+
+/** Whoever takes the reply still checks these bounds. */
+const withoutLargeBounds = (schema: JsonObject): JsonObject =>
+  JSON.parse(JSON.stringify(schema), (keyword, value: unknown) => {
+    if (typeof value !== 'number') return value
+    if (keyword === 'maxLength' || keyword === 'maxItems') return value > MAX_REPETITIONS ? undefined : value
+    // zod gives every integer these bounds.
+    return /^m(in|ax)imum$/.test(keyword) && Math.abs(value) === Number.MAX_SAFE_INTEGER ? undefined : value
+  }) as JsonObject
+
 /** Makes the roles alternate, starting and ending with the user. */
 function alternating(messages: Message[]): Message[] {
   const turns: Message[] = []
@@ -72,6 +109,20 @@ const REQUEST_RULES: { source: string; fit: (request: ModelRequest) => ModelRequ
       ...request,
       tools: request.tools.map((tool) => ({ ...tool, parameters: flattened(tool.parameters) })),
     }),
+  },
+  {
+    source:
+      'llama.cpp builds no grammar from a schema with a bound near 2,000: "number of repetitions exceeds sane defaults"',
+    fit: ({ tools, responseSchema, ...request }) => ({
+      ...request,
+      tools: tools.map((tool) => ({ ...tool, parameters: withoutLargeBounds(tool.parameters) })),
+      responseSchema: responseSchema && withoutLargeBounds(responseSchema),
+    }),
+  },
+  {
+    source:
+      "SmolLM3's chat template leaves out past calls unless they are text, so the model would see empty turns",
+    fit: (request) => ({ ...request, messages: withWrittenCallsAsText(request.messages) }),
   },
   {
     source: 'Anthropic and Bedrock refuse calls and results in a request that offers no tools',
