@@ -156,6 +156,18 @@ test("the folder of a monorepo's package lies among the rest of the monorepo", a
   })
 })
 
+test("a file that appears while a check's copy is made does not pass for an ignored one", async () => {
+  const files = { '.gitignore': '.env\n', '.env': 'kept' }
+  const { root, shadow } = await project(files)
+  const tree = await shadow.snapshot()
+  let made = 0
+  const writing = setInterval(() => write(root, { [`new-${made++}`]: '' }), 1)
+  const seen = await shadow
+    .withCheckCopy({ tree, mounted: true }, async ({ workspace }) => read(workspace.root))
+    .finally(() => clearInterval(writing))
+  expect(seen).toEqual(files)
+})
+
 test("a check's copy takes over the last one's packages only if nobody has changed them", async () => {
   const { root, shadow } = await project({ a: '', 'node_modules/x/a.js': 'one', 'node_modules/y/a.js': '' })
   const tree = await shadow.snapshot()

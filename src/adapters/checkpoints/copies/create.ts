@@ -29,12 +29,23 @@ export const placeAt = ({ top, root }: Repository, folder: string): CopyPlace =>
 export const markerOf = (repository: Repository, path: string): string =>
   join(recordsOf(repository, path), 'made')
 
-/** Both at one moment: a file that lands between the two would pass for an ignored one. */
-export const readWorkspace = (repository: Repository): Promise<{ tree: string; ignored: IgnoredFiles }> =>
-  repository.locked(LANDING_LOCK, async () => ({
+/**
+ * A file that appears between the snapshot and the listing would pass for an ignored one. The lock keeps landings
+ * out. For what an agent or the user writes, only files that two snapshots left out count.
+ */
+export function readWorkspace(repository: Repository): Promise<{ tree: string; ignored: IgnoredFiles }> {
+  const read = async () => ({
     tree: await snapshot(repository, repository.root),
     ignored: await ignoredFiles(repository, repository.root),
-  }))
+  })
+  return repository.locked(LANDING_LOCK, async () => {
+    const first = await read()
+    if (first.ignored.other.length === 0) return first
+    const earlier = new Set(first.ignored.other)
+    const { tree, ignored } = await read()
+    return { tree, ignored: { ...ignored, other: ignored.other.filter((path) => earlier.has(path)) } }
+  })
+}
 
 /** Links to all of a monorepo that lies around the workspace, such as other packages and hoisted dependencies. */
 async function linkSurroundings({ top, root }: Repository, folder: string): Promise<void> {
