@@ -78,7 +78,7 @@ export async function attempt(hive, task, folder, signal) {
   let unanswered = 'The model gave no reply.'
   function onEvent(event) {
     if (event.type === 'retry') unanswered = event.message
-    if (event.type === 'text' || event.type === 'model_end') unanswered = undefined
+    if (['text', 'reasoning', 'model_end'].includes(event.type)) unanswered = undefined
   }
   async function settle(running) {
     const result = await running

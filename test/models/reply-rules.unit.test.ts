@@ -53,6 +53,7 @@ describe('a call that is written as text', () => {
     `${fenced(JSON_CALL)}\nThis lists the files.`,
     fenced(`<tool_call>${JSON_CALL}</tool_call>`),
     '{"name": "run_command", "arguments": {"command": "ls"}}',
+    `Here is the fix:\n${fenced('{"function": "a.sh", "arguments": {"command": "ls"}}')}\nI have verified it.`,
     '{"tool": "__shell__", "args": {"command": "ls"}}',
     '[__shell__(command="ls")]',
     '<function_calls><invoke name="__shell__"><parameter name="command">ls</parameter></invoke></function_calls>',

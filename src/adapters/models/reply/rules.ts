@@ -9,6 +9,7 @@ import {
 } from '../../../domain/agent/messages.js'
 import { CALL_WAS_TEXT, CALL_WAS_UNREADABLE } from '../../../domain/agent/prompts.js'
 import { shortName } from '../../../domain/agent/tools/tool.js'
+import { listIn } from '../schema.js'
 import { fittedTo, unwrapped } from './arguments.js'
 import type { RawReply } from './read.js'
 import { callsInText } from './text-calls.js'
@@ -55,7 +56,14 @@ const reasoningBeforeClosingTag: Mend = (reply) => {
 
 const textAsCalls: Mend = (reply, tools) => {
   if (tools.length === 0 || callsOf(reply.parts).length > 0 || reply.ending === 'length') return reply
-  const found = callsInText(textOf(reply.parts), (name) => toolMeant(name, tools) !== undefined)
+  const found = callsInText(textOf(reply.parts), {
+    isTool: (name) => toolMeant(name, tools) !== undefined,
+    fitsTool: (input) =>
+      tools.some(({ parameters }) => {
+        const required = listIn(parameters.required)
+        return required.length > 0 && required.every((name) => String(name) in input)
+      }),
+  })
   if (found === undefined) return reply
   if (found === 'unclear') return { ...reply, problem: CALL_WAS_TEXT }
   const calls = found.calls.map((call): ToolCall => ({

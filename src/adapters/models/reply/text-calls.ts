@@ -99,8 +99,17 @@ const FENCE = /^ *(`{3,}).*\n([^]*?)^ *\1 *$/gm
 const blanked = (text: string, pattern: RegExp): string =>
   text.replace(pattern, (found) => ' '.repeat(found.length))
 
-/** Whether the text has the name of a tool with arguments after it, as JSON or as a line of code. */
-function mentionsCall(text: string, isTool: (name: string) => boolean): boolean {
+/** Tells whether a name, or a set of arguments, belongs to a tool that is offered. */
+interface Offered {
+  isTool: (name: string) => boolean
+  fitsTool: (input: JsonObject) => boolean
+}
+
+/** Whether the text has a tool's name with arguments, as JSON or as a line of code, or a tool's arguments under a wrong name. */
+function mentionsCall(text: string, { isTool, fitsTool }: Offered): boolean {
+  const fenced = [...text.matchAll(FENCE)].map(([, , json = '']) => parseJson(json)).filter(isObject)
+  if (fenced.some(({ arguments: input }) => isObject(input) && fitsTool(input))) return true
+
   const hasArguments = /["'](arguments|parameters|args|input|params)["']\s*:/.test(text)
   const inJson = hasArguments
     ? [...text.matchAll(/["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]+)/g)]
@@ -113,7 +122,7 @@ function mentionsCall(text: string, isTool: (name: string) => boolean): boolean 
 type Found = { prose: string; calls: TextCall[] } | 'unclear' | undefined
 
 /** Calls that end the text in a model's own markup, or that are all of it. */
-function closingCalls(text: string, isTool: (name: string) => boolean): Found {
+function closingCalls(text: string, offered: Offered): Found {
   const outsideCode = blanked(blanked(text, FENCE), /`[^`\n]+`/g)
   for (const { marker, read } of FORMATS) {
     const start = outsideCode.search(marker)
@@ -124,16 +133,16 @@ function closingCalls(text: string, isTool: (name: string) => boolean): Found {
 
   const whole =
     inBlocks(text, FENCE, (_, json = '') => callsInJson(parseJson(json))) ?? callsInJson(parseJson(text))
-  if (whole) return whole.every(({ name }) => isTool(name)) ? { prose: '', calls: whole } : 'unclear'
-  return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), isTool) ? 'unclear' : undefined
+  if (whole) return whole.every(({ name }) => offered.isTool(name)) ? { prose: '', calls: whole } : 'unclear'
+  return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), offered) ? 'unclear' : undefined
 }
 
 /** Anything that looks like a call but does not start or end the reply is `unclear`: an answer may only be quoting it. */
-export function callsInText(text: string, isTool: (name: string) => boolean): Found {
-  const found = closingCalls(text, isTool)
+export function callsInText(text: string, offered: Offered): Found {
+  const found = closingCalls(text, offered)
   if (found !== 'unclear') return found
   // What a model writes after its opening call is dropped, since it has not seen the result.
   const opening = /^\s*[{<]/.test(text) ? text.slice(0, text.search(/[}>][^}>]*$/) + 1) : ''
-  const first = closingCalls(opening, isTool)
+  const first = closingCalls(opening, offered)
   return typeof first === 'object' && first.prose === '' ? first : 'unclear'
 }
