@@ -113,11 +113,12 @@ test.concurrent('stated prices hold a cost cap, also after a resume, and the eff
 })
 
 test.concurrent.each([
-  [{ WAGGLE_EFFORT: 'lots' }, /WAGGLE_EFFORT.*"medium"/],
-  [{ WAGGLE_MODEL_INFO: 'window=8000' }, /WAGGLE_MODEL_INFO.*provider:model window=/],
-])('%j is refused', async (env, why) => {
+  [{}, ['--model-info', 'a:b window=32k'], /--model-info.*provider:model window=/],
+  [{ WAGGLE_EFFORT: 'lots' }, [], /WAGGLE_EFFORT.*"medium"/],
+  [{ WAGGLE_MODEL_INFO: 'window=8000' }, [], /WAGGLE_MODEL_INFO.*provider:model window=/],
+])('%j with %j is refused', async (env, flags, why) => {
   const { waggle, model } = await cli([], env)
-  expect((await waggle(...TASK)).stderr).toMatch(why)
+  expect(await waggle(...TASK, ...flags)).toMatchObject({ code: 2, stderr: expect.stringMatching(why) })
   expect(model.requests).toEqual([])
 })
 

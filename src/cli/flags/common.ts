@@ -1,8 +1,6 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { EFFORTS } from '../../domain/agent/messages.js'
-import { messageOf } from '../../domain/errors.js'
-import { readModelInfo, type ModelInfo } from '../../domain/run/model-info.js'
+import { EFFORTS } from '../../domain/agent/effort.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { backgroundLog, finish } from '../background/handoff.js'
 import type { CommandResult } from '../exit.js'
@@ -49,12 +47,12 @@ export function notBlank(text: string): string {
   throw new InvalidArgumentError('Give a value, or leave the flag out.')
 }
 
-function modelInfo(text: string, earlier?: ModelInfo): ModelInfo {
-  try {
-    return { ...earlier, ...readModelInfo(notBlank(text), 'facts') }
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error))
-  }
+/** Runs before the command, and not as the flag's parser, so that `--help` need not load the schema. */
+async function parseModelInfo(command: Command): Promise<void> {
+  const { modelInfo } = command.opts<{ modelInfo?: string[] }>()
+  if (!modelInfo) return
+  const { readModelInfo } = await import('../../domain/run/model-info.js')
+  command.setOptionValue('modelInfo', readModelInfo(modelInfo.join(';'), '--model-info'))
 }
 
 export const withModelOptions = (command: Command): Command =>
@@ -65,8 +63,9 @@ export const withModelOptions = (command: Command): Command =>
     .option(
       '--model-info <facts>',
       'a window and prices for a million tokens: "provider:model window=200000 input=3 output=15" (repeatable)',
-      modelInfo,
+      (facts, earlier: string[] = []) => [...earlier, notBlank(facts)],
     )
+    .hook('preAction', parseModelInfo)
 
 export const workspaceFlag = (description = 'the folder to work in (default: here)'): Option =>
   new Option('--workspace <dir>', description).argParser(notBlank)

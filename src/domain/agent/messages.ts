@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Effort } from './effort.js'
 
 /** What a provider attached to a part and wants back unchanged, such as a thinking signature. */
 const providerData = z.record(z.string(), z.record(z.string(), z.json())).optional()
@@ -46,9 +47,6 @@ export const toolDefinitionSchema = z.object({
   parameters: z.record(z.string(), z.unknown()),
 })
 export type ToolDefinition = z.infer<typeof toolDefinitionSchema>
-
-export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const
-export type Effort = (typeof EFFORTS)[number]
 
 export interface ModelRequest {
   system: string

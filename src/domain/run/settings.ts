@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { EFFORTS } from '../agent/messages.js'
+import { EFFORTS } from '../agent/effort.js'
 import { modelInfoSchema } from './model-info.js'
 
 const positive = z.int().positive()

@@ -1,6 +1,6 @@
 /** Chat Completions, as local servers, gateways and OpenRouter speak it. */
 import type { JSONObject } from '@ai-sdk/provider'
-import type { Effort } from '../../../domain/agent/messages.js'
+import type { Effort } from '../../../domain/agent/effort.js'
 import { headersFor } from '../endpoint.js'
 import { withRegularChunks } from '../reply/chat-chunks.js'
 import { notingReasoningForm, withReasoningSentBack } from './chat-reasoning.js'

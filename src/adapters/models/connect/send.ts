@@ -1,4 +1,4 @@
-import type { Effort } from '../../../domain/agent/messages.js'
+import type { Effort } from '../../../domain/agent/effort.js'
 import type { Env } from '../../secrets.js'
 import type { Endpoint } from '../endpoint.js'
 import type { ReplyEvents } from '../reply/read.js'

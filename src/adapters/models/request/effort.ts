@@ -1,5 +1,5 @@
 /** Maps an effort to each model family's reasoning setting. Source: the docs in @ai-sdk/anthropic and @ai-sdk/google. */
-import type { Effort } from '../../../domain/agent/messages.js'
+import type { Effort } from '../../../domain/agent/effort.js'
 
 /** The nearest of the three levels that every reasoning model has. */
 export const COMMON_LEVEL = {
