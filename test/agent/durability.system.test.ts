@@ -65,7 +65,7 @@ test.concurrent('a failure in a child parks the whole run, and `resume` wakes th
 
 test.concurrent('empty or cut replies park the run, which is never called done', async () => {
   const { id, at } = scenario(['', { text: 'Half of', finish: 'length' }, ' ', 'Done.'])
-  expect(await hive.run('Go', at)).toMatchObject(parked('no_reply', /3 empty or cut replies/))
+  expect(await hive.run('Go', at)).toMatchObject(parked('no_reply', /3 empty, cut or unreadable replies/))
   expect(await hive.resume(id)).toMatchObject({ status: 'complete', response: 'Done.' })
 })
 

@@ -29,6 +29,7 @@ describe('a call that is written as text', () => {
     ['<|python_tag|>{"name": "__shell__", "parameters": {"command": "ls"}}', ''],
     [`${JSON_CALL}\n\n(Note: this assumes a shell.)`, ''],
     [`<tool_call>${JSON_CALL}</tool_call>\nThe folder holds a.txt, so I am done.`, ''],
+    [`I look:\n\n<tool_call>\n${JSON_CALL}\n</tool_call>\n\nIt holds { a } and <b>.`, 'I look:'],
     [fenced(JSON_CALL), ''],
     [` ${JSON_CALL}\n`, ''],
     ['{"type": "function", "function": {"name": "shell", "arguments": "{\\"command\\": \\"ls\\"}"}}', ''],

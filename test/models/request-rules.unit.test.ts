@@ -1,4 +1,5 @@
-import { textOf } from '../../src/domain/agent/messages.js'
+import { callsOf, textOf } from '../../src/domain/agent/messages.js'
+import { CALL_WAS_TEXT } from '../../src/domain/agent/prompts.js'
 import { after, ls, serve, shell, task, WIRES } from './harness.js'
 
 const note = { role: 'user', text: 'Also count them' } as const
@@ -149,6 +150,28 @@ test('a call that came as text goes back as text, unless the model has made a re
     { role: 'tool', text: 'a.txt' },
   ])
 })
+
+test.each([
+  ['openai-compatible', [task], true],
+  ['openai-compatible', foreignCall, false],
+  ['openai', [task], false],
+] as const)(
+  'after a call that it could not write, %s may be held to a call (%#)',
+  async (provider, before, isHeld) => {
+    const model = await serve(provider, [JSON.stringify({ name: ls.name, arguments: ls.input })])
+    const attempt = {
+      role: 'assistant',
+      model: 'scripted',
+      parts: [{ type: 'text', text: 'Like so: __shell__' }],
+    }
+    const reply = await model.call({ messages: [...before, attempt, { role: 'user', text: CALL_WAS_TEXT }] })
+
+    expect(callsOf(reply.parts)).toMatchObject([ls])
+    expect(model.sent().response_format?.json_schema.schema.anyOf[0].properties).toEqual(
+      isHeld ? { name: { const: shell.name }, arguments: shell.parameters } : undefined,
+    )
+  },
+)
 
 test('bounds that are too large for a grammar are left out of schemas', async () => {
   const schemaWith = (text: object, line: object) => ({

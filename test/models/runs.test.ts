@@ -35,6 +35,22 @@ test.concurrent('broken replies are not the last word, and a call in tags runs',
   expect(model.rejected).toEqual([])
 })
 
+test.concurrent(
+  'a model that only talks is told that nothing was saved, and one that works is not',
+  async () => {
+    const { json, model } = await cli([
+      'Here is the code.',
+      shell('true'),
+      'Done.',
+      shell('touch a.txt'),
+      'Done.',
+    ])
+    expect(await json(...TASK, '--check', 'test -f a.txt')).toMatchObject({ verified: true })
+    expect(model.requests[1].last).toMatch(/A check failed[^]*You called no tool/)
+    expect(model.requests[3].last).toMatch(/^A check failed(?![^]*You called no tool)/)
+  },
+)
+
 test.concurrent('a model that never makes a readable call parks the run', async () => {
   const { json } = await cli(() => '<tool_call>{"name": "__shell__", "arguments": {"command": "touch')
   expect(await json(...TASK)).toMatchObject({

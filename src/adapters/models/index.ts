@@ -8,8 +8,10 @@ import { connectCustom, type CustomModel } from './connect/custom.js'
 import { connect } from './connect/index.js'
 import { endpointOf } from './endpoint.js'
 import { detailsOf, failureOf } from './failures.js'
+import { PROVIDERS } from './providers.js'
 import { regularReply, type ReplyRuleName } from './reply/rules.js'
 import { FALLBACKS, type Fallback, type FallbackName, type Outgoing } from './request/fallbacks.js'
+import { withCallRequired } from './request/require-call.js'
 
 export { costOf } from './cost.js'
 export type { CustomModel }
@@ -56,9 +58,11 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   const endpoint = typeof model === 'string' ? endpointOf(model, env) : undefined
   const options = { ...call, idleSeconds: idleSeconds(env) }
   const key = JSON.stringify([name, endpoint?.baseURL, effort])
+  const asked =
+    endpoint && PROVIDERS[endpoint.provider].isSelfHosted ? withCallRequired(call.request) : call.request
   const used = [...(learned.get(key) ?? [])]
   for (;;) {
-    const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), call.request)
+    const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), asked)
     try {
       const send = endpoint ? await connect(endpoint, env) : connectCustom(model as CustomModel)
       const reply = await attempt(send, request, options)

@@ -13,6 +13,8 @@ interface Provider {
   headersVariable?: string
   /** Its name in `@pydantic/genai-prices`, which has prices and windows. */
   pricesAs?: string
+  /** Serves open models, often small ones, on the user's own machines. */
+  isSelfHosted?: true
   /** Used when no model is named and this provider's key is set. */
   defaultModel?: string
 }
@@ -59,8 +61,8 @@ const providers = {
     addressVariables: ['OPENROUTER_BASE_URL'],
     pricesAs: 'openrouter',
   },
-  ollama: { keyVariables: ['OLLAMA_API_KEY'], addressVariables: [] },
-  'openai-compatible': { keyVariables: ['WAGGLE_API_KEY'], addressVariables: [] },
+  ollama: { keyVariables: ['OLLAMA_API_KEY'], addressVariables: [], isSelfHosted: true },
+  'openai-compatible': { keyVariables: ['WAGGLE_API_KEY'], addressVariables: [], isSelfHosted: true },
 } satisfies Record<string, Provider>
 
 export type ProviderName = keyof typeof providers

@@ -30,8 +30,7 @@ export async function serverWindow(model: string, { modelInfo }: WindowSettings,
   const endpoint = endpointOf(model, env)
   const { provider, isGateway } = endpoint
   const listsWindows = provider === 'openrouter' || (provider === 'openai' && isGateway)
-  const isAsked =
-    ['ollama', 'openai-compatible'].includes(provider) || (listsWindows && !(await bundledData(model)))
+  const isAsked = PROVIDERS[provider].isSelfHosted === true || (listsWindows && !(await bundledData(model)))
   if (!isAsked) return undefined
   const key = `${endpoint.baseURL} ${model}`
   const asking = reported.get(key) ?? askServerWindow(endpoint, env)

@@ -10,7 +10,7 @@ import { Baseline } from '../run/baseline.js'
 import { updateMemo } from '../run/memo.js'
 import type { RootRun } from '../run/root-run.js'
 import { runAgent, type LoopOptions } from './loop.js'
-import type { Agent, AgentChecks } from './state.js'
+import { sendingBack, type Agent, type AgentChecks } from './state.js'
 
 /** The result's share of all checks' output. Events have more of each. */
 const MAX_RESULT_CHARS = 8000
@@ -59,7 +59,7 @@ export async function runUntilChecked(
     const failures = checks.filter(({ passed }) => !passed)
     if (failures.length > 0 && failedOn.length < MAX_REPAIRS) {
       failedOn.push(tree)
-      agent.inbox.push({ say: repairRequest(failures) })
+      agent.inbox.push(...sendingBack(agent, repairRequest(failures)))
       agent.turns = 0
       continue
     }

@@ -1,8 +1,9 @@
 import type { Action } from '../../domain/agent/dispatch.js'
 import type { JsonObject } from '../../domain/agent/output.js'
+import { NO_CALL_WAS_MADE } from '../../domain/agent/prompts.js'
 import type { Attempt, Failing } from '../../domain/agent/repeats.js'
 import type { Task } from '../../domain/agent/tasks.js'
-import type { Thread } from '../../domain/agent/transcript.js'
+import type { Inbox, Thread } from '../../domain/agent/transcript.js'
 import type { LearnedWindow } from '../../domain/agent/window.js'
 import type { Question } from '../../domain/run/questions.js'
 
@@ -67,3 +68,7 @@ export const newAgent = (
   tasks: from.tasks ?? [],
   answers: [],
 })
+
+/** The messages that send an agent back to work after a failed check. */
+export const sendingBack = ({ turns }: Agent, request: string): Inbox =>
+  turns === 1 ? [{ say: request }, { say: NO_CALL_WAS_MADE }] : [{ say: request }]

@@ -3,7 +3,7 @@ import type { ProjectInput } from '../../domain/project/input.js'
 import type { SessionFailure } from '../../domain/project/session/outcome.js'
 import { sessionRequest } from '../../domain/project/session/prompts.js'
 import { runChildAgent } from '../agent/child-agent.js'
-import { newAgent, type Agent } from '../agent/state.js'
+import { newAgent, sendingBack, type Agent } from '../agent/state.js'
 import type { RootRun } from '../run/root-run.js'
 import type { ProjectProgressWriter } from './progress.js'
 
@@ -46,7 +46,11 @@ export class SessionAgent {
     deps.progress.update(key, { activity })
     try {
       const say = sessionRequest(path === key ? key : undefined, failure, notes)
-      const agent = { ...this.agent, turns: 0, inbox: [{ say }] }
+      const agent = {
+        ...this.agent,
+        turns: 0,
+        inbox: failure?.kind === 'check' ? sendingBack(this.agent, say) : [{ say }],
+      }
       this.agent = await runChildAgent(deps.run, path, `${key}: ${activity}`, agent)
       return undefined
     } catch (error) {

@@ -137,12 +137,17 @@ function closingCalls(text: string, offered: Offered): Found {
   return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), offered) ? 'unclear' : undefined
 }
 
-/** Anything that looks like a call but does not start or end the reply is `unclear`: an answer may only be quoting it. */
+/**
+ * A call runs if it starts or ends the reply, or stands in tags on lines of its own. Anything else that looks like one is
+ * `unclear`, since an answer may only be quoting it.
+ */
 export function callsInText(text: string, offered: Offered): Found {
   const found = closingCalls(text, offered)
   if (found !== 'unclear') return found
-  // What a model writes after its opening call is dropped, since it has not seen the result.
+  // What a model writes after its call is dropped, since it has not seen the result.
+  const block = /^<tool_call>[^]*?<\/tool_call>(?!\s*<tool_call>)/m.exec(blanked(text, FENCE))
+  const tagged = block ? text.slice(0, block.index + block[0].length) : undefined
   const opening = /^\s*[{<]/.test(text) ? text.slice(0, text.search(/[}>][^}>]*$/) + 1) : ''
-  const first = closingCalls(opening, offered)
-  return typeof first === 'object' && first.prose === '' ? first : 'unclear'
+  const first = closingCalls(tagged ?? opening, offered)
+  return typeof first === 'object' && (tagged ?? first.prose === '') ? first : 'unclear'
 }

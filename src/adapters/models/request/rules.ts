@@ -2,6 +2,7 @@
 import { callsOf, type Message, type ModelRequest, type ReplyPart } from '../../../domain/agent/messages.js'
 import type { JsonObject } from '../../../domain/agent/output.js'
 import { flattened } from './flatten.js'
+import { isWritten } from './require-call.js'
 
 const FILLER_MESSAGE: Message = { role: 'user', text: 'Go on.' }
 
@@ -51,8 +52,6 @@ function withCallsAsText(message: Message): Message {
   if (message.role === 'tool') return { role: 'user', text: `[Result of ${message.name}]\n${message.text}` }
   return message.role === 'user' ? message : { ...message, parts: message.parts.flatMap(partAsText) }
 }
-
-const isWritten = ({ providerData }: ReplyPart): boolean => providerData?.writtenAsText !== undefined
 
 const partAsWritten = (part: ReplyPart): ReplyPart =>
   part.type === 'tool-call'
