@@ -173,6 +173,28 @@ test.each([
   },
 )
 
+test('where the chat template has no calls, each reply is held to a call or, after a result, the answer', async () => {
+  const props = {
+    default_generation_settings: { n_ctx: 8192 },
+    chat_template_caps: { supports_tool_calls: false },
+  }
+  const script = [
+    JSON.stringify({ name: ls.name, arguments: ls.input }),
+    '{"answer": "One file"}',
+    '{"answer": "Kept"}',
+  ]
+  const model = await serve('openai-compatible', script, { paths: { '/props': () => props } })
+  const first = await model.call()
+  const second = await model.call({ messages: after(first) })
+  const withNoTools = await model.call({ tools: [] })
+
+  expect(callsOf(first.parts)).toMatchObject([ls])
+  expect([textOf(second.parts), textOf(withNoTools.parts)]).toEqual(['One file', '{"answer": "Kept"}'])
+  const forms = (index) =>
+    model.sent(index).response_format?.json_schema.schema.anyOf.map(({ required }) => required[0])
+  expect([0, 1, 2].map(forms)).toEqual([['name'], ['name', 'answer'], undefined])
+})
+
 test('bounds that are too large for a grammar are left out of schemas', async () => {
   const schemaWith = (text: object, line: object) => ({
     type: 'object',

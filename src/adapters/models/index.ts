@@ -9,9 +9,10 @@ import { connect } from './connect/index.js'
 import { endpointOf } from './endpoint.js'
 import { detailsOf, failureOf } from './failures.js'
 import { PROVIDERS } from './providers.js'
-import { regularReply, type ReplyRuleName } from './reply/rules.js'
+import { regularReply, withAnswerAsText, type ReplyRuleName } from './reply/rules.js'
+import { withCallAfterFailure, withCallsConstrained } from './request/constrained-calls.js'
 import { FALLBACKS, type Fallback, type FallbackName, type Outgoing } from './request/fallbacks.js'
-import { withCallRequired } from './request/require-call.js'
+import { servedModel } from './window.js'
 
 export { costOf } from './cost.js'
 export type { CustomModel }
@@ -58,8 +59,13 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   const endpoint = typeof model === 'string' ? endpointOf(model, env) : undefined
   const options = { ...call, idleSeconds: idleSeconds(env) }
   const key = JSON.stringify([name, endpoint?.baseURL, effort])
-  const asked =
-    endpoint && PROVIDERS[endpoint.provider].isSelfHosted ? withCallRequired(call.request) : call.request
+  const mayConstrain = endpoint && PROVIDERS[endpoint.provider].isSelfHosted && call.request.tools.length > 0
+  const isConstrained = mayConstrain && (await servedModel(name, env))?.parsesNoCalls
+  const asked = isConstrained
+    ? withCallsConstrained(call.request)
+    : mayConstrain
+      ? withCallAfterFailure(call.request)
+      : call.request
   const used = [...(learned.get(key) ?? [])]
   for (;;) {
     const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), asked)
@@ -72,7 +78,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
       )
       for (const each of used) onAdjust?.(each)
       if (request.effort !== effort) onEffortRefused?.(effortNotice(name, request))
-      return regularReply(reply, request.tools, onAdjust)
+      return regularReply(isConstrained ? withAnswerAsText(reply) : reply, request.tools, onAdjust)
     } catch (error) {
       signal.throwIfAborted()
       const failure = failureOf(error, name, endpoint, env)

@@ -1,14 +1,17 @@
-/** Asks a local server for the window that it has loaded a model with, which is often far below the model's own. */
+/** Asks a local server how it serves a model. The window that it loads is often far below the model's own. */
 import { z } from 'zod'
 import type { Env } from '../secrets.js'
 import { fetchTo, headersFor, type Endpoint } from './endpoint.js'
 
-export interface ServerWindow {
+export interface ServedModel {
+  /** The context window. */
   tokens: number
   /** How to make it larger. */
   fix: string
   /** The server drops the start of a longer request, and does not say so. */
   dropsOverflow?: true
+  /** The model's chat template has no format for tool calls. */
+  parsesNoCalls?: boolean
 }
 
 /** Undefined where the server does not answer, or answers in another form. */
@@ -32,7 +35,7 @@ const entryFor = <Entry extends { id: string }>(modelId: string, entries: Entry[
 const windowOf = (tokens: number | undefined, fix: string) => (tokens ? { tokens, fix } : undefined)
 
 /** Source: Ollama's API reference, and its page on context length. */
-async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise<ServerWindow | undefined> {
+async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise<ServedModel | undefined> {
   const running = z.object({ models: z.array(z.object({ name: z.string(), context_length: size })) })
   if (provider !== 'ollama' && !(await ask('/api/ps', running))) return undefined
   const shown = await ask(
@@ -65,19 +68,26 @@ async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise
 }
 
 /** Source: `tools/server/README.md` in llama.cpp's repository. The size is that of one slot. */
-async function llamaCpp(ask: Ask, { modelId }: Endpoint): Promise<ServerWindow | undefined> {
-  const schema = z.object({ default_generation_settings: z.object({ n_ctx: size }) })
+async function llamaCpp(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | undefined> {
+  const schema = z.object({
+    default_generation_settings: z.object({ n_ctx: size }),
+    chat_template_caps: z.object({ supports_tool_calls: z.boolean() }).optional().catch(undefined),
+  })
   const ofServer = await ask('/props', schema)
   // In router mode the server has no size of its own.
   const props =
     ofServer && !ofServer.default_generation_settings.n_ctx
       ? await ask(`/props?model=${encodeURIComponent(modelId)}`, schema, { seconds: LOAD_SECONDS })
       : ofServer
-  return windowOf(props?.default_generation_settings.n_ctx, 'Start llama-server with a larger --ctx-size')
+  const window = windowOf(
+    props?.default_generation_settings.n_ctx,
+    'Start llama-server with a larger --ctx-size',
+  )
+  return window && { ...window, parsesNoCalls: props?.chat_template_caps?.supports_tool_calls === false }
 }
 
 /** Source: LM Studio's REST API v0. A model that is not loaded has no window yet. */
-async function lmStudio(ask: Ask, { modelId }: Endpoint): Promise<ServerWindow | undefined> {
+async function lmStudio(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | undefined> {
   const entry = z.object({ id: z.string(), loaded_context_length: size })
   const models = (await ask('/api/v0/models', z.object({ data: z.array(entry) })))?.data
   const window = windowOf(
@@ -89,7 +99,7 @@ async function lmStudio(ask: Ask, { modelId }: Endpoint): Promise<ServerWindow |
 }
 
 /** vLLM and SGLang list `max_model_len`, OpenRouter and Together `context_length`, and Groq `context_window`. */
-async function modelList(ask: Ask, { modelId, baseURL }: Endpoint): Promise<ServerWindow | undefined> {
+async function modelList(ask: Ask, { modelId, baseURL }: Endpoint): Promise<ServedModel | undefined> {
   const entry = z.object({ id: z.string(), max_model_len: size, context_length: size, context_window: size })
   const listed = entryFor(modelId, (await ask(`${baseURL}/models`, z.object({ data: z.array(entry) })))?.data)
   return (
@@ -98,7 +108,7 @@ async function modelList(ask: Ask, { modelId, baseURL }: Endpoint): Promise<Serv
   )
 }
 
-export async function askServerWindow(endpoint: Endpoint, env: Env): Promise<ServerWindow | undefined> {
+export async function askServer(endpoint: Endpoint, env: Env): Promise<ServedModel | undefined> {
   const fetch = await fetchTo(endpoint, env)
   const root = endpoint.baseURL.replace(/\/v1$/, '')
   const ask: Ask = (path, schema, { body, seconds = ASK_SECONDS } = {}) =>

@@ -10,7 +10,7 @@ import { count, oneLine } from '../../domain/text.js'
 import type { Env } from '../secrets.js'
 import { howToPrice, isPriced } from './cost.js'
 import { callModel } from './index.js'
-import { contextWindow, serverWindow, smallWindowWarning } from './window.js'
+import { contextWindow, servedModel, serverWindow, smallWindowWarning } from './window.js'
 
 export interface Finding {
   name: string
@@ -45,7 +45,7 @@ const JSON_REQUEST: ModelRequest = {
 
 type Ask = (request: ModelRequest) => Promise<Awaited<ReturnType<typeof callModel>> & { rules: string[] }>
 
-async function tryTools(ask: Ask): Promise<Finding[]> {
+async function tryTools(ask: Ask, parsesNoCalls: boolean): Promise<Finding[]> {
   const started = Date.now()
   const { parts, tokens, rules, problem } = await ask(TOOL_REQUEST)
   const seconds = ((Date.now() - started) / 1000).toFixed(1)
@@ -66,6 +66,16 @@ async function tryTools(ask: Ask): Promise<Finding[]> {
   if (call.name !== 'read_file' || !readSchema.safeParse(call.input).success) {
     const made = oneLine(`${call.name} ${call.unreadable ?? JSON.stringify(call.input)}`, 120)
     return [reply, bad('tools', `Its call does not fit the tool (${made}). Choose a stronger model.`)]
+  }
+  if (parsesNoCalls) {
+    const fix = 'A model whose template has calls will do better.'
+    return [
+      reply,
+      weak(
+        'tools',
+        `Its chat template has no tool calls, so Waggle gets them by constrained decoding. ${fix}`,
+      ),
+    ]
   }
   return rules.includes('textCall')
     ? [reply, weak('tools', `It writes its calls as text, which Waggle can read. ${TURN_TOOLS_ON}`)]
@@ -112,10 +122,11 @@ export async function tryModel(model: string, settings: Settings, env: Env): Pro
     return { ...reply, rules }
   }
 
+  const { parsesNoCalls = false } = (await servedModel(model, env)) ?? {}
   const findings: Finding[] = []
   for (const [name, trial] of Object.entries({ tools: tryTools, json: tryJson })) {
     try {
-      findings.push(...(await trial(ask)))
+      findings.push(...(await trial(ask, parsesNoCalls)))
     } catch (error) {
       if (!(error instanceof StepError)) throw error
       // Any other failure would only be repeated.

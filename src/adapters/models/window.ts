@@ -6,7 +6,7 @@ import type { Env } from '../secrets.js'
 import { bundledData } from './cost.js'
 import { endpointOf } from './endpoint.js'
 import { isProvider, PROVIDERS } from './providers.js'
-import { askServerWindow, type ServerWindow } from './servers.js'
+import { askServer, type ServedModel } from './servers.js'
 
 export type WindowSettings = Pick<Settings, 'maxContextTokens' | 'modelInfo'>
 
@@ -14,7 +14,7 @@ export type WindowSettings = Pick<Settings, 'maxContextTokens' | 'modelInfo'>
 const SMALL_WINDOW = 12_000
 
 /** Kept only briefly, since a server may be restarted with another window. */
-const reported = new LRUCache<string, Promise<ServerWindow | undefined>>({ max: 100, ttl: 30_000 })
+const reported = new LRUCache<string, Promise<ServedModel | undefined>>({ max: 100, ttl: 30_000 })
 
 /** For after a request did not fit: the user is about to change the server. */
 export const forgetServerWindows = (): void => reported.clear()
@@ -24,19 +24,23 @@ const providerOf = (model: string) => {
   return isProvider(name) ? PROVIDERS[name] : undefined
 }
 
-/** Undefined for a vendor's API, which refuses what does not fit, and for a model whose window the user has stated. */
-export async function serverWindow(model: string, { modelInfo }: WindowSettings, env: Env) {
-  if (!providerOf(model) || modelInfo?.[model]?.window) return undefined
+/** What the model's server says of it. Undefined for a vendor's API, which refuses what does not fit. */
+export async function servedModel(model: string, env: Env): Promise<ServedModel | undefined> {
+  if (!providerOf(model)) return undefined
   const endpoint = endpointOf(model, env)
   const { provider, isGateway } = endpoint
   const listsWindows = provider === 'openrouter' || (provider === 'openai' && isGateway)
   const isAsked = PROVIDERS[provider].isSelfHosted === true || (listsWindows && !(await bundledData(model)))
   if (!isAsked) return undefined
   const key = `${endpoint.baseURL} ${model}`
-  const asking = reported.get(key) ?? askServerWindow(endpoint, env)
+  const asking = reported.get(key) ?? askServer(endpoint, env)
   if (!reported.has(key)) reported.set(key, asking)
   return asking
 }
+
+/** Undefined also for a model whose window the user has stated. */
+export const serverWindow = async (model: string, { modelInfo }: WindowSettings, env: Env) =>
+  modelInfo?.[model]?.window ? undefined : servedModel(model, env)
 
 /** `maxContextTokens` can lower a window that is stated or reported, and cannot raise it. */
 async function ownWindow(model: string, settings: WindowSettings, env: Env): Promise<number | undefined> {

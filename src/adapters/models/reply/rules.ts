@@ -9,6 +9,7 @@ import {
 } from '../../../domain/agent/messages.js'
 import { CALL_WAS_TEXT, CALL_WAS_UNREADABLE } from '../../../domain/agent/prompts.js'
 import { shortName } from '../../../domain/agent/tools/tool.js'
+import { answerIn } from '../request/constrained-calls.js'
 import { listIn } from '../schema.js'
 import { fittedTo, unwrapped } from './arguments.js'
 import type { RawReply } from './read.js'
@@ -52,6 +53,12 @@ const reasoningBeforeClosingTag: Mend = (reply) => {
   if (reasoning === undefined) return reply
   const part: ReplyPart = { type: 'reasoning', text: reasoning, providerData: { chat: { tag: 'think' } } }
   return { ...reply, parts: withText([...reply.parts, part], answer) }
+}
+
+/** For a reply to a request whose calls were constrained. */
+export function withAnswerAsText(reply: RawReply): RawReply {
+  const answer = answerIn(textOf(reply.parts))
+  return answer === undefined ? reply : { ...reply, parts: withText(reply.parts, answer) }
 }
 
 const textAsCalls: Mend = (reply, tools) => {

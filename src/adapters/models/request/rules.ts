@@ -1,8 +1,8 @@
 /** Fits every request to the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
 import { callsOf, type Message, type ModelRequest, type ReplyPart } from '../../../domain/agent/messages.js'
 import type { JsonObject } from '../../../domain/agent/output.js'
+import { isWritten } from './constrained-calls.js'
 import { flattened } from './flatten.js'
-import { isWritten } from './require-call.js'
 
 const FILLER_MESSAGE: Message = { role: 'user', text: 'Go on.' }
 
