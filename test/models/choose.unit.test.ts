@@ -59,6 +59,16 @@ test.each([
   ['azure:d', { AZURE_API_KEY: 'k', AZURE_RESOURCE_NAME: 'r' }, 'https://r.openai.azure.com/openai/v1'],
   ['azure:d', { AZURE_API_KEY: 'k', AZURE_OPENAI_ENDPOINT: 'https://r/openai/' }, 'https://r/openai/v1'],
   ['azure:d', { AZURE_API_KEY: 'k', AZURE_OPENAI_ENDPOINT: 'https://r/openai/v1/' }, 'https://r/openai/v1'],
+  [
+    'azure:d',
+    { AZURE_API_KEY: 'k', AZURE_OPENAI_ENDPOINT: 'https://r/openai/deployments/d' },
+    'https://r/openai/v1',
+  ],
+  [
+    'vertex:m',
+    { GOOGLE_VERTEX_API_KEY: 'k', GOOGLE_VERTEX_BASE_URL: 'http://g/v1' },
+    'http://g/v1/publishers/google',
+  ],
   ['bedrock:m', { AWS_REGION: 'us-gov-west-1' }, 'https://bedrock-runtime.us-gov-west-1.amazonaws.com'],
   [
     'vertex:gemini-3',

@@ -29,7 +29,6 @@ describe('a call that is written as text', () => {
     ['<|python_tag|>{"name": "__shell__", "parameters": {"command": "ls"}}', ''],
     [`${JSON_CALL}\n\n(Note: this assumes a shell.)`, ''],
     [`<tool_call>${JSON_CALL}</tool_call>\nThe folder holds a.txt, so I am done.`, ''],
-    [`I look:\n\n<tool_call>\n${JSON_CALL}\n</tool_call>\n\nIt holds { a } and <b>.`, 'I look:'],
     [fenced(JSON_CALL), ''],
     [` ${JSON_CALL}\n`, ''],
     ['{"type": "function", "function": {"name": "shell", "arguments": "{\\"command\\": \\"ls\\"}"}}', ''],
@@ -37,6 +36,12 @@ describe('a call that is written as text', () => {
     const reply = await replyTo(text)
     expect(calls(reply)).toEqual([ls])
     expect([textOf(reply.parts), reply.problem]).toEqual([prose, undefined])
+  })
+
+  test('inside an argument is part of that argument', async () => {
+    const command = `cat <<E\n<tool_call>${JSON_CALL}</tool_call>\nE`
+    const reply = await replyTo(`<function=__shell__><parameter=command>${command}</parameter></function>`)
+    expect(calls(reply)).toEqual([{ name: shell.name, input: { command } }])
   })
 
   test('runs with its neighbours, and its arguments may hold markup', async () => {
@@ -55,6 +60,12 @@ describe('a call that is written as text', () => {
     fenced(`<tool_call>${JSON_CALL}</tool_call>`),
     '{"name": "run_command", "arguments": {"command": "ls"}}',
     `Here is the fix:\n${fenced('{"function": "a.sh", "arguments": {"command": "ls"}}')}\nI have verified it.`,
+    `The README has this:\n<tool_call>${JSON_CALL}</tool_call>\nI did not run it.`,
+    `The README has this: <tool_call>${JSON_CALL}</tool_call>`,
+    `The README has this:\n> <tool_call>${JSON_CALL}</tool_call>`,
+    `The README has this:\r\n~~~\r\n<tool_call>${JSON_CALL}</tool_call>`,
+    '<function=__shell__>\n<parameter=command>\nls\n<parameter=timeout>\n30\n</parameter>\n</function>',
+    '{"name": "__shell__", "argum',
     '{"tool": "__shell__", "args": {"command": "ls"}}',
     '[__shell__(command="ls")]',
     '<function_calls><invoke name="__shell__"><parameter name="command">ls</parameter></invoke></function_calls>',
@@ -74,6 +85,7 @@ describe('a call that is written as text', () => {
     `Requests look like this:\n${fenced('{"name": "get_weather", "arguments": {"city": "Oslo"}}')}`,
     '```python\ndef __init__(self):\n__import__("os")\n```',
     '[]',
+    'The template ends its block with\n</think>\nand that is the bug.',
   ])('is not seen in the answer %j', async (text) => {
     const reply = await replyTo(text)
     expect([textOf(reply.parts), calls(reply), reply.problem]).toEqual([text, [], undefined])
@@ -91,6 +103,7 @@ describe('reasoning in tags', () => {
   test.each([
     ['<think>All done, I think.</think>', ''],
     ['\n<think>Never closed', ''],
+    ['I should run the tests.</think>', ''],
     [`<think><tool_call>${JSON_CALL}</tool_call></think>`, ''],
     ['The opening tag was in the prompt.\n</think>\n\nDone', 'Done'],
   ])('%j leaves the answer %j', async (text, answer) => {
@@ -200,6 +213,11 @@ describe.each(['openai-compatible', 'openai'] as const)('odd chunks from %s', (p
         piece({ index: 0, id: 'a' }, shell.name, '{"comm'),
         piece({ index: 0, id: 'b' }, shell.name, 'and":"ls"}'),
       ],
+      [ls],
+    ],
+    [
+      'a last piece that repeats the name',
+      [piece({ index: 0, id: 'a' }, shell.name, '{"command":"ls"}'), piece({ index: 0 }, shell.name, '')],
       [ls],
     ],
     ['arguments as an object', [piece({ index: 0, id: 'a' }, shell.name, ls.input)], [ls]],

@@ -173,17 +173,19 @@ test.each([
   },
 )
 
+const props = {
+  default_generation_settings: { n_ctx: 8192 },
+  chat_template_caps: { supports_tool_calls: false },
+}
+const WITH_NO_CALLS = { paths: { '/props': () => props } }
+
 test('where the chat template has no calls, each reply is held to a call or, after a result, the answer', async () => {
-  const props = {
-    default_generation_settings: { n_ctx: 8192 },
-    chat_template_caps: { supports_tool_calls: false },
-  }
   const script = [
     JSON.stringify({ name: ls.name, arguments: ls.input }),
     '{"answer": "One file"}',
     '{"answer": "Kept"}',
   ]
-  const model = await serve('openai-compatible', script, { paths: { '/props': () => props } })
+  const model = await serve('openai-compatible', script, WITH_NO_CALLS)
   const first = await model.call()
   const second = await model.call({ messages: after(first) })
   const withNoTools = await model.call({ tools: [] })
@@ -193,6 +195,17 @@ test('where the chat template has no calls, each reply is held to a call or, aft
   const forms = (index) =>
     model.sent(index).response_format?.json_schema.schema.anyOf.map(({ required }) => required[0])
   expect([0, 1, 2].map(forms)).toEqual([['name'], ['name', 'answer'], undefined])
+})
+
+test('a constrained answer runs no call that it quotes, and a broken one goes back', async () => {
+  const answer = `It holds:\n<tool_call>${JSON.stringify({ name: ls.name, arguments: ls.input })}</tool_call>`
+  const model = await serve(
+    'openai-compatible',
+    [JSON.stringify({ answer }), '{"answer": "Done, I'],
+    WITH_NO_CALLS,
+  )
+  expect((await model.call()).parts).toEqual([{ type: 'text', text: answer }])
+  expect((await model.call()).problem).toMatch(/could not be read/)
 })
 
 test('bounds that are too large for a grammar are left out of schemas', async () => {
@@ -279,6 +292,13 @@ describe('effort', () => {
       'openai.gpt-oss-120b-1:0',
       'max',
       { additionalModelRequestFields: { reasoning_effort: 'high' } },
+    ],
+    ['bedrock', 'us.anthropic.claude-opus-4-1', 'high', { inferenceConfig: { maxTokens: 32_000 } }],
+    [
+      'bedrock',
+      'us.anthropic.claude-sonnet-5',
+      'none',
+      { additionalModelRequestFields: { thinking: { type: 'disabled' } } },
     ],
     ['openrouter', 'a/b', 'low', { reasoning: { effort: 'low' } }],
     ['ollama', 'qwen3', 'none', { reasoning_effort: 'none' }],

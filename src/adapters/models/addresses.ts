@@ -7,8 +7,10 @@ interface Service {
   origin(env: Env): string
   /** Added to an address that has no path. */
   path: string | ((env: Env, modelId: string) => string)
-  /** The vendor's SDK adds the path to any address in its variable, so a gateway's is given without it. */
-  isPathAlwaysAdded?: true
+  /** Set where the vendor's SDK adds `path` to any address. It is then added unless the given one matches this. */
+  wholePath?: RegExp
+  /** A part of `path` that a given address may have already. */
+  startOfPath?: RegExp
 }
 
 /** A region, project or resource becomes part of an address, so it must not be able to change the host. */
@@ -85,17 +87,24 @@ function noServer(): never {
   )
 }
 
+const VERSIONED = /\/v\d\w*$/
+
 const SERVICES: Record<ProviderName, Service> = {
-  anthropic: { origin: () => 'https://api.anthropic.com', path: '/v1', isPathAlwaysAdded: true },
+  anthropic: { origin: () => 'https://api.anthropic.com', path: '/v1', wholePath: VERSIONED },
   openai: { origin: () => 'https://api.openai.com', path: '/v1' },
   google: {
     origin: () => 'https://generativelanguage.googleapis.com',
     path: '/v1beta',
-    isPathAlwaysAdded: true,
+    wholePath: VERSIONED,
   },
-  azure: { origin: azureOrigin, path: '/openai/v1', isPathAlwaysAdded: true },
+  azure: {
+    origin: azureOrigin,
+    path: '/openai/v1',
+    wholePath: VERSIONED,
+    startOfPath: /\/openai(\/deployments\/.*)?$/,
+  },
   bedrock: { origin: (env) => `https://bedrock-runtime.${awsRegion(env)}.amazonaws.com`, path: '' },
-  vertex: { origin: vertexOrigin, path: vertexPath, isPathAlwaysAdded: true },
+  vertex: { origin: vertexOrigin, path: vertexPath, wholePath: /\/publishers\//, startOfPath: VERSIONED },
   openrouter: { origin: () => 'https://openrouter.ai', path: '/api/v1' },
   ollama: { origin: ollamaOrigin, path: '/v1' },
   'openai-compatible': { origin: noServer, path: '' },
@@ -121,14 +130,8 @@ export function addressOf(provider: ProviderName, modelId: string, env: Env) {
     : new URL(service.origin(env))
   const path = pathname.replace(/\/+$/, '')
   const isWhole =
-    path !== '' &&
-    (!service.isPathAlwaysAdded ||
-      given?.variable === 'WAGGLE_BASE_URL' ||
-      /\/v\d\w*$|\/publishers\//.test(path))
-  if (isWhole) return { baseURL: origin + path, addressVariable: given?.variable }
-
-  const apiPath = typeof service.path === 'string' ? service.path : service.path(env, modelId)
-  // Azure's addresses are also written with the first part of that path.
-  const prefix = apiPath.startsWith('/openai/') ? path.replace(/\/openai$/, '') : path
-  return { baseURL: origin + prefix + apiPath, addressVariable: given?.variable }
+    path !== '' && (given?.variable === 'WAGGLE_BASE_URL' || (service.wholePath?.test(path) ?? true))
+  const apiPath = () => (typeof service.path === 'string' ? service.path : service.path(env, modelId))
+  const fullPath = isWhole ? path : path.replace(service.startOfPath ?? /$/, '') + apiPath()
+  return { baseURL: origin + fullPath, addressVariable: given?.variable }
 }

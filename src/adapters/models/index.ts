@@ -6,10 +6,10 @@ import { attempt, type Listeners } from './attempt.js'
 import { idleSeconds } from './choose.js'
 import { connectCustom, type CustomModel } from './connect/custom.js'
 import { connect } from './connect/index.js'
-import { endpointOf } from './endpoint.js'
+import { endpointOf, type Endpoint } from './endpoint.js'
 import { detailsOf, failureOf } from './failures.js'
 import { PROVIDERS } from './providers.js'
-import { regularReply, withAnswerAsText, type ReplyRuleName } from './reply/rules.js'
+import { constrainedReply, regularReply, type ReplyRuleName } from './reply/rules.js'
 import { withCallAfterFailure, withCallsConstrained } from './request/constrained-calls.js'
 import { FALLBACKS, type Fallback, type FallbackName, type Outgoing } from './request/fallbacks.js'
 import { servedModel } from './window.js'
@@ -48,6 +48,19 @@ function fallbackFor(error: unknown, { reason }: StepError, request: Outgoing, u
   })
 }
 
+/** Only a self-hosted server may be unable to parse its model's calls. */
+async function withCallsAsNeeded(
+  request: ModelRequest,
+  model: string,
+  endpoint: Endpoint | undefined,
+  env: Env,
+) {
+  if (!endpoint || !PROVIDERS[endpoint.provider].isSelfHosted || request.tools.length === 0)
+    return { asked: request }
+  const isConstrained = (await servedModel(model, env))?.parsesNoCalls
+  return { asked: (isConstrained ? withCallsConstrained : withCallAfterFailure)(request), isConstrained }
+}
+
 /**
  * Returns a complete reply or throws a `StepError`; the caller does the retrying. It sends one request, and
  * another only after a refusal that a fallback may mend.
@@ -59,13 +72,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   const endpoint = typeof model === 'string' ? endpointOf(model, env) : undefined
   const options = { ...call, idleSeconds: idleSeconds(env) }
   const key = JSON.stringify([name, endpoint?.baseURL, effort])
-  const mayConstrain = endpoint && PROVIDERS[endpoint.provider].isSelfHosted && call.request.tools.length > 0
-  const isConstrained = mayConstrain && (await servedModel(name, env))?.parsesNoCalls
-  const asked = isConstrained
-    ? withCallsConstrained(call.request)
-    : mayConstrain
-      ? withCallAfterFailure(call.request)
-      : call.request
+  const { asked, isConstrained } = await withCallsAsNeeded(call.request, name, endpoint, env)
   const used = [...(learned.get(key) ?? [])]
   for (;;) {
     const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), asked)
@@ -78,7 +85,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
       )
       for (const each of used) onAdjust?.(each)
       if (request.effort !== effort) onEffortRefused?.(effortNotice(name, request))
-      return regularReply(isConstrained ? withAnswerAsText(reply) : reply, request.tools, onAdjust)
+      return (isConstrained ? constrainedReply : regularReply)(reply, request.tools, onAdjust)
     } catch (error) {
       signal.throwIfAborted()
       const failure = failureOf(error, name, endpoint, env)

@@ -10,7 +10,7 @@ import { askServer, type ServedModel } from './servers.js'
 
 export type WindowSettings = Pick<Settings, 'maxContextTokens' | 'modelInfo'>
 
-/** The tools and instructions take about 3,000 tokens, and a source file or two must fit beside them. */
+/** The tools and instructions take about 2,000 tokens, and a source file or two must fit beside them. */
 const SMALL_WINDOW = 12_000
 
 /** Kept only briefly, since a server may be restarted with another window. */
@@ -33,8 +33,11 @@ export async function servedModel(model: string, env: Env): Promise<ServedModel 
   const isAsked = PROVIDERS[provider].isSelfHosted === true || (listsWindows && !(await bundledData(model)))
   if (!isAsked) return undefined
   const key = `${endpoint.baseURL} ${model}`
-  const asking = reported.get(key) ?? askServer(endpoint, env)
-  if (!reported.has(key)) reported.set(key, asking)
+  const earlier = reported.peek(key, { allowStale: true })
+  if (reported.has(key)) return earlier
+  // A busy server may not answer in time, and has not changed for that.
+  const asking = askServer(endpoint, env).then((served) => served ?? earlier)
+  reported.set(key, asking)
   return asking
 }
 

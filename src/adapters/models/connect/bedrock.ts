@@ -17,14 +17,25 @@ function withCachePoints(modelId: string, prompt: CallOptions['prompt']): CallOp
   )
 }
 
-function reasoningConfig(modelId: string, { effort }: Reasoning) {
-  if (claudeVersion(modelId) > 0) {
-    const claude = claudeReasoning(modelId, effort)
-    return { ...claude.thinking, maxReasoningEffort: claude.effort }
+/** The output limit and the reasoning setting. Converse's own default limit is too small for a file. */
+function settingsFor(modelId: string, { effort }: Reasoning) {
+  const version = claudeVersion(modelId)
+  if (version === 0) {
+    const reasoningConfig =
+      effort && effort !== 'none' ? { type: 'enabled', maxReasoningEffort: COMMON_LEVEL[effort] } : undefined
+    return { providerOptions: { bedrock: { reasoningConfig } } }
   }
-  return effort && effort !== 'none'
-    ? { type: 'enabled', maxReasoningEffort: COMMON_LEVEL[effort] }
-    : undefined
+  const { thinking, effort: maxReasoningEffort } = claudeReasoning(modelId, effort)
+  // The SDK adds a budget to the limit, and leaves `disabled` out.
+  const budget = thinking?.type === 'enabled' ? thinking.budgetTokens : 0
+  const bedrock =
+    thinking?.type === 'disabled'
+      ? { additionalModelRequestFields: { thinking } }
+      : { reasoningConfig: { ...thinking, maxReasoningEffort } }
+  return {
+    maxOutputTokens: version >= 3.7 ? CLAUDE_MAX_OUTPUT_TOKENS - budget : undefined,
+    providerOptions: { bedrock },
+  }
 }
 
 export const bedrock: Connector = async ({ modelId, baseURL, key, headers, fetch, env }) => {
@@ -35,13 +46,10 @@ export const bedrock: Connector = async ({ modelId, baseURL, key, headers, fetch
     apiKey: key ?? '',
     credentialProvider: () => awsCredentials(env),
   })(modelId)
-  // Converse's own default is too small for a file.
-  const maxOutputTokens = claudeVersion(modelId) >= 3.7 ? CLAUDE_MAX_OUTPUT_TOKENS : undefined
   return (options, reasoning) =>
     model.doStream({
       ...options,
       prompt: withCachePoints(modelId, options.prompt),
-      maxOutputTokens,
-      providerOptions: { bedrock: { reasoningConfig: reasoningConfig(modelId, reasoning) } },
+      ...settingsFor(modelId, reasoning),
     })
 }

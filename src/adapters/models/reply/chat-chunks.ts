@@ -69,11 +69,16 @@ function callsFrom(pieces: JsonObject[]): Call[] {
       open.extra_content ??= extra_content
     }
   }
-  return calls.map((call, index) => ({
-    ...call,
-    index,
-    function: { ...call.function, name: call.function.name || 'unnamed' },
-  }))
+  // A last piece that only repeats the name looks like the start of another call, until no arguments follow.
+  const isEcho = ({ id, function: made }: Call, index: number) =>
+    !id && made.arguments === '' && made.name === calls[index - 1]?.function.name
+  return calls
+    .filter((call, index) => !isEcho(call, index))
+    .map((call, index) => ({
+      ...call,
+      index,
+      function: { ...call.function, name: call.function.name || 'unnamed' },
+    }))
 }
 
 /** Passes chunks on as they come, but holds back the tool calls until they are whole. */

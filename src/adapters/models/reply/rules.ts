@@ -9,6 +9,7 @@ import {
 } from '../../../domain/agent/messages.js'
 import { CALL_WAS_TEXT, CALL_WAS_UNREADABLE } from '../../../domain/agent/prompts.js'
 import { shortName } from '../../../domain/agent/tools/tool.js'
+import { parseJson } from '../../../domain/json.js'
 import { answerIn } from '../request/constrained-calls.js'
 import { listIn } from '../schema.js'
 import { fittedTo, unwrapped } from './arguments.js'
@@ -49,16 +50,10 @@ function toolMeant(given: string, tools: ToolDefinition[]): string | undefined {
 
 const reasoningBeforeClosingTag: Mend = (reply) => {
   const [, reasoning, answer = ''] =
-    /^((?:(?!<think>|```).)*?\n)<\/think>\s*(.*)$/s.exec(textOf(reply.parts)) ?? []
+    /^((?:(?!<think>|```).)*?)<\/think>(?:\r?\n\r?\n|\s*$)(.*)$/s.exec(textOf(reply.parts)) ?? []
   if (reasoning === undefined) return reply
   const part: ReplyPart = { type: 'reasoning', text: reasoning, providerData: { chat: { tag: 'think' } } }
   return { ...reply, parts: withText([...reply.parts, part], answer) }
-}
-
-/** For a reply to a request whose calls were constrained. */
-export function withAnswerAsText(reply: RawReply): RawReply {
-  const answer = answerIn(textOf(reply.parts))
-  return answer === undefined ? reply : { ...reply, parts: withText(reply.parts, answer) }
 }
 
 const textAsCalls: Mend = (reply, tools) => {
@@ -134,4 +129,13 @@ export function regularReply(
   }
   const { ending, ...reply } = mended
   return { ...reply, finish: ending === 'calls' || ending === 'badCall' ? 'stop' : ending }
+}
+
+/** For a request whose calls were constrained. An answer is not searched for calls, whatever it quotes. */
+export const constrainedReply: typeof regularReply = (raw, tools, onMend) => {
+  const text = textOf(raw.parts)
+  const answer = answerIn(text)
+  if (answer !== undefined) return regularReply({ ...raw, parts: withText(raw.parts, answer) }, [], onMend)
+  const isBroken = raw.ending === 'stop' && /^\s*\{/.test(text) && parseJson(text) === undefined
+  return regularReply(isBroken ? { ...raw, ending: 'badCall' } : raw, tools, onMend)
 }

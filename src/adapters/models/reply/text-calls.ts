@@ -2,6 +2,7 @@
 import type { JsonObject } from '../../../domain/agent/output.js'
 import { isObject, parseJson } from '../../../domain/json.js'
 import { argumentsIn } from './arguments.js'
+import { splitCode, withoutInlineCode } from './code-blocks.js'
 
 export interface TextCall {
   name: string
@@ -40,7 +41,9 @@ function withParameters(name: string, body: string, parameter: RegExp): Reading 
     key,
     value.replace(/^\n|\n$/g, ''),
   ])
-  return named(name, Object.fromEntries(fields))
+  // With a closing tag missing, one value would take in the next.
+  const isUnclosed = fields.some(([, value = '']) => /^<(parameter=|arg_key>)/m.test(value))
+  return isUnclosed ? undefined : named(name, Object.fromEntries(fields))
 }
 
 const functionTags = (body: string): Reading =>
@@ -95,10 +98,6 @@ const FORMATS: { source: string; marker: RegExp; read: (tail: string) => Reading
   },
 ]
 
-const FENCE = /^ *(`{3,}).*\n([^]*?)^ *\1 *$/gm
-const blanked = (text: string, pattern: RegExp): string =>
-  text.replace(pattern, (found) => ' '.repeat(found.length))
-
 /** Tells whether a name, or a set of arguments, belongs to a tool that is offered. */
 interface Offered {
   isTool: (name: string) => boolean
@@ -106,14 +105,14 @@ interface Offered {
 }
 
 /** Whether the text has a tool's name with arguments, as JSON or as a line of code, or a tool's arguments under a wrong name. */
-function mentionsCall(text: string, { isTool, fitsTool }: Offered): boolean {
-  const fenced = [...text.matchAll(FENCE)].map(([, , json = '']) => parseJson(json)).filter(isObject)
+function mentionsCall(text: string, blocks: string[], { isTool, fitsTool }: Offered): boolean {
+  const fenced = blocks.map(parseJson).filter(isObject)
   if (fenced.some(({ arguments: input }) => isObject(input) && fitsTool(input))) return true
-
-  const hasArguments = /["'](arguments|parameters|args|input|params)["']\s*:/.test(text)
-  const inJson = hasArguments
-    ? [...text.matchAll(/["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]+)/g)]
-    : []
+  const isBrokenJson = /^\s*\{/.test(text) && parseJson(text) === undefined
+  const inJson =
+    isBrokenJson || /["'](arguments|parameters|args|input|params)["']\s*:/.test(text)
+      ? [...text.matchAll(/["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]+)/g)]
+      : []
   // Only built-in names, since a user's tool may be named like any function in an answer's code.
   const inCode = [...text.matchAll(/(?:^ *\[?(?:Called )?|<function=)(__\w+__)(?:\(|>|:? *\{)/gm)]
   return [...inJson, ...inCode].some(([, name = '']) => isTool(name))
@@ -121,33 +120,30 @@ function mentionsCall(text: string, { isTool, fitsTool }: Offered): boolean {
 
 type Found = { prose: string; calls: TextCall[] } | 'unclear' | undefined
 
-/** Calls that end the text in a model's own markup, or that are all of it. */
+/** Calls that end the text in a model's own markup, from the start of a line, or that are all of the text. */
 function closingCalls(text: string, offered: Offered): Found {
-  const outsideCode = blanked(blanked(text, FENCE), /`[^`\n]+`/g)
-  for (const { marker, read } of FORMATS) {
-    const start = outsideCode.search(marker)
-    if (start < 0) continue
-    const calls = read(text.slice(start).trimEnd())
-    return calls ? { prose: text.slice(0, start).trim(), calls } : 'unclear'
+  const { outsideCode, blocks } = splitCode(text)
+  const [first] = FORMATS.map(({ marker, read }) => ({ start: outsideCode.search(marker), read }))
+    .filter(({ start }) => start >= 0)
+    .sort((a, b) => a.start - b.start)
+  if (first) {
+    const prose = text.slice(0, first.start)
+    const startsLine = prose.slice(prose.lastIndexOf('\n') + 1).trim() === ''
+    const calls = startsLine ? first.read(text.slice(first.start).trimEnd()) : undefined
+    return calls ? { prose: prose.trim(), calls } : 'unclear'
   }
 
-  const whole =
-    inBlocks(text, FENCE, (_, json = '') => callsInJson(parseJson(json))) ?? callsInJson(parseJson(text))
+  const whole = all((outsideCode.trim() === '' ? blocks : [text]).map((json) => callsInJson(parseJson(json))))
   if (whole) return whole.every(({ name }) => offered.isTool(name)) ? { prose: '', calls: whole } : 'unclear'
-  return mentionsCall(blanked(text, /(?<!`)`[^`\n]+`(?!`)/g), offered) ? 'unclear' : undefined
+  return mentionsCall(withoutInlineCode(text), blocks, offered) ? 'unclear' : undefined
 }
 
-/**
- * A call runs if it starts or ends the reply, or stands in tags on lines of its own. Anything else that looks like one is
- * `unclear`, since an answer may only be quoting it.
- */
+/** A call runs if it starts or ends the reply. Anything else that looks like one is `unclear`: it may only be quoted. */
 export function callsInText(text: string, offered: Offered): Found {
   const found = closingCalls(text, offered)
   if (found !== 'unclear') return found
-  // What a model writes after its call is dropped, since it has not seen the result.
-  const block = /^<tool_call>[^]*?<\/tool_call>(?!\s*<tool_call>)/m.exec(blanked(text, FENCE))
-  const tagged = block ? text.slice(0, block.index + block[0].length) : undefined
+  // What a model writes after its opening call is dropped, since it has not seen the result.
   const opening = /^\s*[{<]/.test(text) ? text.slice(0, text.search(/[}>][^}>]*$/) + 1) : ''
-  const first = closingCalls(tagged ?? opening, offered)
-  return typeof first === 'object' && (tagged ?? first.prose === '') ? first : 'unclear'
+  const first = closingCalls(opening, offered)
+  return typeof first === 'object' && first.prose === '' ? first : 'unclear'
 }

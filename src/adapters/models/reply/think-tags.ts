@@ -1,7 +1,7 @@
 import type { ReplyEvent, ReplyEvents } from './read.js'
 
-const OPENING = /^\s*<(think|thinking|reasoning)>/
-const MAY_STILL_OPEN = /^\s*(<[a-z]{0,9})?$/
+const OPENING = /^\s*<(think|thinking)>/
+const MAY_STILL_OPEN = /^\s*(<[a-z]{0,8})?$/
 
 /**
  * Turns a block such as `<think>…</think>` at the start of a reply into reasoning, as it streams. The AI SDK's
