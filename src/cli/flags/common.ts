@@ -63,7 +63,7 @@ export const withModelOptions = (command: Command): Command =>
     .option(
       '--model-info <facts>',
       'a window and prices for a million tokens: "provider:model window=200000 input=3 output=15" (repeatable)',
-      (facts, earlier: string[] = []) => [...earlier, notBlank(facts)],
+      (facts, earlier?: string[]) => [...(earlier ?? []), notBlank(facts)],
     )
     .hook('preAction', parseModelInfo)
 
