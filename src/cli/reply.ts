@@ -19,7 +19,8 @@ export async function reply(
   const settings = settingsOf(flags)
   const [setting] = Object.keys(settings)
   if (setting !== undefined && !flags.resume) {
-    const flag = `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`
+    const flag =
+      setting === 'allowHosts' ? '--allow-host' : `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`
     throw new WaggleError(`${flag} applies only when the run is resumed. Add --resume, or leave it out.`)
   }
   const hive = await hiveFor(flags)

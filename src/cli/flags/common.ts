@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { EFFORTS } from '../../domain/agent/effort.js'
+import { readHost } from '../../domain/network/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { backgroundLog, finish } from '../background/handoff.js'
 import type { CommandResult } from '../exit.js'
@@ -46,6 +47,22 @@ export function notBlank(text: string): string {
   if (text.trim() !== '') return text
   throw new InvalidArgumentError('Give a value, or leave the flag out.')
 }
+
+function moreHosts(text: string, earlier: string[] = []): string[] {
+  const read = readHost(text)
+  if ('problem' in read) throw new InvalidArgumentError(read.problem)
+  return [...earlier, read.entry]
+}
+
+/** The flag names one host, and its setting is the list `allowHosts`. */
+const allowHostFlag = (): Option =>
+  Object.assign(
+    new Option(
+      '--allow-host <host>',
+      'let sandboxed commands reach this host: example.com, *.example.com or localhost:PORT (repeatable)',
+    ).argParser(moreHosts),
+    { attributeName: () => 'allowHosts' },
+  )
 
 /** Runs before the command, and not as the flag's parser, so that `--help` need not load the schema. */
 async function parseModelInfo(command: Command): Promise<void> {
@@ -114,6 +131,7 @@ export const withSettings = (command: Command): Command =>
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
     .addOption(new Option('--sandbox <mode>', 'whether commands run in a sandbox').choices(['on', 'off']))
     .option('--allow-network', 'let sandboxed commands use the network')
+    .addOption(allowHostFlag())
     .option(
       '--approve-tools <names>',
       'ask before each call of these tools, such as shell,write,edit',

@@ -21,6 +21,7 @@ const IGNORED_FLAGS = [
   '--command-timeout',
   '--sandbox',
   '--allow-network',
+  '--allow-host',
   '--approve-tools',
   '--mcp-config',
 ]

@@ -44,6 +44,7 @@ const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): 
     inheritedFlags(flags),
     flag('sandbox', flags.sandbox),
     flags.allowNetwork ? ' --allow-network' : '',
+    ...(flags.allowHosts ?? []).map((host) => flag('allow-host', host)),
   ].join('')
 
 export const executeCommand = (result: RunResult, flags: RunFlags): string =>

@@ -1,8 +1,20 @@
 import { z } from 'zod'
 import { EFFORTS } from '../agent/effort.js'
+import { MAX_HOSTS, readHost, withHosts } from '../network/hosts.js'
 import { modelInfoSchema } from './model-info.js'
 
 const positive = z.int().positive()
+
+const hostsSchema = z
+  .array(
+    z.string().transform((text, context) => {
+      const read = readHost(text)
+      if ('entry' in read) return read.entry
+      context.addIssue(read.problem)
+      return z.NEVER
+    }),
+  )
+  .max(MAX_HOSTS)
 
 /** What a run starts with, and what `resume` may change. */
 export const settingsSchema = z.object({
@@ -31,6 +43,10 @@ export const settingsSchema = z.object({
   maxContextTokens: positive.optional(),
   sandbox: z.enum(['on', 'off']).optional(),
   allowNetwork: z.boolean().optional(),
+  /** Hosts that sandboxed commands and the page tool may reach. A `resume` adds to them. */
+  allowHosts: hostsSchema.optional(),
+  /** Hosts that the user allowed by answering "always". Unlike `allowHosts`, they never reach a private address. */
+  grantedHosts: hostsSchema.optional(),
   /** Seconds that one command may take. */
   commandTimeout: positive.max(86_400).optional(),
   /** On a shared queue, seconds that the run's host may be unresponsive before it counts as gone. */
@@ -59,3 +75,12 @@ export function settingsOf(source: Settings): Settings {
     ),
   )
 }
+
+/** `settings` with `changes` made. Hosts are added, and any other setting is replaced. */
+export const withChanges = (settings: Settings, changes: Settings): Settings =>
+  settingsOf({
+    ...settings,
+    ...settingsOf(changes),
+    allowHosts: withHosts(settings.allowHosts, changes.allowHosts),
+    grantedHosts: withHosts(settings.grantedHosts, changes.grantedHosts),
+  })

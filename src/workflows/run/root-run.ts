@@ -32,7 +32,7 @@ import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hos
 import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
 import { memoSettings, type Memo, type Plan } from '../../domain/run/memo.js'
 import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
-import { settingsOf } from '../../domain/run/settings.js'
+import { settingsOf, withChanges } from '../../domain/run/settings.js'
 import {
   askUserSchema,
   pauseSchema,
@@ -345,7 +345,7 @@ export class RootRun extends Run {
     this.pending.parked = []
     this.earlierWakes.clear()
     this.applyControl({
-      settings: { ...this.settings, ...settingsOf(changes) },
+      settings: withChanges(this.settings, changes),
       resumes: this.link.resumes + 1,
     })
     updateMemo(memoSettings(this.settings))
