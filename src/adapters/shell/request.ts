@@ -10,6 +10,15 @@ export interface ShellRequest {
   /** Matters only for `write` access to a folder. */
   sandbox: boolean
   allowNetwork: boolean
+  /**
+   * The Unix socket of an HTTP proxy, which a sandbox with no network then has on its loopback. Its folder is hidden
+   * from the command, so keep all such sockets in one.
+   */
+  proxySocket?: string
+  /** Ports of the machine's loopback that the sandbox has on its own, through `CONNECT localhost:PORT` to the proxy. */
+  hostPorts?: number[]
+  /** Commands with the same owner share a loopback. With none, a command has its own. */
+  owner?: string
   /** More folders to show at their own path, read-only. They need not exist. */
   readable: string[]
   env: Env

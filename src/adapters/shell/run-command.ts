@@ -36,7 +36,7 @@ export async function requireShell(
  */
 export async function runCommand(
   command: string,
-  { workspace, access, agent }: CommandTarget & { agent: string },
+  { workspace, access, agent, owner }: CommandTarget & { agent: string; owner?: string },
   context: CommandContext,
 ): Promise<ShellResult & { text: string; isError: boolean }> {
   const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = context.settings
@@ -46,6 +46,7 @@ export async function runCommand(
     access,
     sandbox: sandbox !== 'off',
     allowNetwork,
+    owner,
     readable: [outputsFolder(context.env, context.uid)],
     env: context.env,
     timeoutMs: commandTimeout * 1000,

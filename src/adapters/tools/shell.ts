@@ -12,5 +12,6 @@ export const shellTool = defineTool({
   idempotent: ({ access }) => access === 'read',
   summarize: ({ command }) => (typeof command === 'string' ? `shell: ${command}` : undefined),
   requireReady: (context) => requireShell(context, context),
-  run: ({ command }, context) => runCommand(command, context, context),
+  run: ({ command }, context) =>
+    runCommand(command, { ...context, owner: `${context.uid}/${context.agent}` }, context),
 })

@@ -1,9 +1,10 @@
 import { WaggleError } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
+import { withLoopback, withProxy, type Loopback } from '../loopback/index.js'
 import { commandEnv, type Shell, type ShellRequest } from '../request.js'
 import { supervise } from '../supervise.js'
 import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
-import { busyPorts } from './busy-ports.js'
+import { closedPorts } from './busy-ports.js'
 import { policyFor } from './policy.js'
 import { inSeatbelt, seatbeltProblem } from './seatbelt.js'
 import { redirectedToCopy } from './working-copy.js'
@@ -13,23 +14,26 @@ const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null'
 
 export const realShell: Shell = async (given, stop, print) => {
   const request = redirectedToCopy(given)
-  return supervise({
-    argv: request.sandbox ? await sandboxed(request) : BASH,
-    cwd: request.workspace.root,
-    env: commandEnv(request.env),
-    input: request.command,
-    stop,
-    onStdout: print,
-  })
+  const problem = request.sandbox && (await sandboxProblem(request.env))
+  if (problem) throw new WaggleError(problem, { code: 'setup' })
+  const env = commandEnv(request.env)
+  return withLoopback(request, async (loopback) =>
+    supervise({
+      argv: request.sandbox ? await sandboxed(request, loopback) : BASH,
+      cwd: request.workspace.root,
+      env: loopback && request.proxySocket ? withProxy(env, loopback.proxyPort) : env,
+      input: request.command,
+      stop,
+      onStdout: print,
+    }),
+  )
 }
 
-async function sandboxed(request: ShellRequest): Promise<string[]> {
-  const problem = await sandboxProblem(request.env)
-  if (problem) throw new WaggleError(problem, { code: 'setup' })
+async function sandboxed(request: ShellRequest, loopback: Loopback | undefined): Promise<string[]> {
   const policy = await policyFor(request)
   return process.platform === 'darwin'
-    ? inSeatbelt(BASH, policy, request.workspace, await busyPorts())
-    : inBubblewrap(BASH, policy, request.env, request.workspace)
+    ? inSeatbelt(BASH, policy, request.workspace, await closedPorts(request, loopback))
+    : inBubblewrap(BASH, policy, request.env, request.workspace, loopback?.enter)
 }
 
 const probesByPath = new Map<string | undefined, Promise<string | undefined>>()

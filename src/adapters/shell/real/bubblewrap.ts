@@ -25,11 +25,13 @@ export async function bubblewrapProblem(env: Env): Promise<string | undefined> {
   }
 }
 
+/** `enter` joins a network namespace, which the command then keeps. */
 export function inBubblewrap(
   argv: string[],
   policy: Policy,
   env: Env,
   { root, copy }: WorkspaceRef,
+  enter: string[] = [],
 ): string[] {
   const hiddenFolders = policy.hidden.filter((path) => statSync(path).isDirectory())
   // With systemd, the resolver's settings are a link into /run.
@@ -49,9 +51,10 @@ export function inBubblewrap(
   const outermostFirst = [...mounts].sort(([a], [b]) => a.length - b.length)
 
   return [
+    ...enter,
     findProgram('bwrap', env, copy?.of ?? root) ?? '/usr/bin/bwrap',
     ...ISOLATION,
-    ...(policy.allowNetwork ? ['--share-net'] : []),
+    ...(policy.allowNetwork || enter.length > 0 ? ['--share-net'] : []),
     ...outermostFirst.flatMap(([path, how]) => [...how, path]),
     ...outermostFirst.flatMap(([path, [how]]) => (how === '--tmpfs' ? ['--remount-ro', path] : [])),
     ...['--chdir', copy?.of ?? root, '/usr/bin/env', ...tempEnv(policy, '/tmp'), ...argv],

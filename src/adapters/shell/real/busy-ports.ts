@@ -1,5 +1,8 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
+import type { Loopback } from '../loopback/index.js'
+import { tunnelTo } from '../loopback/tunnel.js'
+import type { ShellRequest } from '../request.js'
 
 /** The ports in the output of macOS's netstat. A worker is connected to Temporal, so an empty table was withheld. */
 export function listeningIn(table: string): number[] | undefined {
@@ -9,7 +12,7 @@ export function listeningIn(table: string): number[] | undefined {
 }
 
 /** The TCP ports on which something listens on this Mac, or undefined if they cannot be listed. */
-export const busyPorts = (): Promise<number[] | undefined> =>
+const busyPorts = (): Promise<number[] | undefined> =>
   promisify(execFile)('/usr/sbin/netstat', ['-an', '-p', 'tcp'], {
     env: {},
     timeout: 10_000,
@@ -18,3 +21,18 @@ export const busyPorts = (): Promise<number[] | undefined> =>
     ({ stdout }) => listeningIn(stdout),
     () => undefined,
   )
+
+/** Seatbelt cannot forward a port, so a command connects to it directly, if the proxy would have let it through. */
+async function allowedByProxy({ proxySocket, hostPorts = [] }: ShellRequest): Promise<number[]> {
+  if (proxySocket === undefined) return []
+  const tries = await Promise.allSettled(
+    hostPorts.map(async (port) => (await tunnelTo(port, proxySocket)).destroy()),
+  )
+  return hostPorts.filter((_, index) => tries[index]?.status === 'fulfilled')
+}
+
+/** The busy ports that a command on macOS may not connect to. */
+export async function closedPorts(request: ShellRequest, loopback?: Loopback): Promise<number[] | undefined> {
+  const [busy, allowed] = await Promise.all([busyPorts(), allowedByProxy(request)])
+  return busy?.filter((port) => port !== loopback?.proxyPort && !allowed.includes(port))
+}

@@ -1,6 +1,6 @@
 import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
-import { resolve } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { waggleHome } from '../../fs/paths.js'
 import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
@@ -44,7 +44,8 @@ const FIXED_CACHES = `
   .trim()
   .split(/\s+/)
 
-export async function policyFor({ workspace, readable, env, allowNetwork }: ShellRequest): Promise<Policy> {
+export async function policyFor(request: ShellRequest): Promise<Policy> {
+  const { workspace, readable, env, allowNetwork, proxySocket } = request
   const home = env.HOME || homedir()
   const existing = (paths: string[]) => paths.flatMap((path) => realPath(resolve(home, path)) ?? [])
   const caches = Object.entries(MOVABLE_CACHES).map(([variable, usual]) => ({
@@ -62,6 +63,8 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
     env.VIRTUAL_ENV || shown,
     ...(copy?.objects ?? []),
   ]).filter((path) => !isWithin(shown, path))
+  // The sandbox has its own /tmp, and so sees no socket in the machine's.
+  const proxyFolder = proxySocket && !proxySocket.startsWith('/tmp/') ? [dirname(proxySocket)] : []
   return {
     writable: [
       root,
@@ -70,7 +73,7 @@ export async function policyFor({ workspace, readable, env, allowNetwork }: Shel
     ],
     // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
     readable: existing([home, ...surroundings, ...readable]),
-    hidden: existing([...CREDENTIALS, waggleHome(env), '/run']),
+    hidden: existing([...CREDENTIALS, waggleHome(env), '/run', ...proxyFolder]),
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),
     allowNetwork,
