@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { requireRoom } from '../fs/disk-space.js'
 import { editText } from '../workspace/edit.js'
-import { defineFileTool, path } from './file-tool.js'
+import { defineFileTool, path, scopeOf } from './file-tool.js'
 
 export const editTool = defineFileTool({
   name: '__edit__',
@@ -17,5 +17,5 @@ export const editTool = defineFileTool({
   readOnly: false,
   idempotent: false,
   requireReady: ({ workspace }) => requireRoom(workspace.root),
-  run: ({ path, ...edit }, { workspace, env }) => editText(path, edit, { workspace, env }),
+  run: ({ path, ...edit }, context) => editText(path, edit, scopeOf(context)),
 })

@@ -2,9 +2,17 @@
 import { z } from 'zod'
 import { shortName } from '../../domain/agent/tools/tool.js'
 import { messageOf } from '../../domain/errors.js'
+import type { PathScope } from '../workspace/allowed-paths.js'
 import { defineTool, type ToolContext, type ToolDeclaration } from './tool.js'
 
 export const path = z.string().min(1).max(4096).describe("From the workspace's root")
+
+/** The paths that a call may use. */
+export const scopeOf = ({ workspace, env, access, settings }: ToolContext): PathScope => ({
+  workspace,
+  env,
+  isSandboxed: access === 'write' && settings.sandbox !== 'off',
+})
 
 type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {
   /** Returns the result's text. An error reaches the model prefixed with the file's path. */

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { showLines } from '../../domain/agent/files/lines.js'
 import { readText } from '../workspace/edit.js'
 import { outputsFolder } from '../workspace/folders.js'
-import { defineFileTool, path } from './file-tool.js'
+import { defineFileTool, path, scopeOf } from './file-tool.js'
 
 export const readTool = defineFileTool({
   name: '__read__',
@@ -19,8 +19,9 @@ export const readTool = defineFileTool({
     const range = (from ?? to) === undefined ? '' : `:${from ?? 1}-${to ?? ''}`
     return typeof path === 'string' ? `read: ${path}${range}` : undefined
   },
-  async run({ path, ...range }, { workspace, env, uid, redact }) {
-    const text = await readText(path, { workspace, env, readable: outputsFolder(env, uid) })
+  async run({ path, ...range }, context) {
+    const { env, uid, redact } = context
+    const text = await readText(path, { ...scopeOf(context), readable: outputsFolder(env, uid) })
     // Redact first: line numbers would split a secret of several lines, and it would not be found.
     return showLines(redact(text), range)
   },

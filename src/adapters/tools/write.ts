@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { requireRoom } from '../fs/disk-space.js'
 import { writeText } from '../workspace/edit.js'
-import { defineFileTool, path } from './file-tool.js'
+import { defineFileTool, path, scopeOf } from './file-tool.js'
 
 export const writeTool = defineFileTool({
   name: '__write__',
@@ -11,5 +11,5 @@ export const writeTool = defineFileTool({
   readOnly: false,
   idempotent: false,
   requireReady: ({ workspace }) => requireRoom(workspace.root),
-  run: ({ path, content }, { workspace, env }) => writeText(path, content, { workspace, env }),
+  run: ({ path, content }, context) => writeText(path, content, scopeOf(context)),
 })

@@ -1,19 +1,21 @@
 /** The file tools run outside the sandbox, so every path that they take passes through here. */
 import { lstat, realpath } from 'node:fs/promises'
-import { basename, dirname, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { WaggleError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { unlessMissing } from '../fs/atomic.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
-import { policyFor } from '../shell/real/policy.js'
+import { policyFor, type Policy } from '../shell/real/policy.js'
 
 export interface PathScope {
   workspace: WorkspaceRef
   env: Env
   /** An extra folder that may be read, by its absolute path. */
   readable?: string
+  /** Whether the agent's commands run in the sandbox, whose temp folder it may then use too. */
+  isSandboxed?: boolean
 }
 
 /** Follows every link in as much of the path as exists. */
@@ -25,8 +27,7 @@ async function resolveLinks(path: string): Promise<string> {
   return join(await resolveLinks(dirname(path)), basename(path))
 }
 
-async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<string[]> {
-  if (workspace.scratch) return []
+function policyOfCommands(workspace: WorkspaceRef, env: Env): Promise<Policy> {
   const anyCommand = {
     command: '',
     timeoutMs: 0,
@@ -34,11 +35,22 @@ async function hiddenFromCommands(workspace: WorkspaceRef, env: Env): Promise<st
     readable: [],
     allowNetwork: false,
   }
-  return (await policyFor({ ...anyCommand, workspace, env, access: 'write', sandbox: true })).hidden
+  return policyFor({ ...anyCommand, workspace, env, access: 'write', sandbox: true })
+}
+
+/** Where a path under the Linux sandbox's /tmp lies on disk. Undefined for a folder that it shares with the machine. */
+function inTemp(path: string, { temp, writable, readable, hidden }: Policy): string | undefined {
+  const entry = /^\/tmp\/[^/]+/.exec(path)?.[0]
+  if (process.platform !== 'linux' || entry === undefined) return undefined
+  const isShared = [...writable, ...readable, ...hidden].some((mount) => isWithin(entry, mount))
+  return isShared ? undefined : join(temp, relative('/tmp', path))
 }
 
 /** Resolves a path as the agent's shell would, and throws if it is off limits. The file need not exist. */
-export async function locate(path: string, { workspace, env, readable }: PathScope): Promise<string> {
+export async function locate(
+  path: string,
+  { workspace, env, readable, isSandboxed }: PathScope,
+): Promise<string> {
   const { root, scratch, copy } = workspace
   const given = resolve(scratch ? '/' : root, path)
   const isInCopied = copy && isWithin(copy.of, given) && !isWithin(waggleHome(env), given)
@@ -47,11 +59,13 @@ export async function locate(path: string, { workspace, env, readable }: PathSco
     const real = await resolveLinks(named)
     if (isWithin(await resolveLinks(readable), real)) return real
   }
-  const real = await resolveLinks(scratch ? join(root, named) : named)
+  const policy = scratch ? undefined : await policyOfCommands(workspace, env)
+  const sandbox = isSandboxed ? policy : undefined
+  const temporary = sandbox && isAbsolute(path) ? inTemp(named, sandbox) : undefined
+  const real = await resolveLinks(scratch ? join(root, named) : (temporary ?? named))
+  if (sandbox && isWithin(sandbox.temp, real)) return real
   if (!isWithin(root, real)) throw new WaggleError('It leads outside the workspace. Give a path inside it.')
-  if (
-    (await hiddenFromCommands(workspace, env)).some((path) => isWithin(path, real) && !isWithin(path, root))
-  )
+  if (policy?.hidden.some((path) => isWithin(path, real) && !isWithin(path, root)))
     throw new WaggleError(
       "It is among the user's credentials or Waggle's own data, which agents may not touch.",
     )
