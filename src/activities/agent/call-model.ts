@@ -3,6 +3,7 @@ import { messagesAfter, readTranscript, cacheTranscript } from '../../adapters/s
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { builtInsOf } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
+import { withUpdate } from '../../domain/agent/facts.js'
 import { textOf } from '../../domain/agent/messages.js'
 import { OUTPUT_TOOL } from '../../domain/agent/output.js'
 import { buildRequest } from '../../domain/agent/request.js'
@@ -15,6 +16,7 @@ import type { Step } from '../step/context.js'
 import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
 import { checkOutput } from './check-output.js'
+import { nextUpdate } from './facts.js'
 
 /** Turns between writes of an agent's record. Readers find the later turns themselves, at one read each. */
 const TURNS_PER_RECORD = 10
@@ -46,7 +48,11 @@ async function requestTurn(
 ) {
   const { model, window, reserve } = await agentModel(spec, input.learned, step)
   const { messages: earlier, last } = await readTranscript(step.data, input.head)
-  const messages = [...earlier, ...(await messagesAfter(step.data, earlier, input))]
+  const [added, update] = await Promise.all([
+    messagesAfter(step.data, earlier, input),
+    nextUpdate({ path: input.path, spec }, earlier, step),
+  ])
+  const messages = [...earlier, ...withUpdate(added, update)]
   const reported = last?.kind === 'turn' && last.model === model ? last.usage : undefined
   const limit = { tokens: window, isCapped: step.settings.maxContextTokens !== undefined }
   if (last?.kind !== 'compaction' && isFull({ ...spec, messages }, reported, limit)) return undefined
@@ -57,6 +63,7 @@ async function requestTurn(
     kind: 'turn',
     parent: input.head,
     inbox: input.inbox,
+    update,
     model,
     reply,
     usage,

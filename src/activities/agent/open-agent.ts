@@ -20,7 +20,12 @@ interface OpenAgent extends AgentOptions {
 export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string }> {
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
-  await storeSpec({ path }, step, () => buildMainSpec(input, step, plan))
+  const earlierSpec =
+    continues &&
+    (await runData(step.store, continues.uid)
+      .spec(continues.agent ?? 'main')
+      .read())
+  await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(input, step, plan))
   if (!continues) return {}
 
   const earlier = runData(step.store, continues.uid)

@@ -1,14 +1,17 @@
 /** Every agent's spec is made here, in plain runs and projects alike. */
 import { readInstructions } from '../../adapters/workspace/agents-md.js'
+import { surveyWorkspace } from '../../adapters/workspace/survey.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { approvalPatternProblem } from '../../domain/agent/approval.js'
+import { describeEnvironment } from '../../domain/agent/facts.js'
 import { workspaceInstructions } from '../../domain/agent/prompts.js'
-import { mainAgentSpec, type AgentOptions, type AgentSpec } from '../../domain/agent/spec.js'
+import { mainAgentSpec, type AgentOptions, type AgentSpec, type SpecDraft } from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { paragraphs } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { customTools } from './custom-tools.js'
+import { currentFacts } from './facts.js'
 
 const MAX_INSTRUCTIONS_CHARS = 32_000
 
@@ -31,7 +34,7 @@ export const withWorkerDefaults = (options: AgentOptions, { defaults }: Step): A
   disableAskUser: options.disableAskUser ?? defaults?.disableAskUser,
 })
 
-export async function buildMainSpec(options: AgentOptions, step: Step, plan?: string): Promise<AgentSpec> {
+export async function buildMainSpec(options: AgentOptions, step: Step, plan?: string): Promise<SpecDraft> {
   return mainAgentSpec(
     withWorkerDefaults(options, step),
     { builtIns: builtInTools, tools: await customTools(step), agents: step.toolbox.agents },
@@ -39,19 +42,35 @@ export async function buildMainSpec(options: AgentOptions, step: Step, plan?: st
   )
 }
 
-/** Stores a spec once. Its prompt gets the AGENTS.md of `home`, which defaults to the agent's workspace. */
+interface NewSpec {
+  path: string
+  /** Where its AGENTS.md is. By default, the agent's workspace. */
+  home?: WorkspaceRef
+  /** The spec of the agent whose conversation this one continues. */
+  earlier?: AgentSpec
+}
+
+/** Stores a spec once, with its environment and the workspace's AGENTS.md added to its prompt. */
 export async function storeSpec(
-  { path, home }: { path: string; home?: WorkspaceRef },
+  { path, home, earlier }: NewSpec,
   step: Step,
-  build: () => AgentSpec | Promise<AgentSpec>,
+  build: () => SpecDraft | Promise<SpecDraft>,
 ): Promise<void> {
   await step.data.spec(path).once(async () => {
-    const spec = await build()
+    const { guidance, ...spec } = await build()
     await requireKnownApprovals(step)
-    const found = await readInstructions({ workspace: home ?? spec.workspace, env: step.env })
+    const [found, surveyed] = await Promise.all([
+      readInstructions({ workspace: home ?? spec.workspace, env: step.env }),
+      surveyWorkspace(spec.workspace, step),
+    ])
+    // A follow-up repeats the earlier text, so that the provider's cache holds. In another mode it cannot hold anyway.
+    const stated =
+      (earlier?.access === spec.access ? earlier.facts?.stated : undefined) ??
+      (await currentFacts({ path, spec: { ...spec, facts: { stated: {}, surveyed } }, told: {} }, step))
     // At about four characters a token, this limits the instructions to a quarter of the window.
     const room = Math.min(MAX_INSTRUCTIONS_CHARS, step.settings.maxContextTokens ?? Infinity)
     const instructions = found && workspaceInstructions(found.name, step.redact(found.text), room)
-    return { ...spec, system: step.redact(paragraphs(spec.system, instructions)).toWellFormed() }
+    const system = paragraphs(spec.system, describeEnvironment(stated), guidance, instructions)
+    return { ...spec, system: step.redact(system).toWellFormed(), facts: { stated, surveyed } }
   })
 }

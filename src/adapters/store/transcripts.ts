@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import { withUpdate } from '../../domain/agent/facts.js'
 import type { Message } from '../../domain/agent/messages.js'
 import {
   openCalls,
@@ -78,7 +79,7 @@ export async function readTranscript(data: RunData, head: string | undefined): P
     if (node.kind !== 'turn') messages = [...node.messages]
     else {
       const added = await messagesAfter(data, messages, { head: node.parent, inbox: node.inbox })
-      messages.push(...added, replyMessage(node))
+      messages.push(...withUpdate(added, node.update), replyMessage(node))
     }
   }
   const transcript = { messages, last: chain.at(-1)?.node }

@@ -1,5 +1,6 @@
 /** What survives a compaction is chosen here, by code. The model only sums up the rest. */
 import { paragraphs } from '../text.js'
+import { isUpdate } from './facts.js'
 import type { Message } from './messages.js'
 import { CALL_OUTPUT } from './output.js'
 import {
@@ -61,7 +62,9 @@ function stateOf({ tasks, draft }: Conversation): Message[] {
 /** The first request, this run's request, and user messages that the model has not read yet. */
 function pinnedIn({ messages, request }: Conversation): Set<Message> {
   const unreadFrom = messages.findLastIndex(({ role }) => role === 'assistant') + 1
-  const userMessages = messages.filter((message) => message.role === 'user').filter(({ recap }) => !recap)
+  const userMessages = messages
+    .filter((message) => message.role === 'user')
+    .filter(({ recap, told }) => !recap && !told)
   const unread = new Set(unreadFrom > 0 ? messages.slice(unreadFrom) : [])
   const asked = userMessages.findLast(({ text }) => text === request)
   return new Set(
@@ -121,7 +124,8 @@ function recentTurns(messages: Message[], pinned: Set<Message>, room: number): M
 
 /** `room` is the window's tokens, less the prompt and `sizeOfPinned`. */
 export function planCompaction(conversation: Conversation, room: number): Compaction {
-  const { messages } = conversation
+  // Updates are dropped, and the next request tells those that still hold.
+  const messages = conversation.messages.filter((message) => !isUpdate(message))
   const pinned = pinnedIn(conversation)
   const recent = recentTurns(messages, pinned, room)
   const older = messages

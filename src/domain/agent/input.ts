@@ -23,7 +23,13 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
 export type PlanAndExecuteInput = z.infer<typeof planAndExecuteInputSchema>
 
 /** The final state of an earlier run, whose conversation this run continues. */
-export const earlierRunSchema = z.object({ uid: z.uuid(), thread: threadSchema, tasks: z.array(taskSchema) })
+export const earlierRunSchema = z.object({
+  uid: z.uuid(),
+  /** The path of its agent. By default, `main`. */
+  agent: z.string().optional(),
+  thread: threadSchema,
+  tasks: z.array(taskSchema),
+})
 export type EarlierRun = z.infer<typeof earlierRunSchema>
 
 /** The agent of an earlier run whose prompt, tools and plan a fork takes over. */

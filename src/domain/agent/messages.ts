@@ -28,6 +28,8 @@ export const messageSchema = z.discriminatedUnion('role', [
     text: z.string(),
     /** Written by a compaction and not by the user, so the next one replaces it. */
     recap: z.enum(['summary', 'state']).optional(),
+    /** Set on Waggle's update of changed facts, which is not the user's either: their fingerprints, by name. */
+    told: z.record(z.string(), z.string()).optional(),
   }),
   z.object({ role: z.literal('assistant'), model: z.string(), parts: z.array(replyPartSchema) }),
   z.object({

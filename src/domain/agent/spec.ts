@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
+import { factsSchema } from './facts.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
 import { jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
 import {
@@ -38,8 +39,16 @@ export const agentSpecSchema = z.object({
   hasDatabases: z.boolean().optional(),
   /** The JSON Schema of the object that the agent must end with. */
   output: jsonObjectSchema.optional(),
+  /**
+   * `stated` are the facts in its prompt, which a follow-up inherits. `surveyed` are what this run found in the
+   * workspace at its start. An agent without them, such as a research task, is told of no changes.
+   */
+  facts: z.object({ stated: factsSchema, surveyed: factsSchema }).optional(),
 })
 export type AgentSpec = z.infer<typeof agentSpecSchema>
+
+/** A spec before it is stored. Its prompt will be `system`, then the environment, then `guidance`. */
+export type SpecDraft = AgentSpec & { guidance?: string }
 
 export interface CustomTool {
   definition: ToolDefinition
@@ -88,16 +97,14 @@ export function mainAgentSpec(
   { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output, checks }: AgentOptions,
   { builtIns, tools, agents }: Available,
   plan: string | undefined,
-): AgentSpec {
+): SpecDraft {
   const writes = mode !== 'plan'
   const subAgents = [...BUILT_IN_AGENTS, ...(writes ? agents : [])]
   return {
     access: writes ? 'write' : 'plan',
     workspace,
-    system: paragraphs(
-      mode === 'plan' && PLAN_MODE,
-      systemPrompt,
-      describeWorkspace(workspace, writes),
+    system: paragraphs(mode === 'plan' && PLAN_MODE, systemPrompt, describeWorkspace(workspace, writes)),
+    guidance: paragraphs(
       mode === 'execute' && planGuidance(plan),
       checks && checkGuidance(checks),
       output && OUTPUT_GUIDANCE,

@@ -20,6 +20,8 @@ const turnSchema = z.object({
   kind: z.literal('turn'),
   parent: z.string().optional(),
   inbox: inboxSchema,
+  /** What this turn's request told the model of changes around it. */
+  update: messageSchema.optional(),
   model: z.string(),
   reply: modelReplySchema.omit({ tokens: true }),
   usage: usageSchema,
@@ -36,7 +38,7 @@ export const asStored = (turn: Turn): Turn => turnSchema.parse(JSON.parse(JSON.s
 const baseSchema = z.object({ kind: z.literal('base'), messages: z.array(messageSchema) })
 
 /** Its messages replace all before it, its inbox included. The turns before it are still reached by `parent`. */
-const compactedSchema = turnSchema.omit({ reply: true }).extend({
+const compactedSchema = turnSchema.omit({ reply: true, update: true }).extend({
   kind: z.literal('compaction'),
   messages: z.array(messageSchema),
   learned: learnedWindowSchema.optional(),

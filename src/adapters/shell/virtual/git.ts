@@ -1,7 +1,6 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
 import { cp, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { defineCommand, type Command, type ExecResult } from 'just-bash'
 import { unlessMissing } from '../../fs/atomic.js'
 import { findProgram, isWithin, realPath } from '../host.js'
@@ -9,26 +8,8 @@ import { parseFlags, flagToArgs } from './flags.js'
 import { inLongForm, SUBCOMMANDS } from './git-flags.js'
 import type { GuardedFs } from './guarded-fs.js'
 import { runNative } from './native.js'
+import { findRepository, LIST_SETTINGS, readOnlyEnv, safeOverrides, type Repository } from './safe-git.js'
 import type { Job } from './threads.js'
-
-interface Repository {
-  workTree: string
-  gitDir: string
-}
-
-// Overrides every setting that could make a read-only command run a program or use a file elsewhere.
-const SAFE_SETTINGS = {
-  'core.fsmonitor': '',
-  'core.hooksPath': '/dev/null',
-  'core.splitIndex': 'false',
-  'diff.orderFile': '/dev/null',
-  'gpg.program': '/dev/null',
-  'gpg.ssh.program': '/dev/null',
-  'gpg.x509.program': '/dev/null',
-  'log.showSignature': 'false',
-  'mailmap.file': '/dev/null',
-  'status.submoduleSummary': 'false',
-}
 
 const failure = (message: string, exitCode: number) => ({ stdout: '', stderr: `${message}\n`, exitCode })
 
@@ -66,59 +47,24 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
   })
 }
 
-/** Looks no higher than the workspace, as the history of a wider repository holds files outside it. */
-function findRepository(folder: string, root: string): Repository | undefined {
-  if (!isWithin(root, folder)) return undefined
-  const dotGit = realPath(join(folder, '.git'))
-  if (!dotGit) return folder === root ? undefined : findRepository(dirname(folder), root)
-  if (!isWithin(root, dotGit)) return undefined
-  const gitDir = statSync(dotGit).isFile() ? pathNamedIn(dotGit) : dotGit
-  if (!gitDir) return undefined
-  // A linked worktree's git directory is elsewhere, and must point back to the worktree.
-  const isOurs = isWithin(root, gitDir) || pathNamedIn(join(gitDir, 'gitdir')) === dotGit
-  return isOurs ? { workTree: folder, gitDir } : undefined
-}
-
-function pathNamedIn(file: string): string | undefined {
-  if (!existsSync(file)) return undefined
-  const named = readFileSync(file, 'utf8').replace(/^gitdir:/, '')
-  return realPath(resolve(dirname(file), named.trim()))
-}
-
 async function runReadOnly(
   git: string,
   args: string[],
-  { workTree, gitDir, cwd, home, stop }: Repository & { cwd: string; home?: string; stop?: AbortSignal },
+  { cwd, home, stop, ...repository }: Repository & { cwd: string; home?: string; stop?: AbortSignal },
 ): Promise<ExecResult> {
   const temp = await mkdtemp(join(tmpdir(), 'waggle-git-'))
-  const env = {
-    ...(home && { HOME: home }),
-    TMPDIR: temp,
-    GIT_DIR: gitDir,
-    GIT_WORK_TREE: workTree,
-    // `git diff` refreshes the index even without optional locks, so it gets a copy.
-    GIT_INDEX_FILE: join(temp, 'index'),
-    GIT_OPTIONAL_LOCKS: '0',
-    // A partial clone would fetch what it lacks.
-    GIT_ALLOW_PROTOCOL: '',
-    GIT_NO_LAZY_FETCH: '1',
-  }
+  // `git diff` refreshes the index even without optional locks, so it gets a copy.
+  const env = { ...readOnlyEnv(repository, home), TMPDIR: temp, GIT_INDEX_FILE: join(temp, 'index') }
   try {
-    await unlessMissing(cp(join(gitDir, 'index'), env.GIT_INDEX_FILE, { preserveTimestamps: true }))
-    const names = await runNative({ argv: [git, 'config', '--list', '--name-only', '-z'], cwd, env, stop })
+    await unlessMissing(
+      cp(join(repository.gitDir, 'index'), env.GIT_INDEX_FILE, { preserveTimestamps: true }),
+    )
+    const names = await runNative({ argv: [git, ...LIST_SETTINGS], cwd, env, stop })
     if (names.exitCode !== 0) return { ...names, stdout: '' }
-    const filters = Buffer.from(names.stdout, 'latin1')
-      .toString()
-      .split('\0')
-      .filter((name) => name.startsWith('filter.'))
-    // A name that is not UTF-8 cannot be passed on, and so cannot be overridden.
-    if (filters.some((name) => name.includes('\uFFFD'))) return failure('fatal: a filter has a bad name', 128)
-    const settings = { ...SAFE_SETTINGS, ...Object.fromEntries(filters.map((name) => [name, ''])) }
-    // Unlike -c, this flag takes a filter whose name holds `=`.
-    const overrides = Object.keys(settings).map((key, index) => `--config-env=${key}=SETTING_${index}`)
-    const values = Object.values(settings).map((value, index) => [`SETTING_${index}`, value] as const)
-    const argv = [git, '--no-pager', ...overrides, ...args]
-    return await runNative({ argv, cwd, env: { ...env, ...Object.fromEntries(values) }, stop })
+    const safe = safeOverrides(Buffer.from(names.stdout, 'latin1').toString())
+    if (!safe) return failure('fatal: a filter has a bad name', 128)
+    const argv = [git, '--no-pager', ...safe.flags, ...args]
+    return await runNative({ argv, cwd, env: { ...env, ...safe.env }, stop })
   } finally {
     await rm(temp, { recursive: true, force: true })
   }

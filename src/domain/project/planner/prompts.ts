@@ -1,3 +1,4 @@
+import { isUpdate } from '../../agent/facts.js'
 import { textOf, type Message } from '../../agent/messages.js'
 import { BUILT_IN_AGENTS, describeWorkspace } from '../../agent/prompts.js'
 import type { AgentOptions, AgentSpec } from '../../agent/spec.js'
@@ -80,11 +81,15 @@ const SPEAKERS = { user: 'User', assistant: 'Planner', tool: 'Found' }
 
 /** The planner's conversation after the goal, in up to `maxChars`. */
 export function quoteConversation(messages: Message[], maxChars: number): string {
-  const turns = messages.slice(1).flatMap((message) => {
-    const text = message.role === 'assistant' ? textOf(message.parts) : message.text.replace(REPLY_AGAIN, '')
-    const shown = message.role === 'tool' ? excerpt(text, maxChars / 4) : text
-    return text.trim() === '' ? [] : [`${SPEAKERS[message.role]}: ${shown}`]
-  })
+  const turns = messages
+    .filter((message) => !isUpdate(message))
+    .slice(1)
+    .flatMap((message) => {
+      const text =
+        message.role === 'assistant' ? textOf(message.parts) : message.text.replace(REPLY_AGAIN, '')
+      const shown = message.role === 'tool' ? excerpt(text, maxChars / 4) : text
+      return text.trim() === '' ? [] : [`${SPEAKERS[message.role]}: ${shown}`]
+    })
   return excerpt(paragraphs(...turns), maxChars)
 }
 

@@ -1,0 +1,71 @@
+/** The sentences that tell an agent where it is, and what its commands may do. */
+import { DEFAULT_COMMAND_TIMEOUT, type Settings } from '../run/settings.js'
+import { count, oneLine } from '../text.js'
+import type { Facts } from './facts.js'
+import type { AgentSpec } from './spec.js'
+
+const MAX_LISTED = { files: 40, changes: 8 }
+const MAX_NAME_CHARS = 80
+
+export interface GitState {
+  /** Undefined if HEAD is detached. */
+  branch?: string
+  /** The paths that differ from HEAD or are untracked. Undefined if finding them would take too long. */
+  changed?: string[]
+}
+
+/** Anyone can name a file or a branch, so an unusual name is quoted and cannot pass for a line of the prompt. */
+export const asName = (name: string): string =>
+  /^[\w.@+/-]{1,80}$/.test(name) ? name : JSON.stringify(oneLine(name, MAX_NAME_CHARS))
+
+const listOf = (names: string[], limit: number): string =>
+  names.slice(0, limit).map(asName).join(', ') +
+  (names.length > limit ? `, and ${names.length - limit} more` : '')
+
+export function describeGit(git: GitState | undefined): string {
+  if (!git) return 'Git: no repository was found.'
+  const { branch, changed } = git
+  const tree = !changed
+    ? 'run git status for the state of the tree'
+    : changed.length === 0
+      ? 'the tree was clean'
+      : `${count(changed.length, 'path')} had uncommitted changes: ${listOf(changed, MAX_LISTED.changes)}`
+  return `Git, when the request came: ${branch ? `on branch ${asName(branch)}` : 'HEAD was detached'}; ${tree}`
+}
+
+export const describeFiles = (names: string[]): string =>
+  `Top-level files, when the request came: ${names.length === 0 ? 'none' : listOf(names, MAX_LISTED.files)}`
+
+/** In the worker's time zone. */
+export function describeDate(now: Date): string {
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
+  return `Today is ${now.toLocaleDateString('en-US', { weekday: 'long' })}, ${local.toISOString().slice(0, 10)}.`
+}
+
+type Target = Pick<AgentSpec, 'access' | 'workspace'>
+
+const hasRealShell = ({ access, workspace }: Target): boolean => access === 'write' && !workspace.scratch
+
+function describeSandbox(target: Target, { sandbox }: Settings): string {
+  if (!hasRealShell(target)) {
+    return target.access === 'write'
+      ? 'Commands run in a simulated bash, and can change only the workspace.'
+      : 'Commands run in a simulated, read-only bash that sees only the workspace. It has text tools and the git commands that only read, and cannot run tests or other programs.'
+  }
+  return sandbox === 'off'
+    ? "The sandbox is off: commands run with all of the user's rights. Change nothing outside the workspace unless asked."
+    : "Commands run in a sandbox. They can write only in the workspace, package caches and $TMPDIR (/tmp on Linux), which lasts between commands. The user's credentials are hidden."
+}
+
+function describeNetwork(target: Target, { sandbox, allowNetwork }: Settings): string {
+  return hasRealShell(target) && (sandbox === 'off' || allowNetwork)
+    ? 'Commands can use the network.'
+    : 'Commands have no network.'
+}
+
+/** The rules for an agent's commands. `resume` can change them in the middle of a run. */
+export const commandRules = (target: Target, settings: Settings): Facts => ({
+  sandbox: describeSandbox(target, settings),
+  network: describeNetwork(target, settings),
+  timeLimit: `The time limit of a command is ${settings.commandTimeout ?? DEFAULT_COMMAND_TIMEOUT} seconds.`,
+})
