@@ -119,6 +119,11 @@ export class RunHandle<Output = JsonObject> {
     return (await import('./rewind/history.js')).diffRun(this.#context, this.id)
   }
 
+  /** @internal The patch of one call, by the `callId` of its events. Empty if the call changed no file. */
+  async callDiff(callId: string): Promise<string> {
+    return (await import('./rewind/call-diff.js')).diffCall(this.#context, this.id, callId)
+  }
+
   /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */
   async rewind(options: RewindOptions): Promise<RewindResult> {
     requireKnownKeys('rewind', options, REWIND_KEYS)

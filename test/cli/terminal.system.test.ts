@@ -1,35 +1,5 @@
-import { execFile } from 'node:child_process'
-import { join } from 'node:path'
-import { promisify } from 'node:util'
-import { shellWord } from '../../src/domain/text.js'
-import { ask, cli, MAIN, shell, until, writePlan } from '../support/cli.js'
-import { needs } from '../support/programs.js'
-
-const withTmux = needs('tmux').concurrent
-
-/** Runs the command in a tmux server of its own, for as long as `use` lasts. */
-async function atTerminal({ root, env }, args, use) {
-  const tmux = async (...words) =>
-    (await promisify(execFile)('tmux', ['-u', '-S', join(root, '.tmux'), ...words], { env, cwd: root }))
-      .stdout
-  const command = [process.execPath, MAIN, ...args].map(shellWord).join(' ')
-  const script = `sh -c 'echo $$ > .pid; exec "$@"' sh ${command}; echo "exit code $?"; read _`
-  await tmux('-f', '/dev/null', 'new-session', '-d', '-x', '100', '-y', '120', 'sh', '-c', script)
-  let screen = ''
-  const sees = (text) =>
-    until(text, async () => (screen = await tmux('capture-pane', '-p')).includes(text)).catch((error) => {
-      throw new Error(`${error.message}, on this screen:\n${screen}`)
-    })
-  try {
-    await use({
-      sees,
-      press: (...keys) => tmux('send-keys', ...keys),
-      styled: () => tmux('capture-pane', '-p', '-e'),
-    })
-  } finally {
-    await tmux('kill-server')
-  }
-}
+import { ask, cli, shell, until, writePlan } from '../support/cli.js'
+import { atTerminal, withTmux } from '../support/terminal.js'
 
 withTmux('in tmux: a signal dismisses one menu, the next is answered, and the plan is edited', async () => {
   const question = (text) => ask({ question: text, options: ['Redis', 'Memory'] })
@@ -71,11 +41,11 @@ withTmux('in tmux: a signal dismisses one menu, the next is answered, and the pl
 
 withTmux('in tmux: when the client dies at the approval prompt, the same plan still waits', async () => {
   const place = await cli([writePlan('Paint it blue'), 'Planned.'])
-  const { id, json, model, read } = place
+  const { id, json, model } = place
 
-  await atTerminal(place, ['run', 'Paint', '--id', id], async ({ sees }) => {
+  await atTerminal(place, ['run', 'Paint', '--id', id], async ({ sees, kill }) => {
     await sees('Go ahead with this plan?')
-    process.kill(Number(await read('.pid')), 'SIGKILL')
+    await kill('SIGKILL')
     await sees('exit code 137')
   })
   await atTerminal(place, ['resume'], async ({ sees, press }) => {
@@ -98,4 +68,13 @@ withTmux('in tmux: reasoning streams dimmed', async () => {
     await until('dimmed text', async () => (await styled()).includes('\x1b[2mWeighing the options'))
   })
   await place.waggle('cancel', place.id)
+})
+
+withTmux('in tmux: what a command changed shows as a diff, before the next step', async () => {
+  const place = await cli([shell('sed -i s/red/blue/ colour.txt'), shell('echo next'), 'Painted.'])
+  await place.write('colour.txt', 'red\n')
+
+  await atTerminal(place, ['run', 'Paint', '--no-plan', '--id', place.id], async ({ sees }) => {
+    expect(await sees('exit code 0')).toMatch(/colour\.txt \+1 -1\n.*\n {2}-red\n {2}\+blue\n▸ .*echo next/)
+  })
 })

@@ -19,7 +19,12 @@ const EXIT_BY_STATUS: Record<RunResult['status'], number> = {
   running: EXIT.failed,
 }
 
-async function promptCallbacks(hive: Hive, runId: () => string, pause: AbortController): Promise<Follower> {
+async function promptCallbacks(
+  hive: Hive,
+  runId: () => string,
+  pause: AbortController,
+  progress: Progress,
+): Promise<Follower> {
   const [{ askQuestion }, { reviewPlan }] = await Promise.all([
     import('../terminal/question.js'),
     import('../terminal/review.js'),
@@ -30,8 +35,10 @@ async function promptCallbacks(hive: Hive, runId: () => string, pause: AbortCont
     return reply
   }
   return {
-    onQuestion: async (question, { signal }) =>
-      pauseIfUnanswered(await askQuestion(question, signal), signal),
+    onQuestion: async (question, { signal }) => {
+      await progress.shown
+      return pauseIfUnanswered(await askQuestion(question, signal), signal)
+    },
     onPlan: async (plan, { signal }) => {
       const run = await hive.get(runId()).status()
       const draft = await planDraftOf(run, envOf(hive))
@@ -61,13 +68,13 @@ export async function withFollower<Result>(
     hive.isClusterClient ? 'Leaving the run to its workers' : 'Pausing',
     () => runId,
   )
-  const progress = new Progress()
+  const progress = new Progress({ diffOf: ({ runId, callId }) => hive.get(runId).callDiff(callId) })
   const follower: Follower = {
-    ...(isInteractive() && (await promptCallbacks(hive, () => runId ?? '', pause))),
+    ...(isInteractive() && (await promptCallbacks(hive, () => runId ?? '', pause, progress))),
     pause: pause.signal,
     onEvent: (event) => {
       runId = event.runId
-      progress.show(event)
+      void progress.show(event)
     },
   }
   const working = backgroundLog
@@ -75,7 +82,7 @@ export async function withFollower<Result>(
         work({ ...follower, ...detached }),
       )
     : work(follower)
-  return working.finally(() => screen.release())
+  return working.finally(() => progress.shown.then(() => screen.release()))
 }
 
 /** Follows the run that `work` starts or resumes, and reports how it stopped. */

@@ -4,6 +4,7 @@ import { oneLine } from '../../domain/text.js'
 import { clean, cleanAll } from '../views/clean.js'
 import { checkLine } from '../views/run.js'
 import { highlight } from '../views/markdown.js'
+import { editView } from '../views/patch.js'
 import { bold, cyan, dim, indent, magenta, red, yellow } from '../views/style.js'
 import { ProjectDisplay } from './project-progress.js'
 import { ResearchDisplay } from './research-progress.js'
@@ -44,14 +45,52 @@ function lastLines(text: string): string {
   return [...(all.length > MAX_OUTPUT_ROWS ? ['…'] : []), ...kept].join('\n')
 }
 
+type ToolEnd = Extract<RunEvent, { type: 'tool_end' }>
+
+interface ProgressOptions {
+  /** The patch of a call that has ended. It is asked for only at a terminal. */
+  diffOf: (call: ToolEnd) => Promise<string>
+  /** A conversation has no header for each turn, and shows a final reply at once. */
+  inConversation?: boolean
+}
+
 export class Progress {
+  /** Resolves once every event so far is on the screen. */
+  shown: Promise<void> = Promise.resolve()
   private readonly active = new Map<string, Activity>()
   /** The agent's final reply. The command prints it as its result, so it is printed here only if the run continues. */
   private heldReply = ''
   private research?: ResearchDisplay
   private project?: ProjectDisplay
 
-  show(given: RunEvent): void {
+  constructor(private readonly options: ProgressOptions) {}
+
+  /** Events are shown in order, though a call's diff takes a moment to read. */
+  show(event: RunEvent): Promise<void> {
+    if (canRedraw()) this.shown = this.shown.then(async () => this.draw(event, await this.patchFor(event)))
+    else this.draw(event, '')
+    return this.shown
+  }
+
+  /** Clears the live view. What had streamed of a reply or command that was cut short stays on the screen. */
+  stop(): void {
+    screen.showLive(undefined)
+    for (const [agent, { tail, streams }] of this.active) {
+      const text = collapseRedraws(tail).trim()
+      if (text === '' || isSubAgent(agent)) continue
+      if (streams === 'text') screen.print(dim(`${text}…`))
+      if (streams === 'tool_output') screen.print(fit(indent(dim(lastLines(text)), `  ${dim('│')} `)))
+    }
+    this.active.clear()
+  }
+
+  private async patchFor(event: RunEvent): Promise<string> {
+    if (event.type !== 'tool_end' || this.research || isSession(event.agent)) return ''
+    // The run does not depend on its display, and `waggle diff` reports what is wrong with the checkpoints.
+    return this.options.diffOf(event).catch(() => '')
+  }
+
+  private draw(given: RunEvent, patch: string): void {
     if ('delta' in given) {
       const activity = this.active.get(given.agent)
       if (!activity) return
@@ -71,13 +110,14 @@ export class Progress {
       case 'started':
         if (event.kind === 'research') this.research ??= new ResearchDisplay()
         if (event.kind === 'project') this.project ??= new ProjectDisplay(event.workspace ?? '.')
-        screen.print(`${bold('Run')} ${event.runId} ${dim(event.url ?? '')}`.trimEnd())
+        if (!this.options.inConversation)
+          screen.print(`${bold('Run')} ${event.runId} ${dim(event.url ?? '')}`.trimEnd())
         screen.showLive(() => this.liveLines())
         break
       case 'phase':
         this.printHeldReply()
         if (this.research) this.research.showPhase(event.phase)
-        else screen.print(bold(cyan(`── ${event.phase}`)))
+        else if (!this.options.inConversation) screen.print(bold(cyan(`── ${event.phase}`)))
         break
       case 'progress':
         this.research?.show(event.research)
@@ -109,7 +149,8 @@ export class Progress {
         this.onToolStart(event)
         break
       case 'tool_end':
-        this.onToolEnd(event)
+        this.onToolEnd(event, patch)
+        if (patch) screen.print(fit(indent(editView(patch))))
         break
       case 'check':
         this.onCheck(event)
@@ -134,7 +175,7 @@ export class Progress {
     if (isSubAgent(agent))
       screen.print(fit(`${agentPrefix(agent)}${final ? 'done: ' : ''}${oneLine(text, 200)}`))
     // A project planner's final reply is a JSON proposal, which the review shows as a plan.
-    else if (final) this.heldReply = this.project ? '' : text
+    else if (final && !this.options.inConversation) this.heldReply = this.project ? '' : text
     else screen.print(highlight(text))
   }
 
@@ -144,12 +185,14 @@ export class Progress {
     screen.print(fit(`${agentPrefix(agent)}${cyan('▸')} ${summary}`))
   }
 
-  private onToolEnd({ agent, name, isError, excerpt }: Extract<RunEvent, { type: 'tool_end' }>): void {
+  private onToolEnd({ agent, name, isError, excerpt }: ToolEnd, patch: string): void {
     if (isHandledByWorkflow(name) && !isError) return
     const streamed = this.active.get(agent)?.tail
     this.active.delete(agent)
     // Sub-agents run in parallel, so show only their failures.
     if (isSubAgent(agent) && !isError) return
+    // The diff says more than "Wrote a.txt" does.
+    if (patch && !isError && !streamed) return
     const output = lastLines(isError || !streamed ? excerpt : collapseRedraws(streamed))
     if (output === '') return
     const gutter = `${agentPrefix(agent)}  ${dim('│')} `

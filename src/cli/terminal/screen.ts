@@ -1,22 +1,29 @@
-/** Owns stderr: permanent lines, a live area that is redrawn below them, and prompts, which suspend both. */
+/**
+ * Owns the terminal's output: permanent lines, a live area that is redrawn below them, and prompts, which
+ * suspend both. Permanent lines are written once, so they stay in the terminal's own scrollback.
+ */
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline'
 import { wrapAnsi } from 'fast-wrap-ansi'
 import { clean } from '../views/clean.js'
 import { forStream } from '../views/style.js'
 
-const { stdin, stderr } = process
 const FRAME_MS = 80
 
-export const canRedraw = (): boolean => stderr.isTTY && process.env.TERM !== 'dumb'
+/** A command keeps stdout for its result. A conversation has none, and draws there. */
+let output: NodeJS.WriteStream = process.stderr
 
-export const isInteractive = (): boolean => stdin.isTTY && canRedraw()
+export const canRedraw = (): boolean => output.isTTY && process.env.TERM !== 'dumb'
+
+export const isInteractive = (): boolean => process.stdin.isTTY && canRedraw()
 
 /** The height available to the live area. */
-export const maxLiveRows = (): number => Math.max((stderr.rows || 24) - 2, 1)
+export const maxLiveRows = (): number => Math.max((output.rows || 24) - 2, 1)
+
+const columns = (): number => output.columns || 80
 
 /** Wraps text to the terminal's width, less `margin` columns. */
 export const wrapToRows = (text: string, margin = 0): string[] =>
-  wrapAnsi(text.replaceAll('\t', '    '), Math.max((stderr.columns || 80) - margin - 1, 10), {
+  wrapAnsi(text.replaceAll('\t', '    '), Math.max(columns() - margin - 1, 10), {
     hard: true,
     trim: false,
   }).split('\n')
@@ -25,16 +32,37 @@ export const wrapToRows = (text: string, margin = 0): string[] =>
 export const fit = (text: string): string =>
   canRedraw()
     ? text.replace(/.+/g, (line) => {
-        const [first = '', ...rest] = wrapToRows(line, 1)
+        // No row holds more, and wrapping a minified file's one line would take seconds.
+        const [first = '', ...rest] = wrapAnsi(
+          line.slice(0, 4000).replaceAll('\t', '    '),
+          Math.max(columns() - 2, 10),
+          {
+            hard: true,
+            trim: false,
+            wordWrap: false,
+          },
+        ).split('\n')
         return rest.length > 0 ? `${first}…` : first
       })
     : text
 
-export const write = (text: string): void => void stderr.write(forStream(stderr, `${text}\n`))
+/** A row that was drawn before the terminal got narrower now takes several. */
+const heightOf = (row: string): number =>
+  wrapAnsi(row, columns(), { hard: true, trim: false, wordWrap: false }).split('\n').length
+
+export const write = (text: string): void => void output.write(forStream(output, `${text}\n`))
+
+/** The rows in which the user types, each narrower than the terminal, and the cursor's place in them. */
+export interface InputArea {
+  rows: string[]
+  cursor: { row: number; column: number }
+}
 
 class Screen {
   private live?: { render: () => string[]; timer: NodeJS.Timeout }
-  private rowsDrawn = 0
+  private renderInput?: () => InputArea
+  /** The redrawn rows above the cursor, and the cursor's column. Undefined when nothing is to be erased. */
+  private drawn?: { above: string[]; column: number }
   /** Lines printed while a prompt is open. Undefined when none is. */
   private buffered?: string[]
   private lastPrompt: Promise<unknown> = Promise.resolve()
@@ -48,7 +76,18 @@ class Screen {
   showLive(render: (() => string[]) | undefined): void {
     if (!canRedraw()) return
     clearInterval(this.live?.timer)
-    this.live = render && { render, timer: setInterval(() => this.draw([]), FRAME_MS).unref() }
+    this.live = render && { render, timer: setInterval(() => this.redraw(), FRAME_MS).unref() }
+    this.redraw()
+  }
+
+  /** Keeps an input area below all else. From then on, the screen is stdout. */
+  showInput(render: (() => InputArea) | undefined): void {
+    output = process.stdout
+    this.renderInput = render
+    this.redraw()
+  }
+
+  redraw(): void {
     this.draw([])
   }
 
@@ -76,20 +115,35 @@ class Screen {
 
   private draw(permanent: string[]): void {
     if (this.buffered) return
-    const live = (this.live?.render() ?? []).slice(0, maxLiveRows())
-    stderr.cork()
+    const input = this.renderInput?.()
+    const room = Math.max(maxLiveRows() - (input?.rows.length ?? 0), 0)
+    const live = (this.live?.render() ?? []).slice(0, room).map(fit)
+    output.cork()
     this.erase()
-    for (const text of [...permanent, ...live.map(fit)]) write(text)
-    stderr.uncork()
-    this.rowsDrawn = live.length
+    for (const text of [...permanent, ...live]) write(text)
+    if (input) this.drawInput(input, live)
+    else if (live.length > 0) this.drawn = { above: live, column: 0 }
+    output.uncork()
+  }
+
+  private drawInput({ rows, cursor }: InputArea, live: string[]): void {
+    // A row that has scrolled off the top could not be erased.
+    const first = Math.min(Math.max(rows.length - maxLiveRows(), 0), cursor.row)
+    const shown = rows.slice(first, first + maxLiveRows())
+    output.write(forStream(output, shown.join('\n')))
+    moveCursor(output, 0, cursor.row - first - (shown.length - 1))
+    cursorTo(output, cursor.column)
+    this.drawn = { above: [...live, ...rows.slice(first, cursor.row)], column: cursor.column }
   }
 
   private erase(): void {
-    if (this.rowsDrawn === 0) return
-    cursorTo(stderr, 0)
-    moveCursor(stderr, 0, -this.rowsDrawn)
-    clearScreenDown(stderr)
-    this.rowsDrawn = 0
+    if (!this.drawn) return
+    const { above, column } = this.drawn
+    const height = above.reduce((sum, row) => sum + heightOf(row), Math.floor(column / columns()))
+    cursorTo(output, 0)
+    moveCursor(output, 0, -height)
+    clearScreenDown(output)
+    this.drawn = undefined
   }
 }
 
