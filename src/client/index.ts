@@ -5,6 +5,7 @@
 import type { HiveConfig } from '../worker/config.js'
 import type { Hive } from './hive.js'
 
+export type { EffectiveSettings } from '../adapters/config/index.js'
 export { isDiskFull } from '../adapters/fs/disk-space.js'
 export { waggleHome } from '../adapters/fs/paths.js'
 export type { HiveConfig } from '../worker/config.js'
@@ -39,6 +40,7 @@ export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js'
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
+export const effectiveSettings = lazy(async () => (await import('./system/settings.js')).effectiveSettings)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)
 export const stopServer = lazy(async () => (await import('./system/server.js')).stopServer)
 export const pruneRuns = lazy(async () => (await import('./system/prune.js')).pruneRuns)

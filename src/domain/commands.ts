@@ -3,6 +3,7 @@ import { shellWord } from './text.js'
 
 export const commands = {
   down: 'waggle down',
+  doctor: 'waggle doctor',
   tryModel: 'waggle doctor --try',
   list: 'waggle list',
   show: 'waggle show',

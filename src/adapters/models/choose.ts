@@ -10,17 +10,18 @@ const DAY_SECONDS = 86_400
 
 /** The model to use, as `provider:model`. Throws if it is misconfigured, before any run starts. */
 export function chooseModel(named: string | undefined, env: Env): string | undefined {
-  const name = named ?? setting(env, 'WAGGLE_MODEL') ?? modelForKey(env)
+  const name = named ?? setting(env, 'WAGGLE_MODEL') ?? defaultModel(env)?.name
   if (name === undefined) return undefined
   const { provider, modelId } = endpointOf(name, env)
   idleSeconds(env)
   return `${provider}:${modelId}`
 }
 
-function modelForKey(env: Env): string | undefined {
-  for (const [provider, { defaultModel, keyVariables, tokenVariable }] of Object.entries(PROVIDERS)) {
-    if (defaultModel && firstSetting(env, [...keyVariables, tokenVariable]))
-      return `${provider}:${defaultModel}`
+/** The model that a key selects where none is named, and that key's variable. */
+export function defaultModel(env: Env): { name: string; variable: string } | undefined {
+  for (const [provider, { defaultModel: id, keyVariables, tokenVariable }] of Object.entries(PROVIDERS)) {
+    const key = firstSetting(env, [...keyVariables, tokenVariable])
+    if (id && key) return { name: `${provider}:${id}`, variable: key.variable }
   }
   return undefined
 }

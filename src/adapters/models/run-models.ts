@@ -7,7 +7,8 @@ import { chooseModel, requireModel } from './choose.js'
 import { priceProblem } from './cost.js'
 import { setting } from './providers.js'
 
-export type RunModels = Pick<Settings, 'model' | 'planModel' | 'subAgentModel' | 'judgeModel'>
+export const MODEL_ROLES = ['model', 'planModel', 'subAgentModel', 'judgeModel'] as const
+export type RunModels = Pick<Settings, (typeof MODEL_ROLES)[number]>
 type ModelOptions = Pick<Settings, 'effort' | 'modelInfo'>
 
 /** The custom models and sub-agents from the user's `HiveConfig`. */

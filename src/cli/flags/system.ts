@@ -1,6 +1,14 @@
 import { isIP } from 'node:net'
 import { InvalidArgumentError, type Command } from 'commander'
-import { agentFlag, lazyAction, notBlank, wholeNumber, withModelOptions, type HiveFlags } from './common.js'
+import {
+  agentFlag,
+  lazyAction,
+  notBlank,
+  wholeNumber,
+  withModelOptions,
+  workspaceFlag,
+  type HiveFlags,
+} from './common.js'
 
 export interface WorkerFlags extends HiveFlags {
   taskQueue: string
@@ -36,7 +44,8 @@ export function addSystemCommands(program: Command): void {
     program
       .command('doctor')
       .description('check the set-up, and start no run')
-      .option('--model <provider:model>', 'the model to check', notBlank),
+      .option('--model <provider:model>', 'the model to check', notBlank)
+      .addOption(workspaceFlag('the folder whose config to show (default: here)')),
   )
     .option('--try', 'call the model twice, to see what it and its server can do')
     .option('--mcp-config <file>', 'start the MCP servers of this file, to list their tools', notBlank)

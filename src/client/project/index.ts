@@ -18,7 +18,7 @@ import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
 import { promptFieldsFor, requireSandbox, requireSetup, type Launch } from '../start/launch.js'
-import { settingsFor } from '../../worker/config.js'
+import { settingsToStart } from '../start/settings.js'
 import { requirePlan, requireRunnablePlan } from './read.js'
 import { isLive } from '../../temporal/workflows.js'
 
@@ -46,7 +46,7 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   const given = {
     ...{ action, goal, session, parallel, commit, host, workspace: root },
     ...promptFieldsFor(config, job),
-    ...settingsFor(config, job),
+    ...(await settingsToStart(context, job, root)),
   }
   const input = parseInput(projectInputSchema, given, 'project')
   const isPlanning = action === 'plan' || (action === undefined && goal !== undefined)

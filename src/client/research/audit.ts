@@ -30,7 +30,7 @@ import { claimOf } from '../../domain/research/findings.js'
 import { overBudget } from '../../domain/run/budget.js'
 import { readProposal } from '../../domain/run/proposals.js'
 import type { Settings } from '../../domain/run/settings.js'
-import { settingsFor } from '../../worker/config.js'
+import { settingsToStart } from '../start/settings.js'
 import type { ClientContext } from '../context.js'
 
 export type AuditOptions = Pick<
@@ -116,7 +116,8 @@ export async function audit(
   options: AuditOptions,
 ): Promise<Audit> {
   const entries = await loadClaims(given)
-  const chosen = settingsFor(context.config, options)
+  const { notices = [], ...chosen } = await settingsToStart(context, options, '.')
+  for (const notice of notices) context.warn(notice)
   const settings = { ...chosen, ...modelOptionsOf(chosen, context.env) }
   const judge = chooseJudge(context, settings)
   if (judge !== undefined) await requirePrices([judge], settings)

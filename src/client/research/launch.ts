@@ -6,10 +6,11 @@ import { parseBrief, readJson } from '../../domain/research/brief/index.js'
 import { depthSchema } from '../../domain/research/depth.js'
 import { researchInputSchema } from '../../domain/research/input.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
-import { settingsFor } from '../../worker/config.js'
 import type { ClientContext } from '../context.js'
+import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import { requireSetup, type Launch } from '../start/launch.js'
+import { settingsToStart } from '../start/settings.js'
 
 export async function loadBrief(given: ResearchJob['brief']) {
   if (given === undefined) return undefined
@@ -30,7 +31,8 @@ export async function prepareLaunch(
 ): Promise<Launch> {
   const { id, planOnly, host } = job
   const depth = job.depth === undefined ? undefined : parseInput(depthSchema, job.depth, 'depth')
-  const given = { ...settingsFor(context.config, job), ...resolved, depth, planOnly, host }
+  const settings = await settingsToStart(context, job, rootOf(job.workspace ?? '.'))
+  const given = { ...settings, ...resolved, depth, planOnly, host }
   const input = parseInput(researchInputSchema, given, 'research')
   // With no model named or configured, research is extractive.
   const setup = await requireSetup(context, input, { modelOptional: true })

@@ -99,6 +99,7 @@ export async function prepareFork(
     disableAskUser: input.disableAskUser,
     output: agent === 'plan' ? undefined : input.output,
     check: mode === 'plan' ? undefined : input.check,
+    checkFile: input.checkFile,
     continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
     forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
   })

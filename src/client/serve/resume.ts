@@ -1,8 +1,10 @@
 /** Gets a run that is paused, parked or answered going again. */
+import { planAndExecuteInputSchema } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
+import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
 import { requireOpen, signalUnlessEnded } from '../runs/signals.js'
 import { hasWorker, readRun, type RunView } from '../runs/view.js'
@@ -10,8 +12,17 @@ import { envToAdopt, requireChanges } from '../start/preflight.js'
 import type { RunAttachment } from './attachment.js'
 import { mayServe } from './take-over.js'
 
+async function requireNoWorkspaceCheck(context: ClientContext, { runId }: RunView): Promise<void> {
+  const input = await context.connected((server) => inputOf(server, context.store, runId))
+  const { checkFile } = planAndExecuteInputSchema.pick({ checkFile: true }).parse(input)
+  if (checkFile === undefined) return
+  throw new WaggleError(
+    `Run ${runId} has a check from ${checkFile}, which may not run outside the sandbox. Resume it with the sandbox on, or cancel it and start again with --sandbox off and --check.`,
+  )
+}
+
 /** Gives the changes as the run should record them. */
-export function requireResumableHere(
+export async function requireResumableHere(
   context: ClientContext,
   view: RunView,
   changes: Settings,
@@ -21,6 +32,7 @@ export function requireResumableHere(
       `Run ${view.runId} was not sent to a shared queue. Resume it on the machine that started it, without WAGGLE_TASK_QUEUE or taskQueue.`,
       { code: 'setup' },
     )
+  if (changes.sandbox === 'off') await requireNoWorkspaceCheck(context, view)
   return requireChanges(view, changes, context)
 }
 

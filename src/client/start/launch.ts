@@ -15,8 +15,9 @@ import { rootOf } from '../options.js'
 import type { AgentJob } from './jobs.js'
 import { NoSandbox } from './no-sandbox.js'
 import { outputSchemaAsJson, zodSchemaIn } from './output.js'
-import { settingsFor, type HiveConfig } from '../../worker/config.js'
+import type { HiveConfig } from '../../worker/config.js'
 import { requireApprovable, requireMcpConfig } from './preflight.js'
+import { agentSettingsToStart } from './settings.js'
 
 /** A workflow to start, with input that has been checked. */
 export interface Launch {
@@ -74,14 +75,14 @@ export const promptFieldsFor = (
 export async function prepareAgent(
   context: ClientContext,
   kind: 'agentRun' | 'planAndExecute',
-  job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'continues' | 'forks'>,
+  job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'checkFile' | 'continues' | 'forks'>,
 ): Promise<Launch> {
   const { env, config, cluster } = context
-  const { task, mode, check, host, continues, forks } = job
+  const { task, mode, host, continues, forks } = job
   const given = {
-    ...{ task, mode, check, host, continues, forks, workspace: rootOf(job.workspace) },
+    ...{ task, mode, host, continues, forks, workspace: rootOf(job.workspace) },
     ...promptFieldsFor(config, job),
-    ...settingsFor(config, job),
+    ...(await agentSettingsToStart(context, job, rootOf(job.workspace))),
     output: await outputSchemaAsJson(job.output),
   }
   const input = parseInput(agentRunInputSchema, given, 'run')

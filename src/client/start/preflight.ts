@@ -4,7 +4,7 @@ import { resolve } from 'node:path'
 import type { Toolbox } from '../../activities/step/context.js'
 import { readMcpConfig } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
-import { modelsIn, requirePrices } from '../../adapters/models/run-models.js'
+import { MODEL_ROLES, modelsIn, requirePrices } from '../../adapters/models/run-models.js'
 import { parseModelName } from '../../adapters/models/providers.js'
 import type { Env } from '../../adapters/secrets.js'
 import { builtInTools } from '../../adapters/tools/index.js'
@@ -61,7 +61,7 @@ export async function requireChanges(
 ): Promise<Settings> {
   requireApprovable(given, toolbox, view.needs?.tools)
   const changes = { ...given }
-  for (const role of ['model', 'planModel', 'subAgentModel', 'judgeModel'] as const) {
+  for (const role of MODEL_ROLES) {
     const name = given[role]
     if (name === undefined || toolbox.models.has(name) || view.needs?.models.includes(name)) continue
     const { provider, modelId } = parseModelName(name)

@@ -3,6 +3,7 @@ import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { requireGit } from '../../adapters/checkpoints/git.js'
+import type { EffectiveSettings } from '../../adapters/config/index.js'
 import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
 import { modelOptionsOf } from '../../adapters/models/run-models.js'
@@ -17,6 +18,7 @@ import { messageOf } from '../../domain/errors.js'
 import { describeStore } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
+import { effectiveSettings } from './settings.js'
 
 /** Returns what it found, or throws an error with the cause and the fix. */
 type Check = (env: Env) => string | Promise<string>
@@ -78,9 +80,33 @@ async function checkMcp(file: string, env: Env) {
   }
 }
 
-type Options = Pick<Settings, 'model' | 'effort' | 'modelInfo' | 'mcpConfig'> & { try?: boolean }
+type Options = Pick<Settings, 'model' | 'effort' | 'modelInfo' | 'mcpConfig'> & {
+  try?: boolean
+  workspace?: string
+}
 
-export async function checkSetup(env: Env, options: Options): Promise<Finding[]> {
+async function checkConfig(env: Env, { workspace = '.', ...flags }: Options) {
+  try {
+    const config = await effectiveSettings(workspace, flags, { env })
+    const files = [config.files.user, config.files.workspace].filter((file) => file !== undefined)
+    const detail = files.map((file) => (existsSync(file) ? file : `no ${file}`)).join(', ')
+    const warnings = config.ignored.map(({ message }) => ({ detail: message, warning: true as const }))
+    return {
+      config,
+      findings: [{ detail }, ...warnings].map((each) => ({ name: 'config', ok: true, ...each })),
+    }
+  } catch (error) {
+    return { findings: [{ name: 'config', ok: false, detail: messageOf(error) }] }
+  }
+}
+
+/** `config` is absent where a file or a variable is invalid. */
+export async function checkSetup(
+  env: Env,
+  flags: Options,
+): Promise<{ checks: Finding[]; config?: EffectiveSettings }> {
+  const { config, findings } = await checkConfig(env, flags)
+  const options = { ...flags, ...config?.settings }
   const chosen = () => ({
     name: requireModel(options.model, env, new Map()),
     ...modelOptionsOf(options, env),
@@ -94,5 +120,5 @@ export async function checkSetup(env: Env, options: Options): Promise<Finding[]>
     const { name, ...settings } = chosen()
     checks.push(...(await tryModel(name, settings, env)))
   }
-  return checks
+  return { checks: [...checks, ...findings], config }
 }

@@ -17,6 +17,8 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   disableAskUser: z.boolean().optional(),
   /** Shell commands that must pass when the agent has finished. */
   check: z.union([checkSchema, z.array(checkSchema).max(MAX_CHECKS)]).optional(),
+  /** The workspace's config file, if `check` came from there. Such checks never run outside the sandbox. */
+  checkFile: z.string().optional(),
   /** A JSON Schema of an object, which the agent must end with. */
   output: jsonObjectSchema.optional(),
 })

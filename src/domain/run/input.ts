@@ -13,6 +13,8 @@ export const personText = z
   .max(MAX_TEXT_CHARS, `is over ${MAX_TEXT_CHARS} characters; put the detail in a file and name that file`)
   .refine((text) => text.trim() !== '', 'is empty; say it in a few words')
 
+export const MAX_START_NOTICES = 10
+
 /** What every top-level workflow takes. */
 export const runInputSchema = settingsSchema.extend({
   /** An absolute path on the host that serves the run. With none, the run gets a scratch folder. */
@@ -21,6 +23,8 @@ export const runInputSchema = settingsSchema.extend({
   host: hostNameSchema.optional(),
   /** Keys the run's stored steps. Unlike a workflow id, it is never reused. */
   uid: z.uuid().optional(),
+  /** What the client has to tell about the start, such as a setting that it ignored. */
+  notices: z.array(z.string().max(1000)).max(MAX_START_NOTICES).optional(),
 })
 export type RunInput = z.infer<typeof runInputSchema>
 

@@ -63,9 +63,9 @@ export class ResearchRun {
     queue: string[],
     carried?: Carried<ResearchState>,
   ): Promise<ResearchRun> {
-    const { question, brief, depth, sources, out, host } = input
+    const { question, brief, depth, sources, out, host, notices } = input
     const makeWorkspace = question !== undefined || brief !== undefined
-    const workspace = await run.open({ workspace: out, host }, carried, {
+    const workspace = await run.open({ workspace: out, host, notices }, carried, {
       modelOptional: true,
       makeWorkspace,
       paths: localPathsOf(sources),

@@ -161,6 +161,7 @@ export class RootRun extends Run {
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
     updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()
+    for (const notice of input.notices ?? []) this.notice(notice)
     this.showModelNotices(opened.notices)
     return opened.workspace
   }

@@ -1,0 +1,90 @@
+/** The one place where a run's start reads the config files. The run records the result, so nothing reads them again. */
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import type { FileSettings, SettingName } from '../../adapters/config/file.js'
+import { resolveSettings, type EffectiveSettings } from '../../adapters/config/index.js'
+import { UNSANDBOXED_CHECK, workspaceFile } from '../../adapters/config/workspace-file.js'
+import { defaultModel, requireModel } from '../../adapters/models/choose.js'
+import { MODEL_ROLES } from '../../adapters/models/run-models.js'
+import { commands } from '../../domain/commands.js'
+import { WaggleError } from '../../domain/errors.js'
+import { MAX_START_NOTICES } from '../../domain/run/input.js'
+import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import { clip } from '../../domain/text.js'
+import { settingsFor } from '../../worker/config.js'
+import type { ClientContext } from '../context.js'
+import { requireApprovable } from './preflight.js'
+
+/** Checks the files' values here, where an error can still name the file. */
+function requireUsable({ env, toolbox, cluster }: ClientContext, { settings, origins }: EffectiveSettings) {
+  function check(name: SettingName, test: () => unknown) {
+    const { source, from = '' } = origins[name] ?? {}
+    try {
+      if (source === 'user' || source === 'workspace') test()
+    } catch (error) {
+      if (!(error instanceof WaggleError)) throw error
+      throw new WaggleError(`"${name}" in ${from}: ${error.message}`, { code: error.code })
+    }
+  }
+  check('approveTools', () => requireApprovable(settings, toolbox))
+  for (const role of cluster ? [] : MODEL_ROLES)
+    check(role, () => requireModel(settings[role], env, toolbox.models))
+}
+
+function noticesOf(messages: string[]): string[] | undefined {
+  const shown = messages.slice(0, MAX_START_NOTICES - 1).map((message) => clip(message, 1000))
+  const more = messages.length - shown.length
+  if (more > 0) shown.push(`Ignored ${more} more in the config files. \`${commands.doctor}\` lists them.`)
+  return shown.length > 0 ? shown : undefined
+}
+
+async function read(context: ClientContext, given: FileSettings, root: string | undefined) {
+  const { env, cluster } = context
+  // The workers' sandbox, keys and caps are not known here, so a workspace's file could not be held to them.
+  const found = await resolveSettings(given, cluster || root === undefined ? undefined : resolve(root), env)
+  const unread = cluster && root !== undefined ? [workspaceFile(resolve(root))].filter(existsSync) : []
+  requireUsable(context, found)
+  // Such a run may now fail for want of a model, and then shows no notice.
+  if (!cluster && !found.settings.model && !defaultModel(env))
+    for (const { key = '', message } of found.ignored) if (/model/i.test(key)) context.warn(message)
+
+  // The process that serves the run reads its own environment, and on a cluster that is not this one.
+  const kept = Object.entries(found.settings).filter(
+    ([name]) => !cluster || found.origins[name as SettingName]?.source !== 'environment',
+  )
+  return {
+    ...found,
+    settings: Object.fromEntries(kept) as FileSettings,
+    messages: [
+      ...found.ignored.map(({ message }) => message),
+      ...unread.map((file) => `Ignored ${file}: a run on a shared queue reads no workspace's config.`),
+    ],
+  }
+}
+
+/** The settings of a project or of research, as part of the workflow's input. */
+export async function settingsToStart(context: ClientContext, job: Settings, root: string) {
+  const { settings, messages } = await read(context, settingsFor(context.config, job), root)
+  return { ...settingsOf(settings), notices: noticesOf(messages) }
+}
+
+type Checks = Pick<FileSettings, 'check'> & { checkFile?: string }
+
+/** The same for an agent, with its checks. A file's are left out where the agent cannot change a workspace. */
+export async function agentSettingsToStart(
+  context: ClientContext,
+  job: Settings & Checks & { mode?: string },
+  root: string | undefined,
+) {
+  const given = { ...settingsFor(context.config, job), check: job.check }
+  const { settings, origins, messages } = await read(context, given, root)
+  const checks: Checks = { check: job.check, checkFile: job.check === undefined ? undefined : job.checkFile }
+  if (job.check === undefined && job.mode !== 'plan' && root !== undefined) {
+    checks.check = settings.check
+    if (origins.check?.source === 'workspace') checks.checkFile = origins.check.from
+  }
+  // A fork or a follow-up passes on the checks of a run that had a sandbox.
+  const isExposed = checks.checkFile !== undefined && settings.sandbox === 'off'
+  if (isExposed) messages.push(`Ignored "check" in ${checks.checkFile ?? ''}: ${UNSANDBOXED_CHECK}.`)
+  return { ...settingsOf(settings), ...(!isExposed && checks), notices: noticesOf(messages) }
+}
