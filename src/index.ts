@@ -9,6 +9,7 @@ export type {
   RunOptions,
   RunProjectOptions,
 } from './client/call-options.js'
+export type { SendOptions } from './client/conversation/options.js'
 export { Hive } from './client/hive.js'
 export { readProject } from './client/project/read.js'
 export type { RunDiff } from './client/rewind/history.js'

@@ -42,6 +42,8 @@ export class ClientContext {
   readonly workers: WorkerPool
   /** Runs that this process has just started or changed. Temporal's list shows a change only after a moment. */
   readonly recentRuns = new LRUCache<string, true>({ max: 100, ttl: 5000 })
+  /** Models whose key has been checked, so that a follow-up does not wait for the provider again. */
+  readonly verifiedModels = new Set<string>()
   private readonly connection: RefCounted<Server>
   private closer = newCloser()
 

@@ -16,7 +16,10 @@ import {
 } from './call-options.js'
 import { CONFIG } from './config-of.js'
 import { ClientContext } from './context.js'
-import { unknownKeys } from './options.js'
+import type { Conversation, ConversationOptions } from './conversation/index.js'
+import { SEND_KEYS, type SendOptions } from './conversation/options.js'
+import { FOLLOWER_KEYS, type Follower } from './follow/follower.js'
+import { requireKnownKeys, unknownKeys } from './options.js'
 import type { AuditOptions } from './research/audit.js'
 import type { RunDiff } from './rewind/history.js'
 import {
@@ -102,6 +105,18 @@ export class Hive {
   ): Promise<RunResult<Output>> {
     const result = await this.#startAndWait('planAndExecute', options, { kind: 'planAndExecute', task })
     return withParsedOutput(result, options.output)
+  }
+
+  /** Does what a handle's `send` does, and waits until the run that takes the text stops. */
+  async continueRun(runId: string, text: string, options: SendOptions & Follower = {}): Promise<RunResult> {
+    requireKnownKeys('continueRun', options, [...SEND_KEYS, ...FOLLOWER_KEYS])
+    const { sendText } = await import('./conversation/send.js')
+    return sendText(this.#context, runId, text, options, (run) => this.#goOn(run, options))
+  }
+
+  /** @internal */
+  async openConversation(options: ConversationOptions): Promise<Conversation> {
+    return (await import('./conversation/index.js')).Conversation.open(this.#context, options)
   }
 
   /** Plans a goal as a DAG of sessions in `.ctx/`, or revises the plan there, and waits for a decision on it. */
@@ -214,11 +229,14 @@ export class Hive {
   /** Starts or resumes the run that `prepared` gives, and waits until it stops. */
   async #toStop(method: Method, options: ResumeOptions, prepared: () => ReturnType<typeof prepare>) {
     const warnings = this.#warnOfUnknown(method, options)
-    const run = await prepared()
-    const result = await ('resumes' in run
-      ? resumeAndWait(this.#context, run.resumes, options)
-      : startAndWait(this.#context, run, options))
+    const result = await this.#goOn(await prepared(), options)
     return { ...result, notices: [...warnings, ...result.notices] }
+  }
+
+  #goOn(run: Awaited<ReturnType<typeof prepare>>, options: ResumeOptions): Promise<RunResult> {
+    return 'resumes' in run
+      ? resumeAndWait(this.#context, run.resumes, options)
+      : startAndWait(this.#context, run, options)
   }
 
   /** These methods ignored unknown options in 0.1.0, so an unknown option only warns. */

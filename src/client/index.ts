@@ -10,6 +10,8 @@ export { isDiskFull } from '../adapters/fs/disk-space.js'
 export { waggleHome } from '../adapters/fs/paths.js'
 export type { HiveConfig } from '../worker/config.js'
 export { configOf } from './config-of.js'
+export type { Change as FileChange } from '../adapters/checkpoints/index.js'
+export type { Conversation } from './conversation/index.js'
 export type { Follower } from './follow/follower.js'
 export type { Hive } from './hive.js'
 export type { ProjectStatus } from './project/status.js'
@@ -32,6 +34,7 @@ const lazy =
 export const openHive = async (config: HiveConfig, print: (line: string) => void): Promise<Hive> =>
   new (await import('./hive.js')).Hive(config, print)
 
+export const lastConversation = lazy(async () => (await import('./conversation/last.js')).lastConversation)
 export const readProject = lazy(async () => (await import('./project/read.js')).readProject)
 export const requirePlan = lazy(async () => (await import('./project/read.js')).requirePlan)
 export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)

@@ -1,9 +1,10 @@
 import type { JsonObject } from '../domain/agent/output.js'
-import { parseInput } from '../domain/errors.js'
+import { parseInput, WaggleError } from '../domain/errors.js'
 import type { RunEvent } from '../domain/run/events.js'
 import type { Answer } from '../domain/run/questions.js'
 import { settingsOf, settingsSchema, type Settings } from '../domain/run/settings.js'
 import type { ClientContext } from './context.js'
+import { SEND_KEYS, type SendOptions } from './conversation/options.js'
 import { readEvents, type EventOptions } from './follow/events.js'
 import { FOLLOWER_KEYS, type Follower } from './follow/follower.js'
 import { waitForRun } from './follow/wait.js'
@@ -90,6 +91,16 @@ export class RunHandle<Output = JsonObject> {
     return this.#reply(options, () => sendDecision(this.#context, this.id, decision))
   }
 
+  /**
+   * Gives the handle of the run that takes the text. To an open run it is a note, the answer to its question or a
+   * revision of its plan. A finished agent gets a follow-up, and research a continuation.
+   */
+  async send(text: string, options: SendOptions = {}): Promise<RunHandle> {
+    requireKnownKeys('send', options, SEND_KEYS)
+    const { send } = await import('./conversation/send.js')
+    return new RunHandle(this.#context, await send(this.#context, this.id, text, options))
+  }
+
   /** Stops the run's work until `resume`, whichever process serves it. */
   async pause(): Promise<RunResult<Output>> {
     await pause(this.#context, this.id)
@@ -122,6 +133,15 @@ export class RunHandle<Output = JsonObject> {
   /** @internal The patch of one call, by the `callId` of its events. Empty if the call changed no file. */
   async callDiff(callId: string): Promise<string> {
     return (await import('./rewind/call-diff.js')).diffCall(this.#context, this.id, callId)
+  }
+
+  /** @internal The files of `diff`, with no patch. Undefined where they are not known. */
+  async changedFiles(): Promise<RunDiff['files'] | undefined> {
+    const { changedFiles } = await import('./rewind/history.js')
+    return changedFiles(this.#context, this.id).catch((error: unknown) => {
+      if (!(error instanceof WaggleError)) throw error
+      return undefined
+    })
   }
 
   /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */

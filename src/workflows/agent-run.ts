@@ -5,16 +5,17 @@ import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome, Plan } from '../domain/run/memo.js'
 import { childAgent, isChildAgentInput, type ChildAgentInput } from './agent/child-agent.js'
 import { openChecks, runUntilChecked } from './agent/checks.js'
+import { handOver } from './agent/hand-over.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
 
-/** Every fresh run deletes the old plan. Only execute mode captures it first. A fork brings its own. */
+/** Every fresh run deletes the old plan. Only execute mode captures it first. A fork brings its own, and a follow-up may keep it. */
 async function preparePlan(
   run: RootRun,
-  { mode, forks }: AgentRunInput,
+  { mode, forks, turn }: AgentRunInput,
   root: string,
 ): Promise<Plan | undefined> {
   if (forks) {
@@ -26,7 +27,7 @@ async function preparePlan(
     return plan
   }
   if (mode !== 'execute') {
-    await run.onHost('clear the old plan').clearPlan({ root })
+    if (!turn?.keepsPlan) await run.onHost('clear the old plan').clearPlan({ root })
     return undefined
   }
   const { plan } = await run.onHost('capture the plan').capturePlan({ root })
@@ -40,7 +41,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
   const plan = await preparePlan(run, input, workspace.root)
-  const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input.check, plan)
+  const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input, plan)
   const { head } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
     workspace,
@@ -52,7 +53,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
     planHash: plan?.hash,
     checks: checks?.commands,
   })
-  return { ...newAgent('main', task, { head, tasks }), checks }
+  return { ...newAgent('main', task, { head, tasks, userText: task }), checks }
 }
 
 /** One agent, in plan, execute or default mode. */
@@ -75,7 +76,7 @@ export async function agentRun(
           : await runUntilChecked(run, agent, workspace.root, loop)
       return { status: 'complete', ...result, output: agent.output }
     } finally {
-      updateMemo({ thread: { head: agent.head, inbox: agent.inbox } })
+      handOver(run, agent)
     }
   })
 }

@@ -1,8 +1,10 @@
 import { stepKey } from '../../adapters/store/store.js'
-import { runData } from '../../adapters/store/run-data.js'
+import { runData, type RunData } from '../../adapters/store/run-data.js'
 import { messagesAfter, readTranscript } from '../../adapters/store/transcripts.js'
 import { builtInTools } from '../../adapters/tools/index.js'
+import { earlierPlan, modeChange } from '../../domain/agent/conversation.js'
 import type { EarlierRun } from '../../domain/agent/input.js'
+import type { Message } from '../../domain/agent/messages.js'
 import { NEVER_FINISHED } from '../../domain/agent/prompts.js'
 import { subAgentSpec, type AgentOptions } from '../../domain/agent/spec.js'
 import type { Step } from '../step/context.js'
@@ -14,6 +16,15 @@ interface OpenAgent extends AgentOptions {
   /** The hash of the stored plan to execute. */
   planHash?: string
   continues?: EarlierRun
+}
+
+/** What a follow-up would otherwise miss, since it was in the earlier agent's prompt. */
+async function fromEarlierPrompt(earlier: RunData, { mode, continues }: OpenAgent): Promise<Message[]> {
+  if (continues?.agent === undefined) return []
+  const { access } = await earlier.spec(continues.agent).require()
+  const plan = continues.planHash && earlierPlan(await earlier.plan(continues.planHash).require())
+  const texts = [plan, modeChange(access === 'plan', mode === 'plan')]
+  return texts.flatMap((text) => (text ? [{ role: 'user', text }] : []))
 }
 
 /** Stores the agent's prompt and tools, and returns the head that its transcript starts from. */
@@ -36,7 +47,7 @@ export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: 
       text: NEVER_FINISHED,
       isError: true,
     })
-    return { kind: 'base', messages: [...messages, ...rest] }
+    return { kind: 'base', messages: [...messages, ...rest, ...(await fromEarlierPrompt(earlier, input))] }
   })
   return { head }
 }

@@ -17,15 +17,25 @@ export const snapshotBefore = ({ root }: { root: string }, step: Step): Promise<
 
 const outcomeSchema = z.object({ result: checkResultSchema, passedAlone: z.boolean().optional() })
 
+interface RunChecks {
+  path: string
+  head: string
+  commands: string[]
+  before?: string
+  /** Runs none if the tree is still `before`. */
+  ifChanged?: boolean
+}
+
 /** `tree` is what was checked, and `remarks` what can be said against a pass. */
 export async function runChecks(
-  { path, head, commands, before }: { path: string; head: string; commands: string[]; before?: string },
+  { path, head, commands, before, ifChanged }: RunChecks,
   step: Step,
 ): Promise<{ checks: CheckResult[]; remarks: string[]; tree?: string; ran: CheckRef[] }> {
   const { workspace } = await step.data.spec(path).require()
   const { root } = workspace
   const tree = before && (await trySnapshot(root, step, { tree: before, at: 0 }))?.tree
   const [checks, remarks, ran]: [CheckResult[], string[], CheckRef[]] = [[], [], []]
+  if (ifChanged && tree !== undefined && tree === before) return { checks, remarks, tree, ran }
 
   for (const [index, command] of commands.entries()) {
     const ref = { session: path, number: `${head}.${index}` }

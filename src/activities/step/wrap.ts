@@ -9,6 +9,7 @@ import type { StepContext } from '../../domain/run/input.js'
 import { oneLine } from '../../domain/text.js'
 import { withStepLock } from './lock.js'
 import { classify, passesAfterMs, retryDelay } from './failures.js'
+import { trackStep, type Work } from './running.js'
 import type { WorkerDeps, Step } from './context.js'
 
 export interface Supervisor {
@@ -17,11 +18,6 @@ export interface Supervisor {
   /** Whether the workflow still waits for this activity. */
   isPending: (info: Info) => Promise<boolean>
   emit: (uid: string, event: LiveEvent) => void
-}
-
-interface Work {
-  result: Promise<unknown>
-  stop: AbortController
 }
 
 const idOf = ({ workflowExecution, activityId }: Info): string =>
@@ -86,6 +82,7 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
           return perform(withMovedRoot(input, context.movedTo), step)
         })
       })
+      trackStep(context.uid, work)
       activity.cancellationSignal.addEventListener('abort', () => void stopUnlessRetried(activity, work))
       try {
         const result = await work.result

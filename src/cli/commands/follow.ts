@@ -10,12 +10,13 @@ import { statusView } from '../views/run.js'
 export default async function follow(runId: string): Promise<CommandResult> {
   const stopWatching = new AbortController()
   process.once('SIGINT', () => stopWatching.abort())
-  const run = (await hiveFor()).get(runId)
+  const hive = await hiveFor()
+  const run = hive.get(runId)
   const progress = new Progress({ diffOf: ({ callId }) => run.callDiff(callId) })
   const result = await run
     .wait({ stay: true, until: stopWatching.signal, onEvent: (event) => void progress.show(event) })
     .finally(() => progress.shown.then(() => screen.release()))
-  if (!stopWatching.signal.aborted) return reportStop(result, {})
+  if (!stopWatching.signal.aborted) return reportStop(hive, result, {})
   const again = `Stopped watching. The run is not affected. To watch again: waggle show ${shellWord(runId)} --follow`
   return { json: result, text: lines(statusView(result), again), code: EXIT.done }
 }

@@ -72,6 +72,6 @@ export default async function rewind(
     withNoSandboxPrompt((settings) => run.rewind({ ...options, ...settings, ...follower })),
   )
   if (!fork) return reportOf(rewound)
-  const report = await reportStop(fork, flags)
+  const report = await reportStop(hive, fork, flags)
   return { ...report, json: { ...report.json, rewound } }
 }

@@ -1,15 +1,20 @@
+import type { WorkspaceFlags } from '../flags/common.js'
+import { runOrLatest } from '../latest-run.js'
 import { hiveFor } from '../open-hive.js'
 import type { CommandResult } from '../exit.js'
+import { filesOf } from '../changed-files.js'
 import { showView } from '../views/show.js'
 
 export default async function show(
-  runId: string,
-  flags: { steps?: boolean; diff?: boolean; follow?: boolean },
+  named: string | undefined,
+  flags: WorkspaceFlags & { steps?: boolean; diff?: boolean; follow?: boolean },
 ): Promise<CommandResult> {
-  if (flags.diff) return (await import('./diff.js')).default(runId)
+  if (flags.diff) return (await import('./diff.js')).default(named, flags)
+  const hive = await hiveFor()
+  const runId = await runOrLatest(hive, named, flags)
   if (flags.follow) return (await import('./follow.js')).default(runId)
-  const handle = (await hiveFor()).get(runId)
+  const handle = hive.get(runId)
   const [result, steps] = await Promise.all([handle.status(), flags.steps ? handle.steps() : undefined])
-  const run = { ...result, steps }
+  const run = { ...result, steps, files: await filesOf(hive, result) }
   return { json: run, text: showView(run) }
 }

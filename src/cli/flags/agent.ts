@@ -47,4 +47,14 @@ export function addAgentCommands(program: Command): void {
     .option(...CHECK)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/execute.js')))
+
+  startCommand('continue')
+    .description('reply to a run: a follow-up with its conversation, or a note while it works')
+    .usage('[options] [run] <text>')
+    .argument('[run]', 'the id of the run (default: the latest of the workspace)')
+    .argument('[text]', 'your message')
+    .option('--plan', 'make a plan to review first')
+    .option('--no-plan', 'start work at once, even if the run only planned')
+    .option(...CHECK)
+    .action(lazyAction(() => import('../commands/continue.js')))
 }

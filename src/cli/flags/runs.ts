@@ -26,12 +26,19 @@ export function addRunCommands(program: Command): void {
   program
     .command('show')
     .description('show the status of a run')
-    .argument('<run>', 'the id of the run')
+    .argument('[run]', 'the id of the run (default: the latest of the workspace)')
     .option('--steps', 'list each model call and its tool calls')
     .addOption(new Option('--diff', 'print what the run changed in the files').conflicts(['steps', 'follow']))
     .addOption(new Option('--follow', 'watch the run live, until it stops').conflicts('steps'))
-    .addOption(ignoredWorkspaceFlag())
+    .addOption(workspaceFlag('the folder whose latest run to take (default: here)'))
     .action(lazyAction(() => import('../commands/show.js')))
+
+  program
+    .command('diff')
+    .description('print what a run changed in the files')
+    .argument('[run]', 'the id of the run (default: the latest of the workspace)')
+    .addOption(workspaceFlag('the folder whose latest run to take (default: here)'))
+    .action(lazyAction(() => import('../commands/diff.js')))
 
   addResumeCommand(program)
   addRewindCommand(program)

@@ -1,6 +1,7 @@
 import { planDraftOf, type Follower, type Hive, type RunResult } from '../../client/index.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { backgroundLog } from '../background/handoff.js'
+import { filesOf } from '../changed-files.js'
 import type { RunFlags } from '../flags/common.js'
 import { abortOnInterrupt } from './interrupt.js'
 import { serveDetached } from '../background/serve.js'
@@ -47,12 +48,12 @@ async function promptCallbacks(
   }
 }
 
-export async function reportStop(result: RunResult, flags: RunFlags): Promise<CommandResult> {
+export async function reportStop(hive: Hive, result: RunResult, flags: RunFlags): Promise<CommandResult> {
   const madePlan = result.status === 'complete' && result.kind === 'agentRun' && result.phase === 'planning'
   const next = madePlan
     ? executeCommand(result, flags)
     : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
-  const stop = { ...result, next: withAgent(next, flags) }
+  const stop = { ...result, files: await filesOf(hive, result), next: withAgent(next, flags) }
   const text = stopView(stop, { madePlan, wasPrompted: isInteractive() })
   return { json: stop, text, code: result.verified === false ? EXIT.failed : EXIT_BY_STATUS[result.status] }
 }
@@ -90,7 +91,7 @@ export const followAndReport = async (
   hive: Hive,
   flags: RunFlags & { id?: string },
   work: (follower: Follower) => Promise<RunResult>,
-): Promise<CommandResult> => reportStop(await withFollower(hive, flags, work), flags)
+): Promise<CommandResult> => reportStop(hive, await withFollower(hive, flags, work), flags)
 
 export const resumeRun = (hive: Hive, runId: string, flags: RunFlags): Promise<CommandResult> =>
   followAndReport(hive, { ...flags, id: runId }, (follower) =>

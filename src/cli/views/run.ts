@@ -1,5 +1,5 @@
 /** Formats the parts of a run's result for the terminal. */
-import type { RunResult } from '../../client/index.js'
+import type { FileChange, RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { exitNoteOf, type CheckResult } from '../../domain/checks/result.js'
 import { dollars } from '../../domain/run/budget.js'
@@ -11,6 +11,7 @@ import { describeWake } from '../../domain/run/wake.js'
 import { count, oneLine, paragraphs, shellWord } from '../../domain/text.js'
 import { cleanAll, safeJson } from './clean.js'
 import { highlight } from './markdown.js'
+import { filesChanged, tasksLeft } from './outcome.js'
 import { researchFacts } from './research.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red, yellow } from './style.js'
 
@@ -113,7 +114,10 @@ export function statusView(result: RunResult): string {
 }
 
 /** What a command prints when its run ends, or can go no further. */
-export function stopView(result: RunResult, how: { madePlan: boolean; wasPrompted: boolean }): string {
+export function stopView(
+  result: RunResult & { files?: FileChange[] },
+  how: { madePlan: boolean; wasPrompted: boolean },
+): string {
   const run = cleanAll(result)
   const showsPlan = how.madePlan || (run.planHash !== undefined && !how.wasPrompted)
   return paragraphs(
@@ -123,6 +127,8 @@ export function stopView(result: RunResult, how: { madePlan: boolean; wasPrompte
     ...run.questions.map(questionBlock),
     lines(
       statusView(run),
+      run.files && filesChanged(run.files),
+      tasksLeft(run),
       run.research && factLines({ ...researchFacts(run.research), History: run.url }),
       run.project && factLines({ History: run.url }),
       nextBlock(run),

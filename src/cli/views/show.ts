@@ -1,16 +1,17 @@
-import type { RunResult, StepRecord, ToolCallRecord } from '../../client/index.js'
+import type { FileChange, RunResult, StepRecord, ToolCallRecord } from '../../client/index.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { SessionProgress } from '../../domain/project/progress.js'
 import { describeCaps } from '../../domain/run/budget.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import { clean, cleanAll } from './clean.js'
 import { highlight } from './markdown.js'
+import { filesChanged } from './outcome.js'
 import { projectFacts, sessionLine } from './project.js'
 import { researchFacts, researchTaskLine } from './research.js'
 import { nextBlock, outputBlock, planBlock, questionBlock, spendText, statusView, usageText } from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
-type Shown = RunResult & { steps?: StepRecord[] }
+type Shown = RunResult & { steps?: StepRecord[]; files?: FileChange[] }
 
 const TASK_MARK = { pending: dim('○'), in_progress: cyan('◐'), completed: green('✓'), deleted: dim('✗') }
 
@@ -54,6 +55,7 @@ export function showView(shown: Shown): string {
   const run = cleanAll(shown)
   const facts = {
     Task: run.task,
+    Follows: run.follows,
     Phase: run.phase,
     ...(run.research ? researchFacts(run.research) : { Workspace: run.workspace }),
     ...(run.project && projectFacts(run.project)),
@@ -64,7 +66,7 @@ export function showView(shown: Shown): string {
     History: run.url,
   }
   return paragraphs(
-    lines(statusView(run), factLines(facts)),
+    lines(statusView(run), run.files && filesChanged(run.files), factLines(facts)),
     run.plan && planBlock(run.plan, run.kind),
     section('Plan table', run.project?.table),
     section('Sessions of this run', ...(run.project?.sessions ?? []).map(sessionBlock)),

@@ -136,7 +136,12 @@ export class EventDeriver {
     const results = inbox.flatMap((entry) =>
       'call' in entry ? this.endCall({ agent, head, index: entry.call }, entry) : [],
     )
-    return [...results, { type: 'model_start', agent }]
+    const messages = inbox.flatMap((entry): DerivedEvent[] =>
+      'say' in entry && entry.userText !== undefined
+        ? [{ type: 'message', agent, text: entry.userText }]
+        : [],
+    )
+    return [...results, ...messages, { type: 'model_start', agent }]
   }
 
   private onResult(name: string, input: unknown, result: unknown): DerivedEvent[] {

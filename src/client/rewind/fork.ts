@@ -13,9 +13,8 @@ import type { ClientContext } from '../context.js'
 import { prepareAgent, type Launch } from '../start/launch.js'
 import { inputOf } from '../../temporal/payloads.js'
 import { findRun } from '../runs/view.js'
-import { runIdFor } from '../start/preflight.js'
+import { requireToolsOf, runIdFor } from '../start/preflight.js'
 import type { RunHistory } from './history.js'
-import { lacking } from '../../worker/toolbox.js'
 
 const topLevelAgent = (agent: string): string => agent.split('/')[0] ?? agent
 
@@ -73,13 +72,7 @@ export async function prepareFork(
       `Run ${view.runId} is a project run, which cannot be forked. Rewind it with no instruction, edit the briefs, and run the project again.`,
     )
   }
-  const missing = lacking(view.needs && { ...view.needs, models: [] }, context.toolbox)
-  if (missing.length > 0) {
-    throw new WaggleError(
-      `A fork of ${view.runId} needs ${missing.join(', ')}. Use \`hive.rewind\` in the script that started it, or add --agent MODULE.`,
-      { code: 'setup' },
-    )
-  }
+  requireToolsOf(view, context.toolbox, 'A fork of', 'hive.rewind')
   await requireFreeId(context, id, view.runId)
   const input = await originalInput(context, view.runId)
   const { agent, thread, model, draftAt, calls } = await agentStateAt(context, history, to)

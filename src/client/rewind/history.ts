@@ -74,10 +74,23 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
   return { view, uid, root, steps, checkpoints, shadow, skipped: skipped.map(({ path }) => path), notices }
 }
 
-export async function diffRun(context: ClientContext, runId: string): Promise<RunDiff> {
+async function readNetChange(context: ClientContext, runId: string) {
   const history = await readHistory(context, await context.connected((server) => readRun(server, runId)))
-  const { checkpoints, steps, shadow, skipped, notices } = history
-  const { from, to } = await shadow.netChange(await changesOf(context, history), skipped)
+  return {
+    ...history,
+    ...(await history.shadow.netChange(await changesOf(context, history), history.skipped)),
+  }
+}
+
+/** Undefined where the checkpoints may miss a change. */
+export async function changedFiles(context: ClientContext, runId: string): Promise<Change[] | undefined> {
+  const { shadow, from, to, notices } = await readNetChange(context, runId)
+  const files = await shadow.changes(from, to)
+  return files.length === 0 && notices.length > 0 ? undefined : files
+}
+
+export async function diffRun(context: ClientContext, runId: string): Promise<RunDiff> {
+  const { checkpoints, steps, shadow, notices, from, to } = await readNetChange(context, runId)
   return {
     runId,
     files: await shadow.changes(from, to),

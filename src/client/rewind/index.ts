@@ -8,6 +8,7 @@ import { personText } from '../../domain/run/input.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
+import { noteRewind } from '../conversation/turns.js'
 import { readRun } from '../runs/view.js'
 import { startAndWait } from '../start/start-run.js'
 import type { RewindOptions, RewindResult, UndoRewindOptions } from './options.js'
@@ -42,6 +43,13 @@ async function requireRewindable(context: ClientContext, runId: string): Promise
   })
 }
 
+const restoreAndTell: typeof restoreFiles = async (context, history, ...rest) => {
+  const rewound = await restoreFiles(context, history, ...rest)
+  const paths = rewound.files.map(({ path }) => path)
+  await context.connected((server) => noteRewind(server, history.view, paths))
+  return rewound
+}
+
 /** Restores the files and, with an instruction, runs the fork until it stops. */
 export async function rewindRun(
   context: ClientContext,
@@ -60,7 +68,7 @@ export async function rewindRun(
     instruction === undefined
       ? undefined
       : await prepareFork(context, history, { ...settingsOf(options), to, instruction, id: options.id })
-  const rewound = await restoreFiles(context, history, to, options.onClash)
+  const rewound = await restoreAndTell(context, history, to, options.onClash)
   if (!fork || rewound.status !== 'complete') return rewound
   options.onFork?.(rewound)
   return { ...rewound, fork: await startAndWait(context, fork, options) }
@@ -72,5 +80,5 @@ export async function undoRewind(
   options: UndoRewindOptions,
 ): Promise<Rewound> {
   parseInput(undoSchema, options, 'undo')
-  return restoreFiles(context, await requireRewindable(context, runId), 'undo', options.onClash)
+  return restoreAndTell(context, await requireRewindable(context, runId), 'undo', options.onClash)
 }

@@ -1,4 +1,5 @@
 /** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
+import { stopStepsOf } from '../../activities/step/running.js'
 import { homeStore } from '../../adapters/store/store.js'
 import { WaggleError, withNext } from '../../domain/errors.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -62,5 +63,7 @@ export const pause = (context: ClientContext, runId: string): Promise<void> =>
 
 export const cancel = (context: ClientContext, runId: string): Promise<void> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
-    attachment.lastSeen = await cancelRun(context, server, await readRun(server, runId))
+    const view = await cancelRun(context, server, await readRun(server, runId))
+    attachment.lastSeen = view
+    if (view.uid !== undefined) await stopStepsOf(view.uid)
   })

@@ -49,6 +49,8 @@ export interface RunResult<Output = Record<string, unknown>> {
   open: boolean
   /** What the run is for, cut at 300 characters. */
   task: string
+  /** For a follow-up, the id of the run whose conversation it continues. */
+  follows?: string
   phase?: string
   model?: string
   /** ISO 8601 times. */
@@ -155,6 +157,8 @@ export async function withWorkerState(
 
 function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): string[] | undefined {
   if (verified !== undefined) return remarks
+  if (kind === 'planAndExecute' && status === 'complete' && phase === 'planning')
+    return ['No plan was written, and nothing was changed.']
   const didWork =
     (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
   return didWork ? ['Nothing was checked.'] : undefined
@@ -209,6 +213,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
     status,
     open: view.open,
     task: view.task,
+    follows: view.follows,
     phase: view.phase,
     model: view.model,
     startedAt: view.startedAt.toISOString(),

@@ -1,7 +1,7 @@
 /** Runs that share a `conversationId` are one conversation. The id may also be that of a run. */
 import { z } from 'zod'
 import { hashOf } from '../../adapters/hash.js'
-import { runData } from '../../adapters/store/run-data.js'
+import { runData, type RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { earlierRunSchema, type EarlierRun } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -26,19 +26,28 @@ const conversationEntry = (store: Store, id: string) =>
 /** The agents that a person talks to, the last to work first. */
 const TOP_AGENTS = ['main', 'execute', 'plan']
 
+/** The thread of a run's last agent. The memo lacks it if the run was terminated, or is of release 0.1.0. */
+export async function lastThread(
+  data: RunData,
+  view: RunView | undefined,
+): Promise<Pick<EarlierRun, 'thread' | 'agent'> | undefined> {
+  if (view?.thread)
+    return { thread: view.thread, agent: view.agent ?? (view.kind === 'agentRun' ? 'main' : 'execute') }
+  for (const agent of TOP_AGENTS) {
+    const record = await data.agent(agent).read()
+    if (record) return { thread: { head: record.head, inbox: [] }, agent }
+  }
+  return undefined
+}
+
 /** Where a conversation stands. Its run may have been terminated, or been deleted from the server. */
 async function endOfConversation(
   store: Store,
   { uid, continues }: Conversation,
   view: RunView | undefined,
 ): Promise<EarlierRun | undefined> {
-  const tasks = view?.tasks ?? []
-  if (view?.thread) return { uid, thread: view.thread, tasks }
-  for (const path of TOP_AGENTS) {
-    const agent = await runData(store, uid).agent(path).read()
-    if (agent) return { uid, thread: { head: agent.head, inbox: [] }, tasks }
-  }
-  return continues
+  const last = await lastThread(runData(store, uid), view)
+  return last ? { uid, ...last, tasks: view?.tasks ?? [] } : continues
 }
 
 async function findConversation(context: ClientContext, id: string) {

@@ -26,7 +26,7 @@ export interface Launch {
   prefix: string
   /** What the run is for, as lists show it. */
   task: string
-  input: RunInput
+  input: RunInput & Pick<AgentRunInput, 'turn'>
   /** The folder that the run claims, where that is not `input.workspace`. */
   folder?: string
   id?: string
@@ -46,7 +46,7 @@ export interface Launch {
 
 /** The settings that depend on this machine, checked and in the form that a run records. */
 export async function requireSetup(
-  { env, toolbox, cluster }: ClientContext,
+  { env, toolbox, cluster, verifiedModels }: ClientContext,
   settings: Settings,
   options?: { modelOptional: boolean },
 ): Promise<Settings> {
@@ -54,7 +54,8 @@ export async function requireSetup(
   if (cluster) return {}
   const models = await requireRunModels(settings, env, toolbox, options)
   const mcpConfig = await requireMcpConfig(settings, env)
-  await Promise.all(providersModels(models, toolbox).map((model) => verifyAccess(model, env)))
+  const unverified = providersModels(models, toolbox).filter((model) => !verifiedModels.has(model))
+  await Promise.all(unverified.map((model) => verifyAccess(model, env).then(() => verifiedModels.add(model))))
   return { ...models, mcpConfig }
 }
 
@@ -75,12 +76,12 @@ export const promptFieldsFor = (
 export async function prepareAgent(
   context: ClientContext,
   kind: 'agentRun' | 'planAndExecute',
-  job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'checkFile' | 'continues' | 'forks'>,
+  job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'checkFile' | 'continues' | 'turn' | 'forks'>,
 ): Promise<Launch> {
   const { env, config, cluster } = context
-  const { task, mode, host, continues, forks } = job
+  const { task, mode, host, continues, turn, forks } = job
   const given = {
-    ...{ task, mode, host, continues, forks, workspace: rootOf(job.workspace) },
+    ...{ task, mode, host, continues, turn, forks, workspace: rootOf(job.workspace) },
     ...promptFieldsFor(config, job),
     ...(await agentSettingsToStart(context, job, rootOf(job.workspace))),
     output: await outputSchemaAsJson(job.output),

@@ -74,6 +74,17 @@ export async function requireChanges(
   return changes
 }
 
+/** A new run that continues `view` needs its custom tools and sub-agents. `method` starts such a run from a script. */
+export function requireToolsOf(view: RunView, toolbox: Toolbox, what: string, method: string): void {
+  const missing = lacking(view.needs && { ...view.needs, models: [] }, toolbox)
+  if (missing.length > 0) {
+    throw new WaggleError(
+      `${what} ${view.runId} needs ${missing.join(', ')}. Use \`${method}\` in the script that started it, or add --agent MODULE.`,
+      { code: 'setup' },
+    )
+  }
+}
+
 /** The environment in which this process can take a run over. Throws where it cannot. */
 export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: Toolbox): Env {
   const { runId, needs } = view

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
+import { lastTurnIn } from '../../adapters/store/turns.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { oversizedFields } from '../../domain/run/fit-memo.js'
@@ -42,6 +43,7 @@ export async function startWorkflow(
     task: oneLine(redact(task), 300),
     uid,
     workspace,
+    follows: input.turn?.follows,
     ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
   }
@@ -77,8 +79,15 @@ export async function startWorkflow(
     } else {
       await workflow.start(kind, options)
     }
-    return uid
   } catch (error) {
     throw error instanceof WorkflowExecutionAlreadyStartedError ? new IdInUse(runId) : error
   }
+  if (workspace !== undefined && (kind === 'agentRun' || kind === 'planAndExecute')) {
+    const turn = { runId, task: memo.task, startedAt: new Date().toISOString() }
+    // The run has started, so a failure to record this must not look like its failure.
+    await lastTurnIn(store, workspace)
+      .write(turn)
+      .catch(() => undefined)
+  }
+  return uid
 }

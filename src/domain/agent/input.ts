@@ -11,6 +11,32 @@ const checkSchema = z
   .max(4000, 'is over 4000 characters; put the commands in a script and name that')
   .refine((command) => command.trim() !== '', 'is empty; give a shell command')
 
+/** The final state of an earlier run, whose conversation this run continues. */
+export const earlierRunSchema = z.object({
+  uid: z.uuid(),
+  thread: threadSchema,
+  tasks: z.array(taskSchema),
+  /** For a follow-up: the path of the agent whose thread it is, and the plan that was in its prompt. */
+  agent: z.string().optional(),
+  planHash: z.string().optional(),
+})
+export type EarlierRun = z.infer<typeof earlierRunSchema>
+
+/** How a turn of a conversation differs from a run of its own. */
+const turnSchema = z.object({
+  /** The id of the run that it follows up. */
+  follows: z.string().optional(),
+  /** A planner may answer a question, and write no plan. */
+  planOptional: z.boolean().optional(),
+  /** The plan's file is the earlier turn's, which the user may have edited. */
+  keepsPlan: z.boolean().optional(),
+  /** The check of an earlier turn's plan, which has yet to pass. */
+  planCheck: z.string().optional(),
+  /** The checks are left out if no file changes. */
+  checkIfChanged: z.boolean().optional(),
+})
+export type TurnOptions = z.infer<typeof turnSchema>
+
 export const planAndExecuteInputSchema = runInputSchema.extend({
   task: personText,
   systemPrompt: personText.optional(),
@@ -21,18 +47,10 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   checkFile: z.string().optional(),
   /** A JSON Schema of an object, which the agent must end with. */
   output: jsonObjectSchema.optional(),
+  continues: earlierRunSchema.optional(),
+  turn: turnSchema.optional(),
 })
 export type PlanAndExecuteInput = z.infer<typeof planAndExecuteInputSchema>
-
-/** The final state of an earlier run, whose conversation this run continues. */
-export const earlierRunSchema = z.object({
-  uid: z.uuid(),
-  /** The path of its agent. By default, `main`. */
-  agent: z.string().optional(),
-  thread: threadSchema,
-  tasks: z.array(taskSchema),
-})
-export type EarlierRun = z.infer<typeof earlierRunSchema>
 
 /** The agent of an earlier run whose prompt, tools and plan a fork takes over. */
 const forkSchema = z.object({
@@ -47,7 +65,6 @@ export type Fork = z.infer<typeof forkSchema>
 export const agentRunInputSchema = planAndExecuteInputSchema
   .extend({
     mode: modeSchema.optional(),
-    continues: earlierRunSchema.optional(),
     forks: forkSchema.optional(),
   })
   .refine(({ mode, check }) => mode !== 'plan' || check === undefined, {

@@ -88,7 +88,8 @@ export const repairRequest = (failures: CheckResult[]): string =>
 export const executeRequest = (task: string, answers: string[], notes: string | undefined): string =>
   paragraphs(
     `Implement the approved plan. The task that it was made for:\n${task}`,
-    answers.length > 0 && `What the user answered during planning:\n${answers.join('\n\n')}`,
+    answers.length > 0 &&
+      `What the user said during planning, in order. Where two things disagree, the later one holds.\n\n${answers.join('\n\n')}`,
     notes && `The user's notes with the approval:\n${notes}`,
   )
 

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
+import { PLAN_IS_OPTIONAL } from './conversation.js'
 import { factsSchema } from './facts.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
 import { jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
@@ -68,6 +69,7 @@ export interface CustomAgent<Tool extends CustomTool = CustomTool> {
 export interface AgentOptions {
   workspace: WorkspaceRef
   mode?: Mode
+  planOptional?: boolean
   systemPrompt?: string
   disableAskUser?: boolean
   output?: JsonObject
@@ -94,7 +96,15 @@ function toolFields(agent: Abilities, builtIns: BuiltInTool[], custom: CustomToo
 }
 
 export function mainAgentSpec(
-  { workspace, mode, systemPrompt = DEFAULT_PROMPT, disableAskUser, output, checks }: AgentOptions,
+  {
+    workspace,
+    mode,
+    planOptional,
+    systemPrompt = DEFAULT_PROMPT,
+    disableAskUser,
+    output,
+    checks,
+  }: AgentOptions,
   { builtIns, tools, agents }: Available,
   plan: string | undefined,
 ): SpecDraft {
@@ -105,6 +115,7 @@ export function mainAgentSpec(
     workspace,
     system: paragraphs(mode === 'plan' && PLAN_MODE, systemPrompt, describeWorkspace(workspace, writes)),
     guidance: paragraphs(
+      planOptional && PLAN_IS_OPTIONAL,
       mode === 'execute' && planGuidance(plan),
       checks && checkGuidance(checks),
       output && OUTPUT_GUIDANCE,

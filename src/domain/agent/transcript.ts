@@ -9,7 +9,13 @@ export type ToolResult = z.infer<typeof toolResultSchema>
 
 /** What the workflow adds to the next request: user messages, and results of calls that it handled itself. */
 export const inboxSchema = z.array(
-  z.union([z.object({ say: z.string() }), toolResultSchema.extend({ call: z.int() })]),
+  z.union([
+    z.object({
+      say: z.string(),
+      /** What the user wrote, where `say` passes that on. */ userText: z.string().optional(),
+    }),
+    toolResultSchema.extend({ call: z.int() }),
+  ]),
 )
 export type Inbox = z.infer<typeof inboxSchema>
 

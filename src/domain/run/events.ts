@@ -36,6 +36,8 @@ export type EventBody =
   | { type: 'phase'; phase: string }
   | { type: 'progress'; research: ResearchProgress }
   | { type: 'project'; project: ProjectProgress }
+  /** The agent is given something that the user wrote: the task, a note or a revision. */
+  | { type: 'message'; agent: string; text: string }
   | { type: 'model_end'; agent: string; text: string; final: boolean }
   /** One model call. `agent` is absent where the run itself asked, as for a research plan or a report. */
   | { type: 'usage'; agent?: string; model: string; usage: Usage }

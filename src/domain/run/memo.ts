@@ -8,7 +8,7 @@ import { researchProgressSchema } from '../research/progress.js'
 import { storeRefSchema } from './hosts.js'
 import { modelInfoSchema } from './model-info.js'
 import { pendingQuestionSchema } from './questions.js'
-import type { Settings } from './settings.js'
+import { settingsSchema, type Settings } from './settings.js'
 import { verdictSchema } from './signals.js'
 
 export const MEMO_FORMAT = 1
@@ -79,8 +79,12 @@ export const memoSchema = z.object({
   nextSignal: z.object({ name: z.string(), input: z.unknown() }).optional(),
   uid: z.string().optional(),
   needs: needsSchema.optional(),
-  /** Where the conversation stood when the run closed. */
+  /** The id of the run whose conversation this one continues. */
+  follows: z.string().optional(),
+  /** Where the conversation stood when the run closed: its thread, that thread's agent, and the settings by then. */
   thread: threadSchema.optional(),
+  agent: z.string().optional(),
+  settings: settingsSchema.optional(),
   /** The fields that were cut to fit the server's limit, each with the hash of its whole value in the store. */
   excerpts: z.record(z.string(), z.string()).optional(),
 })

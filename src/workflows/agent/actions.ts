@@ -9,11 +9,11 @@ import type { ToolResult } from '../../domain/agent/transcript.js'
 import { HOST_GONE } from '../../domain/run/hosts.js'
 import type { Outcome } from '../../domain/run/memo.js'
 import { describeAnswer } from '../../domain/run/questions.js'
-import { clip, excerpt } from '../../domain/text.js'
+import { excerpt } from '../../domain/text.js'
 import { updateMemo } from '../run/memo.js'
 import type { Run } from '../run/run.js'
 import { StepFailed } from '../run/step.js'
-import type { Agent, Call } from './state.js'
+import { keepForExecutor, type Agent, type Call } from './state.js'
 import type { SubAgentJob } from './child-agent.js'
 
 interface CallAt {
@@ -97,7 +97,7 @@ async function perform(run: Run, agent: Agent, action: Action, at: CallAt): Prom
       return delegate(run, agent, action)
     case 'ask': {
       const text = describeAnswer(action.questions, await run.ask(agent.path, action.questions))
-      agent.answers = [...agent.answers.slice(-19), clip(text, 4000)]
+      keepForExecutor(agent, text)
       return { text, isError: false }
     }
     case 'task': {

@@ -1,4 +1,5 @@
 import { patched } from '@temporalio/workflow'
+import type { PlanAndExecuteInput } from '../../domain/agent/input.js'
 import { repairRequest } from '../../domain/agent/prompts.js'
 import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
 import { MAX_REPAIRS } from '../../domain/checks/result.js'
@@ -10,6 +11,7 @@ import { Baseline } from '../run/baseline.js'
 import { updateMemo } from '../run/memo.js'
 import type { RootRun } from '../run/root-run.js'
 import { runAgent, type LoopOptions } from './loop.js'
+import { noteComesFirst } from './notes.js'
 import { sendingBack, type Agent, type AgentChecks } from './state.js'
 
 /** The result's share of all checks' output. Events have more of each. */
@@ -19,17 +21,18 @@ const MAX_RESULT_CHARS = 8000
 export async function openChecks(
   run: RootRun,
   { root, scratch }: WorkspaceRef,
-  given: string | string[] | undefined,
+  { check, turn }: Pick<PlanAndExecuteInput, 'check' | 'turn'>,
   plan: Plan | undefined,
 ): Promise<AgentChecks | undefined> {
-  const commands = [...new Set([given ?? [], (plan && checkCommandOf(plan.text)) ?? []].flat())]
+  const planCheck = plan ? checkCommandOf(plan.text) : turn?.planCheck
+  const commands = [...new Set([check ?? [], planCheck ?? []].flat())]
   // Release 0.1.0 ignored a plan's check.
   if (commands.length === 0 || !patched('run-checks')) return undefined
   // The simulated shell of a scratch folder cannot run in a copy.
   const before = scratch
     ? undefined
     : (await run.onHost('snapshot the workspace').snapshotBefore({ root })).tree
-  return { commands, before, failedOn: [] }
+  return { commands, before, failedOn: [], ifChanged: !plan && turn?.checkIfChanged }
 }
 
 /** Runs the agent, then its checks, and sends it back to a failure a limited number of times. */
@@ -40,9 +43,9 @@ export async function runUntilChecked(
   loop: LoopOptions,
 ): Promise<Pick<Outcome, 'response' | 'verified' | 'checks' | 'remarks'>> {
   if (!agent.checks) return { response: await runAgent(run, agent, loop) }
-  const { commands, before, failedOn } = agent.checks
+  const { commands, before, failedOn, ifChanged } = agent.checks
   const baseline =
-    before === undefined
+    before === undefined || ifChanged
       ? undefined
       : new Baseline(run, 'check before the work', { root, tree: before, commands })
 
@@ -53,9 +56,13 @@ export async function runUntilChecked(
       checks,
       remarks,
       tree = '',
-    } = await run
-      .onHost('run the checks')
-      .runChecks({ path: agent.path, head: agent.head ?? '', commands, before })
+    } = await run.onHost('run the checks').runChecks({
+      path: agent.path,
+      head: agent.head ?? '',
+      commands,
+      before,
+      ifChanged: ifChanged && failedOn.length === 0,
+    })
     const failures = checks.filter(({ passed }) => !passed)
     if (failures.length > 0 && failedOn.length < MAX_REPAIRS) {
       failedOn.push(tree)
@@ -67,7 +74,9 @@ export async function runUntilChecked(
     const verified = failures.length === 0
     if (verified && tree && failedOn.includes(tree)) remarks.push(REMARKS.retried)
     const passedBefore = verified ? await baseline?.result(Date.now() - began) : []
+    if (noteComesFirst(run)) continue
     baseline?.stop()
+    if (checks.length === 0) return { response }
     remarks.push(...(passedBefore ?? []).map((command) => aboutCheck(command, REMARKS.passedBefore)))
     const room = 2 * Math.ceil(MAX_RESULT_CHARS / checks.length / 2)
     const verdict = {

@@ -1,6 +1,6 @@
 import { inBatches } from '../../domain/agent/dispatch.js'
 import { CALL_OUTPUT, MAX_OUTPUT_TRIES, noValidOutput } from '../../domain/agent/output.js'
-import { LAST_TURN, noteFromUser, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
+import { LAST_TURN, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
 import { commands } from '../../domain/commands.js'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
@@ -9,6 +9,7 @@ import type { Run } from '../run/run.js'
 import type { StepPolicy } from '../run/step.js'
 import { runNextBatch } from './actions.js'
 import { nextReply } from './next-reply.js'
+import { noteComesFirst, readNotes, skipCalls } from './notes.js'
 import type { Agent } from './state.js'
 
 const MAX_MISSES = 2
@@ -53,16 +54,10 @@ async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undef
 export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
   run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options))
 
-/** Passes the user's notes on to the model. An agent that has any is not finished. */
-function readNotes(run: Run, agent: Agent): boolean {
-  const notes = run.takeNotes()
-  agent.inbox.push(...notes.map((note) => ({ say: noteFromUser(note) })))
-  return notes.length > 0
-}
-
 async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
   for (;;) {
     if (run.historyIsLong) await options.continueAsNew()
+    if (agent.calls && noteComesFirst(run)) skipCalls(agent)
     if (agent.calls) {
       const { response = '' } = agent.calls
       await runNextBatch(run, agent, agent.calls)

@@ -5,18 +5,23 @@ import { oneLine } from '../../domain/text.js'
 import { failure } from '../run/lifecycle.js'
 import type { RootRun } from '../run/root-run.js'
 import { runAgent, type LoopOptions } from './loop.js'
+import { noteComesFirst } from './notes.js'
 import type { Agent } from './state.js'
 
-/** Runs a planning agent until there is a plan. It is reminded once, and a run with no plan has failed. */
+/**
+ * Runs a planning agent until there is a plan. It is reminded once, and a run with no plan has failed. With
+ * `planOptional`, its reply alone will do.
+ */
 export async function makePlan(
   run: RootRun,
   agent: Agent,
   root: string,
-  options: LoopOptions,
-): Promise<{ plan: Plan; response: string }> {
+  options: LoopOptions & { planOptional?: boolean },
+): Promise<{ plan?: Plan; response: string }> {
   for (;;) {
     const response = await runAgent(run, agent, options)
     const found = await run.onHost('read the plan').readPlan({ root })
+    if (noteComesFirst(run)) continue
     if (found.plan) {
       if (found.weakCheck !== undefined && !agent.reminded) {
         agent.reminded = true
@@ -29,6 +34,7 @@ export async function makePlan(
       return { plan: found.plan, response }
     }
     const isMissing = found.fault === 'missing'
+    if (isMissing && options.planOptional) return { response }
     if (agent.reminded) {
       throw failure(
         `The model wrote ${isMissing ? 'no plan' : 'too long a plan'} to ${PLAN_PATH}. ` +

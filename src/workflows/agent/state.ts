@@ -20,6 +20,8 @@ export interface AgentChecks {
   before?: string
   /** The tree at each failure so far. */
   failedOn: string[]
+  /** They are left out if no file has changed. */
+  ifChanged?: boolean
 }
 
 /** The agent loop's whole state. It is plain data, so that it survives continue-as-new. */
@@ -50,24 +52,29 @@ export interface Agent extends Thread {
   checks?: AgentChecks
   children: number
   tasks: Task[]
-  /** What the user answered, for an agent that takes over from this one. */
+  /** A planner's record of the user's answers, notes and revisions, in order, for the executor. */
   answers: string[]
 }
 
 export const newAgent = (
   path: string,
   request: string,
-  from: { head?: string; tasks?: Task[] } = {},
+  from: { head?: string; tasks?: Task[]; userText?: string } = {},
 ): Agent => ({
   path,
   head: from.head,
-  inbox: [{ say: request }],
+  inbox: [{ say: request, userText: from.userText }],
   turns: 0,
   misses: 0,
   children: 0,
   tasks: from.tasks ?? [],
   answers: [],
 })
+
+/** Records what the user said, if an executor takes over from this agent. */
+export function keepForExecutor(agent: Agent, text: string): void {
+  if (agent.path === 'plan') agent.answers.push(text)
+}
 
 /** The messages that send an agent back to work after a failed check. */
 export const sendingBack = ({ turns }: Agent, request: string): Inbox =>

@@ -6,6 +6,7 @@ import { childAnswer, childReport, childResume, childWake, sendSignal, type Chil
 
 /** A child workflow reports its questions and parking to the root, so that a person deals with one workflow only. */
 export class ChildRun extends Run {
+  readonly hasNotes = false
   private readonly answers = new Map<number, Answer>()
   private tickets = 0
 

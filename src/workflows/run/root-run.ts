@@ -240,6 +240,15 @@ export class RootRun extends Run {
     this.pending.notes.push(note)
   }
 
+  /** False while the root's own question is open, since its agent must first take the answer. */
+  get hasNotes(): boolean {
+    return this.pending.notes.length > 0 && !this.pending.own
+  }
+
+  get unreadNotes(): readonly string[] {
+    return this.pending.notes
+  }
+
   takeNotes(): string[] {
     return this.pending.notes.splice(0)
   }

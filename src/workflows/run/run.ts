@@ -50,6 +50,8 @@ export abstract class Run {
   /** What the user has sent since the last call, with no question open. */
   abstract takeNotes(): string[]
 
+  abstract readonly hasNotes: boolean
+
   protected abstract report(report: ChildReport): void
 
   get settings(): Settings {

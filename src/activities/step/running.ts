@@ -1,0 +1,26 @@
+/** The steps that this process is running, so that a cancel need not wait for their next heartbeat. */
+import { setTimeout as sleep } from 'node:timers/promises'
+
+export interface Work {
+  result: Promise<unknown>
+  stop: AbortController
+}
+
+/** A custom tool may ignore its signal. */
+const MAX_STOP_MS = 3000
+
+const runUids = new Map<Work, string>()
+
+export function trackStep(uid: string, work: Work): void {
+  runUids.set(work, uid)
+  const forget = () => runUids.delete(work)
+  work.result.then(forget, forget)
+}
+
+/** Stops the steps of a run that has closed, and waits until they have stored what they did. */
+export async function stopStepsOf(uid: string): Promise<void> {
+  const steps = [...runUids].flatMap(([work, owner]) => (owner === uid ? [work] : []))
+  for (const { stop } of steps) stop.abort()
+  const ended = Promise.allSettled(steps.map(({ result }) => result))
+  await Promise.race([ended, sleep(MAX_STOP_MS, undefined, { ref: false })])
+}

@@ -1,0 +1,114 @@
+/** A conversation that a front end holds open. It keeps a worker warm between turns, and knows the latest. */
+import pLimit from 'p-limit'
+import { turnRecords } from '../../adapters/store/turns.js'
+import { findWorkspace } from '../../adapters/workspace/folders.js'
+import { WaggleError } from '../../domain/errors.js'
+import type { Server } from '../../temporal/index.js'
+import type { ClientContext } from '../context.js'
+import type { RewindResult, UndoRewindOptions } from '../rewind/options.js'
+import { RunHandle } from '../run-handle.js'
+import { readResult, readSteps, type RunResult } from '../runs/result.js'
+import { readRun, type RunView } from '../runs/view.js'
+import { RunAttachment } from '../serve/attachment.js'
+import { prepareAgent } from '../start/launch.js'
+import { startRun } from '../start/start-run.js'
+import type { SendOptions } from './options.js'
+import { send } from './send.js'
+import { lastKeptTurn, latestTurn, turnsBefore } from './turns.js'
+
+type TurnOptions = Omit<SendOptions, 'id' | 'isInteractive'>
+
+/** Its settings and checks hold for each turn that starts here. */
+export interface ConversationOptions extends Omit<TurnOptions, 'plan'> {
+  workspace: string
+  /** Any turn of the conversation to go on with. */
+  runId?: string
+}
+
+export class Conversation {
+  /** Messages are sent one at a time, so that they arrive in order. */
+  private readonly inOrder = pLimit(1)
+
+  private constructor(
+    private readonly context: ClientContext,
+    private readonly root: string,
+    private readonly options: TurnOptions,
+    private runId: string | undefined,
+    private readonly release: () => Promise<void>,
+  ) {}
+
+  static async open(context: ClientContext, { workspace, runId, ...options }: ConversationOptions) {
+    const { env, queue, workers, cluster } = context
+    const { root } = findWorkspace(workspace, env)
+    if (!cluster) workers.preload()
+    const connection = await context.connect()
+    try {
+      const server = connection.resource
+      if (runId !== undefined) await readRun(server, runId)
+      const worker = cluster ? undefined : await workers.acquire({ server, env, queue, model: options.model })
+      return new Conversation(context, root, options, runId, async () => {
+        await worker?.release({ interrupt: true })
+        await connection.release()
+      })
+    } catch (error) {
+      await connection.release()
+      throw error
+    }
+  }
+
+  /** Starts a turn. To an open turn, the text is a note, the answer to its question, or a revision of its plan. */
+  send(text: string, given: TurnOptions = {}): Promise<RunHandle> {
+    return this.inOrder(async () => {
+      const { context, runId } = this
+      const options = { ...this.options, ...given }
+      this.runId = await (runId === undefined
+        ? this.start(text, options)
+        : send(context, runId, text, { ...options, isInteractive: true }))
+      return new RunHandle(context, this.runId)
+    })
+  }
+
+  latest(): Promise<RunHandle | undefined> {
+    return this.withLatest((_, { runId }) => Promise.resolve(new RunHandle(this.context, runId)))
+  }
+
+  /** Oldest first, without those that were taken back. */
+  async turns(): Promise<RunResult[]> {
+    const turns: RunResult[] = []
+    await this.withLatest(async (server, latest) => {
+      for await (const view of turnsBefore(server, latest))
+        turns.unshift(await readResult(this.context, server, view))
+    })
+    return turns
+  }
+
+  /** Takes back the last turn: its changes to the files, and the model's memory of it. */
+  async rewindTurn({ onClash }: UndoRewindOptions = {}): Promise<RewindResult & { task: string }> {
+    const view = await this.withLatest(lastKeptTurn)
+    if (view?.uid === undefined) throw new WaggleError('There is no turn to rewind.', { code: 'not_found' })
+    const { store } = this.context
+    // Written first, since it takes effect only once the files are back.
+    if (!view.open) await turnRecords(store, view.uid).takenBack.write((await readSteps(store, view)).length)
+    const rewound = await new RunHandle(this.context, view.runId).rewind({ to: 0, onClash })
+    return { ...rewound, task: view.task }
+  }
+
+  /** Pauses a turn that is open. */
+  async close(): Promise<void> {
+    await this.inOrder(() => RunAttachment.pauseAll(this.context)).finally(this.release)
+  }
+
+  private async start(task: string, { plan, ...options }: TurnOptions): Promise<string> {
+    const turn = { planOptional: true, checkIfChanged: true }
+    const job = { ...options, task, workspace: this.root, turn }
+    return startRun(this.context, await prepareAgent(this.context, plan ? 'planAndExecute' : 'agentRun', job))
+  }
+
+  private async withLatest<Result>(work: (server: Server, latest: RunView) => Promise<Result>) {
+    const { runId } = this
+    if (runId === undefined) return undefined
+    return this.context.connected(async (server) =>
+      work(server, await latestTurn(server, await readRun(server, runId))),
+    )
+  }
+}
