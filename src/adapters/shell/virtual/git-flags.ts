@@ -1,4 +1,4 @@
-import type { AllowList } from './flags.js'
+import type { AllowList, Parsed } from './flags.js'
 
 const DIFF = {
   switches: `-p -u -s -w -b -z -M -R -W --patch --no-patch --stat --shortstat --numstat --dirstat --summary
@@ -18,9 +18,38 @@ const HISTORY = {
 // A changed submodule would be examined by a second git, under that repository's own settings.
 const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--submodule=short', '--ignore-submodules=dirty']
 
-/** Each subcommand that is offered, with the flags that it may be given and those that it always gets. */
-export const SUBCOMMANDS = new Map<string, AllowList & { always: string[] }>(
-  Object.entries({
+const REF_FILTERS = '--contains --no-contains --merged --no-merged --points-at --sort --format'
+
+export interface Subcommand extends AllowList {
+  /** The flags that it always gets. */
+  always: string[]
+  /** Says what the command would change, if it is a form that writes. */
+  changes?: (parsed: Parsed) => string | false
+  /** Expands the short flags that getopt's rules would misread. By default, as `git log` has them. */
+  inLongForm?: (arg: string, index: number, args: string[]) => string
+  /** Its operands are names or patterns, or paths that git itself keeps inside the repository. */
+  takesText?: true
+}
+
+const plain = (switches: string, valued = ''): Subcommand => ({ switches, valued, always: [] })
+
+const hasFlag = ({ flags }: Parsed, names: RegExp): boolean => flags.some(({ name }) => names.test(name))
+
+/** With a name and none of these flags, `branch` and `tag` create one. */
+const createsA = (what: string) => (parsed: Parsed) =>
+  parsed.operands.length > 0 &&
+  !hasFlag(parsed, /^(-l|-n|--list|--(no-)?(contains|merged)|--points-at)$/) &&
+  `create a ${what}`
+
+/** Reading takes at most one operand. A setting's name has a dot, and a word without one may be an action, such as `edit`. */
+const changesSettings = (parsed: Parsed) =>
+  parsed.operands.some(
+    (operand, index) => index > 0 || !(operand.includes('.') || hasFlag(parsed, /^--get/)),
+  ) && 'change a setting'
+
+/** Each subcommand that is offered, with the flags that it may be given. */
+export const SUBCOMMANDS = new Map(
+  Object.entries<Subcommand>({
     log: { ...HISTORY, always: PLAIN_DIFF },
     show: { ...HISTORY, always: PLAIN_DIFF },
     diff: {
@@ -52,11 +81,80 @@ export const SUBCOMMANDS = new Map<string, AllowList & { always: string[] }>(
     },
     branch: {
       switches: '-a -r -v -l --all --remotes --verbose --list --show-current --no-color',
-      valued: '--contains --merged --no-merged --sort --format',
+      valued: REF_FILTERS,
+      always: [],
+      changes: createsA('branch'),
+    },
+    tag: {
+      switches: '-l -i --list --ignore-case --no-color',
+      valued: `-n ${REF_FILTERS}`,
+      always: ['--list'],
+      changes: createsA('tag'),
+      inLongForm: (arg) => (arg === '-n' ? '-n1' : arg),
+    },
+    grep: {
+      switches: `-n -i -w -v -l -L -c -h -H -o -q -a -I -r -z -p -W -E -F -G -P --line-number --column --ignore-case
+        --word-regexp --invert-match --files-with-matches --name-only --files-without-match --count --only-matching
+        --quiet --text --null --extended-regexp --fixed-strings --basic-regexp --perl-regexp --full-name --heading
+        --break --show-function --function-context --cached --untracked --and --or --not --all-match --color --no-color`,
+      valued: '-e -A -B -C -m --after-context --before-context --context --max-count --max-depth',
+      always: ['--no-textconv', '--no-recurse-submodules'],
+      inLongForm: (arg, index, args) => (args[index - 1] === '-e' ? arg : arg.replace(/^-(\d+)$/, '-C$1')),
+      takesText: true,
+    },
+    remote: {
+      ...plain('-v --verbose'),
+      changes: ({ operands }) => operands.length > 0 && 'change or contact a remote',
+    },
+    'remote get-url': plain('--push --all'),
+    config: {
+      ...plain('-l --list --get --get-all --get-regexp --local --global --name-only --show-scope'),
+      // An include can name any file on the machine.
+      always: ['--no-includes'],
+      changes: changesSettings,
+      inLongForm: (arg, index) => (index === 0 ? arg.replace(/^(get|list)$/, '--$1') : arg),
+      takesText: true,
+    },
+    'stash list': { ...HISTORY, always: PLAIN_DIFF },
+    'stash show': { ...DIFF, always: PLAIN_DIFF },
+    'reflog show': { ...HISTORY, always: PLAIN_DIFF },
+    'worktree list': plain('-v --verbose --porcelain'),
+    shortlog: plain(
+      '-s -n -e --summary --numbered --email --all --no-merges',
+      '--since --until --author --max-count',
+    ),
+    'rev-list': {
+      switches: `${HISTORY.switches} --count`,
+      valued: `${HISTORY.valued} --max-parents`,
       always: [],
     },
+    describe: plain(
+      '--tags --all --always --long --abbrev --contains --exact-match --first-parent',
+      '--match --exclude',
+    ),
+    'merge-base': plain('-a --all --is-ancestor --fork-point --octopus'),
+    'name-rev': plain('--name-only --tags --always'),
+    'show-ref': plain('-d -s -q --head --heads --tags --verify --hash --abbrev --dereference --quiet'),
+    'for-each-ref': plain('', `--count ${REF_FILTERS}`),
+    'symbolic-ref': {
+      ...plain('-q --quiet --short'),
+      changes: ({ operands }) => operands.length > 1 && 'change a ref',
+    },
+    'ls-tree': plain('-r -d -t -l -z --long --name-only --full-name --full-tree --abbrev'),
+    'cat-file': plain('-p -t -s -e'),
+    'diff-tree': { ...DIFF, switches: `${DIFF.switches} -r --root --no-commit-id`, always: PLAIN_DIFF },
+    'check-ignore': plain('-v -q -n --verbose --quiet --non-matching'),
+    'count-objects': plain('-v -H --verbose --human-readable'),
   }),
 )
+
+/** The subcommand's name, which may be two words, and the arguments after it. */
+export function splitSubcommand([first = '', ...rest]: string[]): { name: string; rest: string[] } {
+  const long = `${first} ${rest[0] ?? ''}`
+  if (SUBCOMMANDS.has(long)) return { name: long, rest: rest.slice(1) }
+  const isShow = first === 'reflog' && !/^(expire|delete|drop|write)$/.test(rest[0] ?? '')
+  return { name: isShow ? 'reflog show' : first, rest }
+}
 
 /** Expands the short flags that getopt's rules would misread. */
 export const inLongForm = (arg: string): string =>

@@ -1,11 +1,12 @@
 import { cp, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { defineCommand, type Command, type ExecResult } from 'just-bash'
 import { unlessMissing } from '../../fs/atomic.js'
 import { findProgram, isWithin, realPath } from '../host.js'
 import { parseFlags, flagToArgs } from './flags.js'
-import { inLongForm, SUBCOMMANDS } from './git-flags.js'
+import { inLongForm, splitSubcommand, SUBCOMMANDS } from './git-flags.js'
+import { withoutCredentials } from './git-secrets.js'
 import type { GuardedFs } from './guarded-fs.js'
 import { runNative } from './native.js'
 import { findRepository, LIST_SETTINGS, readOnlyEnv, safeOverrides, type Repository } from './safe-git.js'
@@ -20,14 +21,14 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
   return defineCommand('git', async (given, context) => {
     const args = given.filter((arg) => arg !== '--no-pager')
     const cwd = realPath(resolve(context.cwd, args[0] === '-C' ? (args.splice(0, 2)[1] ?? '') : ''))
-    const [name = '', ...rest] = args
+    const { name, rest } = splitSubcommand(args)
     const subcommand = SUBCOMMANDS.get(name)
     if (!subcommand) return refuse(`git ${name} is not offered, only ${[...SUBCOMMANDS.keys()].join(', ')}`)
-    const parsed = parseFlags(rest.map(inLongForm), subcommand)
+    const parsed = parseFlags(rest.map(subcommand.inLongForm ?? inLongForm), subcommand)
     if ('refused' in parsed) return refuse(`git ${name} ${parsed.refused} is not offered`)
     const { flags, operands, separator } = parsed
-    if (name === 'branch' && operands.length > 0 && !flags.some((flag) => /^(-l|--list)$/.test(flag.name)))
-      return refuse('cannot create a branch')
+    const change = subcommand.changes?.(parsed)
+    if (change) return refuse(`cannot ${change}`)
 
     const repository = cwd === undefined ? undefined : findRepository(cwd, root)
     if (!cwd || !repository) return failure('fatal: not a git repository within the workspace', 128)
@@ -36,15 +37,45 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
       const path = resolve(cwd, operand)
       return !isWithin(repository.workTree, path) || (name === 'blame' && !fs.shows(path))
     })
-    if (outside !== undefined) return refuse(`cannot read ${outside}, which is outside the repository`)
+    if (outside !== undefined && !subcommand.takesText)
+      return refuse(`cannot read ${outside}, which is outside the repository`)
 
     const git = findProgram('git', job.env, root)
     if (!git) return failure('bash: git: command not found', 127)
     await fs.savePlan()
+    const run = (argv: string[]) =>
+      runReadOnly(git, argv, { ...repository, cwd, home: job.env.HOME, stop: context.signal })
+    if (name === 'grep') {
+      const linked = await trackedThroughLink(run, repository, fs)
+      if (linked !== undefined) return refuse(`git grep would read ${linked} through a link, so use rg`)
+    }
     const targets = separator === undefined ? operands : operands.toSpliced(separator, 0, '--')
-    const argv = [name, ...subcommand.always, ...flags.flatMap(flagToArgs), ...targets]
-    return runReadOnly(git, argv, { ...repository, cwd, home: job.env.HOME, stop: context.signal })
+    // With no revision and no terminal, shortlog would read a log from its input.
+    if (name === 'shortlog' && (separator ?? operands.length) === 0) targets.unshift('HEAD')
+    const result = await run([
+      ...name.split(' '),
+      ...subcommand.always,
+      ...flags.flatMap(flagToArgs),
+      ...targets,
+    ])
+    if (!/^(remote|config)/.test(name)) return result
+    const isOneValue = name === 'config' && !flags.some((flag) => flag.name === '--get-regexp')
+    return { ...result, stdout: withoutCredentials(result.stdout, isOneValue ? operands[0] : undefined) }
   })
+}
+
+const namesIn = ({ stdout }: ExecResult): string => Buffer.from(stdout, 'latin1').toString()
+
+/** A tracked file whose folder is now a link out of the workspace. Git counts it as deleted, yet its grep reads it. */
+async function trackedThroughLink(
+  run: (argv: string[]) => Promise<ExecResult>,
+  { workTree }: Repository,
+  fs: GuardedFs,
+): Promise<string | undefined> {
+  const deleted = await run(['diff-files', '--name-only', '-z', '--diff-filter=DU', '--ignore-submodules'])
+  return namesIn(deleted)
+    .split('\0')
+    .find((path) => !fs.shows(dirname(join(workTree, path))) && path !== '')
 }
 
 async function runReadOnly(
@@ -59,9 +90,11 @@ async function runReadOnly(
     await unlessMissing(
       cp(join(repository.gitDir, 'index'), env.GIT_INDEX_FILE, { preserveTimestamps: true }),
     )
+    // `git config` runs no program, and would list the overrides as if they were the repository's.
+    if (args[0] === 'config') return await runNative({ argv: [git, '--no-pager', ...args], cwd, env, stop })
     const names = await runNative({ argv: [git, ...LIST_SETTINGS], cwd, env, stop })
     if (names.exitCode !== 0) return { ...names, stdout: '' }
-    const safe = safeOverrides(Buffer.from(names.stdout, 'latin1').toString())
+    const safe = safeOverrides(namesIn(names))
     if (!safe) return failure('fatal: a filter has a bad name', 128)
     const argv = [git, '--no-pager', ...safe.flags, ...args]
     return await runNative({ argv, cwd, env: { ...env, ...safe.env }, stop })
