@@ -11,6 +11,7 @@ import {
   checkGuidance,
   DEFAULT_PROMPT,
   describeWorkspace,
+  GENERAL_AGENT,
   PLAN_MODE,
   planGuidance,
 } from './prompts.js'
@@ -109,7 +110,8 @@ export function mainAgentSpec(
   plan: string | undefined,
 ): SpecDraft {
   const writes = mode !== 'plan'
-  const subAgents = [...BUILT_IN_AGENTS, ...(writes ? agents : [])]
+  const general = agents.some(({ name }) => name === GENERAL_AGENT.name) ? [] : [GENERAL_AGENT]
+  const subAgents = [...BUILT_IN_AGENTS, ...(writes ? [...agents, ...general] : [])]
   return {
     access: writes ? 'write' : 'plan',
     workspace,
@@ -130,7 +132,7 @@ export function mainAgentSpec(
   }
 }
 
-/** Built-in sub-agents only read, in every mode. No sub-agent starts others. */
+/** `explore` and `plan` only read, in every mode. No sub-agent starts others. */
 export function subAgentSpec(
   name: string,
   parent: AgentSpec,
@@ -148,6 +150,17 @@ export function subAgentSpec(
   const custom = agents.find((agent) => agent.name === name)
   const writes = parent.access === 'write'
   const asksUser = parent.tools.some((tool) => tool.name === askUserTool.name)
+  if (!custom && writes && name === GENERAL_AGENT.name) {
+    const inherited = parent.tools.filter((tool) => !builtIns.some((builtIn) => builtIn.name === tool.name))
+    return {
+      ...shared,
+      access: 'write',
+      system: system(GENERAL_AGENT.systemPrompt, true),
+      tools: [...toolsOfferedTo({ writes, asksUser }, builtIns), ...inherited],
+      needApproval: parent.needApproval,
+      readOnly: parent.readOnly,
+    }
+  }
   return (
     custom && {
       ...shared,

@@ -5,7 +5,8 @@ import { notOffered, workflowTool } from './tool.js'
 const MAX_SUB_AGENTS = 16
 
 const description =
-  'Hand a task to a sub-agent and get its report. Sub-agents that you call in one reply work in parallel.'
+  'Hand a task to a sub-agent and get its report, which the user does not see. Use it for a wide search or a separate piece of work, ' +
+  'and do small things yourself. Sub-agents that you call in one reply work in parallel.'
 
 export const subAgentTool = workflowTool({
   name: '__sub_agent__',
