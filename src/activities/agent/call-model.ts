@@ -9,6 +9,7 @@ import { OUTPUT_TOOL } from '../../domain/agent/output.js'
 import { buildRequest } from '../../domain/agent/request.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { asStored, replyMessage, spentAfter, type Thread } from '../../domain/agent/transcript.js'
+import { withUnknownArguments } from '../../domain/agent/unknown-arguments.js'
 import { isFull, type LearnedWindow } from '../../domain/agent/window.js'
 import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { clip, excerpt } from '../../domain/text.js'
@@ -50,7 +51,7 @@ async function requestTurn(
   const { messages: earlier, last } = await readTranscript(step.data, input.head)
   const [added, update] = await Promise.all([
     messagesAfter(step.data, earlier, input),
-    nextUpdate({ path: input.path, spec }, earlier, step),
+    nextUpdate({ path: input.path, spec, window }, earlier, step),
   ])
   const messages = [...earlier, ...withUpdate(added, update)]
   const reported = last?.kind === 'turn' && last.model === model ? last.usage : undefined
@@ -65,7 +66,7 @@ async function requestTurn(
     inbox: input.inbox,
     update,
     model,
-    reply,
+    reply: { ...reply, parts: withUnknownArguments(reply.parts, builtInsOf(spec)) },
     usage,
     spent: spentAfter(last, usage),
     at: new Date().toISOString(),

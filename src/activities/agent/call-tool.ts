@@ -18,6 +18,7 @@ import { excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { checkpointed } from './checkpoint.js'
 import { customTools, missingOnWorker } from './custom-tools.js'
+import { noteInstructions } from './folder-instructions.js'
 
 const MAX_RESULT_CHARS = 24_000
 
@@ -123,6 +124,7 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   faultPoint('call.stored', call.name)
   // If the folder vanished during the call, park now. Otherwise the next reply could complete the run.
   if (!spec.isResearchTask) requireWorkspace(spec.workspace.root)
+  if (builtIn) await noteInstructions({ ...at, spec, input: call.input }, step)
   step.gate.countToolCall(isError)
   const result = { excerpt: excerpt(text, 240), isError }
   if (isError) throw toolFailure(result.excerpt)

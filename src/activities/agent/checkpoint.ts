@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
@@ -109,6 +110,22 @@ export async function checkpointed<Result>(
   if (await isSessionFolder(workspace.root, step.env)) return run()
   const checkpoint = { agent: call.path, head: call.head, call: call.index, root: workspace.root }
   return withFolderLock(workspace.root, () => betweenSnapshots(checkpoint, step, run))
+}
+
+/** The files that a checkpointed call has just changed. Empty if they cannot be found. */
+export async function filesChangedBy(
+  { head, index, spec }: Omit<Call, 'readOnly'>,
+  step: Step,
+): Promise<string[]> {
+  const span = (await rewindRecords(step.store, step.uid).checkpoint({ head, call: index }).read())?.spans.at(
+    -1,
+  )
+  if (!span?.after) return []
+  const changes = await shadows
+    .get(step.uid)
+    ?.changes(span.before.tree, span.after.tree)
+    .catch(() => [])
+  return (changes ?? []).map(({ path }) => join(spec.workspace.root, path))
 }
 
 /** Copies the prompt, tools and plan of the earlier run's agent to a fork. */

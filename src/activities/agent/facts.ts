@@ -1,6 +1,7 @@
 /** Finds the facts that an agent is told. domain/agent/facts.ts has the rules for telling them. */
 import { commandRules, describeDate } from '../../domain/agent/environment.js'
 import { toldSoFar, updateFor, type Facts, type Told } from '../../domain/agent/facts.js'
+import { instructionFacts } from '../../domain/agent/instructions.js'
 import type { Message } from '../../domain/agent/messages.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import type { Step } from '../step/context.js'
@@ -10,6 +11,8 @@ interface Listener {
   spec: AgentSpec
   /** What the agent knows so far. Use it to withdraw a fact only from an agent that was told it. */
   told: Told
+  /** Its model's context window, in tokens, where that is known. */
+  window?: number
 }
 
 /**
@@ -23,6 +26,8 @@ const SOURCES: FactSource[] = [
   () => ({ date: describeDate(new Date()) }),
   ({ spec }) => spec.facts?.surveyed ?? {},
   ({ spec }, { settings }) => commandRules(spec, settings),
+  async ({ path, told, window = Infinity }, { data }) =>
+    instructionFacts((await data.instructions(path).read())?.files ?? [], told, window),
 ]
 
 export async function currentFacts(agent: Listener, step: Step): Promise<Facts> {
@@ -33,11 +38,12 @@ export async function currentFacts(agent: Listener, step: Step): Promise<Facts> 
 
 /** The message that tells an agent what has changed since `messages`. Undefined if nothing has. */
 export async function nextUpdate(
-  { path, spec }: Omit<Listener, 'told'>,
+  agent: Omit<Listener, 'told'>,
   messages: Message[],
   step: Step,
 ): Promise<Message | undefined> {
-  if (!spec.facts) return undefined
-  const told = toldSoFar(spec.facts.stated, messages)
-  return updateFor(await currentFacts({ path, spec, told }, step), told)
+  const { facts } = agent.spec
+  if (!facts) return undefined
+  const told = toldSoFar(facts.stated, messages)
+  return updateFor(await currentFacts({ ...agent, told }, step), told)
 }

@@ -27,15 +27,24 @@ async function fromEarlierPrompt(earlier: RunData, { mode, continues }: OpenAgen
   return texts.flatMap((text) => (text ? [{ role: 'user', text }] : []))
 }
 
+/** Gives a follow-up the earlier agent's record of seen files, and returns that agent's spec. */
+async function inherit({ uid, agent = 'main' }: EarlierRun, path: string, { store, data }: Step) {
+  const earlier = runData(store, uid)
+  const [spec, seen, adopted] = await Promise.all([
+    earlier.spec(agent).read(),
+    earlier.seenFiles(agent).read(),
+    data.spec(path).read(),
+  ])
+  // A fork has its spec already. Its files were put back to an earlier step, which the record does not describe.
+  if (seen && !adopted) await data.seenFiles(path).write(seen)
+  return spec
+}
+
 /** Stores the agent's prompt and tools, and returns the head that its transcript starts from. */
 export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string }> {
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
-  const earlierSpec =
-    continues &&
-    (await runData(step.store, continues.uid)
-      .spec(continues.agent ?? 'main')
-      .read())
+  const earlierSpec = continues && (await inherit(continues, path, step))
   await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(input, step, plan))
   if (!continues) return {}
 

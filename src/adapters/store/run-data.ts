@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { instructionFileSchema } from '../../domain/agent/instructions.js'
 import { agentSpecSchema, type AgentSpec } from '../../domain/agent/spec.js'
 import { nodeSchema, toolResultSchema, type Thread } from '../../domain/agent/transcript.js'
 import { checkResultSchema } from '../../domain/checks/result.js'
@@ -58,6 +59,14 @@ export function runData(store: Store, uid: string) {
     /** The stored result of one run of a check. `session` is the check's owner. */
     check: (session: string, number: number | string) =>
       store.step(uid, ['session', session, number, 'check'], checkResultSchema),
+    /** The version of each file that an agent last saw, by its path in the workspace. */
+    seenFiles: (path: string) => entry(`seen/${hashOf(path)}`, z.array(z.tuple([z.string(), z.string()]))),
+    /** The AGENTS.md files of the subfolders that an agent last worked in, in the turn `head`. */
+    instructions: (path: string) =>
+      entry(
+        `instructions/${hashOf(path)}`,
+        z.object({ head: z.string(), files: z.array(instructionFileSchema) }),
+      ),
     plan: (hash: string) => entry(`plans/${hash}`, z.string()),
     /** Each agent's latest head and spend. */
     agent: (path: string) => ({

@@ -6,8 +6,8 @@ import { defineFileTool, path, scopeOf } from './file-tool.js'
 export const editTool = defineFileTool({
   name: '__edit__',
   description:
-    'Replace text in a file. oldText must match exactly one place, unless you set replaceAll. ' +
-    'All else in the file stays as it is.',
+    'Replace text in a file that you have read. All else stays as it is. Prefer this to sed and to __write__. ' +
+    'oldText must match exactly one place, unless you set replaceAll, so give a few whole lines.',
   parameters: z.object({
     path,
     oldText: z.string().min(1).describe('Exactly as in the file, with its indentation and no line numbers'),

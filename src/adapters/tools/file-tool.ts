@@ -3,15 +3,17 @@ import { z } from 'zod'
 import { shortName } from '../../domain/agent/tools/tool.js'
 import { messageOf } from '../../domain/errors.js'
 import type { PathScope } from '../workspace/allowed-paths.js'
+import { seenFiles } from '../workspace/seen-files.js'
 import { defineTool, type ToolContext, type ToolDeclaration } from './tool.js'
 
 export const path = z.string().min(1).max(4096).describe("From the workspace's root")
 
 /** The paths that a call may use. */
-export const scopeOf = ({ workspace, env, access, settings }: ToolContext): PathScope => ({
-  workspace,
-  env,
-  isSandboxed: access === 'write' && settings.sandbox !== 'off',
+export const scopeOf = (context: ToolContext): PathScope => ({
+  workspace: context.workspace,
+  env: context.env,
+  isSandboxed: context.access === 'write' && context.settings.sandbox !== 'off',
+  seen: seenFiles(context),
 })
 
 type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {

@@ -9,13 +9,14 @@ import type { BuiltInTool } from '../../domain/agent/tools/tool.js'
 import { researchTools } from '../research/tools/index.js'
 import { editTool } from './edit.js'
 import { readTool } from './read.js'
+import { notingSeenFiles } from './seen-by-command.js'
 import { shellTool } from './shell.js'
 import type { RunnableTool } from './tool.js'
 import { writeTool } from './write.js'
 
 /** Every built-in tool, in the order in which a model is shown them. Add a new tool here. */
 export const builtInTools: (BuiltInTool | (BuiltInTool & RunnableTool))[] = [
-  shellTool,
+  notingSeenFiles(shellTool),
   askUserTool,
   subAgentTool,
   readTool,

@@ -1,28 +1,44 @@
 import { z } from 'zod'
-import { showLines } from '../../domain/agent/files/lines.js'
-import { readText } from '../workspace/edit.js'
+import { linesOf, rangeOf, showLines } from '../../domain/agent/files/lines.js'
+import { openText } from '../workspace/edit.js'
 import { outputsFolder } from '../workspace/folders.js'
 import { defineFileTool, path, scopeOf } from './file-tool.js'
 
+const lines = z.object({
+  startLine: z.int().min(1).optional().describe('The first line to show, counted from 1'),
+  endLine: z.int().min(1).optional().describe('The last line to show'),
+  offset: z.int().min(0).optional().describe('The same as startLine'),
+  limit: z.int().min(1).optional().describe('How many lines to show'),
+})
+
 export const readTool = defineFileTool({
   name: '__read__',
-  description: 'Read a text file, or a range of its lines. Each line comes after its number and a tab.',
-  parameters: z.object({
-    path,
-    startLine: z.int().min(1).optional().describe('The first line to show, counted from 1'),
-    endLine: z.int().min(1).optional().describe('The last line to show'),
-  }),
+  description:
+    'Read a text file, or a range of its lines. Each line comes after its number and a tab. ' +
+    'Read several files in one reply. In a large file, find the place with rg or grep first.',
+  parameters: z
+    .object({ path, ...lines.shape })
+    .refine(({ startLine, offset }) => !startLine || !offset || startLine === offset, {
+      path: ['offset'],
+      error: 'differs from startLine; give only one of them',
+    }),
   readOnly: true,
   idempotent: true,
-  summarize({ path, startLine, endLine }) {
-    const [from, to] = [startLine, endLine].map((line) => (typeof line === 'number' ? line : undefined))
-    const range = (from ?? to) === undefined ? '' : `:${from ?? 1}-${to ?? ''}`
-    return typeof path === 'string' ? `read: ${path}${range}` : undefined
+  summarize(input) {
+    const { startLine, endLine } = rangeOf(lines.safeParse(input).data ?? {})
+    const range = (startLine ?? endLine) === undefined ? '' : `:${startLine ?? 1}-${endLine ?? ''}`
+    return typeof input.path === 'string' ? `read: ${input.path}${range}` : undefined
   },
-  async run({ path, ...range }, context) {
+  async run({ path, ...given }, context) {
     const { env, uid, redact } = context
-    const text = await readText(path, { ...scopeOf(context), readable: outputsFolder(env, uid) })
+    const scope = scopeOf(context)
+    const { file, text } = await openText(path, { ...scope, readable: outputsFolder(env, uid) })
+    const { startLine = 1, endLine = Infinity } = rangeOf(given)
     // Redact first: line numbers would split a secret of several lines, and it would not be found.
-    return showLines(redact(text), range)
+    const shown = showLines(redact(text), { startLine, endLine })
+    // A change that the agent has not read may lie outside the range.
+    const isWhole = startLine === 1 && endLine >= linesOf(text).length
+    if (isWhole || !(await scope.seen?.isStale(file, text))) await scope.seen?.note([[file, text]])
+    return shown
   },
 })

@@ -8,6 +8,7 @@ import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
 import { policyFor, type Policy } from '../shell/real/policy.js'
+import type { SeenFiles } from './seen-files.js'
 
 export interface PathScope {
   workspace: WorkspaceRef
@@ -16,6 +17,8 @@ export interface PathScope {
   readable?: string
   /** Whether the agent's commands run in the sandbox, whose temp folder it may then use too. */
   isSandboxed?: boolean
+  /** With this, a write over a change that the agent has not read is refused. */
+  seen?: SeenFiles
 }
 
 /** Follows every link in as much of the path as exists. */
@@ -46,15 +49,19 @@ function inTemp(path: string, { temp, writable, readable, hidden }: Policy): str
   return isShared ? undefined : join(temp, relative('/tmp', path))
 }
 
+/** An absolute path in the workspace of which the agent has a copy stands for the same path in that copy. */
+export const asNamed = (path: string, { workspace: { root, copy }, env }: PathScope): string =>
+  copy && isWithin(copy.of, path) && !isWithin(waggleHome(env), path)
+    ? join(root, relative(copy.of, path))
+    : path
+
 /** Resolves a path as the agent's shell would, and throws if it is off limits. The file need not exist. */
 export async function locate(
   path: string,
   { workspace, env, readable, isSandboxed }: PathScope,
 ): Promise<string> {
-  const { root, scratch, copy } = workspace
-  const given = resolve(scratch ? '/' : root, path)
-  const isInCopied = copy && isWithin(copy.of, given) && !isWithin(waggleHome(env), given)
-  const named = isInCopied ? join(root, relative(copy.of, given)) : given
+  const { root, scratch } = workspace
+  const named = asNamed(resolve(scratch ? '/' : root, path), { workspace, env })
   if (readable !== undefined && isWithin(readable, named)) {
     const real = await resolveLinks(named)
     if (isWithin(await resolveLinks(readable), real)) return real

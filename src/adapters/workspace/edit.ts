@@ -3,6 +3,7 @@ import { constants, type Stats } from 'node:fs'
 import { access, chmod, chown, readFile, stat } from 'node:fs/promises'
 import { applyEdit, withLineEndsOf, type Edit } from '../../domain/agent/files/edit.js'
 import { linesOf } from '../../domain/agent/files/lines.js'
+import { placeholderIn } from '../../domain/agent/files/placeholder.js'
 import { codeOf, WaggleError } from '../../domain/errors.js'
 import { count } from '../../domain/text.js'
 import { unlessMissing, writeAtomically } from '../fs/atomic.js'
@@ -62,6 +63,17 @@ function requireSecretsKept(before: string, after: string, { env }: PathScope): 
     )
 }
 
+function requireNoPlaceholder(before: string, after: string): void {
+  const line = placeholderIn(before, after)
+  if (line !== undefined)
+    throw new WaggleError(
+      `Not changed: the line ${JSON.stringify(line)} seems to stand for text that you left out, which would be lost. ` +
+        'Give the text in full, or use __edit__ on only the lines that change. If you do mean that line, add it in an edit of its own.',
+    )
+}
+
+const CHANGED = 'Someone, or a command, has changed the file since you last read it.'
+
 function encodeOrRefuse(content: EditableText, text: string): Buffer {
   const refused = [...new Set(text.replace(/\p{ASCII}+/gu, ''))].find(
     (character) => !content.canHold(character),
@@ -78,8 +90,18 @@ const limit = keyedLimit()
 /** One lock for all files: resolving a path to its file is asynchronous, and would reorder the changes. */
 const withLock = (change: () => Promise<string>): Promise<string> => limit('files', change)
 
+/** `file` is the real path. */
+export async function openText(path: string, scope: PathScope): Promise<{ file: string; text: string }> {
+  const file = await locate(path, scope)
+  return { file, text: (await loadText(file)).content.text }
+}
+
 export const readText = async (path: string, scope: PathScope): Promise<string> =>
-  (await loadText(await locate(path, scope))).content.text
+  (await openText(path, scope)).text
+
+/** Records a file as it will next be read, which for a legacy encoding may differ from the text that was written. */
+const noteWritten = (file: string, bytes: Buffer, { seen }: PathScope) =>
+  seen?.note([[file, new EditableText(bytes).text]])
 
 export const writeText = (path: string, content: string, scope: PathScope): Promise<string> =>
   withLock(async () => {
@@ -87,12 +109,18 @@ export const writeText = (path: string, content: string, scope: PathScope): Prom
     const file = await locateToChange(path, scope)
     const found = await load(file)
     const text = content.toWellFormed()
-    if (found) {
-      const { content: old, stats } = found
-      requireSecretsKept(old?.text ?? '', text, scope)
-      const bytes = old && encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
-      await replace(file, bytes ?? Buffer.from(text), stats)
-    } else await create(file, text)
+    const old = found?.content
+    if (old && (await scope.seen?.isStale(file, old.text)))
+      throw new WaggleError(
+        `Not written. ${CHANGED} Read all of it again and keep their changes, or use __edit__.`,
+      )
+    requireSecretsKept(old?.text ?? '', text, scope)
+    requireNoPlaceholder(old?.text ?? '', text)
+    const bytes = old
+      ? encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
+      : Buffer.from(text)
+    await (found ? replace(file, bytes, found.stats) : create(file, text))
+    await noteWritten(file, bytes, scope)
     return `${found ? 'Replaced' : 'Created'} ${path}, with ${count(linesOf(text).length, 'line')}.`
   })
 
@@ -102,6 +130,12 @@ export const editText = (path: string, edit: Edit, scope: PathScope): Promise<st
     const { content, stats } = await loadText(file)
     requireSecretsKept(content.text, edit.oldText + edit.newText, scope)
     const edited = applyEdit(content.escaped(), { ...edit, newText: edit.newText.toWellFormed() })
-    await replace(file, encodeOrRefuse(content, edited.text), stats)
-    return `Edited ${path} ${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}.`
+    requireNoPlaceholder(edit.oldText, edit.newText)
+    const bytes = encodeOrRefuse(content, edited.text)
+    // An edit keeps the changes that the agent has not read, so it goes ahead. They stay unread.
+    const isStale = await scope.seen?.isStale(file, content.text)
+    await replace(file, bytes, stats)
+    if (!isStale) await noteWritten(file, bytes, scope)
+    const place = `${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}`
+    return `Edited ${path} ${place}.${isStale ? ` ${CHANGED} Those changes are kept.` : ''}`
   })

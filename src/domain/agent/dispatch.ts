@@ -4,7 +4,8 @@ import { clip, oneLine } from '../text.js'
 import { callsOf, type ModelReply, type ToolCall } from './messages.js'
 import { fingerprintOf } from './repeats.js'
 import type { AgentSpec } from './spec.js'
-import { notOffered, refuse, type BuiltInTool, type Handling } from './tools/tool.js'
+import { definitionOf, notOffered, refuse, type BuiltInTool, type Handling } from './tools/tool.js'
+import { isUnsafeToRun } from './unknown-arguments.js'
 
 export type Action = Handling & {
   summary: string
@@ -27,6 +28,10 @@ function handlingOf(call: ToolCall, builtIn: BuiltInTool | undefined, spec: Agen
 
   const { data, error } = builtIn.parameters.safeParse(call.input)
   if (error) return refuse(`Not run: wrong arguments for ${name}. ${describeIssues(error)}`)
+  if (isUnsafeToRun(call, builtIn)) {
+    const known = Object.keys(definitionOf(builtIn).parameters.properties ?? {})
+    return refuse(`Not run: ${name} takes only ${known.join(', ')}.`)
+  }
   return builtIn.handle?.(data, spec) ?? { kind: 'tool' }
 }
 

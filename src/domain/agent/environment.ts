@@ -50,7 +50,7 @@ function describeSandbox(target: Target, { sandbox }: Settings): string {
   if (!hasRealShell(target)) {
     return target.access === 'write'
       ? 'Commands run in a simulated bash, and can change only the workspace.'
-      : 'Commands run in a simulated, read-only bash that sees only the workspace. It has text tools and the git commands that only read, and cannot run tests or other programs.'
+      : 'Commands run in a simulated, read-only bash that sees only the workspace. It has text tools, and cannot run tests or other programs. Git can read a repository whose root is in the workspace.'
   }
   return sandbox === 'off'
     ? "The sandbox is off: commands run with all of the user's rights. Change nothing outside the workspace unless asked."

@@ -17,6 +17,9 @@ export type Told = Record<string, string>
 const fingerprints = (facts: Facts): Told =>
   Object.fromEntries(Object.entries(facts).map(([name, sentence]) => [name, fingerprintOf(sentence)]))
 
+export const isTold = (told: Told, name: string, sentence: string): boolean =>
+  told[name] === fingerprintOf(sentence)
+
 const asList = (facts: Facts): string =>
   Object.values(facts)
     .map((sentence) => `- ${sentence}`)
@@ -37,7 +40,7 @@ export function toldSoFar(stated: Facts, messages: Message[]): Told {
 /** The message that tells the facts which the model does not know yet. Undefined if there are none. */
 export function updateFor(current: Facts, told: Told): Message | undefined {
   const changed = Object.fromEntries(
-    Object.entries(current).filter(([name, sentence]) => told[name] !== fingerprintOf(sentence)),
+    Object.entries(current).filter(([name, sentence]) => !isTold(told, name, sentence)),
   )
   if (Object.keys(changed).length === 0) return undefined
   return {

@@ -11,6 +11,8 @@ export const toolCallSchema = z.object({
   input: z.record(z.string(), z.unknown()),
   /** Why the arguments could not be read. `input` is then empty, so later requests stay valid. */
   unreadable: z.string().optional(),
+  /** The names in `input` that its built-in tool does not take. */
+  unknownArguments: z.array(z.string()).optional(),
   providerData,
 })
 export type ToolCall = z.infer<typeof toolCallSchema>

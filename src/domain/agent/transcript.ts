@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { totalUsage, usageSchema, type Usage } from '../run/usage.js'
 import { callsOf, messageSchema, modelReplySchema, type Message, type ToolCall } from './messages.js'
+import { withUnknownNamed } from './unknown-arguments.js'
 import { learnedWindowSchema } from './window.js'
 
 export const toolResultSchema = z.object({ text: z.string(), isError: z.boolean() })
@@ -70,7 +71,7 @@ export const resultMessage = (call: ToolCall, { text, isError }: ToolResult): Me
   role: 'tool',
   callId: call.id,
   name: call.name,
-  text,
+  text: withUnknownNamed(text, call),
   isError,
 })
 

@@ -20,10 +20,23 @@ export function numbered(line: string, number: number): string {
   return `${number}\t${clip(line, MAX_LINE_CHARS)}${rest}`
 }
 
-export function showLines(
-  text: string,
-  { startLine = 1, endLine = Infinity }: { startLine?: number; endLine?: number },
-): string {
+export interface LineRange {
+  startLine?: number
+  endLine?: number
+}
+
+/** Reads `offset` and `limit`, which other programs' tools take, as a range. An offset of 0 is the start too. */
+export function rangeOf({
+  offset,
+  limit,
+  ...range
+}: LineRange & { offset?: number; limit?: number }): LineRange {
+  const startLine = range.startLine ?? (offset === undefined ? undefined : Math.max(offset, 1))
+  const last = limit === undefined ? undefined : (startLine ?? 1) + limit - 1
+  return { startLine, endLine: last === undefined ? range.endLine : Math.min(last, range.endLine ?? last) }
+}
+
+export function showLines(text: string, { startLine = 1, endLine = Infinity }: LineRange): string {
   const lines = linesOf(text)
   if (lines.length === 0) return '[The file is empty.]'
   if (endLine < startLine)

@@ -10,7 +10,8 @@ export const askUserTool = workflowTool({
   name: '__ask_user__',
   description:
     'Ask the user one to four questions and wait for the answers. ' +
-    'Use it for choices that are theirs to make, not for facts that you can look up.',
+    'Use it for choices that are theirs to make, not for facts that you can look up or for leave to go on. ' +
+    'They may be away, so ask everything at once, with options.',
   parameters: z.object({ questions: z.array(questionSchema).min(1).max(4) }),
   isOfferedTo: ({ asksUser = false }) => asksUser,
   summarize: () => 'ask the user',

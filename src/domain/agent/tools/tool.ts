@@ -31,6 +31,8 @@ export interface BuiltInTool<Input = unknown> {
   description: string
   parameters: z.ZodType<Input>
   isOfferedTo(agent: Abilities): boolean
+  /** False for a tool that can change files. */
+  readOnly?: boolean
   /** Overrides the description or parameters that this agent is shown. */
   definitionFor?(agent: Abilities): Partial<ToolDefinition>
   /** One line for people. The arguments are unchecked. By default it is the tool's name and their JSON. */
