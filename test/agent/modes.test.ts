@@ -48,6 +48,7 @@ const ALL_TOOLS = [
   '__read__',
   '__write__',
   '__edit__',
+  '__read_page__',
   'stamp',
 ].sort()
 const READ_ONLY = expect.stringContaining('plan mode is read-only')
@@ -240,7 +241,7 @@ test.concurrent('a custom sub-agent has its own prompt, tools, model and limit',
   expect(requests[0].tools).not.toContain('__ask_user__')
   expect(requests[1]).toMatchObject({
     model: 'small',
-    tools: ['__shell__', '__read__', '__write__', '__edit__', 'stamp'],
+    tools: ['__shell__', '__read__', '__write__', '__edit__', '__read_page__', 'stamp'],
   })
   expect(requests[1].system).toMatch(/^You write files\./)
   expect(requests[3].last).toMatch(/did not finish.*limit of 2 turns/)

@@ -1,34 +1,23 @@
 // The proxy connects every host to loopback, and the resolver is a stub, so nothing leaves the machine.
-import dns from 'node:dns'
 import { jest } from '@jest/globals'
 import { checkSources } from '../../src/adapters/research/sources/config.js'
 import { openStore } from '../../src/adapters/store/store.js'
 import { config, json, newRun, redirect, site, status, webSteps } from '../sources/support.js'
 import { startProxy } from '../support/proxy.js'
+import { PUBLIC, stubResolver } from '../support/resolver.js'
 
 const { fetchPage, fetchApi, searchWeb } = webSteps
-const PUBLIC = '203.0.114.7'
 const KEY = 'made-up-header-value'
 
 let proxy: Awaited<ReturnType<typeof startProxy>>
 beforeEach(async () => {
   proxy = await startProxy({ refuse: /203\.0\.114\.99/ })
-  resolve(() => [])
+  stubResolver(() => [])
 })
 afterEach(async () => {
   jest.restoreAllMocks()
   await proxy.close()
 })
-
-function resolve(addressesOf: (host: string) => string[]) {
-  jest.spyOn(dns, 'lookup').mockImplementation((host, ...rest) => {
-    const done = rest.at(-1)
-    // A server looks up the address that it is to listen on.
-    if (host === '127.0.0.1') return process.nextTick(done, null, host, 4)
-    const found = addressesOf(host).map((address) => ({ address, family: address.includes(':') ? 6 : 4 }))
-    done(found.length > 0 ? null : Object.assign(new Error(host), { code: 'ENOTFOUND' }), found)
-  })
-}
 
 const get = (url: string, env = {}, urls: string[] = []) =>
   fetchPage({ url, sources: config({ urls }) }, newRun({ HTTP_PROXY: proxy.url, ...env }).step)
@@ -40,7 +29,7 @@ const TRUSTED = { WAGGLE_TRUST_PROXY: '1' }
 describe('a page that the user did not name, through a proxy', () => {
   test('is asked for by the address that was checked, so the proxy cannot resolve it to another', async () => {
     const { port, requests } = await site({ '*': 'Bees dance.' })
-    resolve(() => ['2606:2800::1', PUBLIC])
+    stubResolver(() => ['2606:2800::1', PUBLIC])
     expect(await get(`http://news.test:${port}/a`)).toHaveProperty('sourceId')
     expect(new Set(proxy.seen)).toEqual(new Set([`CONNECT ${PUBLIC}:${port}`]))
     expect(requests.at(-1)?.headers.host).toBe(`news.test:${port}`)
@@ -52,7 +41,7 @@ describe('a page that the user did not name, through a proxy', () => {
       '*': 'Internal',
     })
     const answers = [PUBLIC]
-    resolve(() => [answers.pop() ?? '127.0.0.1'])
+    stubResolver(() => [answers.pop() ?? '127.0.0.1'])
     expect(await get(`http://news.test:${port}/a`)).toEqual(gap('skipped', /private address/))
     expect(paths()).toEqual(['/robots.txt'])
   })
@@ -60,7 +49,7 @@ describe('a page that the user did not name, through a proxy', () => {
   test.each([{}, TRUSTED])('is refused if private, with %j', async (env) => {
     const inner = await site({ '*': 'Internal' })
     const outer = await site({ '*': redirect(`http://wiki.test:${inner.port}/`) })
-    resolve((host) => (host === 'news.test' ? [PUBLIC] : [PUBLIC, '127.0.0.1']))
+    stubResolver((host) => (host === 'news.test' ? [PUBLIC] : [PUBLIC, '127.0.0.1']))
     const hosts = ['wiki.test', '10.0.0.1', '[fd00::1]', '127.0.0.1', 'localhost']
     for (const host of [...hosts.map((name) => `${name}:${inner.port}`), `news.test:${outer.port}`])
       expect(await get(`http://${host}/`, env)).toEqual(gap('skipped', /^\S+ is a private address/))
@@ -69,7 +58,7 @@ describe('a page that the user did not name, through a proxy', () => {
 
   test.each([{}, TRUSTED])('is guarded where NO_PROXY sends it directly, with %j', async (env) => {
     const inner = await site({ '*': 'Internal' })
-    resolve(() => ['127.0.0.1'])
+    stubResolver(() => ['127.0.0.1'])
     const result = await get(`http://wiki.test:${inner.port}/`, { ...env, NO_PROXY: '.test' })
     expect(result).toEqual(gap('skipped', /private address/))
     expect(inner.seen.connections).toBe(0)
@@ -88,7 +77,7 @@ describe('a page that the user did not name, through a proxy', () => {
 
   test('says what to do if the proxy takes no addresses, or is down', async () => {
     const { port } = await site({})
-    resolve(() => ['203.0.114.99'])
+    stubResolver(() => ['203.0.114.99'])
     const url = `http://news.test:${port}/`
     expect(await get(url)).toEqual(gap('failed', /only names.*WAGGLE_TRUST_PROXY=1/))
     const gone = await startProxy()
@@ -109,7 +98,7 @@ describe('extra headers', () => {
     const sources = config({ urls: [origin, otherOrigin], apis: [`${origin}/away`] })
     const page = await read(await fetchPage({ url: `${origin}/a`, sources }, step))
     await fetchPage({ url: `${origin}/away`, sources }, step)
-    resolve(() => [PUBLIC])
+    stubResolver(() => [PUBLIC])
     await fetchApi({ url: `${origin}/away`, sources }, step)
 
     expect(page.text).toBe('You sent [WAGGLE_FETCH_HEADERS hidden].')
@@ -122,7 +111,7 @@ describe('extra headers', () => {
   test('go to a search gateway, in place of ours, and not to where it redirects', async () => {
     const other = await site({ '*': json({ results: [{ url: 'https://news.test/a' }] }) })
     const gateway = await site({ '*': redirect(`http://other.test:${other.port}/`) })
-    resolve(() => [PUBLIC])
+    stubResolver(() => [PUBLIC])
     const { step } = newRun({
       HTTP_PROXY: proxy.url,
       TAVILY_API_KEY: 'unused',

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { jest } from '@jest/globals'
-import { isPublic } from '../../src/adapters/research/sources/web/guard.js'
+import { isPublic } from '../../src/adapters/addresses.js'
 import { send } from '../../src/adapters/research/sources/web/http.js'
 import { config, json, newRun, pdf, positionOf, redirect, site, status, webSteps } from './support.js'
 

@@ -15,9 +15,11 @@ export function postgresProgram(name) {
 const PROBES = {
   // An installed bubblewrap still fails where user namespaces are off.
   bwrap: { command: ['bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true'], platform: 'linux' },
+  curl: { command: ['curl', '--version'] },
   'GNU grep': { command: ['grep', '--version'], prints: '(GNU grep)' },
   initdb: { command: [postgresProgram('initdb'), '--version'] },
   openssl: { command: ['openssl', 'version'] },
+  pip: { command: ['python3', '-m', 'pip', '--version'] },
   tmux: { command: ['tmux', '-V'] },
   weed: { command: ['weed', 'version'] },
 }

@@ -13,7 +13,9 @@ import type { AgentSpec } from '../../domain/agent/spec.js'
 import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { messageOf } from '../../domain/errors.js'
+import { hostsToActOn, type HostUse } from '../../domain/network/question.js'
 import type { Question } from '../../domain/run/questions.js'
+import { withChanges } from '../../domain/run/settings.js'
 import { excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { checkpointed } from './checkpoint.js'
@@ -100,7 +102,10 @@ function toolFailure(message: string): ApplicationFailure {
 }
 
 /** Runs one call of a stored reply, and stores its result for the model. An error result also fails the activity. */
-export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: string; isError: boolean }> {
+export async function callTool(
+  { onceHosts, ...at }: CallRef & { onceHosts?: string[] },
+  step: Step,
+): Promise<{ excerpt: string; isError: boolean; hosts?: HostUse }> {
   const { path: agent, head, index } = at
   const [spec, node] = await Promise.all([step.data.spec(agent).shared(), step.data.node(head).require()])
   const call =
@@ -113,12 +118,21 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   const found = builtInsOf(spec).find(({ name }) => name === call.name)
   const builtIn = found && 'run' in found ? found : undefined
   const readOnly = builtIn?.readOnly ?? spec.readOnly?.includes(call.name) ?? false
-  const context = { ...step, workspace: spec.workspace, access: spec.access, agent, key: `${head}.${index}` }
-  const { text, isError } = await checkpointed({ ...at, readOnly, spec }, step, () =>
+  const settings = withChanges(step.settings, { grantedHosts: onceHosts })
+  const context = {
+    ...step,
+    settings,
+    workspace: spec.workspace,
+    access: spec.access,
+    agent,
+    key: `${head}.${index}`,
+  }
+  const { text, isError, hosts } = await checkpointed({ ...at, readOnly, spec }, step, () =>
     step.data.result(head, index).once(async () => {
       const tool = builtIn ?? (await findCustomTool(call.name, spec, step))
       await tool.requireReady?.(context)
-      return fitForModel(await runAtMostOnce(tool, { ...call, ...at }, context, step), at, step)
+      const result = await runAtMostOnce(tool, { ...call, ...at }, context, step)
+      return { ...(await fitForModel(result, at, step)), hosts: hostsToActOn(result.hosts, onceHosts) }
     }),
   )
   faultPoint('call.stored', call.name)
@@ -127,6 +141,8 @@ export async function callTool(at: CallRef, step: Step): Promise<{ excerpt: stri
   if (builtIn) await noteInstructions({ ...at, spec, input: call.input }, step)
   step.gate.countToolCall(isError)
   const result = { excerpt: excerpt(text, 240), isError }
+  // A failure carries only a message, and the workflow needs the hosts.
+  if (hosts) return { ...result, hosts }
   if (isError) throw toolFailure(result.excerpt)
   return result
 }

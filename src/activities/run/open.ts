@@ -1,5 +1,7 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
+import { savedHosts } from '../../adapters/hosts/saved.js'
+import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
 import { smallWindowWarning } from '../../adapters/models/window.js'
 import { settleLandings } from '../../adapters/project/landing.js'
@@ -8,13 +10,19 @@ import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/fo
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { messageOf, WaggleError, withNext, type ErrorCode } from '../../domain/errors.js'
+import { withHosts } from '../../domain/network/hosts.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
 
 export type OpenedRun =
   | { refused: string; code?: ErrorCode }
-  | (Settings & { workspace: WorkspaceRef; searchable: boolean; notices?: string[] })
+  | (Settings & {
+      workspace: WorkspaceRef
+      searchable: boolean
+      notices?: string[]
+      disableAskUser?: boolean
+    })
 
 export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
@@ -45,6 +53,8 @@ export async function openRun(
     if (input.makeWorkspace && input.workspace !== undefined) await makeFolder(input.workspace)
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
+    await requireNoTemporal({ ...defaults, ...step.settings }, env)
+    const grantedHosts = withHosts(defaults?.grantedHosts, await savedHosts(workspace.root, env))
     await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
     await settleLandings(workspace.root, step, 'leave')
     const [searchable] = await Promise.all([
@@ -55,7 +65,8 @@ export async function openRun(
       providersModels(models, step.toolbox).map((model) => smallWindowWarning(model, models, env)),
     )
     const notices = warnings.filter((warning) => warning !== undefined)
-    return { workspace, ...defaults, ...models, searchable, notices }
+    const { disableAskUser } = step.defaults ?? {}
+    return { workspace, ...defaults, ...models, grantedHosts, disableAskUser, searchable, notices }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error), code: error.code }
     throw error

@@ -61,6 +61,18 @@ export async function register(
   }
 }
 
+const swept = new Set<string>()
+
+/** Makes a server listen on a new socket that only this user can reach, and returns its path. */
+export async function listenPrivately(env: Env, name: string, server: Server): Promise<string> {
+  const kind = join(socketFolder(env), name)
+  // As a side effect, this removes the sockets of dead processes.
+  if (!swept.has(kind)) await registeredPids(env, name).finally(() => swept.add(kind))
+  const path = newPath(env, name)
+  await once(server.unref().listen(path), 'listening')
+  return path
+}
+
 /** For each socket folder, one socket that lives as long as this process. Lock entries are symlinks to it. */
 const anchors = new Map<string, string>()
 

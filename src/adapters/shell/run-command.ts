@@ -1,7 +1,9 @@
 import { requireRoom } from '../fs/disk-space.js'
-import { runShell, sandboxProblem, type ShellResult } from './index.js'
+import { runWithHosts } from '../hosts/for-command.js'
+import { sandboxProblem, type ShellResult } from './index.js'
 import { outputsFolder, requireWorkspace } from '../workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
+import type { ToolResult } from '../../domain/agent/transcript.js'
 import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
 import type { StepEvent } from '../../domain/run/events.js'
@@ -38,21 +40,24 @@ export async function runCommand(
   command: string,
   { workspace, access, agent, owner }: CommandTarget & { agent: string; owner?: string },
   context: CommandContext,
-): Promise<ShellResult & { text: string; isError: boolean }> {
+): Promise<ShellResult & ToolResult> {
   const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = context.settings
-  const result = await runShell({
-    command,
-    workspace,
-    access,
-    sandbox: sandbox !== 'off',
-    allowNetwork,
-    owner,
-    readable: [outputsFolder(context.env, context.uid)],
-    env: context.env,
-    timeoutMs: commandTimeout * 1000,
-    signal: context.signal,
-    onOutput: (delta) => context.emit({ type: 'tool_output', agent, delta }),
-  })
+  const result = await runWithHosts(
+    {
+      command,
+      workspace,
+      access,
+      sandbox: sandbox !== 'off',
+      allowNetwork,
+      owner,
+      readable: [outputsFolder(context.env, context.uid)],
+      env: context.env,
+      timeoutMs: commandTimeout * 1000,
+      signal: context.signal,
+      onOutput: (delta) => context.emit({ type: 'tool_output', agent, delta }),
+    },
+    context.settings,
+  )
   const endNote = {
     exited: `exit code ${result.exitCode}`,
     timeout: `stopped at the time limit of ${commandTimeout} s`,

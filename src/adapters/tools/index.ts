@@ -8,6 +8,7 @@ import { taskTools } from '../../domain/agent/tools/tasks.js'
 import type { BuiltInTool } from '../../domain/agent/tools/tool.js'
 import { researchTools } from '../research/tools/index.js'
 import { editTool } from './edit.js'
+import { pageTool } from './page.js'
 import { readTool } from './read.js'
 import { notingSeenFiles } from './seen-by-command.js'
 import { shellTool } from './shell.js'
@@ -22,6 +23,7 @@ export const builtInTools: (BuiltInTool | (BuiltInTool & RunnableTool))[] = [
   readTool,
   writeTool,
   editTool,
+  pageTool,
   ...taskTools,
   outputTool,
 ]

@@ -14,7 +14,10 @@ async function askPart(dialog: Dialog, part: Question, prefix: string): Promise<
     label: clean(label),
     hint: description && clean(description),
   }))
-  const choice = await dialog.choose(message, [...choices, part.approves ? CUSTOM_DENIAL : CUSTOM_ANSWER])
+  const choice = await dialog.choose(message, [
+    ...choices,
+    (part.approves ?? part.allowsHosts) ? CUSTOM_DENIAL : CUSTOM_ANSWER,
+  ])
   if (choice === CUSTOM_ANSWER.value) return dialog.input('Your answer')
   return choice && options[Number(choice)]?.label
 }

@@ -5,7 +5,7 @@ import { exitNoteOf, type CheckResult } from '../../domain/checks/result.js'
 import { dollars } from '../../domain/run/budget.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
-import { isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
+import { hostsAskedIn, isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
 import type { Usage } from '../../domain/run/usage.js'
 import { describeWake } from '../../domain/run/wake.js'
 import { count, oneLine, paragraphs, shellWord } from '../../domain/text.js'
@@ -32,7 +32,9 @@ export function statusText({ status, interrupted, questions, verified }: RunStat
   if (status === 'complete' && verified !== undefined) return verified ? 'complete, verified' : 'check fails'
   if (status === 'needs_input') {
     if (!questions?.length) return 'needs review'
-    return questions.every(isApproval) ? 'needs approval' : 'needs an answer'
+    return questions.every((open) => isApproval(open) || hostsAskedIn(open))
+      ? 'needs approval'
+      : 'needs an answer'
   }
   if (status !== 'interrupted' || !interrupted) return status
   const { reason } = interrupted
@@ -77,6 +79,9 @@ export function nextBlock({ runId, kind, next, planHash, questions, host }: RunR
     questions[0] &&
       isApproval(questions[0]) &&
       dim('  any other answer denies the call, and the agent reads it'),
+    questions[0] &&
+      hostsAskedIn(questions[0]) &&
+      dim('  or answer "always"; anything but a yes denies, and the agent reads it'),
     planHash !== undefined &&
       questions.length === 0 &&
       dim(

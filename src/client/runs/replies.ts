@@ -2,7 +2,7 @@
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
-import { isApproval } from '../../domain/run/questions.js'
+import { hostsAskedIn, isApproval } from '../../domain/run/questions.js'
 import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
@@ -34,6 +34,13 @@ function planToDecideOn({ runId, questions, planHash, plan }: RunView, named: st
     throw new WaggleError(
       `A tool call waits, not a plan. Answer question ${call.id} with "approve", or deny it with any other text.`,
       { code: 'refused', next: commands.answer(runId, call.id, 'approve') },
+    )
+  }
+  const host = questions?.find(hostsAskedIn)
+  if (host && planHash === undefined) {
+    throw new WaggleError(
+      `A blocked host waits, not a plan. Answer question ${host.id} with "once", "always" or "deny".`,
+      { code: 'refused', next: commands.answer(runId, host.id, 'once') },
     )
   }
   const hash = named ?? planHash ?? plan?.hash

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import type { z } from 'zod'
+import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import type { Env } from '../../adapters/secrets.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
 import { verifyAccess } from '../../adapters/models/verify.js'
@@ -52,6 +53,7 @@ export async function requireSetup(
 ): Promise<Settings> {
   requireApprovable(settings, toolbox)
   if (cluster) return {}
+  await requireNoTemporal(settings, env)
   const models = await requireRunModels(settings, env, toolbox, options)
   const mcpConfig = await requireMcpConfig(settings, env)
   const unverified = providersModels(models, toolbox).filter((model) => !verifiedModels.has(model))

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Toolbox } from '../../activities/step/context.js'
+import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { readMcpConfig } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
 import { MODEL_ROLES, modelsIn, requirePrices } from '../../adapters/models/run-models.js'
@@ -60,6 +61,7 @@ export async function requireChanges(
   { env, toolbox }: { env: Env; toolbox: Toolbox },
 ): Promise<Settings> {
   requireApprovable(given, toolbox, view.needs?.tools)
+  await requireNoTemporal(given, env)
   const changes = { ...given }
   for (const role of MODEL_ROLES) {
     const name = given[role]

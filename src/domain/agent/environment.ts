@@ -1,4 +1,5 @@
 /** The sentences that tell an agent where it is, and what its commands may do. */
+import { withHosts } from '../network/hosts.js'
 import { DEFAULT_COMMAND_TIMEOUT, type Settings } from '../run/settings.js'
 import { count, oneLine } from '../text.js'
 import type { Facts } from './facts.js'
@@ -57,10 +58,16 @@ function describeSandbox(target: Target, { sandbox }: Settings): string {
     : "Commands run in a sandbox. They can write only in the workspace, package caches and $TMPDIR (/tmp on Linux), which lasts between commands. The user's credentials are hidden."
 }
 
-function describeNetwork(target: Target, { sandbox, allowNetwork }: Settings): string {
-  return hasRealShell(target) && (sandbox === 'off' || allowNetwork)
-    ? 'Commands can use the network.'
-    : 'Commands have no network.'
+function describeNetwork(target: Target, settings: Settings): string {
+  const { sandbox, allowNetwork, allowHosts, grantedHosts } = settings
+  if (target.access !== 'write') return 'Commands have no network.'
+  const hosts = `Allowed hosts: ${withHosts(allowHosts, grantedHosts)?.join(', ') || 'none yet'}.`
+  const pages = allowNetwork
+    ? 'Pages can be read from any public host.'
+    : `Pages are read only from allowed hosts. ${hosts}`
+  if (!hasRealShell(target)) return `Commands have no network. ${pages}`
+  if (sandbox === 'off' || allowNetwork) return `Commands can use the network. ${pages}`
+  return `Commands and pages reach only allowed hosts, through the proxy in $HTTPS_PROXY, which npm, pip, git over HTTP and curl use. ${hosts} If you need another, just make the call: it fails at once, and you are told whether the user allows the host.`
 }
 
 /** The rules for an agent's commands. `resume` can change them in the middle of a run. */

@@ -1,11 +1,16 @@
 /** A transcript is a chain of stored nodes. A step passes only the head, which names the last of them. */
 import { z } from 'zod'
+import { hostUseSchema } from '../network/question.js'
 import { totalUsage, usageSchema, type Usage } from '../run/usage.js'
 import { callsOf, messageSchema, modelReplySchema, type Message, type ToolCall } from './messages.js'
 import { withUnknownNamed } from './unknown-arguments.js'
 import { learnedWindowSchema } from './window.js'
 
-export const toolResultSchema = z.object({ text: z.string(), isError: z.boolean() })
+export const toolResultSchema = z.object({
+  text: z.string(),
+  isError: z.boolean(),
+  hosts: hostUseSchema.optional(),
+})
 export type ToolResult = z.infer<typeof toolResultSchema>
 
 /** What the workflow adds to the next request: user messages, and results of calls that it handled itself. */

@@ -9,6 +9,8 @@ export interface Destination {
 const DEFAULT_PORTS: Record<string, number | undefined> = { 'http:': 80, 'https:': 443 }
 const NAME = /^(?=.{1,253}$)[a-z\d_]([\w-]{0,62})(\.[a-z\d_][\w-]{0,62})*$/
 const SCHEME = /^[a-z][a-z\d+.-]*:\/\//i
+/** Naming one of these names all three. */
+const LOCALHOST = ['localhost', '127.0.0.1', '[::1]']
 const FORMS = 'Write it as example.com, *.example.com, example.com:8080 or localhost:5432.'
 
 const isAddress = (host: string): boolean => /^\[|^[\d.]+$/.test(host)
@@ -34,9 +36,11 @@ export function destinationOf(url: URL): Destination | undefined {
   return host && defaultPort ? { host, port: Number(url.port || defaultPort) } : undefined
 }
 
+export const isWebPort = (port: number): boolean => port === 80 || port === 443
+
 /** The entry that names a destination. It has a port unless that is the web's own. */
 export const entryFor = ({ host, port }: Destination): string =>
-  isLoopback(host) || (port !== 80 && port !== 443) ? `${host}:${port}` : host
+  isLoopback(host) || !isWebPort(port) ? `${host}:${port}` : host
 
 /** Reads a host as people type it: in any case, with a final dot, or as a whole URL. */
 export function readHost(typed: string): { entry: string } | { problem: string } {
@@ -69,12 +73,17 @@ export function readHost(typed: string): { entry: string } | { problem: string }
 }
 
 /** An entry with no port covers every port. A wildcard covers subdomains, and not the domain itself. */
-export function covers(entry: string, { host, port }: Destination): boolean {
+export function covers(entry: string, { host, port }: { host: string; port?: number }): boolean {
   const allowed = splitEntry(entry)
   if ((allowed.port ?? port) !== port) return false
   if (allowed.host.startsWith('*.')) return host.endsWith(allowed.host.slice(1))
-  return allowed.host === host
+  return allowed.host === host || (LOCALHOST.includes(allowed.host) && LOCALHOST.includes(host))
 }
+
+/** The ports of this machine that a list names. */
+export const localPorts = (entries: string[]): number[] => [
+  ...new Set(entries.map(splitEntry).flatMap(({ host, port }) => (LOCALHOST.includes(host) && port) || [])),
+]
 
 export const MAX_HOSTS = 200
 

@@ -67,6 +67,8 @@ export interface RunLink {
   storeId?: string
   movedTo?: string
   settings: Settings
+  /** Hosts that the user has denied, and is not asked about again. */
+  deniedHosts?: string[]
   /** Counts `resume` signals, so that a parking report from before the last one can be ignored. */
   resumes: number
   /** The value of `resumes` at the last `pause` signal. The run is paused while the two are equal. */

@@ -1,8 +1,9 @@
 /** What a run is waiting for from a person, and whether to accept the signals that they send. */
 import { commands } from '../commands.js'
+import { verdictOnHosts } from '../network/question.js'
 import { clip, count, oneLine } from '../text.js'
 import type { Cause, Memo, Plan } from './memo.js'
-import { isApproval, type Answer, type PendingQuestion } from './questions.js'
+import { hostsAskedIn, isApproval, type Answer, type PendingQuestion } from './questions.js'
 import type { AskUser, Decision, ReviewPlan, Verdict } from './signals.js'
 import { firstThatFit } from './sizes.js'
 import type { Wake } from './wake.js'
@@ -24,6 +25,8 @@ export interface Pending {
   /** The hash of the plan that waits for review. */
   reviewing?: string
   lastDecision?: { planHash: string; decision: Decision['decision'] }
+  /** Set by `disableAskUser`: a blocked host is denied with no question. */
+  asksNobody?: boolean
   parked: Parked[]
   /** Messages sent while no question was open, for the agent's next turn. */
   notes: string[]
@@ -109,7 +112,8 @@ export function judgeAnswer(
         'Give one for each, or a single text.',
     )
   }
-  return { ...accept(`Answered ${question.id}.`), question }
+  const hosts = hostsAskedIn(question)
+  return { ...accept(hosts ? verdictOnHosts(hosts, answer) : `Answered ${question.id}.`), question }
 }
 
 export function judgeReview(
@@ -149,7 +153,7 @@ export function describePending(runId: string, pending: Pending): Waiting {
     wakeAt: wakeAt === undefined ? undefined : new Date(wakeAt).toISOString(),
   }
   if (question) {
-    const answer = isApproval(question) ? 'approve' : 'your answer'
+    const answer = hostsAskedIn(question) ? 'once' : isApproval(question) ? 'approve' : 'your answer'
     return {
       ...open,
       status: 'needs_input',

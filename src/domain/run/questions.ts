@@ -11,12 +11,20 @@ export const questionSchema = z.object({
   options: z.array(optionSchema).max(12).optional().describe('Likely answers, the one you recommend first'),
 })
 
-/** A question as shown to a person. `approves` names the tool whose call awaits approval, and a model cannot set it. */
-export const askedSchema = questionSchema.extend({ approves: z.string().optional() })
+/** A question as shown to a person. A model cannot set these fields. */
+export const askedSchema = questionSchema.extend({
+  /** The tool whose call awaits approval. */
+  approves: z.string().optional(),
+  /** The blocked hosts that a yes would allow. */
+  allowsHosts: z.array(z.string()).optional(),
+})
 export type Question = z.infer<typeof askedSchema>
 
 export const isApproval = ({ questions }: { questions: Question[] }): boolean =>
   questions[0]?.approves !== undefined
+
+export const hostsAskedIn = ({ questions }: { questions: Question[] }): string[] | undefined =>
+  questions[0]?.allowsHosts
 
 export const pendingQuestionSchema = z.object({
   id: z.string(),

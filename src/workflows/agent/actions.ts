@@ -14,6 +14,7 @@ import { updateMemo } from '../run/memo.js'
 import type { Run } from '../run/run.js'
 import { StepFailed } from '../run/step.js'
 import { keepForExecutor, type Agent, type Call } from './state.js'
+import { askAboutBlockedHosts, noteHostUse } from './hosts.js'
 import type { SubAgentJob } from './child-agent.js'
 
 interface CallAt {
@@ -38,7 +39,8 @@ async function runTool(
   const policy = agent.allowance === undefined ? ON_TOOL_FAILURE : ON_FAILURE_OR_NO_HOST
   try {
     const steps = runsAnywhere ? run.anywhere(summary, policy) : run.onHost(summary, policy)
-    const stored = await steps.callTool({ path: agent.path, ...at })
+    const stored = await steps.callTool({ path: agent.path, ...at, onceHosts: agent.onceHosts })
+    if (stored.hosts) noteHostUse(run, agent, summary, stored.hosts)
     // In a history of 0.1.0, a failed call is a completed activity.
     return { text: stored.excerpt, isError: stored.isError }
   } catch (error) {
@@ -135,6 +137,8 @@ export async function runNextBatch(
   calls: NonNullable<Agent['calls']>,
 ): Promise<void> {
   const { head, batches, attempts } = calls
+  // The run may have continued as new while this question was open.
+  if (agent.blocked) await askAboutBlockedHosts(run, agent, agent.blocked)
   const [batch = []] = batches
   // One question at a time, so that an answer needs no id.
   for (const call of batch) call.action = await withApproval(run, agent, call, head)
@@ -149,6 +153,7 @@ export async function runNextBatch(
   )
   if (batch.some(({ action }) => action.kind === 'task')) updateMemo({ tasks: liveTasks(agent.tasks) })
   batches.shift()
+  if (agent.blocked) await askAboutBlockedHosts(run, agent, agent.blocked)
   if (batches.length > 0) return
   agent.calls = undefined
   await stopRepeats(run, agent, attempts)

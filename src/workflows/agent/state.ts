@@ -5,13 +5,21 @@ import type { Attempt, Failing } from '../../domain/agent/repeats.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { Inbox, Thread } from '../../domain/agent/transcript.js'
 import type { LearnedWindow } from '../../domain/agent/window.js'
-import type { Question } from '../../domain/run/questions.js'
+import type { Answer, Question } from '../../domain/run/questions.js'
 
 export interface Call {
   action: Action
   index: number
   /** The open approval questions for this call, or `settled` once they are answered. */
   approval?: Question[] | 'settled'
+}
+
+/** A call that was blocked from `hosts`. `used` are those allowed once that it did reach. */
+export interface Blocked {
+  hosts: string[]
+  call: string
+  used: string[]
+  answer?: Answer
 }
 
 export interface AgentChecks {
@@ -47,6 +55,10 @@ export interface Agent extends Thread {
   output?: JsonObject
   /** Summaries of the last reply's calls that failed with no activity or child workflow of their own. */
   refused?: string[]
+  /** Set until the user's answer about these hosts has been acted on. */
+  blocked?: Blocked
+  /** Hosts that the user allowed once, and that no call has used yet. */
+  onceHosts?: string[]
   learned?: LearnedWindow
   /** What must pass when it has finished. */
   checks?: AgentChecks

@@ -2,7 +2,15 @@ import { condition, continueAsNew, setDefaultSignalHandler, workflowInfo } from 
 import { isLater, type RunLink } from '../../domain/run/input.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { Run } from './run.js'
-import { childAnswer, childReport, childResume, childWake, sendSignal, type ChildReport } from './signals.js'
+import {
+  childAnswer,
+  childHosts,
+  childReport,
+  childResume,
+  childWake,
+  sendSignal,
+  type ChildReport,
+} from './signals.js'
 
 /** A child workflow reports its questions and parking to the root, so that a person deals with one workflow only. */
 export class ChildRun extends Run {
@@ -19,6 +27,7 @@ export class ChildRun extends Run {
     childResume.handle((control) => {
       if (isLater(control, this.link)) this.applyControl(control)
     }, forwardToRoot)
+    childHosts.handle((hosts) => this.addHosts(hosts), forwardToRoot)
     childWake.handle(({ ticket }) => this.wake(ticket), forwardToRoot)
     setDefaultSignalHandler(forwardToRoot)
   }

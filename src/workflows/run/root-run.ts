@@ -27,11 +27,18 @@ import {
   withVerdict,
   type Pending,
 } from '../../domain/run/pending.js'
+import { decisionIn, knownAnswer, NOBODY_ASKED, unaskedNotice } from '../../domain/network/question.js'
 import { fitMemo } from '../../domain/run/fit-memo.js'
 import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hosts.js'
 import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
 import { memoSettings, type Memo, type Plan } from '../../domain/run/memo.js'
-import { defaultAnswer, isApproval, type Answer, type Question } from '../../domain/run/questions.js'
+import {
+  defaultAnswer,
+  hostsAskedIn,
+  isApproval,
+  type Answer,
+  type Question,
+} from '../../domain/run/questions.js'
 import { settingsOf, withChanges } from '../../domain/run/settings.js'
 import {
   askUserSchema,
@@ -141,7 +148,7 @@ export class RootRun extends Run {
 
   /** Claims the workspace and chooses the models. Call it after every signal has its handler. */
   async open(
-    input: RunInput,
+    input: RunInput & { disableAskUser?: boolean },
     carried?: Carried<unknown>,
     { paths, ...options }: OpenOptions & Pick<HostRequirements, 'paths'> = {},
   ): Promise<WorkspaceRef> {
@@ -159,6 +166,8 @@ export class RootRun extends Run {
     })
     if ('refused' in opened) throw refusal(opened.refused, opened.code)
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
+    this.addHosts({ granted: opened.grantedHosts })
+    this.pending.asksNobody = input.disableAskUser ?? opened.disableAskUser
     updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()
     for (const notice of input.notices ?? []) this.notice(notice)
@@ -312,6 +321,8 @@ export class RootRun extends Run {
     if (question) {
       this.pending.questions = this.pending.questions.filter((open) => open !== question)
       const { answer } = payload
+      const hosts = hostsAskedIn(question)
+      if (hosts) this.decideHosts(hosts, decisionIn(answer))
       const child = this.askers.get(question.id)
       if (child) this.trackSignal(childAnswer.send(child.workflowId, { ticket: child.ticket, answer }))
       else if (this.pending.own) this.pending.own.answer = answer
@@ -399,7 +410,21 @@ export class RootRun extends Run {
     })
   }
 
+  /** Closes the questions about hosts that need no person, or can have none. This never allows a host. */
+  private answerHostQuestions(): void {
+    for (const open of this.pending.questions) {
+      const hosts = hostsAskedIn(open)
+      if (!hosts) continue
+      const asksNobody = this.settings.yes === true || this.pending.asksNobody === true
+      const answer = knownAnswer(hosts, this.link) ?? (asksNobody ? NOBODY_ASKED : undefined)
+      const notice = unaskedNotice(hosts)
+      if (answer === NOBODY_ASKED && !currentMemo().notices?.includes(notice)) this.notice(notice)
+      if (answer !== undefined) this.onAnswer({ questionId: open.id, answer })
+    }
+  }
+
   private publishPending(): void {
+    this.answerHostQuestions()
     if (this.settings.yes) {
       const { questions, reviewing } = this.pending
       for (const { id, questions: asked } of questions.filter((open) => !isApproval(open)))

@@ -9,17 +9,22 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow'
 import type { Activities } from '../../activities/index.js'
+import { withHosts } from '../../domain/network/hosts.js'
+import type { HostDecision } from '../../domain/network/question.js'
 import { isLater, isPaused, type RunControl, type RunLink, type StepContext } from '../../domain/run/input.js'
 import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
-import { DEFAULT_HISTORY_LIMIT, type Settings } from '../../domain/run/settings.js'
+import { DEFAULT_HISTORY_LIMIT, withChanges, type Settings } from '../../domain/run/settings.js'
 import { planWake, type WakeRequest } from '../../domain/run/wake.js'
 import { Pacer } from './pacer.js'
 import { hostTimedOut, Placement } from './placement.js'
-import { childResume, type ChildReport } from './signals.js'
+import { childHosts, childResume, type ChildReport } from './signals.js'
 import { causeOf, passesAfterMs, STEP_OPTIONS, StepFailed, type StepPolicy } from './step.js'
 
 type Routing = StepPolicy & { needsHost?: boolean }
+
+const countHosts = ({ settings, deniedHosts = [] }: RunLink): number =>
+  (settings.grantedHosts?.length ?? 0) + deniedHosts.length
 
 /** What every workflow of a run shares: running steps and children, parking, and asking a person. */
 export abstract class Run {
@@ -56,6 +61,10 @@ export abstract class Run {
 
   get settings(): Settings {
     return this.link.settings
+  }
+
+  get deniedHosts(): string[] {
+    return this.link.deniedHosts ?? []
   }
 
   /** How often a person has resumed the run. */
@@ -163,6 +172,7 @@ export abstract class Run {
     })
     this.children.add(workflowId)
     if (isLater(this.link, parent)) this.passControlTo(workflowId)
+    if (countHosts(this.link) !== countHosts(parent)) this.passHostsTo(workflowId)
     try {
       return (await child.result()) as Result
     } catch (error) {
@@ -186,6 +196,25 @@ export abstract class Run {
   private passControlTo(child: string): void {
     const { settings, resumes, pausedAt } = this.link
     this.trackSignal(childResume.send(child, { settings, resumes, pausedAt }))
+  }
+
+  /** Records an answer about hosts that holds for the rest of the run. */
+  decideHosts(hosts: string[], decision: HostDecision): void {
+    if (decision === 'always') this.addHosts({ granted: hosts })
+    if (decision === 'deny') this.addHosts({ denied: hosts })
+  }
+
+  /** Applies here and in every child. Hosts are only added, so the order of signals does not matter. */
+  protected addHosts({ granted, denied }: { granted?: string[]; denied?: string[] }): void {
+    const settings = withChanges(this.settings, { grantedHosts: granted })
+    this.link = { ...this.link, settings, deniedHosts: withHosts(this.link.deniedHosts, denied) }
+    for (const child of this.children) this.passHostsTo(child)
+  }
+
+  private passHostsTo(child: string): void {
+    this.trackSignal(
+      childHosts.send(child, { granted: this.settings.grantedHosts, denied: this.deniedHosts }),
+    )
   }
 
   private steps(options: ActivityOptions, policy: Routing): Activities {

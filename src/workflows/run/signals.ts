@@ -61,6 +61,11 @@ export const childAnswer = internalSignal(
   z.object({ ticket: z.int(), answer: z.union([z.string(), z.array(z.string())]) }),
 )
 export const childWake = internalSignal('childWake', z.object({ ticket: z.int() }))
+/** Passes down the hosts that the user has allowed for good, and those denied. */
+export const childHosts = internalSignal(
+  'childHosts',
+  z.object({ granted: settingsSchema.shape.grantedHosts, denied: z.array(z.string()).optional() }),
+)
 /** Passes a resume or a pause down to a child. */
 export const childResume = internalSignal(
   'childResume',

@@ -4,11 +4,12 @@ const NETWORK_FAILURE =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect|lookup address)|connection refused|no such host|dial tcp|nodename nor servname/i
 const SEATBELT_REFUSAL = /\bEPERM\b|operation not permitted/i
 
-const NO_NETWORK = 'The sandbox has no network. If this command needs it, the user can pass --allow-network.'
+const NO_NETWORK =
+  'The sandbox has no direct network, and its localhost is its own. A program reaches other hosts only through the HTTP proxy in $HTTPS_PROXY. For a server on this machine, the user can pass --allow-host localhost:PORT, and for a program that cannot use a proxy, --allow-network.'
 const SEATBELT_FILES =
   "The macOS sandbox may have refused this. It lets a command write only in the workspace and temp, and not to git's hooks and config or to editors' and shells' settings. The user can pass --sandbox off."
 const SEATBELT_SOCKETS =
-  'A command can connect only to servers that it started itself, on loopback or on a Unix socket in $TMPDIR. For others, the user can pass --allow-network.'
+  'A command can connect only to servers that it started itself, on loopback or on a Unix socket in $TMPDIR. For others, the user can pass --allow-host localhost:PORT or --allow-network.'
 
 /** Explains output that shows a refusal by the sandbox. It ignores the exit code, since `npm install | tail` exits 0. */
 export function sandboxHint(

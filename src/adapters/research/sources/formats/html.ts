@@ -60,6 +60,7 @@ class PageReader implements Partial<Handler> {
     html: string,
     unit: Content['unit'],
     private readonly mainOnly: boolean,
+    private readonly verbatim: boolean,
   ) {
     this.builder = new TextBuilder(unit)
     this.lineAt = lineCounter(html)
@@ -103,6 +104,10 @@ class PageReader implements Partial<Handler> {
     if (this.inside.has('boilerplate')) return
     if (this.inside.has('title')) this.title += text
     if (this.inside.has('title') || (this.mainOnly && !this.inside.has('main'))) return
+    if (this.verbatim && this.inside.has('pre')) {
+      this.add(text, this.lineAt(this.parser.startIndex))
+      return
+    }
     if (text === '\n') {
       this.join(this.inside.has('pre') ? 'line' : 'wrap')
       return
@@ -198,9 +203,9 @@ class PageReader implements Partial<Handler> {
 }
 
 /** A page's main text: its `<main>` if it has one, without scripts, navigation and hidden parts. */
-export function readHtml(html: string, unit: Content['unit']): Content {
+export function readHtml(html: string, unit: Content['unit'], verbatim = false): Content {
   const read = (mainOnly: boolean): Content => {
-    const { builder, title, canonical } = new PageReader(html, unit, mainOnly)
+    const { builder, title, canonical } = new PageReader(html, unit, mainOnly, verbatim)
     return { ...builder.content(), title, canonical }
   }
   const main = HAS_MAIN.test(html) ? read(true) : undefined

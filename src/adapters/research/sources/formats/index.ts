@@ -48,11 +48,18 @@ function printable(text: string): string {
   return plain.replace(/[^\P{Cc}\s]|[\u00AD\uFEFF]/gu, '')
 }
 
-/** `unit` is what citations count, for formats that offer a choice. The line numbers of a web page mean nothing to a reader. */
+interface ReadOptions {
+  /** What citations count, for formats that offer a choice. The line numbers of a web page mean nothing to a reader. */
+  unit: 'line' | 'paragraph'
+  charset?: string
+  /** Keeps text files, and code in HTML, exactly as they are written. */
+  verbatim?: boolean
+}
+
 export async function readContent(
   bytes: Buffer,
   format: Format,
-  { unit, charset }: { unit: 'line' | 'paragraph'; charset?: string },
+  { charset, ...options }: ReadOptions,
 ): Promise<Content> {
   if (bytes.length === 0) throw new UnusableSource('empty', 'It is empty.')
   if (bytes.length > sizeLimit(format)) throw tooLarge(sizeLimit(format))
@@ -65,18 +72,19 @@ export async function readContent(
   if (format === 'epub') return (await import('./epub.js')).readEpub(bytes)
   const declared = charset ?? META_CHARSET.exec(bytes.toString('latin1', 0, 2048))?.[1]
   const { text, encoding, guessed } = decode(bytes, declared)
-  const content = await parseText(printable(text), format, unit)
+  const content = await parseText(printable(text), format, options)
   return guessed ? { ...content, guessedEncoding: encoding } : content
 }
 
 async function parseText(
   text: string,
   format: 'html' | 'csv' | 'json' | 'text',
-  unit: 'line' | 'paragraph',
+  { unit, verbatim }: ReadOptions,
 ): Promise<Content> {
+  if (verbatim && format !== 'html') return { text, unit, marks: [] }
   switch (format) {
     case 'html':
-      return (await import('./html.js')).readHtml(text, unit)
+      return (await import('./html.js')).readHtml(text, unit, verbatim)
     case 'csv':
       return (await import('./csv.js')).readCsv(unfenced(text))
     case 'json':

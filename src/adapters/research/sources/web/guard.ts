@@ -1,48 +1,33 @@
 /** Keeps requests for addresses that the user did not name away from private networks. */
-import dns, { type LookupAddress, type LookupOptions } from 'node:dns'
-import { isIP, type LookupFunction } from 'node:net'
-import ipaddr from 'ipaddr.js'
+import type { LookupOptions } from 'node:dns'
+import { isIP } from 'node:net'
 import { buildConnector } from 'undici'
+import {
+  addressForProxy,
+  isInternalName,
+  isPublic,
+  lookupBy,
+  resolveHost,
+  TRUST_HINT,
+  trustsProxy,
+  withoutBrackets,
+} from '../../../addresses.js'
 import { fetchFor, type ConnectionPolicy, type Connector } from '../../../network.js'
 import { ProxyError, proxyFor, proxySettings } from '../../../proxy.js'
 import type { Env } from '../../../secrets.js'
 import { UnusableSource } from '../document.js'
 
-const TRUST_HINT = 'If the proxy itself refuses private addresses, set WAGGLE_TRUST_PROXY=1.'
-/** Names that only a private network resolves. */
-const INTERNAL_NAME = /^[^.]+\.?$|\.(internal|local|localdomain|lan|home\.arpa)\.?$/
-
-export function isPublic(address: string): boolean {
-  const parsed = ipaddr.process(address)
-  // On a network with only IPv6, this prefix stands before every IPv4 address.
-  if (parsed.range() === 'rfc6052') return isPublic(parsed.toByteArray().slice(-4).join('.'))
-  return parsed.range() === 'unicast'
-}
-
 const refusal = (host: string): UnusableSource =>
   new UnusableSource('skipped', `${host} is a private address. Name its URL as a source to allow it.`)
 
-const withoutBrackets = (hostname: string) => hostname.replace(/^\[|\]$/g, '')
-
 /** Rejects with a refusal if any of the host's addresses is private. */
 async function publicAddresses(host: string, options?: LookupOptions) {
-  const [first, ...others] = await new Promise<LookupAddress[]>((resolve, reject) => {
-    if (isIP(host)) resolve([{ address: host, family: isIP(host) }])
-    else dns.lookup(host, { ...options, all: true }, (error, all) => (error ? reject(error) : resolve(all)))
-  })
-  if (!first || ![first, ...others].every(({ address }) => isPublic(address))) throw refusal(host)
-  return [first, ...others] as const
+  const found = await resolveHost(host, options)
+  if (!found.every(({ address }) => isPublic(address))) throw refusal(host)
+  return found
 }
 
-/** The socket connects to the addresses that were checked, which rules out DNS rebinding. */
-const publicLookup: LookupFunction = (host, options, done) => {
-  publicAddresses(host, options).then(
-    (found) => (options.all ? done(null, [...found]) : done(null, found[0].address, found[0].family)),
-    (error: unknown) => done(error as Error, []),
-  )
-}
-
-const connectByName = buildConnector({ lookup: publicLookup })
+const connectByName = buildConnector({ lookup: lookupBy(publicAddresses) })
 
 const connectDirectly: Connector = (target, done) => {
   const host = withoutBrackets(target.hostname)
@@ -57,9 +42,7 @@ const tunnelToAddress =
     const name = withoutBrackets(target.hostname)
     publicAddresses(name).then(
       (found) => {
-        // Many proxies have no route for IPv6.
-        const { address, family } = found.find((each) => each.family === 4) ?? found[0]
-        const host = (family === 6 ? `[${address}]` : address) + (target.port && `:${target.port}`)
+        const host = addressForProxy(found) + (target.port && `:${target.port}`)
         tunnel({ ...target, host, servername: isIP(name) ? undefined : name }, done)
       },
       (error: unknown) => {
@@ -78,14 +61,14 @@ const PUBLIC_ONLY: ConnectionPolicy = {
 /** A trusted proxy is given the name. What is known here to be private is still refused. */
 async function refuseKnownPrivate(host: string): Promise<void> {
   await publicAddresses(host).catch((error: unknown) => {
-    if (error instanceof UnusableSource || INTERNAL_NAME.test(host)) throw refusal(host)
+    if (error instanceof UnusableSource || isInternalName(host)) throw refusal(host)
   })
 }
 
 /** Sends one request, and follows no redirect. */
 export async function fetchPublic(url: URL, init: RequestInit, env: Env): Promise<Response> {
   const request: RequestInit = { ...init, redirect: 'manual' }
-  if (/^(1|true)$/i.test(env.WAGGLE_TRUST_PROXY?.trim() ?? '') && proxyFor(url, proxySettings(env))) {
+  if (trustsProxy(env) && proxyFor(url, proxySettings(env))) {
     await refuseKnownPrivate(withoutBrackets(url.hostname))
     return (await fetchFor(env))(url, request)
   }

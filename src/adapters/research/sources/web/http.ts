@@ -12,7 +12,7 @@ export const AGENT_NAME = 'Waggle'
 export const MAX_REDIRECTS = 5
 const REQUESTS_PER_HOST = 2
 const MAX_BYTES = 20 * MEGABYTE
-const TIMEOUT_MS = 30_000
+export const TIMEOUT_MS = 30_000
 const MAX_TRIES = 4
 const MAX_WAIT_MS = 60_000
 
@@ -48,7 +48,7 @@ export const isTemporary = ({ status }: WebResponse): boolean =>
 const limitPerHost = keyedLimit(REQUESTS_PER_HOST)
 
 /** Limits the decompressed size, which may be far more than was sent. */
-async function bodyOf(response: Response): Promise<Buffer> {
+export async function bodyOf(response: Response): Promise<Buffer> {
   if (Number(response.headers.get('content-length')) > MAX_BYTES) {
     await response.body?.cancel()
     throw tooLarge(MAX_BYTES)

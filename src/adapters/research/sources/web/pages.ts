@@ -27,7 +27,11 @@ const MEDIA_TYPES: [RegExp, Format][] = [
   [/json/, 'json'],
 ]
 
-function contentOf(url: URL, { headers, bytes }: http.WebResponse): Promise<Content> {
+export function contentOf(
+  url: URL,
+  { headers, bytes }: Pick<http.WebResponse, 'headers' | 'bytes'>,
+  { verbatim = false } = {},
+): Promise<Content> {
   const header = headers.get('content-type')?.toLowerCase() ?? ''
   const [type = ''] = header.split(';')
   if (/^(image|audio|video|font)\//.test(type))
@@ -36,10 +40,14 @@ function contentOf(url: URL, { headers, bytes }: http.WebResponse): Promise<Cont
   const format =
     MEDIA_TYPES.find(([pattern]) => pattern.test(type))?.[1] ??
     (looksLikeHtml ? 'html' : (formatOfName(url.pathname) ?? 'text'))
-  return readContent(bytes, format, { unit: 'paragraph', charset: /charset="?([\w-]+)/.exec(header)?.[1] })
+  return readContent(bytes, format, {
+    unit: 'paragraph',
+    verbatim,
+    charset: /charset="?([\w-]+)/.exec(header)?.[1],
+  })
 }
 
-function withAbsoluteLinks({ structure, ...content }: Content, base: URL): Content {
+export function withAbsoluteLinks({ structure, ...content }: Content, base: URL): Content {
   const links = structure?.links.flatMap(([start, end, href]): Structure['links'] => {
     const url = webUrl(href, base)
     return url ? [[start, end, url.href]] : []

@@ -1,0 +1,40 @@
+/** Gives a sandboxed command its allowed hosts, and says in its output what was blocked. */
+import { isAbsolute } from 'node:path'
+import { localPorts } from '../../domain/network/hosts.js'
+import type { HostUse } from '../../domain/network/question.js'
+import { judgeRefusals } from '../../domain/network/refusals.js'
+import { runShell, type ShellRequest, type ShellResult } from '../shell/index.js'
+import { withHostProxy } from './index.js'
+import type { HostRules } from './route.js'
+
+/** These name files that a tool needs to trust a host or find its mirror. The sandbox would hide one in /tmp. */
+const SETUP_FILES =
+  /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT|PIP_CONFIG_FILE|npm_config_cafile)$/i
+
+/** pip takes a refusal for a passing fault. Its own five retries wait for eight seconds. */
+const FAIL_SOON = { PIP_RETRIES: '2' }
+
+export async function runWithHosts(
+  request: ShellRequest,
+  rules: HostRules,
+): Promise<ShellResult & { hosts?: HostUse }> {
+  const { env, owner, access, workspace, sandbox, allowNetwork } = request
+  if (access !== 'write' || workspace.scratch || !sandbox || allowNetwork) return runShell(request)
+  const files = Object.entries(env).flatMap(([name, path = '']) =>
+    SETUP_FILES.test(name) && isAbsolute(path) ? [path] : [],
+  )
+  return withHostProxy({ env, rules, owner }, async (proxy) => {
+    const result = await runShell({
+      ...request,
+      proxySocket: proxy.socketPath,
+      hostPorts: localPorts(rules.allowHosts ?? []),
+      readable: [...request.readable, ...files],
+      env: { ...FAIL_SOON, ...env },
+    })
+    const { output, exitCode } = result
+    const { refusals, used } = proxy.takeTraffic()
+    const { needed, note } = judgeRefusals(refusals, { output, isError: exitCode !== 0 })
+    const lineEnd = note && output && !output.endsWith('\n') ? '\n' : ''
+    return { ...result, output: output + lineEnd + note, hosts: { needed, used } }
+  })
+}

@@ -1,0 +1,28 @@
+/** Gives each owner of commands one proxy, which its background processes share. */
+import { randomUUID } from 'node:crypto'
+import type { Env } from '../secrets.js'
+import { HostProxy } from './proxy-server.js'
+import type { HostRules } from './route.js'
+
+const proxies = new Map<string, { opened: Promise<HostProxy>; users: number }>()
+
+/** The proxy lives until the last `work` of its owner has ended, and follows the latest rules. */
+export async function withHostProxy<Result>(
+  { env, rules, owner = randomUUID() }: { env: Env; rules: HostRules; owner?: string },
+  work: (proxy: HostProxy) => Promise<Result>,
+): Promise<Result> {
+  const entry = proxies.get(owner) ?? { opened: HostProxy.open(env), users: 0 }
+  proxies.set(owner, entry)
+  entry.users++
+  let proxy: HostProxy | undefined
+  try {
+    proxy = await entry.opened
+    proxy.rules = rules
+    return await work(proxy)
+  } finally {
+    if (--entry.users === 0) {
+      proxies.delete(owner)
+      proxy?.close()
+    }
+  }
+}

@@ -1,0 +1,48 @@
+/** Why the proxy made no connection, and what a model and a person read about it. */
+import { shellWord } from '../text.js'
+import { splitEntry } from './hosts.js'
+
+export interface Refusal {
+  /** As `--allow-host` takes it. */
+  host: string
+  why: 'unlisted' | 'private' | 'temporal' | 'unresolved' | 'unchecked' | 'upstream' | 'unreachable'
+  /** What went wrong, where a connection was tried. */
+  detail?: string
+}
+
+export function describeRefusal({ host, why, detail = '' }: Refusal): string {
+  const flag = `--allow-host ${shellWord(host)}`
+  return {
+    unlisted: `Blocked ${host}: it is not an allowed host. The user can allow it (${flag}).`,
+    private: `Blocked ${host}: it is a private address, which no wildcard or question can allow. The user must name it: ${flag}.`,
+    temporal: `Blocked ${host}: Temporal listens there, and it is never allowed.`,
+    unresolved: `Cannot reach ${host}: it is allowed, but its name does not resolve on this machine.`,
+    unchecked: `Blocked ${host}: only the machine's proxy can resolve it, so it may be private. The user must name it (${flag}), or set WAGGLE_TRUST_PROXY=1.`,
+    upstream: `Cannot reach ${host}, though it is allowed. ${detail}`,
+    unreachable: `Cannot reach ${host}, though it is allowed. ${detail}`,
+  }[why]
+}
+
+/** The hosts that a question could allow. */
+export const unlistedIn = (refusals: Refusal[]): string[] =>
+  refusals.filter(({ why }) => why === 'unlisted').map(({ host }) => host)
+
+const SUCCEEDED_WITHOUT =
+  'The command succeeded all the same. If it does need a blocked host, run it again so that its failure shows, with no pipe.'
+
+/**
+ * The hosts that a command seems to need, and the lines to add to its output. Telemetry fails in silence, and is worth
+ * no question. A pipe can hide a failure, so a host that the output names counts too.
+ */
+export function judgeRefusals(
+  refusals: Refusal[],
+  { output, isError }: { output: string; isError: boolean },
+): { needed: string[]; note: string } {
+  const unlisted = unlistedIn(refusals)
+  const isNeeded = isError || unlisted.some((host) => output.includes(splitEntry(host).host))
+  const lines = [
+    ...refusals.map(describeRefusal),
+    ...(unlisted.length > 0 && !isNeeded ? [SUCCEEDED_WITHOUT] : []),
+  ]
+  return { needed: isNeeded ? unlisted : [], note: lines.map((line) => `[${line}]\n`).join('') }
+}
