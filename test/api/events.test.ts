@@ -45,7 +45,7 @@ test.concurrent(
     const turn = ['model_start', 'model_end', 'usage']
     const tool = ['tool_start', 'tool_end']
     expect(typesOf(past).filter((type) => type !== 'phase')).toEqual([
-      ...['started', ...turn, 'tool_start', 'question', 'question_closed', 'tool_end'],
+      ...['started', 'message', ...turn, 'tool_start', 'question', 'question_closed', 'tool_end'],
       ...[...turn, ...tool, ...turn, 'review', 'review_closed'],
       ...[...turn, ...tool, ...tool, ...turn, 'end'],
     ])

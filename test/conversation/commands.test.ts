@@ -37,3 +37,17 @@ test.concurrent.each(['continue Hello', 'diff', 'show'])('%s says so where there
     error: expect.stringContaining('There is no run in'),
   })
 })
+
+test.concurrent('continue adds to research, and the report has both answers', async () => {
+  const { json, write, read } = await cli([], { WAGGLE_MODEL: undefined, WAGGLE_BASE_URL: undefined })
+  await write(
+    'pump.md',
+    '# Costs\n\nInstallation costs 1,800 euros.\n\n# Noise\n\nThe pump is as loud as 52 decibels.\n',
+  )
+  await json('research', 'What does installation cost?', '--sources', 'pump.md', '--out', 'out', '--yes')
+  expect(await json('continue', 'How loud is the pump?', '--yes')).toMatchObject({
+    code: 0,
+    kind: 'research',
+  })
+  expect(await read('out/output/report.md')).toMatch(/1,800 euros[^]*52 decibels/)
+})

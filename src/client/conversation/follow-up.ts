@@ -6,7 +6,7 @@ import { turnRecords } from '../../adapters/store/turns.js'
 import { PLAN_WAS_REJECTED, WAS_STOPPED } from '../../domain/agent/conversation.js'
 import { agentRunInputSchema, type AgentRunInput, type EarlierRun } from '../../domain/agent/input.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
-import { settingsOf, type Settings } from '../../domain/run/settings.js'
+import { settingsOf, withChanges, type Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
@@ -59,9 +59,9 @@ function modeAfter(earlier: Turn | undefined, plan: boolean | undefined) {
   return { kind: 'agentRun', mode: plan === false ? 'execute' : 'plan', keepsPlan: true } as const
 }
 
-/** `yes` answered for one run, and does not carry over. */
+/** `yes` answered for one run. Granted hosts are read anew, since the user may have taken one back. */
 function inheritedSettings({ view, input }: Turn): Settings {
-  const { yes, ...settings } = settingsOf(view.settings ?? input)
+  const { yes, grantedHosts, ...settings } = settingsOf(view.settings ?? input)
   return settings
 }
 
@@ -90,23 +90,21 @@ export async function prepareFollowUp(
   const { kind, mode, keepsPlan } = modeAfter(earlier, plan)
   const { systemPrompt, disableAskUser, check, checkFile } = last.input
   const isSettled = !kept || (kept.status === 'complete' && kept.verified !== false)
-  const job = { systemPrompt, disableAskUser, check, ...inheritedSettings(last), ...definedIn(given) }
+  const wanted = given.check ?? check
 
   const launch = await prepareAgent(context, kind, {
-    ...job,
+    ...withChanges(inheritedSettings(last), given),
+    ...{ systemPrompt, disableAskUser },
     ...{ task, mode, workspace: latest.workspace, host: latest.host },
-    check: mode === 'plan' ? given.check : job.check,
+    check: mode === 'plan' ? given.check : wanted,
     checkFile: given.check === undefined ? checkFile : undefined,
     continues: earlier && (await endOf(store, earlier)),
     turn: {
       ...{ follows: kept?.runId, planOptional: isInteractive ?? plan === undefined, keepsPlan },
       planCheck: earlier && (await unmetPlanCheck(store, earlier)),
-      checkIfChanged: isSettled && String(job.check) === String(check),
+      checkIfChanged: isSettled && String(wanted) === String(check),
     },
   })
   const { runId, uid } = await reserve(server, latest, id, config.agentName ?? launch.prefix)
   return { ...launch, id: runId, needsUnusedId: true, input: { ...launch.input, uid } }
 }
-
-const definedIn = <Options extends object>(options: Options): Options =>
-  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options

@@ -15,7 +15,7 @@ export const revisionRecord = (notes: string): string => `On reading a draft of 
 
 export const earlierPlan = (plan: string): string =>
   paragraphs(
-    'For the record, the work above followed this plan, which the user approved.',
+    'For the record, this is the plan that the user approved for the last request.',
     `<plan>\n${plan}\n</plan>`,
   )
 
