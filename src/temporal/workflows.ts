@@ -27,6 +27,12 @@ export async function isLive(server: Server, { runId, uid }: Claim): Promise<boo
   return info?.status.name === 'RUNNING' && info.memo?.uid === uid
 }
 
+/** Whether a run's root or child workflow is open. A child's memo names no run. */
+export async function isOpenIn(server: Server, workflowId: string, uid: string): Promise<boolean> {
+  const info = await describe(server, workflowId)
+  return info?.status.name === 'RUNNING' && (info.memo?.uid ?? uid) === uid
+}
+
 type Execution = Omit<WorkflowExecutionInfo, 'raw'>
 
 /**

@@ -13,7 +13,7 @@ import { wholeField } from '../adapters/store/memo-fields.js'
 import { openStore } from '../adapters/store/store.js'
 import { hasSearchAttributes, runUrl } from '../temporal/index.js'
 import { recordOrigin } from '../temporal/origins.js'
-import { isLive } from '../temporal/workflows.js'
+import { isLive, isOpenIn } from '../temporal/workflows.js'
 import type { StepContext } from '../domain/run/input.js'
 import type { Memo } from '../domain/run/memo.js'
 import { isRootMemo } from '../domain/run/root.js'
@@ -79,6 +79,11 @@ export function wireActivities(
     redact: redactor(env),
     recordOrigin: (run) => recordOrigin(server, store, run),
     isLive: (claim) => isLive(server, claim),
+    lifetime() {
+      const { workflowId = '' } = activityInfo().workflowExecution ?? {}
+      // If the server cannot be asked, assume that the workflow is still open.
+      return { worker: stopping, isOpen: (uid) => isOpenIn(server, workflowId, uid).catch(() => true) }
+    },
     hasSearchAttributes: () => (searchable ??= hasSearchAttributes(server)),
   }
   const isPending = async ({ workflowExecution, activityId }: Info) => {

@@ -16,6 +16,7 @@ import type { Checkpoint, Snapshot, CallSpan } from '../../domain/rewind/timelin
 import type { Plan } from '../../domain/run/memo.js'
 import type { Step } from '../step/context.js'
 import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
+import { trackBackground } from './background-spans.js'
 
 interface Call {
   path: string
@@ -81,12 +82,15 @@ export async function betweenSnapshots<Result>(
 
   const before = killed?.before ?? (await trySnapshot(root, step))
   if (!before) return run()
-  if (!killed) await saveSpans([...ended, { before }])
+  const track = (now: Snapshot) => trackBackground(root, now, step, () => trySnapshot(root, step, now))
+  if (!killed) await Promise.all([saveSpans([...ended, { before }]), track(before)])
   try {
     return await run()
   } finally {
     const after = await trySnapshot(root, step, before)
-    if (after?.tree === before.tree) await saveSpans(ended)
+    // With a background process, even a call that changed nothing dates the changes around it.
+    const hasProcess = after && (await track(after))
+    if (after?.tree === before.tree && !hasProcess) await saveSpans(ended)
     else if (after) await saveSpans([...ended, { before, after, closedBy: killed && 'resume' }])
   }
 }

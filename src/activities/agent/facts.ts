@@ -5,6 +5,7 @@ import { instructionFacts } from '../../domain/agent/instructions.js'
 import type { Message } from '../../domain/agent/messages.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import type { Step } from '../step/context.js'
+import { factsOfProcesses } from './processes.js'
 
 interface Listener {
   path: string
@@ -28,6 +29,7 @@ const SOURCES: FactSource[] = [
   ({ spec }, { settings }) => commandRules(spec, settings),
   async ({ path, told, window = Infinity }, { data }) =>
     instructionFacts((await data.instructions(path).read())?.files ?? [], told, window),
+  factsOfProcesses,
 ]
 
 export async function currentFacts(agent: Listener, step: Step): Promise<Facts> {

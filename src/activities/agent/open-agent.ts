@@ -1,3 +1,4 @@
+import { inheritRecords } from '../../adapters/shell/background/records.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { runData, type RunData } from '../../adapters/store/run-data.js'
 import { messagesAfter, readTranscript } from '../../adapters/store/transcripts.js'
@@ -49,6 +50,7 @@ export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: 
   if (!continues) return {}
 
   const earlier = runData(step.store, continues.uid)
+  await inheritRecords(step.store, continues.uid, { uid: step.uid, agent: path, workspace: input.workspace })
   const head = stepKey(step.uid, [path, 'base'])
   await step.data.node(head).once(async () => {
     const { messages } = await readTranscript(earlier, continues.thread.head)

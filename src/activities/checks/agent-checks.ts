@@ -5,6 +5,7 @@ import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
 import { checkResultSchema, type CheckRef, type CheckResult } from '../../domain/checks/result.js'
 import { remarksOnTests } from '../../domain/checks/weakened.js'
 import { betweenSnapshots, trySnapshot } from '../agent/checkpoint.js'
+import { stopBeforeChecks } from '../agent/processes.js'
 import { shadowFor } from '../shared/checkpoints.js'
 import type { Step } from '../step/context.js'
 import { checkIn, withRetryAlone } from './runner.js'
@@ -37,6 +38,7 @@ export async function runChecks(
   const [checks, remarks, ran]: [CheckResult[], string[], CheckRef[]] = [[], [], []]
   if (ifChanged && tree !== undefined && tree === before) return { checks, remarks, tree, ran }
 
+  await stopBeforeChecks(root, step)
   for (const [index, command] of commands.entries()) {
     const ref = { session: path, number: `${head}.${index}` }
     // What a check writes stays, as with any command, and a rewind takes it back.

@@ -5,6 +5,7 @@ import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
 import { smallWindowWarning } from '../../adapters/models/window.js'
 import { settleLandings } from '../../adapters/project/landing.js'
+import { linkedGitDir } from '../../adapters/shell/real/worktree.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
@@ -66,7 +67,15 @@ export async function openRun(
     )
     const notices = warnings.filter((warning) => warning !== undefined)
     const { disableAskUser } = step.defaults ?? {}
-    return { workspace, ...defaults, ...models, grantedHosts, disableAskUser, searchable, notices }
+    return {
+      workspace: { ...workspace, gitDir: linkedGitDir(workspace.root) },
+      ...defaults,
+      ...models,
+      grantedHosts,
+      disableAskUser,
+      searchable,
+      notices,
+    }
   } catch (error) {
     if (error instanceof WaggleError) return { refused: withNext(error), code: error.code }
     throw error

@@ -1,6 +1,7 @@
 import type { ZodType } from 'zod'
 import type { CustomModel } from '../../adapters/models/index.js'
 import type { Env } from '../../adapters/secrets.js'
+import type { Lifetime } from '../../adapters/shell/background/lifetime.js'
 import type { IsLive } from '../../adapters/store/claims.js'
 import type { RunData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
@@ -54,6 +55,8 @@ export interface WorkerDeps {
   defaults?: RunDefaults
   redact: (text: string) => string
   isLive: IsLive
+  /** For the background processes of the agent whose step calls it. */
+  lifetime: () => Lifetime
   /** Notes in the store which server has the run, so that it can be pruned after that server has deleted it. */
   recordOrigin: (run: { uid: string; runId: string; workspace: string }) => Promise<void>
   gate: ModelGate

@@ -1,6 +1,6 @@
 /** What a run keeps in the store for `diff` and `rewind`. The trees that these name are in the shadow repository. */
 import { z } from 'zod'
-import { checkpointSchema, type Checkpoint } from '../../domain/rewind/timeline.js'
+import { backgroundSpansSchema, checkpointSchema, type Checkpoint } from '../../domain/rewind/timeline.js'
 import { hashOf } from '../hash.js'
 import type { Store } from '../store/store.js'
 import { layoutSchema } from './layout.js'
@@ -36,6 +36,7 @@ export function rewindRecords(store: Store, uid: string) {
     checkpoint: ({ head, call }: Pick<Checkpoint, 'head' | 'call'>) =>
       store.entry(`${run}/checkpoints/${head}.${call}`, checkpointSchema),
     checkpoints: () => store.readAll(`${run}/checkpoints`, checkpointSchema),
+    background: store.entry(`${run}/background`, backgroundSpansSchema),
     /** The reason for the first failed checkpoint. */
     fault: store.entry(`${run}/checkpoint-fault`, z.string()),
     /** The workspace's modes and empty folders, before the run changed it. */

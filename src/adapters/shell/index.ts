@@ -11,6 +11,10 @@ export type { ShellRequest, ShellResult } from './request.js'
 /** Runs one command in the shell that its access calls for, within the time limit. */
 export async function runShell(request: ShellRequest): Promise<ShellResult> {
   if (request.signal.aborted) return { output: '', exitCode: KILLED, ended: 'aborted' }
+  if (request.background) {
+    const exitCode = await realShell(request, request.signal, request.background.print)
+    return { output: '', exitCode, ended: 'exited' }
+  }
   const isReal = request.access === 'write' && !request.workspace.scratch
 
   const stopper = new AbortController()

@@ -1,6 +1,14 @@
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { withoutSecrets, type Env } from '../secrets.js'
 
+/** A real command that has started. */
+export interface Started {
+  /** The pid of its supervisor. */
+  pid: number
+  /** Runs a program in its network namespace. Empty if it has the machine's. */
+  enter: string[]
+}
+
 export interface ShellRequest {
   command: string
   /** `root` is a real path. */
@@ -19,6 +27,12 @@ export interface ShellRequest {
   hostPorts?: number[]
   /** Commands with the same owner share a loopback. With none, a command has its own. */
   owner?: string
+  /** On macOS, the ports of the owner's background processes, which stay open to the command. */
+  ownPorts?: number[]
+  /** On Linux, Unix sockets to cover, by their path in the sandbox. */
+  hiddenSockets?: string[]
+  /** Runs a real command with no time limit, until all its processes have ended. Its output goes only to `print`. */
+  background?: { print: (bytes: Uint8Array) => void; onStart: (started: Started) => void }
   /** More folders to show at their own path, read-only. They need not exist. */
   readable: string[]
   env: Env

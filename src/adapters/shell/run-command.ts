@@ -1,8 +1,10 @@
 import { requireRoom } from '../fs/disk-space.js'
 import { runWithHosts } from '../hosts/for-command.js'
-import { sandboxProblem, type ShellResult } from './index.js'
+import { logFolders, reachOf } from './background/registry.js'
+import { sandboxProblem, type ShellRequest, type ShellResult } from './index.js'
 import { outputsFolder, requireWorkspace } from '../workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
+import type { TimeLimit } from '../../domain/agent/timeout.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
@@ -11,6 +13,12 @@ import type { StepContext } from '../../domain/run/input.js'
 import type { Env } from '../secrets.js'
 
 export type CommandTarget = Pick<AgentSpec, 'workspace' | 'access'>
+
+interface CommandOptions extends CommandTarget, Pick<ShellRequest, 'owner' | 'background'> {
+  agent: string
+  /** By default, the run's. */
+  limit?: TimeLimit
+}
 
 /** What a command needs from the activity that runs it. */
 export interface CommandContext extends StepContext {
@@ -38,10 +46,11 @@ export async function requireShell(
  */
 export async function runCommand(
   command: string,
-  { workspace, access, agent, owner }: CommandTarget & { agent: string; owner?: string },
+  { workspace, access, agent, owner, background, limit }: CommandOptions,
   context: CommandContext,
 ): Promise<ShellResult & ToolResult> {
   const { sandbox, allowNetwork = false, commandTimeout = DEFAULT_COMMAND_TIMEOUT } = context.settings
+  const { seconds, origin } = limit ?? { seconds: commandTimeout }
   const result = await runWithHosts(
     {
       command,
@@ -50,9 +59,11 @@ export async function runCommand(
       sandbox: sandbox !== 'off',
       allowNetwork,
       owner,
-      readable: [outputsFolder(context.env, context.uid)],
+      background,
+      ...(await reachOf(workspace.root, owner)),
+      readable: [outputsFolder(context.env, context.uid), ...logFolders(owner)],
       env: context.env,
-      timeoutMs: commandTimeout * 1000,
+      timeoutMs: seconds * 1000,
       signal: context.signal,
       onOutput: (delta) => context.emit({ type: 'tool_output', agent, delta }),
     },
@@ -60,7 +71,7 @@ export async function runCommand(
   )
   const endNote = {
     exited: `exit code ${result.exitCode}`,
-    timeout: `stopped at the time limit of ${commandTimeout} s`,
+    timeout: `stopped at the time limit of ${seconds} s${origin ? `: ${origin}` : ''}`,
     aborted: 'stopped midway because the run was paused or cancelled; check what it did before you repeat it',
   }[result.ended]
   const isError = result.ended !== 'exited' || result.exitCode !== 0

@@ -9,6 +9,9 @@ export interface Program {
   env: Record<string, string>
   input?: string | Uint8Array
   stop?: AbortSignal
+  /** A script to run when the program has exited, before the rest of its process group, `-$job`, is killed. */
+  after?: string
+  onSpawn?: (pid: number) => void
   onStdout: (bytes: Buffer) => void
   /** Without it, stderr joins stdout in the order of writing. */
   onStderr?: (bytes: Buffer) => void
@@ -16,9 +19,9 @@ export interface Program {
 
 // Descriptor 3 closes when we stop the program or are killed ourselves, and the watchdog then kills the program.
 // `timeout` and `set -m` create their own process groups, so on Linux it kills every group in the session.
-const SUPERVISOR = `
+const supervisor = (after = ':') => `
 set -m; "$@" <&0 3<&- & job=$!; set +m
-exec </dev/null >/dev/null 2>&1
+exec 4>&1 </dev/null >/dev/null 2>&1
 end() {
   kill -KILL -- -$job
   for stat in /proc/[0-9]*/stat; do
@@ -27,8 +30,9 @@ end() {
     [[ $4 == $$ && $3 != $$ ]] && kill -KILL -- -$3
   done
 }
-{ read -u 3; end; } & watchdog=$!
+{ read -u 3; end; } 4>&- & watchdog=$!
 wait $job; status=$?
+{ ${after}; } >&4
 end; kill $watchdog; exit $status`
 
 // Node's pipes are sockets, which a program cannot open as /dev/stdout or /dev/stderr.
@@ -41,7 +45,7 @@ const DRAIN_MS = 1000
 export async function supervise(program: Program): Promise<number> {
   const { argv, cwd, env, input, stop, onStdout, onStderr } = program
   if (stop?.aborted) return KILLED
-  const script = onStderr ? SUPERVISOR : THROUGH_ONE_PIPE + SUPERVISOR
+  const script = (onStderr ? '' : THROUGH_ONE_PIPE) + supervisor(program.after)
   // With -p and --norc, bash loads no start-up file and no function from the environment.
   const child = spawn('/bin/bash', ['--norc', '-p', '-c', script, 'bash', ...argv], {
     cwd,
@@ -49,6 +53,7 @@ export async function supervise(program: Program): Promise<number> {
     detached: true,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', 'pipe'],
   })
+  if (child.pid !== undefined) program.onSpawn?.(child.pid)
   const triggerWatchdog = () => child.stdio[3]?.destroy()
   const closed = new Promise((resolve) => child.once('close', resolve))
   stop?.addEventListener('abort', triggerWatchdog)

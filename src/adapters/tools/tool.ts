@@ -3,6 +3,7 @@ import type { CustomTool } from '../../domain/agent/spec.js'
 import { definitionOf, type BuiltInTool } from '../../domain/agent/tools/tool.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
+import type { Lifetime } from '../shell/background/lifetime.js'
 import type { CommandContext, CommandTarget } from '../shell/run-command.js'
 import type { Store } from '../store/store.js'
 
@@ -13,6 +14,9 @@ export interface ToolContext extends CommandContext, CommandTarget {
   key: string
   store: Store
   redact: (text: string) => string
+  /** Set on a shared queue. */
+  membership?: { host: string }
+  lifetime: () => Lifetime
 }
 
 /** A built-in tool, a tool from the user's script, or an MCP server's tool. */
@@ -25,7 +29,7 @@ export interface RunnableTool<Input = JsonObject> extends CustomTool {
   run(input: Input, context: ToolContext): Promise<ToolResult>
 }
 
-export type ToolDeclaration<Input> = Omit<BuiltInTool<Input>, 'handle'> &
+export type ToolDeclaration<Input> = BuiltInTool<Input> &
   Omit<RunnableTool<Input>, 'definition' | 'needsApproval'>
 
 /** Makes a built-in tool whose `run` gets parsed arguments. */

@@ -5,7 +5,7 @@ import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-recor
 import type { Store } from '../../adapters/store/store.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { rewindWarnings, changesToApply } from '../../domain/rewind/timeline.js'
+import { backgroundWarnings, rewindWarnings, changesToApply } from '../../domain/rewind/timeline.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
 import type { RunHistory } from './history.js'
@@ -58,6 +58,13 @@ async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory
     open.closedBy = 'rewind'
     await rewindRecords(store, uid).checkpoint(checkpoint).write(checkpoint)
   }
+  // So has a background process that was killed with its worker, or that still runs in a conversation.
+  const { background } = rewindRecords(store, uid)
+  const spans = (await background.read()) ?? []
+  const open = spans.find(({ after }) => !after)
+  if (!open) return
+  open.after = { tree: (await shadow.checkpoint(open.before.tree)).tree, at: Date.now() }
+  await background.write(spans)
 }
 
 /** The clashing files to overwrite, or undefined if one of them has no choice. */
@@ -93,10 +100,11 @@ async function restore(
     return { ...unchanged, status: 'complete', notices: [`The files were at step ${to} already.`] }
 
   await closeSpans(store, history)
-  const diffs: TreeDiff[] = undone
-    ? [{ from: undone.after, to: undone.before }]
-    : changesToApply(await changesOf(context, history), range)
-  const warnings = undone ? [] : [...history.notices, ...rewindWarnings(checkpoints, range)]
+  const changes = undone ? [] : changesToApply(await changesOf(context, history), range)
+  const diffs: TreeDiff[] = undone ? [{ from: undone.after, to: undone.before }] : changes
+  const warnings = undone
+    ? []
+    : [...history.notices, ...rewindWarnings(checkpoints, range), ...backgroundWarnings(changes)]
   const replay = await shadow.replay(diffs, history.skipped)
   const { clashes, from: before } = replay
   const restored = await chooseRestored(clashes, onClash)

@@ -5,7 +5,7 @@ import { skippedNotice } from '../../adapters/checkpoints/skipped.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { rewindWarnings, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
+import { backgroundWarnings, rewindWarnings, type NumberedCheckpoint } from '../../domain/rewind/timeline.js'
 import { isHeldHere } from '../runs/cluster.js'
 import type { ClientContext } from '../context.js'
 import { readSteps, type StepRecord } from '../runs/result.js'
@@ -76,9 +76,11 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
 
 async function readNetChange(context: ClientContext, runId: string) {
   const history = await readHistory(context, await context.connected((server) => readRun(server, runId)))
+  const changes = await changesOf(context, history)
   return {
     ...history,
-    ...(await history.shadow.netChange(await changesOf(context, history), history.skipped)),
+    ...(await history.shadow.netChange(changes, history.skipped)),
+    notices: [...history.notices, ...backgroundWarnings(changes)],
   }
 }
 

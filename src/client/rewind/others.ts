@@ -29,7 +29,8 @@ async function nearbyChanges({ store, env }: ClientContext, { root }: Source) {
 
 /** The run's changes. `others` names the files in each that a pull, or another run, wrote at that time. */
 export async function changesOf(context: ClientContext, source: Source): Promise<(TreeChange & TreeDiff)[]> {
-  const changes = treeChangesOf(source.checkpoints)
+  const spans = (await rewindRecords(context.store, source.uid).background.read()) ?? []
+  const changes = treeChangesOf(source.checkpoints, { spans, lastStep: source.steps.length })
   // A landing's change is known exactly.
   if (source.checkpoints.some(({ call }) => call === 'landing')) return changes
   const [nearby, movedDuring] = await Promise.all([

@@ -1,5 +1,6 @@
 /** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
 import { stopStepsOf } from '../../activities/step/running.js'
+import { stopProcessesOfRun } from '../../adapters/shell/background/registry.js'
 import { homeStore } from '../../adapters/store/store.js'
 import { WaggleError, withNext } from '../../domain/errors.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -65,5 +66,5 @@ export const cancel = (context: ClientContext, runId: string): Promise<void> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
     const view = await cancelRun(context, server, await readRun(server, runId))
     attachment.lastSeen = view
-    if (view.uid !== undefined) await stopStepsOf(view.uid)
+    if (view.uid !== undefined) await Promise.all([stopStepsOf(view.uid), stopProcessesOfRun(view.uid)])
   })

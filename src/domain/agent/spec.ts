@@ -123,7 +123,7 @@ export function mainAgentSpec(
       output && OUTPUT_GUIDANCE,
     ),
     ...toolFields(
-      { writes, asksUser: !disableAskUser, keepsTasks: true, subAgents, output },
+      { writes, scratch: workspace.scratch, asksUser: !disableAskUser, keepsTasks: true, subAgents, output },
       builtIns,
       tools,
     ),
@@ -166,7 +166,7 @@ export function subAgentSpec(
       ...shared,
       access: writes ? 'write' : 'read',
       system: system(custom.systemPrompt, writes),
-      ...toolFields({ writes, asksUser }, builtIns, custom.tools),
+      ...toolFields({ writes, scratch: workspace.scratch, asksUser }, builtIns, custom.tools),
       model: custom.model,
     }
   )

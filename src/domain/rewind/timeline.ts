@@ -13,6 +13,13 @@ const callSpanSchema = z.object({
 })
 export type CallSpan = z.infer<typeof callSpanSchema>
 
+/** The times in which a background process ran. A span has no `after` while one still runs, or if its worker was killed. */
+export const backgroundSpansSchema = z.array(callSpanSchema.omit({ closedBy: true }))
+export interface Background {
+  spans: z.infer<typeof backgroundSpansSchema>
+  lastStep: number
+}
+
 export const checkpointSchema = z.object({
   agent: z.string(),
   head: z.string(),
@@ -31,17 +38,22 @@ export interface TreeChange {
   to: string
   /**
    * The steps that were running. The change is attributed to the last, so that a rewind leaves nothing of a
-   * later step.
+   * later step. For a change between calls, it is the step that came next.
    */
   steps: number[]
   /** True if the change may have been made by the user. */
   unsure: boolean
+  /** It was made between calls, while a background process ran. */
+  isBetweenCalls?: true
   /** The times of its two snapshots. */
   during: [number, number]
 }
 
 /** The run's changes, oldest first. Overlapping calls are split at each snapshot, so that no change counts twice. */
-export function treeChangesOf(checkpoints: NumberedCheckpoint[]): TreeChange[] {
+export function treeChangesOf(
+  checkpoints: NumberedCheckpoint[],
+  background: Background = { spans: [], lastStep: 0 },
+): TreeChange[] {
   const spans = checkpoints.flatMap(({ step, call, spans: callSpans }) =>
     callSpans.flatMap(({ after, ...span }) => (after ? [{ ...span, after, step, call }] : [])),
   )
@@ -56,15 +68,29 @@ export function treeChangesOf(checkpoints: NumberedCheckpoint[]): TreeChange[] {
         during: [before.at, after.at],
       }))
   }
-  const snapshots = spans.flatMap(({ before, after }) => [before, after]).sort((a, b) => a.at - b.at)
+  const snapshots = [...spans, ...background.spans]
+    .flatMap(({ before, after }) => (after ? [before, after] : []))
+    .sort((a, b) => a.at - b.at)
   return snapshots.flatMap((from, index): TreeChange[] => {
     const to = snapshots[index + 1]
     if (!to || to.tree === from.tree) return []
-    const running = spans.filter(({ before, after }) => before.at <= from.at && to.at <= after.at)
-    if (running.length === 0) return []
+    const covers = ({ before, after }: CallSpan) => after && before.at <= from.at && to.at <= after.at
+    const change: Omit<TreeChange, 'steps' | 'unsure'> = {
+      from: from.tree,
+      to: to.tree,
+      during: [from.at, to.at],
+    }
+    const running = spans.filter(covers)
+    if (running.length === 0) {
+      if (!background.spans.some(covers)) return []
+      const later = spans.filter(({ before }) => before.at >= to.at).map(({ step }) => step)
+      return [
+        { ...change, steps: [Math.min(background.lastStep, ...later)], unsure: true, isBetweenCalls: true },
+      ]
+    }
     const steps = [...new Set(running.map(({ step }) => step))].sort((a, b) => a - b)
     const unsure = running.every(({ closedBy }) => closedBy === 'rewind')
-    return [{ from: from.tree, to: to.tree, steps, unsure, during: [from.at, to.at] }]
+    return [{ ...change, steps, unsure }]
   })
 }
 
@@ -104,3 +130,10 @@ export function rewindWarnings(checkpoints: NumberedCheckpoint[], range: RewindR
     )
   return [...new Set([...overlapping, ...interrupted])]
 }
+
+export const backgroundWarnings = (changes: TreeChange[]): string[] =>
+  changes.some(({ isBetweenCalls }) => isBetweenCalls)
+    ? [
+        'Files changed between calls while a background process ran, so those changes may be its or yours. A diff leaves them out, and a rewind asks.',
+      ]
+    : []

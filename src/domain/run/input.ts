@@ -43,6 +43,8 @@ export const workspaceRefSchema = z.object({
   root: z.string(),
   scratch: z.boolean(),
   copy: copySchema.optional(),
+  /** Set if `root` is a linked git worktree: its git folder, as it was at the run's start. */
+  gitDir: z.string().optional(),
 })
 export type WorkspaceRef = z.infer<typeof workspaceRefSchema>
 

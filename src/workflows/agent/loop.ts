@@ -10,6 +10,7 @@ import type { StepPolicy } from '../run/step.js'
 import { runNextBatch } from './actions.js'
 import { nextReply } from './next-reply.js'
 import { noteComesFirst, readNotes, skipCalls } from './notes.js'
+import { endingProcesses, startsProcess } from './processes.js'
 import type { Agent } from './state.js'
 
 const MAX_MISSES = 2
@@ -52,7 +53,9 @@ async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undef
  * Calls the model and runs its tool calls, until it makes no call or its output is accepted. Returns its last reply.
  */
 export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
-  run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options))
+  endingProcesses(run, agent, () =>
+    run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options)),
+  )
 
 async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
   for (;;) {
@@ -79,6 +82,7 @@ async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<strin
       output: undefined,
       refused: undefined,
     })
+    if (startsProcess(reply.actions)) agent.hasProcesses = true
     if (reply.isOutputTry && !missed) agent.outputTries = (agent.outputTries ?? 0) + 1
 
     if (missed && reply.wasCut && !reply.problem && options.endsIfCut?.()) return reply.text

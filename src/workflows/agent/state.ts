@@ -60,6 +60,8 @@ export interface Agent extends Thread {
   /** Hosts that the user allowed once, and that no call has used yet. */
   onceHosts?: string[]
   learned?: LearnedWindow
+  /** Whether it may have background processes, which end with its work. */
+  hasProcesses?: boolean
   /** What must pass when it has finished. */
   checks?: AgentChecks
   children: number

@@ -5,6 +5,7 @@ import { commandEnv, type Shell, type ShellRequest } from '../request.js'
 import { supervise } from '../supervise.js'
 import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
 import { closedPorts } from './busy-ports.js'
+import { afterGroup, watchingLeftovers } from './leftovers.js'
 import { policyFor } from './policy.js'
 import { inSeatbelt, seatbeltProblem } from './seatbelt.js'
 import { redirectedToCopy } from './working-copy.js'
@@ -24,6 +25,8 @@ export const realShell: Shell = async (given, stop, print) => {
       env: loopback && request.proxySocket ? withProxy(env, loopback.proxyPort) : env,
       input: request.command,
       stop,
+      after: request.sandbox && process.platform === 'linux' ? undefined : afterGroup(request),
+      onSpawn: (pid) => request.background?.onStart({ pid, enter: loopback?.enter ?? [] }),
       onStdout: print,
     }),
   )
@@ -33,7 +36,7 @@ async function sandboxed(request: ShellRequest, loopback: Loopback | undefined):
   const policy = await policyFor(request)
   return process.platform === 'darwin'
     ? inSeatbelt(BASH, policy, request.workspace, await closedPorts(request, loopback))
-    : inBubblewrap(BASH, policy, request.env, request.workspace, loopback?.enter)
+    : inBubblewrap(watchingLeftovers(BASH, request), policy, request, loopback?.enter)
 }
 
 const probesByPath = new Map<string | undefined, Promise<string | undefined>>()

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { messageOf } from '../../../domain/errors.js'
-import type { WorkspaceRef } from '../../../domain/run/input.js'
 import type { Env } from '../../secrets.js'
 import { findProgram, realPath } from '../host.js'
+import type { ShellRequest } from '../request.js'
 import { tempEnv, type Policy } from './policy.js'
 
 // A PID namespace hides the worker and ends every descendant. With no capabilities, root cannot undo a mount.
@@ -29,8 +29,7 @@ export async function bubblewrapProblem(env: Env): Promise<string | undefined> {
 export function inBubblewrap(
   argv: string[],
   policy: Policy,
-  env: Env,
-  { root, copy }: WorkspaceRef,
+  { env, workspace: { root, copy }, hiddenSockets = [] }: ShellRequest,
   enter: string[] = [],
 ): string[] {
   const hiddenFolders = policy.hidden.filter((path) => statSync(path).isDirectory())
@@ -42,7 +41,7 @@ export function inBubblewrap(
   const mounts = new Map<string, string[]>()
   for (const path of readable) mounts.set(path, ['--ro-bind', path])
   mounts.set('/tmp', ['--bind', policy.temp])
-  for (const path of policy.hidden) mounts.set(path, ['--dev-bind', '/dev/null'])
+  for (const path of [...policy.hidden, ...hiddenSockets]) mounts.set(path, ['--dev-bind', '/dev/null'])
   for (const path of hiddenFolders) mounts.set(path, ['--tmpfs'])
   for (const path of policy.writable) mounts.set(path, ['--bind', path])
   if (copy) mounts.set(copy.of, ['--bind', root])

@@ -34,5 +34,6 @@ async function allowedByProxy({ proxySocket, hostPorts = [] }: ShellRequest): Pr
 /** The busy ports that a command on macOS may not connect to. */
 export async function closedPorts(request: ShellRequest, loopback?: Loopback): Promise<number[] | undefined> {
   const [busy, allowed] = await Promise.all([busyPorts(), allowedByProxy(request)])
-  return busy?.filter((port) => port !== loopback?.proxyPort && !allowed.includes(port))
+  const open = [loopback?.proxyPort, ...allowed, ...(request.ownPorts ?? [])]
+  return busy?.filter((port) => !open.includes(port))
 }

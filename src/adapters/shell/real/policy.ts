@@ -6,6 +6,7 @@ import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
 import { isWithin, realPath } from '../host.js'
 import type { ShellRequest } from '../request.js'
+import { worktreePaths } from './worktree.js'
 
 /** What a sandbox lets a command do. Paths are real and exist; the deepest one that applies decides. */
 export interface Policy {
@@ -65,14 +66,16 @@ export async function policyFor(request: ShellRequest): Promise<Policy> {
   ]).filter((path) => !isWithin(shown, path))
   // The sandbox has its own /tmp, and so sees no socket in the machine's.
   const proxyFolder = proxySocket && !proxySocket.startsWith('/tmp/') ? [dirname(proxySocket)] : []
+  const worktree = worktreePaths(workspace.gitDir)
   return {
     writable: [
       root,
+      ...worktree.writable,
       ...caches.flatMap(({ found }) => found),
       ...existing([...FIXED_CACHES, copy?.gitDir ?? root]),
     ],
     // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
-    readable: existing([home, ...surroundings, ...readable]),
+    readable: existing([home, ...surroundings, ...readable, ...worktree.readable]),
     hidden: existing([...CREDENTIALS, waggleHome(env), '/run', ...proxyFolder]),
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),

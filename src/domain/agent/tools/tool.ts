@@ -14,11 +14,13 @@ export type Handling =
   | { kind: 'delegate'; agent: string; prompt: string }
   | { kind: 'task'; call: TaskCall }
   | { kind: 'output'; output: JsonObject }
-  | { kind: 'tool'; runsAnywhere?: true }
+  | { kind: 'tool'; runsAnywhere?: true; startsProcess?: true }
 
 /** What an agent may do, which decides the tools that it is offered. */
 export interface Abilities {
   writes: boolean
+  /** Its workspace is a scratch folder. */
+  scratch?: boolean
   asksUser?: boolean
   keepsTasks?: boolean
   subAgents?: { name: string; description: string }[]
