@@ -42,7 +42,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
   const plan = await preparePlan(run, input, workspace.root)
   const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input, plan)
-  const { head } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
+  const { head, images } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
     workspace,
     mode,
@@ -50,10 +50,12 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
     disableAskUser,
     continues,
     output,
+    images: input.images,
+    attached: input.attached,
     planHash: plan?.hash,
     checks: checks?.commands,
   })
-  return { ...newAgent('main', task, { head, tasks, userText: task }), checks }
+  return { ...newAgent('main', task, { head, tasks, userText: task, images }), checks }
 }
 
 /** One agent, in plan, execute or default mode. */

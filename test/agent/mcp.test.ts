@@ -237,7 +237,10 @@ test.concurrent(
     const seen = JSON.parse((await use('get-env')).text)
     expect(seen).toMatchObject({ PASSED: '[MINE hidden]', PWD: folder })
     expect(seen).not.toHaveProperty('OPENAI_API_KEY')
-    expect((await use('get-tiny-image')).text).toMatch(/\[image, image\/png, [\d,]+ bytes: not shown\]/)
+    expect(await use('get-tiny-image')).toMatchObject({
+      text: expect.stringContaining("[get-tiny-image's image (20×20 pixels)]"),
+      loaded: [{ image: { mediaType: 'image/png' } }],
+    })
     expect(await use('get-sum', { a: 'one' })).toMatchObject({ isError: true })
     expect(await use(...SLOW, { seconds: 0.05 })).toEqual({
       isError: true,

@@ -4,6 +4,7 @@ import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { builtInsOf } from '../../adapters/tools/index.js'
 import { prepareCalls, type Action } from '../../domain/agent/dispatch.js'
 import { withUpdate } from '../../domain/agent/facts.js'
+import { fitImages } from '../../domain/agent/images.js'
 import { textOf } from '../../domain/agent/messages.js'
 import { OUTPUT_TOOL } from '../../domain/agent/output.js'
 import { buildRequest } from '../../domain/agent/request.js'
@@ -55,10 +56,11 @@ async function requestTurn(
   ])
   const messages = [...earlier, ...withUpdate(added, update)]
   const reported = last?.kind === 'turn' && last.model === model ? last.usage : undefined
+  const fitted = fitImages(messages, window)
   const limit = { tokens: window, isCapped: step.settings.maxContextTokens !== undefined }
-  if (last?.kind !== 'compaction' && isFull({ ...spec, messages }, reported, limit)) return undefined
+  if (last?.kind !== 'compaction' && isFull({ ...spec, messages: fitted }, reported, limit)) return undefined
 
-  const request = buildRequest(spec, messages, model)
+  const request = buildRequest(spec, fitted, model)
   const { reply, usage } = await askModel(step, { agent: input.path, model, request, reserve, onNotice })
   const turn = asStored({
     kind: 'turn',

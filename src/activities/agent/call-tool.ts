@@ -63,19 +63,19 @@ async function runAtMostOnce(
 
 /** Redacts a result. A long one is shortened, and saved whole in a file that the agent can read. */
 async function fitForModel(
-  { text, isError }: ToolResult,
+  { text, ...result }: ToolResult,
   { head, index }: CallRef,
   step: Step,
 ): Promise<ToolResult> {
   const whole = step.redact(text).toWellFormed()
-  if (whole.length <= MAX_RESULT_CHARS) return { text: whole, isError }
+  if (whole.length <= MAX_RESULT_CHARS) return { ...result, text: whole }
   const file = join(outputsFolder(step.env, step.uid), `${head}.${index}.txt`)
   // The call has already run, so a failed write must not lose its result.
   const rest = await writeAtomically(file, whole).then(
     () => `Read the rest with grep, head, tail or sed in ${file}`,
     (error: unknown) => `The rest could not be saved (${messageOf(error)})`,
   )
-  return { text: excerpt(whole, MAX_RESULT_CHARS, rest), isError }
+  return { ...result, text: excerpt(whole, MAX_RESULT_CHARS, rest) }
 }
 
 /** The approval questions for a call. Undefined if its arguments are too long to show. */

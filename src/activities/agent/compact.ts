@@ -8,6 +8,7 @@ import {
   readTranscript,
 } from '../../adapters/store/transcripts.js'
 import { planCompaction, sizeOfPinned, type Conversation } from '../../domain/agent/compaction.js'
+import { fitImages } from '../../domain/agent/images.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { summaryRequest } from '../../domain/agent/summary.js'
@@ -60,12 +61,12 @@ function proposedPlan({ access, subAgent }: AgentSpec, nodes: TranscriptNode[]):
   return replies.findLast((text) => readProposal(text, planProposalSchema).value) ?? replies.findLast(Boolean)
 }
 
-async function readConversation(input: Compact, spec: AgentSpec, { data }: Step) {
+async function readConversation(input: Compact, spec: AgentSpec, window: number, { data }: Step) {
   const { messages, last } = await readTranscript(data, input.head)
   const nodes = (await readChain(data, input.head)).map(({ node }) => node)
   const { inbox } = nodes.find((node) => node.kind !== 'base') ?? input
   const conversation: Conversation = {
-    messages: [...messages, ...(await messagesAfter(data, messages, input))],
+    messages: fitImages([...messages, ...(await messagesAfter(data, messages, input))], window),
     request: inbox.find((entry) => 'say' in entry)?.say,
     tasks: input.tasks,
     draft: input.draft === undefined ? proposedPlan(spec, nodes) : await data.plan(input.draft).require(),
@@ -95,7 +96,7 @@ async function buildCompaction(input: Compact, step: Step): Promise<Compacted> {
   const { path, overflow } = input
   const spec = await step.data.spec(path).require()
   const { model, stated, reserve, window: assumedWindow } = await agentModel(spec, input.learned, step)
-  const { conversation, last } = await readConversation(input, spec, step)
+  const { conversation, last } = await readConversation(input, spec, assumedWindow, step)
   const pinned = sizeOfPrompt(spec) + sizeOfPinned(conversation)
   const size = sizeOfPrompt(spec) + sizeOf(conversation.messages)
   const windowFromOverflow = (error: string) =>

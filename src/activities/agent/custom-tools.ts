@@ -1,4 +1,5 @@
 import { readMcpConfig } from '../../adapters/mcp/config.js'
+import { storeImages } from '../../adapters/store/images.js'
 import type { RunnableTool } from '../../adapters/tools/tool.js'
 import { StepError } from '../../domain/errors.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
@@ -25,7 +26,11 @@ export async function customTools({ toolbox, settings, env, signal }: Step): Pro
     .map(({ call, ...tool }): RunnableTool => ({
       ...tool,
       idempotent: tool.readOnly,
-      run: (input, context) => call(input, { signal: context.signal, seconds }),
+      async run(input, context) {
+        const { loaded = [], ...result } = await call(input, { signal: context.signal, seconds })
+        if (loaded.length === 0) return result
+        return { ...result, images: await storeImages(context.store, context.uid, loaded) }
+      },
     }))
   return [...toolbox.tools, ...tools]
 }

@@ -1,18 +1,21 @@
 import { inheritRecords } from '../../adapters/shell/background/records.js'
+import { copyImages } from '../../adapters/store/images.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { runData, type RunData } from '../../adapters/store/run-data.js'
 import { messagesAfter, readTranscript } from '../../adapters/store/transcripts.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { earlierPlan, modeChange } from '../../domain/agent/conversation.js'
-import type { EarlierRun } from '../../domain/agent/input.js'
-import type { Message } from '../../domain/agent/messages.js'
+import { imagesToKeep } from '../../domain/agent/images.js'
+import type { Attachments, EarlierRun } from '../../domain/agent/input.js'
+import type { Image, Message } from '../../domain/agent/messages.js'
 import { NEVER_FINISHED } from '../../domain/agent/prompts.js'
 import { subAgentSpec, type AgentOptions } from '../../domain/agent/spec.js'
 import type { Step } from '../step/context.js'
+import { attachedImages } from './attachments.js'
 import { missingOnWorker } from './custom-tools.js'
 import { buildMainSpec, storeSpec } from './specs.js'
 
-interface OpenAgent extends AgentOptions {
+interface OpenAgent extends AgentOptions, Attachments {
   path: string
   /** The hash of the stored plan to execute. */
   planHash?: string
@@ -41,13 +44,14 @@ async function inherit({ uid, agent = 'main' }: EarlierRun, path: string, { stor
   return spec
 }
 
-/** Stores the agent's prompt and tools, and returns the head that its transcript starts from. */
-export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string }> {
+/** Stores the agent's prompt and tools, and returns the head that its transcript starts from, and the task's images. */
+export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string; images?: Image[] }> {
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
   const earlierSpec = continues && (await inherit(continues, path, step))
   await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(input, step, plan))
-  if (!continues) return {}
+  const images = await attachedImages(input, step)
+  if (!continues) return { images }
 
   const earlier = runData(step.store, continues.uid)
   await inheritRecords(step.store, continues.uid, { uid: step.uid, agent: path, workspace: input.workspace })
@@ -58,9 +62,10 @@ export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: 
       text: NEVER_FINISHED,
       isError: true,
     })
+    await copyImages(step.store, continues.uid, step.uid, imagesToKeep([...messages, ...rest]))
     return { kind: 'base', messages: [...messages, ...rest, ...(await fromEarlierPrompt(earlier, input))] }
   })
-  return { head }
+  return { head, images }
 }
 
 export async function openSubAgent(

@@ -4,8 +4,9 @@ import { priceProblem } from '../../adapters/models/cost.js'
 import { callModel, costOf } from '../../adapters/models/index.js'
 import { forgetServerWindows, serverWindow } from '../../adapters/models/window.js'
 import { charges } from '../../adapters/store/charges.js'
-import type { ModelReply, ModelRequest, TokenCounts } from '../../domain/agent/messages.js'
-import { estimateTokens } from '../../domain/agent/request.js'
+import { shownImages } from '../../domain/agent/images.js'
+import type { Message, ModelReply, ModelRequest, TokenCounts } from '../../domain/agent/messages.js'
+import { estimateTokens, requestTokens } from '../../domain/agent/request.js'
 import { sentIfCut } from '../../domain/agent/window.js'
 import { StepError } from '../../domain/errors.js'
 import { isCapped, spendOf } from '../../domain/run/budget.js'
@@ -13,6 +14,7 @@ import { modelInfoFlag } from '../../domain/run/model-info.js'
 import { totalUsage, type Usage } from '../../domain/run/usage.js'
 import { count } from '../../domain/text.js'
 import { checkBudget } from './budget.js'
+import { noVisionNotice, sendWithImages } from './send-images.js'
 import type { Step } from '../step/context.js'
 
 interface AgentModelCall {
@@ -49,7 +51,7 @@ async function charge(
   { tokens, parts }: ModelReply,
   step: Step,
 ): Promise<void> {
-  const inputTokens = tokens.inputTokens || estimateTokens(request)
+  const inputTokens = tokens.inputTokens || requestTokens(request)
   const outputTokens = tokens.outputTokens || estimateTokens(parts)
   const usage = await usageWithCost(model, { ...tokens, inputTokens, outputTokens }, step)
   await charges(step.store, step.uid).add(spendOf(usage))
@@ -66,14 +68,14 @@ async function recordWithheld(agent: string, usage: Usage, { data }: Step): Prom
 /** Refuses a request that is over the user's limit, or that the server would cut in silence. */
 async function requireRoom({ model, request }: AgentModelCall, { settings, env }: Step): Promise<void> {
   const { maxContextTokens } = settings
-  if (maxContextTokens !== undefined && estimateTokens(request) > maxContextTokens) {
+  if (maxContextTokens !== undefined && requestTokens(request) > maxContextTokens) {
     throw new StepError(
       'context_overflow',
       `The next request is over maxContextTokens (${maxContextTokens}). Raise it to go on.`,
     )
   }
   const window = await serverWindow(model, settings, env)
-  if (!window?.dropsOverflow || estimateTokens(request) <= window.tokens) return
+  if (!window?.dropsOverflow || requestTokens(request) <= window.tokens) return
   forgetServerWindows()
   throw new StepError(
     'context_overflow',
@@ -111,19 +113,26 @@ export async function askModel(
   call: AgentModelCall,
 ): Promise<{ reply: Omit<ModelReply, 'tokens'>; usage: Usage }> {
   const { agent, model, request } = call
-  await requireRoom(call, step)
-  await requireBudget(call, step)
-  const { tokens, ...reply } = await step.gate.call(model, step.signal, () => {
-    step.emit({ type: 'model_start', agent })
-    return callModel({
+  const notify = (subject: string, message: string) => noticeOnce(call, step, subject, message)
+  const send = (messages: Message[], imageData?: ReadonlyMap<string, string>) =>
+    callModel({
       model: step.toolbox.models.get(model) ?? model,
-      request: { ...request, effort: step.settings.effort },
+      request: { ...request, messages, effort: step.settings.effort },
+      imageData,
       env: step.env,
       signal: step.signal,
       onText: (delta) => step.emit({ type: 'text', agent, delta }),
       onReasoning: (delta) => step.emit({ type: 'reasoning', agent, delta }),
-      onEffortRefused: (notice) => noticeOnce(call, step, 'effort', notice),
+      onEffortRefused: (notice) => notify('effort', notice),
+      onAdjust(rule) {
+        if (rule === 'noImages' && shownImages(messages).length > 0) notify('vision', noVisionNotice(model))
+      },
     })
+  await requireRoom(call, step)
+  await requireBudget(call, step)
+  const { tokens, ...reply } = await step.gate.call(model, step.signal, () => {
+    step.emit({ type: 'model_start', agent })
+    return sendWithImages({ model, messages: request.messages, send, notify }, step)
   })
   faultPoint('reply.received')
   noticeOnce(call, step, 'cut', cutNotice(call, tokens))

@@ -4,12 +4,13 @@ import { ErrorCode, type Tool } from '@modelcontextprotocol/sdk/types.js'
 import type { CustomTool } from '../../domain/agent/spec.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { codeOf, StepError } from '../../domain/errors.js'
+import type { LoadedImage } from '../fs/image-file.js'
 import { proxySettings } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import type { McpServer } from './config.js'
 import { Connection } from './connection.js'
 import { offeredTools } from './offered.js'
-import { definitionOf, resultText, toolName } from './present.js'
+import { definitionOf, presentResult, toolName } from './present.js'
 import { hideSecrets, hideSecretsInTool } from './secrets.js'
 
 interface CallLimits {
@@ -18,7 +19,7 @@ interface CallLimits {
 }
 
 export interface McpTool extends CustomTool {
-  call: (input: Record<string, unknown>, call: CallLimits) => Promise<ToolResult>
+  call: (input: Record<string, unknown>, call: CallLimits) => Promise<ToolResult & { loaded?: LoadedImage[] }>
 }
 
 /** Connections are shared by all runs in this process. */
@@ -59,7 +60,8 @@ async function callTool(
     await connection.ready
     try {
       const result = await connection.call(name, input, { signal, timeout: seconds * 1000 })
-      return { text: hideSecrets(server, resultText(result)), isError: result.isError === true }
+      const { text, loaded } = presentResult(result, name)
+      return { text: hideSecrets(server, text), isError: result.isError === true, loaded }
     } catch (error) {
       if (connection.isSessionExpired(error) && !isRetry) {
         await connection.close()

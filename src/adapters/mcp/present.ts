@@ -1,7 +1,9 @@
 /** Converts an MCP server's tools and results to what a model sees. */
 import type { CallToolResult, ContentBlock, Tool } from '@modelcontextprotocol/sdk/types.js'
+import { describeImage } from '../../domain/agent/images.js'
 import type { ToolDefinition } from '../../domain/agent/messages.js'
 import { count } from '../../domain/text.js'
+import { asImage, type LoadedImage } from '../fs/image-file.js'
 import { hashOf } from '../hash.js'
 
 // The strictest provider takes 64 letters, digits, _ and -.
@@ -31,6 +33,15 @@ export function definitionOf(
 const notShown = (what: string, mimeType: string | undefined, base64: string): string =>
   `[${what}, ${mimeType ?? 'of unknown type'}, ${count(Buffer.byteLength(base64, 'base64'), 'byte')}: not shown]`
 
+/** Undefined for an image that no provider would take. */
+function imageOf(block: ContentBlock, name: string): LoadedImage | undefined {
+  try {
+    return block.type === 'image' ? asImage(Buffer.from(block.data, 'base64'), name) : undefined
+  } catch {
+    return undefined
+  }
+}
+
 function blockText(block: ContentBlock): string {
   switch (block.type) {
     case 'text':
@@ -49,10 +60,15 @@ function blockText(block: ContentBlock): string {
   }
 }
 
-export function resultText({ content, structuredContent }: CallToolResult): string {
+/** An error's result is only text, since not every API can mark one that holds an image. */
+export function presentResult({ content, structuredContent, isError }: CallToolResult, tool: string) {
+  const images = content.map((block) => (isError ? undefined : imageOf(block, `${tool}'s image`)))
+  const texts = content.map((block, index) => {
+    const loaded = images[index]
+    return loaded ? `[${describeImage(loaded.image)}]` : blockText(block)
+  })
   // By the protocol, text that comes with structured content repeats it.
   const isOnlyStructured = structuredContent && content.every(({ type }) => type !== 'text')
-  return [...content.map(blockText), ...(isOnlyStructured ? [JSON.stringify(structuredContent)] : [])].join(
-    '\n',
-  )
+  const text = [...texts, ...(isOnlyStructured ? [JSON.stringify(structuredContent)] : [])].join('\n')
+  return { text, loaded: images.filter((image) => image !== undefined) }
 }

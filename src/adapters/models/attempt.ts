@@ -4,19 +4,21 @@ import { isBadCall } from './failures.js'
 import { readReply, type RawReply } from './reply/read.js'
 import { withThinkTagsAsReasoning } from './reply/think-tags.js'
 import type { Outgoing } from './request/fallbacks.js'
-import { callOptionsOf } from './request/options.js'
+import { callOptionsOf, type ImageData } from './request/options.js'
 
 export interface Listeners {
   onText?: (delta: string) => void
   onReasoning?: (delta: string) => void
 }
 
+type Options = Listeners & { signal: AbortSignal; idleSeconds: number; imageData?: ImageData }
+
 const NO_TOKENS = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 }
 
 export async function attempt(
   send: Send,
   request: Outgoing,
-  { signal, idleSeconds, onText, onReasoning }: Listeners & { signal: AbortSignal; idleSeconds: number },
+  { signal, idleSeconds, imageData, onText, onReasoning }: Options,
 ): Promise<RawReply> {
   signal.throwIfAborted()
   const stop = new AbortController()
@@ -32,7 +34,7 @@ export async function attempt(
 
   async function receive() {
     // Raw chunks include pings, which may be all that a thinking model sends for minutes.
-    const options = { ...callOptionsOf(request), abortSignal: stop.signal, includeRawChunks: true }
+    const options = { ...callOptionsOf(request, imageData), abortSignal: stop.signal, includeRawChunks: true }
     const { stream } = await send(options, { effort: request.effort, isHidden: request.hidesReasoning })
     return readReply(withThinkTagsAsReasoning(stream), (event) => {
       stop.signal.throwIfAborted()

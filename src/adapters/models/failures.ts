@@ -54,6 +54,18 @@ const NO_TOOLS = /does not support tools|requires --jinja|--enable-auto-tool-cho
 // Ollama, llama.cpp, Groq and Bedrock fail the request when they cannot read the model's call.
 const BAD_CALL =
   /error parsing tool call|failed to parse (tool call|input at pos)|does not match the expected \S+ format|tool_use_failed|invalid sequence as part of ToolUse/i
+export const NO_VISION = anyOf(
+  /image_url is only supported by certain models/, // OpenAI
+  /image input is not supported|unsupported content part type: .?"image_url|image input modality is not enabled/, // llama.cpp, Gemini
+  /(not|n't) support (the )?(images\b|image (input|content|field)|vision|multimodal)/, // Anthropic, Bedrock, LM Studio, Ollama
+  /missing data required for image input/, // Ollama
+  /not a multimodal model|at most 0 image/, // vLLM
+  /endpoints found that support image input/, // OpenRouter
+  /unknown variant .?image_url|content.{0,3} must be a string/, // DeepSeek, Groq
+)
+// llama.cpp and Ollama answer an image that they cannot decode with 500.
+const BAD_IMAGE =
+  /failed to (load|decode|process) image|invalid image|image: unknown format|png: invalid format|invalid JPEG format/i
 const PROXY_LOGIN = /asks for a login \(HTTP 407\)/
 const REFUSED_BY_SDK = /^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/
 
@@ -73,6 +85,8 @@ export function detailsOf(error: unknown) {
   const text = [messageOf(error), details.type, details.code, details.responseBody].join(' ')
   return { ...details, status, text }
 }
+
+export const isAboutImages = (text: string): boolean => /image|png|jpeg/i.test(text)
 
 export const isBadCall = (error: unknown): boolean => BAD_CALL.test(detailsOf(error).text)
 
@@ -123,6 +137,8 @@ export function failureOf(
       'cannot call tools',
       'Turn them on in the server, or choose a model that can',
     )
+  if (NO_VISION.test(text) || BAD_IMAGE.test(text))
+    return failure('bad_request', 'refused the request', 'Choose another model')
   if (status === 404 || WRONG_MODEL.test(text))
     return failure('unknown_model', `was not found${at}`, advice.model)
   if (FILTERED.test(text)) return failure('filtered', 'withheld its reply', 'Try again, or use another model')

@@ -5,13 +5,15 @@ import type { Env } from '../secrets.js'
 import { attempt, type Listeners } from './attempt.js'
 import { idleSeconds } from './choose.js'
 import { connectCustom, type CustomModel } from './connect/custom.js'
-import { connect } from './connect/index.js'
+import { connect, takesImagesInResults } from './connect/index.js'
 import { endpointOf, type Endpoint } from './endpoint.js'
 import { detailsOf, failureOf } from './failures.js'
 import { PROVIDERS } from './providers.js'
 import { constrainedReply, regularReply, type ReplyRuleName } from './reply/rules.js'
 import { withCallAfterFailure, withCallsConstrained } from './request/constrained-calls.js'
 import { FALLBACKS, type Fallback, type FallbackName, type Outgoing } from './request/fallbacks.js'
+import type { ImageData } from './request/options.js'
+import { withImagesAfterResults } from './request/result-images.js'
 import { servedModel } from './window.js'
 
 export { costOf } from './cost.js'
@@ -20,6 +22,7 @@ export type { CustomModel }
 interface ModelCall extends Listeners {
   model: string | CustomModel
   request: ModelRequest
+  imageData?: ImageData
   env: Env
   signal: AbortSignal
   /** Told each fallback that the request needed, and each rule that changed the reply. */
@@ -73,9 +76,10 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   const options = { ...call, idleSeconds: idleSeconds(env) }
   const key = JSON.stringify([name, endpoint?.baseURL, effort])
   const { asked, isConstrained } = await withCallsAsNeeded(call.request, name, endpoint, env)
+  const placed = endpoint && takesImagesInResults(endpoint, env) ? asked : withImagesAfterResults(asked)
   const used = [...(learned.get(key) ?? [])]
   for (;;) {
-    const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), asked)
+    const request = used.reduce<Outgoing>((fitted, each) => fallbacks[each].apply(fitted), placed)
     try {
       const send = endpoint ? await connect(endpoint, env) : connectCustom(model as CustomModel)
       const reply = await attempt(send, request, options)

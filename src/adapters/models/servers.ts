@@ -12,6 +12,8 @@ export interface ServedModel {
   dropsOverflow?: true
   /** The model's chat template has no format for tool calls. */
   parsesNoCalls?: boolean
+  /** Undefined where the server does not say. */
+  hasVision?: boolean
 }
 
 /** Undefined where the server does not answer, or answers in another form. */
@@ -32,7 +34,8 @@ const size = z.int().positive().optional().catch(undefined)
 const entryFor = <Entry extends { id: string }>(modelId: string, entries: Entry[] = []): Entry | undefined =>
   entries.find(({ id }) => id === modelId) ?? (entries.length === 1 ? entries[0] : undefined)
 
-const windowOf = (tokens: number | undefined, fix: string) => (tokens ? { tokens, fix } : undefined)
+const windowOf = (tokens: number | undefined, fix: string, hasVision?: boolean) =>
+  tokens ? { tokens, fix, hasVision } : undefined
 
 /** Source: Ollama's API reference, and its page on context length. */
 async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise<ServedModel | undefined> {
@@ -44,13 +47,16 @@ async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise
       parameters: z.string().optional(),
       model_info: z.record(z.string(), z.unknown()).nullish(),
       remote_host: z.string().optional(),
+      capabilities: z.array(z.string()).optional().catch(undefined),
     }),
     { body: { model } },
   )
   const trained = size.parse(
     Object.entries(shown?.model_info ?? {}).find(([key]) => key.endsWith('.context_length'))?.[1],
   )
-  if (shown?.remote_host ?? /[:-]cloud$/.test(model)) return windowOf(trained, 'Choose another model')
+  const hasVision = shown?.capabilities?.includes('vision')
+  if (shown?.remote_host ?? /[:-]cloud$/.test(model))
+    return windowOf(trained, 'Choose another model', hasVision)
 
   // With no prompt this only loads the model, with the options that our requests get.
   if (shown) await ask('/api/generate', z.unknown(), { body: { model }, seconds: LOAD_SECONDS })
@@ -64,13 +70,14 @@ async function ollama(ask: Ask, { modelId: model, provider }: Endpoint): Promise
   const fix = configured
     ? "Raise num_ctx in the model's Modelfile"
     : 'Start Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise the context length in its settings'
-  return tokens ? { tokens, fix, dropsOverflow: true } : undefined
+  return tokens ? { tokens, fix, dropsOverflow: true, hasVision } : undefined
 }
 
 /** Source: `tools/server/README.md` in llama.cpp's repository. The size is that of one slot. */
 async function llamaCpp(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | undefined> {
   const schema = z.object({
     default_generation_settings: z.object({ n_ctx: size }),
+    modalities: z.object({ vision: z.boolean() }).optional().catch(undefined),
     chat_template_caps: z.object({ supports_tool_calls: z.boolean() }).optional().catch(undefined),
   })
   const ofServer = await ask('/props', schema)
@@ -82,17 +89,20 @@ async function llamaCpp(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | 
   const window = windowOf(
     props?.default_generation_settings.n_ctx,
     'Start llama-server with a larger --ctx-size',
+    props?.modalities?.vision,
   )
   return window && { ...window, parsesNoCalls: props?.chat_template_caps?.supports_tool_calls === false }
 }
 
 /** Source: LM Studio's REST API v0. A model that is not loaded has no window yet. */
 async function lmStudio(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | undefined> {
-  const entry = z.object({ id: z.string(), loaded_context_length: size })
+  const entry = z.object({ id: z.string(), type: z.string().optional(), loaded_context_length: size })
   const models = (await ask('/api/v0/models', z.object({ data: z.array(entry) })))?.data
+  const listed = entryFor(modelId, models)
   const window = windowOf(
-    entryFor(modelId, models)?.loaded_context_length,
+    listed?.loaded_context_length,
     'Load the model in LM Studio with a larger context length',
+    listed?.type === undefined ? undefined : listed.type === 'vlm',
   )
   // Its overflow policy may be to cut the middle.
   return window && { ...window, dropsOverflow: true }
@@ -100,11 +110,24 @@ async function lmStudio(ask: Ask, { modelId }: Endpoint): Promise<ServedModel | 
 
 /** vLLM and SGLang list `max_model_len`, OpenRouter and Together `context_length`, and Groq `context_window`. */
 async function modelList(ask: Ask, { modelId, baseURL }: Endpoint): Promise<ServedModel | undefined> {
-  const entry = z.object({ id: z.string(), max_model_len: size, context_length: size, context_window: size })
+  const entry = z.object({
+    id: z.string(),
+    max_model_len: size,
+    context_length: size,
+    context_window: size,
+    architecture: z
+      .object({ input_modalities: z.array(z.string()) })
+      .optional()
+      .catch(undefined),
+  })
   const listed = entryFor(modelId, (await ask(`${baseURL}/models`, z.object({ data: z.array(entry) })))?.data)
   return (
     windowOf(listed?.max_model_len, 'Start the server with a larger --max-model-len') ??
-    windowOf(listed?.context_length ?? listed?.context_window, 'Choose another model')
+    windowOf(
+      listed?.context_length ?? listed?.context_window,
+      'Choose another model',
+      listed?.architecture?.input_modalities.includes('image'),
+    )
   )
 }
 

@@ -1,6 +1,7 @@
 /** What the file tools share. */
 import { z } from 'zod'
 import { shortName } from '../../domain/agent/tools/tool.js'
+import type { ToolResult } from '../../domain/agent/transcript.js'
 import { messageOf } from '../../domain/errors.js'
 import type { PathScope } from '../workspace/allowed-paths.js'
 import { seenFiles } from '../workspace/seen-files.js'
@@ -17,8 +18,8 @@ export const scopeOf = (context: ToolContext): PathScope => ({
 })
 
 type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {
-  /** Returns the result's text. An error reaches the model prefixed with the file's path. */
-  run(input: Input, context: ToolContext): Promise<string>
+  /** Returns the result, or only its text. An error reaches the model prefixed with the file's path. */
+  run(input: Input, context: ToolContext): Promise<string | ToolResult>
 }
 
 export const defineFileTool = <Input extends { path: string }>(tool: FileToolDeclaration<Input>) =>
@@ -28,7 +29,7 @@ export const defineFileTool = <Input extends { path: string }>(tool: FileToolDec
     ...tool,
     run: (input, context) =>
       tool.run(input, context).then(
-        (text) => ({ text, isError: false }),
+        (result) => (typeof result === 'string' ? { text: result, isError: false } : result),
         (error: unknown) => ({ text: `${input.path}: ${messageOf(error)}`, isError: true }),
       ),
   })

@@ -3,6 +3,7 @@ import { linesOf, rangeOf, showLines } from '../../domain/agent/files/lines.js'
 import { openText } from '../workspace/edit.js'
 import { outputsFolder } from '../workspace/folders.js'
 import { defineFileTool, path, scopeOf } from './file-tool.js'
+import { readImage } from './read-image.js'
 
 const lines = z.object({
   startLine: z.int().min(1).optional().describe('The first line to show, counted from 1'),
@@ -15,6 +16,7 @@ export const readTool = defineFileTool({
   name: '__read__',
   description:
     'Read a text file, or a range of its lines. Each line comes after its number and a tab. ' +
+    'It also shows you a PNG, JPEG, GIF or WebP image, such as a screenshot. ' +
     'Read several files in one reply. In a large file, find the place with rg or grep first.',
   parameters: z
     .object({ path, ...lines.shape })
@@ -30,6 +32,8 @@ export const readTool = defineFileTool({
     return typeof input.path === 'string' ? `read: ${input.path}${range}` : undefined
   },
   async run({ path, ...given }, context) {
+    const image = await readImage(path, context)
+    if (image) return image
     const { env, uid, redact } = context
     const scope = scopeOf(context)
     const { file, text } = await openText(path, { ...scope, readable: outputsFolder(env, uid) })

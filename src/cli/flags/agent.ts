@@ -8,6 +8,7 @@ export interface StartFlags extends RunFlags {
 export interface AgentFlags extends StartFlags {
   outputSchema?: string
   check?: string[]
+  image?: string[]
 }
 
 const OUTPUT_SCHEMA = [
@@ -22,10 +23,16 @@ const CHECK = [
   (command: string, earlier: string[] = []) => [...earlier, notBlank(command)],
 ] as const
 
+const IMAGE = [
+  '--image <file>',
+  'a PNG, JPEG, GIF or WebP for the model to look at (repeatable)',
+  (file: string, earlier: string[] = []) => [...earlier, notBlank(file)],
+] as const
+
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')
   const startCommand = (name: string) =>
-    withSettings(withStart(program.command(name).addOption(workspaceFlag())))
+    withSettings(withStart(program.command(name).addOption(workspaceFlag()))).option(...IMAGE)
 
   startCommand('run')
     .description('plan, wait for your review, then execute')

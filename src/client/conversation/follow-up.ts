@@ -1,5 +1,6 @@
 /** Prepares the run that follows a finished one, with its conversation, settings and checks. */
 import { randomUUID } from 'node:crypto'
+import { copyImages } from '../../adapters/store/images.js'
 import { runData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { turnRecords } from '../../adapters/store/turns.js'
@@ -38,8 +39,11 @@ async function endOf(store: Store, { view, input }: Turn): Promise<EarlierRun | 
     ? { uid, ...own, tasks: view.tasks ?? [], planHash: phase === 'executing' ? plan?.hash : undefined }
     : (input.continues ?? { uid, thread: { inbox: [] }, tasks: [] })
   const rewinds = (await turnRecords(store, uid).rewindNotices.read()) ?? []
-  const added = [own ? undefined : input.task, ENDINGS[interrupted?.reason ?? ''], ...rewinds]
-  const inbox = [...from.thread.inbox, ...added.flatMap((say) => (say ? [{ say }] : []))]
+  const unread = own ? [] : [{ say: input.task, images: input.attached }]
+  // The next turn copies the thread's images from one run.
+  if (from.uid !== uid) await copyImages(store, uid, from.uid, input.attached ?? [])
+  const added = [ENDINGS[interrupted?.reason ?? ''], ...rewinds]
+  const inbox = [...from.thread.inbox, ...unread, ...added.flatMap((say) => (say ? [{ say }] : []))]
   return { ...from, thread: { ...from.thread, inbox } }
 }
 

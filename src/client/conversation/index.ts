@@ -19,7 +19,7 @@ import { lastKeptTurn, latestTurn, turnsBefore } from './turns.js'
 type TurnOptions = Omit<SendOptions, 'id' | 'isInteractive'>
 
 /** Its settings and checks hold for each turn that starts here. */
-export interface ConversationOptions extends Omit<TurnOptions, 'plan'> {
+export interface ConversationOptions extends Omit<TurnOptions, 'plan' | 'images'> {
   workspace: string
   /** Any turn of the conversation to go on with. */
   runId?: string

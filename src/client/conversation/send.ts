@@ -10,6 +10,7 @@ import { sendAnswer, sendDecision } from '../runs/replies.js'
 import { readRun, type RunView } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
 import type { Launch } from '../start/launch.js'
+import { requireNoImages } from '../start/preflight.js'
 import { startRun } from '../start/start-run.js'
 import { prepareFollowUp } from './follow-up.js'
 import type { SendOptions } from './options.js'
@@ -40,6 +41,7 @@ async function prepareText(
   text: string,
   options: SendOptions,
 ): Promise<Prepared> {
+  if (view.open || view.kind === 'research') requireNoImages(view, options)
   if (view.kind === 'research' && view.status !== 'needs_input') {
     const { prepareContinuation } = await import('../research/continuation.js')
     const job = { ...settingsOf(options), model: options.model ?? view.model, id: options.id }

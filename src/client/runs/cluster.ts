@@ -41,20 +41,22 @@ export async function storeMismatch({ store: theirs }: Memo, store: Store): Prom
   return `The run's steps and usage are not shown: they are in the store ${describeStore(theirs)}, and this client uses ${storeLocation(store)}. Set WAGGLE_STORE as its workers do.`
 }
 
-/** A long input or signal travels through the store. Workers with another store could never read it. */
+/** A long input or signal, or an image, travels through the store. Workers with another store could never read it. */
 export async function requireDeliverable(
   server: Server,
   store: Store,
   queue: string,
   payload: object,
+  hasImages = false,
 ): Promise<void> {
   // The margin is for what is sent along with it.
-  if (!isShared(queue) || bytesOf(payload) < MAX_PAYLOAD_BYTES - 1000) return
+  if (!isShared(queue) || (!hasImages && bytesOf(payload) < MAX_PAYLOAD_BYTES - 1000)) return
   const ours = await readStoreId(store)
   const pollers = await pollersOf(server, queue)
   if (pollers.length > 0 && pollers.every(({ storeId }) => storeId === ours)) return
+  const [what, fix] = hasImages ? ['An image', 'leave it out'] : ['A text this long', 'shorten the text']
   throw new WaggleError(
-    `A text this long goes through the store, and the workers of ${queue} are not known to use ${storeLocation(store)}. Start one, set WAGGLE_STORE as they do, or shorten the text.`,
+    `${what} goes through the store, and the workers of ${queue} are not known to use ${storeLocation(store)}. Start one, set WAGGLE_STORE as they do, or ${fix}.`,
     { code: 'setup' },
   )
 }

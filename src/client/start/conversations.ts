@@ -11,6 +11,7 @@ import { sendAnswer } from '../runs/replies.js'
 import { findRun, type RunView } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
 import { prepareAgent, type Launch } from './launch.js'
+import { requireNoImages } from './preflight.js'
 
 const conversationSchema = z.object({
   runId: z.string(),
@@ -72,6 +73,7 @@ export async function prepareTurn(
 ): Promise<Launch | { resumes: string }> {
   const { conversation, last } = await findConversation(context, conversationId)
   if (last?.open) {
+    requireNoImages(last, job)
     await requireResumable(context, last.runId, settingsOf(job))
     await sendAnswer(context, last.runId, { answer: job.task, questionId: last.questions?.[0]?.id })
     return { resumes: last.runId }

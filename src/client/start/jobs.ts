@@ -24,6 +24,8 @@ export interface AgentJob<Output = JsonObject> extends RunFields, PromptFields {
   workspace?: WorkspaceArgument
   /** Shell commands that must pass when the agent has finished. A failure goes back to it, at most twice. */
   check?: string | string[]
+  /** Paths of PNG, JPEG, GIF or WebP files that come with the task, from the current folder. */
+  images?: string[]
   /** The agent must end with an object of this shape, which the result has as `output`. */
   output?: OutputSchema<Output>
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import type { z } from 'zod'
+import { readAttachments, type LoadedImage } from '../../adapters/fs/image-file.js'
 import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import type { Env } from '../../adapters/secrets.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
@@ -35,6 +36,8 @@ export interface Launch {
   needsUnusedId?: boolean
   /** Sent with the start. A run that is open under this id gets it, and none is started. */
   signal?: { name: string; payload: object }
+  /** Stored before the run starts. */
+  images?: LoadedImage[]
   /** Has the refinements that `input.output` cannot hold. */
   outputSchema?: z.ZodType
   /** Set where the workflow checks input that could not be checked here. */
@@ -83,13 +86,22 @@ export async function prepareAgent(
   const { env, config, cluster } = context
   const { task, mode, host, continues, turn, forks } = job
   const given = {
-    ...{ task, mode, host, continues, turn, forks, workspace: rootOf(job.workspace) },
+    ...{ task, mode, host, continues, turn, forks, images: job.images, workspace: rootOf(job.workspace) },
     ...promptFieldsFor(config, job),
     ...(await agentSettingsToStart(context, job, rootOf(job.workspace))),
     output: await outputSchemaAsJson(job.output),
   }
-  const input = parseInput(agentRunInputSchema, given, 'run')
-  const launch = { kind, id: job.id, prefix: mode ?? 'run', task, outputSchema: zodSchemaIn(job.output) }
+  const { images: paths, ...parsed } = parseInput(agentRunInputSchema, given, 'run')
+  const images = paths?.length ? await readAttachments(paths) : undefined
+  const input = { ...parsed, attached: images?.map(({ image }) => image) }
+  const launch = {
+    kind,
+    id: job.id,
+    prefix: mode ?? 'run',
+    task,
+    images,
+    outputSchema: zodSchemaIn(job.output),
+  }
   if (cluster) {
     const workspace = input.workspace && resolve(input.workspace)
     return { ...launch, input: { ...input, workspace }, mayBeRefused: true }

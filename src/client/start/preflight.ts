@@ -54,6 +54,17 @@ export function requireApprovable(
   if (fault) throw new WaggleError(fault)
 }
 
+/** Only a new turn of an agent takes images. A note, an answer or a revision is text. */
+export function requireNoImages({ runId, kind }: RunView, { images }: { images?: string[] }): void {
+  if (!images?.length) return
+  if (kind === 'project' || kind === 'research')
+    throw new WaggleError(`Run ${runId} is a ${kind} run, which takes no images. Send the text alone.`)
+  throw new WaggleError(
+    `Run ${runId} is still open, and only a new turn takes images, so nothing was sent. Send them once it has ended or you have stopped it, or put them in the workspace and name them in the text.`,
+    { code: 'conflict' },
+  )
+}
+
 /** A `resume`'s changes as the run should record them. These checks hold whichever process serves the run. */
 export async function requireChanges(
   view: RunView,

@@ -4,6 +4,7 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { lastTurnIn } from '../../adapters/store/turns.js'
+import { storeImages } from '../../adapters/store/images.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { oversizedFields } from '../../domain/run/fit-memo.js'
@@ -31,7 +32,7 @@ class IdInUse extends WaggleError {
 export async function startWorkflow(
   server: Server,
   { env, store, toolbox, queue, cluster }: ClientContext,
-  { runId, kind, task, input, folder, signal, needsUnusedId }: Launch & { runId: string },
+  { runId, kind, task, input, folder, signal, needsUnusedId, images = [] }: Launch & { runId: string },
 ): Promise<string> {
   if (input.host !== undefined && !cluster) throw hostNeedsQueue()
   const { model, uid = randomUUID() } = input
@@ -70,7 +71,8 @@ export async function startWorkflow(
       (signal ?? needsUnusedId) && claim.runId === runId ? false : isLive(server, claim),
     )
   }
-  await requireDeliverable(server, store, queue, [input, signal])
+  await requireDeliverable(server, store, queue, [input, signal], images.length > 0)
+  await storeImages(store, uid, images)
   const { workflow } = server.client
   try {
     if (signal) {

@@ -1,5 +1,7 @@
 import { z } from 'zod'
 import { personText, runInputSchema } from '../run/input.js'
+import { MAX_ATTACHED } from './images.js'
+import { imageSchema } from './messages.js'
 import { jsonObjectSchema } from './output.js'
 import { modeSchema } from './spec.js'
 import { taskSchema } from './tasks.js'
@@ -45,12 +47,17 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   check: z.union([checkSchema, z.array(checkSchema).max(MAX_CHECKS)]).optional(),
   /** The workspace's config file, if `check` came from there. Such checks never run outside the sandbox. */
   checkFile: z.string().optional(),
+  /** Paths of images that come with the task. */
+  images: z.array(z.string().min(1)).max(MAX_ATTACHED, `are over ${MAX_ATTACHED}; attach fewer`).optional(),
+  /** In place of `images`, where the client has stored them. */
+  attached: z.array(imageSchema).max(MAX_ATTACHED).optional(),
   /** A JSON Schema of an object, which the agent must end with. */
   output: jsonObjectSchema.optional(),
   continues: earlierRunSchema.optional(),
   turn: turnSchema.optional(),
 })
 export type PlanAndExecuteInput = z.infer<typeof planAndExecuteInputSchema>
+export type Attachments = Pick<PlanAndExecuteInput, 'images' | 'attached'>
 
 /** The agent of an earlier run whose prompt, tools and plan a fork takes over. */
 const forkSchema = z.object({

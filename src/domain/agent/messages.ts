@@ -24,10 +24,27 @@ export const replyPartSchema = z.discriminatedUnion('type', [
 ])
 export type ReplyPart = z.infer<typeof replyPartSchema>
 
+/** Refers to an image whose bytes are in the run's store. */
+export const imageSchema = z.object({
+  // It becomes part of a path, and any client can put one in an input.
+  hash: z.string().regex(/^\w{1,64}$/),
+  name: z.string().max(200),
+  mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
+  width: z.int().positive(),
+  height: z.int().positive(),
+  bytes: z.int().positive(),
+  /** Why a request leaves it out. Each request decides that anew. */
+  omitted: z.enum(['old', 'noRoom', 'noVision', 'refused']).optional(),
+})
+export type Image = z.infer<typeof imageSchema>
+
+export const imagesSchema = z.array(imageSchema).optional()
+
 export const messageSchema = z.discriminatedUnion('role', [
   z.object({
     role: z.literal('user'),
     text: z.string(),
+    images: imagesSchema,
     /** Written by a compaction and not by the user, so the next one replaces it. */
     recap: z.enum(['summary', 'state']).optional(),
     /** Set on Waggle's update of changed facts, which is not the user's either: their fingerprints, by name. */
@@ -40,6 +57,7 @@ export const messageSchema = z.discriminatedUnion('role', [
     name: z.string(),
     text: z.string(),
     isError: z.boolean(),
+    images: imagesSchema,
   }),
 ])
 export type Message = z.infer<typeof messageSchema>

@@ -1,5 +1,6 @@
 /** Turns a transcript into a request for one model. The adapter then applies each provider's format rules. */
 import { clip } from '../text.js'
+import { imageTokens } from './images.js'
 import type { Message, ModelRequest, ReplyPart, ToolDefinition } from './messages.js'
 
 const isBlank = (text: string): boolean => text.trim() === ''
@@ -56,6 +57,9 @@ export function estimateTokens(value: string | object): number {
   const ascii = text.replace(/\P{ASCII}+/gu, '').length
   return Math.ceil(ascii / 3 + text.length - ascii)
 }
+
+export const requestTokens = (request: ModelRequest): number =>
+  estimateTokens(request) + imageTokens(request.messages)
 
 export function withinTokens(text: string, tokens: number): string {
   const needed = estimateTokens(text)

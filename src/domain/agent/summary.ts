@@ -1,4 +1,5 @@
 import { paragraphs } from '../text.js'
+import { describeImage } from './images.js'
 import type { Message, ModelRequest, ReplyPart } from './messages.js'
 import { estimateTokens } from './request.js'
 import { cutToTokens, fairShare } from './window.js'
@@ -18,7 +19,10 @@ function describePart(part: ReplyPart): string[] {
 
 function describe(message: Message): string[] {
   if (message.role === 'assistant') return message.parts.flatMap(describePart)
-  return [`${message.role === 'user' ? 'User' : message.isError ? 'Error' : 'Result'}: ${message.text}`]
+  const images = (message.images ?? []).map((image) => ` [Image: ${describeImage(image)}]`).join('')
+  return [
+    `${message.role === 'user' ? 'User' : message.isError ? 'Error' : 'Result'}: ${message.text}${images}`,
+  ]
 }
 
 /** The turns are sent as plain text, which is valid for any model and can be cut to fit. */

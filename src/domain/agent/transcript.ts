@@ -2,13 +2,21 @@
 import { z } from 'zod'
 import { hostUseSchema } from '../network/question.js'
 import { totalUsage, usageSchema, type Usage } from '../run/usage.js'
-import { callsOf, messageSchema, modelReplySchema, type Message, type ToolCall } from './messages.js'
+import {
+  callsOf,
+  imagesSchema,
+  messageSchema,
+  modelReplySchema,
+  type Message,
+  type ToolCall,
+} from './messages.js'
 import { withUnknownNamed } from './unknown-arguments.js'
 import { learnedWindowSchema } from './window.js'
 
 export const toolResultSchema = z.object({
   text: z.string(),
   isError: z.boolean(),
+  images: imagesSchema,
   hosts: hostUseSchema.optional(),
 })
 export type ToolResult = z.infer<typeof toolResultSchema>
@@ -18,6 +26,7 @@ export const inboxSchema = z.array(
   z.union([
     z.object({
       say: z.string(),
+      images: imagesSchema,
       /** What the user wrote, where `say` passes that on. */ userText: z.string().optional(),
     }),
     toolResultSchema.extend({ call: z.int() }),
@@ -72,16 +81,19 @@ export function openCalls(messages: Message[]): ToolCall[] {
 export const resultInInbox = (inbox: Inbox, index: number): ToolResult | undefined =>
   inbox.filter((entry) => 'call' in entry).find((entry) => entry.call === index)
 
-export const resultMessage = (call: ToolCall, { text, isError }: ToolResult): Message => ({
+export const resultMessage = (call: ToolCall, { text, isError, images }: ToolResult): Message => ({
   role: 'tool',
   callId: call.id,
   name: call.name,
   text: withUnknownNamed(text, call),
   isError,
+  ...(images && { images }),
 })
 
 export const userMessagesInInbox = (inbox: Inbox): Message[] =>
-  inbox.flatMap((entry) => ('say' in entry ? [{ role: 'user', text: entry.say }] : []))
+  inbox.flatMap((entry) =>
+    'say' in entry ? [{ role: 'user', text: entry.say, ...(entry.images && { images: entry.images }) }] : [],
+  )
 
 export const replyMessage = ({ model, reply }: Turn): Message => ({
   role: 'assistant',

@@ -1,6 +1,7 @@
 /** How large a request is, and how large it may be. */
 import { z } from 'zod'
 import { excerpt } from '../text.js'
+import { imageTokens, unreadMessages } from './images.js'
 import { textOf, type Message, type ModelRequest, type TokenCounts } from './messages.js'
 import { estimateTokens } from './request.js'
 
@@ -23,7 +24,7 @@ const sizes = new WeakMap<Message, number>()
 export function sizeOf(messages: Message[]): number {
   let total = 0
   for (const message of messages) {
-    const size = sizes.get(message) ?? estimateTokens(message)
+    const size = sizes.get(message) ?? estimateTokens(message) + imageTokens([message])
     sizes.set(message, size)
     total += size
   }
@@ -41,7 +42,7 @@ export function isFull(
 ): boolean {
   const { messages } = request
   const estimate = () => sizeOfPrompt(request) + sizeOf(messages)
-  const added = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+  const added = unreadMessages(messages)
   // Some servers report no counts.
   const size = reported?.inputTokens
     ? reported.inputTokens + reported.outputTokens + sizeOf(added)

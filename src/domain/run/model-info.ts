@@ -1,4 +1,4 @@
-/** What a user states about a model: its window, and its prices in US dollars for a million tokens. */
+/** What a user states about a model: its window, whether it sees images, and its prices in US dollars for a million tokens. */
 import { z } from 'zod'
 import { describeIssues, WaggleError } from '../errors.js'
 import { shellWord } from '../text.js'
@@ -10,15 +10,18 @@ const price = z.number().nonnegative().optional()
 const factsSchema = z
   .strictObject({
     window: z.int().min(1000).optional(),
+    vision: z.boolean().optional(),
     input: price,
     output: price,
     cacheRead: price,
     cacheWrite: price,
   })
   .refine(
-    ({ window, ...prices }) =>
-      Object.keys(prices).length === 0 ? window : prices.input !== undefined && prices.output !== undefined,
-    'Give a window, or both an input and an output price',
+    ({ window, vision, ...prices }) =>
+      Object.keys(prices).length === 0
+        ? (window ?? vision) !== undefined
+        : prices.input !== undefined && prices.output !== undefined,
+    'Give a window, vision, or both an input and an output price',
   )
 
 /** By the model's name, as `provider:model`. */
@@ -35,6 +38,8 @@ export type ModelInfo = z.infer<typeof modelInfoSchema>
 
 const FACT = /[\s,]+([\w-]+)\s*=\s*\$?([^\s,]*)/g
 
+const BOOLEANS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }))
+
 /** A flag that states these facts, to paste. */
 export const modelInfoFlag = (model: string, facts: string): string =>
   `--model-info ${shellWord(`${model} ${facts}`)}`
@@ -50,7 +55,7 @@ export function readModelInfo(text: string, what: string): ModelInfo {
   const given = entries.map((entry) => {
     const facts = [...entry.matchAll(FACT)].map(([, name = '', value = '']) => [
       name.replace(/-(\w)/, (_, letter: string) => letter.toUpperCase()),
-      /^\d*\.?\d+$/.test(value) ? Number(value) : value,
+      /^\d*\.?\d+$/.test(value) ? Number(value) : (BOOLEANS.get(value.toLowerCase()) ?? value),
     ])
     const model = entry.replace(FACT, '').trim()
     // What is left over, as of `input=1,5`, would otherwise pass for part of the name.

@@ -1,4 +1,5 @@
 import type { Action } from '../../domain/agent/dispatch.js'
+import type { Image } from '../../domain/agent/messages.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { NO_CALL_WAS_MADE } from '../../domain/agent/prompts.js'
 import type { Attempt, Failing } from '../../domain/agent/repeats.js'
@@ -73,11 +74,11 @@ export interface Agent extends Thread {
 export const newAgent = (
   path: string,
   request: string,
-  from: { head?: string; tasks?: Task[]; userText?: string } = {},
+  from: { head?: string; tasks?: Task[]; userText?: string; images?: Image[] } = {},
 ): Agent => ({
   path,
   head: from.head,
-  inbox: [{ say: request, userText: from.userText }],
+  inbox: [{ say: request, userText: from.userText, images: from.images }],
   turns: 0,
   misses: 0,
   children: 0,

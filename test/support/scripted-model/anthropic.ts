@@ -2,6 +2,7 @@ import { type Content, halves, sign, textIn, topLevelFaults, type Wire, type Wir
 
 type Block = { cache_control?: object } & (
   | { type: 'text'; text: string }
+  | { type: 'image' }
   | { type: 'thinking'; thinking: string; signature: string }
   | { type: 'redacted_thinking'; data: string }
   | { type: 'tool_use'; id: string; name: string; input: Record<string, unknown> }
@@ -82,11 +83,17 @@ function* bindingFaults(body: Body, model: string, betas = '') {
 }
 
 export const anthropic: Wire<Body> = {
+  image: ({ type, source }: { type?: string; source: { media_type: string; data: string } }) =>
+    type === 'image' && { mediaType: source.media_type, data: source.data },
+  imagesInResults: /./,
+
   read: ({ system, tools = [], messages }) => ({
     system: textIn(system),
     tools: tools.map(({ name }) => name),
     messages: messages.flatMap(({ role, content }) =>
-      role === 'assistant' ? assistantMessage(content) : content.map(userMessage),
+      role === 'assistant'
+        ? assistantMessage(content)
+        : content.filter(({ type }) => type !== 'image').map(userMessage),
     ),
   }),
 

@@ -4,6 +4,7 @@ import { halves, sign, textIn, type Wire, type WireMessage } from './wire.js'
 interface Block {
   text?: string
   cachePoint?: object
+  image?: { format: string; source: { bytes: string } }
   reasoningContent?: { reasoningText: { text: string; signature: string } }
   toolUse?: { toolUseId: string; name: string; input: Record<string, unknown> }
   toolResult?: { toolUseId: string; content: { text: string }[] }
@@ -22,7 +23,7 @@ function messagesIn({ role, content }: Body['messages'][number]): WireMessage[] 
     return [{ role, text: textIn(content), calls, callIds: uses.map(({ toolUseId }) => toolUseId) }]
   }
   return content
-    .filter(({ cachePoint }) => !cachePoint)
+    .filter(({ cachePoint, image }) => !cachePoint && !image)
     .map(({ text = '', toolResult: result }) =>
       result ? { role: 'tool', text: textIn(result.content), resultOf: result.toolUseId } : { role, text },
     )
@@ -53,6 +54,9 @@ function frame({ type, ...payload }: Record<string, unknown>) {
 }
 
 export const bedrock: Wire<Body> = {
+  image: ({ image }: Block) => image && { mediaType: `image/${image.format}`, data: image.source.bytes },
+  imagesInResults: /claude|nova/,
+
   frame,
 
   read: ({ system, toolConfig, messages }) => ({

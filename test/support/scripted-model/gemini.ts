@@ -3,6 +3,7 @@ import { sign, textIn, type Wire, type WireMessage } from './wire.js'
 interface Part {
   text?: string
   thought?: boolean
+  inlineData?: { mimeType: string; data: string }
   thoughtSignature?: string
   functionCall?: { id?: string; name: string; args: Record<string, unknown> }
   functionResponse?: { id?: string; name: string; response: { content: string } }
@@ -31,11 +32,13 @@ const callsIn = (parts: Part[] = []) => parts.flatMap(({ functionCall }) => func
 // Results pair with calls by their place, so that stands in for an id.
 function messagesIn({ role, parts }: Body['contents'][number], turn: number): WireMessage[] {
   if (role === 'user') {
-    return parts.map(({ text = '', functionResponse: result }, index) =>
-      result
-        ? { role: 'tool', text: result.response.content, resultOf: `${turn - 1}.${index}` }
-        : { role: 'user', text },
-    )
+    return parts
+      .filter(({ inlineData }) => !inlineData)
+      .map(({ text = '', functionResponse: result }, index) =>
+        result
+          ? { role: 'tool', text: result.response.content, resultOf: `${turn - 1}.${index}` }
+          : { role: 'user', text },
+      )
   }
   const calls = callsIn(parts).map(({ name, args }) => ({ name, input: args }))
   const text = textIn(parts.filter(({ thought }) => !thought))
@@ -51,6 +54,9 @@ function parseArguments(json: string) {
 }
 
 export const gemini: Wire<Body> = {
+  image: ({ inlineData }: Part) => inlineData && { mediaType: inlineData.mimeType, data: inlineData.data },
+  imagesInResults: /gemini-3/,
+
   read: ({ systemInstruction, tools = [], contents }) => ({
     system: textIn(systemInstruction?.parts),
     tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)),

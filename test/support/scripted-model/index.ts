@@ -6,6 +6,7 @@ import { text as readText } from 'node:stream/consumers'
 import { anthropic } from './anthropic.js'
 import { bedrock } from './bedrock.js'
 import { gemini } from './gemini.js'
+import { imageFaults, imagesIn, type SeenImage } from './images.js'
 import { openaiChat } from './openai-chat.js'
 import { openaiResponses } from './openai-responses.js'
 import {
@@ -52,6 +53,7 @@ export interface Seen {
   system: string
   tools: string[]
   messages: SeenMessage[]
+  images: SeenImage[]
   /** The text of the last message. */
   last: string
   /** How many assistant messages there are so far. */
@@ -61,6 +63,9 @@ export interface Seen {
   headers: IncomingHttpHeaders
   body: string
 }
+
+/** What an image counts as, in place of its base64. */
+const IMAGE_TOKENS = 1000
 
 const KEY = 'made-up-key-for-a-scripted-model'
 
@@ -166,6 +171,7 @@ export async function scriptedModel(script: Script, options: Options = {}) {
         system,
         tools,
         messages: messages.map(({ role, text, calls }) => ({ role, text, ...(calls?.length && { calls }) })),
+        images: imagesIn(json, wire),
         last: messages.at(-1)?.text ?? '',
         turn: messages.filter(({ role }) => role === 'assistant').length,
         at: Date.now(),
@@ -178,6 +184,12 @@ export async function scriptedModel(script: Script, options: Options = {}) {
       const [fault] = [
         ...encodingFaults(body),
         ...pairingFaults(messages),
+        ...imageFaults(
+          seen.images,
+          messages.map(({ text }) => text),
+          wire,
+          model,
+        ),
         ...toolNameFaults(tools),
         ...messages.flatMap(({ calls = [] }) => calls.flatMap(({ name }) => [...toolNameFaults([name])])),
         ...wire.faults(json as never, model, headers),
@@ -215,7 +227,7 @@ function* encodingFaults(body: string) {
   if (/\\ud[89a-f]/.test(body.replaceAll('\\\\', ''))) yield 'The body is not valid JSON: lone surrogate'
 }
 
-function answerOf(reply: FullReply, { model, body }: Seen, index: number): Answer {
+function answerOf(reply: FullReply, { model, body, images }: Seen, index: number): Answer {
   const unfinished = Boolean(reply.stall || reply.cut || reply.errorMessage)
   const calls = (reply.calls ?? []).map(({ name, input }, place, all) => ({
     id: `call_${index}_${place}`,
@@ -231,7 +243,10 @@ function answerOf(reply: FullReply, { model, body }: Seen, index: number): Answe
     chunks: halves(reply.text || (unfinished ? 'An unfinished reply' : '')),
     atLimit: reply.finish === 'length',
     finishReason: reply.finishReason,
-    tokens: reply.tokens ?? { input: estimate(body), output: estimate(JSON.stringify(reply)) },
+    tokens: reply.tokens ?? {
+      input: estimate(body) + images.reduce((sum, { data }) => sum + IMAGE_TOKENS - estimate(data), 0),
+      output: estimate(JSON.stringify(reply)),
+    },
   }
 }
 

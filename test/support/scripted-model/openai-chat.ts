@@ -1,3 +1,4 @@
+import { fromDataUrl } from './images.js'
 import { type Content, halves, textIn, topLevelFaults, type Wire } from './wire.js'
 
 interface Body {
@@ -16,6 +17,10 @@ export const openaiError = (status: number, message: string) => ({
 })
 
 export const openaiChat: Wire<Body> = {
+  image: ({ type, image_url }: { type?: string; image_url: { url: string } }) =>
+    type === 'image_url' && fromDataUrl(image_url.url),
+  imagesInResults: /^$/,
+
   read: ({ messages, tools = [] }) => ({
     system: textIn(messages.find(({ role }) => role === 'system' || role === 'developer')?.content),
     tools: tools.map((tool) => tool.function.name),

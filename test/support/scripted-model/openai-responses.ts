@@ -1,10 +1,11 @@
+import { fromDataUrl } from './images.js'
 import { openaiError } from './openai-chat.js'
 import { type Content, halves, sign, textIn, type Wire, type WireMessage } from './wire.js'
 
 type Item =
   | { type?: 'message'; role: 'system' | 'developer' | 'user' | 'assistant'; content: Content }
   | { type: 'function_call'; call_id: string; name: string; arguments: string }
-  | { type: 'function_call_output'; call_id: string; output: string }
+  | { type: 'function_call_output'; call_id: string; output: Content }
   | { type: 'reasoning'; id: string; encrypted_content?: string; summary: { text: string }[] }
   | { type: 'item_reference'; id: string }
 
@@ -15,6 +16,10 @@ interface Body {
 }
 
 export const openaiResponses: Wire<Body> = {
+  image: ({ type, image_url }: { type?: string; image_url: string }) =>
+    type === 'input_image' && fromDataUrl(image_url),
+  imagesInResults: /./,
+
   read({ input, tools = [] }) {
     let system = ''
     const messages: WireMessage[] = []
@@ -25,7 +30,7 @@ export const openaiResponses: Wire<Body> = {
         reply.calls = [...(reply.calls ?? []), { name: item.name, input: JSON.parse(item.arguments) }]
         reply.callIds = [...(reply.callIds ?? []), item.call_id]
       } else if (item.type === 'function_call_output') {
-        messages.push({ role: 'tool', text: item.output, resultOf: item.call_id })
+        messages.push({ role: 'tool', text: textIn(item.output), resultOf: item.call_id })
       } else if ('role' in item) {
         if (item.role === 'system' || item.role === 'developer') system += textIn(item.content)
         else messages.push({ role: item.role, text: textIn(item.content) })

@@ -35,6 +35,10 @@ export interface Answer {
 /** One provider's API. */
 export interface Wire<Body = never> {
   read(body: Body): { system: string; tools: string[]; messages: WireMessage[] }
+  /** The image that an object of the body is, if it is one. */
+  image(node: never): { mediaType: string; data: string } | false | undefined
+  /** The models that take an image in a tool's result. */
+  imagesInResults: RegExp
   /** Why the real API would answer 400. */
   faults(body: Body, model: string, headers: IncomingHttpHeaders): Iterable<string>
   events(answer: Answer, body: Body): Iterable<Record<string, unknown> | string>

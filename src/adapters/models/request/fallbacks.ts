@@ -1,5 +1,7 @@
 /** Changes to a request that only some servers need. Each is tried once, after a refusal that it may mend. */
+import { withOmitted } from '../../../domain/agent/images.js'
 import type { Message, ModelRequest, ReplyPart } from '../../../domain/agent/messages.js'
+import { NO_VISION } from '../failures.js'
 import { COMMON_LEVEL } from './effort.js'
 
 export type Outgoing = ModelRequest & { hidesReasoning?: true }
@@ -71,6 +73,11 @@ const ABOUT_EFFORT = /reasoning(?!_content|_details)|think|effort/i
 
 /** In the order in which they are tried. */
 export const FALLBACKS = {
+  noImages: {
+    source: 'A model with no vision. OpenRouter: "No endpoints found that support image input"',
+    wording: NO_VISION,
+    apply: (request) => ({ ...request, messages: withOmitted(request.messages, () => 'noVision') }),
+  },
   unboundThinking: {
     source:
       'Claude on Bedrock or behind a gateway, after a compaction: "The block is bound to a different conversation"',

@@ -1,4 +1,5 @@
 /** Fits every request to the strictest provider. Each rule looks only at earlier messages, so a cached prefix stays valid. */
+import { imagesIn, withImageNotes } from '../../../domain/agent/images.js'
 import { callsOf, type Message, type ModelRequest, type ReplyPart } from '../../../domain/agent/messages.js'
 import type { JsonObject } from '../../../domain/agent/output.js'
 import { isWritten } from './constrained-calls.js'
@@ -49,7 +50,8 @@ function partAsText(part: ReplyPart): ReplyPart[] {
 }
 
 function withCallsAsText(message: Message): Message {
-  if (message.role === 'tool') return { role: 'user', text: `[Result of ${message.name}]\n${message.text}` }
+  if (message.role === 'tool')
+    return { role: 'user', text: `[Result of ${message.name}]\n${message.text}`, images: message.images }
   return message.role === 'user' ? message : { ...message, parts: message.parts.flatMap(partAsText) }
 }
 
@@ -93,7 +95,11 @@ function alternating(messages: Message[]): Message[] {
   for (const message of messages) {
     const previous = turns.at(-1)
     if (message.role === 'user' && previous?.role === 'user') {
-      turns[turns.length - 1] = { role: 'user', text: `${previous.text}\n\n${message.text}` }
+      turns[turns.length - 1] = {
+        role: 'user',
+        text: `${previous.text}\n\n${message.text}`,
+        images: imagesIn([previous, message]),
+      }
     } else if (message.role === 'assistant' && (!previous || previous.role === 'assistant')) {
       turns.push(FILLER_MESSAGE, message)
     } else turns.push(message)
@@ -102,6 +108,10 @@ function alternating(messages: Message[]): Message[] {
 }
 
 const REQUEST_RULES: { source: string; fit: (request: ModelRequest) => ModelRequest }[] = [
+  {
+    source: 'No API gives an image a name, or tells the model of one that was left out',
+    fit: (request) => ({ ...request, messages: request.messages.map(withImageNotes) }),
+  },
   {
     source: 'Anthropic and OpenAI: "input_schema does not support oneOf, allOf, or anyOf at the top level"',
     fit: (request) => ({
