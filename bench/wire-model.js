@@ -13,6 +13,8 @@ function chunksOf(reply) {
 /** `answer` takes a request's body, and gives a text, or `[tool, input]` for a call. */
 export async function withWireModel(answer, work) {
   const server = createServer(async (request, response) => {
+    // Waggle first asks a self-hosted server how it serves its model.
+    if (request.method !== 'POST') return void response.writeHead(404).end()
     const chunks = chunksOf(await answer(await json(request)))
     const events = [...chunks.map((choice) => JSON.stringify({ choices: [choice] })), '[DONE]']
     response.writeHead(200, { 'content-type': 'text/event-stream' })
