@@ -8,6 +8,8 @@ export interface SendOptions extends Settings, Pick<AgentJob, 'id' | 'check' | '
   plan?: boolean
   /** @internal The options are a front end's standing choices, so an open run ignores those that do not apply to it, and a planner may just answer. */
   isInteractive?: boolean
+  /** @internal To an open run, the text is only ever a note: it answers no question, and revises no plan. */
+  asNote?: boolean
 }
 
 export const SEND_KEYS = [...SETTING_KEYS, 'id', 'check', 'images', 'plan']

@@ -28,7 +28,8 @@ async function sendToOpenRun(context: ClientContext, view: RunView, text: string
       { code: 'conflict', next: commands.cancel(runId) },
     )
   await requireResumable(context, runId, settingsOf(options))
-  if (planHash !== undefined && questions.length === 0)
+  if (options.asNote) await sendAnswer(context, runId, { answer: text, asNote: true })
+  else if (planHash !== undefined && questions.length === 0)
     await sendDecision(context, runId, { decision: 'revise', notes: text, planHash })
   else await sendAnswer(context, runId, { answer: text, questionId: questions[0]?.id })
   return { resumes: runId }

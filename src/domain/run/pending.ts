@@ -89,8 +89,10 @@ export function withVerdict(earlier: Verdict[], verdict: Verdict): Verdict[] {
 /** With an accepted verdict and no `question`, the answer is a note. */
 export function judgeAnswer(
   pending: Pending,
-  { answer, questionId }: AskUser,
+  { answer, questionId, asNote }: AskUser,
 ): Verdict & { question?: PendingQuestion } {
+  if (asNote && (pending.questions.length > 0 || pending.reviewing !== undefined))
+    return refuse('The note was not sent, since the run now waits for your reply. Reply first.')
   if (questionId === undefined && pending.questions.length === 0) {
     return pending.notes.length < MAX_NOTES
       ? accept('No question is open, so the agent gets this as a note on its next turn.')

@@ -11,6 +11,8 @@ export const askUserSchema = z.preprocess(
   receiptSchema.extend({
     answer: z.union([personText, z.array(personText).min(1).max(4)], 'must be a text, or a list of texts'),
     questionId: z.string().max(100).optional(),
+    /** The text was written as a note, so it is refused if a question or a review has opened since. */
+    asNote: z.boolean().optional(),
   }),
 )
 export type AskUser = z.infer<typeof askUserSchema>
