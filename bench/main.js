@@ -14,6 +14,7 @@ const PARTS = [
   'load',
   'waiting',
   'startup',
+  'conversation',
   'research',
   'project',
   'checks',

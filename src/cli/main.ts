@@ -5,6 +5,7 @@ import { Command } from 'commander'
 import { finish } from './background/handoff.js'
 import { failureReport, isHelp } from './failure.js'
 import { addAgentCommands } from './flags/agent.js'
+import { conversationCommand, namesNoCommand } from './flags/conversation.js'
 import { addPauseCommand } from './flags/pause.js'
 import { addProjectCommands } from './flags/project.js'
 import { addReplyCommands } from './flags/replies.js'
@@ -16,7 +17,8 @@ const { version } = createRequire(import.meta.url)('../../package.json') as { ve
 
 const FOOTER = `
 Exit codes: 0 done, 1 failed or interrupted, 2 bad input, 3 waiting for a person.
-Start with \`waggle doctor\`, then \`waggle run "your task"\`.`
+Start with \`waggle doctor\`, then \`waggle run "your task"\`.
+With no command, at a terminal, \`waggle\` opens a conversation. It takes the settings of \`waggle run\`.`
 
 const program = new Command('waggle')
   .description('LLM agents that plan first and act second, as durable Temporal workflows.')
@@ -41,5 +43,5 @@ const fail = (error: unknown) => finish(failureReport(error, program))
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
 process.on('uncaughtException', (error) => void fail(error))
 
-if (process.argv.length === 2) program.outputHelp()
-else await program.parseAsync().catch((error: unknown) => (isHelp(error) ? undefined : fail(error)))
+const command = namesNoCommand(program, process.argv.slice(2)) ? conversationCommand(program) : program
+await command.parseAsync().catch((error: unknown) => (isHelp(error) ? undefined : fail(error)))

@@ -56,6 +56,15 @@ export async function cli(script: Script = [], extraEnv: Env = {}) {
       const { code, stdout } = await waggle(...args, '--json')
       return { ...JSON.parse(stdout), code }
     },
+    /** An environment with a WAGGLE_HOME, and so a server, that no other test uses. */
+    async ownHome() {
+      const own = { ...env, WAGGLE_HOME: `${root}-home`, TEMPORAL_ADDRESS: undefined }
+      cleanUps.push(
+        () => rm(own.WAGGLE_HOME, { recursive: true, force: true }),
+        () => start(['down'], own).ended,
+      )
+      return own
+    },
     has: (path: string) => existsSync(join(root, path)),
     read: (path: string) => readFile(join(root, path), 'utf8'),
     write: (path: string, content: string) => writeFile(join(root, path), content),

@@ -8,22 +8,15 @@ import { withNoSandboxPrompt } from '../foreground/no-sandbox.js'
 import { hiveFor } from '../open-hive.js'
 import { EXIT, type CommandResult } from '../exit.js'
 import { isInteractive, write } from '../terminal/screen.js'
-import { clean, cleanAll } from '../views/clean.js'
+import { cleanAll } from '../views/clean.js'
 import { bold, cyan, dim, lines, yellow } from '../views/style.js'
 
 const MAX_LISTED = 40
 const CLASH_ADVICE =
   'Run it again with `--on-clash keep` to leave these files as they are, or `--on-clash restore` to overwrite them.'
 
-async function askAboutClash(path: string): Promise<ClashChoice | undefined> {
-  const { withDialog } = await import('../terminal/dialog.js')
-  return withDialog((dialog) =>
-    dialog.choose(`Your changes to ${clean(path)} overlap the run's.`, [
-      { value: 'keep', label: 'Keep mine', hint: 'the file stays as it is' },
-      { value: 'restore', label: 'Restore', hint: 'your changes to it are overwritten' },
-    ]),
-  )
-}
+const askAboutClash = async (path: string): Promise<ClashChoice | undefined> =>
+  (await import('../terminal/clash.js')).askAboutClash(path)
 
 const listed = (rows: string[]): string =>
   lines(

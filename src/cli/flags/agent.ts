@@ -17,7 +17,7 @@ const OUTPUT_SCHEMA = [
   notBlank,
 ] as const
 
-const CHECK = [
+export const CHECK = [
   '--check <command>',
   'a command that must pass at the end; failures go back to the agent (repeatable)',
   (command: string, earlier: string[] = []) => [...earlier, notBlank(command)],

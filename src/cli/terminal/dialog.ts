@@ -10,13 +10,24 @@ export interface Choice<Value extends string> {
   value: Value
   label: string
   hint?: string
+  /** The choice is followed by `input`. A dialog with a line editor takes typed text as both. */
+  leadsToInput?: boolean
 }
 
 /** Each method returns undefined if the user cancels, or someone else replies first. */
 export interface Dialog {
   choose<Value extends string>(message: string, choices: Choice<Value>[]): Promise<Value | undefined>
   input(message: string): Promise<string | undefined>
+  show(text: string): void
+  /** Leaves the terminal to another program, such as an editor, while `work` lasts. */
+  handOver(work: () => Promise<void>): Promise<void>
 }
+
+/** Runs `use` once no other dialog is open. */
+export type WithDialog = <Reply>(
+  use: (dialog: Dialog) => Promise<Reply | undefined>,
+  dismissed?: AbortSignal,
+) => Promise<Reply | undefined>
 
 /** An Enter that was pressed while the agent worked must not approve a plan that nobody has seen. */
 async function dropTypedKeys(): Promise<void> {
@@ -49,14 +60,13 @@ function dialogUntil(dismissed: AbortSignal): Dialog {
       return choices.find((choice) => choice.value === value)?.value
     },
     input: (message) => ask<string>((options) => text({ ...options, message, validate: validateText })),
+    show: write,
+    handOver: (work) => work(),
   }
 }
 
 /** Gives `use` the terminal to itself, until it returns or `dismissed` aborts. */
-export const withDialog = <Reply>(
-  use: (dialog: Dialog) => Promise<Reply | undefined>,
-  dismissed: AbortSignal = new AbortController().signal,
-): Promise<Reply | undefined> =>
+export const withDialog: WithDialog = (use, dismissed = new AbortController().signal) =>
   screen.withPrompt(async () => {
     await dropTypedKeys()
     const reply = await use(dialogUntil(dismissed))

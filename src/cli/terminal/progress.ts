@@ -8,7 +8,7 @@ import { editView } from '../views/patch.js'
 import { bold, cyan, dim, indent, magenta, red, yellow } from '../views/style.js'
 import { ProjectDisplay } from './project-progress.js'
 import { ResearchDisplay } from './research-progress.js'
-import { canRedraw, fit, wrapToRows, screen } from './screen.js'
+import { canRedraw, fit, wrapped, wrapToRows, screen } from './screen.js'
 
 const SPINNER = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏']
 const MAX_LIVE_ROWS = 8
@@ -52,6 +52,8 @@ interface ProgressOptions {
   diffOf: (call: ToolEnd) => Promise<string>
   /** A conversation has no header for each turn, and shows a final reply at once. */
   inConversation?: boolean
+  /** True while the run waits for a person, when a spinner would mislead. */
+  isWaiting?: () => boolean
 }
 
 export class Progress {
@@ -126,7 +128,7 @@ export class Progress {
         this.project?.show(event.project)
         break
       case 'notice':
-        screen.print(yellow(`! ${event.message}`))
+        screen.print(yellow(wrapped(`! ${event.message}`)))
         break
       case 'retry':
         // Discard what the failed attempt streamed. Other agents are not affected.
@@ -134,7 +136,9 @@ export class Progress {
           if (event.part === undefined ? !isSubAgent(agent) : agent === event.part) this.active.delete(agent)
         screen.print(
           yellow(
-            `↻ ${event.part ? `${event.part}: ` : ''}${event.message} Trying again in ${Math.ceil(event.afterMs / 1000)} s.`,
+            wrapped(
+              `↻ ${event.part ? `${event.part}: ` : ''}${event.message} Trying again in ${Math.ceil(event.afterMs / 1000)} s.`,
+            ),
           ),
         )
         break
@@ -165,7 +169,7 @@ export class Progress {
   }
 
   private printHeldReply(): void {
-    if (this.heldReply) screen.print(highlight(this.heldReply))
+    if (this.heldReply) screen.print(highlight(this.heldReply, wrapped))
     this.heldReply = ''
   }
 
@@ -176,7 +180,7 @@ export class Progress {
       screen.print(fit(`${agentPrefix(agent)}${final ? 'done: ' : ''}${oneLine(text, 200)}`))
     // A project planner's final reply is a JSON proposal, which the review shows as a plan.
     else if (final && !this.options.inConversation) this.heldReply = this.project ? '' : text
-    else screen.print(highlight(text))
+    else screen.print(`${this.options.inConversation ? '\n' : ''}${highlight(text, wrapped)}`)
   }
 
   private onToolStart({ agent, name, summary }: Extract<RunEvent, { type: 'tool_start' }>): void {
@@ -208,6 +212,7 @@ export class Progress {
   }
 
   private liveLines(): string[] {
+    if (this.options.isWaiting?.()) return []
     const now = Date.now()
     const spinner = cyan(SPINNER[Math.floor(now / 80) % SPINNER.length] ?? '')
     if (this.research) return this.research.liveLines(spinner)

@@ -1,9 +1,14 @@
 import { optionsOf, type Answer, type PendingQuestion, type Question } from '../../domain/run/questions.js'
 import { clean } from '../views/clean.js'
-import { withDialog, type Dialog } from './dialog.js'
+import { withDialog, type Dialog, type WithDialog } from './dialog.js'
 
-const CUSTOM_ANSWER = { value: 'own', label: 'Something else…', hint: 'type your own answer' }
-const CUSTOM_DENIAL = { ...CUSTOM_ANSWER, label: 'Deny, and say why…', hint: 'the agent reads it' }
+const CUSTOM_ANSWER = {
+  value: 'own',
+  label: 'Something else…',
+  hint: 'type your own answer',
+  leadsToInput: true,
+}
+const CUSTOM_DENIAL = { ...CUSTOM_ANSWER, label: 'Deny, and say why…', hint: 'type why you deny it' }
 
 async function askPart(dialog: Dialog, part: Question, prefix: string): Promise<string | undefined> {
   const message = clean(`${prefix}${part.header ? `${part.header}: ` : ''}${part.question}`)
@@ -25,8 +30,9 @@ async function askPart(dialog: Dialog, part: Question, prefix: string): Promise<
 export const askQuestion = (
   { agent, questions }: PendingQuestion,
   dismissed: AbortSignal,
+  open: WithDialog = withDialog,
 ): Promise<Answer | undefined> =>
-  withDialog(async (dialog) => {
+  open(async (dialog) => {
     const asker = agent.includes('/') ? `[${agent}] ` : ''
     const answers: string[] = []
     for (const [index, part] of questions.entries()) {

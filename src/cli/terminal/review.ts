@@ -9,10 +9,17 @@ import { clean } from '../views/clean.js'
 import { highlight } from '../views/markdown.js'
 import { planNoun } from '../views/run.js'
 import { bold, dim, indent, yellow } from '../views/style.js'
-import { withDialog, type Choice } from './dialog.js'
-import { wrapToRows, write } from './screen.js'
+import { withDialog, type Choice, type Dialog, type WithDialog } from './dialog.js'
+import { wrapToRows } from './screen.js'
 
 type Action = Decision['decision'] | 'edit' | 'later'
+
+interface Review {
+  kind: RunKind
+  draft?: PlanDraft
+  /** There, a plan waits for as long as its prompt is open. */
+  inConversation?: boolean
+}
 
 const APPROVE_HINT: Partial<Record<RunKind, string>> = {
   research: 'research exactly this',
@@ -22,50 +29,57 @@ const APPROVE_HINT: Partial<Record<RunKind, string>> = {
 const editor = (): string => process.env.VISUAL || process.env.EDITOR || 'vi'
 
 /** The plan's own file is edited, so that the edit outlives this prompt. */
-async function edit(draft: PlanDraft, plan: Plan): Promise<void> {
+async function edit(dialog: Dialog, draft: PlanDraft, plan: Plan): Promise<void> {
   const file = await draft.ensureFile(plan)
   // Use a shell, for values such as `EDITOR="code --wait"`. The editor writes to stderr, as stdout may be a pipe.
   const child = spawn(`${editor()} ${shellWord(file)}`, { shell: true, stdio: [0, 2, 2] })
   const [code] = (await once(child, 'exit')) as [number | null]
-  if (code !== 0) write(yellow(`The editor (${clean(editor())}) failed. Set $EDITOR to one that works.`))
+  if (code !== 0)
+    dialog.show(yellow(`The editor (${clean(editor())}) failed. Set $EDITOR to one that works.`))
 }
 
-function draw(title: string, { hash, text }: Plan, isEdited: boolean): void {
+function framed(title: string, { hash, text }: Plan, isEdited: boolean): string {
   const body = wrapToRows(highlight(clean(text)), 3).join('\n')
-  write(`\n${dim('┌')}  ${bold(title)} ${dim(isEdited ? 'with your edits' : hash)}`)
-  write(indent(`\n${body}`, `${dim('│')}  `))
+  const heading = `${dim('┌')}  ${bold(title)} ${dim(isEdited ? 'with your edits' : hash)}`
+  return `\n${heading}\n${indent(`\n${body}`, `${dim('│')}  `)}`
 }
 
-function choicesFor(plan: Plan, kind: RunKind, canEdit: boolean): Choice<Action>[] {
+function choicesFor(dialog: Dialog, plan: Plan, { kind, draft, inConversation }: Review): Choice<Action>[] {
   const problem = personText.safeParse(plan.text).error?.issues[0]?.message
-  if (problem) write(yellow(`The plan ${problem}.`))
+  if (problem) dialog.show(yellow(`The plan ${problem}.`))
   const choices: (Choice<Action> | false)[] = [
     !problem && {
       value: 'approve',
       label: 'Approve',
       hint: APPROVE_HINT[kind] ?? 'execute exactly this',
     },
-    canEdit && { value: 'edit', label: 'Edit', hint: `in ${clean(editor())}` },
-    { value: 'revise', label: 'Revise', hint: 'say what to change' },
-    { value: 'reject', label: 'Reject', hint: 'end the run with nothing changed' },
-    { value: 'later', label: 'Decide later', hint: 'the run waits' },
+    draft !== undefined && { value: 'edit', label: 'Edit', hint: `in ${clean(editor())}` },
+    { value: 'revise', label: 'Revise', hint: 'type what to change', leadsToInput: true },
+    {
+      value: 'reject',
+      label: 'Reject',
+      hint: `end the ${inConversation ? 'turn' : 'run'} with nothing changed`,
+    },
+    !inConversation && { value: 'later', label: 'Decide later', hint: 'the run waits' },
   ]
   return choices.filter((choice) => choice !== false)
 }
 
 export const reviewPlan = (
   proposed: Plan,
-  { kind, draft }: { kind: RunKind; draft?: PlanDraft },
+  review: Review,
   dismissed: AbortSignal,
+  open: WithDialog = withDialog,
 ): Promise<Decision | undefined> =>
-  withDialog<Decision>(async (dialog) => {
+  open<Decision>(async (dialog) => {
+    const { kind, draft } = review
     const current = async () => (await draft?.read()) ?? proposed
     while (!dismissed.aborted) {
       const plan = await current()
-      draw(planNoun(kind), plan, plan.hash !== proposed.hash)
+      dialog.show(framed(planNoun(kind), plan, plan.hash !== proposed.hash))
       const action = await dialog.choose(
         `Go ahead with this ${planNoun(kind).toLowerCase()}?`,
-        choicesFor(plan, kind, draft !== undefined),
+        choicesFor(dialog, plan, review),
       )
       if (action === undefined || action === 'later') break
       if (action === 'reject') return { decision: 'reject' }
@@ -73,9 +87,9 @@ export const reviewPlan = (
         const notes = await dialog.input('What should change?')
         return notes === undefined ? undefined : { decision: 'revise', notes }
       }
-      if (action === 'edit' && draft) await edit(draft, proposed)
+      if (action === 'edit' && draft) await dialog.handOver(() => edit(dialog, draft, proposed))
       else if ((await current()).hash === plan.hash) return { decision: 'approve' }
-      else write(yellow('The plan’s file has changed since it was shown. Here it is again.'))
+      else dialog.show(yellow('The plan’s file has changed since it was shown. Here it is again.'))
     }
     return undefined
   }, dismissed)

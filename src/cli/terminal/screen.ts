@@ -19,7 +19,7 @@ export const isInteractive = (): boolean => process.stdin.isTTY && canRedraw()
 /** The height available to the live area. */
 export const maxLiveRows = (): number => Math.max((output.rows || 24) - 2, 1)
 
-const columns = (): number => output.columns || 80
+export const columns = (): number => output.columns || 80
 
 /** Wraps text to the terminal's width, less `margin` columns. */
 export const wrapToRows = (text: string, margin = 0): string[] =>
@@ -27,6 +27,14 @@ export const wrapToRows = (text: string, margin = 0): string[] =>
     hard: true,
     trim: false,
   }).split('\n')
+
+/** At a terminal, breaks long lines between words. A long word, such as an address, stays whole so that it can be copied. */
+export const wrapped = (text: string): string =>
+  canRedraw()
+    ? text.replace(/.+/g, (line) =>
+        wrapAnsi(line, columns() - 1, { trim: false }).replaceAll(/ *\n ?/g, '\n'),
+      )
+    : text
 
 /** At a terminal, truncates each line to one row. Other output is left whole. */
 export const fit = (text: string): string =>
@@ -65,9 +73,13 @@ class Screen {
   private drawn?: { above: string[]; column: number }
   /** Lines printed while a prompt is open. Undefined when none is. */
   private buffered?: string[]
+  private endsBlank = false
   private lastPrompt: Promise<unknown> = Promise.resolve()
 
-  print(text: string): void {
+  /** Texts that each ask for a blank line between them get one, not two. */
+  print(given: string): void {
+    const text = this.endsBlank ? given.replace(/^\n/, '') : given
+    this.endsBlank = text.endsWith('\n')
     if (this.buffered) this.buffered.push(text)
     else this.draw([text])
   }
@@ -80,9 +92,12 @@ class Screen {
     this.redraw()
   }
 
-  /** Keeps an input area below all else. From then on, the screen is stdout. */
-  showInput(render: (() => InputArea) | undefined): void {
+  useStdout(): void {
     output = process.stdout
+  }
+
+  /** Keeps an input area below all else. */
+  showInput(render: (() => InputArea) | undefined): void {
     this.renderInput = render
     this.redraw()
   }
@@ -149,4 +164,4 @@ class Screen {
 
 export const screen = new Screen()
 
-export const say = (line: string): void => screen.print(clean(line))
+export const say = (line: string): void => screen.print(wrapped(clean(line)))

@@ -8,7 +8,7 @@ const inline = (line: string): string =>
     .replace(/`[^`]+`|\*\*[^*]+\*\*/g, (span) => (span.startsWith('`') ? cyan(span) : bold(span)))
 
 /** Only adds colour. A Markdown renderer would hide comments and link targets, which the agent also acts on. */
-export function highlight(markdown: string): string {
+export function highlight(markdown: string, wrapProse = (line: string) => line): string {
   let inCode = false
   return markdown
     .trimEnd()
@@ -19,7 +19,7 @@ export function highlight(markdown: string): string {
         return dim(line)
       }
       if (inCode) return cyan(line)
-      return /^#{1,6} /.test(line) ? bold(magenta(line)) : inline(line)
+      return /^#{1,6} /.test(line) ? bold(magenta(line)) : wrapProse(inline(line))
     })
     .join('\n')
 }

@@ -1,8 +1,10 @@
 /** A conversation that a front end holds open. It keeps a worker warm between turns, and knows the latest. */
 import pLimit from 'p-limit'
+import { requireModel } from '../../adapters/models/choose.js'
 import { turnRecords } from '../../adapters/store/turns.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { WaggleError } from '../../domain/errors.js'
+import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
 import type { RewindResult, UndoRewindOptions } from '../rewind/options.js'
@@ -11,6 +13,7 @@ import { readResult, readSteps, type RunResult } from '../runs/result.js'
 import { readRun, type RunView } from '../runs/view.js'
 import { RunAttachment } from '../serve/attachment.js'
 import { prepareAgent } from '../start/launch.js'
+import { settingsToStart } from '../start/settings.js'
 import { startRun } from '../start/start-run.js'
 import type { SendOptions } from './options.js'
 import { send } from './send.js'
@@ -91,6 +94,13 @@ export class Conversation {
     if (!view.open) await turnRecords(store, view.uid).takenBack.write((await readSteps(store, view)).length)
     const rewound = await new RunHandle(this.context, view.runId).rewind({ to: 0, onClash })
     return { ...rewound, task: view.task }
+  }
+
+  /** The model that a first turn would use with these settings. Throws if it cannot be called. A cluster's is its workers' choice. */
+  async model(given: Settings): Promise<string | undefined> {
+    const { context } = this
+    const { model } = await settingsToStart(context, { ...this.options, ...given }, this.root)
+    return context.cluster ? model : requireModel(model, context.env, context.toolbox.models)
   }
 
   /** Pauses a turn that is open. */

@@ -1,0 +1,51 @@
+/** Where the conversation stands, and the rows around the editor that say so. */
+import { basename } from 'node:path'
+import { oneLine } from '../../domain/text.js'
+import { clean } from '../views/clean.js'
+import { bold, cyan, dim, green } from '../views/style.js'
+
+export type Mode = 'plan' | 'execute'
+
+export interface Status {
+  /** The mode of the next turn. */
+  mode: Mode
+  /** Absent between turns. */
+  turn?: { mode: Mode; state: 'running' | 'stopping' | 'parked' }
+  /** The last conversation here, until the user goes on with it or starts another. */
+  offered?: string
+  model?: string
+  /** Messages that the agent has not read yet, oldest first. */
+  waiting: { text: string; isSent: boolean }[]
+  images: string[]
+  isLeaving?: boolean
+}
+
+export const modeLabel = (mode: Mode): string => bold((mode === 'plan' ? cyan : green)(`${mode} ❯ `))
+
+export const editorLabel = ({ mode, turn }: Status): string => (turn ? bold('note ❯ ') : modeLabel(mode))
+
+export const rowsAbove = ({ waiting, images }: Status): string[] => [
+  ...waiting.map(({ text, isSent }) =>
+    dim(`${isSent ? 'waiting for the agent' : 'sending'}: ${oneLine(clean(text), 300)}`),
+  ),
+  ...images.map((path) => dim(`attached: ${oneLine(clean(basename(path)))}`)),
+]
+
+/** The most useful part comes first, since a narrow terminal cuts the rest. */
+export function footerParts({
+  mode,
+  turn,
+  offered,
+  model,
+  isLeaving,
+}: Status): (string | false | undefined)[] {
+  if (isLeaving) return [turn ? 'pausing the turn…' : 'leaving…', 'Ctrl-D: at once']
+  const toggle = `Tab: ${mode === 'plan' ? 'execute' : 'plan'}`
+  if (!turn) return [offered && 'Enter: go on with the last', toggle, '/help', model && oneLine(clean(model))]
+  if (turn.state === 'stopping') return ['stopping…']
+  return [
+    turn.state === 'parked' ? 'parked · /resume: try again' : turn.mode === 'plan' ? 'planning' : 'executing',
+    'Esc: stop',
+    mode !== turn.mode && `next turn: ${mode}`,
+  ]
+}
