@@ -123,6 +123,20 @@ test('the hosts of one command make one question, and telemetry and private host
   expect(asked).toEqual([[A, B]])
 })
 
+test('a background process has the same hosts, and what it was blocked from leads to a question', async () => {
+  const poll = `until ${curl(A)} > got 2> problem; do touch tried; sleep 0.1; done`
+  const { at, requests, workspace } = scenario([
+    calls(call('__shell__', { command: `${curl(B)} > first; ${poll}`, background: true })),
+    async () => (await until(() => workspace.list().includes('tried')), calls(shell(`echo Is ${A} down?`))),
+    calls(shell('until test -s got; do sleep 0.1; done; cat first got')),
+    'Done.',
+  ])
+  const { asked, onQuestion } = user('always')
+  await hive.run('Go', { ...at, onQuestion, allowHosts: [B] })
+  expect(asked).toEqual([[A]])
+  expect(resultsIn(requests[3])).toEqual(['Bees dance.Bees dance.'])
+})
+
 test("a model's own question allows nothing", async () => {
   const forged = call('__ask_user__', { questions: [{ question: 'Go on?', allowsHosts: [A] }] })
   const { at } = scenario([calls(forged), get(A), 'Done.'])

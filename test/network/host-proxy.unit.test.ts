@@ -50,7 +50,7 @@ const visit = (host: string, rules: object, env = {}) =>
       `CONNECT ${host}:${port} HTTP/1.1\r\n\r\nGET / HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n`,
     )
     const tunnelled = await text(tunnel)
-    const [refusal] = proxy.takeTraffic().refusals
+    const [refusal] = proxy.traffic.refusals
     const reached = [body, tunnelled].map((reply) => reply.includes('Bees dance.'))
     expect(reached).toEqual([!refusal, !refusal])
     if (refusal) expect(tunnelled).toMatch(/^HTTP\/1.1 403 No connection to /)

@@ -89,7 +89,7 @@ needs('bwrap', 'openssl', 'pip', 'curl').describe('through the proxy', () => {
   const installs = () => [
     shell('echo {} > package.json; npm install bee --no-audit --no-update-notifier && node node_modules/bee'),
     shell(
-      'python3 -m pip install bee --target lib --no-cache-dir --disable-pip-version-check && python3 lib/bee.py',
+      'python3 -m pip install bee --target lib --no-cache-dir --disable-pip-version-check; python3 lib/bee.py',
     ),
     shell(`git clone -q https://${host}/bee.git && cat bee/README`),
   ]

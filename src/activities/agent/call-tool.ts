@@ -15,7 +15,6 @@ import type { ToolResult } from '../../domain/agent/transcript.js'
 import { messageOf } from '../../domain/errors.js'
 import { hostsToActOn, type HostUse } from '../../domain/network/question.js'
 import type { Question } from '../../domain/run/questions.js'
-import { withChanges } from '../../domain/run/settings.js'
 import { excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { checkpointed } from './checkpoint.js'
@@ -118,10 +117,9 @@ export async function callTool(
   const found = builtInsOf(spec).find(({ name }) => name === call.name)
   const builtIn = found && 'run' in found ? found : undefined
   const readOnly = builtIn?.readOnly ?? spec.readOnly?.includes(call.name) ?? false
-  const settings = withChanges(step.settings, { grantedHosts: onceHosts })
   const context = {
     ...step,
-    settings,
+    onceHosts,
     workspace: spec.workspace,
     access: spec.access,
     agent,
@@ -132,7 +130,7 @@ export async function callTool(
       const tool = builtIn ?? (await findCustomTool(call.name, spec, step))
       await tool.requireReady?.(context)
       const result = await runAtMostOnce(tool, { ...call, ...at }, context, step)
-      return { ...(await fitForModel(result, at, step)), hosts: hostsToActOn(result.hosts, onceHosts) }
+      return { ...(await fitForModel(result, at, step)), hosts: hostsToActOn(result.hosts) }
     }),
   )
   faultPoint('call.stored', call.name)

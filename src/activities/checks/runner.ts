@@ -10,6 +10,7 @@ import { requireShell, runCommand } from '../../adapters/shell/run-command.js'
 import { MAX_OUTPUT_CHARS, type CheckResult } from '../../domain/checks/result.js'
 import { checkScript } from '../../domain/checks/script.js'
 import { StepError } from '../../domain/errors.js'
+import { localPorts } from '../../domain/network/hosts.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { excerpt, oneLine } from '../../domain/text.js'
 import { shadowFor } from '../shared/checkpoints.js'
@@ -117,7 +118,9 @@ export async function withRetryAlone(
 ): Promise<Verdict> {
   const { result, hadCompany } = await together(root, run)
   // In Linux's sandbox with no network, checks share nothing but the machine's time.
-  const mayHaveClashed = !isMounted(step) || step.settings.allowNetwork || result.exitCode === undefined
+  const { allowNetwork, allowHosts = [] } = step.settings
+  const sharesPorts = allowNetwork || localPorts(allowHosts).length > 0
+  const mayHaveClashed = !isMounted(step) || sharesPorts || result.exitCode === undefined
   if (result.passed || !hadCompany || !mayHaveClashed) return { result }
   const again = await alone(root, run)
   return { result: again, passedAlone: again.passed }

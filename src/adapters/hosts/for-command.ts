@@ -1,11 +1,10 @@
 /** Gives a sandboxed command its allowed hosts, and says in its output what was blocked. */
 import { isAbsolute } from 'node:path'
-import { localPorts } from '../../domain/network/hosts.js'
+import { isListed, localPorts, type HostRules } from '../../domain/network/hosts.js'
 import type { HostUse } from '../../domain/network/question.js'
-import { judgeRefusals } from '../../domain/network/refusals.js'
+import { judgeRefusals, noteOn } from '../../domain/network/refusals.js'
 import { runShell, type ShellRequest, type ShellResult } from '../shell/index.js'
 import { withHostProxy } from './index.js'
-import type { HostRules } from './route.js'
 
 /** These name files that a tool needs to trust a host or find its mirror. The sandbox would hide one in /tmp. */
 const SETUP_FILES =
@@ -24,6 +23,7 @@ export async function runWithHosts(
     SETUP_FILES.test(name) && isAbsolute(path) ? [path] : [],
   )
   return withHostProxy({ env, rules, owner }, async (proxy) => {
+    const earlier = request.background ? undefined : proxy.traffic.take()
     const result = await runShell({
       ...request,
       proxySocket: proxy.socketPath,
@@ -32,9 +32,25 @@ export async function runWithHosts(
       env: { ...FAIL_SOON, ...env },
     })
     const { output, exitCode } = result
-    const { refusals, used } = proxy.takeTraffic()
-    const { needed, note } = judgeRefusals(refusals, { output, isError: exitCode !== 0 })
+    if (!earlier) {
+      // The traffic stays for the next command, whose result can lead to a question.
+      if (exitCode !== 0) request.background?.print(Buffer.from(noteOn(proxy.traffic.refusals)))
+      return result
+    }
+    proxy.rules = { ...rules, onceHosts: undefined }
+    const { refusals: own, used } = proxy.traffic.take()
+    const stillBlocked = earlier.refusals.filter(
+      ({ host, why }) => why !== 'unlisted' || !isListed(host, rules),
+    )
+    const { note, ...need } = judgeRefusals(
+      { earlier: stillBlocked, own },
+      { output, isError: exitCode !== 0 },
+    )
     const lineEnd = note && output && !output.endsWith('\n') ? '\n' : ''
-    return { ...result, output: output + lineEnd + note, hosts: { needed, used } }
+    return {
+      ...result,
+      output: output + lineEnd + note,
+      hosts: { ...need, used: [...earlier.used, ...used] },
+    }
   })
 }

@@ -4,7 +4,13 @@ import { createServer, request as httpRequest, type IncomingMessage, type Server
 import type { Socket } from 'node:net'
 import { pipeline } from 'node:stream'
 import { codeOf, messageOf } from '../../domain/errors.js'
-import { covers, destinationOf, entryFor, type Destination } from '../../domain/network/hosts.js'
+import {
+  covers,
+  destinationOf,
+  entryFor,
+  type Destination,
+  type HostRules,
+} from '../../domain/network/hosts.js'
 import { describeRefusal, type Refusal } from '../../domain/network/refusals.js'
 import { oneLine } from '../../domain/text.js'
 import { listenPrivately } from '../ipc/presence.js'
@@ -12,11 +18,9 @@ import { ProxyError } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import { splice } from '../shell/loopback/tunnel.js'
 import { connectBy, connectToProxy, loginFor } from './connect.js'
-import { routeTo, type HostRules, type Route } from './route.js'
+import { routeTo, type Route } from './route.js'
 import { temporalTest } from './temporal.js'
-
-/** So many hosts still make a question that a person can read. */
-const MAX_REFUSALS = 10
+import type { Traffic } from './traffic.js'
 
 /** These concern one connection, and a proxy does not pass them on (RFC 9110, 7.6.1). */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|host)$/i
@@ -38,24 +42,18 @@ function failureAt(destination: Destination, error: unknown): Refusal {
   return { why, host: entryFor(destination), detail: oneLine(messageOf(error) || String(codeOf(error)), 300) }
 }
 
-/** What the proxy has seen since it was last asked. */
-export interface Traffic {
-  refusals: Refusal[]
-  /** The entries of `grantedHosts` that a connection used. */
-  used: string[]
-}
-
 export class HostProxy {
   /** Each new connection is judged by the rules as they are then. */
   rules: HostRules = {}
   socketPath = ''
-  private readonly refusals = new Map<string, Refusal>()
-  private readonly used = new Set<string>()
   private readonly clients = new Set<Socket>()
   private readonly server = createServer({ requestTimeout: 0, requireHostHeader: false })
   private readonly isTemporal
 
-  private constructor(private readonly env: Env) {
+  private constructor(
+    private readonly env: Env,
+    readonly traffic: Traffic,
+  ) {
     this.isTemporal = temporalTest(env)
     this.server
       .on('connection', (socket) => this.clients.add(socket.on('close', () => this.clients.delete(socket))))
@@ -66,17 +64,10 @@ export class HostProxy {
       .on('connect', (request, client: Socket, head) => void this.tunnel(request, client, head))
   }
 
-  static async open(env: Env): Promise<HostProxy> {
-    const proxy = new HostProxy(env)
+  static async open(env: Env, traffic: Traffic): Promise<HostProxy> {
+    const proxy = new HostProxy(env, traffic)
     proxy.socketPath = await listenPrivately(env, 'proxy', proxy.server)
     return proxy
-  }
-
-  takeTraffic(): Traffic {
-    const traffic = { refusals: [...this.refusals.values()], used: [...this.used] }
-    this.refusals.clear()
-    this.used.clear()
-    return traffic
   }
 
   close(): void {
@@ -92,19 +83,14 @@ export class HostProxy {
     const { rules, env, isTemporal } = this
     try {
       const route = await routeTo({ ...destination, protocol }, rules, { env, isTemporal })
-      if ('why' in route) return this.note(route)
+      if ('why' in route) return this.traffic.addRefusal(route)
       const socket = await open(route)
-      this.refusals.delete(entryFor(destination))
-      for (const entry of rules.grantedHosts ?? []) if (covers(entry, destination)) this.used.add(entry)
+      const used = (rules.onceHosts ?? []).filter((entry) => covers(entry, destination))
+      this.traffic.addConnection(entryFor(destination), used)
       return { socket, route }
     } catch (error) {
-      return this.note(failureAt(destination, error))
+      return this.traffic.addRefusal(failureAt(destination, error))
     }
-  }
-
-  private note(refusal: Refusal): Refusal {
-    if (this.refusals.size < MAX_REFUSALS) this.refusals.set(refusal.host, refusal)
-    return refusal
   }
 
   private async tunnel(request: IncomingMessage, client: Socket, head: Buffer): Promise<void> {
@@ -163,7 +149,7 @@ export class HostProxy {
     outgoing.on('error', (error) =>
       response.headersSent || response.destroyed
         ? response.destroy()
-        : refuse(this.note(failureAt(to, error))),
+        : refuse(this.traffic.addRefusal(failureAt(to, error))),
     )
     const [reply] = (await once(request.pipe(outgoing), 'response').catch(() => [])) as [IncomingMessage?]
     if (!reply) return

@@ -11,10 +11,9 @@ import {
 } from '../research/sources/web/http.js'
 import { contentOf, withAbsoluteLinks } from '../research/sources/web/pages.js'
 import { webUrl } from '../research/sources/web/urls.js'
-import type { Env } from '../secrets.js'
+import type { CommandContext } from '../shell/run-command.js'
 import { withHostProxy } from './index.js'
 import type { HostProxy } from './proxy-server.js'
-import type { HostRules } from './route.js'
 
 /** `url` is where the redirects led. */
 type Page = { url: string; content: Content }
@@ -46,9 +45,9 @@ async function fetchThrough({ socketPath }: HostProxy, start: URL, signal: Abort
 
 export const readPage = (
   url: URL,
-  { settings, env, signal }: { settings: HostRules; env: Env; signal: AbortSignal },
+  { settings, onceHosts, env, signal }: CommandContext,
 ): Promise<(Page | { problem: string }) & { hosts: HostUse }> =>
-  withHostProxy({ env, rules: settings }, async (proxy) => {
+  withHostProxy({ env, rules: { ...settings, onceHosts } }, async (proxy) => {
     const timeout = AbortSignal.timeout(TIMEOUT_MS)
     const page = await fetchThrough(proxy, url, AbortSignal.any([signal, timeout])).catch(
       (error: unknown) => ({
@@ -58,7 +57,7 @@ export const readPage = (
           : reasonOf((error as Error).cause ?? error),
       }),
     )
-    const { refusals, used } = proxy.takeTraffic()
+    const { refusals, used } = proxy.traffic.take()
     const hosts = { needed: unlistedIn(refusals), used }
     return refusals[0] ? { problem: describeRefusal(refusals[0]), hosts } : { ...page, hosts }
   })

@@ -3,13 +3,14 @@ import { isIP } from 'node:net'
 import {
   covers,
   entryFor,
+  isListed,
   isLoopback,
   isWebPort,
   splitEntry,
   type Destination,
+  type HostRules,
 } from '../../domain/network/hosts.js'
 import type { Refusal } from '../../domain/network/refusals.js'
-import type { Settings } from '../../domain/run/settings.js'
 import {
   addressForProxy,
   isInternalName,
@@ -22,8 +23,6 @@ import {
 import { proxyFor, proxySettings, type Proxy } from '../proxy.js'
 import type { Env } from '../secrets.js'
 import { addressesOf, type TemporalTest } from './temporal.js'
-
-export type HostRules = Pick<Settings, 'allowHosts' | 'grantedHosts' | 'allowNetwork'>
 
 export type Route =
   | { addresses: Addresses }
@@ -40,13 +39,13 @@ const STAND_IN = /^(192\.0\.2|198\.51\.100|203\.0\.113)\.\d+$/
 
 export async function routeTo(
   request: Request,
-  { allowHosts = [], grantedHosts = [], allowNetwork }: HostRules,
+  rules: HostRules,
   { env, isTemporal }: { env: Env; isTemporal: TemporalTest },
 ): Promise<Route | Refusal> {
   const { host, port, protocol } = request
   const refuse = (why: Refusal['why']): Refusal => ({ why, host: entryFor(request) })
-  const exact = allowHosts.filter((entry) => !entry.startsWith('*') && covers(entry, request))
-  const isAllowed = allowNetwork || [...allowHosts, ...grantedHosts].some((entry) => covers(entry, request))
+  const exact = (rules.allowHosts ?? []).filter((entry) => !entry.startsWith('*') && covers(entry, request))
+  const isAllowed = isListed(`${host}:${port}`, rules)
 
   // A name that is not allowed is not looked up, since the query would carry it off the machine.
   const mayResolve = isAllowed || isLoopback(host) || isIP(withoutBrackets(host)) > 0

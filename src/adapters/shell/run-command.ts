@@ -23,6 +23,8 @@ interface CommandOptions extends CommandTarget, Pick<ShellRequest, 'owner' | 'ba
 /** What a command needs from the activity that runs it. */
 export interface CommandContext extends StepContext {
   env: Env
+  /** Hosts that the user allowed for one call. */
+  onceHosts?: string[]
   /** Aborted when the run is cancelled or the worker stops. */
   signal: AbortSignal
   emit: (event: StepEvent) => void
@@ -67,7 +69,7 @@ export async function runCommand(
       signal: context.signal,
       onOutput: (delta) => context.emit({ type: 'tool_output', agent, delta }),
     },
-    context.settings,
+    { ...context.settings, onceHosts: context.onceHosts },
   )
   const endNote = {
     exited: `exit code ${result.exitCode}`,

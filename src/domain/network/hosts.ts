@@ -80,6 +80,23 @@ export function covers(entry: string, { host, port }: { host: string; port?: num
   return allowed.host === host || (LOCALHOST.includes(allowed.host) && LOCALHOST.includes(host))
 }
 
+export interface HostRules {
+  /** Named by the user. Only these may be private. */
+  allowHosts?: string[]
+  /** Allowed by an answer, always or for one call. */
+  grantedHosts?: string[]
+  onceHosts?: string[]
+  /** Allows every public host. */
+  allowNetwork?: boolean
+}
+
+/** `host` may have a port. A host that is listed can still be refused for its address. */
+export const isListed = (host: string, rules: HostRules): boolean =>
+  rules.allowNetwork === true ||
+  [rules.allowHosts, rules.grantedHosts, rules.onceHosts].some((list) =>
+    list?.some((entry) => covers(entry, splitEntry(host))),
+  )
+
 /** The ports of this machine that a list names. */
 export const localPorts = (entries: string[]): number[] => [
   ...new Set(entries.map(splitEntry).flatMap(({ host, port }) => (LOCALHOST.includes(host) && port) || [])),

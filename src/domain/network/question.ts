@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Answer, Question } from '../run/questions.js'
 import type { Settings } from '../run/settings.js'
 import { clip, shellWord } from '../text.js'
-import { covers, splitEntry } from './hosts.js'
+import { isListed } from './hosts.js'
 
 /** In `WAGGLE_HOME`. */
 export const SAVED_HOSTS_FILE = 'allowed-hosts.json'
@@ -12,17 +12,16 @@ export const SAVED_HOSTS_FILE = 'allowed-hosts.json'
 export const hostUseSchema = z.object({
   /** Blocked hosts that a question could allow. */
   needed: z.array(z.string()),
-  /** Granted hosts that it connected to. */
+  /** Hosts that were allowed once, and that it connected to. */
   used: z.array(z.string()),
+  /** Set if the needed hosts were blocked before the call began. */
+  inBackground: z.boolean().optional(),
 })
 export type HostUse = z.infer<typeof hostUseSchema>
 
 /** Undefined where the workflow has nothing to do, as for most calls. */
-export function hostsToActOn(use: HostUse | undefined, onceHosts: string[] = []): HostUse | undefined {
-  const { needed = [], used = [] } = use ?? {}
-  const usedOnce = used.filter((host) => onceHosts.includes(host))
-  return needed.length + usedOnce.length > 0 ? { needed, used: usedOnce } : undefined
-}
+export const hostsToActOn = (use: HostUse | undefined): HostUse | undefined =>
+  use && use.needed.length + use.used.length > 0 ? use : undefined
 
 const ONCE = /^(yes|y|approved?|allow|((yes|allow),? )?once)[.!]?$/i
 const ALWAYS = /^(((yes|allow),? )?always|always allow)[.!]?$/i
@@ -36,7 +35,7 @@ export function hostQuestion(hosts: string[], call: string): Question {
   const [these, them] = hosts.length > 1 ? ['these hosts', 'them'] : ['this host', 'it']
   return {
     header: 'Network',
-    question: `Allow ${hosts.join(', ')}?\nBlocked in ${call}\nA command could send ${these} anything that it can read.`,
+    question: `Allow ${hosts.join(', ')}?\nBlocked during ${call}\nA command could send ${these} anything that it can read.`,
     options: [
       { label: 'Allow once', description: `for this agent's next call that connects to ${them}` },
       {
@@ -76,9 +75,7 @@ interface HostState {
 
 /** The answer that an earlier one, or a `resume`, has already given for all of these hosts. */
 export function knownAnswer(hosts: string[], { settings, deniedHosts = [] }: HostState): string | undefined {
-  const allowed = [...(settings.allowHosts ?? []), ...(settings.grantedHosts ?? [])]
-  const isAllowed = (host: string) => allowed.some((entry) => covers(entry, splitEntry(host)))
-  if (settings.allowNetwork || hosts.every(isAllowed)) return ALLOWED_ALREADY
+  if (hosts.every((host) => isListed(host, settings))) return ALLOWED_ALREADY
   return hosts.every((host) => deniedHosts.includes(host)) ? DENIED_ALREADY : undefined
 }
 

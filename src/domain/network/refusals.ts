@@ -30,19 +30,26 @@ export const unlistedIn = (refusals: Refusal[]): string[] =>
 const SUCCEEDED_WITHOUT =
   'The command succeeded all the same. If it does need a blocked host, run it again so that its failure shows, with no pipe.'
 
+/** The lines to add to a command's output. */
+export const noteOn = (refusals: Refusal[], lead = ''): string =>
+  refusals.map((refusal) => `[${lead}${describeRefusal(refusal)}]\n`).join('')
+
 /**
- * The hosts that a command seems to need, and the lines to add to its output. Telemetry fails in silence, and is worth
- * no question. A pipe can hide a failure, so a host that the output names counts too.
+ * The hosts that a command seems to need, and what to add to its output. Telemetry fails in silence, and is worth no
+ * question. A pipe can hide a failure, and a log can show a background process's, so naming a host counts too.
  */
 export function judgeRefusals(
-  refusals: Refusal[],
+  { earlier, own }: { earlier: Refusal[]; own: Refusal[] },
   { output, isError }: { output: string; isError: boolean },
-): { needed: string[]; note: string } {
-  const unlisted = unlistedIn(refusals)
-  const isNeeded = isError || unlisted.some((host) => output.includes(splitEntry(host).host))
-  const lines = [
-    ...refusals.map(describeRefusal),
-    ...(unlisted.length > 0 && !isNeeded ? [SUCCEEDED_WITHOUT] : []),
-  ]
-  return { needed: isNeeded ? unlisted : [], note: lines.map((line) => `[${line}]\n`).join('') }
+): { needed: string[]; inBackground: boolean; note: string } {
+  const others = earlier.filter(({ host }) => !own.some((refusal) => refusal.host === host))
+  const isNamed = (host: string) => output.includes(splitEntry(host).host)
+  const unlisted = unlistedIn(own)
+  const needed = isError || unlisted.some(isNamed) ? unlisted : []
+  const succeeded = unlisted.length > needed.length ? `[${SUCCEEDED_WITHOUT}]\n` : ''
+  return {
+    needed: [...needed, ...unlistedIn(others).filter(isNamed)],
+    inBackground: needed.length === 0,
+    note: noteOn(others, 'In a background process: ') + noteOn(own) + succeeded,
+  }
 }

@@ -6,12 +6,17 @@ import type { Run } from '../run/run.js'
 import type { Agent, Blocked } from './state.js'
 
 /** Uses up what was allowed once, unless the call needs another host too and so must be repeated again. */
-export function noteHostUse(run: Run, agent: Agent, call: string, { needed, used }: HostUse): void {
+export function noteHostUse(
+  run: Run,
+  agent: Agent,
+  call: string,
+  { needed, used, inBackground }: HostUse,
+): void {
   if (!patched('host-questions')) return
   const denied = needed.filter((host) => run.deniedHosts.includes(host))
   const hosts = needed.filter((host) => !denied.includes(host))
   if (denied.length > 0) agent.inbox.push({ say: toldToModel(denied, 'denied_already') })
-  if (hosts.length > 0) agent.blocked = { hosts, call, used }
+  if (hosts.length > 0) agent.blocked = { hosts, call: inBackground ? 'a background process' : call, used }
   else useUp(agent, used)
 }
 
