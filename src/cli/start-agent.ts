@@ -11,10 +11,19 @@ export async function startAgent(
   { task, mode }: { task: string; mode?: 'plan' | 'execute' },
   flags: AgentFlags,
 ): Promise<CommandResult> {
-  const { id, workspace = '.', outputSchema, check, image: images } = flags
+  const { id, workspace = '.', outputSchema, check, isolated, image: images } = flags
   const output = outputSchema === undefined ? undefined : await readOutputSchema(outputSchema)
   const hive = await hiveFor(flags)
-  const options = { ...settingsOf(flags), id, mode, output, check, images, workspace: { root: workspace } }
+  const options = {
+    ...settingsOf(flags),
+    id,
+    mode,
+    output,
+    check,
+    isolated,
+    images,
+    workspace: { root: workspace },
+  }
   return followAndReport(hive, flags, (follower) =>
     withNoSandboxPrompt((settings) => hive[method](task, { ...options, ...settings, ...follower })),
   )

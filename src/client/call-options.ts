@@ -52,8 +52,8 @@ const prompted = [...start, 'workspace', 'systemPrompt', 'disableAskUser']
 const research = [...start, 'sources', 'search', 'includeDomains', 'excludeDomains', 'depth', 'planOnly']
 
 export const OPTION_KEYS = {
-  run: [...prompted, 'output', 'check', 'images', 'mode', 'conversationId'],
-  planAndExecute: [...prompted, 'output', 'check', 'images'],
+  run: [...prompted, 'output', 'check', 'isolated', 'images', 'mode', 'conversationId'],
+  planAndExecute: [...prompted, 'output', 'check', 'isolated', 'images'],
   planProject: prompted,
   runProject: [...prompted, 'parallel', 'commit', 'next'],
   recoverProject: [...prompted, 'parallel', 'commit', 'session'],

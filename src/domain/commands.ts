@@ -17,6 +17,7 @@ export const commands = {
     `waggle project recover${session === undefined ? '' : ` ${shellWord(session)}`}`,
   continueResearch: (dir: string, context?: string) =>
     `waggle research --continue ${shellWord(dir)}${context === undefined ? '' : ` "${context}"`}`,
+  followUp: (runId: string, text: string) => `waggle continue ${shellWord(runId)} "${text}"`,
   resume: (runId: string, flags = '') => `waggle resume ${shellWord(runId)} ${flags}`.trim(),
   projectResume: 'waggle project resume',
   steps: (runId: string) => `waggle show ${shellWord(runId)} --steps`,

@@ -48,6 +48,7 @@ export type StopReason =
   | 'max_turns'
   | 'history_full'
   | 'timed_out'
+  | 'not_landed'
   // The model or its provider failed.
   | 'auth'
   | 'quota'

@@ -4,10 +4,12 @@ import { liveTasks } from '../domain/agent/tasks.js'
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome, Plan } from '../domain/run/memo.js'
 import { childAgent, isChildAgentInput, type ChildAgentInput } from './agent/child-agent.js'
-import { openChecks, runUntilChecked } from './agent/checks.js'
+import { openChecks } from './agent/checks.js'
 import { handOver } from './agent/hand-over.js'
 import { makePlan } from './agent/planning.js'
 import { newAgent, type Agent } from './agent/state.js'
+import { doTheWork } from './agent/work.js'
+import { openWorkspace } from './isolated/copy.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
@@ -16,13 +18,14 @@ import { RootRun, type Carried } from './run/root-run.js'
 async function preparePlan(
   run: RootRun,
   { mode, forks, turn }: AgentRunInput,
-  root: string,
+  workspace: WorkspaceRef,
 ): Promise<Plan | undefined> {
+  const { root, copy } = workspace
   if (forks) {
     if (mode === 'plan') await run.onHost('clear the old plan').clearPlan({ root })
     const { plan } = await run
       .onHost('take over from the earlier run')
-      .adoptAgent({ ...forks, root, path: 'main' })
+      .adoptAgent({ ...forks, root, path: 'main', inCopy: copy && workspace })
     if (plan) run.showPlan(plan)
     return plan
   }
@@ -40,7 +43,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
   const { task, mode, systemPrompt, disableAskUser, continues, output } = input
   const tasks = continues?.tasks
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
-  const plan = await preparePlan(run, input, workspace.root)
+  const plan = await preparePlan(run, input, workspace)
   const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input, plan)
   const { head, images } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
@@ -68,14 +71,12 @@ export async function agentRun(
   const run = new RootRun(input, carried)
 
   return runToEnd(run, input.task, async () => {
-    const workspace = await run.open(input, carried, { output: input.output })
+    const workspace = await openWorkspace(run, input, carried)
     const agent = carried?.state ?? (await startAgent(run, input, workspace))
     const loop = { continueAsNew: () => run.continueAsNew(input, workspace, agent) }
     try {
-      const result =
-        input.mode === 'plan'
-          ? await makePlan(run, agent, workspace.root, loop)
-          : await runUntilChecked(run, agent, workspace.root, loop)
+      if (input.mode !== 'plan') return await doTheWork(run, agent, workspace, loop)
+      const result = await makePlan(run, agent, workspace.root, loop)
       return { status: 'complete', ...result, output: agent.output }
     } finally {
       handOver(run, agent)

@@ -7,10 +7,12 @@ import type { Mode } from '../domain/agent/spec.js'
 import { liveTasks } from '../domain/agent/tasks.js'
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome, Plan } from '../domain/run/memo.js'
-import { openChecks, runUntilChecked } from './agent/checks.js'
+import { openChecks } from './agent/checks.js'
 import { handOver } from './agent/hand-over.js'
 import { makePlan } from './agent/planning.js'
 import { keepForExecutor, newAgent, type Agent } from './agent/state.js'
+import { doTheWork } from './agent/work.js'
+import { closeCopy, openWorkspace } from './isolated/copy.js'
 import { runToEnd, readInput } from './run/lifecycle.js'
 import { updateMemo } from './run/memo.js'
 import { RootRun, type Carried } from './run/root-run.js'
@@ -60,7 +62,7 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
   const run = new RootRun(input, carried)
 
   return runToEnd(run, task, async () => {
-    const workspace = await run.open(input, carried, { output: input.output })
+    const workspace = await openWorkspace(run, input, carried)
     const { root } = workspace
     if (!carried && continues) updateMemo({ tasks: liveTasks(continues.tasks) })
     if (!carried && !turn?.keepsPlan) await run.onHost('clear the old plan').clearPlan({ root })
@@ -77,7 +79,10 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
         if (!shown) return { status: 'complete', response }
         updateMemo({ phase: 'review' })
         const { decision, notes, plan: edited } = await run.review(shown, loop.continueAsNew)
-        if (decision === 'reject') return REJECTED
+        if (decision === 'reject') {
+          await closeCopy(run, workspace)
+          return REJECTED
+        }
         if (decision === 'revise') {
           keepForExecutor(agent, revisionRecord(notes ?? ''))
           agent = { ...agent, turns: 0, inbox: [{ say: reviseRequest(notes ?? ''), userText: notes }] }
@@ -88,8 +93,7 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
         const request = executeRequest(task, agent.answers, notes)
         agent = await startAgent(run, input, workspace, { mode: 'execute', request, plan })
       }
-      const result = await runUntilChecked(run, agent, root, loop)
-      return { status: 'complete', ...result, output: agent.output }
+      return await doTheWork(run, agent, workspace, loop)
     } finally {
       // Earlier code kept the thread only after an output, whose tool results no later turn stores.
       if (agent.output ?? patched('hand-over')) handOver(run, agent)

@@ -7,13 +7,16 @@ import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { planFile, readPlanFile } from '../../adapters/workspace/plan-file.js'
+import { replacePath } from '../../adapters/shell/index.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import type { Fork } from '../../domain/agent/input.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { Checkpoint, Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
+import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
+import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
 import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
 import { trackBackground } from './background-spans.js'
@@ -110,7 +113,8 @@ export async function checkpointed<Result>(
   const { access, workspace } = call.spec
   if (access === 'read' || call.readOnly) return run()
   if (access === 'plan') return run().finally(() => saveDraft(call, step))
-  // A session changes the user's folder only when it lands.
+  // A session or an isolated run changes the user's folder only when it lands.
+  if (workspace.copy) return recordingChange({ ...call, root: workspace.copy.of }, step, run)
   if (await isSessionFolder(workspace.root, step.env)) return run()
   const checkpoint = { agent: call.path, head: call.head, call: call.index, root: workspace.root }
   return withFolderLock(workspace.root, () => betweenSnapshots(checkpoint, step, run))
@@ -121,24 +125,38 @@ export async function filesChangedBy(
   { head, index, spec }: Omit<Call, 'readOnly'>,
   step: Step,
 ): Promise<string[]> {
-  const span = (await rewindRecords(step.store, step.uid).checkpoint({ head, call: index }).read())?.spans.at(
-    -1,
-  )
-  if (!span?.after) return []
-  const changes = await shadows
-    .get(step.uid)
-    ?.changes(span.before.tree, span.after.tree)
-    .catch(() => [])
+  const records = rewindRecords(step.store, step.uid)
+  const { copy } = spec.workspace
+  const span = (await records.checkpoint({ head, call: index }).read())?.spans.at(-1)
+  const change = copy
+    ? await records.changeInCopy(head, index).read()
+    : span?.after && { from: span.before.tree, to: span.after.tree }
+  if (!change) return []
+  const shadow = copy ? await shadowFor(copy.of, step) : shadows.get(step.uid)
+  const changes = await shadow?.changes(change.from, change.to).catch(() => [])
   return (changes ?? []).map(({ path }) => join(spec.workspace.root, path))
 }
 
-/** Copies the prompt, tools and plan of the earlier run's agent to a fork. */
+/** Copies the prompt, tools and plan of the earlier run's agent to a fork. An isolated fork has its own copy, `inCopy`. */
 export async function adoptAgent(
-  { root, path, uid, agent, planHash, draftAt }: Fork & { root: string; path: string },
+  {
+    root,
+    path,
+    uid,
+    agent,
+    planHash,
+    draftAt,
+    inCopy,
+  }: Fork & { root: string; path: string; inCopy?: WorkspaceRef },
   step: Step,
 ): Promise<{ plan?: Plan }> {
   const earlier = runData(step.store, uid)
-  await step.data.spec(path).create(await earlier.spec(agent).require())
+  const spec = await earlier.spec(agent).require()
+  const moved = inCopy && {
+    workspace: inCopy,
+    system: replacePath(spec.system, spec.workspace.root, inCopy.root),
+  }
+  await step.data.spec(path).create({ ...spec, ...moved })
   if (draftAt !== undefined)
     await writeAtomically(await planFile(root), await rewindRecords(step.store, uid).draft(draftAt).require())
   if (planHash === undefined) return {}

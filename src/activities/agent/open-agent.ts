@@ -49,7 +49,8 @@ export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: 
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
   const earlierSpec = continues && (await inherit(continues, path, step))
-  await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(input, step, plan))
+  const options = { ...input, isolated: input.workspace.copy !== undefined }
+  await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(options, step, plan))
   const images = await attachedImages(input, step)
   if (!continues) return { images }
 

@@ -1,22 +1,19 @@
 /** The checks of a plain run. Its agent works in the user's folder, so they run there. */
 import { z } from 'zod'
-import { cannotFail } from '../../domain/checks/cannot-fail.js'
-import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
-import { checkResultSchema, type CheckRef, type CheckResult } from '../../domain/checks/result.js'
+import { remarksOnCheck } from '../../domain/checks/remarks.js'
+import type { CheckRef, CheckResult } from '../../domain/checks/result.js'
 import { remarksOnTests } from '../../domain/checks/weakened.js'
 import { betweenSnapshots, trySnapshot } from '../agent/checkpoint.js'
 import { stopBeforeChecks } from '../agent/processes.js'
 import { shadowFor } from '../shared/checkpoints.js'
 import type { Step } from '../step/context.js'
-import { checkIn, withRetryAlone } from './runner.js'
+import { checkIn, verdictSchema, withRetryAlone } from './runner.js'
 
 /** The tree from before the work. Absent where the folder can have no checkpoints. */
 export const snapshotBefore = ({ root }: { root: string }, step: Step): Promise<{ tree?: string }> =>
   step.store
     .step(step.uid, ['before the work'], z.object({ tree: z.string().optional() }))
     .once(async () => ({ tree: (await trySnapshot(root, step))?.tree }))
-
-const outcomeSchema = z.object({ result: checkResultSchema, passedAlone: z.boolean().optional() })
 
 interface RunChecks {
   path: string
@@ -47,7 +44,7 @@ export async function runChecks(
       step,
       () =>
         step.store
-          .step(step.uid, ['check', head, index], outcomeSchema)
+          .step(step.uid, ['check', head, index], verdictSchema)
           .once(() =>
             withRetryAlone(root, () => checkIn(workspace, { root, command, agent: path }, step), step),
           ),
@@ -55,10 +52,13 @@ export async function runChecks(
     await step.data.check(ref.session, ref.number).create(result)
     checks.push(result)
     ran.push(ref)
-    if (passedAlone) remarks.push(aboutCheck(command, REMARKS.passedAlone))
-    if (cannotFail(command)) remarks.push(aboutCheck(command, REMARKS.cannotFail))
+    remarks.push(...remarksOnCheck(command, passedAlone))
   }
-  if (before && tree)
-    remarks.push(...remarksOnTests(await (await shadowFor(root, step)).diff(before, tree), commands))
+  if (before && tree) {
+    const shadow = await shadowFor(root, step)
+    remarks.push(...remarksOnTests(await shadow.diff(before, tree), commands))
+    if (checks.every(({ passed }) => passed))
+      await shadow.landings.notePassing(commands, step.settings.sandbox === 'off')
+  }
   return { checks, remarks: remarks.map(step.redact), tree, ran }
 }

@@ -7,7 +7,7 @@ import { faultPoint } from '../../adapters/fault-points.js'
 import { hashOf } from '../../adapters/hash.js'
 import { mountsCopies } from '../../adapters/shell/index.js'
 import { requireShell, runCommand } from '../../adapters/shell/run-command.js'
-import { MAX_OUTPUT_CHARS, type CheckResult } from '../../domain/checks/result.js'
+import { checkResultSchema, MAX_OUTPUT_CHARS, type CheckResult } from '../../domain/checks/result.js'
 import { checkScript } from '../../domain/checks/script.js'
 import { StepError } from '../../domain/errors.js'
 import { localPorts } from '../../domain/network/hosts.js'
@@ -102,13 +102,14 @@ export async function checkFolder(check: Check, step: Step): Promise<CheckResult
   }
 }
 
-export interface Verdict {
-  result: CheckResult
+export const verdictSchema = z.object({
+  result: checkResultSchema,
   /** It failed beside other checks, and passed alone. */
-  passedAlone?: boolean
+  passedAlone: z.boolean().optional(),
   /** It fails as it would land, and passes with the overlays. */
-  needsOverlays?: boolean
-}
+  needsOverlays: z.boolean().optional(),
+})
+export type Verdict = z.infer<typeof verdictSchema>
 
 /** Tries a failure again alone, if another check may have caused it. */
 export async function withRetryAlone(

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
+import { requireCopyable } from '../../adapters/checkpoints/isolation.js'
 import { savedHosts } from '../../adapters/hosts/saved.js'
 import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
@@ -29,6 +30,8 @@ export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
   modelOptional?: boolean
   makeWorkspace?: boolean
+  /** The run works in a copy, so it leaves the folder open to others. */
+  isolated?: boolean
   /** The run's output schema, so that a bad one is refused before any work. */
   output?: JsonObject
 }
@@ -56,7 +59,8 @@ export async function openRun(
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await requireNoTemporal({ ...defaults, ...step.settings }, env)
     const grantedHosts = withHosts(defaults?.grantedHosts, await savedHosts(workspace.root, env))
-    await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
+    if (input.isolated) await requireCopyable(workspace, env)
+    else await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
     await settleLandings(workspace.root, step, 'leave')
     const [searchable] = await Promise.all([
       step.hasSearchAttributes(),

@@ -1,8 +1,10 @@
 /** What every activity shares: heartbeats, cancellation, and which failures Temporal retries. */
 import { ApplicationFailure, CancelledFailure, Context, type Info } from '@temporalio/activity'
+import { isSessionFolder } from '../../adapters/checkpoints/index.js'
 import { removeStaleTempFiles, trackingTempFiles } from '../../adapters/fs/temp-files.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
+import type { Env } from '../../adapters/secrets.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { stepId, type LiveEvent, type StepEvent } from '../../domain/run/events.js'
 import type { StepContext } from '../../domain/run/input.js'
@@ -23,11 +25,17 @@ export interface Supervisor {
 const idOf = ({ workflowExecution, activityId }: Info): string =>
   stepId(workflowExecution?.runId ?? '', activityId)
 
-/** A workflow keeps the path that it started with. Its activities take that as `root` or as `workspace.root`. */
-function withMovedRoot<Input>(input: Input, root: string | undefined): Input {
+/**
+ * A workflow keeps the path that it started with. Its activities take that as `root` or as `workspace.root`.
+ * A working copy stays where it is.
+ */
+async function withMovedRoot<Input>(input: Input, root: string | undefined, env: Env): Promise<Input> {
   if (root === undefined || typeof input !== 'object' || input === null) return input
-  if ('root' in input) return { ...input, root }
-  return 'workspace' in input ? { ...input, workspace: withMovedRoot(input.workspace, root) } : input
+  if ('copy' in input && input.copy) return { ...input, copy: { ...input.copy, of: root } }
+  if ('root' in input) return (await isSessionFolder(String(input.root), env)) ? input : { ...input, root }
+  return 'workspace' in input
+    ? { ...input, workspace: await withMovedRoot(input.workspace, root, env) }
+    : input
 }
 
 export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
@@ -79,7 +87,7 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
         const step = { ...deps, ...context, data: runData(deps.store, context.uid), signal, emit }
         return withStepLock(activity.info.activityType, input, step, async () => {
           await requireStillPending(activity.info)
-          return perform(withMovedRoot(input, context.movedTo), step)
+          return perform(await withMovedRoot(input, context.movedTo, deps.env), step)
         })
       })
       trackStep(context.uid, work)

@@ -38,7 +38,7 @@ export { checkpointsLeftBy, hasOpenLandings, moveShadow, releaseCheckpoints, run
 export { filesMovedByGit } from './user-git.js'
 export type { Overlay } from './copies/overlays.js'
 export type { Landing } from './landings.js'
-export type { Change, Committed, TreeDiff }
+export type { Change, Committed, SessionFolder, TreeDiff }
 
 export interface Shadow {
   landings: Landings
@@ -66,6 +66,7 @@ export interface Shadow {
     request: CheckCopyRequest,
     work: (copy: CheckCopy) => Promise<Result>,
   ): Promise<Result>
+  /** Removes those that no check is using. */
   removeCheckCopies(): Promise<void>
   /** What landed sessions did to ignored files, oldest first. */
   overlays(): Promise<Overlay[]>

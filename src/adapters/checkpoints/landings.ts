@@ -1,5 +1,5 @@
 /**
- * The record of each change that a session lands. It is written before the first file changes, and stays open
+ * The record of each change that a session or an isolated run lands. It is written before the first file changes, and stays open
  * until all that follows from the landing is done. It belongs to the workspace, so any later run can finish it.
  */
 import { existsSync } from 'node:fs'
@@ -26,6 +26,8 @@ const landingSchema = z.object({
   key: z.string(),
   uid: z.string(),
   head: z.string().optional(),
+  /** Set for an isolated run, whose `key` names only its copy: the path of its agent. */
+  agent: z.string().optional(),
   at: z.number(),
   /** The change that was checked. */
   from: z.string(),
@@ -40,6 +42,10 @@ const landingSchema = z.object({
   brief: z.string(),
   reply: z.string(),
   check: checkResultSchema.optional(),
+  /** For an isolated run, which may have several checks: the commands that pass. */
+  passing: z.array(z.string()).optional(),
+  /** Set if its checks ran with the sandbox off. */
+  unsandboxed: z.boolean().optional(),
   verified: z.boolean(),
   remarks: z.array(z.string()),
   /** Set if the session was completed already, and this mends a check that it broke. */
@@ -51,6 +57,8 @@ const landingSchema = z.object({
   isUndone: z.boolean().optional(),
 })
 export type Landing = z.infer<typeof landingSchema>
+
+const passSchema = z.object({ command: z.string(), at: z.number(), unsandboxed: z.boolean().optional() })
 
 export class Landings {
   private readonly folder: string
@@ -74,7 +82,7 @@ export class Landings {
   }
 
   open(): Promise<Landing[]> {
-    return this.readAll(['open'])
+    return this.readIn(['open'], landingSchema)
   }
 
   /** The closed landings of these sessions, or of all. Oldest first. */
@@ -83,7 +91,28 @@ export class Landings {
     const names = (await listIfPresent(join(this.folder, 'closed'))).filter(
       (name) => wanted?.has(name) ?? true,
     )
-    return this.readAll(names.map((name) => join('closed', name)))
+    return this.readIn(
+      names.map((name) => join('closed', name)),
+      landingSchema,
+    )
+  }
+
+  /** The landings, open or closed, that began at or after this time. */
+  async since(time: number): Promise<Landing[]> {
+    return [...(await this.open()), ...(await this.closed())].filter(({ at }) => at >= time)
+  }
+
+  /** Records the checks for which a run or a session is called verified. Isolated runs under way must not break them. */
+  async notePassing(commands: string[], unsandboxed: boolean | undefined): Promise<void> {
+    for (const command of commands) {
+      const file = recordFile(join(this.folder, 'passing', `${hashOf(command)}.json`), passSchema)
+      await file.write({ command, at: Date.now(), unsandboxed })
+    }
+  }
+
+  async passingSince(time: number): Promise<z.infer<typeof passSchema>[]> {
+    const passes = await this.readIn(['passing'], passSchema)
+    return passes.filter(({ at }) => at >= time)
   }
 
   /** Copies a session's overlay out of its folder. `files` are those that land. */
@@ -105,14 +134,17 @@ export class Landings {
     return rm(releasedPackageList(this.repository), { force: true })
   }
 
-  private async readAll(folders: string[]): Promise<Landing[]> {
-    const landings: Landing[] = []
+  private async readIn<Found extends { at: number }>(
+    folders: string[],
+    schema: z.ZodType<Found>,
+  ): Promise<Found[]> {
+    const records: Found[] = []
     for (const folder of folders.map((name) => join(this.folder, name))) {
-      for (const name of (await listIfPresent(folder)).filter((each) => each.endsWith('.json')))
-        landings.push(
-          ...[await recordFile(join(folder, name), landingSchema).read()].flatMap((each) => each ?? []),
-        )
+      for (const name of (await listIfPresent(folder)).filter((each) => each.endsWith('.json'))) {
+        const record = await recordFile(join(folder, name), schema).read()
+        if (record) records.push(record)
+      }
     }
-    return landings.sort((a, b) => a.at - b.at)
+    return records.sort((a, b) => a.at - b.at)
   }
 }

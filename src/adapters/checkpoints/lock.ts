@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { StepError } from '../../domain/errors.js'
 import { keyedLimit } from '../keyed-limit.js'
 import type { Env } from '../secrets.js'
+import { registeredPids } from '../ipc/presence.js'
 import { acquireProcessLock, suspendedMessage } from '../ipc/process-lock.js'
 
 const withinProcess = keyedLimit()
@@ -27,6 +28,9 @@ export function withLock<T>(env: Env, lock: string, work: (scratch: string) => P
     }
   })
 }
+
+export const isLocked = async (env: Env, lock: string): Promise<boolean> =>
+  (await registeredPids(env, lock)).length > 0
 
 // A dead holder's git may still be writing there. The next holder removes what is left.
 const discard = (scratch: string): Promise<void> =>

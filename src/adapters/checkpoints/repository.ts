@@ -13,7 +13,7 @@ import type { Env } from '../secrets.js'
 import { requireWorkspace } from '../workspace/folders.js'
 import { monorepoRootOf } from '../workspace/monorepo.js'
 import { type Git, gitWith, requireGit, isolatedEnv } from './git.js'
-import { withLock } from './lock.js'
+import { isLocked, withLock } from './lock.js'
 import { isWithin } from './names.js'
 import { recordFile } from './records.js'
 
@@ -27,6 +27,8 @@ export interface Repository {
   env: Env
   git: Git
   locked<T>(name: string, work: (scratch: string) => Promise<T>): Promise<T>
+  /** Whether any process holds that lock now. */
+  isLocked(name: string): Promise<boolean>
 }
 
 export const formatSchema = z.object({ format: z.literal(1), root: z.string() })
@@ -58,6 +60,7 @@ export const pointerOf = (home: string, root: string): string => join(home, 'mov
 export function shadowPaths(home: string, root: string, env: Env) {
   const pointer = pointerOf(home, root)
   const folder = join(home, 'shadows', existsSync(pointer) ? readFileSync(pointer, 'utf8') : hashOf(root, 12))
+  const lockOf = (name: string) => join(folder, 'locks', hashOf(name, 12))
   return {
     folder,
     gitDir: join(folder, 'git'),
@@ -65,13 +68,14 @@ export function shadowPaths(home: string, root: string, env: Env) {
     users: join(folder, 'runs'),
     format: recordFile(join(folder, 'shadow.json'), formatSchema),
     locked: <T>(name: string, work: (scratch: string) => Promise<T>): Promise<T> =>
-      withLock(env, join(folder, 'locks', hashOf(name, 12)), (scratch) =>
+      withLock(env, lockOf(name), (scratch) =>
         work(scratch).catch(async (error: unknown) => {
           // Node's write error names no path, and the user must know which disk to clear.
           if (isDiskFull(error)) await requireRoom(folder)
           throw error
         }),
       ),
+    isLocked: (name: string) => isLocked(env, lockOf(name)),
   }
 }
 
@@ -93,7 +97,7 @@ export async function openRepository(workspace: string, env: Env, uid?: string):
       code: 'setup',
     })
 
-  const { folder, gitDir, users, format, locked } = shadowPaths(home, root, env)
+  const { folder, gitDir, users, format, locked, isLocked } = shadowPaths(home, root, env)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   if (!(await format.read())) await format.write({ format: 1, root })
   if (!existsSync(gitDir) || (uid !== undefined && !existsSync(join(users, uid)))) {
@@ -103,7 +107,7 @@ export async function openRepository(workspace: string, env: Env, uid?: string):
     })
   }
   const git = gitWith({ cwd: folder, env: { ...isolatedEnv(env), GIT_DIR: gitDir } })
-  return { root, top: monorepoRootOf(root, env), home, folder, gitDir, env, git, locked }
+  return { root, top: monorepoRootOf(root, env), home, folder, gitDir, env, git, locked, isLocked }
 }
 
 /** Written by hand, since `git init` would take templates and a hash algorithm from the environment. */

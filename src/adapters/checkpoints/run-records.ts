@@ -6,6 +6,8 @@ import type { Store } from '../store/store.js'
 import { layoutSchema } from './layout.js'
 import { skippedNotice, skippedSchema } from './skipped.js'
 
+export const changeSchema = z.object({ from: z.string(), to: z.string() })
+
 /** A rewind that is in effect: the steps that it went from and to, and the trees before and after it, and the layout before. */
 const rewindSchema = z.object({
   from: z.int(),
@@ -37,6 +39,9 @@ export function rewindRecords(store: Store, uid: string) {
       store.entry(`${run}/checkpoints/${head}.${call}`, checkpointSchema),
     checkpoints: () => store.readAll(`${run}/checkpoints`, checkpointSchema),
     background: store.entry(`${run}/background`, backgroundSpansSchema),
+    /** What a call of an isolated run changed in its copy. */
+    changeInCopy: (head: string, index: number) =>
+      store.entry(`${run}/changes-in-copy/${head}.${index}`, changeSchema),
     /** The reason for the first failed checkpoint. */
     fault: store.entry(`${run}/checkpoint-fault`, z.string()),
     /** The workspace's modes and empty folders, before the run changed it. */

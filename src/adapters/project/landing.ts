@@ -1,10 +1,11 @@
-/** Lands a session's checked change, and settles a landing that was cut short. */
+/** Lands the checked change of a session or an isolated run, and settles a landing that was cut short. */
 import { existsSync } from 'node:fs'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { parseReportSections, withRemarks, withRepair } from '../../domain/project/files/report.js'
 import type { SessionOutcome } from '../../domain/project/session/outcome.js'
 import { oneLine } from '../../domain/text.js'
 import { hasOpenLandings, openShadow, type Landing, type Shadow } from '../checkpoints/index.js'
+import { isolationRecord } from '../checkpoints/isolation.js'
 import { rewindRecords } from '../checkpoints/run-records.js'
 import { faultPoint } from '../fault-points.js'
 import type { Env } from '../secrets.js'
@@ -59,13 +60,14 @@ export async function addRemarks(
 
 /** Does all that follows from an applied landing, but the commit. It may be repeated. */
 async function complete(site: LandingSite, landing: Landing): Promise<void> {
-  const { root, shadow, store } = site
-  const { key, uid, head, from, to, at, isRepair } = landing
+  const { shadow, store } = site
+  const { key, uid, head, from, to, at, isRepair, check, passing } = landing
+  await shadow.landings.notePassing(passing ?? (check?.passed ? [check.command] : []), landing.unsandboxed)
   await shadow.landings.share(landing, true)
   await shadow.sessionFolder(key).markLanded(landing.own)
   if (head !== undefined) {
     const checkpoint = {
-      agent: key,
+      agent: landing.agent ?? key,
       head,
       call: 'landing' as const,
       committed: landing.commit && true,
@@ -75,7 +77,14 @@ async function complete(site: LandingSite, landing: Landing): Promise<void> {
       .checkpoint(checkpoint)
       .create({ ...checkpoint, spans: [{ before: { tree: from, at }, after: { tree: to, at } }] })
   }
+  if (landing.agent === undefined) return completeSession(site, landing)
+  const record = isolationRecord(store, uid)
+  await record.write({ ...(await record.require()), landed: { from, to } })
+}
 
+async function completeSession(site: LandingSite, landing: Landing): Promise<void> {
+  const { root, store } = site
+  const { key, uid, isRepair } = landing
   const outcome = projectRecords(root, { store, uid }).outcome(key)
   const earlier = isRepair ? await outcome.read() : undefined
   await outcome.write({

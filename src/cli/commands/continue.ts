@@ -33,8 +33,8 @@ export default async function continueRun(
   const hive = await hiveFor(flags)
   if (second === undefined) await requireNoRunId(hive, text)
   const runId = await runOrLatest(hive, second === undefined ? undefined : first, flags)
-  const { id, check, plan, image: images } = flags
-  const options = { ...settingsOf(flags), id, check, plan, images }
+  const { id, check, isolated, plan, image: images } = flags
+  const options = { ...settingsOf(flags), id, check, isolated, plan, images }
   return followAndReport(hive, flags, (follower) =>
     withNoSandboxPrompt((settings) =>
       hive.continueRun(runId, text, { ...options, ...settings, ...follower }),

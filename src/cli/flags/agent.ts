@@ -9,6 +9,7 @@ export interface AgentFlags extends StartFlags {
   outputSchema?: string
   check?: string[]
   image?: string[]
+  isolated?: boolean
 }
 
 const OUTPUT_SCHEMA = [
@@ -29,6 +30,8 @@ const IMAGE = [
   (file: string, earlier: string[] = []) => [...earlier, notBlank(file)],
 ] as const
 
+const ISOLATED = ['--isolated', 'work in a copy, and land the change once it is checked'] as const
+
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')
   const startCommand = (name: string) =>
@@ -39,6 +42,7 @@ export function addAgentCommands(program: Command): void {
     .argument('<task>', 'what to do')
     .option('--no-plan', 'start work at once, with no plan or review')
     .option(...CHECK)
+    .option(...ISOLATED)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/run.js')))
 
@@ -52,6 +56,7 @@ export function addAgentCommands(program: Command): void {
     .description('carry out .hive/plan.md')
     .argument('[note]', 'what else the agent should know')
     .option(...CHECK)
+    .option(...ISOLATED)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/execute.js')))
 
@@ -63,5 +68,6 @@ export function addAgentCommands(program: Command): void {
     .option('--plan', 'make a plan to review first')
     .option('--no-plan', 'start work at once, even if the run only planned')
     .option(...CHECK)
+    .option(...ISOLATED)
     .action(lazyAction(() => import('../commands/continue.js')))
 }

@@ -50,9 +50,10 @@ async function promptCallbacks(
 
 export async function reportStop(hive: Hive, result: RunResult, flags: RunFlags): Promise<CommandResult> {
   const madePlan = result.status === 'complete' && result.kind === 'agentRun' && result.phase === 'planning'
-  const next = madePlan
-    ? executeCommand(result, flags)
-    : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
+  const next =
+    madePlan && !result.isolated
+      ? executeCommand(result, flags)
+      : (result.next ?? continueCommand(result, flags) ?? (await projectCommand(result, flags)))
   const stop = { ...result, files: await filesOf(hive, result), next: withAgent(next, flags) }
   const text = stopView(stop, { madePlan, wasPrompted: isInteractive() })
   return { json: stop, text, code: result.verified === false ? EXIT.failed : EXIT_BY_STATUS[result.status] }

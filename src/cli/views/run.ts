@@ -38,6 +38,7 @@ export function statusText({ status, interrupted, questions, verified }: RunStat
   }
   if (status !== 'interrupted' || !interrupted) return status
   const { reason } = interrupted
+  if (reason === 'not_landed') return 'not landed'
   return ['paused', 'cancelled', 'rejected'].includes(reason) ? reason : `interrupted: ${reason}`
 }
 
@@ -71,7 +72,15 @@ export function questionBlock({ id, agent, questions }: PendingQuestion): string
   return `${bold(`Question ${id}`)} ${dim(`from ${agent}`)}\n${indent(parts.join('\n'))}`
 }
 
-export function nextBlock({ runId, kind, next, planHash, questions, host }: RunResult): string | undefined {
+export function nextBlock({
+  runId,
+  kind,
+  next,
+  planHash,
+  questions,
+  host,
+  copy,
+}: RunResult): string | undefined {
   if (next === undefined) return undefined
   const target = `${shellWord(runId)} --plan ${planHash ?? ''}`
   return lines(
@@ -88,7 +97,7 @@ export function nextBlock({ runId, kind, next, planHash, questions, host }: RunR
         lines(
           takesEdits(kind) &&
             host === undefined &&
-            `  or: edit ${PLAN_PATH} first, and your version is executed`,
+            `  or: edit ${copy === undefined ? '' : `${copy}/`}${PLAN_PATH} first, and your version is executed`,
           `  or: waggle revise ${target} "what to change"`,
           `  or: waggle reject ${target}`,
         ),
@@ -99,6 +108,15 @@ export function nextBlock({ runId, kind, next, planHash, questions, host }: RunR
 export function checkLine({ command, passed, output }: CheckResult): string {
   const note = passed ? undefined : exitNoteOf(output)
   return `  ${passed ? green('✓') : red('✗')} ${oneLine(command.replaceAll('\n', ' ⏎ '), 200)}${note ? dim(` (${note})`) : ''}`
+}
+
+/** Where an isolated run's work is. */
+function landingLine({ isolated, landed, copy, open }: RunResult): string | undefined {
+  if (!isolated) return undefined
+  if (landed)
+    return `  Its work is in your folder.${copy === undefined ? '' : ` Later changes are kept in ${copy}`}`
+  if (copy === undefined) return dim('  It has landed nothing in your folder.')
+  return `  Nothing has landed${open ? ' yet. It works in' : '. Its work is kept in'} ${copy}`
 }
 
 export function statusView(result: RunResult): string {
@@ -113,6 +131,7 @@ export function statusView(result: RunResult): string {
     interrupted?.message,
     run.wakeAt && describeWake(run.wakeAt),
     error,
+    landingLine(run),
     ...checks.map(checkLine),
     ...remarks.map((remark) => `  ${checks.length > 0 ? yellow(remark) : dim(remark)}`),
   )

@@ -92,13 +92,13 @@ export async function prepareFollowUp(
   const [last, kept] = await Promise.all([withInput(server, latest), lastKeptTurn(server, latest)])
   const earlier = kept === latest ? last : kept && (await withInput(server, kept))
   const { kind, mode, keepsPlan } = modeAfter(earlier, plan)
-  const { systemPrompt, disableAskUser, check, checkFile } = last.input
+  const { systemPrompt, disableAskUser, check, checkFile, isolated } = last.input
   const isSettled = !kept || (kept.status === 'complete' && kept.verified !== false)
   const wanted = given.check ?? check
 
   const launch = await prepareAgent(context, kind, {
     ...withChanges(inheritedSettings(last), given),
-    ...{ systemPrompt, disableAskUser },
+    ...{ systemPrompt, disableAskUser, isolated: given.isolated ?? isolated },
     ...{ task, mode, workspace: latest.workspace, host: latest.host },
     check: mode === 'plan' ? given.check : wanted,
     checkFile: given.check === undefined ? checkFile : undefined,

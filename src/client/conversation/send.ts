@@ -21,10 +21,12 @@ type Prepared = Launch | { resumes: string }
 /** The answer to the run's first question, a revision of its plan, or else a note. */
 async function sendToOpenRun(context: ClientContext, view: RunView, text: string, options: SendOptions) {
   const { runId, questions = [], planHash, phase } = view
-  const wantsNewRun = options.id ?? options.check ?? (options.plan === true && phase === 'executing')
+  const wantsCopy = options.isolated === true && !view.isolated
+  const wantsNewRun =
+    options.id ?? options.check ?? (wantsCopy || (options.plan === true && phase === 'executing'))
   if (wantsNewRun && !options.isInteractive)
     throw new WaggleError(
-      `Run ${runId} is still open, so the text would be a note to it, which takes no id, check or plan. Send it without those, or cancel the run first.`,
+      `Run ${runId} is still open, so the text would be a note to it, which takes no id, check, plan or copy. Send it without those, or cancel the run first.`,
       { code: 'conflict', next: commands.cancel(runId) },
     )
   await requireResumable(context, runId, settingsOf(options))

@@ -10,6 +10,7 @@ import { payloadsFolder } from '../../adapters/store/payloads.js'
 import type { Store } from '../../adapters/store/store.js'
 import { outputsFolder } from '../../adapters/workspace/folders.js'
 import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
+import { pruneCopy } from '../runs/isolated.js'
 import { chooseRuns, type Selection } from './choose.js'
 import { filesAt, foldersUsedOnlyBy, type SharedFolders } from './folders.js'
 import { namespaceIdOf, originEntry } from '../../temporal/origins.js'
@@ -131,6 +132,12 @@ export async function prune(
     const workflows = [...children, ...run.executions]
     if (children.some(({ status }) => status.name === 'RUNNING')) {
       pruned.kept.push({ runId, reason: 'one of its child workflows is still running' })
+      toKeep.push(run)
+      continue
+    }
+    const copy = await pruneCopy({ store, env }, run, dryRun)
+    if (copy !== undefined) {
+      pruned.kept.push({ runId, reason: `its work has not landed. Continue it, or delete ${copy}` })
       toKeep.push(run)
       continue
     }

@@ -10,9 +10,10 @@ export async function diffCall(context: ClientContext, runId: string, callId: st
   const view = await context.connected((server) => readRun(server, runId))
   const [head = '', index] = callId.split('.')
   if (view.uid === undefined || view.workspace === undefined || !(await isHeldHere(view, env))) return ''
-  const checkpoint = await rewindRecords(store, view.uid)
-    .checkpoint({ head, call: Number(index) })
-    .read()
+  const records = rewindRecords(store, view.uid)
+  const inCopy = view.isolated && (await records.changeInCopy(head, Number(index)).read())
+  if (inCopy) return (await openShadow(view.workspace, env)).diff(inCopy.from, inCopy.to)
+  const checkpoint = await records.checkpoint({ head, call: Number(index) }).read()
   if (!checkpoint) return ''
   const shadow = await openShadow(view.workspace, env)
   const patches = checkpoint.spans.map(async ({ before, after }) =>

@@ -5,7 +5,12 @@ import { rewindRecords, type Rewind } from '../../adapters/checkpoints/run-recor
 import type { Store } from '../../adapters/store/store.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
-import { backgroundWarnings, rewindWarnings, changesToApply } from '../../domain/rewind/timeline.js'
+import {
+  backgroundWarnings,
+  rewindWarnings,
+  changesToApply,
+  type RewindRange,
+} from '../../domain/rewind/timeline.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
 import type { RunHistory } from './history.js'
@@ -32,6 +37,9 @@ export interface Rewound {
 }
 
 const NOT_RESTORED_NOTICE = 'Ignored files, and whatever commands did outside the folder, are not restored.'
+
+const nothingLanded = ({ from, to }: RewindRange): string =>
+  `The run did not land, so your folder holds none of its work. A follow-up now starts ${to < from ? 'without' : 'with'} that work.`
 
 const currentStep = (stack: Rewind[], { steps }: RunHistory): number => stack.at(-1)?.to ?? steps.length
 
@@ -105,6 +113,7 @@ async function restore(
   const warnings = undone
     ? []
     : [...history.notices, ...rewindWarnings(checkpoints, range), ...backgroundWarnings(changes)]
+  if (view.isolated && checkpoints.length === 0) warnings.push(nothingLanded(range))
   const replay = await shadow.replay(diffs, history.skipped)
   const { clashes, from: before } = replay
   const restored = await chooseRestored(clashes, onClash)

@@ -93,6 +93,7 @@ export async function prepareFork(
     output: agent === 'plan' ? undefined : input.output,
     check: mode === 'plan' ? undefined : input.check,
     checkFile: input.checkFile,
+    isolated: input.isolated,
     continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
     forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
   })

@@ -10,6 +10,7 @@ import { isHeldHere } from '../runs/cluster.js'
 import type { ClientContext } from '../context.js'
 import { readSteps, type StepRecord } from '../runs/result.js'
 import { readRun, type RunView } from '../runs/view.js'
+import { unlandedWork } from '../runs/isolated.js'
 import { changesOf } from './others.js'
 
 export interface RunHistory {
@@ -77,9 +78,11 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
 async function readNetChange(context: ClientContext, runId: string) {
   const history = await readHistory(context, await context.connected((server) => readRun(server, runId)))
   const changes = await changesOf(context, history)
+  const unlanded = await unlandedWork(context, history)
   return {
     ...history,
-    ...(await history.shadow.netChange(changes, history.skipped)),
+    ...(unlanded?.change ?? (await history.shadow.netChange(changes, history.skipped))),
+    unlanded,
     notices: [...history.notices, ...backgroundWarnings(changes)],
   }
 }
@@ -92,11 +95,15 @@ export async function changedFiles(context: ClientContext, runId: string): Promi
 }
 
 export async function diffRun(context: ClientContext, runId: string): Promise<RunDiff> {
-  const { checkpoints, steps, shadow, notices, from, to } = await readNetChange(context, runId)
+  const { checkpoints, steps, shadow, notices, from, to, unlanded } = await readNetChange(context, runId)
   return {
     runId,
     files: await shadow.changes(from, to),
     patch: await shadow.diff(from, to),
-    notices: [...notices, ...rewindWarnings(checkpoints, { from: steps.length, to: 0 })],
+    notices: [
+      ...(unlanded ? [unlanded.notice] : []),
+      ...notices,
+      ...rewindWarnings(checkpoints, { from: steps.length, to: 0 }),
+    ],
   }
 }

@@ -50,6 +50,15 @@ const restoreAndTell: typeof restoreFiles = async (context, history, ...rest) =>
   return rewound
 }
 
+/** The user's folder never held a part of an isolated run's work. */
+function requireWholeLanding({ view, steps }: RunHistory, to: number): void {
+  const firstWork = steps.findIndex(({ agent }) => !/^plan(\/|$)/.test(agent))
+  if (!view.isolated || firstWork < 0 || to <= firstWork || to === steps.length) return
+  throw new WaggleError(
+    `Run ${view.runId} is isolated, so its work lands as one change, and step ${to} is in the middle of it. Rewind to step ${firstWork} to take all of it back.`,
+  )
+}
+
 /** Restores the files and, with an instruction, runs the fork until it stops. */
 export async function rewindRun(
   context: ClientContext,
@@ -64,6 +73,7 @@ export async function rewindRun(
       { next: commands.steps(runId) },
     )
   }
+  requireWholeLanding(history, to)
   const fork =
     instruction === undefined
       ? undefined

@@ -9,7 +9,7 @@ import type { RunHistory } from './history.js'
 
 const MOVES_HEAD = /\bgit\b.*\b(pull|merge|checkout|switch|rebase|reset|cherry-pick|revert|am)\b/
 
-type Source = Pick<RunHistory, 'root' | 'uid' | 'steps' | 'checkpoints'>
+type Source = Pick<RunHistory, 'root' | 'uid' | 'steps' | 'checkpoints' | 'shadow'>
 
 /** The changes of runs in folders inside or around this one, each with its time and a way to list its paths. */
 async function nearbyChanges({ store, env }: ClientContext, { root }: Source) {
@@ -27,14 +27,24 @@ async function nearbyChanges({ store, env }: ClientContext, { root }: Source) {
   return (await Promise.all(found)).flat()
 }
 
+/** What isolated runs have landed in this folder. */
+async function landedChanges({ shadow, checkpoints }: Source) {
+  const began = Math.min(...checkpoints.flatMap(({ spans }) => spans.map(({ before }) => before.at)))
+  return (await shadow.landings.since(began)).map(({ from, to, at }) => ({
+    endedAt: at,
+    paths: async () => (await shadow.changes(from, to)).map(({ path }) => path),
+  }))
+}
+
 /** The run's changes. `others` names the files in each that a pull, or another run, wrote at that time. */
 export async function changesOf(context: ClientContext, source: Source): Promise<(TreeChange & TreeDiff)[]> {
   const spans = (await rewindRecords(context.store, source.uid).background.read()) ?? []
   const changes = treeChangesOf(source.checkpoints, { spans, lastStep: source.steps.length })
   // A landing's change is known exactly.
   if (source.checkpoints.some(({ call }) => call === 'landing')) return changes
-  const [nearby, movedDuring] = await Promise.all([
+  const [nearby, landed, movedDuring] = await Promise.all([
     nearbyChanges(context, source),
+    landedChanges(source),
     filesMovedByGit(source.root, context.env),
   ])
   const attributed: (TreeChange & TreeDiff)[] = []
@@ -44,7 +54,7 @@ export async function changesOf(context: ClientContext, source: Source): Promise
     const others = calls.some(({ input }) => MOVES_HEAD.test(JSON.stringify(input)))
       ? []
       : await movedDuring(start, end)
-    for (const { endedAt, paths } of nearby)
+    for (const { endedAt, paths } of [...nearby, ...landed])
       if (start <= endedAt && endedAt <= end) others.push(...(await paths()))
     attributed.push({ ...change, others })
   }

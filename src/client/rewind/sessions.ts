@@ -19,7 +19,7 @@ async function updateLandings(history: RunHistory, range: RewindRange): Promise<
   const { landings } = history.shadow
   const isUndone = range.to < range.from
   for (const { agent, head } of landingsIn(history, range)) {
-    const landing = (await landings.closed([agent])).find(
+    const landing = (await landings.closed(history.view.isolated ? undefined : [agent])).find(
       (each) => each.uid === history.uid && each.head === head,
     )
     if (landing) {
@@ -30,7 +30,7 @@ async function updateLandings(history: RunHistory, range: RewindRange): Promise<
 }
 
 const completionsIn = (history: RunHistory, range: RewindRange): NumberedCheckpoint[] =>
-  landingsIn(history, range).filter(({ isRepair }) => !isRepair)
+  landingsIn(history, range).filter(({ isRepair }) => !isRepair && !history.view.isolated)
 
 /** A row that a person has changed or removed since stays as it is. */
 export async function updateSessionRows(history: RunHistory, range: RewindRange): Promise<void> {

@@ -21,6 +21,7 @@ export interface ListOptions {
 const SUMMARY_FIELDS = [
   ...(['runId', 'kind', 'task', 'workspace', 'model', 'status', 'open', 'phase', 'questions'] as const),
   ...(['planHash', 'interrupted', 'wakeAt', 'error', 'next', 'research', 'verified', 'url'] as const),
+  'isolated' as const,
 ]
 
 export type RunSummary = Pick<RunView, (typeof SUMMARY_FIELDS)[number]> &

@@ -15,9 +15,10 @@ export interface PlanDraft {
 
 /** Undefined where this kind of run takes no edit, or its workspace is on another machine. */
 export async function planDraftOf(
-  { kind, workspace, host }: Pick<RunView, 'kind' | 'workspace' | 'host'>,
+  { kind, host, ...run }: Pick<RunView, 'kind' | 'workspace' | 'copy' | 'host'>,
   env: Env,
 ): Promise<PlanDraft | undefined> {
+  const workspace = run.copy ?? run.workspace
   if (kind !== 'planAndExecute' || !workspace || !existsSync(workspace) || !(await isHeldHere({ host }, env)))
     return undefined
   return {

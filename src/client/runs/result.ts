@@ -17,6 +17,7 @@ import { totalUsage, usageByAgent, type Usage } from '../../domain/run/usage.js'
 import type { ClientContext } from '../context.js'
 import { RunAttachment } from '../serve/attachment.js'
 import { storeMismatch } from './cluster.js'
+import { isolationOf } from './isolated.js'
 import type { Server } from '../../temporal/index.js'
 import { asPaused, hasWorker, type RunView } from './view.js'
 
@@ -84,6 +85,10 @@ export interface RunResult<Output = Record<string, unknown>> {
   checks?: CheckResult[]
   /** What qualifies that verdict, or that nothing was checked. */
   remarks?: string[]
+  /** For a run that works in a copy: whether its change is in the workspace, and the copy's path while it has one. */
+  isolated?: boolean
+  landed?: boolean
+  copy?: string
   interrupted?: Cause
   /** When a parked run next tries again by itself, as an ISO 8601 time. */
   wakeAt?: string
@@ -161,7 +166,7 @@ function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): st
     return ['No plan was written, and nothing was changed.']
   const didWork =
     (kind === 'agentRun' || kind === 'planAndExecute') && status === 'complete' && phase === 'executing'
-  return didWork ? ['Nothing was checked.'] : undefined
+  return didWork ? ['Nothing was checked.', ...remarks] : undefined
 }
 
 export async function readResult(context: ClientContext, server: Server, read: RunView): Promise<RunResult> {
@@ -194,8 +199,8 @@ export async function readResult(context: ClientContext, server: Server, read: R
       `These are shown only in part, since the store lacks the rest: ${Object.keys(view.excerpts).join(', ')}.`,
     )
   const mismatch = await storeMismatch(view, store).catch(messageOf)
-  const [outcome, agents, steps, plan, gaps] = await Promise.all([
-    status === 'complete'
+  const [outcome, agents, steps, plan, gaps, isolation] = await Promise.all([
+    status === 'complete' || interrupted?.reason === 'not_landed'
       ? (server.client.workflow.getHandle(runId).result() as Promise<Outcome>).catch((error: unknown) => {
           // A long response is in the store too.
           if (mismatch === undefined) throw error
@@ -206,6 +211,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
     readSteps(store, view).catch(orElse([])),
     wholePlan(store, view).catch(orElse(view.plan)),
     uid === undefined ? [] : checkpointNotices(store, uid).catch(orElse([])),
+    isolationOf(context, view).catch(orElse(undefined)),
   ])
   return {
     runId,
@@ -238,11 +244,17 @@ export async function readResult(context: ClientContext, server: Server, read: R
     interrupted,
     wakeAt: view.wakeAt,
     error: view.error,
-    notices: [...(view.notices ?? []), ...gaps, ...(mismatch === undefined ? problems : [mismatch])],
+    notices: [
+      ...(view.notices ?? []),
+      ...gaps,
+      ...(isolation?.notices ?? []),
+      ...(mismatch === undefined ? problems : [mismatch]),
+    ],
     host: view.host,
     lastRefusal,
-    next,
+    next: next ?? isolation?.next,
     workspace,
     url,
+    ...isolation?.fields,
   }
 }

@@ -10,6 +10,7 @@ import type { Server } from '../../temporal/index.js'
 import { explained, type ClientContext } from '../context.js'
 import { isIdle } from '../follow/idle.js'
 import { isHeldHere } from '../runs/cluster.js'
+import { settleIsolated } from '../runs/isolated.js'
 import { signalUnlessEnded } from '../runs/signals.js'
 import { findRun, hasWorker, type RunView } from '../runs/view.js'
 import type { Lease } from './ref-counted.js'
@@ -182,6 +183,7 @@ export class RunAttachment {
     this.context.toolbox.outputSchemas.delete(view.uid ?? '')
     await this.detach(true)
     await markProjectStopped(this.context, this.server, view)
+    await settleIsolated(this.context, view)
   }
 
   private detach(interrupt: boolean): Promise<void> {

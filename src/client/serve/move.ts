@@ -34,7 +34,7 @@ export const followWorkspace = (context: ClientContext, runId: string, folder: s
         next: commands.continueResearch(to),
       })
 
-    await claimFolder(store, to, { runId, uid }, (claim) => isLive(server, claim))
+    if (!view.isolated) await claimFolder(store, to, { runId, uid }, (claim) => isLive(server, claim))
     await moveShadow(from, to, env)
     await runData(store, uid).changeSpecs(({ workspace: { copy, ...workspace }, ...spec }) => ({
       ...spec,

@@ -26,6 +26,8 @@ export interface AgentJob<Output = JsonObject> extends RunFields, PromptFields {
   check?: string | string[]
   /** Paths of PNG, JPEG, GIF or WebP files that come with the task, from the current folder. */
   images?: string[]
+  /** Works in a copy, and lands the change once it is checked, so that you and other runs can go on in the folder. */
+  isolated?: boolean
   /** The agent must end with an object of this shape, which the result has as `output`. */
   output?: OutputSchema<Output>
 }

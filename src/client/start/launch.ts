@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import type { z } from 'zod'
+import { requireCopyable } from '../../adapters/checkpoints/isolation.js'
 import { readAttachments, type LoadedImage } from '../../adapters/fs/image-file.js'
 import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import type { Env } from '../../adapters/secrets.js'
@@ -84,9 +85,19 @@ export async function prepareAgent(
   job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'checkFile' | 'continues' | 'turn' | 'forks'>,
 ): Promise<Launch> {
   const { env, config, cluster } = context
-  const { task, mode, host, continues, turn, forks } = job
+  const { task, mode, isolated, host, continues, turn, forks } = job
   const given = {
-    ...{ task, mode, host, continues, turn, forks, images: job.images, workspace: rootOf(job.workspace) },
+    ...{
+      task,
+      mode,
+      isolated,
+      host,
+      continues,
+      turn,
+      forks,
+      images: job.images,
+      workspace: rootOf(job.workspace),
+    },
     ...promptFieldsFor(config, job),
     ...(await agentSettingsToStart(context, job, rootOf(job.workspace))),
     output: await outputSchemaAsJson(job.output),
@@ -107,6 +118,7 @@ export async function prepareAgent(
     return { ...launch, input: { ...input, workspace }, mayBeRefused: true }
   }
   const workspace = input.workspace === undefined ? undefined : findWorkspace(input.workspace, env)
+  if (input.isolated) await requireCopyable(workspace, env)
   const setup = await requireSetup(context, input)
   if (workspace) await planFile(workspace.root)
   if (workspace && !workspace.scratch && mode !== 'plan') await requireSandbox(input, env)

@@ -37,6 +37,7 @@ export async function startWorkflow(
   if (input.host !== undefined && !cluster) throw hostNeedsQueue()
   const { model, uid = randomUUID() } = input
   const workspace = folder ?? input.workspace
+  const isolated = 'isolated' in input && input.isolated === true
   const redact = redactor(env)
   const memo: Memo = {
     format: MEMO_FORMAT,
@@ -45,6 +46,7 @@ export async function startWorkflow(
     uid,
     workspace,
     follows: input.turn?.follows,
+    ...(isolated && { isolated }),
     ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
   }
@@ -66,7 +68,7 @@ export async function startWorkflow(
     // How long a run waits when its worker is killed in the middle of a workflow task.
     workflowTaskTimeout: '5 seconds' as const,
   }
-  if (workspace !== undefined && !cluster) {
+  if (workspace !== undefined && !cluster && !isolated) {
     await requireUnclaimed(store, workspace, async (claim) =>
       (signal ?? needsUnusedId) && claim.runId === runId ? false : isLive(server, claim),
     )

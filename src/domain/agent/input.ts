@@ -51,6 +51,8 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   images: z.array(z.string().min(1)).max(MAX_ATTACHED, `are over ${MAX_ATTACHED}; attach fewer`).optional(),
   /** In place of `images`, where the client has stored them. */
   attached: z.array(imageSchema).max(MAX_ATTACHED).optional(),
+  /** Works in a copy of the workspace, and lands the change once it is checked. */
+  isolated: z.boolean().optional(),
   /** A JSON Schema of an object, which the agent must end with. */
   output: jsonObjectSchema.optional(),
   continues: earlierRunSchema.optional(),
@@ -76,6 +78,10 @@ export const agentRunInputSchema = planAndExecuteInputSchema
   })
   .refine(({ mode, check }) => mode !== 'plan' || check === undefined, {
     path: ['check'],
+    error: 'does not apply in plan mode, which changes nothing; give it when you execute the plan',
+  })
+  .refine(({ mode, isolated, continues }) => mode !== 'plan' || !isolated || continues !== undefined, {
+    path: ['isolated'],
     error: 'does not apply in plan mode, which changes nothing; give it when you execute the plan',
   })
 export type AgentRunInput = z.infer<typeof agentRunInputSchema>

@@ -4,6 +4,7 @@ import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
 import { PLAN_IS_OPTIONAL } from './conversation.js'
 import { factsSchema } from './facts.js'
+import { ISOLATION_GUIDANCE } from './isolation.js'
 import { toolDefinitionSchema, type ToolDefinition } from './messages.js'
 import { jsonObjectSchema, OUTPUT_GUIDANCE, type JsonObject } from './output.js'
 import {
@@ -71,6 +72,7 @@ export interface AgentOptions {
   workspace: WorkspaceRef
   mode?: Mode
   planOptional?: boolean
+  isolated?: boolean
   systemPrompt?: string
   disableAskUser?: boolean
   output?: JsonObject
@@ -105,6 +107,7 @@ export function mainAgentSpec(
     disableAskUser,
     output,
     checks,
+    isolated,
   }: AgentOptions,
   { builtIns, tools, agents }: Available,
   plan: string | undefined,
@@ -119,6 +122,7 @@ export function mainAgentSpec(
     guidance: paragraphs(
       planOptional && PLAN_IS_OPTIONAL,
       mode === 'execute' && planGuidance(plan),
+      isolated && writes && ISOLATION_GUIDANCE,
       checks && checkGuidance(checks),
       output && OUTPUT_GUIDANCE,
     ),

@@ -45,6 +45,9 @@ export const memoSchema = z.object({
   task: z.string().default(''),
   phase: z.string().optional(),
   workspace: z.string().optional(),
+  /** Set if the run works in a copy of the workspace. `copy` is where that was made. */
+  isolated: z.boolean().optional(),
+  copy: z.string().optional(),
   /** On a shared queue: the host that holds the workspace, and the store that holds the steps. */
   host: z.string().optional(),
   store: storeRefSchema.optional(),
@@ -110,7 +113,7 @@ export const memoSettings = ({
 })
 
 /** What a workflow returns. */
-export interface Outcome extends Pick<Memo, 'verified' | 'checks' | 'remarks'> {
+export interface Outcome extends Pick<Memo, 'verified' | 'checks' | 'remarks' | 'copy'> {
   status: 'complete' | 'interrupted'
   response: string
   /** The object that the agent ended with, for a complete run that has an output schema. */

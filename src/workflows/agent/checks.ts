@@ -2,7 +2,7 @@ import { patched } from '@temporalio/workflow'
 import type { PlanAndExecuteInput } from '../../domain/agent/input.js'
 import { repairRequest } from '../../domain/agent/prompts.js'
 import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
-import { MAX_REPAIRS } from '../../domain/checks/result.js'
+import { MAX_REPAIRS, type CheckResult } from '../../domain/checks/result.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Outcome, Plan } from '../../domain/run/memo.js'
@@ -20,7 +20,7 @@ const MAX_RESULT_CHARS = 8000
 /** The run's own checks, and the one that its plan proposes. Undefined if there is none. */
 export async function openChecks(
   run: RootRun,
-  { root, scratch }: WorkspaceRef,
+  { root, scratch, copy }: WorkspaceRef,
   { check, turn }: Pick<PlanAndExecuteInput, 'check' | 'turn'>,
   plan: Plan | undefined,
 ): Promise<AgentChecks | undefined> {
@@ -28,11 +28,27 @@ export async function openChecks(
   const commands = [...new Set([check ?? [], planCheck ?? []].flat())]
   // Release 0.1.0 ignored a plan's check.
   if (commands.length === 0 || !patched('run-checks')) return undefined
-  // The simulated shell of a scratch folder cannot run in a copy.
-  const before = scratch
-    ? undefined
-    : (await run.onHost('snapshot the workspace').snapshotBefore({ root })).tree
+  // The simulated shell of a scratch folder cannot run in a copy. An isolated run has its copy's base.
+  const before =
+    scratch || copy ? undefined : (await run.onHost('snapshot the workspace').snapshotBefore({ root })).tree
   return { commands, before, failedOn: [], ifChanged: !plan && turn?.checkIfChanged }
+}
+
+export const baselineFor = (run: RootRun, root: string, { commands, before, ifChanged }: AgentChecks) =>
+  before === undefined || ifChanged
+    ? undefined
+    : new Baseline(run, 'check before the work', { root, tree: before, commands })
+
+/** Puts the verdict in the memo, and returns it for the result. */
+export function publishVerdict(checks: CheckResult[], remarks: string[]) {
+  const room = 2 * Math.ceil(MAX_RESULT_CHARS / checks.length / 2)
+  const verdict = {
+    verified: checks.every(({ passed }) => passed),
+    remarks,
+    checks: checks.map((each) => ({ ...each, output: excerpt(each.output, room) })),
+  }
+  updateMemo(verdict)
+  return verdict
 }
 
 /** Runs the agent, then its checks, and sends it back to a failure a limited number of times. */
@@ -44,10 +60,7 @@ export async function runUntilChecked(
 ): Promise<Pick<Outcome, 'response' | 'verified' | 'checks' | 'remarks'>> {
   if (!agent.checks) return { response: await runAgent(run, agent, loop) }
   const { commands, before, failedOn, ifChanged } = agent.checks
-  const baseline =
-    before === undefined || ifChanged
-      ? undefined
-      : new Baseline(run, 'check before the work', { root, tree: before, commands })
+  const baseline = baselineFor(run, root, agent.checks)
 
   for (;;) {
     const response = await runAgent(run, agent, loop)
@@ -78,13 +91,6 @@ export async function runUntilChecked(
     baseline?.stop()
     if (checks.length === 0) return { response }
     remarks.push(...(passedBefore ?? []).map((command) => aboutCheck(command, REMARKS.passedBefore)))
-    const room = 2 * Math.ceil(MAX_RESULT_CHARS / checks.length / 2)
-    const verdict = {
-      verified,
-      remarks,
-      checks: checks.map((each) => ({ ...each, output: excerpt(each.output, room) })),
-    }
-    updateMemo(verdict)
-    return { response, ...verdict }
+    return { response, ...publishVerdict(checks, remarks) }
   }
 }

@@ -6,6 +6,7 @@ import type { Attempt, Failing } from '../../domain/agent/repeats.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { Inbox, Thread } from '../../domain/agent/transcript.js'
 import type { LearnedWindow } from '../../domain/agent/window.js'
+import type { SessionFailure } from '../../domain/project/session/outcome.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 
 export interface Call {
@@ -65,6 +66,8 @@ export interface Agent extends Thread {
   hasProcesses?: boolean
   /** What must pass when it has finished. */
   checks?: AgentChecks
+  /** In an isolated run: why its work has been sent back so far. */
+  setbacks?: SessionFailure['kind'][]
   children: number
   tasks: Task[]
   /** A planner's record of the user's answers, notes and revisions, in order, for the executor. */

@@ -1,6 +1,6 @@
 import type { Repair } from '../../activities/project/sessions/final.js'
-import type { Candidate } from '../../activities/project/sessions/queue.js'
 import type { SessionRef } from '../../activities/project/sessions/records.js'
+import type { Candidate } from '../../activities/shared/candidates.js'
 import { REMARKS } from '../../domain/checks/remarks.js'
 import {
   isOutOfRetries,

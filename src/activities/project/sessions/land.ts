@@ -6,14 +6,14 @@ import { projectRecords } from '../../../adapters/project/records.js'
 import { briefHash, objectiveOf } from '../../../adapters/project/rows.js'
 import { cannotFail } from '../../../domain/checks/cannot-fail.js'
 import { REMARKS } from '../../../domain/checks/remarks.js'
-import { remarksOnUnlanded, whatToSupply } from '../../../domain/checks/unlanded.js'
 import { remarksOnTests } from '../../../domain/checks/weakened.js'
-import { needsRemark, objectionIn } from '../../../domain/project/session/final.js'
+import { objectionIn } from '../../../domain/project/session/final.js'
 import type { SessionOutcome } from '../../../domain/project/session/outcome.js'
 import { oneLine, paragraphs } from '../../../domain/text.js'
+import { keepUnlanded, treesOfLanding, type Candidate } from '../../shared/candidates.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import type { Step } from '../../step/context.js'
-import { verdictEntry, type Candidate } from './queue.js'
+import { verdictEntry } from './queue.js'
 import { lastReply, whyWithdrawn, type SessionStep } from './records.js'
 
 /** `number` is that of the step that checked the candidate. */
@@ -42,16 +42,11 @@ async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, st
   const { from, tree } = candidate
   const pinned = await projectRecords(root, step).pinnedChecks.require()
   const verdict = await verdictEntry(request, key, step).read()
-  const files = (await shadow.changes(from, tree)).map(({ path }) => path)
-  const unlanded = await shadow.sessionFolder(key).overlay()
-  const overlay = unlanded && (await shadow.landings.keep(id, unlanded, files))
+  const unlanded = await keepUnlanded(shadow, { id, key, from, to: tree }, verdict?.needsOverlays)
   const commands = Object.values(pinned).flatMap((command) => command ?? [])
 
   const remarks = [
-    ...(verdict?.needsOverlays
-      ? [needsRemark(whatToSupply([...(await shadow.overlays()), ...(overlay ? [overlay] : [])]))]
-      : []),
-    ...(overlay && !verdict?.needsOverlays ? remarksOnUnlanded(overlay) : []),
+    ...unlanded.remarks,
     ...(verdict && from === tree ? [REMARKS.unchanged] : []),
     ...(verdict?.passedAlone ? [REMARKS.passedAlone] : []),
     ...(verdict && cannotFail(verdict.result.command) ? [REMARKS.cannotFail] : []),
@@ -59,13 +54,12 @@ async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, st
     ...request.remarks,
   ].map(step.redact)
   const verified = verdict !== undefined && objectionIn(remarks) === undefined
-  return { overlay, remarks, verified, check: verdict?.result }
+  return { overlay: unlanded.overlay, remarks, verified, check: verdict?.result }
 }
 
 /** Applies a checked candidate to the workspace, and completes its session. */
 export async function landCandidate(request: LandingRequest, step: Step): Promise<Landed> {
   const { root, key, head, number, mends, candidate } = request
-  const { from, tree: to, own } = candidate
   const shadow = await shadowFor(root, step)
   const id = hashOf(JSON.stringify([step.uid, key, number]))
 
@@ -77,24 +71,12 @@ export async function landCandidate(request: LandingRequest, step: Step): Promis
       const withdrawn = await whyWithdrawn(request)
       if (withdrawn !== undefined) return { stop: withdrawn }
       const commit = request.commit ? await commitFor(request, step) : undefined
-      const before = await shadow.snapshot()
-      if (before !== from && !request.despiteEdits)
-        return { clashes: (await shadow.changes(from, before)).map(({ path }) => path) }
+      const trees = await treesOfLanding(shadow, candidate, request.despiteEdits)
+      if ('clashes' in trees) return trees
       return {
-        ...{
-          id,
-          key,
-          uid: step.uid,
-          head,
-          at: Date.now(),
-          from,
-          to,
-          own,
-          before,
-          commit,
-          isRepair: mends && true,
-        },
-        after: (await shadow.merge({ base: from, ours: before, theirs: to })).tree,
+        ...{ id, key, uid: step.uid, head, at: Date.now(), commit, isRepair: mends && true },
+        ...trees,
+        unsandboxed: step.settings.sandbox === 'off',
         brief: await briefHash(openCtx(root), key),
         reply: await lastReply(request, step),
         ...(await verdictOn(shadow, id, request, step)),

@@ -1,28 +1,16 @@
 /** The steps of the merge queue before a landing: put a session's change on top of those ahead, and check the result. */
-import { z } from 'zod'
 import { faultPoint } from '../../../adapters/fault-points.js'
-import { hashOf } from '../../../adapters/hash.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { projectRecords } from '../../../adapters/project/records.js'
 import { briefHash } from '../../../adapters/project/rows.js'
-import { checkResultSchema, type CheckRef } from '../../../domain/checks/result.js'
+import type { CheckRef } from '../../../domain/checks/result.js'
 import { PROJECT_CHECK } from '../../../domain/project/session/checks.js'
 import { conflictFailure, type SessionFailure } from '../../../domain/project/session/outcome.js'
-import { judgeTree, passes, type Verdict } from '../../checks/runner.js'
+import { judgeTree, passes, verdictSchema, type Verdict } from '../../checks/runner.js'
+import { overlaysFor, stackChange, type Candidate } from '../../shared/candidates.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import type { Step } from '../../step/context.js'
 import { lastReply, readValidPlan, whyWithdrawn, type SessionRef, type SessionStep } from './records.js'
-
-/** What the workspace would be with a session's change. */
-export interface Candidate {
-  /** The tree without the change, and with it. */
-  from: string
-  tree: string
-  /** The snapshot of the session's folder. It differs from `tree` if others' changes were merged in. */
-  own: string
-  /** The same for the same change, whatever it is put on. */
-  changeId: string
-}
 
 /** `stop`: the session cannot go on, for this reason. */
 export type Stacked = { candidate: Candidate } | { setback: SessionFailure } | { stop: string }
@@ -37,27 +25,16 @@ export async function stackSession(
   if (withdrawn !== undefined) return { stop: withdrawn }
   const shadow = await shadowFor(root, step)
   const folder = shadow.sessionFolder(key)
-  const { from: base, to: own, conflicts: unresolved } = await folder.change()
-  if (session.mends && own === base) return { stop: 'it changed nothing' }
+  const change = await folder.change()
+  if (session.mends && change.to === change.from) return { stop: 'it changed nothing' }
   await folder.submit({
-    tree: own,
+    tree: change.to,
     mends: session.mends,
     brief: await briefHash(openCtx(root), key),
     reply: await lastReply(session, step),
   })
-
-  const from = onto ?? (await shadow.snapshot())
-  const { tree, conflicts } = await shadow.merge({ base, ours: own, theirs: from })
-  const setback = conflictFailure([...new Set([...unresolved, ...conflicts])])
-  if (setback) return { setback }
-  return { candidate: { from, tree, own, changeId: hashOf(await shadow.diff(base, own), 12) } }
+  return stackChange(shadow, change, onto ?? (await shadow.snapshot()))
 }
-
-const verdictSchema = z.object({
-  result: checkResultSchema,
-  passedAlone: z.boolean().optional(),
-  needsOverlays: z.boolean().optional(),
-})
 
 /** The verdict of the check with the key `check`, in one step of a session. */
 export const verdictEntry = ({ key, number }: SessionStep, check: string, { store, uid }: Step) =>
@@ -85,9 +62,7 @@ export async function checkCandidate(
   const shadow = await shadowFor(root, step)
   const records = projectRecords(root, step)
   const pinned = await records.pinnedChecks.require()
-  const overlays = [...(await shadow.overlays()), await shadow.sessionFolder(key).overlay()].flatMap(
-    (each) => each ?? [],
-  )
+  const overlays = await overlaysFor(shadow, key)
   const judged = new Map<string, Verdict>()
   const checked: Checked = { ran: [] }
 

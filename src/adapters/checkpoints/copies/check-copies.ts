@@ -40,9 +40,10 @@ const reusableSchema = z.object({
 
 const inUse = new Set<string>()
 
-function takeFolder(repository: Repository, number = 0): string {
+/** Passes over a copy that another process is using, so that a slow check there holds up none here. */
+async function takeFolder(repository: Repository, number = 0): Promise<string> {
   const folder = join(checkCopiesOf(repository), String(number))
-  if (inUse.has(folder)) return takeFolder(repository, number + 1)
+  if ((await repository.isLocked(folder)) || inUse.has(folder)) return takeFolder(repository, number + 1)
   inUse.add(folder)
   return folder
 }
@@ -72,12 +73,12 @@ async function areUnchanged(
   return found.every((entries) => entries && isDeepStrictEqual(entries, found[0]))
 }
 
-export function withCheckCopy<Result>(
+export async function withCheckCopy<Result>(
   repository: Repository,
   { overlays = [], ...request }: CheckCopyRequest,
   work: (copy: CheckCopy) => Promise<Result>,
 ): Promise<Result> {
-  const place = placeAt(repository, takeFolder(repository))
+  const place = placeAt(repository, await takeFolder(repository))
   const records = recordsOf(repository, place.path)
   const reusable = recordFile(join(records, 'reusable.json'), reusableSchema)
   const marker = markerOf(repository, place.path)
@@ -136,6 +137,7 @@ export function withCheckCopy<Result>(
 export async function removeCheckCopies(repository: Repository): Promise<void> {
   for (const name of await listIfPresent(checkCopiesOf(repository))) {
     const { top, path } = placeAt(repository, join(checkCopiesOf(repository), name))
+    if (await repository.isLocked(top)) continue
     await repository.locked(top, async () => {
       for (const folder of [recordsOf(repository, path), top, tempFolder(repository.env, path)])
         await rm(folder, { recursive: true, force: true })

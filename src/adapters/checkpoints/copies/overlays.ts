@@ -6,6 +6,7 @@ import { existsSync } from 'node:fs'
 import { lstat, mkdir, rename, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { PLAN_PATH } from '../../../domain/agent/plan-file.js'
 import type { Unlanded } from '../../../domain/checks/unlanded.js'
 import { listIfPresent, unlessMissing } from '../../fs/atomic.js'
 import { ownFolders } from '../ignore-rules.js'
@@ -66,7 +67,7 @@ export async function unlandedIn(
             own.some((each) => isWithin(path, each)) ? path : listed.find((each) => isWithin(path, each)),
           ]
         : [packages, packageOf(container, path)]
-    if (owner === undefined || found.has(owner) || path.endsWith('.log')) continue
+    if (owner === undefined || found.has(owner) || path.endsWith('.log') || path === PLAN_PATH) continue
     const [copy, ...originals] = await Promise.all([folder, ...sources].map((each) => statOf(each, path)))
     if (!copy || copy.isDirectory()) continue
     if (!originals.some((each) => each && Math.abs(each.mtimeMs - copy.mtimeMs) < 1)) found.add(owner)

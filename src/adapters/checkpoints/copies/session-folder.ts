@@ -1,4 +1,4 @@
-/** A session's working copy, which lasts until its work has landed. */
+/** The working copy of a session or an isolated run, which lasts until its work has landed. */
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { rename, rm, utimes, writeFile } from 'node:fs/promises'
@@ -68,11 +68,11 @@ export class SessionFolder {
     this.#state = recordFile(stateOf(this.path), stateSchema)
   }
 
-  /** Creates the folder from the current workspace. An existing folder with unmerged work is kept. */
-  open({ mounted = false } = {}): Promise<{ fresh: boolean; workspace: WorkspaceRef }> {
+  /** Creates the folder from the current workspace. An existing folder with unmerged work is kept, as is any with `keep`. */
+  open({ mounted = false, keep = false } = {}): Promise<{ fresh: boolean; workspace: WorkspaceRef }> {
     return this.#locked(async (scratch) => {
       const repository = this.#repository
-      const fresh = !(await this.#hasWork())
+      const fresh = !keep && !(await this.#hasWork())
       if (fresh) {
         await this.#discard(scratch)
         const madeAt = Date.now()
@@ -101,6 +101,11 @@ export class SessionFolder {
   /** The workspace as the folder last took it in. */
   base(): Promise<string> {
     return this.#locked(async () => (await this.#currentState()).base)
+  }
+
+  /** When the folder was copied from the workspace. */
+  madeAt(): Promise<number> {
+    return this.#locked(async () => (await this.#currentState()).madeAt)
   }
 
   /** The folder's work, as a change from one tree to another. `conflicts` lists the files that are not resolved. */
