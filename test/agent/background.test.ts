@@ -194,9 +194,7 @@ test.concurrent('the agent is told once of an exit, and the log is redacted and 
   const release = holdProcesses(workspace.root)
   await hive.run('Work', { ...at, sandbox: 'off' })
   await release()
-  expect(resultsIn(requests[1]!)).toEqual([
-    expect.stringMatching(/oops\n\nBackground process 1 .* exited with code 4\.$/),
-  ])
+  expect(allText(requests[3])).toMatch(/process 1 .* exited with code 4/)
   expect(requests[3]!.last).toMatch(/process 2 .* exited with code 5.*1500000\\nkey \[SOME_TOKEN hidden]/)
   expect(allText(requests[4]).match(/exited with code/g)).toHaveLength(2)
   const log = logIn(requests[4])

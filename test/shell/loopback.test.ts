@@ -56,6 +56,22 @@ needs('bwrap').describe("the sandbox's loopback", () => {
     ).toEqual(succeeded(''))
   })
 
+  test("blames the sandbox for no failure to reach the agent's own server, or D-Bus", async () => {
+    const ownPorts = () => Promise.resolve([3000])
+    const hintAfter = async (line: string) =>
+      (await run(`echo ${line}`, { ownPorts })).output.includes('--allow-network')
+    const lines = [
+      'Failed to connect to localhost port 3000',
+      'Failed to connect to the bus',
+      'ECONNREFUSED 127.0.0.1:5432',
+    ]
+    expect(await Promise.all(lines.map(hintAfter))).toEqual([false, false, true])
+  })
+
+  test("has a folder for Chrome's profile, without which it does not start", async () => {
+    expect(await run('mkdir -p "$CHROME_CONFIG_HOME/chromium-headless"')).toEqual(succeeded(''))
+  })
+
   test('is shared by the commands of one owner alone, and bypasses the proxy', async () => {
     const proxySocket = await fakeProxy('d', folder)
     const stop = new AbortController()

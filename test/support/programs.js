@@ -18,6 +18,7 @@ const PROBES = {
   curl: { command: ['curl', '--version'] },
   'GNU grep': { command: ['grep', '--version'], prints: '(GNU grep)' },
   initdb: { command: [postgresProgram('initdb'), '--version'] },
+  lsof: { command: ['lsof', '-v'] },
   openssl: { command: ['openssl', 'version'] },
   pip: { command: ['python3', '-m', 'pip', '--version'] },
   tmux: { command: ['tmux', '-V'] },

@@ -8,6 +8,15 @@ export { sandboxProblem } from './real/bash.js'
 export { mountsCopies, replacePath } from './real/working-copy.js'
 export type { ShellRequest, ShellResult } from './request.js'
 
+/** A connection that failed while the agent's own server was starting is not the sandbox's doing. */
+async function hintFor(request: ShellRequest, output: string): Promise<string> {
+  const hint = sandboxHint(request, output)
+  const ports = hint === '' ? [] : ((await request.ownPorts?.()) ?? [])
+  if (ports.length === 0) return hint
+  const aboutOwnPort = new RegExp(`^.*[ :/](${ports.join('|')})\\b.*$`, 'gm')
+  return sandboxHint(request, output.slice(-8000).replace(aboutOwnPort, '.'))
+}
+
 /** Runs one command in the shell that its access calls for, within the time limit. */
 export async function runShell(request: ShellRequest): Promise<ShellResult> {
   if (request.signal.aborted) return { output: '', exitCode: KILLED, ended: 'aborted' }
@@ -38,6 +47,6 @@ export async function runShell(request: ShellRequest): Promise<ShellResult> {
     clearTimeout(timer)
     request.signal.removeEventListener('abort', abort)
   }
-  if (isReal) result.output += sandboxHint(request, result.output)
+  if (isReal) result.output += await hintFor(request, result.output)
   return result
 }

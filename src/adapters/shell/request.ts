@@ -27,8 +27,8 @@ export interface ShellRequest {
   hostPorts?: number[]
   /** Commands with the same owner share a loopback. With none, a command has its own. */
   owner?: string
-  /** On macOS, the ports of the owner's background processes, which stay open to the command. */
-  ownPorts?: number[]
+  /** Finds the ports of the owner's background processes. */
+  ownPorts?: () => Promise<number[]>
   /** On Linux, Unix sockets to cover, by their path in the sandbox. */
   hiddenSockets?: string[]
   /** Runs a real command with no time limit, until all its processes have ended. Its output goes only to `print`. */

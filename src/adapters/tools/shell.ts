@@ -4,7 +4,7 @@ import { jsonSchemaOf, refuse, type Handling } from '../../domain/agent/tools/to
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
 import { paragraphs } from '../../domain/text.js'
-import { startProcess, stopProcess } from '../shell/background/calls.js'
+import { recordsOf, startProcess, stopProcess } from '../shell/background/calls.js'
 import { ownerOf } from '../shell/background/registry.js'
 import { requireShell, runCommand } from '../shell/run-command.js'
 import { defineTool, type ToolContext } from './tool.js'
@@ -16,7 +16,7 @@ const READ_ONLY = `Run a command in a simulated, read-only bash, to explore the 
 
 const SCRATCH = `Run a command in a simulated bash, whose root is the workspace. It has text tools such as rg, sed, awk and jq, and can write files. It has no git or network, and cannot run programs such as node or python. ${BASICS}`
 
-const REAL = `Run a bash command and get its output. Use it to search (rg -n), build, test and run git. Pass flags such as --yes, and avoid watch modes. ${BASICS} Whatever a command starts is killed when it ends, even with & or nohup. For a server or a watcher, set background: true. Your later commands then reach it on localhost; wait for it with curl --retry 20 --retry-connrefused --retry-delay 1. End it with stop, since ps and kill may not see it. You are told if it exits. Checks cannot reach it, so a test must start its own server.`
+const REAL = `Run a bash command and get its output. Use it to search (rg -n), build, test and run git. Pass flags such as --yes, and avoid watch modes. ${BASICS} Whatever a command starts is killed when it ends, even with & or nohup. For a server or a watcher, set background: true. Your later commands then reach it on localhost; wait for it with curl -s --retry 20 --retry-connrefused --retry-delay 1. End it with stop, since ps and kill may not see it. You are told if it exits. It may be killed when you finish, so tell the user how to start it. Checks cannot reach it, so a test must start its own server.`
 
 const foreground = z.object({
   command: z.string().min(1).describe('The bash command'),
@@ -62,6 +62,8 @@ async function runInput({ command, timeout, background }: Input, context: ToolCo
     return { ...started, text: paragraphs(started.text, ignored) }
   }
   const { workspace, access, agent, settings } = context
+  // Only this host can find that its earlier worker died with processes, and record that for the others.
+  if (context.membership && access === 'write') await recordsOf(context)
   const limit = timeLimitOf(timeout, settings.commandTimeout ?? DEFAULT_COMMAND_TIMEOUT)
   return runCommand(command, { workspace, access, agent, owner: ownerOf(context), limit }, context)
 }

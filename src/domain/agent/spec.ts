@@ -160,7 +160,7 @@ export function subAgentSpec(
       ...shared,
       access: 'write',
       system: system(GENERAL_AGENT.systemPrompt, true),
-      tools: [...toolsOfferedTo({ writes, asksUser }, builtIns), ...inherited],
+      tools: [...toolsOfferedTo({ writes, scratch: workspace.scratch, asksUser }, builtIns), ...inherited],
       needApproval: parent.needApproval,
       readOnly: parent.readOnly,
     }

@@ -16,10 +16,11 @@ import { heldOwner, idleListeners, ownedBy, ownerOf, processes, runningIn } from
 
 const MAX_RUNNING = 10
 /** Long enough for a mistyped command to fail and a small server to listen. */
-const FIRST_OUTPUT_MS = 1500
+const FIRST_OUTPUT_MS = 800
 const POLL_MS = 100
 
-const recordsOf = (context: ToolContext) => currentRecords(context.store, context, context.membership?.host)
+export const recordsOf = (context: ToolContext): Promise<ProcessRecord[]> =>
+  currentRecords(context.store, context, context.membership?.host)
 
 const listRunning = (records: ProcessRecord[]): string =>
   records.flatMap((each) => (hasEnded(each) ? [] : `${each.id} (${each.command})`)).join(', ') || 'none'
@@ -102,8 +103,10 @@ export async function startProcess(command: string, context: ToolContext): Promi
   const ports = await firstSigns(started, context.signal)
   const output = started.log.tail()
   if (output) context.emit({ type: 'tool_output', agent: context.agent, delta: `${output}\n` })
-  if (!started.isRunning)
-    return { text: paragraphs(output, await reportEnd(started, context)), isError: record.exitCode !== 0 }
+  if (!started.isRunning) {
+    const text = paragraphs(output, await reportEnd(started, context))
+    return { text, isError: record.exitCode !== 0, hosts: started.hosts }
+  }
 
   const where = ports.length > 0 ? `It listens on port ${ports.join(', ')}.` : 'It listens on no port yet.'
   const text = paragraphs(

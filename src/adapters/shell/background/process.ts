@@ -1,6 +1,7 @@
 import { hasEnded, type ProcessRecord, type StopCause } from '../../../domain/agent/processes.js'
+import type { ToolResult } from '../../../domain/agent/transcript.js'
 import { messageOf } from '../../../domain/errors.js'
-import type { ShellRequest, Started } from '../request.js'
+import type { ShellRequest, ShellResult, Started } from '../request.js'
 import type { ProcessLog } from './log.js'
 import { listeningUnder, type Listening } from './sockets.js'
 
@@ -8,12 +9,15 @@ const LAST_OUTPUT_CHARS = 1000
 /** What a shell reports for a command that it could not run. */
 const CANNOT_RUN = 126
 
+/** `output` is only what Waggle adds, such as the hosts that it blocked. */
+type Outcome = Pick<ShellResult, 'exitCode' | 'output'> & Pick<ToolResult, 'hosts'>
+
 interface Launch {
   record: ProcessRecord
   owner: string
   root: string
   log: ProcessLog
-  run: (request: Pick<ShellRequest, 'signal' | 'background'>) => Promise<{ exitCode: number }>
+  run: (request: Pick<ShellRequest, 'signal' | 'background'>) => Promise<Outcome>
   onEnd: () => Promise<void>
 }
 
@@ -26,6 +30,8 @@ export class BackgroundProcess {
   /** Resolves once it has ended and `onEnd` has run. */
   readonly ended: Promise<void>
   started?: Started
+  /** Known once it has ended. */
+  hosts?: ToolResult['hosts']
   private readonly stopper = new AbortController()
 
   constructor({ record, owner, root, log, run, onEnd }: Launch) {
@@ -38,11 +44,10 @@ export class BackgroundProcess {
       signal,
       background: { print: (bytes) => log.add(bytes), onStart: (started) => (this.started = started) },
     })
-      .catch((error: unknown) => {
-        log.add(Buffer.from(messageOf(error)))
-        return { exitCode: CANNOT_RUN }
-      })
-      .then(({ exitCode }) => {
+      .catch((error: unknown): Outcome => ({ exitCode: CANNOT_RUN, output: messageOf(error) }))
+      .then(({ exitCode, output, hosts }) => {
+        this.hosts = hosts
+        log.add(Buffer.from(output))
         log.close()
         if (signal.aborted) record.stopped = signal.reason as StopCause
         else Object.assign(record, { exitCode, lastOutput: log.tail(LAST_OUTPUT_CHARS) })

@@ -59,8 +59,7 @@ export async function reachOf(
   owner: string | undefined,
 ): Promise<Pick<ShellRequest, 'ownPorts' | 'hiddenSockets'>> {
   const socketsOf = (chosen: BackgroundProcess[]) => Promise.all(chosen.map((each) => each.listening()))
-  if (process.platform === 'darwin')
-    return { ownPorts: (await socketsOf(ownedBy(owner ?? ''))).flatMap(({ ports }) => ports) }
-  const others = owner === undefined ? runningIn(root) : []
-  return { hiddenSockets: (await socketsOf(others)).flatMap(({ paths }) => paths) }
+  return owner === undefined
+    ? { hiddenSockets: (await socketsOf(runningIn(root))).flatMap(({ paths }) => paths) }
+    : { ownPorts: async () => (await socketsOf(ownedBy(owner))).flatMap(({ ports }) => ports) }
 }

@@ -33,7 +33,11 @@ async function allowedByProxy({ proxySocket, hostPorts = [] }: ShellRequest): Pr
 
 /** The busy ports that a command on macOS may not connect to. */
 export async function closedPorts(request: ShellRequest, loopback?: Loopback): Promise<number[] | undefined> {
-  const [busy, allowed] = await Promise.all([busyPorts(), allowedByProxy(request)])
-  const open = [loopback?.proxyPort, ...allowed, ...(request.ownPorts ?? [])]
+  const [busy, allowed, own = []] = await Promise.all([
+    busyPorts(),
+    allowedByProxy(request),
+    request.ownPorts?.(),
+  ])
+  const open = [loopback?.proxyPort, ...allowed, ...own]
   return busy?.filter((port) => !open.includes(port))
 }

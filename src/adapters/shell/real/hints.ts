@@ -1,7 +1,8 @@
 import type { ShellRequest } from '../request.js'
 
+// Every start of Chrome logs that it failed to connect to D-Bus.
 const NETWORK_FAILURE =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect|lookup address)|connection refused|no such host|dial tcp|nodename nor servname/i
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|network is unreachable|could(?: not|n't) (?:resolve|connect)|failure (?:in name resolution|resolving)|name or service not known|failed to (?:connect(?! to the bus| to socket)|lookup address)|connection refused|no such host|dial tcp|nodename nor servname/i
 const SEATBELT_REFUSAL = /\bEPERM\b|operation not permitted/i
 
 const NO_NETWORK =

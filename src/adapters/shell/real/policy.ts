@@ -85,5 +85,10 @@ export async function policyFor(request: ShellRequest): Promise<Policy> {
 
 /** Environment variables that point tools at the temp folder. `temp` is its path inside the sandbox. */
 export function tempEnv({ missingCaches }: Policy, temp: string): string[] {
-  return [`TMPDIR=${temp}`, ...missingCaches.map((name) => `${name}=${temp}/.cache/${name.toLowerCase()}`)]
+  // Chrome does not start unless it can write a profile.
+  return [
+    `TMPDIR=${temp}`,
+    `CHROME_CONFIG_HOME=${temp}/.config`,
+    ...missingCaches.map((name) => `${name}=${temp}/.cache/${name.toLowerCase()}`),
+  ]
 }
