@@ -119,6 +119,9 @@ test.concurrent(
     expect([run.code, server.requests[0].model]).toEqual([0, 'from-the-file'])
     expect(run.stderr + run.stdout).toContain(`Ignored "yes" in ${file}`)
 
+    configure(root, { maxCost: 1 })
+    expect((await waggle('doctor')).stdout).toContain(`✗ model     The price of ${model} is unknown`)
+
     writeFileSync(file, '{')
     expect(await waggle('doctor')).toMatchObject({
       code: 1,

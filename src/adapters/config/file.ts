@@ -79,7 +79,7 @@ function parseObject(text: string, place: (offset: number) => string): Node[] {
 const whyUnknown = (key: string): string =>
   /key|token$|secret|url|endpoint|header|proxy|^env$|notify/i.test(key)
     ? 'keys, addresses and the notify command come only from the environment.'
-    : 'there is no such setting. Check its spelling in docs/reference/configuration.md.'
+    : 'a config file has no such setting. Check its spelling in docs/reference/configuration.md.'
 
 export interface ConfigFile {
   file: string

@@ -6,7 +6,7 @@ import { requireGit } from '../../adapters/checkpoints/git.js'
 import type { EffectiveSettings } from '../../adapters/config/index.js'
 import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
-import { modelOptionsOf } from '../../adapters/models/run-models.js'
+import { modelOptionsOf, requireRunModels } from '../../adapters/models/run-models.js'
 import type { Finding } from '../../adapters/models/try.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import type { Env } from '../../adapters/secrets.js'
@@ -111,7 +111,11 @@ export async function checkSetup(
     name: requireModel(options.model, env, new Map()),
     ...modelOptionsOf(options, env),
   })
-  const model: Check = () => chosen().name + (options.try ? '' : ' (configured, not called; --try calls it)')
+  const model: Check = async () => {
+    // A run also needs its other models, and their prices if it has a cap.
+    await requireRunModels(options, env, { models: new Map(), agents: [] })
+    return chosen().name + (options.try ? '' : ' (configured, not called; --try calls it)')
+  }
   const all = { node, temporal, model, sandbox, git, home, ...(env.WAGGLE_STORE?.trim() && { store }) }
   const checks = await Promise.all(Object.entries(all).map(([name, check]) => runCheck(name, check, env)))
   if (options.mcpConfig !== undefined) checks.push(...(await checkMcp(options.mcpConfig, env)))
