@@ -9,6 +9,7 @@ export type { EffectiveSettings } from '../adapters/config/index.js'
 export { isDiskFull } from '../adapters/fs/disk-space.js'
 export { waggleHome } from '../adapters/fs/paths.js'
 export { redactor } from '../adapters/secrets.js'
+export type { ProcessInfo } from '../adapters/shell/background/index.js'
 export type { HiveConfig } from '../worker/config.js'
 export { configOf } from './config-of.js'
 export type { Change as FileChange } from '../adapters/checkpoints/index.js'
@@ -41,6 +42,9 @@ export const requirePlan = lazy(async () => (await import('./project/read.js')).
 export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)
 export const briefWarnings = lazy(async () => (await import('./project/validate.js')).briefWarnings)
 export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js')).planDraftOf)
+export const readAttachments = lazy(
+  async () => (await import('../adapters/fs/image-file.js')).readAttachments,
+)
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)

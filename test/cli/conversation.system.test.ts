@@ -1,5 +1,5 @@
 // The conversation at a real terminal. The model is a scripted test double.
-import { readFile, stat } from 'node:fs/promises'
+import { readFile, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { lastStart } from '../../src/temporal/record.js'
 import { ask, cli, shell, until, writePlan } from '../support/cli.js'
@@ -339,4 +339,44 @@ withTmux('at a terminal, a mistyped command or flag is still an error', async ()
   const place = await cli()
   for (const args of [['rnu'], ['--modle', 'x'], ['--model', 'x', 'run'], ['--workspace', 'missing']])
     await atTerminal(place, args, ({ sees }) => sees(/^waggle: [^]*exit code 2, terminal restored/))
+})
+
+withTmux('a server outlives its turn, /open reaches it, and leaving ends it', async () => {
+  const port = 20_000 + Math.floor(Math.random() * 10_000)
+  const serve = `node -e "http.createServer((_, reply) => reply.end('Hello')).listen(${port}, '127.0.0.1')"`
+  const place = await cli([
+    { calls: [{ name: '__shell__', input: { command: serve, background: true } }] },
+    shell(`until node -e "fetch('http://127.0.0.1:${port}')" 2>/dev/null; do sleep 0.1; done`),
+    'It runs.',
+  ])
+
+  await atTerminal(place, ['--no-plan'], async ({ sees, say }) => {
+    await sees('execute ❯')
+    await say('Start the server')
+    expect(await sees(ended(1))).toContain(`/open ${port}`)
+    await say(`/open ${port}`)
+    const [, url] = /is open at (\S+)/.exec(await sees('until you leave'))
+    expect(await (await fetch(url)).text()).toBe('Hello')
+    await say('/exit')
+    await sees('exit code 0')
+    await expect(fetch(url)).rejects.toThrow()
+  })
+})
+
+withTmux('/image attaches a file to the next message, and refuses what is no image', async () => {
+  const place = await cli(['A dot.'])
+  const gif = 'R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7'
+  await writeFile(join(place.root, 'a dot.gif'), Buffer.from(gif, 'base64'))
+  await place.write('notes.txt', 'Words')
+
+  await atTerminal(place, [], async ({ sees, say }) => {
+    await sees('plan ❯')
+    await say('/image notes.txt')
+    await sees('cannot be attached')
+    await say('/image a\\ dot.gif')
+    await sees('for the next turn: a dot.gif')
+    await say('What is this?')
+    expect(await sees(ended(1))).not.toContain('for the next turn')
+  })
+  expect(place.model.requests[0].body).toContain(gif)
 })

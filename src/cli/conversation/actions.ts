@@ -1,5 +1,8 @@
 /** What the commands that need the engine do. */
+import { homedir } from 'node:os'
+import { resolve } from 'node:path'
 import { Command } from 'commander'
+import { readAttachments } from '../../client/index.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { oneLine } from '../../domain/text.js'
@@ -12,7 +15,7 @@ import { patchView } from '../views/patch.js'
 import { bold, dim, lines, yellow } from '../views/style.js'
 import type { CommandName } from './commands.js'
 import type { Session } from './session.js'
-import { costView } from './views.js'
+import { costView, processesView } from './views.js'
 
 const tell = (text: string): void => screen.print(`\n${wrapped(text)}`)
 
@@ -74,6 +77,29 @@ async function cost({ conversation }: Session): Promise<void> {
   screen.print(`\n${costView(await conversation.turns())}`)
 }
 
+/** A terminal quotes or escapes the path of a file that is dropped on it. */
+const pathIn = (typed: string): string =>
+  resolve((/^(["'])(.*)\1$/.exec(typed)?.[2] ?? typed.replace(/\\(.)/g, '$1')).replace(/^~(?=\/)/, homedir()))
+
+async function image({ around: { status } }: Session, file: string): Promise<void> {
+  const images = file === '' ? [] : [...new Set([...status.images, pathIn(file)])]
+  await readAttachments(images)
+  status.images = images
+}
+
+async function open({ conversation, openedPorts }: Session, given: string): Promise<void> {
+  if (given === '') {
+    tell(processesView(await conversation.processes()) || 'No background process is running.')
+    return
+  }
+  const port = Number(given)
+  if (!/^\d+$/.test(given) || port < 1 || port > 65_535)
+    throw new WaggleError('Give the number of a port, as in /open 3000.')
+  const url = openedPorts.get(port) ?? (await conversation.openPort(port))
+  openedPorts.set(port, url)
+  tell(`Port ${port} is open at ${url} until you leave.`)
+}
+
 /** Reads flags such as `--max-cost 5`, as `waggle resume` does. */
 async function settingsIn(flags: string): Promise<Settings> {
   const command = withSettings(
@@ -118,6 +144,8 @@ const ACTIONS: Partial<Record<CommandName, (session: Session, argument: string) 
   rewind,
   model,
   cost,
+  image,
+  open,
   resume,
   new: startNew,
 }

@@ -10,6 +10,8 @@ const COMMANDS = {
   rewind: { takes: '', does: 'take back the last turn, with its files' },
   model: { takes: '[NAME]', does: 'show or change the model' },
   cost: { takes: '', does: 'tokens and cost, by turn' },
+  image: { takes: '[FILE]', does: 'attach an image to the next turn; alone, drop them' },
+  open: { takes: '[PORT]', does: 'reach a background server from this machine' },
   resume: { takes: '[FLAGS]', does: 'go on with a parked turn, or the last conversation' },
   new: { takes: '', does: 'start a new conversation' },
   help: { takes: '', does: 'commands and keys' },

@@ -131,5 +131,6 @@ export default async function open(flags: ConversationFlags): Promise<CommandRes
   if (last)
     screen.print(fit(`${dim(`Last conversation, ${ago(last.startedAt)}:`)} ${oneLine(clean(last.task))}`))
   const mode = flags.plan ? 'plan' : 'execute'
-  return new ConversationScreen(flags, { mode, offered: last?.runId, waiting: [], images: [] }).ended
+  return new ConversationScreen(flags, { mode, offered: last?.runId, waiting: [], images: flags.image ?? [] })
+    .ended
 }

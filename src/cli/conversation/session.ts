@@ -22,6 +22,8 @@ type Message = Status['waiting'][number]
 export class Session {
   /** The flags' settings, with what the user has changed since. */
   readonly settings: Settings
+  /** Addresses, by the port that they reach. */
+  readonly openedPorts = new Map<number, string>()
   private turn?: Turn
 
   private constructor(
@@ -35,8 +37,15 @@ export class Session {
 
   static async open(flags: ConversationFlags, composer: Composer, status: Status, leaving: AbortSignal) {
     const hive = await hiveFor(flags)
-    const around = { composer, status, leaving, withDialog: dialogsIn(composer, leaving), env: envOf(hive) }
-    const session = new Session(hive, flags, around, await openConversation(hive, flags))
+    const around = {
+      composer,
+      status,
+      leaving,
+      withDialog: dialogsIn(composer, leaving),
+      env: envOf(hive),
+      processes: () => session.conversation.processes(),
+    }
+    const session: Session = new Session(hive, flags, around, await openConversation(hive, flags))
     await session.findModel()
     return session
   }
@@ -50,12 +59,20 @@ export class Session {
   async send(message: Message, mode: Mode): Promise<void> {
     const { status, composer, withDialog } = this.around
     const takeOff = () => (status.waiting = status.waiting.filter((each) => each !== message))
+    // Only a new turn takes images, so a note leaves them attached.
+    const images = this.openTurn || status.images.length === 0 ? undefined : status.images
     try {
       const run = await withNoSandboxPrompt(async (chosen) => {
         Object.assign(this.settings, chosen)
-        return this.conversation.send(message.text, { ...this.settings, plan: mode === 'plan', asNote: true })
+        return this.conversation.send(message.text, {
+          ...this.settings,
+          images,
+          plan: mode === 'plan',
+          asNote: true,
+        })
       }, withDialog)
       status.offered = undefined
+      if (images) status.images = []
       this.turn?.follow()
       if (run.id === this.turn?.run.id) {
         message.isSent = true
@@ -143,5 +160,6 @@ const openConversation = (hive: Hive, flags: ConversationFlags, runId?: string):
     ...settingsOf(flags),
     workspace: flags.workspace ?? '.',
     check: flags.check,
+    isolated: flags.isolated,
     runId,
   })

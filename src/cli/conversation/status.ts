@@ -16,6 +16,7 @@ export interface Status {
   model?: string
   /** Messages that the agent has not read yet, oldest first. */
   waiting: { text: string; isSent: boolean }[]
+  /** Paths of the images that go with the next turn. */
   images: string[]
   isLeaving?: boolean
 }
@@ -28,7 +29,7 @@ export const rowsAbove = ({ waiting, images }: Status): string[] => [
   ...waiting.map(({ text, isSent }) =>
     dim(`${isSent ? 'waiting for the agent' : 'sending'}: ${oneLine(clean(text), 300)}`),
   ),
-  ...images.map((path) => dim(`attached: ${oneLine(clean(basename(path)))}`)),
+  ...images.map((path) => dim(`for the next turn: ${oneLine(clean(basename(path)))}`)),
 ]
 
 /** The most useful part comes first, since a narrow terminal cuts the rest. */

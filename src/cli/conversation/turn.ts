@@ -1,5 +1,5 @@
 /** Follows one turn to its end: shows its progress, and puts its questions and its plan to the user. */
-import { planDraftOf, redactor, type RunHandle } from '../../client/index.js'
+import { planDraftOf, redactor, type ProcessInfo, type RunHandle } from '../../client/index.js'
 import type { RunEvent } from '../../domain/run/events.js'
 import type { Cause, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
@@ -9,11 +9,11 @@ import { askQuestion } from '../terminal/question.js'
 import { reviewPlan } from '../terminal/review.js'
 import { screen, wrapped } from '../terminal/screen.js'
 import { clean } from '../views/clean.js'
-import { dim, yellow } from '../views/style.js'
+import { dim, lines, yellow } from '../views/style.js'
 import type { Composer } from './composer.js'
 import { ANSWERED_ELSEWHERE } from './dialogs.js'
 import type { Mode, Status } from './status.js'
-import { parkedView, problemView, turnEnd, userMessage } from './views.js'
+import { parkedView, problemView, processesView, turnEnd, userMessage } from './views.js'
 
 export interface Surroundings {
   composer: Composer
@@ -21,6 +21,7 @@ export interface Surroundings {
   withDialog: WithDialog
   leaving: AbortSignal
   env: NodeJS.ProcessEnv
+  processes: () => Promise<ProcessInfo[]>
 }
 
 export class Turn {
@@ -206,11 +207,15 @@ export class Turn {
   private async showEnd(): Promise<void> {
     const { status, composer } = this.around
     for (const id of this.prompts.keys()) this.closePrompt(id)
-    const [result, files] = await Promise.all([this.run.status(), this.run.changedFiles()])
+    const [result, files, processes] = await Promise.all([
+      this.run.status(),
+      this.run.changedFiles(),
+      this.around.processes(),
+    ])
     this.hasEnded = true
     status.turn = undefined
     this.progress.stop()
-    screen.print(`\n${wrapped(turnEnd(result, files))}`)
+    screen.print(`\n${wrapped(lines(turnEnd(result, files), processesView(processes)))}`)
 
     const unread = status.waiting.filter(({ isSent }) => isSent)
     if (unread.length === 0) return

@@ -1,5 +1,5 @@
 /** The conversation's permanent lines, other than a turn's progress. */
-import { redactor, type FileChange, type RunResult } from '../../client/index.js'
+import { redactor, type FileChange, type ProcessInfo, type RunResult } from '../../client/index.js'
 import { messageOf, withNext, WaggleError } from '../../domain/errors.js'
 import type { Cause } from '../../domain/run/memo.js'
 import { totalUsage } from '../../domain/run/usage.js'
@@ -53,6 +53,16 @@ export function turnEnd(result: RunResult, files: FileChange[] | undefined): str
   const onlyPlanned = result.phase === 'planning' && files?.length === 0
   return lines(statusView(shown), files && !onlyPlanned && filesChanged(files), tasksLeft(result))
 }
+
+export const processesView = (processes: ProcessInfo[]): string =>
+  lines(
+    ...processes
+      .filter(({ running }) => running)
+      .map(
+        ({ command, ports }) =>
+          `  Running: ${oneLine(clean(command), 60)}${dim(ports.map((port) => `  /open ${port}`).join(''))}`,
+      ),
+  )
 
 /** The last few turns, with the last reply at some length. */
 export function recap(turns: RunResult[]): string {

@@ -24,13 +24,13 @@ export const CHECK = [
   (command: string, earlier: string[] = []) => [...earlier, notBlank(command)],
 ] as const
 
-const IMAGE = [
+export const IMAGE = [
   '--image <file>',
   'a PNG, JPEG, GIF or WebP for the model to look at (repeatable)',
   (file: string, earlier: string[] = []) => [...earlier, notBlank(file)],
 ] as const
 
-const ISOLATED = ['--isolated', 'work in a copy, and land the change once it is checked'] as const
+export const ISOLATED = ['--isolated', 'work in a copy, and land the change once it is checked'] as const
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')

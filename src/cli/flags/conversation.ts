@@ -1,11 +1,13 @@
 /** `waggle` with no command. Its flags are parsed apart from the program's, so that no subcommand inherits them. */
 import { Command } from 'commander'
 import { WaggleError } from '../../domain/errors.js'
-import { CHECK } from './agent.js'
+import { CHECK, IMAGE, ISOLATED } from './agent.js'
 import { lazyAction, withSettings, workspaceFlag, type RunFlags } from './common.js'
 
 export interface ConversationFlags extends RunFlags {
   check?: string[]
+  image?: string[]
+  isolated?: boolean
   plan: boolean
 }
 
@@ -29,6 +31,8 @@ export function conversationCommand(program: Command): Command {
     .description('Opens a conversation in this folder. `waggle --help` lists the commands.')
     .option('--no-plan', 'start in execute mode')
     .option(...CHECK)
+    .option(...IMAGE)
+    .option(...ISOLATED)
     .allowExcessArguments()
     .action(async (flags: ConversationFlags & { detach?: boolean }) => {
       if (command.args[0] !== undefined || flags.detach)

@@ -1,6 +1,12 @@
 /** A conversation that a front end holds open. It keeps a worker warm between turns, and knows the latest. */
 import pLimit from 'p-limit'
 import { requireModel } from '../../adapters/models/choose.js'
+import {
+  holdProcesses,
+  listProcesses,
+  openPort,
+  type ProcessInfo,
+} from '../../adapters/shell/background/index.js'
 import { turnRecords } from '../../adapters/store/turns.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -49,8 +55,10 @@ export class Conversation {
       const server = connection.resource
       if (runId !== undefined) await readRun(server, runId)
       const worker = cluster ? undefined : await workers.acquire({ server, env, queue, model: options.model })
+      const endProcesses = holdProcesses(root)
       return new Conversation(context, root, options, runId, async () => {
         await worker?.release({ interrupt: true })
+        await endProcesses()
         await connection.release()
       })
     } catch (error) {
@@ -103,7 +111,17 @@ export class Conversation {
     return context.cluster ? model : requireModel(model, context.env, context.toolbox.models)
   }
 
-  /** Pauses a turn that is open. */
+  /** The background processes that its turns have started here. They outlive each turn. */
+  processes(): Promise<ProcessInfo[]> {
+    return listProcesses(this.root)
+  }
+
+  /** Gives an address on this machine that reaches a background process's port, until `close`. */
+  async openPort(port: number): Promise<string> {
+    return (await openPort(this.root, port)).url
+  }
+
+  /** Pauses a turn that is open, and ends the background processes. */
   async close(): Promise<void> {
     await this.inOrder(() => RunAttachment.pauseAll(this.context)).finally(this.release)
   }
