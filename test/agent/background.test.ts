@@ -254,7 +254,7 @@ test.concurrent('processes end with a worker that stops, and the next request sa
 })
 
 sandboxed('processes die with a killed worker, and the next request says so', async () => {
-  const { id, start, waggle, write, model } = await cli((request) =>
+  const { id, start, waggle, json, write, model } = await cli((request) =>
     allText(request).includes('was killed when Waggle stopped')
       ? 'Told.'
       : ([background(server(id, 3000)), sh(fetchWhenUp(3000))][request.turn] ?? new Promise(() => undefined)),
@@ -263,10 +263,12 @@ sandboxed('processes die with a killed worker, and the next request says so', as
   const { child } = start(['execute', 'Serve', '--id', id])
   await until(() => model.requests.length === 3)
   expect(isAlive(id)).toBe(true)
+  await write('between', 'calls')
   child.kill('SIGKILL')
   await until(() => !isAlive(id))
   expect(await waggle('resume', id)).toMatchObject({ code: 0, stdout: expect.stringContaining('Told.') })
   expect(model.requests).toHaveLength(4)
+  expect(await json('rewind', id, '--to', '0')).toMatchObject({ code: 3, clashes: ['between'] })
 })
 
 sandboxed("a held workspace's server outlives a cancelled turn, and the user can open its port", async () => {

@@ -36,8 +36,12 @@ test('the command runs under the profile, with its own temp folder', async () =>
     '/usr/bin/sandbox-exec',
     '-p',
     expect.stringMatching(/^\(version 1\)\n\(deny default/),
-    ...['/usr/bin/env', 'TMPDIR=/Users/ann/.waggle/tmp/1', 'bash', '-c', "it's"],
-    'CHROME_CONFIG_HOME=/Users/ann/.waggle/tmp/1/.config',
+    ...[
+      '/usr/bin/env',
+      'TMPDIR=/Users/ann/.waggle/tmp/1',
+      'CHROME_CONFIG_HOME=/Users/ann/.waggle/tmp/1/.config',
+    ],
+    ...['bash', '-c', "it's"],
   ])
 })
 
