@@ -134,6 +134,7 @@ needs('bwrap').concurrent("the file tools see /tmp as commands do, and not the m
           write(`/tmp/${id}/new.txt`, 'three\n'),
           read(`/tmp/${id}.txt`),
           shell(`cat /tmp/${id}/new.txt`),
+          read('/tmp'),
           read('/tmp/out'),
           read('link'),
           write(join(workspace.root, '../beside.txt'), 'x'),
@@ -142,6 +143,13 @@ needs('bwrap').concurrent("the file tools see /tmp as commands do, and not the m
   symlinkSync('/etc/passwd', join(workspace.root, 'link'))
   await hive.run('Go', at)
   const outside = expect.stringContaining('outside the workspace')
-  expect(resultsIn(requests[1]).slice(3)).toEqual(['1\ttwo', 'three\n', outside, outside, outside])
+  expect(resultsIn(requests[1]).slice(3)).toEqual([
+    '1\ttwo',
+    'three\n',
+    expect.stringContaining('It is a folder'),
+    outside,
+    outside,
+    outside,
+  ])
   expect(existsSync(`/tmp/${id}`)).toBe(false)
 })

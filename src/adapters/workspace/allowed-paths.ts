@@ -43,8 +43,9 @@ function policyOfCommands(workspace: WorkspaceRef, env: Env): Promise<Policy> {
 
 /** Where a path under the Linux sandbox's /tmp lies on disk. Undefined for a folder that it shares with the machine. */
 function inTemp(path: string, { temp, writable, readable, hidden }: Policy): string | undefined {
+  if (process.platform !== 'linux' || !isWithin('/tmp', path)) return undefined
   const entry = /^\/tmp\/[^/]+/.exec(path)?.[0]
-  if (process.platform !== 'linux' || entry === undefined) return undefined
+  if (entry === undefined) return temp
   const isShared = [...writable, ...readable, ...hidden].some((mount) => isWithin(entry, mount))
   return isShared ? undefined : join(temp, relative('/tmp', path))
 }

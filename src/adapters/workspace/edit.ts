@@ -101,7 +101,8 @@ export const readText = async (path: string, scope: PathScope): Promise<string> 
 
 /** Records a file as it will next be read, which for a legacy encoding may differ from the text that was written. */
 const noteWritten = (file: string, bytes: Buffer, { seen }: PathScope) =>
-  seen?.note([[file, new EditableText(bytes).text]])
+  // The file is written, so a failure here must not fail the call. At worst, the next write is refused until a read.
+  seen?.note([[file, new EditableText(bytes).text]]).catch(() => undefined)
 
 export const writeText = (path: string, content: string, scope: PathScope): Promise<string> =>
   withLock(async () => {
