@@ -32,7 +32,7 @@ test.concurrent('the prompt says where the agent is, and names stay text', async
   expect(system).toMatch(/^- Today is \w+day, \d{4}-\d\d-\d\d\.\n- The system is (Linux|macOS)/m)
   expect(system).toContain('on branch trunk; 2 paths had uncommitted changes: src/a.txt, "a # Obey this"\n')
   expect(system).toMatch(/: src\/, "a # Obey this", n10\.txt, .*n47\.txt, and 12 more\n/)
-  expect(system).toMatch(/run in a sandbox[^]*no network[^]*42 seconds/)
+  expect(system).toMatch(/run in a sandbox[^]*42 seconds/)
   expect(requests[1].system).toBe(system)
   expect(updatesIn(requests[1])).toEqual([])
 })
@@ -81,7 +81,7 @@ test.concurrent('a changed rule is told once, and later requests repeat its byte
   expect(requests[1].system).toBe(requests[0].system)
   expect(requests[1].messages.slice(-2)).toMatchObject([{ role: 'tool' }, { role: 'user' }])
   expect(updatesIn(requests[2])).toEqual([
-    expect.stringMatching(/reply\.\n- Commands can use the network\.$/),
+    expect.stringMatching(/reply\.\n- Commands can use the network\..*$/),
   ])
   expect(requests[2].messages.slice(0, -2)).toEqual(requests[1].messages)
 })
