@@ -62,10 +62,12 @@ async function runAtMostOnce(
 
 /** Redacts a result. A long one is shortened, and saved whole in a file that the agent can read. */
 async function fitForModel(
-  { text, ...result }: ToolResult,
+  { text, isError, images }: ToolResult,
   { head, index }: CallRef,
   step: Step,
 ): Promise<ToolResult> {
+  // Only these fields are kept: a command's result also holds its raw output, secrets and all.
+  const result = { isError, images }
   const whole = step.redact(text).toWellFormed()
   if (whole.length <= MAX_RESULT_CHARS) return { ...result, text: whole }
   const file = join(outputsFolder(step.env, step.uid), `${head}.${index}.txt`)
