@@ -82,6 +82,7 @@ describe("a workspace's file", () => {
     maxContextTokens: 9000,
     commandTimeout: 60,
     approveTools: ['shell'],
+    isolated: true,
   }
 
   test.each(
@@ -99,6 +100,7 @@ describe("a workspace's file", () => {
       maxContextTokens: 9001,
       commandTimeout: 61,
       maxWakes: 100,
+      isolated: false,
     }),
   )('cannot widen %s', async (key, value) => {
     const { read, files } = folders({ user, workspace: { [key]: value } })

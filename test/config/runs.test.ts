@@ -67,6 +67,29 @@ test.concurrent("a fork with the sandbox off does not run the workspace's check"
   expect(existsSync(join(workspace.root, 'checked'))).toBe(false)
 })
 
+test.concurrent(
+  '`isolated` and `check` from a file apply only where an agent can change a folder',
+  async () => {
+    const { root, start, model: server } = await cli(() => 'Done')
+    configure(root, { isolated: true, check: 'true' }, 'home')
+    const WAGGLE_HOME = join(root, 'home')
+    const { id, workspace } = scenario([calls(writePlan('# Plan')), 'Planned', 'Done', 'Done'])
+    const own = newHive({ env: { ...env, WAGGLE_HOME } })
+    const planned = await own.run('Plan', { workspace, mode: 'plan' })
+    const [copied, scratch] = [await own.run('Go', { workspace }), await own.run(`Say ${id}`)]
+    expect(
+      [planned, copied, scratch].map(({ status, isolated, verified }) => [status, !!isolated, verified]),
+    ).toEqual([
+      ['complete', false, undefined],
+      ['complete', true, true],
+      ['complete', false, undefined],
+    ])
+    const flags = ['--no-plan', '--no-isolated', '--json', '--workspace', workspace.root]
+    const { stdout } = await start(['run', 'Go', ...flags], { WAGGLE_HOME }).ended
+    expect([JSON.parse(stdout).isolated, server.requests.length]).toEqual([undefined, 1])
+  },
+)
+
 test.concurrent('a project takes the model, and its commits keep the file', async () => {
   const { at, workspace, requests } = projectIn(scenario, { one: writes('one') })
   configure(workspace.root, { model, check: 'false' })

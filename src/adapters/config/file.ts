@@ -11,7 +11,8 @@ import { modelsIn } from '../models/run-models.js'
 
 const MAX_BYTES = 100_000
 
-const fileSchema = settingsSchema.extend({ check: planAndExecuteInputSchema.shape.check })
+const { check, isolated } = planAndExecuteInputSchema.shape
+const fileSchema = settingsSchema.extend({ check, isolated })
 export type FileSettings = z.infer<typeof fileSchema>
 export type SettingName = keyof FileSettings
 

@@ -43,6 +43,8 @@ const RULES: { [Name in SettingName]?: Rule<NonNullable<FileSettings[Name]>> } =
   maxTurns: (value, { settings }) => atMost(value, settings.maxTurns ?? DEFAULT_MAX_TURNS),
   maxContextTokens: (value, { settings }) => atMost(value, settings.maxContextTokens),
   commandTimeout: (value, { settings }) => atMost(value, settings.commandTimeout),
+  isolated: (value, { settings }) =>
+    !value && settings.isolated ? 'a workspace may not take a run out of its copy' : undefined,
   sandbox: only('on', 'turn the sandbox off'),
   allowNetwork: only(false, 'open the network'),
   yes: only(false, 'approve plans for you'),

@@ -31,6 +31,7 @@ export const IMAGE = [
 ] as const
 
 export const ISOLATED = ['--isolated', 'work in a copy, and land the change once it is checked'] as const
+const IN_PLACE = ['--no-isolated', 'work in the folder itself, whatever a config file says'] as const
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup('Start a run:')
@@ -43,6 +44,7 @@ export function addAgentCommands(program: Command): void {
     .option('--no-plan', 'start work at once, with no plan or review')
     .option(...CHECK)
     .option(...ISOLATED)
+    .option(...IN_PLACE)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/run.js')))
 
@@ -57,6 +59,7 @@ export function addAgentCommands(program: Command): void {
     .argument('[note]', 'what else the agent should know')
     .option(...CHECK)
     .option(...ISOLATED)
+    .option(...IN_PLACE)
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/execute.js')))
 

@@ -85,12 +85,11 @@ export async function prepareAgent(
   job: AgentJob<unknown> & Pick<AgentRunInput, 'mode' | 'checkFile' | 'continues' | 'turn' | 'forks'>,
 ): Promise<Launch> {
   const { env, config, cluster } = context
-  const { task, mode, isolated, host, continues, turn, forks } = job
+  const { task, mode, host, continues, turn, forks } = job
   const given = {
     ...{
       task,
       mode,
-      isolated,
       host,
       continues,
       turn,

@@ -6,6 +6,8 @@ import { resolveSettings, type EffectiveSettings } from '../../adapters/config/i
 import { UNSANDBOXED_CHECK, workspaceFile } from '../../adapters/config/workspace-file.js'
 import { defaultModel, requireModel } from '../../adapters/models/choose.js'
 import { MODEL_ROLES } from '../../adapters/models/run-models.js'
+import { findWorkspace } from '../../adapters/workspace/folders.js'
+import type { AgentRunInput } from '../../domain/agent/input.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
 import { MAX_START_NOTICES } from '../../domain/run/input.js'
@@ -68,23 +70,32 @@ export async function settingsToStart(context: ClientContext, job: Settings, roo
   return { ...settingsOf(settings), notices: noticesOf(messages) }
 }
 
-type Checks = Pick<FileSettings, 'check'> & { checkFile?: string }
+type AgentFields = Pick<AgentRunInput, 'check' | 'checkFile' | 'isolated'>
 
-/** The same for an agent, with its checks. A file's are left out where the agent cannot change a workspace. */
+/** The same for an agent. A file's `check` and `isolated` apply only where the agent can change a user's folder. */
 export async function agentSettingsToStart(
   context: ClientContext,
-  job: Settings & Checks & { mode?: string },
+  job: Settings & AgentFields & Pick<AgentRunInput, 'mode' | 'continues'>,
   root: string | undefined,
 ) {
-  const given = { ...settingsFor(context.config, job), check: job.check }
-  const { settings, origins, messages } = await read(context, given, root)
-  const checks: Checks = { check: job.check, checkFile: job.check === undefined ? undefined : job.checkFile }
-  if (job.check === undefined && job.mode !== 'plan' && root !== undefined) {
-    checks.check = settings.check
-    if (origins.check?.source === 'workspace') checks.checkFile = origins.check.from
+  const { config, cluster, env } = context
+  const { check, isolated } = job
+  const { settings, origins, messages } = await read(
+    context,
+    { ...settingsFor(config, job), check, isolated },
+    root,
+  )
+  const fields: AgentFields = { check, isolated, checkFile: check === undefined ? undefined : job.checkFile }
+  if (job.mode !== 'plan' && root !== undefined && (cluster || !findWorkspace(root, env).scratch)) {
+    fields.check = settings.check
+    if (origins.check?.source === 'workspace') fields.checkFile = origins.check.from
+    // A conversation stays where it began.
+    if (!job.continues) fields.isolated = settings.isolated
   }
   // A fork or a follow-up passes on the checks of a run that had a sandbox.
-  const isExposed = checks.checkFile !== undefined && settings.sandbox === 'off'
-  if (isExposed) messages.push(`Ignored "check" in ${checks.checkFile ?? ''}: ${UNSANDBOXED_CHECK}.`)
-  return { ...settingsOf(settings), ...(!isExposed && checks), notices: noticesOf(messages) }
+  if (fields.checkFile !== undefined && settings.sandbox === 'off') {
+    messages.push(`Ignored "check" in ${fields.checkFile}: ${UNSANDBOXED_CHECK}.`)
+    fields.check = fields.checkFile = undefined
+  }
+  return { ...settingsOf(settings), ...fields, notices: noticesOf(messages) }
 }
