@@ -8,6 +8,8 @@ import { MAIN } from '../lab.js'
 import { withWireModel } from '../wire-model.js'
 
 const FOLLOW_UPS = 11
+/** Words of five letters, with a pause after each that is just long enough to let the loading go on. */
+const KEY_GAPS_MS = [80, 80, 80, 80, 300]
 
 async function atTerminal(options, use) {
   const command = `exec ${[process.execPath, MAIN].map(shellWord).join(' ')}`
@@ -53,10 +55,10 @@ export default async function conversation({ env, node, newFolder }) {
         await sees('plan ❯')
         const ready = performance.now() - startedAt
         const echoes = []
-        for (let typed = 'x'; typed.length <= 60; typed += 'x') {
+        for (let typed = 'x'; typed.length <= 30; typed += 'x') {
           type('x')
           echoes.push(await elapsed(() => sees(typed)))
-          await sleep(25)
+          await sleep(KEY_GAPS_MS[typed.length % KEY_GAPS_MS.length])
         }
         return { ready, echo: Math.max(...echoes) }
       })

@@ -42,6 +42,7 @@ export const requirePlan = lazy(async () => (await import('./project/read.js')).
 export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)
 export const briefWarnings = lazy(async () => (await import('./project/validate.js')).briefWarnings)
 export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js')).planDraftOf)
+export const preloadEngine = lazy(async () => (await import('./preload.js')).preloadEngine)
 export const readAttachments = lazy(
   async () => (await import('../adapters/fs/image-file.js')).readAttachments,
 )

@@ -75,6 +75,8 @@ describe('the desk', () => {
     [asking('q2'), { answer: 'So', questionId: 'q1' }, /q1 is not open.*Open: q2/],
     [asking(), { answer: 'So', questionId: 'q1' }, /q1 is not open/],
     [asking('q1'), { answer: ['So'] }, /2 questions and got 1 answer/],
+    [asking('q1'), { answer: 'yes', asNote: true }, /note was not sent/],
+    [{ ...asking(), reviewing: 'abc' }, { answer: 'yes', asNote: true }, /note was not sent/],
     [{ ...asking(), notes: Array(10).fill('A note') }, { answer: 'More' }, /10 notes/],
   ])('refuses an answer (%#)', (desk, answer, message) => {
     expect(judgeAnswer(desk, answer)).toEqual({ accepted: false, message: expect.stringMatching(message) })

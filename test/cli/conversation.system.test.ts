@@ -1,9 +1,10 @@
 // The conversation at a real terminal. The model is a scripted test double.
-import { readFile, stat, writeFile } from 'node:fs/promises'
+import { mkdir, readFile, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { lastStart } from '../../src/temporal/record.js'
 import { ask, cli, shell, until, writePlan } from '../support/cli.js'
 import { gate } from '../support/gate.js'
+import { needs } from '../support/programs.js'
 import { atTerminal, withTmux } from '../support/terminal.js'
 
 /** Matches once the screen shows the ends of this many turns, and the prompt after them. */
@@ -379,4 +380,45 @@ withTmux('/image attaches a file to the next message, and refuses what is no ima
     expect(await sees(ended(1))).not.toContain('for the next turn')
   })
   expect(place.model.requests[0].body).toContain(gif)
+})
+
+// The fake bwrap breaks only Linux's sandbox.
+needs('tmux', 'bwrap').concurrent(
+  'going on with no sandbox is asked in place, and a refusal keeps the message',
+  async () => {
+    const place = await cli([shell('touch made'), 'Done.'])
+    const bin = join(place.root, 'bin')
+    await mkdir(bin)
+    await writeFile(join(bin, 'bwrap'), '#!/bin/sh\nexit 1\n', { mode: 0o755 })
+    const env = { ...place.env, PATH: `${bin}:${place.env.PATH}` }
+
+    await atTerminal({ root: place.root, env }, ['--no-plan'], async ({ sees, say, press }) => {
+      await sees('execute ❯')
+      await say('Make it')
+      await sees('2. Yes')
+      await press('Escape')
+      await sees(/✗[^]*execute ❯ Make it\n/)
+      expect(place.model.requests).toHaveLength(0)
+      await press('Enter')
+      await sees('2. Yes')
+      await say('yes')
+      await sees(ended(1))
+    })
+    expect(place.has('made')).toBe(true)
+  },
+)
+
+withTmux('a new task can stop the turn that an earlier conversation left open', async () => {
+  const place = await cli([ask({ question: 'Which colour?' }), 'Swept.'])
+  expect(await place.json('run', 'Paint', '--no-plan', '--id', place.id)).toMatchObject({ code: 3 })
+
+  await atTerminal(place, ['--no-plan'], async ({ sees, say }) => {
+    await sees('execute ❯')
+    await say('Sweep')
+    await sees(/still open here \(needs an answer\): Paint[^]*1\. Stop it/)
+    await say('1')
+    await sees(ended(1))
+  })
+  expect(await place.json('show', place.id)).toMatchObject({ interrupted: { reason: 'cancelled' } })
+  expect(place.model.requests[1]).toMatchObject({ turn: 0, last: expect.stringContaining('Sweep') })
 })

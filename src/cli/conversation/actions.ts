@@ -127,7 +127,6 @@ async function resume(session: Session, flags: string): Promise<void> {
   }
   if (offered === undefined) throw new WaggleError('No turn is parked, so there is nothing to resume.')
   Object.assign(settings, changed)
-  around.status.offered = undefined
   await session.goOn(offered)
 }
 

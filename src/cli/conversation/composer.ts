@@ -37,6 +37,7 @@ export class Composer {
   private isDrawDue = false
   /** True while another program, such as an editor, has the terminal. */
   isHandedOver = false
+  lastKeyAt = -Infinity
 
   constructor(
     private readonly status: Status,
@@ -128,6 +129,7 @@ export class Composer {
   private onKey(key: string): void {
     if (isKeyRelease(key)) return
     const is = (...names: KeyId[]) => names.some((name) => matchesKey(key, name))
+    this.lastKeyAt = performance.now()
     const { open, editor, remark } = this
     const isEmpty = editor.text === ''
     this.remark = this.untouched = undefined
@@ -200,7 +202,7 @@ export class Composer {
     const commands = completions(this.editor.text)
     if (commands.length > 0) return commands.map(commandRow)
     if (open?.isLineOlder) return wrapToRows(yellow('Enter sets your text aside, so that you can reply'), 1)
-    const parts = open ? [open.menu.hint, 'Esc: stop'] : footerParts(this.status)
+    const parts = open ? [open.menu.hint, 'Esc: stop'] : footerParts(this.status, this.editor.text === '')
     return [dim(parts.filter(Boolean).join(' · '))]
   }
 

@@ -4,7 +4,8 @@
  */
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
-import { lastConversation } from '../../client/index.js'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { lastConversation, preloadEngine } from '../../client/index.js'
 import { oneLine } from '../../domain/text.js'
 import { EXIT, exitWith, type CommandResult } from '../exit.js'
 import type { ConversationFlags } from '../flags/conversation.js'
@@ -15,6 +16,9 @@ import { helpText, type CommandName } from './commands.js'
 import { Composer, type Listeners } from './composer.js'
 import type { Session } from './session.js'
 import type { Status } from './status.js'
+
+/** No key for this long is a pause in the typing. */
+const PAUSE_MS = 250
 
 function ago(time: string): string {
   const minutes = Math.max(Math.floor((Date.now() - Date.parse(time)) / 60_000), 0)
@@ -38,7 +42,9 @@ class ConversationScreen implements Listeners {
     this.restoreOnExit()
     composer.start()
     const { signal } = this.leaving
-    this.queue = import('./session.js').then(({ Session }) => Session.open(flags, composer, status, signal))
+    this.queue = preloadEngine(() => this.pauseInTyping())
+      .then(() => import('./session.js'))
+      .then(({ Session }) => Session.open(flags, composer, status, signal))
     const left = new Promise((resolve) => signal.addEventListener('abort', resolve))
     this.ended = this.queue
       .then(async (session) => {
@@ -55,8 +61,7 @@ class ConversationScreen implements Listeners {
     if (this.leaving.signal.aborted) return
     if ('command' in line) this.onCommand(line.command, line.argument)
     else if (line.message !== '') this.onMessage(line.message)
-    else if (this.status.offered !== undefined && this.status.waiting.length === 0)
-      this.onCommand('resume', '')
+    else if (this.status.offered !== undefined && this.status.queued === 0) this.onCommand('resume', '')
   }
 
   private onCommand(command: CommandName, argument: string): void {
@@ -96,13 +101,22 @@ class ConversationScreen implements Listeners {
   }
 
   private enqueue(work: (session: Session) => Promise<void>): void {
+    this.status.queued++
     this.queue = this.queue.then(async (session) => {
       await work(session)
+      this.status.queued--
       this.composer.refresh()
       return session
     })
     // `ended` reports an engine that failed to load.
     this.queue.catch(() => undefined)
+  }
+
+  /** Loading would hold up the echo of keys, so it waits while the user types, unless some input needs the engine. */
+  private async pauseInTyping(): Promise<void> {
+    const isNeeded = () => this.status.queued > 0 || this.leaving.signal.aborted
+    do await sleep(10)
+    while (!isNeeded() && performance.now() - this.composer.lastKeyAt < PAUSE_MS)
   }
 
   private restoreOnExit(): void {
@@ -131,6 +145,11 @@ export default async function open(flags: ConversationFlags): Promise<CommandRes
   if (last)
     screen.print(fit(`${dim(`Last conversation, ${ago(last.startedAt)}:`)} ${oneLine(clean(last.task))}`))
   const mode = flags.plan ? 'plan' : 'execute'
-  return new ConversationScreen(flags, { mode, offered: last?.runId, waiting: [], images: flags.image ?? [] })
-    .ended
+  return new ConversationScreen(flags, {
+    mode,
+    offered: last?.runId,
+    queued: 0,
+    waiting: [],
+    images: flags.image ?? [],
+  }).ended
 }

@@ -12,6 +12,7 @@ import { runCommand } from './actions.js'
 import type { CommandName } from './commands.js'
 import type { Composer } from './composer.js'
 import { dialogsIn } from './dialogs.js'
+import { askAboutOpenTurn, turnInTheWay } from './open-turn.js'
 import type { Mode, Status } from './status.js'
 import { Turn, type Surroundings } from './turn.js'
 import { problemView, recap, turnEnd, userMessage } from './views.js'
@@ -57,34 +58,21 @@ export class Session {
 
   /** A message that cannot be sent goes back on the line. */
   async send(message: Message, mode: Mode): Promise<void> {
-    const { status, composer, withDialog } = this.around
-    const takeOff = () => (status.waiting = status.waiting.filter((each) => each !== message))
-    // Only a new turn takes images, so a note leaves them attached.
-    const images = this.openTurn || status.images.length === 0 ? undefined : status.images
+    const { hive, flags, around } = this
+    const giveBack = () => {
+      if (this.stopWaiting(message)) around.composer.giveBack(message.text)
+    }
     try {
-      const run = await withNoSandboxPrompt(async (chosen) => {
-        Object.assign(this.settings, chosen)
-        return this.conversation.send(message.text, {
-          ...this.settings,
-          images,
-          plan: mode === 'plan',
-          asNote: true,
-        })
-      }, withDialog)
-      status.offered = undefined
-      if (images) status.images = []
-      this.turn?.follow()
-      if (run.id === this.turn?.run.id) {
-        message.isSent = true
-        return
-      }
-      await this.turn?.followed
-      takeOff()
-      screen.print(`\n${userMessage(message.text)}\n`)
-      this.follow(run, mode, message.text)
+      await this.deliver(message, mode).catch(async (error: unknown) => {
+        const turn = this.openTurn ? undefined : await turnInTheWay(error, hive, flags.workspace ?? '.')
+        const choice = turn && (await askAboutOpenTurn(turn, around.withDialog))
+        if (!turn || !choice) throw error
+        if (choice === 'stop') return hive.cancel(turn.runId).then(() => this.deliver(message, mode))
+        giveBack()
+        return this.goOn(turn.runId)
+      })
     } catch (error) {
-      takeOff()
-      composer.giveBack(message.text)
+      giveBack()
       screen.print(problemView(error))
     }
   }
@@ -116,6 +104,7 @@ export class Session {
   /** Shows where a conversation stands, and goes on with a turn that is still open. */
   async goOn(runId: string): Promise<void> {
     await this.switchTo(runId)
+    this.around.status.offered = undefined
     const turns = await this.conversation.turns()
     const ended = turns.filter(({ open }) => !open)
     const last = turns.at(-1)
@@ -143,6 +132,40 @@ export class Session {
     if (!last?.open) return undefined
     const state = last.status === 'running' ? 'goes on in another process' : 'is paused'
     return `The turn ${state}. To go on, open \`waggle\` here again, or: waggle resume ${shellWord(clean(last.runId))}`
+  }
+
+  private async deliver(message: Message, mode: Mode): Promise<void> {
+    const { status, withDialog } = this.around
+    // Only a new turn takes images, so a note leaves them attached.
+    const images = this.openTurn || status.images.length === 0 ? undefined : status.images
+    const run = await withNoSandboxPrompt((chosen) => {
+      const settings = Object.assign(this.settings, chosen)
+      return this.conversation.send(message.text, {
+        ...settings,
+        images,
+        plan: mode === 'plan',
+        asNote: true,
+      })
+    }, withDialog)
+    status.offered = undefined
+    if (images) status.images = []
+    // The turn's events may have been cut off, and the send shows that the server is back.
+    this.turn?.follow()
+    if (run.id === this.turn?.run.id) {
+      message.isSent = true
+      if (this.turn.hasEnded) this.turn.returnUnread()
+      return
+    }
+    await this.turn?.followed
+    this.stopWaiting(message)
+    screen.print(`\n${userMessage(message.text)}\n`)
+    this.follow(run, mode, message.text)
+  }
+
+  /** False if the agent has read the message already. */
+  private stopWaiting(message: Message): boolean {
+    const { waiting } = this.around.status
+    return waiting.includes(message) && waiting.splice(waiting.indexOf(message), 1).length > 0
   }
 
   private follow(run: RunHandle, mode: Mode, shownTask?: string): void {

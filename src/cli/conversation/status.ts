@@ -18,6 +18,8 @@ export interface Status {
   waiting: { text: string; isSent: boolean }[]
   /** Paths of the images that go with the next turn. */
   images: string[]
+  /** How many messages and commands are under way, or wait for their turn. */
+  queued: number
   isLeaving?: boolean
 }
 
@@ -33,16 +35,18 @@ export const rowsAbove = ({ waiting, images }: Status): string[] => [
 ]
 
 /** The most useful part comes first, since a narrow terminal cuts the rest. */
-export function footerParts({
-  mode,
-  turn,
-  offered,
-  model,
-  isLeaving,
-}: Status): (string | false | undefined)[] {
+export function footerParts(status: Status, isLineEmpty: boolean): (string | false | undefined)[] {
+  const { mode, turn, offered, model, queued, isLeaving } = status
   if (isLeaving) return [turn ? 'pausing the turn…' : 'leaving…', 'Ctrl-D: at once']
+  if (!turn && queued > 0) return ['one moment…']
   const toggle = `Tab: ${mode === 'plan' ? 'execute' : 'plan'}`
-  if (!turn) return [offered && 'Enter: go on with the last', toggle, '/help', model && oneLine(clean(model))]
+  if (!turn)
+    return [
+      isLineEmpty && offered && 'Enter: go on with the last',
+      toggle,
+      '/help',
+      model && oneLine(clean(model)),
+    ]
   if (turn.state === 'stopping') return ['stopping…']
   return [
     turn.state === 'parked' ? 'parked · /resume: try again' : turn.mode === 'plan' ? 'planning' : 'executing',

@@ -205,7 +205,7 @@ export class Turn {
   }
 
   private async showEnd(): Promise<void> {
-    const { status, composer } = this.around
+    const { status } = this.around
     for (const id of this.prompts.keys()) this.closePrompt(id)
     const [result, files, processes] = await Promise.all([
       this.run.status(),
@@ -216,7 +216,12 @@ export class Turn {
     status.turn = undefined
     this.progress.stop()
     screen.print(`\n${wrapped(lines(turnEnd(result, files), processesView(processes)))}`)
+    this.returnUnread()
+  }
 
+  /** Puts the notes that the turn ended without reading back on the line. */
+  returnUnread(): void {
+    const { status, composer } = this.around
     const unread = status.waiting.filter(({ isSent }) => isSent)
     if (unread.length === 0) return
     status.waiting = status.waiting.filter(({ isSent }) => !isSent)
