@@ -48,7 +48,7 @@ test('"once" covers the retry, even through a second host, and no later call', a
   const { asked, onQuestion } = user('yes', 'Allow once', 'not now, use the cache')
   expect(await hive.run('Go', { ...at, onQuestion })).toMatchObject({ status: 'complete' })
   expect(asked).toEqual([[A], [B], [A]])
-  expect(resultsIn(requests[1])[0]).toContain(`[Blocked ${A}: it is not an allowed host.`)
+  expect(resultsIn(requests[1])[0]).toContain(`[Blocked ${A}: it is not an allowed host`)
   expect(requests[1].last).toContain(`The user allowed ${A} once`)
   expect(requests[4].last).toBe('Bees dance.Bees dance.')
   expect(requests[5].last).toMatch(/The user denied [^]* not now, use the cache/)
@@ -146,7 +146,7 @@ test("a model's own question allows nothing", async () => {
 })
 
 test('a question outlives continue-as-new, and resume --allow-host settles it and adds to the hosts', async () => {
-  const { id, at, requests, workspace } = scenario([
+  const { id, at, requests, workspace, handle } = scenario([
     calls(shell(`echo ran >> log; ${curl(A)}`)),
     get(A, B),
     'Done.',
@@ -156,6 +156,10 @@ test('a question outlives continue-as-new, and resume --allow-host settles it an
     status: 'needs_input',
     next: expect.stringMatching(/--question q1 --resume "once"$/),
   })
+  // Signals that are refused make the history long.
+  const { runId } = await handle.describe()
+  await until(async () => (await handle.signal('unknown'), (await handle.describe()).runId !== runId))
+  expect(await hive.get(id).status()).toMatchObject({ questions: [{ id: 'q1' }] })
   expect(await hive.resume(id, { allowHosts: ['http://a.test/'] })).toMatchObject({ status: 'complete' })
   expect(requests[1].body).toContain('Allowed hosts: b.test, a.test.')
   expect([requests[2].last, workspace.read('log')]).toEqual(['Bees dance.Bees dance.', 'ran\n'])

@@ -102,6 +102,26 @@ test("the machine's proxy gets the checked address of a granted host, and the na
   expect(JSON.stringify(server.requests)).not.toContain('proxy-authorization')
 })
 
+test('plain HTTP keeps its method and body, and a closed port is a failure that may pass', async () => {
+  const closed = await startProxy()
+  await closed.close()
+  const rules = { allowHosts: [`localhost:${port}`, closed.host] }
+  await withHostProxy({ env: baseEnv, rules }, async ({ socketPath, traffic }) => {
+    const send = async (path: string) => {
+      const sent = request({ socketPath, path, method: 'POST', agent: false })
+      sent.write('in ')
+      return (await once(sent.end('chunks'), 'response'))[0].resume().statusCode
+    }
+    expect([await send(server.origin), await send(closed.url), await send('/no-host')]).toEqual([
+      200, 502, 400,
+    ])
+    expect(server.requests.at(-1)?.body).toBe('in chunks')
+    expect(traffic.refusals).toMatchObject([
+      { why: 'unreachable', detail: expect.stringContaining('ECONNREFUSED') },
+    ])
+  })
+})
+
 test('NO_PROXY and WAGGLE_TRUST_PROXY are honoured', async () => {
   const rules = { allowHosts: ['*.site.test'] }
   expect(await visit('unknown.site.test', rules, { NO_PROXY: 'site.test' })).toBe('unresolved')

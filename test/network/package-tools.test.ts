@@ -102,7 +102,7 @@ needs('bwrap', 'openssl', 'pip', 'curl').describe('through the proxy', () => {
     expect(npm).toContain('E403')
     expect(pip).toContain(`No connection to ${host}`)
     for (const result of [npm, pip, git])
-      expect(result).toContain(`[Blocked ${host}: it is not an allowed host.`)
+      expect(result).toContain(`[Blocked ${host}: it is not an allowed host`)
     expect(requestsSeen).toBe(0)
   })
 

@@ -20,6 +20,13 @@ const SCRIPT = `
   for (const send of [await fetchFor(process.env), (url) => fetchPublic(url, {}, process.env)])
     console.log(await send(url).then((reply) => reply.text(), (error) => error.message))`
 
+const PAGE_SCRIPT = `
+  import dns from 'node:dns'
+  import { pageTool } from ${JSON.stringify(builtFile('adapters/tools/page.js'))}
+  dns.lookup = (host, options, done) => done(null, [{ address: '203.0.114.7', family: 4 }])
+  const context = { settings: { allowHosts: ['*.test'] }, env: process.env, signal: new AbortController().signal }
+  console.log((await pageTool.run({ url: process.argv[1] }, { ...context, redact: (text) => text })).text)`
+
 needs('openssl').describe('HTTPS through a proxy', () => {
   const root = folder()
   const pem = join(root, 'cert.pem')
@@ -48,8 +55,8 @@ needs('openssl').describe('HTTPS through a proxy', () => {
     server.close()
   })
 
-  async function replies(host: string, env = {}) {
-    const args = ['--input-type=module', '-e', SCRIPT, `https://${host}:${port}/`]
+  async function replies(host: string, env = {}, script = SCRIPT) {
+    const args = ['--input-type=module', '-e', script, `https://${host}:${port}/`]
     const options = { env: { HTTPS_PROXY: `ann:made-up@${proxy.host}`, ...env }, timeout: 30_000 }
     return (await promisify(execFile)(process.execPath, args, options)).stdout.trim().split('\n')
   }
@@ -59,6 +66,14 @@ needs('openssl').describe('HTTPS through a proxy', () => {
       Array(2).fill('news.test undefined'),
     )
     expect(proxy.seen).toEqual([`CONNECT news.test:${port}`, `CONNECT 203.0.114.7:${port}`])
+  })
+
+  test('the page tool checks the certificate against the name', async () => {
+    const env = { NODE_EXTRA_CA_CERTS: pem, WAGGLE_HOME: root }
+    expect((await replies('news.test', env, PAGE_SCRIPT)).at(-1)).toBe('news.test undefined')
+    expect(await replies('other.test', env, PAGE_SCRIPT)).toEqual([
+      expect.stringMatching(/^Not read.*altnames/),
+    ])
   })
 
   test("refuses another site's certificate", async () => {

@@ -13,7 +13,7 @@ export interface Refusal {
 export function describeRefusal({ host, why, detail = '' }: Refusal): string {
   const flag = `--allow-host ${shellWord(host)}`
   return {
-    unlisted: `Blocked ${host}: it is not an allowed host. The user can allow it (${flag}).`,
+    unlisted: `Blocked ${host}: it is not an allowed host (${flag}).`,
     private: `Blocked ${host}: it is a private address, which no wildcard or question can allow. The user must name it: ${flag}.`,
     temporal: `Blocked ${host}: Temporal listens there, and it is never allowed.`,
     unresolved: `Cannot reach ${host}: it is allowed, but its name does not resolve on this machine.`,
