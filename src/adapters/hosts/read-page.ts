@@ -22,10 +22,9 @@ async function fetchThrough({ socketPath }: HostProxy, start: URL, signal: Abort
   const { fetch, ProxyAgent } = await import('undici')
   const dispatcher = new ProxyAgent({ uri: 'http://localhost', proxyTls: { socketPath }, proxyTunnel: false })
   const options = { dispatcher, signal, headers: { 'user-agent': AGENT_NAME }, redirect: 'manual' } as const
-  const get: (url: URL) => Promise<Response> = (url) => fetch(url, options)
   try {
     for (let url = start, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await get(url)
+      const response = await fetch(url, options)
       const bytes = await bodyOf(response)
       const location = response.status >= 300 && response.status < 400 && response.headers.get('location')
       const next = location && webUrl(location, url)

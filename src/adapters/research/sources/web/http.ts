@@ -48,7 +48,10 @@ export const isTemporary = ({ status }: WebResponse): boolean =>
 const limitPerHost = keyedLimit(REQUESTS_PER_HOST)
 
 /** Limits the decompressed size, which may be far more than was sent. */
-export async function bodyOf(response: Response): Promise<Buffer> {
+export async function bodyOf(response: {
+  headers: Pick<Headers, 'get'>
+  body: Response['body']
+}): Promise<Buffer> {
   if (Number(response.headers.get('content-length')) > MAX_BYTES) {
     await response.body?.cancel()
     throw tooLarge(MAX_BYTES)

@@ -29,7 +29,7 @@ const MEDIA_TYPES: [RegExp, Format][] = [
 
 export function contentOf(
   url: URL,
-  { headers, bytes }: Pick<http.WebResponse, 'headers' | 'bytes'>,
+  { headers, bytes }: { headers: Pick<Headers, 'get'>; bytes: Buffer },
   { verbatim = false } = {},
 ): Promise<Content> {
   const header = headers.get('content-type')?.toLowerCase() ?? ''
