@@ -61,7 +61,11 @@ async function callTool(
     try {
       const result = await connection.call(name, input, { signal, timeout: seconds * 1000 })
       const { text, loaded } = presentResult(result, name)
-      return { text: hideSecrets(server, text), isError: result.isError === true, loaded }
+      return {
+        text: hideSecrets(server, text),
+        isError: result.isError === true,
+        ...(loaded.length > 0 && { loaded }),
+      }
     } catch (error) {
       if (connection.isSessionExpired(error) && !isRetry) {
         await connection.close()
