@@ -246,6 +246,12 @@ withTmux('leaving pauses a turn at its review, and going on returns to it', asyn
     await kill('SIGHUP')
     await sees(/The turn is paused[^]*exit code 0, terminal restored/)
   })
+  await atTerminal(place, [], async ({ sees, press, hangUp }) => {
+    await sees('Enter: go on with the last')
+    await press('Enter')
+    await sees('1. Approve')
+    expect(await hangUp()).toBe(0)
+  })
   await atTerminal(place, [], async ({ sees, say, press }) => {
     await sees(/Last conversation.*Paint it[^]*plan ❯/)
     await press('Enter')

@@ -13,14 +13,15 @@ export const withTmux = needs('tmux').concurrent
 /** Runs the command for as long as `use` lasts. Its exit code is then shown, and whether it restored the terminal. */
 export async function atTerminal({ root, env }, args: string[], use) {
   const folder = await mkdtemp(join(tmpdir(), 'waggle-tmux-'))
-  const [socket, pidFile] = [join(folder, 'socket'), join(folder, 'pid')]
+  const [socket, pidFile, codeFile] = ['socket', 'pid', 'code'].map((name) => join(folder, name))
   const tmux = async (...words: string[]) =>
     (await promisify(execFile)('tmux', ['-u', '-S', socket, ...words], { env, cwd: root })).stdout
   const command = [process.execPath, MAIN, ...args].map(shellWord).join(' ')
   const script = [
+    'trap : HUP',
     'modes=$(stty -g)',
     `sh -c 'echo $$ > "$0"; exec "$@"' ${shellWord(pidFile)} ${command}`,
-    'code=$?',
+    `code=$?; echo $code > ${shellWord(codeFile)}`,
     '[ "$modes" = "$(stty -g)" ] && state=restored || state=changed',
     'echo "exit code $code, terminal $state"',
     'read _',
@@ -48,6 +49,14 @@ export async function atTerminal({ root, env }, args: string[], use) {
       paste: (pasted: string) => tmux('set-buffer', '--', pasted).then(() => tmux('paste-buffer', '-p')),
       resize: (columns: number) => tmux('resize-window', '-x', String(columns)),
       styled: () => tmux('capture-pane', '-p', '-e'),
+      /** Closes the terminal, and gives the command's exit code. */
+      async hangUp() {
+        await tmux('new-window', '-d', 'sh')
+        await tmux('kill-window', '-t', ':0')
+        const code = () => readFile(codeFile, 'utf8').catch(() => '')
+        await until('the exit', code)
+        return Number(await code())
+      },
       kill: async (signal: string) => process.kill(Number(await readFile(pidFile, 'utf8')), signal),
     })
   } finally {

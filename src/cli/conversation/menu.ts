@@ -19,7 +19,7 @@ export class Menu {
 
   get hint(): string {
     if (this.choices.length === 0) return 'Type your answer'
-    return `A number or ↓, then Enter${this.typingHint ? `, or ${this.typingHint}` : ''}`
+    return `Number or ↓, and Enter${this.typingHint ? ` · or ${this.typingHint}` : ''}`
   }
 
   /** False if the selection cannot move, as above the first choice. */

@@ -2,9 +2,11 @@
  * Opens a conversation at the terminal. What this file imports is loaded before the prompt shows, so the engine
  * is imported later, and input waits for it in order.
  */
+import { closeSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isatty } from 'node:tty'
 import { lastConversation, preloadEngine } from '../../client/index.js'
 import { oneLine } from '../../domain/text.js'
 import { EXIT, exitWith, type CommandResult } from '../exit.js'
@@ -122,6 +124,9 @@ class ConversationScreen implements Listeners {
   private restoreOnExit(): void {
     const restore = () => this.composer.stop()
     process.prependListener('uncaughtException', restore).on('exit', restore)
+    // Node aborts as it exits if it cannot reset a terminal that has closed, unless the descriptor is closed too.
+    const terminals = [0, 1, 2].filter(isatty)
+    process.on('exit', () => terminals.filter((fd) => !isatty(fd)).forEach((fd) => closeSync(fd)))
     // A terminal that closes sends SIGHUP and ends stdin too, which must not count as asking twice.
     const leaveOnce = () => {
       if (!this.leaving.signal.aborted) this.onLeave()

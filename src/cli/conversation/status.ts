@@ -23,7 +23,7 @@ export interface Status {
   isLeaving?: boolean
 }
 
-export const modeLabel = (mode: Mode): string => bold((mode === 'plan' ? cyan : green)(`${mode} ❯ `))
+const modeLabel = (mode: Mode): string => bold((mode === 'plan' ? cyan : green)(`${mode} ❯ `))
 
 export const editorLabel = ({ mode, turn }: Status): string => (turn ? bold('note ❯ ') : modeLabel(mode))
 

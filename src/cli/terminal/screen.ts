@@ -32,7 +32,7 @@ export const wrapToRows = (text: string, margin = 0): string[] =>
 export const wrapped = (text: string): string =>
   canRedraw()
     ? text.replace(/.+/g, (line) =>
-        wrapAnsi(line, columns() - 1, { trim: false }).replaceAll(/ *\n ?/g, '\n'),
+        wrapAnsi(line, columns() - 1, { trim: false }).replaceAll(/ *\n((?:\p{Cc}\[\d+m)*) ?/gu, '\n$1'),
       )
     : text
 
