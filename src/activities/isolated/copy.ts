@@ -55,7 +55,8 @@ export async function openCopy(
   const shadow = await shadowFor(root, step)
   const earlier =
     after === undefined ? undefined : await takeOverCopy({ store, shadow }, after, { runId, uid })
-  const { key = `run-${uid}`, inherited } = earlier ?? {}
+  // The key's last part names the copy's folder.
+  const { key = `${uid}/${runId}`, inherited } = earlier ?? {}
   const folder = shadow.sessionFolder(key)
   const { path } = folder
   await isolationRecord(store, uid).create({ runId, key, path, inherited })

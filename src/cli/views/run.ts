@@ -111,12 +111,12 @@ export function checkLine({ command, passed, output }: CheckResult): string {
 }
 
 /** Where an isolated run's work is. */
-function landingLine({ isolated, landed, copy, open }: RunResult): string | undefined {
+function landingLine({ isolated, landed, copy, open, interrupted }: RunResult): string | undefined {
   if (!isolated) return undefined
-  if (landed)
-    return `  Its work is in your folder.${copy === undefined ? '' : ` Later changes are kept in ${copy}`}`
-  if (copy === undefined) return dim('  It has landed nothing in your folder.')
-  return `  Nothing has landed${open ? ' yet. It works in' : '. Its work is kept in'} ${copy}`
+  const state = landed ? 'It has landed. ' : `It has not landed${open ? ' yet' : ''}. `
+  const place = copy === undefined ? '' : `Its copy is ${open ? 'at' : 'kept at'} ${copy}`
+  const line = `${interrupted?.reason === 'not_landed' ? '' : state}${place}`.trim()
+  return line && `  ${line}`
 }
 
 export function statusView(result: RunResult): string {

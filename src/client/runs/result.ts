@@ -85,7 +85,7 @@ export interface RunResult<Output = Record<string, unknown>> {
   checks?: CheckResult[]
   /** What qualifies that verdict, or that nothing was checked. */
   remarks?: string[]
-  /** For a run that works in a copy: whether its change is in the workspace, and the copy's path while it has one. */
+  /** For a run that works in a copy: whether its change has landed, and the copy's path while it has one. */
   isolated?: boolean
   landed?: boolean
   copy?: string
