@@ -82,7 +82,7 @@ test.concurrent('a conflict goes back to the agent, and its resolution lands', a
     a: [sh('echo agent > f'), WAIT, 'Done.', sh('cat f; echo both > f')],
   })
   workspace.write('f', 'first\n')
-  const waiting = await run('a')
+  const waiting = await run('a', { historyLimit: 20 })
   workspace.write('f', 'user\n')
 
   expect(await goOn(waiting)).toMatchObject({ status: 'complete', landed: true, verified: undefined })
