@@ -311,6 +311,7 @@ describe('a follow-up', () => {
       })
       await run('a', { check: 'test -f c' })
       expect(await handle('a').cancel()).toMatchObject({ landed: false, copy: expect.any(String) })
+      await expect(handle('a').send('Go on', { isolated: false })).rejects.toThrow(/has not landed/)
       const second = await followUp(handle('a'))
       expect([second.landed, workspace.list()]).toEqual([false, []])
       const third = await followUp(hive.get(second.runId))

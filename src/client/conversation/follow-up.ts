@@ -11,6 +11,7 @@ import { settingsOf, withChanges, type Settings } from '../../domain/run/setting
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
+import { requireNothingUnlanded } from '../runs/isolated.js'
 import { wholePlan } from '../runs/result.js'
 import type { RunView } from '../runs/view.js'
 import { lastThread } from '../start/conversations.js'
@@ -91,6 +92,7 @@ export async function prepareFollowUp(
   requireToolsOf(latest, toolbox, 'A follow-up to', 'send')
   const [last, kept] = await Promise.all([withInput(server, latest), lastKeptTurn(server, latest)])
   const earlier = kept === latest ? last : kept && (await withInput(server, kept))
+  if (given.isolated === false && kept) await requireNothingUnlanded(context, kept)
   const { kind, mode, keepsPlan } = modeAfter(earlier, plan)
   const { systemPrompt, disableAskUser, check, checkFile, isolated } = last.input
   const isSettled = !kept || (kept.status === 'complete' && kept.verified !== false)

@@ -4,6 +4,7 @@ import { openShadow, type TreeDiff } from '../../adapters/checkpoints/index.js'
 import { isolationRecord, releaseCopy, unlandedChange } from '../../adapters/checkpoints/isolation.js'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { commands } from '../../domain/commands.js'
+import { WaggleError } from '../../domain/errors.js'
 import type { ClientContext } from '../context.js'
 import type { RunHistory } from '../rewind/history.js'
 import { isHeldHere } from './cluster.js'
@@ -31,6 +32,15 @@ export async function isolationOf(home: Home, view: RunView) {
     notices: passedTo?.change ? [`Run ${passedTo.runId} took up the work that had not landed.`] : [],
     next: hasCopy && !view.open && !landed ? nextCommand(view) : undefined,
   }
+}
+
+/** A follow-up in the folder itself would remember work that is only in the copy. */
+export async function requireNothingUnlanded(home: Home, view: RunView): Promise<void> {
+  const { copy, landed } = (await isolationOf(home, view))?.fields ?? {}
+  if (copy === undefined || landed) return
+  throw new WaggleError(
+    `The work of ${view.runId} has not landed, so its follow-up must be isolated too. To do without that work, delete ${copy}.`,
+  )
 }
 
 /** The change of an isolated run that has not landed. Undefined for any other run. */
