@@ -49,7 +49,6 @@ export const readAttachments = lazy(
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
-export const effectiveSettings = lazy(async () => (await import('./system/settings.js')).effectiveSettings)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)
 export const stopServer = lazy(async () => (await import('./system/server.js')).stopServer)
 export const pruneRuns = lazy(async () => (await import('./system/prune.js')).pruneRuns)

@@ -76,7 +76,10 @@ export async function planAndExecute(given: PlanAndExecuteInput, carried?: Carri
         const { plan: shown, response } = run.planUnderReview
           ? { plan: run.planUnderReview, response: '' }
           : await makePlan(run, agent, root, { ...loop, planOptional: turn?.planOptional })
-        if (!shown) return { status: 'complete', response }
+        if (!shown) {
+          await closeCopy(run, workspace)
+          return { status: 'complete', response }
+        }
         updateMemo({ phase: 'review' })
         const { decision, notes, plan: edited } = await run.review(shown, loop.continueAsNew)
         if (decision === 'reject') {

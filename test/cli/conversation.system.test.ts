@@ -173,13 +173,15 @@ withTmux('Esc stops a reply and a command, and the conversation goes on', async 
     await say('Unread note')
     await sees('waiting for the agent')
     await press('Escape')
-    await sees(/cancelled[^]*cancelled[^]*execute ❯ Unread note/)
-    await press('C-c')
+    await sees(/cancelled[^]*cancelled[^]*❯ Unread note\s+The agent has not read this yet/)
     await say('Third task')
     await sees('Still here.')
   })
   expect(place.has('finished')).toBe(false)
-  expect(userTexts(place.model.requests[2]).join('\n')).toMatch(/First task[^]*Second task[^]*Third task/)
+  expect(userTexts(place.model.requests[2]).join('\n')).toMatch(
+    /First task[^]*Second task[^]*Unread note[^]*Third task/,
+  )
+  expect(place.model.requests[2].body.match(/Unread note/g)).toHaveLength(1)
 })
 
 withTmux('a paste is not sent until Enter; the history outlives the process, without secrets', async () => {

@@ -188,6 +188,7 @@ test.concurrent(
   async () => {
     const { at, workspace, requests } = scenario([
       calls(
+        call('TaskCreate', { subject: 'Later' }),
         shell('echo halfway; touch started; until test -e go; do sleep 0.02; done; touch late'),
         shell('touch never'),
       ),
@@ -198,6 +199,13 @@ test.concurrent(
     await until(() => workspace.has('started'))
     await run.send('Mind the tests')
     await run.cancel()
+    const ends = []
+    for await (const event of run.events())
+      if (event.type === 'tool_end') ends.push([event.name, event.isError])
+    expect(ends).toEqual([
+      ['TaskCreate', false],
+      ['__shell__', true],
+    ])
 
     expect(await finish(run.send('Do it another way'))).toMatchObject({ status: 'complete' })
     expect(said(requests[1])).toMatch(/halfway[^]*Mind the tests[^]*stopped you[^]*another way$/)
@@ -213,7 +221,7 @@ test.concurrent(
       'Done.',
       'Just an answer.',
       calls(shell('rm ok')),
-      ...Array(6).fill('All fine.'),
+      ...Array(7).fill('All fine.'),
     ])
     expect(await hive.run('Make it pass', { ...at, check: 'test -e ok' })).toMatchObject({ verified: true })
     expect(await hive.continueRun(at.id, 'Why?')).toMatchObject({
@@ -221,7 +229,10 @@ test.concurrent(
       remarks: ['Nothing was checked.'],
     })
     expect(await hive.continueRun(at.id, 'Break it')).toMatchObject({ verified: false })
-    expect(await hive.continueRun(at.id, 'Mend it')).toMatchObject({ verified: false })
+    const conversation = await newHive().openConversation({ workspace: workspace.root, runId: at.id })
+    await finish(conversation.send('Why is that?', { plan: true }))
+    await conversation.close()
+    expect(await hive.continueRun(at.id, 'Mend it', { plan: false })).toMatchObject({ verified: false })
     expect(workspace.has('ok')).toBe(false)
   },
 )
@@ -277,6 +288,7 @@ test.concurrent(
     expect(said(requests[6])).toMatch(/Made one[^]*Made two[^]*Carry on$/)
     expect(said(requests[6])).not.toContain('three')
     expect((await conversation.turns()).map(({ task }) => task)).toEqual(['Make one', 'Make two', 'Carry on'])
+    expect(await conversation.turns({ withTakenBack: true })).toHaveLength(4)
     await conversation.close()
   },
 )
@@ -294,4 +306,38 @@ test.concurrent('bad text, an unknown option and a plan for a run at work are re
   held.open()
   expect(await run.wait()).toMatchObject({ response: 'Done.' })
   expect(requests).toHaveLength(1)
+})
+
+test.concurrent('a note to a paused run is read before the call that was next', async () => {
+  const held = gate()
+  const { at, workspace, requests, handle } = scenario([
+    held.holds(calls(shell('touch deleted'))),
+    'Left it.',
+  ])
+  const run = await hive.start({ kind: 'agentRun', task: 'Work', ...at })
+  await until(() => requests.length === 1)
+  await handle.signal('pause')
+  held.open()
+  for await (const event of run.events()) if (event.type === 'model_end') break
+  await until(async () => !(await handle.describe()).raw.pendingWorkflowTask)
+
+  expect(await finish(run.send('Do not'))).toMatchObject({ response: 'Left it.' })
+  expect(workspace.has('deleted')).toBe(false)
+})
+
+test.concurrent("a review that was stopped comes back with the user's edit", async () => {
+  const { at, workspace } = scenario([calls(writePlan('# Plan\nTheirs')), 'Planned.', 'It is ready.'])
+  await hive.planAndExecute('Go', at)
+  workspace.write(PLAN_PATH, '# Plan\nMine')
+  await hive.cancel(at.id)
+  expect(await hive.continueRun(at.id, 'Go on')).toMatchObject({
+    status: 'needs_input',
+    plan: { text: '# Plan\nMine' },
+  })
+})
+
+test.concurrent('a conversationId keeps an isolated run isolated', async () => {
+  const { at } = scenario([calls(shell('touch a')), 'Made a.', calls(shell('touch b')), 'Made b.'])
+  await hive.run('Make a', { ...at, isolated: true })
+  expect(await hive.run('Make b', { conversationId: at.id })).toMatchObject({ isolated: true, landed: true })
 })

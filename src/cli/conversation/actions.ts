@@ -74,7 +74,7 @@ async function model({ settings, conversation, around }: Session, name: string):
 }
 
 async function cost({ conversation }: Session): Promise<void> {
-  screen.print(`\n${costView(await conversation.turns())}`)
+  screen.print(`\n${costView(await conversation.turns({ withTakenBack: true }))}`)
 }
 
 /** A terminal quotes or escapes the path of a file that is dropped on it. */
@@ -133,7 +133,7 @@ async function resume(session: Session, flags: string): Promise<void> {
 async function startNew(session: Session): Promise<void> {
   requireNoOpenTurn(session, 'new')
   await session.switchTo(undefined)
-  Object.assign(session.around.status, { mode: 'plan', offered: undefined })
+  Object.assign(session.around.status, { mode: session.flags.plan ? 'plan' : 'execute', offered: undefined })
   tell(bold('A new conversation.'))
   await session.findModel()
 }

@@ -29,7 +29,7 @@ export class Session {
 
   private constructor(
     readonly hive: Hive,
-    private readonly flags: ConversationFlags,
+    readonly flags: ConversationFlags,
     readonly around: Surroundings,
     public conversation: Conversation,
   ) {

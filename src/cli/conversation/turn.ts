@@ -219,13 +219,13 @@ export class Turn {
     this.returnUnread()
   }
 
-  /** Puts the notes that the turn ended without reading back on the line. */
+  /** Shows the notes that the turn ended without reading. The conversation keeps them for its next turn. */
   returnUnread(): void {
-    const { status, composer } = this.around
+    const { status } = this.around
     const unread = status.waiting.filter(({ isSent }) => isSent)
     if (unread.length === 0) return
     status.waiting = status.waiting.filter(({ isSent }) => !isSent)
-    screen.print(wrapped(yellow('What the agent did not read is back on the line.')))
-    for (const { text } of unread.reverse()) composer.giveBack(text)
+    for (const { text } of unread) screen.print(`\n${userMessage(text)}`)
+    screen.print(wrapped(yellow('The agent has not read this yet. It will, with your next message.')))
   }
 }

@@ -85,7 +85,5 @@ export const costView = (turns: RunResult[]): string =>
     ...turns.map(({ task, usage }, index) =>
       fit(`${dim(`${index + 1}.`)} ${spendText(usage)}  ${dim(oneLine(clean(task)))}`),
     ),
-    wrapped(
-      `${bold('Total:')} ${usageText(totalUsage(turns.map(({ usage }) => usage)))} ${dim('(without rewound turns)')}`,
-    ),
+    wrapped(`${bold('Total:')} ${usageText(totalUsage(turns.map(({ usage }) => usage)))}`),
   )

@@ -41,8 +41,19 @@ const collapseRedraws = (output: string): string => clean(output.replace(/[^\r\n
 
 function lastLines(text: string): string {
   const all = text.split('\n').filter((line) => line.trim() !== '')
-  const kept = all.slice(-MAX_OUTPUT_ROWS).map((line) => oneLine(line, 200))
+  const kept = all.slice(-MAX_OUTPUT_ROWS).map((line) => oneLine(line, 400))
   return [...(all.length > MAX_OUTPUT_ROWS ? ['…'] : []), ...kept].join('\n')
+}
+
+type ToolStart = Extract<RunEvent, { type: 'tool_start' }>
+
+/** A task call's summary is its JSON, which programs may read, so only the terminal rewords it. */
+function callLine({ name, summary, input }: ToolStart): string {
+  const words = [input.taskId, input.subject, input.status].filter(
+    (word) => typeof word === 'string' || typeof word === 'number',
+  )
+  const isTaskChange = (name === 'TaskCreate' || name === 'TaskUpdate') && words.length > 0
+  return isTaskChange ? oneLine(`task: ${words.join(', ')}`, 120) : summary
 }
 
 type ToolEnd = Extract<RunEvent, { type: 'tool_end' }>
@@ -183,13 +194,14 @@ export class Progress {
     else screen.print(`${this.options.inConversation ? '\n' : ''}${highlight(text, wrapped)}`)
   }
 
-  private onToolStart({ agent, name, summary }: Extract<RunEvent, { type: 'tool_start' }>): void {
+  private onToolStart(call: ToolStart): void {
+    const { agent, name } = call
     if (isHandledByWorkflow(name)) this.active.delete(agent)
     else this.begin(agent, 'running')
-    screen.print(fit(`${agentPrefix(agent)}${cyan('▸')} ${summary}`))
+    screen.print(fit(`${agentPrefix(agent)}${cyan('▸')} ${callLine(call)}`))
   }
 
-  private onToolEnd({ agent, name, isError, excerpt }: ToolEnd, patch: string): void {
+  private onToolEnd({ agent, name, isError, output: result }: ToolEnd, patch: string): void {
     if (isHandledByWorkflow(name) && !isError) return
     const streamed = this.active.get(agent)?.tail
     this.active.delete(agent)
@@ -197,10 +209,11 @@ export class Progress {
     if (isSubAgent(agent) && !isError) return
     // The diff says more than "Wrote a.txt" does.
     if (patch && !isError && !streamed) return
-    const output = lastLines(isError || !streamed ? excerpt : collapseRedraws(streamed))
+    const output = lastLines(collapseRedraws(isError || !streamed ? result.slice(-MAX_TAIL_CHARS) : streamed))
     if (output === '') return
     const gutter = `${agentPrefix(agent)}  ${dim('│')} `
-    screen.print(isError ? indent(red(output), gutter) : fit(indent(dim(output), gutter)))
+    const rows = canRedraw() ? wrapToRows(output, 5).join('\n') : output
+    screen.print(isError ? indent(red(rows), gutter) : fit(indent(dim(output), gutter)))
   }
 
   /** A project's rows show its sessions' passes. */

@@ -52,16 +52,21 @@ async function endOf(store: Store, { view, input }: Turn): Promise<EarlierRun | 
 async function unmetPlanCheck(store: Store, { view, input }: Turn): Promise<string | undefined> {
   if (view.verified) return undefined
   const plan = view.phase === 'executing' ? await wholePlan(store, view) : undefined
-  return plan ? checkCommandOf(plan.text) : input.turn?.planCheck
+  return (plan && checkCommandOf(plan.text)) ?? input.turn?.planCheck
 }
+
+/** A turn that ran no check leaves the work as it found it: checked, or not. */
+const hasNothingUnchecked = ({ view, input }: Turn): boolean =>
+  view.status === 'complete' && (view.verified ?? input.turn?.checkIfChanged ?? true)
 
 /** With no choice by the user, a turn that only planned is followed by more planning, since nothing was approved. */
 function modeAfter(earlier: Turn | undefined, plan: boolean | undefined) {
   const onlyPlans = earlier?.input.mode === 'plan'
   const isUnapproved = earlier?.view.kind === 'planAndExecute' && earlier.view.phase !== 'executing'
-  if (plan ?? isUnapproved) return { kind: 'planAndExecute', keepsPlan: onlyPlans } as const
-  if (!onlyPlans) return { kind: 'agentRun' } as const
-  return { kind: 'agentRun', mode: plan === false ? 'execute' : 'plan', keepsPlan: true } as const
+  const leftReview = earlier?.view.phase === 'review' && earlier.view.interrupted?.reason !== 'rejected'
+  if (plan ?? isUnapproved) return { kind: 'planAndExecute', keepsPlan: onlyPlans || leftReview } as const
+  if (!onlyPlans) return { kind: 'agentRun', keepsPlan: leftReview } as const
+  return { kind: 'agentRun', mode: plan === undefined ? 'plan' : 'execute', keepsPlan: true } as const
 }
 
 /** `yes` answered for one run. Granted hosts are read anew, since the user may have taken one back. */
@@ -95,8 +100,8 @@ export async function prepareFollowUp(
   if (given.isolated === false && kept) await requireNothingUnlanded(context, kept)
   const { kind, mode, keepsPlan } = modeAfter(earlier, plan)
   const { systemPrompt, disableAskUser, check, checkFile, isolated } = last.input
-  const isSettled = !kept || (kept.status === 'complete' && kept.verified !== false)
   const wanted = given.check ?? check
+  const keepsChecks = String(wanted) === String(check)
 
   const launch = await prepareAgent(context, kind, {
     ...withChanges(inheritedSettings(last), given),
@@ -106,9 +111,9 @@ export async function prepareFollowUp(
     checkFile: given.check === undefined ? checkFile : undefined,
     continues: earlier && (await endOf(store, earlier)),
     turn: {
-      ...{ follows: kept?.runId, planOptional: isInteractive ?? plan === undefined, keepsPlan },
-      planCheck: earlier && (await unmetPlanCheck(store, earlier)),
-      checkIfChanged: isSettled && String(wanted) === String(check),
+      ...{ follows: latest.runId, planOptional: isInteractive ?? plan === undefined, keepsPlan },
+      planCheck: earlier && keepsChecks ? await unmetPlanCheck(store, earlier) : undefined,
+      checkIfChanged: keepsChecks && (!earlier || hasNothingUnchecked(earlier)),
     },
   })
   const { runId, uid } = await reserve(server, latest, id, config.agentName ?? launch.prefix)

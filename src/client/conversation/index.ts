@@ -23,7 +23,7 @@ import { settingsToStart } from '../start/settings.js'
 import { startRun } from '../start/start-run.js'
 import type { SendOptions } from './options.js'
 import { send } from './send.js'
-import { lastKeptTurn, latestTurn, turnsBefore } from './turns.js'
+import { isTakenBack, lastKeptTurn, latestTurn, turnsBefore } from './turns.js'
 
 type TurnOptions = Omit<SendOptions, 'id' | 'isInteractive'>
 
@@ -83,12 +83,13 @@ export class Conversation {
     return this.withLatest((_, { runId }) => Promise.resolve(new RunHandle(this.context, runId)))
   }
 
-  /** Oldest first, without those that were taken back. */
-  async turns(): Promise<RunResult[]> {
+  /** Oldest first. Those that were taken back are left out, unless `withTakenBack` is set. */
+  async turns({ withTakenBack = false } = {}): Promise<RunResult[]> {
     const turns: RunResult[] = []
     await this.withLatest(async (server, latest) => {
       for await (const view of turnsBefore(server, latest))
-        turns.unshift(await readResult(this.context, server, view))
+        if (withTakenBack || !(await isTakenBack(server.store, view)))
+          turns.unshift(await readResult(this.context, server, view))
     })
     return turns
   }
@@ -118,6 +119,10 @@ export class Conversation {
 
   /** Gives an address on this machine that reaches a background process's port, until `close`. */
   async openPort(port: number): Promise<string> {
+    if (await this.withLatest((_, { isolated }) => Promise.resolve(isolated)))
+      throw new WaggleError(
+        'An isolated turn keeps its processes to itself, and ends them before it lands. Open ports in a conversation that is not isolated.',
+      )
     return (await openPort(this.root, port)).url
   }
 

@@ -14,17 +14,17 @@ export async function latestTurn(server: Server, view: RunView): Promise<RunView
 }
 
 /** A turn counts again if its rewind was refused or has been undone. */
-async function isTakenBack(store: Store, { uid }: RunView): Promise<boolean> {
+export async function isTakenBack(store: Store, { uid }: RunView): Promise<boolean> {
   if (uid === undefined) return false
   const steps = await turnRecords(store, uid).takenBack.read()
   if (steps === undefined) return false
   return ((await rewindRecords(store, uid).rewinds.read())?.stack.at(-1)?.to ?? steps) === 0
 }
 
-/** The turns from `latest` back to the first that the server still has, without those that were taken back. */
-export async function* turnsBefore(server: Server, latest: RunView): AsyncGenerator<RunView, undefined> {
+/** The turns from `latest` back to the first that the server still has. */
+export async function* turnsBefore(server: Server, latest: RunView): AsyncGenerator<RunView> {
   for (let view: RunView | undefined = latest; view;) {
-    if (!(await isTakenBack(server.store, view))) yield view
+    yield view
     const earlier: RunView | undefined =
       view.follows === undefined ? undefined : await findRun(server, view.follows)
     // An id may have been used again since.
@@ -33,13 +33,17 @@ export async function* turnsBefore(server: Server, latest: RunView): AsyncGenera
 }
 
 /** The turn that a follow-up continues from. */
-export const lastKeptTurn = async (server: Server, latest: RunView): Promise<RunView | undefined> =>
-  (await turnsBefore(server, latest).next()).value
+export async function lastKeptTurn(server: Server, latest: RunView): Promise<RunView | undefined> {
+  for await (const view of turnsBefore(server, latest))
+    if (!(await isTakenBack(server.store, view))) return view
+  return undefined
+}
 
-/** Leaves word of a rewind for the conversation's next turn, which remembers work that may now be undone. */
+/** Records a rewind for the conversation's next turn, which remembers work that may now be undone. */
 export async function noteRewind(server: Server, rewound: RunView, paths: string[]): Promise<void> {
-  const { uid } = await latestTurn(server, rewound)
-  if (uid === undefined || paths.length === 0) return
+  if (paths.length === 0 || (await isTakenBack(server.store, rewound))) return
+  const uid = (await lastKeptTurn(server, await latestTurn(server, rewound)))?.uid
+  if (uid === undefined) return
   const { rewindNotices } = turnRecords(server.store, uid)
   await rewindNotices.write([...((await rewindNotices.read()) ?? []), filesWereRewound(rewound.task, paths)])
 }

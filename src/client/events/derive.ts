@@ -1,7 +1,7 @@
 /** Derives a run's events from the history of one of its workflows. Pure: what needs the store is left as a reference. */
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import { inboxSchema, type ToolResult } from '../../domain/agent/transcript.js'
+import { inboxSchema, resultInInbox, type ToolResult } from '../../domain/agent/transcript.js'
 import { checkRefSchema } from '../../domain/checks/result.js'
 import type { EventBody } from '../../domain/run/events.js'
 import type { Memo, Outcome, Plan } from '../../domain/run/memo.js'
@@ -213,9 +213,11 @@ export class EventDeriver {
     // An agent that ends with `__output__` makes no further model call, and all its last calls succeeded.
     const result =
       as === 'COMPLETED' && outcome?.status === 'complete' ? { text: '', isError: false } : NOT_FINISHED
-    const ends = [...this.calls.values()].flatMap(({ call, isOpen }) =>
-      isOpen ? this.endCall(call, result) : [],
-    )
+    const { head, inbox = [] } = this.memo.thread ?? {}
+    const ends = [...this.calls.values()].flatMap(({ call, isOpen }) => {
+      const known = call.head === head ? resultInInbox(inbox, call.index) : undefined
+      return isOpen ? this.endCall(call, known ?? result) : []
+    })
     if (this.part !== undefined) return ends
     const { memo } = this
     // A workflow that was terminated could not close what it had open.

@@ -80,7 +80,8 @@ export async function prepareTurn(
   }
   const continues = conversation && (await endOfConversation(context.store, conversation, last))
   const workspace = job.workspace ?? last?.workspace
-  const launch = await prepareAgent(context, 'agentRun', { ...job, workspace, continues })
+  const isolated = job.isolated ?? last?.isolated
+  const launch = await prepareAgent(context, 'agentRun', { ...job, workspace, isolated, continues })
   const entry = conversationEntry(context.store, conversationId)
   return { ...launch, onStarted: (run) => entry.write({ ...run, continues }) }
 }

@@ -37,7 +37,6 @@ const turnSchema = z.object({
   /** The checks are left out if no file changes. */
   checkIfChanged: z.boolean().optional(),
 })
-export type TurnOptions = z.infer<typeof turnSchema>
 
 export const planAndExecuteInputSchema = runInputSchema.extend({
   task: personText,

@@ -123,7 +123,7 @@ export const CALL_WAS_TEXT =
   '<tool_call>{"name": "…", "arguments": {…}}</tool_call>. If you have finished, say what you did without writing out a call.'
 /** For an agent that is sent back after a single reply. A small model often writes its code into that reply. */
 export const NO_CALL_WAS_MADE =
-  'You called no tool, so no file has changed: code in a reply is not saved. Start by reading the files with a tool. Make a real tool call or, if you cannot, ' +
+  'You called no tool, so your reply changed no file: code in a reply is not saved. Start by reading the files with a tool. Make a real tool call or, if you cannot, ' +
   'reply with only <tool_call>{"name": "__shell__", "arguments": {"command": "cat …"}}</tool_call>.'
 export const CALL_WAS_UNREADABLE =
   "Your tool call could not be read, so nothing was run. Make it again, with arguments that are valid JSON for the tool's schema."

@@ -24,18 +24,19 @@ export async function openChecks(
   { check, turn }: Pick<PlanAndExecuteInput, 'check' | 'turn'>,
   plan: Plan | undefined,
 ): Promise<AgentChecks | undefined> {
-  const planCheck = plan ? checkCommandOf(plan.text) : turn?.planCheck
+  const planCheck = (plan && checkCommandOf(plan.text)) ?? turn?.planCheck
   const commands = [...new Set([check ?? [], planCheck ?? []].flat())]
   // Release 0.1.0 ignored a plan's check.
   if (commands.length === 0 || !patched('run-checks')) return undefined
   // The simulated shell of a scratch folder cannot run in a copy. An isolated run has its copy's base.
   const before =
     scratch || copy ? undefined : (await run.onHost('snapshot the workspace').snapshotBefore({ root })).tree
-  return { commands, before, failedOn: [], ifChanged: !plan && turn?.checkIfChanged }
+  const fromTurn = !plan && { ifChanged: turn?.checkIfChanged, areCarriedOver: turn?.follows !== undefined }
+  return { commands, before, failedOn: [], ...fromTurn }
 }
 
-export const baselineFor = (run: RootRun, root: string, { commands, before, ifChanged }: AgentChecks) =>
-  before === undefined || ifChanged
+export const baselineFor = (run: RootRun, root: string, { commands, before, areCarriedOver }: AgentChecks) =>
+  before === undefined || areCarriedOver
     ? undefined
     : new Baseline(run, 'check before the work', { root, tree: before, commands })
 

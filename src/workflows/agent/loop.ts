@@ -1,3 +1,4 @@
+import { condition } from '@temporalio/workflow'
 import { inBatches } from '../../domain/agent/dispatch.js'
 import { CALL_OUTPUT, MAX_OUTPUT_TRIES, noValidOutput } from '../../domain/agent/output.js'
 import { LAST_TURN, REPLY_WAS_CUT, REPLY_WAS_EMPTY } from '../../domain/agent/prompts.js'
@@ -60,6 +61,8 @@ export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<
 async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
   for (;;) {
     if (run.historyIsLong) await options.continueAsNew()
+    // A step would wait out the pause too, but after the look for notes.
+    if (agent.calls && run.isPaused) await condition(() => !run.isPaused)
     if (agent.calls && noteComesFirst(run)) skipCalls(agent)
     if (agent.calls) {
       const { response = '' } = agent.calls

@@ -32,6 +32,8 @@ export interface AgentChecks {
   failedOn: string[]
   /** They are left out if no file has changed. */
   ifChanged?: boolean
+  /** They are an earlier turn's, so a pass before this turn's work says nothing against them. */
+  areCarriedOver?: boolean
 }
 
 /** The agent loop's whole state. It is plain data, so that it survives continue-as-new. */
@@ -95,5 +97,5 @@ export function keepForExecutor(agent: Agent, text: string): void {
 }
 
 /** The messages that send an agent back to work after a failed check. */
-export const sendingBack = ({ turns }: Agent, request: string): Inbox =>
-  turns === 1 ? [{ say: request }, { say: NO_CALL_WAS_MADE }] : [{ say: request }]
+export const sendingBack = ({ turns, output }: Agent, request: string): Inbox =>
+  turns === 1 && !output ? [{ say: request }, { say: NO_CALL_WAS_MADE }] : [{ say: request }]

@@ -95,6 +95,10 @@ export abstract class Run {
     return this.steps({ ...STEP_OPTIONS, summary }, policy)
   }
 
+  get isPaused(): boolean {
+    return isPaused(this.link)
+  }
+
   /** Waits, for as long as it takes, until a person resumes the run. With `request`, a wake ends the wait too. */
   async park(cause: Cause, part?: string, request?: Pick<WakeRequest, 'step' | 'delayMs'>): Promise<void> {
     const { resumes } = this.link
