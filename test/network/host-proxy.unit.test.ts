@@ -142,6 +142,11 @@ test.each([
   await expect(requireNoTemporal(rules, env)).rejects.toThrow(/Temporal listens there/)
 })
 
+test("the UI's port of a Temporal on loopback is refused, though no process of it is seen", async () => {
+  const env = { TEMPORAL_ADDRESS: `localhost:${port - 1000}` }
+  expect(await visit('localhost', { allowHosts: [`localhost:${port}`] }, env)).toBe('temporal')
+})
+
 test.each([
   [['yes', 'Y', ' Allow once ', 'once.', 'approve'], 'once'],
   [['always', 'Allow always', 'Yes, always!'], 'always'],

@@ -1,6 +1,6 @@
 /** Recognises Temporal under any name. A command that reached it could start a run with no sandbox. */
 import { WaggleError } from '../../domain/errors.js'
-import { destinationOf, isLoopback, splitEntry, type Destination } from '../../domain/network/hosts.js'
+import { destinationOf, splitEntry, type Destination } from '../../domain/network/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { isLocal, plainAddress, resolveHost, withoutBrackets, type Addresses } from '../addresses.js'
 import type { Env } from '../secrets.js'
@@ -33,9 +33,7 @@ const namesOf = (host: string, addresses: Addresses | undefined): string[] => [
 
 function configuredIn({ TEMPORAL_ADDRESS = '', TEMPORAL_UI_URL = '' }: Env): Destination[] {
   const { host, port = DEFAULT_PORT } = splitEntry(TEMPORAL_ADDRESS.trim())
-  const urls = [`http://${host}:${port}`, TEMPORAL_UI_URL.trim()]
-  // On this machine, a dev server's ports are looked up.
-  if (!isLoopback(host)) urls.push(`http://${host}:${port + UI_OFFSET}`)
+  const urls = [`http://${host}:${port}`, `http://${host}:${port + UI_OFFSET}`, TEMPORAL_UI_URL.trim()]
   return host ? urls.flatMap((text) => URL.parse(text) ?? []).flatMap((url) => destinationOf(url) ?? []) : []
 }
 
