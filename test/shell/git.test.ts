@@ -83,6 +83,7 @@ test.each([
   'git config user.name Bea',
   'git config --unset core.bare',
   'git config edit',
+  'git config --global --list',
   'git config --file ../secret.txt --list',
   'git reflog expire --all',
   'git symbolic-ref HEAD refs/heads/other',
@@ -140,6 +141,14 @@ test('a repository outside the workspace is not read, unless the workspace is it
   for (const folder of ['src', '../named', '../linked'])
     expect((await logIn(folder)).output).toContain('not a git repository')
   expect(await logIn('../worktree')).toEqual(succeeded('Début\n'))
+})
+
+test("git config shows only the repository's settings", async () => {
+  const { run, write } = repository()
+  write('../home/.gitconfig', '[user]\nname = classified\n')
+  const { output } = await run('git config --list; git config user.name; git config --local core.bare')
+  expect(output).toMatch(/core.bare=false\n[^]*^false\n$/m)
+  expect(output).not.toContain('classified')
 })
 
 test("credentials in a remote's URL or in a setting are not shown", async () => {

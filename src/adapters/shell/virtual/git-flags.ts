@@ -108,9 +108,9 @@ export const SUBCOMMANDS = new Map(
     },
     'remote get-url': plain('--push --all'),
     config: {
-      ...plain('-l --list --get --get-all --get-regexp --local --global --name-only --show-scope'),
-      // An include can name any file on the machine.
-      always: ['--no-includes'],
+      ...plain('-l --list --get --get-all --get-regexp --local --name-only --show-scope'),
+      // The user's settings lie outside the workspace, and an include can name any file on the machine.
+      always: ['--local', '--no-includes'],
       changes: changesSettings,
       inLongForm: (arg, index) => (index === 0 ? arg.replace(/^(get|list)$/, '--$1') : arg),
       takesText: true,
