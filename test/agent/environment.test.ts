@@ -48,6 +48,25 @@ test.concurrent.each([
   expect(requests[0].system).toContain('no repository')
 })
 
+test.concurrent(
+  'no git status runs outside the sandbox while a process could change its settings',
+  async () => {
+    const { at, workspace, requests } = scenario([
+      calls(call('__shell__', { command: 'sleep 600', background: true })),
+      calls(delegate('helper', 'Go')),
+      'Helped.',
+      'Done.',
+    ])
+    repositoryIn(workspace)
+    await newHive({ agents: [{ name: 'helper', description: 'Helps', systemPrompt: 'You help.' }] }).run(
+      'Go',
+      at,
+    )
+    expect(requests[0].system).toContain('on branch trunk; the tree was clean')
+    expect(requests[2].system).toContain('on branch trunk; run git status')
+  },
+)
+
 test.concurrent('a scratch workspace is told of no system, git or sandbox', async () => {
   const { id, requests } = scenario(['Done.'])
   await newHive({ allowNetwork: true }).run(id, { workspace: new Workspace() })

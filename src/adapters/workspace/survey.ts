@@ -10,6 +10,7 @@ import type { WorkspaceRef } from '../../domain/run/input.js'
 import { repositoryRootOf } from '../checkpoints/user-git.js'
 import { unlessMissing } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
+import { runningIn } from '../shell/background/registry.js'
 import { findProgram } from '../shell/host.js'
 import { findRepository, LIST_SETTINGS, readOnlyEnv, safeOverrides } from '../shell/virtual/safe-git.js'
 
@@ -37,6 +38,8 @@ async function gitStateOf({ root, copy }: WorkspaceRef, env: Env): Promise<GitSt
     }).then(({ stdout }) => stdout)
 
   const changedPaths = async () => {
+    // A process could add a filter after the settings are listed, and this git runs outside the sandbox.
+    if (runningIn(root).length > 0) return undefined
     const index = await unlessMissing(stat(join(repository.gitDir, 'index')))
     const safe = (index?.size ?? 0) <= MAX_INDEX_BYTES && safeOverrides(await git(LIST_SETTINGS))
     if (!safe) return undefined

@@ -11,7 +11,7 @@ const MAX_NAME_CHARS = 80
 export interface GitState {
   /** Undefined if HEAD is detached. */
   branch?: string
-  /** The paths that differ from HEAD or are untracked. Undefined if finding them would take too long. */
+  /** The paths that differ from HEAD or are untracked. Undefined if finding them would be slow or unsafe. */
   changed?: string[]
 }
 
