@@ -153,3 +153,21 @@ needs('bwrap').concurrent("the file tools see /tmp as commands do, and not the m
   ])
   expect(existsSync(`/tmp/${id}`)).toBe(false)
 })
+
+test.concurrent('a long file that was changed can be written once every page has been shown', async () => {
+  const text = `${'x'.repeat(99)}\n`.repeat(500)
+  const mine = write('a', 'mine\n')
+  const { at, workspace, requests } = scenario([
+    calls(read('a')),
+    () => {
+      workspace.write('a', `${text}saved\n${text.slice(0, 100)}`)
+      return calls(read('a'), mine, shell('cat a'), mine, read('a', { startLine: 400 }), mine)
+    },
+    calls(read('a', { startLine: 194 }), read('a', { startLine: 380 }), mine),
+    'Done.',
+  ])
+  workspace.write('a', text)
+  await hive.run('Go', at)
+  expect(resultsIn(requests[2]).filter((_, index) => index % 2)).toEqual([STALE, STALE, STALE])
+  expect(resultsIn(requests[3])[2]).toEqual(REPLACED)
+})

@@ -41,7 +41,7 @@ const SAVED_AS = {
 
 test.each(Object.entries(SAVED_AS))('a file with %s reads clean, and stays so saved', async (_, save) => {
   const { read, edit, write, bytes } = folder({ a: save('café\n5 €\nend') })
-  expect(showLines(await read('a'), {})).toBe('1\tcafé\n2\t5 €\n3\tend')
+  expect(showLines(await read('a'), {}).page).toBe('1\tcafé\n2\t5 €\n3\tend')
   expect(await edit('a', 'café\n5 €', 'café\nthé\n6 €')).toBe('Edited a at line 2.')
   expect(bytes('a')).toEqual(save('café\nthé\n6 €\nend'))
   await write('a', 'né\n€\n')
@@ -104,10 +104,12 @@ test.each([
 
 test('a read takes a range, and says how to go on', () => {
   const text = `${'x'.repeat(99)}\n`.repeat(1000)
-  expect(showLines('a\nb\nc\n', { startLine: 2, endLine: 2 })).toBe(
+  expect(showLines('a\nb\nc\n', { startLine: 2, endLine: 2 }).page).toBe(
     '2\tb\n[Lines 2 to 2 of 3. Read on with startLine 3.]',
   )
-  expect(showLines(text, {})).toMatch(/\n193\tx+\n\[Lines 1 to 193 of 1000. Read on with startLine 194.\]$/)
+  expect(showLines(text, {}).page).toMatch(
+    /\n193\tx+\n\[Lines 1 to 193 of 1000. Read on with startLine 194.\]$/,
+  )
   expect(() => showLines(text, { startLine: 1001 })).toThrow('only 1,000 lines')
 })
 

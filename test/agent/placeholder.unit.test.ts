@@ -41,6 +41,8 @@ test.each([
   '- Other settings are unchanged.',
   'console.log("// ... rest of the file")',
   'Loading the rest...',
+  '* Everything else is unchanged.',
+  '…and 3 other items',
   '```js\n// ... existing code ...\n```',
 ])('%s is honest text', (line) => {
   expect(placeholderIn(BEFORE, `const a = 10\n${line}\n`)).toBeUndefined()
@@ -54,4 +56,12 @@ test('a line counts only if it is new, and something would be lost', () => {
   expect(
     placeholderIn('# Version 1\n', '# Version 2\nIt is faster.\nThe rest stays unchanged.\n'),
   ).toBeUndefined()
+})
+
+test('a heading is not a comment, and text that starts with dots may be added', () => {
+  const after = 'const a = 10\n# Existing code\n'
+  expect(placeholderIn(BEFORE, after, 'NOTES.MD')).toBeUndefined()
+  expect(placeholderIn(BEFORE, after, 'a.py')).toBe('# Existing code')
+  expect(placeholderIn('# A\nb\n', '# ... rest unchanged\n', 'a.md')).toBe('# ... rest unchanged')
+  expect(placeholderIn('<p>\n', '<p class="more">\n… or see other offers\n')).toBeUndefined()
 })

@@ -7,6 +7,7 @@ import { builtInsOf } from '../../adapters/tools/index.js'
 import type { RunnableTool, ToolContext } from '../../adapters/tools/tool.js'
 import { approvalQuestions, exactArguments } from '../../domain/agent/approval.js'
 import { prepareCalls } from '../../domain/agent/dispatch.js'
+import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
 import { callsOf, type ToolCall } from '../../domain/agent/messages.js'
 import { OUTCOME_UNKNOWN } from '../../domain/agent/prompts.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
@@ -20,8 +21,6 @@ import type { Step } from '../step/context.js'
 import { checkpointed } from './checkpoint.js'
 import { customTools, missingOnWorker } from './custom-tools.js'
 import { noteInstructions } from './folder-instructions.js'
-
-const MAX_RESULT_CHARS = 24_000
 
 /** One call of a stored reply. */
 interface CallRef {

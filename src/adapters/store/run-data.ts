@@ -61,6 +61,9 @@ export function runData(store: Store, uid: string) {
       store.step(uid, ['session', session, number, 'check'], checkResultSchema),
     /** The version of each file that an agent last saw, by its path in the workspace. */
     seenFiles: (path: string) => entry(`seen/${hashOf(path)}`, z.array(z.tuple([z.string(), z.string()]))),
+    /** For each changed file that an agent is reading again: the version, and the last line read with no gap. */
+    rereadFiles: (path: string) =>
+      entry(`reread/${hashOf(path)}`, z.array(z.tuple([z.string(), z.tuple([z.string(), z.number()])]))),
     /** The AGENTS.md files of the subfolders that an agent last worked in, in the turn `head`. */
     instructions: (path: string) =>
       entry(

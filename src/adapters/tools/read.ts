@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { linesOf, rangeOf, showLines } from '../../domain/agent/files/lines.js'
+import { rangeOf, showLines } from '../../domain/agent/files/lines.js'
 import { openText } from '../workspace/edit.js'
 import { outputsFolder } from '../workspace/folders.js'
 import { defineFileTool, path, scopeOf } from './file-tool.js'
@@ -37,12 +37,9 @@ export const readTool = defineFileTool({
     const { env, uid, redact } = context
     const scope = scopeOf(context)
     const { file, text } = await openText(path, { ...scope, readable: outputsFolder(env, uid) })
-    const { startLine = 1, endLine = Infinity } = rangeOf(given)
     // Redact first: line numbers would split a secret of several lines, and it would not be found.
-    const shown = showLines(redact(text), { startLine, endLine })
-    // A change that the agent has not read may lie outside the range.
-    const isWhole = startLine === 1 && endLine >= linesOf(text).length
-    if (isWhole || !(await scope.seen?.isStale(file, text))) await scope.seen?.note([[file, text]])
-    return shown
+    const { page, ...shown } = showLines(redact(text), rangeOf(given))
+    await scope.seen?.noteRead(file, text, shown)
+    return page
   },
 })

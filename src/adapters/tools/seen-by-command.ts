@@ -1,6 +1,7 @@
 /** An agent also reads and changes files through the shell, and its record of seen files must follow. */
 import { readFile, stat } from 'node:fs/promises'
-import { withLf } from '../../domain/agent/files/lines.js'
+import { MAX_RESULT_CHARS, withLf } from '../../domain/agent/files/lines.js'
+import { excerpt } from '../../domain/text.js'
 import { EditableText } from '../fs/editable-text.js'
 import { pathsOfCommand, realInWorkspace } from '../workspace/named-paths.js'
 import type { PathScope } from '../workspace/allowed-paths.js'
@@ -23,7 +24,7 @@ async function textsOf(paths: string[], scope: PathScope): Promise<Map<string, s
 }
 
 /**
- * After a command, a file that it names counts as seen if it printed the whole file, or if nobody else can have
+ * After a command, a file that it names counts as seen if its result shows the whole file, or if nobody else can have
  * changed it: it was up to date before, and is either the same or the command's target. So a file that the user saves
  * during `npm test` stays unseen.
  */
@@ -41,7 +42,7 @@ export const notingSeenFiles = <Tool extends RunnableTool>(shell: Tool): Tool =>
 
     const noteSeen = async () => {
       const targets = named.filter(({ isTarget }) => isTarget).map(({ path }) => realInWorkspace(path, scope))
-      const output = withLf(result.text)
+      const output = withLf(excerpt(result.text, MAX_RESULT_CHARS))
       const noted: [string, string][] = []
       for (const [file, text] of await textsOf(paths, scope)) {
         const old = before.get(file)

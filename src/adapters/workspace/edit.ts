@@ -63,8 +63,8 @@ function requireSecretsKept(before: string, after: string, { env }: PathScope): 
     )
 }
 
-function requireNoPlaceholder(before: string, after: string): void {
-  const line = placeholderIn(before, after)
+function requireNoPlaceholder(before: string, after: string, file: string): void {
+  const line = placeholderIn(before, after, file)
   if (line !== undefined)
     throw new WaggleError(
       `Not changed: the line ${JSON.stringify(line)} seems to stand for text that you left out, which would be lost. ` +
@@ -113,10 +113,10 @@ export const writeText = (path: string, content: string, scope: PathScope): Prom
     const old = found?.content
     if (old && (await scope.seen?.isStale(file, old.text)))
       throw new WaggleError(
-        `Not written. ${CHANGED} Read all of it again and keep their changes, or use __edit__.`,
+        `Not written. ${CHANGED} Read all of it again with __read__, from its first line to its last, and keep their changes, or use __edit__.`,
       )
     requireSecretsKept(old?.text ?? '', text, scope)
-    requireNoPlaceholder(old?.text ?? '', text)
+    requireNoPlaceholder(old?.text ?? '', text, file)
     const bytes = old
       ? encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
       : Buffer.from(text)
@@ -131,7 +131,7 @@ export const editText = (path: string, edit: Edit, scope: PathScope): Promise<st
     const { content, stats } = await loadText(file)
     requireSecretsKept(content.text, edit.oldText + edit.newText, scope)
     const edited = applyEdit(content.escaped(), { ...edit, newText: edit.newText.toWellFormed() })
-    requireNoPlaceholder(edit.oldText, edit.newText)
+    requireNoPlaceholder(edit.oldText, edit.newText, file)
     const bytes = encodeOrRefuse(content, edited.text)
     // An edit keeps the changes that the agent has not read, so it goes ahead. They stay unread.
     const isStale = await scope.seen?.isStale(file, content.text)

@@ -1,6 +1,6 @@
 /** The version of each file that an agent last saw, so that its write cannot erase a change that it has not read. */
 import { relative } from 'node:path'
-import { withLf } from '../../domain/agent/files/lines.js'
+import { withLf, type ShownLines } from '../../domain/agent/files/lines.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { hashOf } from '../hash.js'
 import { isWithin } from '../shell/host.js'
@@ -12,6 +12,8 @@ export interface SeenFiles {
   isStale(file: string, text: string): Promise<boolean>
   /** Records real paths with their texts. */
   note(files: [file: string, text: string][]): Promise<void>
+  /** Records a page. A change may lie on any line, so a stale file stays so until its pages have shown them all. */
+  noteRead(file: string, text: string, shown: ShownLines): Promise<void>
 }
 
 const versionOf = (text: string): string => hashOf(withLf(text), 16)
@@ -25,7 +27,8 @@ export function seenFiles(agent: {
 }): SeenFiles | undefined {
   const { root, copy } = agent.workspace
   if (copy) return undefined
-  const entry = runData(agent.store, agent.uid).seenFiles(agent.agent)
+  const data = runData(agent.store, agent.uid)
+  const [entry, reread] = [data.seenFiles(agent.agent), data.rereadFiles(agent.agent)]
   const read = async () => new Map(await entry.read())
   return {
     async isStale(file, text) {
@@ -39,6 +42,16 @@ export function seenFiles(agent: {
         .map(([file, text]) => [relative(root, file), versionOf(text)] as const)
         .filter(([path, version]) => seen.get(path) !== version)
       if (changed.length > 0) await entry.write([...new Map([...seen, ...changed])])
+    },
+    async noteRead(file, text, { first, last, total }) {
+      if (!(await this.isStale(file, text))) return this.note([[file, text]])
+      const [path, version] = [relative(root, file), versionOf(text)]
+      const progress = new Map(await reread.read())
+      const [earlier, upTo = 0] = progress.get(path) ?? []
+      const done = earlier === version ? upTo : 0
+      if (first > done + 1) return
+      if (last === total) await this.note([[file, text]])
+      else await reread.write([...progress.set(path, [version, Math.max(done, last)])])
     },
   }
 }

@@ -3,7 +3,9 @@ import { WaggleError } from '../../errors.js'
 import { clip, count } from '../../text.js'
 
 const MAX_LINE_CHARS = 2000
-/** Below the length at which a result is cut in the middle. */
+/** A longer result of a tool is cut in the middle. */
+export const MAX_RESULT_CHARS = 24_000
+/** So that a page is never cut. */
 const MAX_PAGE_CHARS = 20_000
 
 /** A lone CR ends no line, as for grep and sed. */
@@ -36,9 +38,19 @@ export function rangeOf({
   return { startLine, endLine: last === undefined ? range.endLine : Math.min(last, range.endLine ?? last) }
 }
 
-export function showLines(text: string, { startLine = 1, endLine = Infinity }: LineRange): string {
+/** The lines that a page holds, which may be fewer than were asked for. */
+export interface ShownLines {
+  first: number
+  last: number
+  total: number
+}
+
+export function showLines(
+  text: string,
+  { startLine = 1, endLine = Infinity }: LineRange,
+): ShownLines & { page: string } {
   const lines = linesOf(text)
-  if (lines.length === 0) return '[The file is empty.]'
+  if (lines.length === 0) return { page: '[The file is empty.]', first: 1, last: 0, total: 0 }
   if (endLine < startLine)
     throw new WaggleError('endLine is before startLine. Give the first line, then the last.')
   if (startLine > lines.length)
@@ -55,5 +67,5 @@ export function showLines(text: string, { startLine = 1, endLine = Infinity }: L
   const last = startLine + page.length - 1
   if (last < lines.length)
     page.push(`[Lines ${startLine} to ${last} of ${lines.length}. Read on with startLine ${last + 1}.]`)
-  return page.join('\n')
+  return { page: page.join('\n'), first: startLine, last, total: lines.length }
 }
