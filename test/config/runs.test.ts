@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cli } from '../support/cli.js'
-import { ask, calls, harness, shell, writePlan } from '../support/harness.js'
+import { ask, call, calls, harness, shell, writePlan } from '../support/harness.js'
+import { needs } from '../support/programs.js'
 import { projectIn, writes } from '../support/project.js'
 
 const { newHive, scenario, env } = await harness()
@@ -26,12 +27,11 @@ function commitAll(root: string) {
 }
 
 test.concurrent("a run takes the workspace's model and check once, and tells what it ignored", async () => {
-  const edit = `echo '{"model":"openai-compatible:other","check":"false"}' > .hive/config.json; touch made`
-  const { at, id, workspace, requests } = scenario([calls(shell(edit)), calls(ask('Go on?')), 'Done'])
+  const { at, id, workspace, requests } = scenario([calls(shell('touch made')), calls(ask('Go on?')), 'Done'])
   const file = configure(workspace.root, { model, check: 'test -f made', allowNetwork: true })
 
   expect((await hive.run('Work', at)).status).toBe('needs_input')
-  expect(readFileSync(file, 'utf8')).toContain('other')
+  configure(workspace.root, { model: 'openai-compatible:other', check: 'false' })
   await expect(hive.resume(id, { sandbox: 'off' })).rejects.toThrow(`has a check from ${file}`)
   await hive.answer(id, 'Yes')
   const result = await hive.resume(id)
@@ -39,6 +39,28 @@ test.concurrent("a run takes the workspace's model and check once, and tells wha
   expect(result.notices).toEqual([expect.stringContaining(`Ignored "allowNetwork" in ${file}`)])
   expect(requests.map((request) => request.model)).toEqual(Array(3).fill('from-the-file'))
 })
+
+needs('bwrap').concurrent(
+  "an agent cannot change the workspace's file, whose check replaces the user's with a notice",
+  async () => {
+    const { at, workspace, requests } = scenario([
+      calls(
+        shell('echo {} > .hive/config.json; rm -f .hive/config.json; mv .hive old; echo kept > .hive/other'),
+        call('__write__', { path: '.hive/config.json', content: '{}' }),
+      ),
+      'Done',
+    ])
+    const file = configure(workspace.root, { check: 'test -f .hive/other' })
+    const users = configure(scenario([]).workspace.root, { check: 'false' }, 'home')
+    const result = await newHive({ env: { ...env, WAGGLE_HOME: join(users, '..') } }).run('Go', at)
+    expect(readFileSync(file, 'utf8')).toBe('{"check":"test -f .hive/other"}')
+    expect(requests[1].last).toContain('only the user changes it')
+    expect(result).toMatchObject({
+      verified: true,
+      notices: [expect.stringContaining(`${file} replaces the one in ${users}`)],
+    })
+  },
+)
 
 test.concurrent('a committed file outlasts a plan, its execution and a rewind, with no litter', async () => {
   const { workspace, id } = scenario([

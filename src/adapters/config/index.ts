@@ -2,12 +2,13 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { waggleHome } from '../fs/paths.js'
+import { oneLine } from '../../domain/text.js'
+import { waggleHome, workspaceConfig } from '../fs/paths.js'
 import { setting } from '../models/providers.js'
 import { modelOptionsOf } from '../models/run-models.js'
 import type { Env } from '../secrets.js'
 import { readConfigFile, SETTING_NAMES, type FileSettings, type Ignored, type SettingName } from './file.js'
-import { readWorkspaceFile, workspaceFile } from './workspace-file.js'
+import { readWorkspaceFile } from './workspace-file.js'
 
 export interface Origin {
   /** `option` is a flag, a call's option or a Hive's config. */
@@ -20,6 +21,8 @@ export interface EffectiveSettings {
   settings: FileSettings
   origins: Partial<Record<SettingName, Origin>>
   ignored: Ignored[]
+  /** Says so if the workspace's check takes the place of another in the user's file. */
+  checkNotice?: string
   /** Where the two files are looked for. */
   files: { user: string; workspace?: string }
 }
@@ -62,7 +65,7 @@ export async function resolveSettings(
   const given = defined(options)
   const fromEnv = settingsIn(env, given)
   const user = await readUserFile(env)
-  const hasOwnFile = root !== undefined && !isSameFolder(dirname(workspaceFile(root)), waggleHome(env))
+  const hasOwnFile = root !== undefined && !isSameFolder(dirname(workspaceConfig(root)), waggleHome(env))
   const workspace = hasOwnFile
     ? await readWorkspaceFile(root, { ...fromEnv, ...given }, user, env)
     : undefined
@@ -76,11 +79,18 @@ export async function resolveSettings(
       ? { source: 'workspace', from: workspace.file }
       : { source: 'user', from: user.file }
   }
+  const [checks, usersChecks] = [[settings.check ?? []].flat(), [user.settings.check ?? []].flat()]
+  const dropsCheck =
+    originOf('check').source === 'workspace' && usersChecks.some((each) => !checks.includes(each))
   const names = SETTING_NAMES.filter((name) => name in settings)
   return {
     settings,
     origins: Object.fromEntries(names.map((name) => [name, originOf(name)])),
     ignored: [...user.ignored, ...(workspace?.ignored ?? [])],
+    ...(dropsCheck &&
+      workspace && {
+        checkNotice: `"check" in ${workspace.file} replaces the one in ${user.file}. This run's checks: ${oneLine(checks.join('; '), 300) || 'none'}`,
+      }),
     files: { user: user.file, workspace: workspace?.file },
   }
 }

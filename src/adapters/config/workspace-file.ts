@@ -1,7 +1,8 @@
 /** A workspace's config may come from a cloned repository or from an agent, so only what is listed here is taken. */
 import { lstat } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import { DEFAULT_MAX_TURNS } from '../../domain/run/settings.js'
+import { workspaceConfig } from '../fs/paths.js'
 import { whyNotFromWorkspace } from '../models/untrusted-name.js'
 import type { Env } from '../secrets.js'
 import { ignore, readConfigFile, type ConfigFile, type FileSettings, type SettingName } from './file.js'
@@ -58,8 +59,6 @@ const HARMS: Partial<Record<string, string>> = {
 
 export const UNSANDBOXED_CHECK = "the sandbox is off, and a workspace's check may not run outside it"
 
-export const workspaceFile = (root: string): string => join(root, '.hive', 'config.json')
-
 const isLink = (path: string) =>
   lstat(path).then(
     (stats) => stats.isSymbolicLink(),
@@ -73,7 +72,7 @@ export async function readWorkspaceFile(
   user: Pick<ConfigFile, 'file' | 'settings'>,
   env: Env,
 ): Promise<ConfigFile> {
-  const file = workspaceFile(root)
+  const file = workspaceConfig(root)
   if ((await isLink(dirname(file))) || (await isLink(file))) {
     const message = `Ignored ${file}: it is reached by a link, which could lead anywhere. Put the file itself there.`
     return { file, settings: {}, ignored: [{ file, message }] }

@@ -9,3 +9,5 @@ export const waggleHome = (env: Env): string => resolve(env.WAGGLE_HOME || join(
 /** The path of a file in `dist/`, whether this code runs from `src/` or `dist/`. Threads and workers need built files. */
 export const builtFile = (path: string): string =>
   fileURLToPath(new URL(`../../../dist/${path}`, import.meta.url))
+
+export const workspaceConfig = (root: string): string => join(root, '.hive', 'config.json')

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { WaggleError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { unlessMissing } from '../fs/atomic.js'
-import { waggleHome } from '../fs/paths.js'
+import { waggleHome, workspaceConfig } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
 import { policyFor, type Policy } from '../shell/real/policy.js'
@@ -80,10 +80,14 @@ export async function locate(
   return real
 }
 
-/** Like `locate`, and also refuses paths in `.git`. */
+/** Like `locate`, and also refuses paths in `.git` and the workspace's config. */
 export async function locateToChange(path: string, scope: PathScope): Promise<string> {
   const real = await locate(path, scope)
   if (relative(scope.workspace.root, real).toLowerCase().split(sep).includes('.git'))
     throw new WaggleError('It is part of .git, where a change cannot be rewound. Use git in the shell.')
+  if (real.toLowerCase() === workspaceConfig(scope.workspace.root).toLowerCase())
+    throw new WaggleError(
+      'It sets the checks and limits of later runs, so only the user changes it. Tell them what to put there.',
+    )
   return real
 }

@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { FileSettings, SettingName } from '../../adapters/config/file.js'
 import { resolveSettings, type EffectiveSettings } from '../../adapters/config/index.js'
-import { UNSANDBOXED_CHECK, workspaceFile } from '../../adapters/config/workspace-file.js'
+import { UNSANDBOXED_CHECK } from '../../adapters/config/workspace-file.js'
+import { workspaceConfig } from '../../adapters/fs/paths.js'
 import { defaultModel, requireModel } from '../../adapters/models/choose.js'
 import { MODEL_ROLES } from '../../adapters/models/run-models.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
@@ -44,7 +45,7 @@ async function read(context: ClientContext, given: FileSettings, root: string | 
   const { env, cluster } = context
   // The workers' sandbox, keys and caps are not known here, so a workspace's file could not be held to them.
   const found = await resolveSettings(given, cluster || root === undefined ? undefined : resolve(root), env)
-  const unread = cluster && root !== undefined ? [workspaceFile(resolve(root))].filter(existsSync) : []
+  const unread = cluster && root !== undefined ? [workspaceConfig(resolve(root))].filter(existsSync) : []
   requireUsable(context, found)
   // Such a run may now fail for want of a model, and then shows no notice.
   if (!cluster && !found.settings.model && !defaultModel(env))
@@ -80,7 +81,7 @@ export async function agentSettingsToStart(
 ) {
   const { config, cluster, env } = context
   const { check, isolated } = job
-  const { settings, origins, messages } = await read(
+  const { settings, origins, messages, checkNotice } = await read(
     context,
     { ...settingsFor(config, job), check, isolated },
     root,
@@ -89,6 +90,7 @@ export async function agentSettingsToStart(
   if (job.mode !== 'plan' && root !== undefined && (cluster || !findWorkspace(root, env).scratch)) {
     fields.check = settings.check
     if (origins.check?.source === 'workspace') fields.checkFile = origins.check.from
+    if (checkNotice) messages.unshift(checkNotice)
     // A conversation stays where it began.
     if (!job.continues) fields.isolated = settings.isolated
   }

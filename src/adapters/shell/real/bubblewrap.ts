@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process'
 import { statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
@@ -44,6 +45,12 @@ export function inBubblewrap(
   for (const path of [...policy.hidden, ...hiddenSockets]) mounts.set(path, ['--dev-bind', '/dev/null'])
   for (const path of hiddenFolders) mounts.set(path, ['--tmpfs'])
   for (const path of policy.writable) mounts.set(path, ['--bind', path])
+  if (policy.lockedFile) {
+    // A mount point cannot be renamed, so the file's folder is made one too.
+    const folder = dirname(policy.lockedFile)
+    if (!mounts.has(folder))
+      mounts.set(folder, ['--bind', folder]).set(policy.lockedFile, ['--ro-bind', policy.lockedFile])
+  }
   if (copy) mounts.set(copy.of, ['--bind', root])
   // The copy covers the workspace's own .git, so its objects are borrowed through a link that lies elsewhere.
   for (const path of copy?.objects ?? []) mounts.set(path, ['--ro-bind-try', realPath(path) ?? path])

@@ -1,7 +1,7 @@
 import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
-import { waggleHome } from '../../fs/paths.js'
+import { waggleHome, workspaceConfig } from '../../fs/paths.js'
 import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
 import { isWithin, realPath } from '../host.js'
@@ -13,6 +13,8 @@ export interface Policy {
   writable: string[]
   readable: string[]
   hidden: string[]
+  /** A file in the workspace that cannot be changed, removed or replaced. */
+  lockedFile?: string
   /** The workspace's own temp folder, which lasts between commands. */
   temp: string
   /** The variables of the package caches that do not exist yet, and so go to temp. */
@@ -67,6 +69,7 @@ export async function policyFor(request: ShellRequest): Promise<Policy> {
   // The sandbox has its own /tmp, and so sees no socket in the machine's.
   const proxyFolder = proxySocket && !proxySocket.startsWith('/tmp/') ? [dirname(proxySocket)] : []
   const worktree = worktreePaths(workspace.gitDir)
+  const config = workspaceConfig(root)
   return {
     writable: [
       root,
@@ -77,6 +80,8 @@ export async function policyFor(request: ShellRequest): Promise<Policy> {
     // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
     readable: existing([home, ...surroundings, ...readable, ...worktree.readable]),
     hidden: existing([...CREDENTIALS, waggleHome(env), '/run', ...proxyFolder]),
+    // It sets the checks of later runs, and shows in no diff. A copy's is never read, nor is a link.
+    lockedFile: !copy && realPath(config) === config ? config : undefined,
     temp: await realpath(temp),
     missingCaches: caches.filter(({ found }) => found.length === 0).map(({ variable }) => variable),
     allowNetwork,

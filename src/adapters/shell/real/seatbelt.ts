@@ -16,7 +16,14 @@ const STAND_INS = '\uFDD0\uFDD1\uFDD2\uFDD3\uFDD4'
 const swap = (text: string, from: string, to: string) =>
   text.replace(/./g, (char) => to[from.indexOf(char)] ?? char)
 
-async function libraryProfile({ writable, readable, hidden, temp, allowNetwork }: Policy): Promise<string> {
+async function libraryProfile({
+  writable,
+  readable,
+  hidden,
+  lockedFile,
+  temp,
+  allowNetwork,
+}: Policy): Promise<string> {
   // The package's SandboxManager takes its socket options only from global state. Its version is pinned.
   const { wrapCommandWithSandboxMacOS } =
     await import('@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js')
@@ -32,7 +39,10 @@ async function libraryProfile({ writable, readable, hidden, temp, allowNetwork }
     needsNetworkRestriction: !allowNetwork,
     allowUnixSockets: literal([temp]),
     readConfig: { denyOnly: literal(hidden), allowWithinDeny: literal(shown) },
-    writeConfig: { allowOnly: literal([...devices, ...writable, temp]), denyWithinAllow: [] },
+    writeConfig: {
+      allowOnly: literal([...devices, ...writable, temp]),
+      denyWithinAllow: literal(lockedFile ? [lockedFile] : []),
+    },
   })
   const profile = / -p '(.*)' \S+ -c true$/s.exec(wrapped)?.[1]
   if (!profile) throw new Error('sandbox-runtime gave no Seatbelt profile.')
