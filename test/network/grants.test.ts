@@ -111,14 +111,14 @@ for (const [name, runner, options] of [
 
 test('the hosts of one command make one question, and telemetry and private hosts make none', async () => {
   const { at, requests } = scenario([
-    calls(shell(`curl -fs http://${A}/; echo built`)),
+    calls(shell(`curl -fs http://${A}/ http://${B}/; echo built`)),
     get(`10.1.2.3:${port}`),
     calls(shell(`curl -s http://${A}/ http://${B}/ | cat`)),
     'Done.',
   ])
   const { asked, onQuestion } = user('no')
   await hive.run('Go', { ...at, onQuestion })
-  expect(requests[1].last).toMatch(/^built\n\[Blocked a.test[^]*succeeded all the same/)
+  expect(requests[1].last).toMatch(/^built\n\[Blocked a.test:\d+, b.test.*succeeded all the same.*\n$/)
   expect(requests[2].last).toMatch(/private address[^]*--allow-host 10.1.2.3/)
   expect(asked).toEqual([[A, B]])
 })
@@ -135,6 +135,20 @@ test('a background process has the same hosts, and what it was blocked from lead
   await hive.run('Go', { ...at, onQuestion, allowHosts: [B] })
   expect(asked).toEqual([[A]])
   expect(resultsIn(requests[3])).toEqual(['Bees dance.Bees dance.'])
+})
+
+test('a background process uses up a "once", also after its call has returned', async () => {
+  const start = (command: string) => calls(call('__shell__', { command, background: true }))
+  const { at, requests, workspace } = scenario([
+    get(A),
+    start(`until test -e go; do sleep 0.05; done; ${curl(A)} > got; touch done; sleep 600`),
+    async () => (workspace.write('go', ''), await until(() => workspace.has('done')), get(A)),
+    'Done.',
+  ])
+  const { asked, onQuestion } = user('once', 'no')
+  await hive.run('Go', { ...at, onQuestion })
+  expect([asked, workspace.read('got')]).toEqual([[[A], [A]], 'Bees dance.'])
+  expect(resultsIn(requests[3])[0]).toContain(`[Blocked ${A}`)
 })
 
 test("a model's own question allows nothing", async () => {

@@ -2,7 +2,7 @@
 import { isAbsolute } from 'node:path'
 import { isListed, localPorts, type HostRules } from '../../domain/network/hosts.js'
 import type { HostUse } from '../../domain/network/question.js'
-import { judgeRefusals, noteOn } from '../../domain/network/refusals.js'
+import { judgeRefusals, noteOn, unlistedIn } from '../../domain/network/refusals.js'
 import { runShell, type ShellRequest, type ShellResult } from '../shell/index.js'
 import { withHostProxy } from './index.js'
 
@@ -24,6 +24,7 @@ export async function runWithHosts(
   )
   return withHostProxy({ env, rules, owner }, async (proxy) => {
     const earlier = request.background ? undefined : proxy.traffic.take()
+    const before = proxy.traffic.refusals
     const result = await runShell({
       ...request,
       proxySocket: proxy.socketPath,
@@ -33,9 +34,11 @@ export async function runWithHosts(
     })
     const { output, exitCode } = result
     if (!earlier) {
-      // The traffic stays for the next command, whose result can lead to a question.
-      if (exitCode !== 0) request.background?.print(Buffer.from(noteOn(proxy.traffic.refusals)))
-      return result
+      if (exitCode === 0) return result
+      // The traffic stays for the next command, since the call that started this one may have returned.
+      const { refusals } = proxy.traffic
+      const needed = unlistedIn(refusals.filter((refusal) => !before.includes(refusal)))
+      return { ...result, output: noteOn(refusals), hosts: { needed, used: [] } }
     }
     proxy.rules = { ...rules, onceHosts: undefined }
     const { refusals: own, used } = proxy.traffic.take()

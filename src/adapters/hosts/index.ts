@@ -31,3 +31,10 @@ export async function withHostProxy<Result>(
     }
   }
 }
+
+/** Ends what was allowed once for an owner's background processes. Returns the hosts that they connected to. */
+export async function endOnce(owner: string): Promise<string[]> {
+  const proxy = await proxies.get(owner)?.opened.catch(() => undefined)
+  if (proxy) proxy.rules = { ...proxy.rules, onceHosts: undefined }
+  return trafficByOwner.get(owner)?.takeUsed() ?? []
+}

@@ -23,10 +23,15 @@ export class Traffic {
     for (const each of onceHosts) this.used.add(each)
   }
 
-  take(): { refusals: Refusal[]; used: string[] } {
-    const taken = { refusals: this.refusals, used: [...this.used] }
-    this.refused.clear()
+  takeUsed(): string[] {
+    const used = [...this.used]
     this.used.clear()
+    return used
+  }
+
+  take(): { refusals: Refusal[]; used: string[] } {
+    const taken = { refusals: this.refusals, used: this.takeUsed() }
+    this.refused.clear()
     return taken
   }
 }

@@ -8,6 +8,7 @@ import { taskTools } from '../../domain/agent/tools/tasks.js'
 import type { BuiltInTool } from '../../domain/agent/tools/tool.js'
 import { researchTools } from '../research/tools/index.js'
 import { editTool } from './edit.js'
+import { withoutSpentHosts } from './once-hosts.js'
 import { pageTool } from './page.js'
 import { readTool } from './read.js'
 import { notingSeenFiles } from './seen-by-command.js'
@@ -17,13 +18,13 @@ import { writeTool } from './write.js'
 
 /** Every built-in tool, in the order in which a model is shown them. Add a new tool here. */
 export const builtInTools: (BuiltInTool | (BuiltInTool & RunnableTool))[] = [
-  notingSeenFiles(shellTool),
+  withoutSpentHosts(notingSeenFiles(shellTool)),
   askUserTool,
   subAgentTool,
   readTool,
   writeTool,
   editTool,
-  pageTool,
+  withoutSpentHosts(pageTool),
   ...taskTools,
   outputTool,
 ]

@@ -27,8 +27,9 @@ export function describeRefusal({ host, why, detail = '' }: Refusal): string {
 export const unlistedIn = (refusals: Refusal[]): string[] =>
   refusals.filter(({ why }) => why === 'unlisted').map(({ host }) => host)
 
-const SUCCEEDED_WITHOUT =
-  'The command succeeded all the same. If it does need a blocked host, run it again so that its failure shows, with no pipe.'
+/** One line for all hosts, since a browser calls several by itself at every start. */
+const succeededWithout = (hosts: string[]): string =>
+  `[Blocked ${hosts.join(', ')}: not allowed. The command succeeded all the same. If it does need a blocked host, run it again so that its failure shows, with no pipe.]\n`
 
 /** The lines to add to a command's output. */
 export const noteOn = (refusals: Refusal[], lead = ''): string =>
@@ -46,10 +47,13 @@ export function judgeRefusals(
   const isNamed = (host: string) => output.includes(splitEntry(host).host)
   const unlisted = unlistedIn(own)
   const needed = isError || unlisted.some(isNamed) ? unlisted : []
-  const succeeded = unlisted.length > needed.length ? `[${SUCCEEDED_WITHOUT}]\n` : ''
+  const ownNote =
+    unlisted.length > needed.length
+      ? noteOn(own.filter(({ why }) => why !== 'unlisted')) + succeededWithout(unlisted)
+      : noteOn(own)
   return {
     needed: [...needed, ...unlistedIn(others).filter(isNamed)],
     inBackground: needed.length === 0,
-    note: noteOn(others, 'In a background process: ') + noteOn(own) + succeeded,
+    note: noteOn(others, 'In a background process: ') + ownNote,
   }
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describeProcess, hasEnded, type ProcessRecord } from '../../../domain/agent/processes.js'
 import type { ToolResult } from '../../../domain/agent/transcript.js'
 import { oneLine, paragraphs, shellWord } from '../../../domain/text.js'
+import { endOnce } from '../../hosts/index.js'
 import type { ToolContext } from '../../tools/tool.js'
 import { outputsFolder } from '../../workspace/folders.js'
 import { loopbackProblem } from '../loopback/index.js'
@@ -105,7 +106,8 @@ export async function startProcess(command: string, context: ToolContext): Promi
   if (output) context.emit({ type: 'tool_output', agent: context.agent, delta: `${output}\n` })
   if (!started.isRunning) {
     const text = paragraphs(output, await reportEnd(started, context))
-    return { text, isError: record.exitCode !== 0, hosts: started.hosts }
+    const hosts = { needed: started.hosts?.needed ?? [], used: await endOnce(started.owner) }
+    return { text, isError: record.exitCode !== 0, hosts }
   }
 
   const where = ports.length > 0 ? `It listens on port ${ports.join(', ')}.` : 'It listens on no port yet.'
