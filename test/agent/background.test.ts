@@ -367,7 +367,7 @@ sandboxed('git commits in a linked worktree, and a rewritten .git opens nothing'
     sh(`echo a > a && git add a && ${commit} -m Added && git switch -qc second && git log -1 --format=%s`),
     sh('echo "gitdir: ../other/.git/worktrees/tree" > .git'),
     sh(
-      'for f in main/.git/{HEAD,config,hooks/x} other/.git/x; do touch ../$f && echo $f; done 2>/dev/null; true',
+      'for f in main/.git/{HEAD,config,commondir,hooks,info/x} other/.git/x; do touch ../$f && echo $f; done 2>/dev/null; true',
     ),
     'Done.',
     sh('touch ../other/.git/x ../main/.git/x 2>/dev/null; true'),
@@ -381,6 +381,7 @@ sandboxed('git commits in a linked worktree, and a rewritten .git opens nothing'
       `cd ${name} && git init -q && ${commit} --allow-empty -m First && git worktree add -qb work ../${name}-side/tree`,
     )
   }
+  inBase('git -C main pack-refs --all && rm -r main/.git/hooks main/.git/logs')
   inBase('mv main-side/tree tree && git -C tree worktree repair 2>&1')
   const tree = new Workspace({ root: join(workspace.root, 'tree') })
   await hive.run('Commit', { id, workspace: tree })

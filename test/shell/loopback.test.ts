@@ -1,7 +1,9 @@
 import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { runWithHosts } from '../../src/adapters/hosts/for-command.js'
+import { findProgram } from '../../src/adapters/shell/host.js'
 import { needs } from '../support/programs.js'
 import { succeeded, workspaceWith } from './workspace.js'
 
@@ -66,6 +68,36 @@ needs('bwrap').describe("the sandbox's loopback", () => {
       'ECONNREFUSED 127.0.0.1:5432',
     ]
     expect(await Promise.all(lines.map(hintAfter))).toEqual([false, false, true])
+  })
+
+  test('is missed in the hint while nsenter is, and is tried again', async () => {
+    const bin = join(request.env.HOME, 'bin')
+    const install = (name: string) => symlinkSync(findProgram(name, process.env)!, join(bin, name))
+    mkdirSync(bin)
+    for (const name of ['bwrap', 'curl']) install(name)
+    const more = {
+      env: { ...request.env, PATH: bin },
+      owner: 'bare',
+      proxySocket: await fakeProxy('e', folder),
+    }
+    expect((await run('curl -sS http://a.test/', more)).output).toMatch(
+      /no proxy.*nsenter is not on the PATH/,
+    )
+    install('nsenter')
+    expect(await run('curl -sS http://a.test/', more)).toEqual(succeeded('e got http://a.test/\n'))
+  })
+
+  test('gives the hosts that a failed background command was blocked from', async () => {
+    const background = { print: () => undefined, onStart: () => undefined }
+    const { signal } = new AbortController()
+    const result = await runWithHosts(
+      { ...request, command: 'curl -fs http://a.test/', background, signal },
+      {},
+    )
+    expect(result).toMatchObject({
+      output: expect.stringContaining('Blocked a.test'),
+      hosts: { needed: ['a.test'] },
+    })
   })
 
   test("has a folder for Chrome's profile, without which it does not start", async () => {

@@ -146,3 +146,22 @@ test('a warm thread does not keep a script from exiting', async () => {
   const script = startScript({ ...workspaceWith({}).request, command: 'echo hi' })
   expect(await once(script, 'exit')).toEqual([0, null])
 })
+
+needs('bwrap').concurrent(
+  'after a cherry-pick in a linked worktree, the hint clears what git could not',
+  async () => {
+    const { run, path } = workspaceWith(
+      { '../home/.gitconfig': '[user]\nname = A\nemail = a@b.test\n' },
+      { access: 'write' },
+    )
+    const setUp =
+      'git init -q && git commit -qm 1 --allow-empty && git worktree add -qb side ../tree && touch a && git add a && git commit -qm 2 && git tag two'
+    await run(setUp, { sandbox: false })
+    const workspace = { root: path('../tree'), gitDir: path('.git/worktrees/tree'), scratch: false }
+    const { output } = await run('git cherry-pick two', { workspace })
+    const remedy = /remove it: (.*)/.exec(output)?.[1]
+    expect(await run(`${remedy} && ls && git status`, { workspace })).toEqual(
+      succeeded('a\nOn branch side\nnothing to commit, working tree clean\n'),
+    )
+  },
+)

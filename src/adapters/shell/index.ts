@@ -9,7 +9,7 @@ export { mountsCopies, replacePath } from './real/working-copy.js'
 export type { ShellRequest, ShellResult } from './request.js'
 
 /** A connection that failed while the agent's own server was starting is not the sandbox's doing. */
-async function hintFor(request: ShellRequest, output: string): Promise<string> {
+async function hintFor(request: ShellRequest & { noLoopback?: string }, output: string): Promise<string> {
   const hint = sandboxHint(request, output)
   const ports = hint === '' ? [] : ((await request.ownPorts?.()) ?? [])
   if (ports.length === 0) return hint
@@ -34,12 +34,16 @@ export async function runShell(request: ShellRequest): Promise<ShellResult> {
   }
 
   const output = new Output(request.onOutput)
+  let noLoopback: string | undefined
+  const onNoLoopback = (problem: string) => (noLoopback = problem)
   const abort = () => stop('aborted')
   const timer = setTimeout(() => stop('timeout'), Math.min(request.timeoutMs, 2 ** 31 - 1))
   request.signal.addEventListener('abort', abort)
   try {
-    const exitCode = await (isReal ? realShell : virtualShell)(request, stopper.signal, (bytes) =>
-      output.add(bytes),
+    const exitCode = await (isReal ? realShell : virtualShell)(
+      { ...request, onNoLoopback },
+      stopper.signal,
+      (bytes) => output.add(bytes),
     )
     if (result.ended === 'exited') result.exitCode = exitCode
     result.output = output.text()
@@ -47,6 +51,6 @@ export async function runShell(request: ShellRequest): Promise<ShellResult> {
     clearTimeout(timer)
     request.signal.removeEventListener('abort', abort)
   }
-  if (isReal) result.output += await hintFor(request, result.output)
+  if (isReal) result.output += await hintFor({ ...request, noLoopback }, result.output)
   return result
 }

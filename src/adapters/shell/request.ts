@@ -27,6 +27,8 @@ export interface ShellRequest {
   hostPorts?: number[]
   /** Commands with the same owner share a loopback. With none, a command has its own. */
   owner?: string
+  /** Called with the reason if the command gets no loopback, and so no proxy. */
+  onNoLoopback?: (problem: string) => void
   /** Finds the ports of the owner's background processes. */
   ownPorts?: () => Promise<number[]>
   /** On Linux, Unix sockets to cover, by their path in the sandbox. */

@@ -16,12 +16,14 @@ const LOCAL = 'localhost,127.0.0.1,::1,0.0.0.0'
 const PROXY_VARIABLE = /^((https?|all|ftp|no)_|(npm_config|yarn|pip)_(https?_|no_?)?)proxy$/i
 
 const loopbacks = new Map<string, { opened: Promise<Loopback>; users: number; timer?: NodeJS.Timeout }>()
-const probesByPath = new Map<string | undefined, Promise<string | undefined>>()
+/** The values of PATH with which a loopback has worked. A failure may pass, so it is not remembered. */
+const workingPaths = new Set<string | undefined>()
 
-async function probe(loopback: Promise<Loopback>): Promise<string | undefined> {
+async function probe(loopback: Promise<Loopback>, { PATH }: Env): Promise<string | undefined> {
   try {
     const [program, ...args] = [...(await loopback).enter, '/bin/sh', '-c', ':']
-    await promisify(execFile)(program, args, { env: {}, timeout: 10_000 })
+    if (!workingPaths.has(PATH)) await promisify(execFile)(program, args, { env: {}, timeout: 10_000 })
+    workingPaths.add(PATH)
     return undefined
   } catch (error) {
     return messageOf(error).trim().split('\n').at(-1)
@@ -30,10 +32,9 @@ async function probe(loopback: Promise<Loopback>): Promise<string | undefined> {
 
 /** Why commands cannot share a loopback here, as with a setuid bubblewrap. Undefined if they can. */
 export async function loopbackProblem(env: Env): Promise<string | undefined> {
-  const known = probesByPath.get(env.PATH)
-  if (known) return known
+  if (workingPaths.has(env.PATH)) return undefined
   const opened = Loopback.open(env)
-  const problem = await probe(opened)
+  const problem = await probe(opened, env)
   await opened.then(
     (loopback) => loopback.close(),
     () => undefined,
@@ -57,20 +58,20 @@ export async function withLoopback<Result>(
   loopbacks.set(key, entry)
   entry.users++
   clearTimeout(entry.timer)
-  const probed = probesByPath.get(env.PATH) ?? probe(entry.opened)
-  probesByPath.set(env.PATH, probed)
+  const problem = await probe(entry.opened, env)
   const loopback = await entry.opened.catch(() => undefined)
   const close = () => {
     loopbacks.delete(key)
     loopback?.close()
   }
   try {
-    if (!loopback || (await probed) !== undefined) return await work()
+    if (problem !== undefined) request.onNoLoopback?.(problem)
+    if (!loopback || problem !== undefined) return await work()
     await loopback.route(request)
     return await work(loopback)
   } finally {
     if (--entry.users === 0) {
-      if (owner === undefined || !loopback) close()
+      if (owner === undefined || problem !== undefined) close()
       else entry.timer = setTimeout(close, IDLE_MS).unref()
     }
   }

@@ -1,10 +1,10 @@
 /** A linked git worktree keeps its index and its history outside the workspace, in the main repository's git folder. */
-import { readFileSync, statSync } from 'node:fs'
+import { mkdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { isWithin, realPath } from '../host.js'
 
-/** The main worktree's own files, and those through which a command could get a program run there. */
-const NOT_OURS = ['HEAD', 'index', 'worktrees', 'modules', 'config', 'config.worktree', 'hooks']
+/** What a commit writes in the shared folder. Elsewhere, a new file could get a program run in the main worktree. */
+const COMMIT_FOLDERS = ['objects', 'refs', 'logs', 'reftable', 'lfs', 'rr-cache']
 
 function pathNamedIn(file: string): string | undefined {
   if (realPath(file) !== file || !statSync(file).isFile()) return undefined
@@ -34,9 +34,13 @@ export function linkedGitDir(root: string): string | undefined {
 export function worktreePaths(gitDir: string | undefined): { writable: string[]; readable: string[] } {
   if (gitDir === undefined || realPath(gitDir) !== gitDir) return { writable: [], readable: [] }
   const shared = dirname(dirname(gitDir))
-  return {
-    writable: [shared, gitDir],
-    // Through a link, a hidden file would become readable.
-    readable: NOT_OURS.map((name) => join(shared, name)).filter((path) => realPath(path) === path),
+  try {
+    // A bare repository has no logs until its first commit in a worktree.
+    mkdirSync(join(shared, 'logs'))
+  } catch {
+    // It exists, or git will say why it cannot write there.
   }
+  // Through a link, any folder would become writable.
+  const folders = COMMIT_FOLDERS.map((name) => join(shared, name)).filter((path) => realPath(path) === path)
+  return { writable: [...folders, gitDir], readable: [shared] }
 }
