@@ -1,6 +1,8 @@
 import * as fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { writeRealFile } from '../../src/adapters/fs/atomic.js'
+import { readRealFile } from '../../src/adapters/fs/real-path.js'
 import { editText, readText, writeText } from '../../src/adapters/workspace/edit.js'
 import { readInstructions } from '../../src/adapters/workspace/agents-md.js'
 import { applyEdit } from '../../src/domain/agent/files/edit.js'
@@ -198,4 +200,22 @@ test('instructions that link outside count as missing', async () => {
   const { at, reach } = folder()
   fs.symlinkSync(folder({ file: 'theirs' }).at('file'), at('AGENTS.md'))
   expect(await readInstructions(reach)).toBeUndefined()
+})
+
+const onLinux = process.platform === 'linux' ? test : test.skip
+
+onLinux('a folder that becomes a link after its path was checked leads nowhere outside', async () => {
+  const [{ at, reach }, outside] = [folder({ 'sub/a.txt': 'mine' }), folder({ 'a.txt': 'secret' })]
+  // This is asked between the check and the write, when a running command could make the swap.
+  async function isStale() {
+    fs.renameSync(at('sub'), at('moved'))
+    fs.symlinkSync(outside.at(''), at('sub'))
+    return false
+  }
+  await expect(writeText('sub/a.txt', 'changed', { ...reach, seen: { isStale } })).rejects.toThrow(
+    /A link took/,
+  )
+  await expect(writeRealFile(at('sub/new/b.txt'), 'made')).rejects.toThrow(/A link took/)
+  await expect(readRealFile(at('sub/a.txt'))).rejects.toThrow(/A link took/)
+  expect([fs.readdirSync(outside.at('')), outside.text('a.txt')]).toEqual([['a.txt'], 'secret'])
 })

@@ -1,3 +1,5 @@
+import { execSync } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
 import { gate } from '../support/gate.js'
 import {
   ask,
@@ -341,3 +343,26 @@ test.concurrent('a conversationId keeps an isolated run isolated', async () => {
   await hive.run('Make a', { ...at, isolated: true })
   expect(await hive.run('Make b', { conversationId: at.id })).toMatchObject({ isolated: true, landed: true })
 })
+
+const onLinux = process.platform === 'linux' ? test.concurrent : test.skip
+
+onLinux(
+  "plan mode's git runs in a sandbox while an earlier turn's process could change its settings",
+  async () => {
+    const status = calls(shell('git status --short'))
+    const { workspace, requests } = scenario([
+      ...[status, 'Clean.'],
+      ...[calls(call('__shell__', { command: 'sleep 300', background: true })), 'Started.'],
+      ...[status, 'One file.'],
+    ])
+    // The sandbox hides the folder above the workspace, so only a git outside it finds this list.
+    const ignored = `${workspace.root}.ignore`
+    writeFileSync(ignored, 'a.txt')
+    workspace.write('a.txt', '')
+    execSync(`git init -q && git config core.excludesFile ${ignored}`, { cwd: workspace.root })
+    const conversation = await newHive().openConversation({ workspace: workspace.root })
+    for (const plan of [true, false, true]) await finish(conversation.send('Go', { plan }))
+    await conversation.close()
+    expect([resultsIn(requests[1]), resultsIn(requests[5])]).toEqual([['(no output)'], ['?? a.txt\n']])
+  },
+)

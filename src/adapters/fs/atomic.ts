@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import {
   closeSync,
+  fchmodSync,
+  fchownSync,
   fdatasync,
   fsync,
   linkSync,
@@ -10,11 +12,13 @@ import {
   rmSync,
   unlinkSync,
   writeFileSync,
+  type Stats,
 } from 'node:fs'
 import { readdir, readFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { codeOf } from '../../domain/errors.js'
+import { openRealFolder, pathOfOpen } from './real-path.js'
 import { trackTempFile } from './temp-files.js'
 import { faultPoint } from '../fault-points.js'
 
@@ -36,14 +40,24 @@ export const listIfPresent = async (folder: string): Promise<string[]> =>
   (await unlessMissing(readdir(folder))) ?? []
 
 /** Readers see the old content or the new, whenever the process or the machine stops. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
-  return withTempFile(path, content, mode, (tempFile) => renameSync(tempFile, path))
+export function writeAtomically(path: string, content: string | Uint8Array): Promise<void> {
+  return withTempFile(path, content, {}, (tempFile) => renameSync(tempFile, path))
+}
+
+/** The same for a real path that has been checked: no link is followed. The file gets the permissions of `like`. */
+export async function writeRealFile(path: string, content: string | Uint8Array, like?: Stats): Promise<void> {
+  await withFile(openRealFolder(dirname(path)), (descriptor) => {
+    const folder = pathOfOpen(descriptor, dirname(path))
+    return withTempFile(path, content, { folder, like }, (tempFile) =>
+      renameSync(tempFile, join(folder, basename(path))),
+    )
+  })
 }
 
 /** Like `writeAtomically`, but returns false and changes nothing if the file exists. */
 export async function createAtomically(path: string, content: string | Uint8Array): Promise<boolean> {
   try {
-    await withTempFile(path, content, undefined, (tempFile) => {
+    await withTempFile(path, content, {}, (tempFile) => {
       linkSync(tempFile, path)
       faultPoint('file.linked', path)
       unlinkSync(tempFile)
@@ -64,20 +78,30 @@ async function withFile(file: number, work: (file: number) => Promise<void>): Pr
   }
 }
 
+function copyPermissions(file: number, { mode, uid, gid }: Stats): void {
+  try {
+    fchownSync(file, uid, gid)
+  } catch {
+    // Only root may change a file's owner.
+  }
+  fchmodSync(file, mode)
+}
+
 /** Only the flushes are asynchronous. The other calls cost less than a trip to the thread pool. */
 async function withTempFile(
   path: string,
   content: string | Uint8Array,
-  mode: number | undefined,
+  { folder = dirname(path), like }: { folder?: string; like?: Stats },
   publish: (tempFile: string) => void,
 ): Promise<void> {
-  const folder = dirname(path)
-  const tempFile = join(folder, `.${basename(path).slice(0, 40)}.${randomUUID()}.waggle-draft`)
+  const name = `.${basename(path).slice(0, 40)}.${randomUUID()}.waggle-draft`
+  const tempFile = join(folder, name)
   mkdirSync(folder, { recursive: true })
-  const untrack = await trackTempFile(tempFile)
+  const untrack = await trackTempFile(join(dirname(path), name))
   try {
-    await withFile(openSync(tempFile, 'wx', mode), async (file) => {
+    await withFile(openSync(tempFile, 'wx', like?.mode), async (file) => {
       writeFileSync(file, content)
+      if (like) copyPermissions(file, like)
       await promisify(fdatasync)(file)
     })
     faultPoint('file.drafted', path)

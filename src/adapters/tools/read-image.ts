@@ -1,9 +1,10 @@
 /** The part of `__read__` that shows an image. */
-import { readFile, stat } from 'node:fs/promises'
+import { stat } from 'node:fs/promises'
 import { basename } from 'node:path'
 import { describeImage } from '../../domain/agent/images.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { asImage } from '../fs/image-file.js'
+import { readRealFile } from '../fs/real-path.js'
 import { storeImages } from '../store/images.js'
 import { locate } from '../workspace/allowed-paths.js'
 import { scopeOf } from './file-tool.js'
@@ -17,7 +18,7 @@ export async function readImage(path: string, context: ToolContext): Promise<Too
   const file = await locate(path, scopeOf(context)).catch(() => undefined)
   const stats = file === undefined ? undefined : await stat(file).catch(() => undefined)
   if (file === undefined || !stats?.isFile() || stats.size > MAX_READ_BYTES) return undefined
-  const loaded = asImage(await readFile(file), basename(file))
+  const loaded = asImage(await readRealFile(file), basename(file))
   if (!loaded) return undefined
   const images = await storeImages(context.store, context.uid, [loaded])
   return { text: `The file is an image: ${describeImage(loaded.image)}.`, isError: false, images }

@@ -1,14 +1,15 @@
 /** Reads, writes and edits a workspace's text files. Each result and each error is a message for the model. */
 import { constants, type Stats } from 'node:fs'
-import { access, chmod, chown, readFile, stat } from 'node:fs/promises'
+import { access, stat } from 'node:fs/promises'
 import { applyEdit, withLineEndsOf, type Edit } from '../../domain/agent/files/edit.js'
 import { linesOf } from '../../domain/agent/files/lines.js'
 import { placeholderIn } from '../../domain/agent/files/placeholder.js'
 import { codeOf, WaggleError } from '../../domain/errors.js'
 import { count } from '../../domain/text.js'
-import { unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { unlessMissing, writeRealFile } from '../fs/atomic.js'
 import { redactor } from '../secrets.js'
 import { EditableText } from '../fs/editable-text.js'
+import { readRealFile } from '../fs/real-path.js'
 import { keyedLimit } from '../keyed-limit.js'
 import { locate, locateToChange, type PathScope } from './allowed-paths.js'
 
@@ -23,7 +24,7 @@ async function load(file: string): Promise<{ stats: Stats; content?: EditableTex
   if (!stats.isFile()) throw new WaggleError('It is not a regular file. Use the shell.')
   if (stats.size > MAX_FILE_MB * 2 ** 20)
     throw new WaggleError(`It is over ${MAX_FILE_MB} MB. Use the shell.`)
-  const content = new EditableText(await readFile(file))
+  const content = new EditableText(await readRealFile(file))
   return { stats, content: content.text.includes('\0') ? undefined : content }
 }
 
@@ -36,20 +37,17 @@ async function loadText(file: string): Promise<{ stats: Stats; content: Editable
 }
 
 const create = (file: string, text: string): Promise<void> =>
-  writeAtomically(file, text).catch((error: unknown) => {
+  writeRealFile(file, text).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST' && codeOf(error) !== 'ENOTDIR') throw error
     throw new WaggleError('One of its folders is a file. Choose another path.')
   })
 
 /** The new file takes the old one's place, so it must take its permissions too. */
-async function replace(file: string, bytes: Buffer, { mode, uid, gid }: Stats): Promise<void> {
+async function replace(file: string, bytes: Buffer, stats: Stats): Promise<void> {
   await access(file, constants.W_OK).catch(() => {
     throw new WaggleError('It is read-only. Leave it, or change its mode in the shell first.')
   })
-  await writeAtomically(file, bytes, mode)
-  // Only root may change a file's owner, so ignore a failure.
-  await chown(file, uid, gid).catch(() => undefined)
-  await chmod(file, mode)
+  await writeRealFile(file, bytes, stats)
 }
 
 /** A model that copies what it has read would put a secret's placeholder where the secret was. */

@@ -106,7 +106,7 @@ export async function prepareFollowUp(
   const launch = await prepareAgent(context, kind, {
     ...withChanges(inheritedSettings(last), given),
     ...{ systemPrompt, disableAskUser, isolated: given.isolated ?? isolated },
-    ...{ task, mode, workspace: latest.workspace, host: latest.host },
+    ...{ task, mode, images: given.images, workspace: latest.workspace, host: latest.host },
     check: mode === 'plan' ? given.check : wanted,
     checkFile: given.check === undefined ? checkFile : undefined,
     continues: earlier && (await endOf(store, earlier)),

@@ -30,7 +30,11 @@ export async function bubblewrapProblem(env: Env): Promise<string | undefined> {
 export function inBubblewrap(
   argv: string[],
   policy: Policy,
-  { env, workspace: { root, copy }, hiddenSockets = [] }: ShellRequest,
+  {
+    env,
+    workspace: { root, copy },
+    hiddenSockets = [],
+  }: Pick<ShellRequest, 'env' | 'workspace' | 'hiddenSockets'>,
   enter: string[] = [],
 ): string[] {
   const hiddenFolders = policy.hidden.filter((path) => statSync(path).isDirectory())

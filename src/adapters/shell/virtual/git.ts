@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path'
 import { defineCommand, type Command, type ExecResult } from 'just-bash'
 import { unlessMissing } from '../../fs/atomic.js'
 import { findProgram, isWithin, realPath } from '../host.js'
+import { inBubblewrap } from '../real/bubblewrap.js'
 import { parseFlags, flagToArgs } from './flags.js'
 import { inLongForm, splitSubcommand, SUBCOMMANDS } from './git-flags.js'
 import { withoutCredentials } from './git-secrets.js'
@@ -43,8 +44,7 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
     const git = findProgram('git', job.env, root)
     if (!git) return failure('bash: git: command not found', 127)
     await fs.savePlan()
-    const run = (argv: string[]) =>
-      runReadOnly(git, argv, { ...repository, cwd, home: job.env.HOME, stop: context.signal })
+    const run = (argv: string[]) => runReadOnly(git, argv, { ...repository, cwd, job, stop: context.signal })
     if (name === 'grep') {
       const linked = await trackedThroughLink(run, repository, fs)
       if (linked !== undefined) return refuse(`git grep would read ${linked} through a link, so use rg`)
@@ -81,11 +81,11 @@ async function trackedThroughLink(
 async function runReadOnly(
   git: string,
   args: string[],
-  { cwd, home, stop, ...repository }: Repository & { cwd: string; home?: string; stop?: AbortSignal },
+  { cwd, job, stop, ...repository }: Repository & { cwd: string; job: Job; stop?: AbortSignal },
 ): Promise<ExecResult> {
   const temp = await mkdtemp(join(tmpdir(), 'waggle-git-'))
   // `git diff` refreshes the index even without optional locks, so it gets a copy.
-  const env = { ...readOnlyEnv(repository, home), TMPDIR: temp, GIT_INDEX_FILE: join(temp, 'index') }
+  const env = { ...readOnlyEnv(repository, job.env.HOME), TMPDIR: temp, GIT_INDEX_FILE: join(temp, 'index') }
   try {
     await unlessMissing(
       cp(join(repository.gitDir, 'index'), env.GIT_INDEX_FILE, { preserveTimestamps: true }),
@@ -96,7 +96,11 @@ async function runReadOnly(
     if (names.exitCode !== 0) return { ...names, stdout: '' }
     const safe = safeOverrides(namesIn(names))
     if (!safe) return failure('fatal: a filter has a bad name', 128)
-    const argv = [git, '--no-pager', ...safe.flags, ...args]
+    const command = [git, '-C', cwd, '--no-pager', ...safe.flags, ...args]
+    // The sandbox shows `temp` as /tmp.
+    const argv = job.gitPolicy
+      ? inBubblewrap(['GIT_INDEX_FILE=/tmp/index', ...command], { ...job.gitPolicy, temp }, job)
+      : command
     return await runNative({ argv, cwd, env: { ...env, ...safe.env }, stop })
   } finally {
     await rm(temp, { recursive: true, force: true })

@@ -2,10 +2,15 @@ import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { messageOf } from '../../../domain/errors.js'
 import { builtFile } from '../../fs/paths.js'
+import { runningIn } from '../background/registry.js'
+import { sandboxProblem } from '../real/bash.js'
+import { policyFor, type Policy } from '../real/policy.js'
 import { commandEnv, KILLED, type Shell, type ShellRequest } from '../request.js'
 
 export type Job = Pick<ShellRequest, 'command' | 'workspace' | 'access' | 'readable'> & {
   env: Record<string, string>
+  /** Set if git must run in a sandbox. */
+  gitPolicy?: Policy
 }
 
 export interface Outcome {
@@ -26,8 +31,26 @@ function takeThread(): Worker {
   return thread.on('error', () => idle.delete(thread))
 }
 
+/** A running process could add a filter to git's settings after they are checked, so git then runs in a read-only sandbox. */
+async function gitPolicyFor(request: ShellRequest): Promise<Policy | undefined> {
+  const isAtRisk =
+    request.sandbox && process.platform === 'linux' && runningIn(request.workspace.root).length > 0
+  if (!isAtRisk || (await sandboxProblem(request.env))) return undefined
+  const { readable, writable, hidden, temp } = await policyFor(request)
+  return {
+    readable: [...readable, ...writable],
+    writable: [],
+    hidden,
+    temp,
+    missingCaches: [],
+    allowNetwork: false,
+  }
+}
+
 /** The interpreter runs in a thread, where a busy loop stalls no heartbeat and can be ended. */
-export const virtualShell: Shell = async ({ command, workspace, access, readable, env }, stop, print) => {
+export const virtualShell: Shell = async (request, stop, print) => {
+  const { command, workspace, access, readable, env } = request
+  const gitPolicy = await gitPolicyFor(request)
   const thread = takeThread()
   thread.ref()
   const { root, scratch } = workspace
@@ -37,6 +60,7 @@ export const virtualShell: Shell = async ({ command, workspace, access, readable
     access,
     readable,
     env: commandEnv(env),
+    gitPolicy,
   } satisfies Job)
   let outcome: Outcome
   try {
