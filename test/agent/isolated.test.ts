@@ -72,7 +72,6 @@ test.concurrent(
       ['b', 'draft', 'list', 'plain'],
       'one\n\n\n\n\nTWO\n',
     ])
-    expect((await handle('a').status()).landed).toBe(false)
     await handle('a').undoRewind()
     expect(workspace.read('list')).toBe('ONE\n\n\n\n\nTWO\n')
   },

@@ -58,7 +58,7 @@ export const unlandedChange = (site: Site, uid: string) =>
     !passedTo && existsSync(path) ? site.shadow.sessionFolder(key).change() : passedTo?.change,
   )
 
-export async function isRewound(store: Store, uid: string): Promise<boolean> {
+async function isRewound(store: Store, uid: string): Promise<boolean> {
   const { stack = [] } = (await rewindRecords(store, uid).rewinds.read()) ?? {}
   return (stack.at(-1)?.to ?? 0) < (stack[0]?.from ?? 0)
 }

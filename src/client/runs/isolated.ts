@@ -1,12 +1,7 @@
 /** Where an isolated run's work is, and what is left to do when such a run is cut short. */
 import { existsSync } from 'node:fs'
 import { openShadow, type TreeDiff } from '../../adapters/checkpoints/index.js'
-import {
-  isolationRecord,
-  isRewound,
-  releaseCopy,
-  unlandedChange,
-} from '../../adapters/checkpoints/isolation.js'
+import { isolationRecord, releaseCopy, unlandedChange } from '../../adapters/checkpoints/isolation.js'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -32,9 +27,8 @@ export async function isolationOf(home: Home, view: RunView) {
   const { path, landed, passedTo, isRemoved } = (await recordOf(home, view)) ?? {}
   const hasCopy =
     path !== undefined && !passedTo && !isRemoved && (existsSync(path) || !(await isHeldHere(view, home.env)))
-  const isInFolder = landed !== undefined && !(await isRewound(home.store, view.uid ?? ''))
   return {
-    fields: { isolated: true, landed: isInFolder, copy: hasCopy ? path : undefined },
+    fields: { isolated: true, landed: landed !== undefined, copy: hasCopy ? path : undefined },
     notices: passedTo?.change ? [`Run ${passedTo.runId} took up the work that had not landed.`] : [],
     next: hasCopy && !view.open && !landed ? nextCommand(view) : undefined,
   }
