@@ -24,8 +24,7 @@ function change(file: string, from: RegExp, to: string) {
   writeFileSync(path, text.replace(from, to))
 }
 const newStep = (id: string) => `if (patched('${id}')) await run.onHost('${id}').readPlan({ root });\n$&`
-change('plan-and-execute.js', /^/, "import { patched } from '@temporalio/workflow';\n")
-change('plan-and-execute.js', /if \(!carried\)/, newStep('before-planning'))
+change('plan-and-execute.js', /if \(!carried && !turn/, newStep('before-planning'))
 change('plan-and-execute.js', /const \{ plan, setAside \}/, newStep('after-approval'))
 // Its projects take the steps of release 0.1.0.
 change('project/running.js', /patched\('merge-queue'\)/, 'false')

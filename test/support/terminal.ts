@@ -61,6 +61,7 @@ export async function atTerminal({ root, env }, args: string[], use) {
     })
   } finally {
     await tmux('kill-server')
-    await rm(folder, { recursive: true, force: true })
+    // The shell may still be writing its exit code there.
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 })
   }
 }

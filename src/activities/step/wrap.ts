@@ -5,13 +5,13 @@ import { removeStaleTempFiles, trackingTempFiles } from '../../adapters/fs/temp-
 import { faultPoint } from '../../adapters/fault-points.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
 import type { Env } from '../../adapters/secrets.js'
+import { trackStep, type Work } from '../../adapters/running-steps.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { stepId, type LiveEvent, type StepEvent } from '../../domain/run/events.js'
 import type { StepContext } from '../../domain/run/input.js'
 import { oneLine } from '../../domain/text.js'
 import { withStepLock } from './lock.js'
 import { classify, passesAfterMs, retryDelay } from './failures.js'
-import { trackStep, type Work } from './running.js'
 import type { WorkerDeps, Step } from './context.js'
 
 export interface Supervisor {

@@ -17,7 +17,12 @@ export function turnRecords(store: Store, uid: string) {
   }
 }
 
-const lastTurnSchema = z.object({ runId: z.string(), task: z.string(), startedAt: z.string() })
+const lastTurnSchema = z.object({
+  runId: z.string(),
+  uid: z.string(),
+  task: z.string(),
+  startedAt: z.string(),
+})
 export type LastTurn = z.infer<typeof lastTurnSchema>
 
 /** The latest plain run that was started in a folder. */

@@ -64,9 +64,10 @@ function modeAfter(earlier: Turn | undefined, plan: boolean | undefined) {
   const onlyPlans = earlier?.input.mode === 'plan'
   const isUnapproved = earlier?.view.kind === 'planAndExecute' && earlier.view.phase !== 'executing'
   const leftReview = earlier?.view.phase === 'review' && earlier.view.interrupted?.reason !== 'rejected'
+  const mode = plan === false ? 'execute' : 'plan'
   if (plan ?? isUnapproved) return { kind: 'planAndExecute', keepsPlan: onlyPlans || leftReview } as const
   if (!onlyPlans) return { kind: 'agentRun', keepsPlan: leftReview } as const
-  return { kind: 'agentRun', mode: plan === undefined ? 'plan' : 'execute', keepsPlan: true } as const
+  return { kind: 'agentRun', mode, keepsPlan: true } as const
 }
 
 /** `yes` answered for one run. Granted hosts are read anew, since the user may have taken one back. */

@@ -11,7 +11,7 @@ import { originEntry, ORIGINS, type Origin } from '../../temporal/origins.js'
 import type { Server } from '../../temporal/index.js'
 import { isLive, listRoots } from '../../temporal/workflows.js'
 
-/** A store entry that points to a run: a claim on a folder, or a conversation. */
+/** A store entry that points to a run: a claim on a folder, a conversation, or a folder's last turn. */
 const pointerSchema = z.object({
   runId: z.string(),
   uid: z.string(),
@@ -38,7 +38,8 @@ async function readPointers(store: Store): Promise<Pointer[]> {
   const keysIn = async (folder: string) => (await store.blobs.list(folder)).map((name) => `${folder}/${name}`)
   const claims = await Promise.all((await keysIn('claims')).map(keysIn))
   const pointers = []
-  for (const key of [...(await keysIn('conversations')), ...claims.flat()]) {
+  const conversations = await Promise.all(['conversations', 'last-turns'].map(keysIn))
+  for (const key of [...conversations, ...claims].flat()) {
     const pointer = await store.entry(key, pointerSchema).read()
     if (pointer) pointers.push({ ...pointer, key })
   }

@@ -1,5 +1,5 @@
 /** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
-import { stopStepsOf } from '../../activities/step/running.js'
+import { stopStepsOf } from '../../adapters/running-steps.js'
 import { stopProcessesOfRun } from '../../adapters/shell/background/registry.js'
 import { homeStore } from '../../adapters/store/store.js'
 import { WaggleError, withNext } from '../../domain/errors.js'

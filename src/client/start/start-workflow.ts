@@ -87,7 +87,7 @@ export async function startWorkflow(
     throw error instanceof WorkflowExecutionAlreadyStartedError ? new IdInUse(runId) : error
   }
   if (workspace !== undefined && (kind === 'agentRun' || kind === 'planAndExecute')) {
-    const turn = { runId, task: memo.task, startedAt: new Date().toISOString() }
+    const turn = { runId, uid, task: memo.task, startedAt: new Date().toISOString() }
     // The run has started, so a failure to record this must not look like its failure.
     await lastTurnIn(store, workspace)
       .write(turn)
