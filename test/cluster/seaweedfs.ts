@@ -18,7 +18,7 @@ export async function freePorts(count: number) {
   return ports
 }
 
-export async function startSeaweedFs() {
+export async function startSeaweedFs(triesLeft = 3) {
   const dir = mkdtempSync(join(tmpdir(), 'waggle-s3-'))
   const credentials = [{ accessKey: KEY.accessKeyId, secretKey: KEY.secretAccessKey }]
   const identities = [{ name: 'waggle', credentials, actions: ['Admin', 'Read', 'Write', 'List'] }]
@@ -57,9 +57,11 @@ export async function startSeaweedFs() {
   for (const [path, body] of [['/team'], ['/team/ready', 'yes']]) {
     while (!(await put(path, body))) {
       if (Date.now() > deadline || weed.exitCode !== null) {
-        const said = readFileSync(join(dir, 'log'), 'utf8').slice(-2000)
+        const said = readFileSync(join(dir, 'log'), 'utf8')
         await stop()
-        throw new Error(`SeaweedFS did not start:\n${said}`)
+        // Any outgoing connection can take a port between its choice and its use.
+        if (triesLeft > 1 && said.includes('address already in use')) return startSeaweedFs(triesLeft - 1)
+        throw new Error(`SeaweedFS did not start:\n${said.slice(-2000)}`)
       }
       await sleep(100)
     }
