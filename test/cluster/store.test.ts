@@ -23,7 +23,8 @@ afterAll(async () => {
 
 const blobsOf = (env: object) => openStore({ WAGGLE_HOME: home, ...env }).blobs
 
-withS3('a bucket of SeaweedFS', () => behavesAsAStore(blobsOf({ ...s3?.env })))
+// SeaweedFS takes racing writers one by one, at up to 5 s each, so twelve can outlast a request's 60 s.
+withS3('a bucket of SeaweedFS', () => behavesAsAStore(blobsOf({ ...s3?.env }), { racingWriters: 6 }))
 
 type Meddle = (request: IncomingMessage, response: ServerResponse) => 'answered' | 'lose the reply' | void
 

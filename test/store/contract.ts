@@ -1,7 +1,7 @@
 import type { Store } from '../../src/adapters/store/store.js'
 
 /** What every store must do, in a folder or in a bucket. */
-export function behavesAsAStore(blobs: Store['blobs']) {
+export function behavesAsAStore(blobs: Store['blobs'], { racingWriters = 12 } = {}) {
   test('gives back exactly what was put last', async () => {
     expect(await blobs.get('texts/a')).toBeUndefined()
     for (const text of ['one', '', '\uFEFF蜂 🐝\r\n', 'long '.repeat(600_000)]) {
@@ -12,7 +12,7 @@ export function behavesAsAStore(blobs: Store['blobs']) {
 
   test('lets exactly one of many writers create a key', async () => {
     for (const key of ['race/1', 'race/2', 'race/3']) {
-      const writers = Array.from({ length: 12 }, (_, writer) => blobs.create(key, String(writer)))
+      const writers = Array.from({ length: racingWriters }, (_, writer) => blobs.create(key, String(writer)))
       const created = await Promise.all(writers)
       expect(created.filter(Boolean)).toHaveLength(1)
       expect(await blobs.get(key)).toBe(String(created.indexOf(true)))
