@@ -4,6 +4,7 @@ import { setMaxListeners } from 'node:events'
 import { isGrpcServiceError, ServiceError } from '@temporalio/client'
 import { LRUCache } from 'lru-cache'
 import type { Toolbox } from '../activities/step/context.js'
+import type { Ceiling } from '../adapters/ceiling.js'
 import { stderrLogger, type Logger } from '../adapters/log.js'
 import type { Env } from '../adapters/secrets.js'
 import { openStore, type Store } from '../adapters/store/store.js'
@@ -11,7 +12,7 @@ import { StepError, WaggleError } from '../domain/errors.js'
 import { OWN_QUEUE } from '../domain/run/hosts.js'
 import { oneLine } from '../domain/text.js'
 import { connect, type Server } from '../temporal/index.js'
-import type { HiveConfig } from '../worker/config.js'
+import { ceilingOf, type HiveConfig } from '../worker/config.js'
 import { makeToolbox } from '../worker/toolbox.js'
 import { RunEventBus } from './follow/event-bus.js'
 import { clusterOf, type Cluster } from './runs/cluster.js'
@@ -36,6 +37,8 @@ export class ClientContext {
   readonly logger: Logger
   /** Set where this process only sends runs to the workers of a shared queue. */
   readonly cluster?: Cluster
+  /** Set where the config has roots. */
+  readonly ceiling?: Ceiling
   /** The task queue of the runs that start here. */
   readonly queue: string
   readonly bus = new RunEventBus()
@@ -55,6 +58,7 @@ export class ClientContext {
     const env = config.env ?? process.env
     this.env = env
     this.cluster = clusterOf(config, env)
+    this.ceiling = ceilingOf(config, { isRemote: this.cluster !== undefined })
     this.queue = this.cluster?.queue ?? OWN_QUEUE + randomUUID().slice(0, 13)
     this.store = openStore(env)
     this.toolbox = makeToolbox(config)

@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'conflict'
   /** The run did not accept an answer or a decision, such as one on a stale plan. */
   | 'refused'
+  /** It asks for more than this process was given: see `roots` in its config. */
+  | 'forbidden'
   /** This machine lacks a key, a program, a tool or a store. */
   | 'setup'
   /** Temporal, the store or a worker cannot be reached or read. Trying again may help. */
@@ -49,6 +51,7 @@ export type StopReason =
   | 'history_full'
   | 'timed_out'
   | 'not_landed'
+  | 'forbidden'
   // The model or its provider failed.
   | 'auth'
   | 'quota'

@@ -1,5 +1,6 @@
 /** The config of a Hive or a worker, and the settings that it gives a run. */
-import type { z } from 'zod'
+import { z } from 'zod'
+import { Ceiling } from '../adapters/ceiling.js'
 import type { Logger } from '../adapters/log.js'
 import type { CustomModel } from '../adapters/models/index.js'
 import type { Env } from '../adapters/secrets.js'
@@ -75,6 +76,13 @@ export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subA
   taskQueue?: string
   /** With `taskQueue`, the host that runs tools and holds the files. */
   host?: string
+  /**
+   * Sets a ceiling: runs work only in these folders, and get no more than this config's `sandbox`, `allowNetwork`,
+   * `allowHosts`, `mcpConfig` and `allowSources`.
+   */
+  roots?: string[]
+  /** With `roots`, what research may read besides: paths, URL prefixes, `api:URL`s and databases. */
+  allowSources?: string[]
   logger?: Logger
   /** Read in place of `process.env`. */
   env?: Env
@@ -97,6 +105,8 @@ const OTHER_KEYS: Record<Exclude<keyof HiveConfig, keyof Settings | (typeof ALIA
   notify: true,
   taskQueue: true,
   host: true,
+  roots: true,
+  allowSources: true,
   logger: true,
   env: true,
 }
@@ -137,4 +147,16 @@ export function settingsFor(config: HiveConfig, overrides: Settings = {}): Setti
     maxTurns: byEitherName(config, 'maxTurns'),
   })
   return { ...parseInput(settingsSchema, settings, 'config'), ...settingsOf(overrides) }
+}
+
+const ceilingSchema = z.object({
+  roots: z.array(z.string().min(1)).min(1, 'is empty; name a folder, or leave it out').optional(),
+  allowSources: z.array(z.string().min(1)).optional(),
+})
+
+/** Undefined for a config with no roots. */
+export function ceilingOf(config: HiveConfig, { isRemote = false } = {}): Ceiling | undefined {
+  const { roots, allowSources } = parseInput(ceilingSchema, config, 'config')
+  const env = config.env ?? process.env
+  return roots && new Ceiling({ roots, allowSources, settings: settingsFor(config), env, isRemote })
 }

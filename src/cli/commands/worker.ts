@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { describeStore } from '../../domain/run/hosts.js'
 import { startWorker } from '../../worker.js'
 import { EXIT, exitWith, type CommandResult } from '../exit.js'
+import { ceilingConfig } from '../flags/ceiling.js'
 import type { WorkerFlags } from '../flags/system.js'
 import { loadAgent } from '../open-hive.js'
 import { say } from '../terminal/screen.js'
@@ -24,7 +25,15 @@ export default async function worker(flags: WorkerFlags): Promise<CommandResult>
   const { taskQueue, maxModelCalls, grace, metrics } = flags
   const signals = stopSignals(grace)
   const config = flags.agent === undefined ? {} : await loadAgent(resolve(flags.agent))
-  const running = await startWorker({ ...config, taskQueue, host: flags.host, maxModelCalls, grace, metrics })
+  const running = await startWorker({
+    ...config,
+    ...ceilingConfig(flags),
+    taskQueue,
+    host: flags.host,
+    maxModelCalls,
+    grace,
+    metrics,
+  })
   const { host, store, address, namespace } = running
   say(`Host ${host}, with the store ${describeStore(store)}.`)
   if (metrics) say(`Metrics are at http://${metrics}/metrics.`)

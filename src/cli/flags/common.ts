@@ -48,20 +48,39 @@ export function notBlank(text: string): string {
   throw new InvalidArgumentError('Give a value, or leave the flag out.')
 }
 
-function moreHosts(text: string, earlier: string[] = []): string[] {
+function host(text: string): string {
   const read = readHost(text)
   if ('problem' in read) throw new InvalidArgumentError(read.problem)
-  return [...earlier, read.entry]
+  return read.entry
 }
 
-/** The flag names one host, and its setting is the list `allowHosts`. */
-const allowHostFlag = (): Option =>
+/** A flag that names one item each time, and whose setting is the list `name`. */
+export const listFlag = (name: string, flag: string, help: string, parse: (text: string) => string): Option =>
   Object.assign(
-    new Option(
-      '--allow-host <host>',
-      'let sandboxed commands reach this host: example.com, *.example.com or localhost:PORT (repeatable)',
-    ).argParser(moreHosts),
-    { attributeName: () => 'allowHosts' },
+    new Option(flag, `${help} (repeatable)`).argParser((text, earlier?: string[]) => [
+      ...(earlier ?? []),
+      parse(text),
+    ]),
+    { attributeName: () => name },
+  )
+
+/** The flags for the sandbox and the network. */
+export const withAccess = (command: Command): Command =>
+  command
+    .addOption(new Option('--sandbox <mode>', 'whether commands run in a sandbox').choices(['on', 'off']))
+    .option('--allow-network', 'let sandboxed commands use the network')
+    .addOption(
+      listFlag(
+        'allowHosts',
+        '--allow-host <host>',
+        'let sandboxed commands reach this host: example.com, *.example.com or localhost:PORT',
+        host,
+      ),
+    )
+
+export const mcpConfigFlag = (): Option =>
+  new Option('--mcp-config <file>', 'a JSON file with mcpServers, to use as tools').argParser((file) =>
+    resolve(notBlank(file)),
   )
 
 /** Runs before the command, and not as the flag's parser, so that `--help` need not load the schema. */
@@ -104,8 +123,7 @@ export const withStart = (command: Command): Command =>
     )
     .option('--host <name>', 'the worker host that has the workspace (default: detected)', notBlank)
 
-/** The flags of every command that starts or resumes a run. */
-export const withSettings = (command: Command): Command =>
+const withModelsAndLimits = (command: Command): Command =>
   withModelOptions(
     command.option(
       '--model <provider:model>',
@@ -129,9 +147,10 @@ export const withSettings = (command: Command): Command =>
     .option('--max-turns <n>', 'model calls that one agent may make (default: 50)', wholeNumber)
     .option('--max-context-tokens <n>', 'the most tokens that a request may have', wholeNumber)
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
-    .addOption(new Option('--sandbox <mode>', 'whether commands run in a sandbox').choices(['on', 'off']))
-    .option('--allow-network', 'let sandboxed commands use the network')
-    .addOption(allowHostFlag())
+
+/** The flags of every command that starts or resumes a run. */
+export const withSettings = (command: Command): Command =>
+  withAccess(withModelsAndLimits(command))
     .option(
       '--approve-tools <names>',
       'ask before each call of these tools, such as shell,write,edit',
@@ -140,9 +159,7 @@ export const withSettings = (command: Command): Command =>
           .split(',')
           .map((name) => notBlank(name).trim()),
     )
-    .option('--mcp-config <file>', 'a JSON file with mcpServers, to use as tools', (file) =>
-      resolve(notBlank(file)),
-    )
+    .addOption(mcpConfigFlag())
     .option('-y, --yes', 'approve plans, and take the first option of each question')
     // On a reply command, `--detach` would do nothing without `--resume`.
     .addOption(new Option('--detach', 'run in the background').implies({ resume: true }))

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net'
 import { InvalidArgumentError, type Command } from 'commander'
+import { withCeiling, type CeilingFlags } from './ceiling.js'
 import {
   agentFlag,
   lazyAction,
@@ -10,7 +11,7 @@ import {
   type HiveFlags,
 } from './common.js'
 
-export interface WorkerFlags extends HiveFlags {
+export interface WorkerFlags extends HiveFlags, CeilingFlags {
   taskQueue: string
   maxModelCalls: number
   grace: number
@@ -56,7 +57,7 @@ export function addSystemCommands(program: Command): void {
     .description('print the address of the Temporal UI')
     .action(lazyAction(() => import('../commands/ui.js')))
 
-  program
+  const worker = program
     .command('worker')
     .description('serve the runs that clients send to a queue')
     .option(
@@ -69,6 +70,7 @@ export function addSystemCommands(program: Command): void {
     .option('--max-model-calls <n>', 'the maximum number of concurrent model calls', wholeNumber, 16)
     .option('--grace <seconds>', 'how long running steps get to finish on shutdown', graceSeconds, 30)
     .option('--metrics <[address:]port>', 'serve Prometheus metrics, by default on 127.0.0.1', listenAddress)
+  withCeiling(worker, 'hold runs to this folder, and to what the flags below allow')
     .addOption(agentFlag())
     .action(lazyAction(() => import('../commands/worker.js')))
 

@@ -36,9 +36,11 @@ export function classifySource(
   return SQLITE.test(path) ? { databases: [absolute(path)] } : { paths: [absolute(path)] }
 }
 
-/** The first search engine that the environment sets up. */
-export const defaultSearch = (env: Env): EngineName | undefined =>
-  (Object.keys(ENGINES) as EngineName[]).find((name) => env[ENGINES[name].variable]?.trim())
+/** The search engines that the environment sets up. */
+export const configuredSearches = (env: Env): EngineName[] =>
+  (Object.keys(ENGINES) as EngineName[]).filter((name) => env[ENGINES[name].variable]?.trim())
+
+export const defaultSearch = (env: Env): EngineName | undefined => configuredSearches(env)[0]
 
 function required(name: string, env: Env, neededBy: string): string {
   const value = env[name]?.trim()
