@@ -42,7 +42,7 @@ const OUTSIDE_WORLD = {
 }
 const NO_IO = {
   regex: `^(node:|pino|(${builtinModules.join('|')})$)`,
-  message: 'The domain and workflows do no I/O.',
+  message: 'The domain, workflows and the page cannot use Node.',
 }
 const NO_TEMPORAL = { regex: '^@temporalio/', message: 'This layer does not know Temporal.' }
 
@@ -71,11 +71,11 @@ const restrict = (files, imports, syntax = NO_COMMAND_LINES) => ({
 /** The rules of the architecture. They need no type information. */
 export const architecture = defineConfig(
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [ts.configs.base],
     plugins: { 'import-x': importX },
     settings: {
-      'import-x/extensions': ['.ts'],
+      'import-x/extensions': ['.ts', '.tsx'],
       'import-x/resolver-next': [createTypeScriptImportResolver()],
     },
     rules: {
@@ -98,6 +98,11 @@ export const architecture = defineConfig(
     [OUTSIDE_WORLD, NO_TEMPORAL],
     [],
   ),
+  restrict(
+    ['web/**/*.{ts,tsx}'],
+    [OUTSIDE_WORLD, NO_TEMPORAL, NO_IO, typesOnly('client'), typesOnly('servers')],
+    [],
+  ),
 )
 
 export default defineConfig(
@@ -106,7 +111,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts'], extends: [ts.configs.recommended], languageOptions: { globals: globals.jest } },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

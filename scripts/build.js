@@ -23,6 +23,7 @@ function filesIn(path) {
 }
 
 const outputs = () => filesIn('dist').filter((path) => !NOT_OUTPUTS.includes(path))
+const isOfPage = (path) => /^(src|dist)\/web\//.test(path)
 
 // By content, since a checkout or a copy can give a changed file any modification time.
 function hashOf(files) {
@@ -54,14 +55,19 @@ function run(script, ...args) {
 }
 
 const stamp = readStamp()
-const inputs = hashOf(INPUTS.flatMap(filesIn))
+const inputFiles = INPUTS.flatMap(filesIn)
+const inputs = hashOf(inputFiles)
+const engineInputs = hashOf(inputFiles.filter((path) => !isOfPage(path)))
 const isIntact = stamp.outputs === hashOf(outputs())
 
 if (!isIntact || stamp.inputs !== inputs) {
   // An incremental tsc would not restore an output that was edited or deleted.
   if (!isIntact) rmSync(at('dist'), { recursive: true, force: true })
-  run(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--noEmit', 'false')
-  removeOrphans()
-  run(at('scripts/bundle-workflows.js'))
-  writeFileSync(at(STAMP), JSON.stringify({ inputs, outputs: hashOf(outputs()) }))
+  if (!isIntact || stamp.engineInputs !== engineInputs) {
+    run(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--noEmit', 'false')
+    removeOrphans()
+    run(at('scripts/bundle-workflows.js'))
+  }
+  run(at('scripts/bundle-page.js'))
+  writeFileSync(at(STAMP), JSON.stringify({ inputs, engineInputs, outputs: hashOf(outputs()) }))
 }

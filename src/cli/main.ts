@@ -11,6 +11,7 @@ import { addProjectCommands } from './flags/project.js'
 import { addReplyCommands } from './flags/replies.js'
 import { addResearchCommand } from './flags/research.js'
 import { addRunCommands } from './flags/runs.js'
+import { addServeCommand } from './flags/serve.js'
 import { addSystemCommands } from './flags/system.js'
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
@@ -35,6 +36,7 @@ addResearchCommand(program)
 addReplyCommands(program)
 addRunCommands(program)
 addPauseCommand(program)
+addServeCommand(program)
 addSystemCommands(program)
 
 const fail = (error: unknown) => finish(failureReport(error, program))

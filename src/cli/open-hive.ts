@@ -20,9 +20,15 @@ export async function loadAgent(path: string): Promise<HiveConfig> {
   return configOf(exported)
 }
 
-export async function hiveFor({ agent, taskQueue, host }: HiveFlags = {}): Promise<Hive> {
+export async function hiveFor(
+  { agent, taskQueue, host }: HiveFlags = {},
+  more: HiveConfig = {},
+): Promise<Hive> {
   const loaded = agent === undefined ? {} : await loadAgent(resolve(agent))
-  return openHive({ ...loaded, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host }, say)
+  return openHive(
+    { ...loaded, ...more, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host },
+    say,
+  )
 }
 
 export const envOf = (hive: Hive) => configOf(hive).env ?? process.env

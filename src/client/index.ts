@@ -19,11 +19,13 @@ export type { Hive } from './hive.js'
 export type { ProjectStatus } from './project/status.js'
 export type { Pruned } from './prune/index.js'
 export type { ClashChoice, Rewound } from './rewind/files.js'
+export type { RunDiff } from './rewind/history.js'
 export type { RunHandle } from './run-handle.js'
-export type { RunSummary } from './runs/list.js'
+export type { RunList, RunSummary } from './runs/list.js'
 export type { PlanDraft } from './runs/plan-draft.js'
 export type { RunResult, StepRecord, ToolCallRecord } from './runs/result.js'
 export type { DetachedProcess } from './serve/detached.js'
+export type { StartInput } from './start/input.js'
 export { NoSandbox } from './start/no-sandbox.js'
 
 /** A function whose module is loaded by its first call. */
@@ -48,6 +50,7 @@ export const readAttachments = lazy(
 )
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
+export const serveToken = lazy(async () => (await import('./serve/token.js')).serveToken)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)
 export const stopServer = lazy(async () => (await import('./system/server.js')).stopServer)

@@ -1,14 +1,9 @@
 /** Checks that the options of several methods share. */
-import { z } from 'zod'
 import { WaggleError } from '../domain/errors.js'
 import { settingsSchema } from '../domain/run/settings.js'
 
 /** A path, or a `Workspace`. */
 export type WorkspaceArgument = string | { root: string }
-
-export const workspaceSchema = z.union([z.string().min(1), z.object({ root: z.string().min(1) })], {
-  error: 'must be a path or a Workspace',
-})
 
 export const rootOf = <Given extends WorkspaceArgument | undefined>(workspace: Given) =>
   (typeof workspace === 'object' ? workspace.root : workspace) as Given extends undefined ? undefined : string

@@ -3,6 +3,7 @@ import { parseInput, WaggleError } from '../domain/errors.js'
 import type { RunEvent } from '../domain/run/events.js'
 import type { Answer } from '../domain/run/questions.js'
 import { settingsOf, settingsSchema, type Settings } from '../domain/run/settings.js'
+import type { AskUser } from '../domain/run/signals.js'
 import type { ClientContext } from './context.js'
 import { SEND_KEYS, type SendOptions } from './conversation/options.js'
 import { readEvents, type EventOptions } from './follow/events.js'
@@ -18,7 +19,7 @@ import {
 } from './rewind/options.js'
 import { cancel, pause, replyAndGoOn, resume } from './runs/control.js'
 import { sendAnswer, sendDecision, type PlanDecision } from './runs/replies.js'
-import { readResult, readSteps, type RunResult, type StepRecord } from './runs/result.js'
+import { readResult, readSteps, type RunResult, type StatusOptions, type StepRecord } from './runs/result.js'
 import { readRun } from './runs/view.js'
 import { RunAttachment } from './serve/attachment.js'
 import { requireResumable } from './serve/resume.js'
@@ -44,9 +45,9 @@ export class RunHandle<Output = JsonObject> {
   }
 
   /** Where the run stands now. */
-  status(): Promise<RunResult<Output>> {
+  status(options: StatusOptions = {}): Promise<RunResult<Output>> {
     return this.#context.connected(async (server) => {
-      const result = await readResult(this.#context, server, await readRun(server, this.id))
+      const result = await readResult(this.#context, server, await readRun(server, this.id), options)
       return withParsedOutput(result, this.#outputSchema)
     })
   }
@@ -65,7 +66,7 @@ export class RunHandle<Output = JsonObject> {
 
   /** The past, then each event as it happens, until the run ends. */
   async *events(options: EventOptions = {}): AsyncGenerator<RunEvent, void> {
-    requireKnownKeys('events', options, ['after', 'signal'])
+    requireKnownKeys('events', options, ['after', 'signal', 'fromNow', 'onOpen'])
     yield* readEvents(this.#context, this.id, options)
   }
 
@@ -77,10 +78,13 @@ export class RunHandle<Output = JsonObject> {
   }
 
   /** Gives the run's verdict, or throws its refusal. */
-  async answer(answer: Answer, options: ReplyOptions & { questionId?: string } = {}): Promise<string> {
-    requireKnownKeys('answer', options, ['questionId', 'resume'])
+  async answer(
+    answer: Answer,
+    options: ReplyOptions & Pick<AskUser, 'questionId' | 'asNote'> = {},
+  ): Promise<string> {
+    requireKnownKeys('answer', options, ['questionId', 'asNote', 'resume'])
     return this.#reply(options, () =>
-      sendAnswer(this.#context, this.id, { answer, questionId: options.questionId }),
+      sendAnswer(this.#context, this.id, { answer, questionId: options.questionId, asNote: options.asNote }),
     )
   }
 

@@ -26,14 +26,22 @@ export class WaggleError extends Error {
   readonly code: ErrorCode
   /** The command that fixes it, for a front end that has a terminal. */
   readonly next?: string
+  /** The path of the first field that is wrong, where that is known. */
+  readonly field?: string
 
   constructor(
     message?: string,
-    { code = 'invalid_input', next, ...options }: ErrorOptions & { code?: ErrorCode; next?: string } = {},
+    {
+      code = 'invalid_input',
+      next,
+      field,
+      ...options
+    }: ErrorOptions & { code?: ErrorCode; next?: string; field?: string } = {},
   ) {
     super(message, options)
     this.code = code
     this.next = next
+    this.field = field
   }
 }
 
@@ -119,12 +127,17 @@ export function describeIssues(error: z.ZodError): string {
     .join('; ')
 }
 
+function fieldOf({ issues: [issue] }: z.ZodError): string | undefined {
+  const unknownKey = issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []
+  return [...(issue?.path ?? []), ...unknownKey].join('.') || undefined
+}
+
 export function parseInput<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   what: string,
 ): z.output<Schema> {
   const parsed = schema.safeParse(value)
-  if (!parsed.success) throw new WaggleError(`Invalid ${what}: ${describeIssues(parsed.error)}`)
-  return parsed.data
+  if (parsed.success) return parsed.data
+  throw new WaggleError(`Invalid ${what}: ${describeIssues(parsed.error)}`, { field: fieldOf(parsed.error) })
 }

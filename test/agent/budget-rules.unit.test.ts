@@ -6,7 +6,7 @@ import { folderBlobs } from '../../src/adapters/store/blobs.js'
 import { charges } from '../../src/adapters/store/charges.js'
 import { runData } from '../../src/adapters/store/run-data.js'
 import { Store } from '../../src/adapters/store/store.js'
-import { usageText } from '../../src/cli/views/run.js'
+import { usageText } from '../../src/domain/run/describe.js'
 import { overBudget, REPORT_RESERVE } from '../../src/domain/run/budget.js'
 import { usageByAgent } from '../../src/domain/run/usage.js'
 

@@ -15,6 +15,7 @@ export function postgresProgram(name) {
 const PROBES = {
   // An installed bubblewrap still fails where user namespaces are off.
   bwrap: { command: ['bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true'], platform: 'linux' },
+  chromium: { command: ['chromium', '--version'] },
   curl: { command: ['curl', '--version'] },
   'GNU grep': { command: ['grep', '--version'], prints: '(GNU grep)' },
   initdb: { command: [postgresProgram('initdb'), '--version'] },

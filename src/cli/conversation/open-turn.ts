@@ -5,7 +5,7 @@ import { oneLine } from '../../domain/text.js'
 import { envOf } from '../open-hive.js'
 import type { WithDialog } from '../terminal/dialog.js'
 import { clean } from '../views/clean.js'
-import { statusText } from '../views/run.js'
+import { statusText } from '../../domain/run/describe.js'
 
 /** The last conversation's turn, if `error` says that it is in the way. */
 export async function turnInTheWay(

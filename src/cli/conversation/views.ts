@@ -9,7 +9,8 @@ import { fit, wrapped, wrapToRows } from '../terminal/screen.js'
 import { clean, cleanAll } from '../views/clean.js'
 import { highlight } from '../views/markdown.js'
 import { filesChanged, tasksLeft } from '../views/outcome.js'
-import { spendText, statusView, usageText } from '../views/run.js'
+import { spendText, usageText } from '../../domain/run/describe.js'
+import { statusView } from '../views/run.js'
 import { bold, cyan, dim, indent, lines, red, yellow } from '../views/style.js'
 
 const MAX_MESSAGE_LINES = 12

@@ -2,7 +2,8 @@ import { basename } from 'node:path'
 import type { RunSummary } from '../../client/index.js'
 import { oneLine } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
-import { STATUS_COLOUR, statusText } from './run.js'
+import { statusText } from '../../domain/run/describe.js'
+import { STATUS_COLOUR } from './run.js'
 import { dim, lines } from './style.js'
 
 const HEADINGS = ['RUN', 'STATUS', 'STARTED', 'WORKSPACE', 'TASK']

@@ -2,22 +2,17 @@
 import type { FileChange, RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import { exitNoteOf, type CheckResult } from '../../domain/checks/result.js'
-import { dollars } from '../../domain/run/budget.js'
+import { planNoun, statusText, takesEdits, usageText } from '../../domain/run/describe.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { hostsAskedIn, isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
-import type { Usage } from '../../domain/run/usage.js'
 import { describeWake } from '../../domain/run/wake.js'
-import { count, oneLine, paragraphs, shellWord } from '../../domain/text.js'
+import { oneLine, paragraphs, shellWord } from '../../domain/text.js'
 import { cleanAll, safeJson } from './clean.js'
 import { highlight } from './markdown.js'
 import { filesChanged, tasksLeft } from './outcome.js'
 import { researchFacts } from './research.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red, yellow } from './style.js'
-
-type RunStatus = Pick<RunResult, 'status' | 'interrupted' | 'planHash' | 'verified'> & {
-  questions?: PendingQuestion[]
-}
 
 export const STATUS_COLOUR = {
   running: cyan,
@@ -26,35 +21,6 @@ export const STATUS_COLOUR = {
   complete: green,
   failed: red,
 }
-
-/** The status, with what the run waits for or why it stopped. */
-export function statusText({ status, interrupted, questions, verified }: RunStatus): string {
-  if (status === 'complete' && verified !== undefined) return verified ? 'complete, verified' : 'check fails'
-  if (status === 'needs_input') {
-    if (!questions?.length) return 'needs review'
-    return questions.every((open) => isApproval(open) || hostsAskedIn(open))
-      ? 'needs approval'
-      : 'needs an answer'
-  }
-  if (status !== 'interrupted' || !interrupted) return status
-  const { reason } = interrupted
-  if (reason === 'not_landed') return 'not landed'
-  return ['paused', 'cancelled', 'rejected'].includes(reason) ? reason : `interrupted: ${reason}`
-}
-
-export function spendText({ inputTokens, outputTokens, cost }: Usage): string {
-  const tokens = `${count(inputTokens, 'token')} in, ${outputTokens.toLocaleString('en-US')} out`
-  return cost === 0 ? tokens : `${tokens}, ${cost === null ? 'cost unknown' : dollars(cost)}`
-}
-
-export const usageText = (usage: Usage): string =>
-  `${count(usage.modelCalls, 'model call')}, ${spendText(usage)}`
-
-/** What a person reviews in a run of this kind. */
-export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope' : 'Plan')
-
-/** Whether an approval includes the user's edits of the plan's file. */
-const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'
 
 export const planBlock = ({ hash, text }: Plan, kind: RunKind): string =>
   `${bold(planNoun(kind))} ${dim(hash)}\n${indent(highlight(text))}`

@@ -8,7 +8,8 @@ import { highlight } from './markdown.js'
 import { filesChanged } from './outcome.js'
 import { projectFacts, sessionLine } from './project.js'
 import { researchFacts, researchTaskLine } from './research.js'
-import { nextBlock, outputBlock, planBlock, questionBlock, spendText, statusView, usageText } from './run.js'
+import { spendText, usageText } from '../../domain/run/describe.js'
+import { nextBlock, outputBlock, planBlock, questionBlock, statusView } from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
 type Shown = RunResult & { steps?: StepRecord[]; files?: FileChange[] }

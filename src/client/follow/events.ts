@@ -9,13 +9,17 @@ export interface EventOptions {
   after?: string
   /** Ends the iteration. The run is left as it is. */
   signal?: AbortSignal
+  /** @internal With no `after`, gives only what is open in place of the past. */
+  fromNow?: boolean
+  /** @internal Called once the run is found and the cursor is accepted. */
+  onOpen?: () => void
 }
 
 /** A worker that this process keeps for the run stays up while its events are read, so a reply takes effect at once. */
 export async function* readEvents(
   context: ClientContext,
   runId: string,
-  { after, signal }: EventOptions,
+  { after, signal, fromNow, onOpen }: EventOptions,
 ): AsyncGenerator<RunEvent, void> {
   const { resource: server, release } = await context.connect()
   const done = new AbortController()
@@ -24,11 +28,17 @@ export async function* readEvents(
     const stops = [signal, context.closing]
     const view = await readRun(server, runId)
     attachment = await RunAttachment.hold(context, runId)
-    const stream = await EventStream.open(context, server, view, after === undefined ? 'start' : { after })
+    const stream = await EventStream.open(
+      context,
+      server,
+      view,
+      after !== undefined ? { after } : fromNow ? 'now' : 'start',
+    )
     for (const stop of stops) {
       if (stop?.aborted) stream.stop()
       stop?.addEventListener('abort', () => stream.stop(), { signal: done.signal })
     }
+    onOpen?.()
     yield* stream
   } catch (error) {
     throw explained(error, server)

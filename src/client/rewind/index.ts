@@ -9,8 +9,9 @@ import { settingsOf } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
 import { noteRewind } from '../conversation/turns.js'
+import { readResult } from '../runs/result.js'
 import { readRun } from '../runs/view.js'
-import { startAndWait } from '../start/start-run.js'
+import { startAndWait, startRun } from '../start/start-run.js'
 import type { RewindOptions, RewindResult, UndoRewindOptions } from './options.js'
 import { restoreFiles, type Rewound } from './files.js'
 import { prepareFork } from './fork.js'
@@ -81,7 +82,14 @@ export async function rewindRun(
   const rewound = await restoreAndTell(context, history, to, options.onClash)
   if (!fork || rewound.status !== 'complete') return rewound
   options.onFork?.(rewound)
-  return { ...rewound, fork: await startAndWait(context, fork, options) }
+  if (options.waits !== false) return { ...rewound, fork: await startAndWait(context, fork, options) }
+  const forkId = await startRun(context, fork)
+  return {
+    ...rewound,
+    fork: await context.connected(async (server) =>
+      readResult(context, server, await readRun(server, forkId)),
+    ),
+  }
 }
 
 export async function undoRewind(

@@ -18,8 +18,19 @@ export interface RewindOptions extends UndoRewindOptions, Follower, Settings {
   id?: string
   /** @internal Called once the files are restored, before that run starts. */
   onFork?: (rewound: Rewound) => void
+  /** @internal False returns once that run has started. */
+  waits?: boolean
 }
 
-export const REWIND_KEYS = ['to', 'instruction', 'id', 'onClash', 'onFork', ...FOLLOWER_KEYS, ...SETTING_KEYS]
+export const REWIND_KEYS = [
+  'to',
+  'instruction',
+  'id',
+  'onClash',
+  'onFork',
+  'waits',
+  ...FOLLOWER_KEYS,
+  ...SETTING_KEYS,
+]
 
 export type RewindResult = Rewound & { fork?: RunResult }

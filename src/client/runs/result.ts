@@ -169,7 +169,17 @@ function remarksOf({ kind, status, phase, verified, remarks = [] }: RunView): st
   return didWork ? ['Nothing was checked.', ...remarks] : undefined
 }
 
-export async function readResult(context: ClientContext, server: Server, read: RunView): Promise<RunResult> {
+export interface StatusOptions {
+  /** False leaves `toolCalls` empty. Reading them takes most of the time of a long run. */
+  toolCalls?: boolean
+}
+
+export async function readResult(
+  context: ClientContext,
+  server: Server,
+  read: RunView,
+  { toolCalls = true }: StatusOptions = {},
+): Promise<RunResult> {
   const { store } = context
   const view = await withWorkerState(context, server, read)
   const {
@@ -208,7 +218,7 @@ export async function readResult(context: ClientContext, server: Server, read: R
         })
       : undefined,
     uid === undefined ? [] : runData(store, uid).agents().catch(orElse([])),
-    readSteps(store, view).catch(orElse([])),
+    toolCalls ? readSteps(store, view).catch(orElse([])) : [],
     wholePlan(store, view).catch(orElse(view.plan)),
     uid === undefined ? [] : checkpointNotices(store, uid).catch(orElse([])),
     isolationOf(context, view).catch(orElse(undefined)),

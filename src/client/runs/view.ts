@@ -133,19 +133,24 @@ export async function readRun(server: Server, runId: string): Promise<RunView> {
 export const isIn = (root: string, { kind, workspace }: RunView): boolean =>
   workspace === root || (kind === 'research' && workspace?.startsWith(join(root, sep)) === true)
 
-/** Top-level runs: the open ones first, then the latest to close. */
-export async function listRuns(server: Server, { openOnly = false, limit = Infinity }): Promise<RunView[]> {
-  const where = openOnly ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'"
-  // A page may hold open sub-agents and sessions too.
-  const pageSize = Math.min(limit + 100, 1000)
+/** Top-level runs: the open ones first, then the latest to close. `where` is a filter of Temporal's list. */
+export async function* eachRun(server: Server, where: string, pageSize = 1000): AsyncGenerator<RunView> {
   // An id that was used again shows only its latest run, as it does everywhere else.
-  const runs = new Map<string, RunView>()
+  const seen = new Set<string>()
   for await (const info of listRoots(server, { where, pageSize })) {
-    if (isKind(info.type) && !runs.has(info.workflowId))
-      runs.set(info.workflowId, await viewOf(server, info, info.type))
-    if (runs.size >= limit) break
+    if (!isKind(info.type) || seen.has(info.workflowId)) continue
+    seen.add(info.workflowId)
+    yield await viewOf(server, info, info.type)
   }
-  return [...runs.values()]
+}
+
+export const OPEN_RUNS = "ExecutionStatus = 'Running'"
+export const ALL_RUNS = "ExecutionStatus != 'ContinuedAsNew'"
+
+export async function listRuns(server: Server, { openOnly = false }): Promise<RunView[]> {
+  const runs: RunView[] = []
+  for await (const view of eachRun(server, openOnly ? OPEN_RUNS : ALL_RUNS)) runs.push(view)
+  return runs
 }
 
 /** Whether the run has work that a worker would do with no word from a person, now or at a wake. */

@@ -1,0 +1,38 @@
+/** The words that every front end uses for a run's state. */
+import { count } from '../text.js'
+import { dollars } from './budget.js'
+import type { RunKind } from './input.js'
+import type { Memo } from './memo.js'
+import { hostsAskedIn, isApproval } from './questions.js'
+import type { Usage } from './usage.js'
+
+export type RunStatus = Pick<Memo, 'status' | 'interrupted' | 'verified' | 'questions'>
+
+/** The status, with what the run waits for or why it stopped. */
+export function statusText({ status, interrupted, questions, verified }: RunStatus): string {
+  if (status === 'complete' && verified !== undefined) return verified ? 'complete, verified' : 'check fails'
+  if (status === 'needs_input') {
+    if (!questions?.length) return 'needs review'
+    return questions.every((open) => isApproval(open) || hostsAskedIn(open))
+      ? 'needs approval'
+      : 'needs an answer'
+  }
+  if (status !== 'interrupted' || !interrupted) return status
+  const { reason } = interrupted
+  if (reason === 'not_landed') return 'not landed'
+  return ['paused', 'cancelled', 'rejected'].includes(reason) ? reason : `interrupted: ${reason}`
+}
+
+export function spendText({ inputTokens, outputTokens, cost }: Usage): string {
+  const tokens = `${count(inputTokens, 'token')} in, ${outputTokens.toLocaleString('en-US')} out`
+  return cost === 0 ? tokens : `${tokens}, ${cost === null ? 'cost unknown' : dollars(cost)}`
+}
+
+export const usageText = (usage: Usage): string =>
+  `${count(usage.modelCalls, 'model call')}, ${spendText(usage)}`
+
+/** What a person reviews in a run of this kind. */
+export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope' : 'Plan')
+
+/** Whether an approval includes the user's edits of the plan's file. */
+export const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'

@@ -1,0 +1,13 @@
+import { defineRoute, type Route } from '../route.js'
+import { actionRoutes } from './actions.js'
+import { eventsRoute } from './events.js'
+import { runRoutes } from './runs.js'
+
+const serverRoute = defineRoute({
+  method: 'get',
+  path: '/server',
+  summary: 'What this process was given',
+  handle: ({ info }) => info,
+})
+
+export const routes: Route[] = [...runRoutes, eventsRoute, ...actionRoutes, serverRoute]

@@ -1,0 +1,2 @@
+// The bundler gathers the style sheets that modules import.
+declare module '*.css' {}

@@ -1,0 +1,1 @@
+export const Runs = () => <h1>Runs</h1>
