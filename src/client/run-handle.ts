@@ -10,6 +10,9 @@ import { readEvents, type EventOptions } from './follow/events.js'
 import { FOLLOWER_KEYS, type Follower } from './follow/follower.js'
 import { waitForRun } from './follow/wait.js'
 import { requireKnownKeys, SETTING_KEYS } from './options.js'
+import type { ProjectOverview } from './project/overview.js'
+import type { SessionDetail, SessionDiff } from './project/session.js'
+import type { ResearchOverview } from './research/overview.js'
 import type { RunDiff } from './rewind/history.js'
 import {
   REWIND_KEYS,
@@ -146,6 +149,26 @@ export class RunHandle<Output = JsonObject> {
       if (!(error instanceof WaggleError)) throw error
       return undefined
     })
+  }
+
+  /** @internal A project's sessions with their dependencies, and its merge queue. */
+  async project(): Promise<ProjectOverview> {
+    return (await import('./project/overview.js')).readOverview(this.#context, this.id)
+  }
+
+  /** @internal One session of a project, by its key. */
+  async session(key: string): Promise<SessionDetail> {
+    return (await import('./project/session.js')).readSession(this.#context, this.id, key)
+  }
+
+  /** @internal What one session changed, whether or not that has landed. */
+  async sessionDiff(key: string): Promise<SessionDiff> {
+    return (await import('./project/session.js')).diffSession(this.#context, this.id, key)
+  }
+
+  /** @internal The rounds, questions, claims and report of research. */
+  async research(): Promise<ResearchOverview> {
+    return (await import('./research/overview.js')).readResearch(this.#context, this.id)
   }
 
   /** Takes back the run's changes after a step, and keeps yours. With an `instruction`, forks the run there. */

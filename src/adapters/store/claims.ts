@@ -14,7 +14,7 @@ export type IsLive = (claim: Claim) => Promise<boolean>
 const claimsFolder = async ({ host }: Store, folder: string): Promise<string> =>
   `claims/${hashOf(folder)}${host ? `@${await host()}` : ''}`
 
-async function latestClaim(store: Store, folder: string): Promise<{ number: number; claim?: Claim }> {
+export async function latestClaim(store: Store, folder: string): Promise<{ number: number; claim?: Claim }> {
   const number = (await store.blobs.list(await claimsFolder(store, folder))).reduce(
     (max, name) => Math.max(max, Number(name) || 0),
     0,

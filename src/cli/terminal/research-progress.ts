@@ -1,6 +1,7 @@
 /** Shows research by round, task and coverage. */
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { coverageText, measureName, researchTaskLine, roundText } from '../views/research.js'
+import { measureName, roundText } from '../../domain/research/wording.js'
+import { coverageText, researchTaskLine } from '../views/research.js'
 import { bar, bold, cyan, dim } from '../views/style.js'
 import { canRedraw, fit, screen } from './screen.js'
 

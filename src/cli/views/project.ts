@@ -1,20 +1,26 @@
 /** Formats a project's sessions, for a run's result and for the live view. */
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
-import { objectionIn } from '../../domain/project/session/final.js'
-import { clip, count, oneLine } from '../../domain/text.js'
+import {
+  countsText,
+  isActive,
+  markedStatus,
+  SESSION_SYMBOL,
+  sessionState,
+} from '../../domain/project/wording.js'
+import { clip, count } from '../../domain/text.js'
 import { bar, cyan, dim, green, red, yellow } from './style.js'
 
 type Status = SessionProgress['status']
 type Counts = ProjectProgress['counts']
 
 export const SESSION_MARK: Record<Status, string> = {
-  pending: dim('○'),
-  in_progress: cyan('●'),
-  completed: green('✓'),
-  partial: yellow('◐'),
-  blocked: red('✗'),
-  waiting: yellow('?'),
-  skipped: dim('–'),
+  pending: dim(SESSION_SYMBOL.pending),
+  in_progress: cyan(SESSION_SYMBOL.in_progress),
+  completed: green(SESSION_SYMBOL.completed),
+  partial: yellow(SESSION_SYMBOL.partial),
+  blocked: red(SESSION_SYMBOL.blocked),
+  waiting: yellow(SESSION_SYMBOL.waiting),
+  skipped: dim(SESSION_SYMBOL.skipped),
 }
 
 const MAX_LABEL_CHARS = 32
@@ -25,42 +31,27 @@ export function listed(names: string[], separator = ', '): string {
   return names.slice(0, MAX_LISTED).join(separator) + more
 }
 
-export const isActive = ({ status }: SessionProgress): boolean =>
-  status === 'in_progress' || status === 'waiting' || status === 'partial'
-
-function sessionText({ status, activity, verified, remarks }: SessionProgress): string {
-  if (status === 'in_progress') return activity ?? 'starting'
-  if (status === 'waiting') return yellow('waits for an answer')
-  if (status === 'blocked') return red(activity ? `blocked: ${oneLine(activity, 300)}` : 'blocked')
-  if (status !== 'completed' || verified === undefined) return status
-  const unverified = {
-    failing: red('completed, but its check fails'),
-    unverified: yellow('completed, unverified'),
-    unchecked: yellow('completed, unverified: it has no check'),
-  }
-  const text = verified ? 'completed, and its check passed' : unverified[objectionIn(remarks) ?? 'unchecked']
-  return [text, activity && yellow(activity), remarks.length > 0 && yellow(count(remarks.length, 'remark'))]
+function sessionText(session: SessionProgress): string {
+  const { status, activity, verified, remarks } = session
+  const { text, tone } = sessionState(session)
+  const state = tone === 'bad' ? red(text) : tone === 'waiting' ? yellow(text) : text
+  if (status !== 'completed' || verified === undefined) return state
+  return [state, activity && yellow(activity), remarks.length > 0 && yellow(count(remarks.length, 'remark'))]
     .filter(Boolean)
     .join('; ')
 }
 
-const markOf = ({ status, remarks }: SessionProgress): string =>
-  SESSION_MARK[objectionIn(remarks) === 'failing' ? 'blocked' : status]
+const markOf = (session: SessionProgress): string => SESSION_MARK[markedStatus(session)]
 
 export const sessionLine = (session: SessionProgress): string =>
   `${markOf(session)} ${session.key} ${sessionText(session)}`
 
-function countsText({ total, completed, blocked, skipped }: Counts): string {
-  const others = [blocked > 0 && red(`${blocked} blocked`), skipped > 0 && `${skipped} skipped`]
-  return [`${completed} of ${total} completed`, ...others].filter(Boolean).join(', ')
-}
-
 export const progressLine = (counts: Counts): string =>
-  `${bar((counts.completed + counts.skipped) / (counts.total || 1))} ${countsText(counts)}`
+  `${bar((counts.completed + counts.skipped) / (counts.total || 1))} ${countsText(counts, red)}`
 
 export function projectFacts({ counts, sessions }: ProjectProgress): Record<string, string | undefined> {
   const unverified = sessions.filter(({ verified }) => verified === false).map(({ key }) => key)
-  return { Sessions: countsText(counts), Unverified: listed(unverified) }
+  return { Sessions: countsText(counts, red), Unverified: listed(unverified) }
 }
 
 export interface SessionRow extends SessionProgress {

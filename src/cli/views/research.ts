@@ -1,20 +1,21 @@
 import type { ResearchProgress } from '../../domain/research/progress.js'
+import { EXTRACTIVE_METHOD, measureName, roundText, TASK_SYMBOL } from '../../domain/research/wording.js'
 import { count, oneLine } from '../../domain/text.js'
 import { cyan, dim, green, red, yellow } from './style.js'
 
 type ResearchTask = ResearchProgress['tasks'][number]
 
-const TASK_MARK = { pending: dim('○'), running: cyan('◐'), completed: green('✓'), failed: red('✗') }
+const TASK_MARK = {
+  pending: dim(TASK_SYMBOL.pending),
+  running: cyan(TASK_SYMBOL.running),
+  completed: green(TASK_SYMBOL.completed),
+  failed: red(TASK_SYMBOL.failed),
+}
 
 export const researchTaskLine = (
   { id, status, description }: ResearchTask,
   mark = TASK_MARK[status],
 ): string => `${mark} ${dim(id)} ${oneLine(description, 200)}`
-
-export const roundText = ({ pass, round, maxRounds }: ResearchProgress): string =>
-  `round ${round} of at most ${maxRounds}${pass > 0 ? `, continuation ${pass}` : ''}`
-
-export const measureName = ({ extractive }: ResearchProgress): string => (extractive ? 'Matched' : 'Coverage')
 
 export const coverageText = ({ coverage, target }: ResearchProgress): string =>
   `${(coverage >= target ? green : yellow)(`${coverage}%`)} ${dim(`(target ${target}%)`)}`
@@ -25,9 +26,7 @@ export function researchFacts(research: ResearchProgress): Record<string, string
   return {
     [measureName(research)]:
       round > 0 ? `${counted}${coverageText(research)}, ${roundText(research)}` : undefined,
-    Method: extractive
-      ? 'extractive: passages that match the words, with no model to say if they answer'
-      : undefined,
+    Method: extractive ? EXTRACTIVE_METHOD : undefined,
     Report: report?.markdown,
     'As a page': report?.html,
     Folder: report ? undefined : dir,

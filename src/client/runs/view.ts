@@ -65,7 +65,7 @@ const asStopped = (project: ProjectProgress): ProjectProgress => ({
 })
 
 /** A later landing may have broken a check, and only the final checks would have shown it. */
-const asCutShort = (project: ProjectProgress): ProjectProgress => ({
+export const asCutShort = (project: ProjectProgress): ProjectProgress => ({
   ...project,
   sessions: project.sessions.map((session) =>
     session.verified

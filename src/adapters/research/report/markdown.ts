@@ -74,3 +74,21 @@ export function renderMarkdown(report: ResearchReport): string {
   )
   return `${body}\n`
 }
+
+const SOURCE = /^(\d+)\. (.*)\n +(>.*)$/gm
+const LINK_TO_FILE = /^\[((?:\\.|[^\\\]])*)\]\((?!https?:)(?:\\.|[^\\)])*\)/i
+
+/**
+ * Takes the list of sources off the end of a report, for a reader that shows each at its citation. A link to a file
+ * becomes text. If a person has added to the list, the report stays whole.
+ */
+export function splitSources(report: string): { body: string; sources: { number: number; text: string }[] } {
+  const start = report.lastIndexOf('\n## ')
+  const list = start < 0 ? '' : report.slice(start).replace(/^\n.*/, '')
+  const sources = Array.from(list.matchAll(SOURCE), ([, number, name = '', quote]) => ({
+    number: Number(number),
+    text: paragraphs(name.replace(LINK_TO_FILE, '$1'), quote),
+  }))
+  const isOnlySources = sources.length > 0 && list.replace(SOURCE, '').trim() === ''
+  return isOnlySources ? { body: report.slice(0, start), sources } : { body: report, sources: [] }
+}

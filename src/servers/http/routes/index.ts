@@ -1,6 +1,8 @@
 import { defineRoute, type Route } from '../route.js'
 import { actionRoutes } from './actions.js'
 import { eventsRoute } from './events.js'
+import { projectRoutes } from './project.js'
+import { researchRoute } from './research.js'
 import { runRoutes } from './runs.js'
 
 const serverRoute = defineRoute({
@@ -10,4 +12,11 @@ const serverRoute = defineRoute({
   handle: ({ info }) => info,
 })
 
-export const routes: Route[] = [...runRoutes, eventsRoute, ...actionRoutes, serverRoute]
+export const routes: Route[] = [
+  ...runRoutes,
+  eventsRoute,
+  ...actionRoutes,
+  ...projectRoutes,
+  researchRoute,
+  serverRoute,
+]
