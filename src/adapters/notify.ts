@@ -7,6 +7,7 @@ import type { Memo } from '../domain/run/memo.js'
 import { notificationsBetween, type Notification } from '../domain/run/notifications.js'
 import { oneLine } from '../domain/text.js'
 import { redactor, withoutSecrets, type Env } from './secrets.js'
+import { pageOf } from './services.js'
 import { openStore } from './store/store.js'
 
 const TIMEOUT_MS = 10_000
@@ -112,7 +113,18 @@ export class Notifier {
     const marker = uid && openStore(this.setup.env).step(uid, identity, z.literal(true))
     // If the marker cannot be stored, as on a full disk, notify anyway.
     if (marker && !(await marker.create(true).catch(() => true))) return
-    const fields = { ...run, event, status, message, task, workspace, next, reason: interrupted?.reason }
+    const page = (await pageOf(this.setup.env, run.runId, workspace)) ?? memo.page
+    const fields = {
+      ...run,
+      page,
+      event,
+      status,
+      message,
+      task,
+      workspace,
+      next,
+      reason: interrupted?.reason,
+    }
     await runCommand(
       this.setup,
       variablesOf(fields),

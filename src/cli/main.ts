@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 // Whatever this file imports is loaded for `--help` too. Commands import the engine when they run.
-import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { finish } from './background/handoff.js'
 import { failureReport, isHelp } from './failure.js'
@@ -13,8 +12,7 @@ import { addResearchCommand } from './flags/research.js'
 import { addRunCommands } from './flags/runs.js'
 import { addServeCommand } from './flags/serve.js'
 import { addSystemCommands } from './flags/system.js'
-
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
+import { VERSION } from './version.js'
 
 const FOOTER = `
 Exit codes: 0 done, 1 failed or interrupted, 2 bad input, 3 waiting for a person.
@@ -24,7 +22,7 @@ With no command, at a terminal, \`waggle\` opens a conversation. It takes the se
 const program = new Command('waggle')
   .description('LLM agents that plan first and act second, as durable Temporal workflows.')
   .option('--json', 'print one JSON object on stdout')
-  .version(version)
+  .version(VERSION)
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ writeErr: () => undefined })
   .addHelpText('after', FOOTER)

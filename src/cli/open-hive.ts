@@ -20,13 +20,15 @@ export async function loadAgent(path: string): Promise<HiveConfig> {
   return configOf(exported)
 }
 
+/** `given` wins over the `--agent` module's config, and that over `defaults`. */
 export async function hiveFor(
   { agent, taskQueue, host }: HiveFlags = {},
-  more: HiveConfig = {},
+  given: HiveConfig = {},
+  defaults: HiveConfig = {},
 ): Promise<Hive> {
   const loaded = agent === undefined ? {} : await loadAgent(resolve(agent))
   return openHive(
-    { ...loaded, ...more, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host },
+    { ...defaults, ...loaded, ...given, taskQueue: taskQueue ?? loaded.taskQueue, host: host ?? loaded.host },
     say,
   )
 }

@@ -13,6 +13,7 @@ import { OWN_QUEUE } from '../domain/run/hosts.js'
 import { oneLine } from '../domain/text.js'
 import { connect, type Server } from '../temporal/index.js'
 import { ceilingOf, type HiveConfig } from '../worker/config.js'
+import type { WorkerSetup } from '../worker/create.js'
 import { makeToolbox } from '../worker/toolbox.js'
 import { RunEventBus } from './follow/event-bus.js'
 import { clusterOf, type Cluster } from './runs/cluster.js'
@@ -40,7 +41,10 @@ export class ClientContext {
   /** Set where the config has roots. */
   readonly ceiling?: Ceiling
   /** The task queue of the runs that start here. */
-  readonly queue: string
+  queue: string
+  /** The page's address, in the process of `serve`. */
+  serviceUrl?: string
+  whyPaused?: WorkerSetup['whyPaused']
   readonly bus = new RunEventBus()
   readonly workers: WorkerPool
   /** Runs that this process has just started or changed. Temporal's list shows a change only after a moment. */
@@ -75,6 +79,7 @@ export class ClientContext {
       logger: this.logger,
       toolbox: this.toolbox,
       observer: this.bus,
+      whyPaused: async (step) => this.whyPaused?.(step),
       notify: command ? { command, warn: (message) => this.warn(message) } : undefined,
     })
   }

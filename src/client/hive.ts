@@ -33,6 +33,7 @@ import { findRuns, type ListOptions, type RunList } from './runs/list.js'
 import { sendDecision, type PlanDecision } from './runs/replies.js'
 import type { RunResult } from './runs/result.js'
 import { RunAttachment } from './serve/attachment.js'
+import type { Service } from './service/index.js'
 import { prepareTurn } from './start/conversations.js'
 import { startOnce } from './start/index.js'
 import { prepare, type StartInput } from './start/input.js'
@@ -84,6 +85,11 @@ export class Hive {
   async close(): Promise<void> {
     this.#context.close()
     await RunAttachment.pauseAll(this.#context)
+  }
+
+  /** @internal Makes this Hive's worker stay. Call it before any run starts. */
+  async startService(url: string): Promise<Service> {
+    return (await import('./service/index.js')).startService(this.#context, url)
   }
 
   /** One run, in plan, execute or default mode. Resolves when it ends, or waits for a person who is not here. */

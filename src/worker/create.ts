@@ -21,6 +21,13 @@ const MAX_STEPS = 500
 /** Activity slots beyond `maxModelCalls` on a shared queue. Further steps are left for other workers. */
 const SPARE_STEPS = 16
 
+export interface ScheduledStep {
+  workflowId: string
+  queue: string
+  attempt: number
+  scheduledAt: number
+}
+
 export interface WorkerSetup {
   server: Server
   queue: string
@@ -35,7 +42,9 @@ export interface WorkerSetup {
   /** The address and port for Prometheus. */
   metrics?: string
   notify?: Pick<NotifySetup, 'command' | 'warn'>
-  observer: Pick<Supervisor, 'emit'> & { changed: (runId: string) => void }
+  observer: Pick<Supervisor, 'emit'> & { changed: (runId: string, wasWaiting: boolean) => void }
+  /** Gives a message to pause the step's run with, in place of doing the step. */
+  whyPaused?: (step: ScheduledStep) => Promise<string | undefined>
 }
 
 export interface RunningWorker {

@@ -1,21 +1,16 @@
 /** A long-lived worker with a connection of its own, which serves a queue for any client. */
-import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { nameHost } from '../adapters/host-name.js'
 import { stderrLogger } from '../adapters/log.js'
-import { readMcpConfig } from '../adapters/mcp/config.js'
-import { chooseModel } from '../adapters/models/choose.js'
-import { requireRunModels } from '../adapters/models/run-models.js'
-import { sandboxProblem } from '../adapters/shell/index.js'
 import { identifyStore } from '../adapters/store/identity.js'
 import { openStore } from '../adapters/store/store.js'
-import type { RunDefaults } from '../activities/step/context.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
 import { isShared, type StoreRef } from '../domain/run/hosts.js'
 import { connect, type Server } from '../temporal/index.js'
 import { pollersOf } from '../temporal/pollers.js'
-import { settingsFor, unknownConfigKeys, type HiveConfig } from './config.js'
+import { unknownConfigKeys, type HiveConfig } from './config.js'
 import { createWorker, type RunningWorker, type WorkerSetup } from './create.js'
+import { checkedDefaults, setupWarnings } from './setup.js'
 import { makeToolbox } from './toolbox.js'
 
 export interface WorkerConfig extends HiveConfig {
@@ -55,25 +50,12 @@ async function untilListed(server: Server, queue: string, host: string): Promise
   while (Date.now() < deadline && !(await isListed())) await sleep(20)
 }
 
-/** Problems that would otherwise show only in someone's run. */
-async function setupWarnings({ server, queue, env, defaults }: WorkerSetup, store: StoreRef) {
-  const mismatched = (await pollersOf(server, queue)).find(({ storeId }) => storeId !== store.id)
+async function storeWarnings({ server, queue }: WorkerSetup, store: StoreRef): Promise<string[]> {
+  const other = (await pollersOf(server, queue)).find(({ storeId }) => storeId !== store.id)
+  if (!other) return []
   return [
-    mismatched &&
-      `The host ${mismatched.host} has served this queue with another store (id ${mismatched.storeId}). Give every worker the same WAGGLE_STORE.`,
-    (defaults?.settings.model ?? chooseModel(undefined, env)) === undefined &&
-      'No model is configured here. Research is extractive, and other runs need a key or WAGGLE_MODEL.',
-    await sandboxProblem(env),
-  ].filter((warning) => typeof warning === 'string')
-}
-
-function runDefaults(config: HiveConfig): RunDefaults {
-  const { mcpConfig, ...settings } = settingsFor(config)
-  return {
-    settings: { ...settings, ...(mcpConfig && { mcpConfig: resolve(mcpConfig) }) },
-    systemPrompt: config.systemPrompt || undefined,
-    disableAskUser: config.disableAskUser,
-  }
+    `The host ${other.host} has served this queue with another store (id ${other.storeId}). Give every worker the same WAGGLE_STORE.`,
+  ]
 }
 
 function stopWithin(worker: RunningWorker, graceSeconds: number): Promise<void> {
@@ -86,10 +68,7 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
   const { maxModelCalls = 16, grace = 30, metrics, ...config } = workerConfig
   const { taskQueue: queue, env = process.env, logger = stderrLogger(env) } = config
   const toolbox = makeToolbox(config)
-  const defaults = runDefaults(config)
-  const { model, mcpConfig } = defaults.settings
-  if (model !== undefined) await requireRunModels(defaults.settings, env, toolbox)
-  if (mcpConfig !== undefined) await readMcpConfig(mcpConfig, env)
+  const defaults = await checkedDefaults(config, env, toolbox)
 
   const print = (line: string) => void process.stderr.write(`${line}\n`)
   const info = (line: string) => (config.logger ? logger.info({}, line) : print(line))
@@ -114,7 +93,8 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
   }
   let worker: RunningWorker | undefined
   try {
-    for (const warning of await setupWarnings(setup, store)) warn(warning)
+    for (const warning of await storeWarnings(setup, store)) warn(warning)
+    for (const warning of await setupWarnings(defaults, env)) warn(warning)
     worker = await createWorker(setup)
     if (isShared(queue)) await untilListed(server, queue, host)
   } catch (error) {

@@ -1,6 +1,6 @@
 /** The one place where workflows, activities and adapters are wired together. */
 import { setTimeout as sleep } from 'node:timers/promises'
-import { activityInfo, type Info } from '@temporalio/activity'
+import { activityInfo, ApplicationFailure, type Info } from '@temporalio/activity'
 import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
 import { createStepWrapper, type Supervisor } from '../activities/step/wrap.js'
@@ -42,7 +42,7 @@ export function wireSinks(
 ): InjectedSinks<MemoSinks & ExcerptSinks> {
   const fn = (info: WorkflowInfo, before: Partial<Memo>) => {
     const { workflowId: runId, workflowType: kind, firstExecutionRunId: execution } = info
-    observer.changed(runId)
+    observer.changed(runId, (before.status ?? 'running') !== 'running')
     const memo: Partial<Memo> = info.memo ?? {}
     if (!isRootMemo(memo)) return
     relay.send(memo.uid ?? '', { type: 'changed' })
@@ -58,7 +58,7 @@ export function wireSinks(
 }
 
 export function wireActivities(
-  { server, env, defaults, observer }: WorkerSetup,
+  { server, env, defaults, observer, whyPaused }: WorkerSetup,
   {
     toolbox,
     membership,
@@ -106,7 +106,14 @@ export function wireActivities(
   const wrapStep = createStepWrapper(deps, { emit, stopping, isPending })
   // One function for all names, so that the worker can be built before the activities are loaded.
   async function dispatch(input: never, context: StepContext): Promise<unknown> {
-    const name = activityInfo().activityType
+    const { activityType: name, ...info } = activityInfo()
+    const paused = await whyPaused?.({
+      workflowId: info.workflowExecution?.workflowId ?? '',
+      queue: info.taskQueue,
+      attempt: info.attempt,
+      scheduledAt: info.scheduledTimestampMs,
+    })
+    if (paused !== undefined) throw ApplicationFailure.nonRetryable(paused, 'paused')
     const activity = (await loadActivities()).get(name)
     if (!activity) throw new Error(`This worker does not know the step ${name}. Upgrade its Waggle.`)
     const guarded = (given: never, step: Step) =>

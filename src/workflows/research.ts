@@ -1,5 +1,10 @@
-import { ContinueAsNew, patched } from '@temporalio/workflow'
-import { continueResearchSchema, researchInputSchema, type ResearchInput } from '../domain/research/input.js'
+import { ContinueAsNew, patched, workflowInfo } from '@temporalio/workflow'
+import {
+  continueResearchSchema,
+  researchInputSchema,
+  withOwnFolder,
+  type ResearchInput,
+} from '../domain/research/input.js'
 import { isFinished } from '../domain/research/ledger/index.js'
 import { accept, refuse } from '../domain/run/pending.js'
 import type { Outcome } from '../domain/run/memo.js'
@@ -23,7 +28,7 @@ const MAX_QUEUED_CONTINUATIONS = 10
 
 /** Sources, brief, review, rounds until the coverage target, report; and again for each continuation. */
 export async function research(rawInput: ResearchInput, carried?: Carried<ResearchState>): Promise<Outcome> {
-  const input = readInput(researchInputSchema, rawInput)
+  const input = withOwnFolder(readInput(researchInputSchema, rawInput), workflowInfo().workflowId)
   const run = new RootRun(input, carried)
   const queue = carried?.state.queue ?? []
   run.handleSignal(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {

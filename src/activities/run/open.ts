@@ -6,6 +6,7 @@ import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
 import { smallWindowWarning } from '../../adapters/models/window.js'
 import { settleLandings } from '../../adapters/project/landing.js'
+import { pageOf } from '../../adapters/services.js'
 import { linkedGitDir } from '../../adapters/shell/real/worktree.js'
 import { claimFolder } from '../../adapters/store/claims.js'
 import { findWorkspace, makeScratchWorkspace } from '../../adapters/workspace/folders.js'
@@ -22,6 +23,7 @@ export type OpenedRun =
   | (Settings & {
       workspace: WorkspaceRef
       searchable: boolean
+      page?: string
       notices?: string[]
       disableAskUser?: boolean
     })
@@ -78,6 +80,7 @@ export async function openRun(
       grantedHosts,
       disableAskUser,
       searchable,
+      page: await pageOf(env, input.runId, workspace.root),
       notices,
     }
   } catch (error) {

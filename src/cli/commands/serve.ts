@@ -1,24 +1,49 @@
-import { once } from 'node:events'
 import { serveToken } from '../../client/index.js'
 import { listen } from '../../servers/http/index.js'
-import type { CommandResult } from '../exit.js'
+import { printEarly, type CommandResult } from '../exit.js'
 import { ceilingConfig } from '../flags/ceiling.js'
 import type { ServeFlags } from '../flags/serve.js'
+import { abortOnInterrupt } from '../foreground/interrupt.js'
 import { envOf, hiveFor } from '../open-hive.js'
+import { say } from '../terminal/screen.js'
+import { VERSION } from '../version.js'
+import { bold, factLines, lines } from '../views/style.js'
+
+const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1'
 
 export default async function serve({
   port,
   bind,
   origin = [],
+  model,
   ...flags
 }: ServeFlags): Promise<CommandResult> {
-  const hive = await hiveFor(flags, { roots: [process.cwd()], ...ceilingConfig(flags) })
+  const hive = await hiveFor(
+    flags,
+    { ...ceilingConfig(flags), ...(model && { model, llm: undefined }) },
+    { roots: [process.cwd()] },
+  )
   const token = await serveToken(envOf(hive))
   const http = await listen({ port, bind, origins: origin })
-  http.open({ hive, info: { version: '0', roots: flags.roots ?? [process.cwd()], taskQueue: '' } }, token)
-  console.log(JSON.stringify({ url: http.url, token }))
-  await once(process, 'SIGTERM')
-  http.close()
-  await hive.close()
+  const { url } = http
+  const service = await hive.startService(url)
+  const { roots, taskQueue } = service
+  abortOnInterrupt('Stopping').signal.addEventListener('abort', () => {
+    http.close()
+    service.stop()
+  })
+  http.open({ hive, info: { version: VERSION, roots, taskQueue } }, token)
+
+  if (!isLoopback(bind))
+    say(`Warning: listening on ${bind} with no TLS. Whoever can read that network can read the token.`)
+  await printEarly({
+    json: { url, token },
+    text: lines(
+      `Open ${bold(`${url}/#token=${token}`)}`,
+      factLines({ Roots: roots.join(', '), 'Task queue': taskQueue }),
+      'Ctrl-C stops. Runs go on when it is started again.',
+    ),
+  })
+  await service.done
   return { json: {} }
 }

@@ -64,6 +64,7 @@ export function showView(shown: Shown): string {
     Model: run.model,
     Cap: describeCaps(run) || undefined,
     Started: new Date(run.startedAt).toLocaleString('sv-SE'),
+    Page: run.page,
     History: run.url,
   }
   return paragraphs(

@@ -20,7 +20,17 @@ export class RunEventBus {
 
   readonly emit = (uid: string, event: LiveEvent): void => void this.emitter.emit(`event ${uid}`, event)
 
-  readonly changed = (runId: string): void => void this.emitter.emit(`changed ${runId}`)
+  /** Only a worker gives `wasWaiting`: whether the run waited for a person before this change. */
+  changed(runId: string, wasWaiting?: boolean): void {
+    this.emitter.emit(`changed ${runId}`)
+    if (wasWaiting !== undefined) this.emitter.emit('change', runId, wasWaiting)
+  }
+
+  /** Listens to each change that a worker here makes to any run. Gives the function that stops listening. */
+  listenToChanges(listener: (runId: string, wasWaiting: boolean) => void): () => void {
+    this.emitter.on('change', listener)
+    return () => void this.emitter.off('change', listener)
+  }
 
   /** Gives the function that stops listening. */
   listen(uid: string, listener: (event: LiveEvent) => void): () => void {

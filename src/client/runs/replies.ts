@@ -1,11 +1,14 @@
 /** A person's answers and decisions. Each gives the run's verdict, or throws its refusal. */
+import { isServedHere } from '../../adapters/ipc/presence.js'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
+import { isShared } from '../../domain/run/hosts.js'
 import { hostsAskedIn, isApproval } from '../../domain/run/questions.js'
 import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
+import { markUnattended } from '../serve/unattended.js'
 import { requireDeliverable } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
 import { requireOpen, sendSignal } from './signals.js'
@@ -18,7 +21,12 @@ export type PlanDecision = Decision & {
 
 async function send(context: ClientContext, server: Server, view: RunView, name: string, payload: object) {
   await requireDeliverable(server, context.store, view.queue, payload)
-  return sendSignal(context, server, view, name, withoutSecretsIn(payload, redactor(context.env)))
+  const { env } = context
+  const isUnattended =
+    view.status === 'needs_input' && !isShared(view.queue) && !(await isServedHere(env, view.queue))
+  const verdict = await sendSignal(context, server, view, name, withoutSecretsIn(payload, redactor(env)))
+  if (isUnattended) await markUnattended(env, view)
+  return verdict
 }
 
 export async function sendAnswer(context: ClientContext, runId: string, given: AskUser): Promise<string> {

@@ -102,6 +102,8 @@ export interface RunResult<Output = Record<string, unknown>> {
   host?: string
   /** The run's history in the Temporal UI. */
   url?: string
+  /** The run's page, if `serve` was up when it started. */
+  page?: string
 }
 
 async function stepsOf(
@@ -265,6 +267,7 @@ export async function readResult(
     next: next ?? isolation?.next,
     workspace,
     url,
+    page: view.page,
     ...isolation?.fields,
   }
 }

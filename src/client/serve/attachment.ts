@@ -3,7 +3,7 @@ import pLimit from 'p-limit'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { markStopped } from '../../adapters/project/mark-stopped.js'
 import { messageOf } from '../../domain/errors.js'
-import { isShared } from '../../domain/run/hosts.js'
+import { isShared, SERVE_QUEUE } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { STOP_WAKING } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
@@ -12,9 +12,10 @@ import { isIdle } from '../follow/idle.js'
 import { isHeldHere } from '../runs/cluster.js'
 import { settleIsolated } from '../runs/isolated.js'
 import { signalUnlessEnded } from '../runs/signals.js'
-import { findRun, hasWorker, type RunView } from '../runs/view.js'
+import { findRun, goesOnByItself, hasWorker, type RunView } from '../runs/view.js'
 import type { Lease } from './ref-counted.js'
 import { mayServe, takeOver, workerFor } from './take-over.js'
+import { markUnattended, unmarkUnattended } from './unattended.js'
 import type { WorkerLease } from './worker-pool.js'
 
 const attachments = new WeakMap<ClientContext, Map<string, RunAttachment>>()
@@ -76,6 +77,10 @@ export class RunAttachment {
     return attachmentsOf(context).get(runId)?.servesInBackground ?? false
   }
 
+  static isServed(context: ClientContext, runId: string): boolean {
+    return attachmentsOf(context).get(runId)?.worker !== undefined
+  }
+
   static async pauseAll(context: ClientContext): Promise<void> {
     await Promise.all([...attachmentsOf(context).values()].map((attachment) => attachment.pause()))
   }
@@ -89,6 +94,10 @@ export class RunAttachment {
     return this.detaching.signal
   }
 
+  private get isInService(): boolean {
+    return this.context.serviceUrl !== undefined
+  }
+
   /** Throws if the worker has broken down. */
   get isServing(): boolean {
     this.worker?.throwIfFailed()
@@ -99,10 +108,14 @@ export class RunAttachment {
   serve(view: RunView, { changes = {}, isNew = false }: { changes?: Settings; isNew?: boolean } = {}) {
     return this.exclusively(async (): Promise<boolean> => {
       const { context, server } = this
-      if (!this.worker && !this.signal.aborted && (await mayServe(context, server, view)))
-        this.worker = await (isNew
-          ? workerFor(context, server, view)
-          : takeOver(context, server, view, changes))
+      if (this.worker || this.signal.aborted || !(await mayServe(context, server, view)))
+        return this.worker !== undefined
+      this.worker = await (isNew
+        ? workerFor(context, server, view)
+        : takeOver(context, server, view, changes))
+      // Any other process that stops has paused the run.
+      if (this.worker && this.isInService) await markUnattended(context.env, view)
+      else if (this.worker && !isNew) await unmarkUnattended(context.env, this.runId)
       return this.worker !== undefined
     })
   }
@@ -139,7 +152,11 @@ export class RunAttachment {
     await this.context.connected(async (server) => {
       await this.detach(true)
       const view = wasServing ? await findRun(server, this.runId) : undefined
-      if (view) await markProjectStopped(this.context, server, view)
+      if (!view) return
+      // The next `serve` polls its queue again, and would go on with the run.
+      if (!this.isInService && view.queue.startsWith(SERVE_QUEUE) && goesOnByItself(view))
+        await signalUnlessEnded(this.context, server, view, 'pause')
+      await markProjectStopped(this.context, server, view)
     })
   }
 
@@ -158,7 +175,10 @@ export class RunAttachment {
       if (this.holds === 0) await this.detach(false)
       return true
     }
-    return undefined
+    // `serve` hears of a signal without a poll for each run that waits.
+    if (!this.isInService || this.worker || this.holds > 0 || view.wakeAt !== undefined) return undefined
+    await this.detach(false)
+    return true
   }
 
   /** With no worker up, a script exits by itself while its run waits for a person. */
@@ -167,6 +187,7 @@ export class RunAttachment {
       if (!this.worker || this.holds > 0 || view.status === 'running') return
       if (!(await isIdle(this.server, view)) || this.holds > 0) return
       this.idleAt = view.historyLength
+      if (this.isInService && view.wakeAt === undefined) await unmarkUnattended(this.context.env, this.runId)
       await this.stopWorker(false)
     })
   }
@@ -184,6 +205,7 @@ export class RunAttachment {
     await this.detach(true)
     await markProjectStopped(this.context, this.server, view)
     await settleIsolated(this.context, view)
+    await unmarkUnattended(this.context.env, this.runId)
   }
 
   private detach(interrupt: boolean): Promise<void> {

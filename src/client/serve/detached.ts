@@ -46,7 +46,7 @@ export async function registerDetached(
 }
 
 /** Does what Ctrl-C does at a terminal, and waits until the process has gone. */
-export async function pauseDetached({ process: detached }: DetachedProcess): Promise<void> {
+export async function pauseDetached({ process: detached }: Pick<DetachedProcess, 'process'>): Promise<void> {
   try {
     process.kill(detached.pid, 'SIGTERM')
   } catch (error) {

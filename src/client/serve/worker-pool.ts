@@ -29,7 +29,9 @@ export class WorkerPool {
     return this.byQueue.get(queue)?.inUse ?? false
   }
 
-  async acquire(place: Pick<WorkerSetup, 'server' | 'queue' | 'model'> & { env: Env }): Promise<WorkerLease> {
+  async acquire(
+    place: Pick<WorkerSetup, 'server' | 'queue' | 'model' | 'defaults'> & { env: Env },
+  ): Promise<WorkerLease> {
     const { queue } = place
     const shared =
       (this.serves(queue) && this.byQueue.get(queue)) ||

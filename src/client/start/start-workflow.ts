@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
+import { pageOf, runPage } from '../../adapters/services.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { lastTurnIn } from '../../adapters/store/turns.js'
 import { storeImages } from '../../adapters/store/images.js'
@@ -31,7 +32,7 @@ class IdInUse extends WaggleError {
 /** Gives the uid of the new run. */
 export async function startWorkflow(
   server: Server,
-  { env, store, toolbox, queue, cluster }: ClientContext,
+  { env, store, toolbox, queue, cluster, serviceUrl }: ClientContext,
   { runId, kind, task, input, folder, signal, needsUnusedId, images = [] }: Launch & { runId: string },
 ): Promise<string> {
   if (input.host !== undefined && !cluster) throw hostNeedsQueue()
@@ -46,6 +47,7 @@ export async function startWorkflow(
     uid,
     workspace,
     follows: input.turn?.follows,
+    page: serviceUrl ? runPage(serviceUrl, runId) : await pageOf(env, runId, workspace),
     ...(isolated && { isolated }),
     ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },

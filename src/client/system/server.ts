@@ -1,8 +1,10 @@
 import type { Env } from '../../adapters/secrets.js'
+import { liveServices } from '../../adapters/services.js'
 import { homeStore } from '../../adapters/store/store.js'
 import { connect, stopEmbeddedServer } from '../../temporal/index.js'
+import { startTimeOf } from '../../temporal/process.js'
 import { uiAnswers } from '../../temporal/ui.js'
-import { pauseDetachedOnEmbedded } from '../serve/detached.js'
+import { pauseDetached, pauseDetachedOnEmbedded } from '../serve/detached.js'
 
 /** The addresses of Temporal and its UI. Starts the embedded server if needed, and waits until its UI answers. */
 export async function findServer(env: Env, print: (line: string) => void) {
@@ -12,8 +14,10 @@ export async function findServer(env: Env, print: (line: string) => void) {
   return { address, namespace, url, isUiBroken: server.embedded && !(await uiAnswers(server)) }
 }
 
-/** Stops the embedded server, after pausing the detached runs that would start it again. */
+/** Stops the embedded server, after the detached runs and each `serve`, which would start it again. */
 export async function stopServer(env: Env): Promise<{ stopped: boolean; paused: string[] }> {
   const paused = await pauseDetachedOnEmbedded(homeStore(env))
+  for (const { pid, embedded } of await liveServices(env))
+    if (embedded) await pauseDetached({ process: { pid, birth: (await startTimeOf(pid)) ?? '' } })
   return { paused, stopped: await stopEmbeddedServer(env) }
 }

@@ -16,6 +16,8 @@ export const researchInputSchema = runInputSchema
     sources: sourceConfigSchema.optional(),
     /** An absolute path on the host that serves the run. */
     out: z.string().min(1),
+    /** Works in a folder inside `out` that is named after the workflow id, since a Schedule gives each run the same input. */
+    subfolder: z.boolean().optional(),
     /** Stops once plan.json is written. */
     planOnly: z.boolean().optional(),
   })
@@ -25,6 +27,10 @@ export const researchInputSchema = runInputSchema
   })
 export type ResearchInput = z.input<typeof researchInputSchema>
 export type ResearchRequest = z.output<typeof researchInputSchema>
+
+/** The result has no `subfolder`, so it can be passed on to continue-as-new. */
+export const withOwnFolder = ({ subfolder, ...input }: ResearchRequest, runId: string): ResearchRequest =>
+  subfolder ? { ...input, out: `${input.out.replace(/\/+$/, '')}/${runId.replace(/[^\w-]/g, '-')}` } : input
 
 export const continueResearchSchema = z.preprocess(
   (payload) => (typeof payload === 'string' ? { additionalContext: payload } : payload),

@@ -6,6 +6,9 @@ import type { Cause, Needs } from './memo.js'
 /** The prefix of a private queue, which one Hive or command created for itself. */
 export const OWN_QUEUE = 'waggle-own-'
 
+/** The prefix of the private queues of `serve`, which outlive their process. */
+export const SERVE_QUEUE = `${OWN_QUEUE}serve-`
+
 /** Whether workers on any number of hosts may serve the queue. */
 export const isShared = (queue: string): boolean => !queue.startsWith(OWN_QUEUE)
 

@@ -80,6 +80,8 @@ export const memoSchema = z.object({
   /** The command that continues the run, and the equivalent signal. */
   next: z.string().optional(),
   nextSignal: z.object({ name: z.string(), input: z.unknown() }).optional(),
+  /** The run's page in `serve`. */
+  page: z.string().optional(),
   uid: z.string().optional(),
   needs: needsSchema.optional(),
   /** The id of the run whose conversation this one continues. */

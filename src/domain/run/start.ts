@@ -14,7 +14,7 @@ const checkedLater = z.unknown().optional()
 
 /** A workflow's input, less the fields that are Waggle's own. */
 function startSchemaOf<Kind extends string>(kind: Kind, shape: z.ZodRawShape) {
-  const { uid, notices, checkFile, attached, continues, turn, forks, ...documented } = shape
+  const { uid, notices, checkFile, attached, continues, turn, forks, subfolder, ...documented } = shape
   const common = { kind: z.literal(kind), id: z.string().optional(), workspace: workspaceSchema.optional() }
   return z.strictObject({ ...documented, ...common })
 }

@@ -32,6 +32,7 @@ const { follows, maxCost, maxTokens, plan, project, checks, remarks, copy, lastR
 export const runSchema = z.object({
   ...summaryShape,
   ...{ follows, maxCost, maxTokens, plan, project, checks, remarks, copy, lastRefusal, host },
+  page: memo.page,
   response: z.string(),
   output: object.optional(),
   toolCalls: callsSchema,

@@ -168,7 +168,8 @@ export class RootRun extends Run {
     this.link = { ...this.link, settings: { ...settingsOf(opened), ...this.settings } }
     this.addHosts({ granted: opened.grantedHosts })
     this.pending.asksNobody = input.disableAskUser ?? opened.disableAskUser
-    updateMemo({ workspace: opened.workspace.root, ...memoSettings(this.settings) })
+    const page = currentMemo().page ?? opened.page
+    updateMemo({ workspace: opened.workspace.root, page, ...memoSettings(this.settings) })
     if (opened.searchable) makeSearchable()
     for (const notice of input.notices ?? []) this.notice(notice)
     this.showModelNotices(opened.notices)

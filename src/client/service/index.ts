@@ -1,0 +1,123 @@
+/** What `serve` adds to a Hive: a worker that stays, which also carries on the runs that other processes left waiting. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { hashOf } from '../../adapters/hash.js'
+import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
+import { serviceEntry } from '../../adapters/services.js'
+import { identifyStore } from '../../adapters/store/identity.js'
+import { homeStore } from '../../adapters/store/store.js'
+import { messageOf } from '../../domain/errors.js'
+import { SERVE_QUEUE } from '../../domain/run/hosts.js'
+import type { Server } from '../../temporal/index.js'
+import { checkedDefaults, setupWarnings } from '../../worker/setup.js'
+import { needsOf } from '../../worker/toolbox.js'
+import { explained, type ClientContext } from '../context.js'
+import { RunAttachment } from '../serve/attachment.js'
+import { Supervisor } from './supervisor.js'
+import { Watcher } from './watcher.js'
+
+const SWEEP_MS = 2000
+const SWEEPS_PER_LIST = 3
+const SWEEPS_PER_FULL_LIST = 450
+
+export interface Service {
+  /** The queue of the runs that start here. */
+  taskQueue: string
+  /** Real paths. */
+  roots: string[]
+  /** Resolves once it has stopped, and rejects if its worker fails. */
+  done: Promise<void>
+  /** Stops its work. The runs are not paused: they go on with the next process that has their roots. */
+  stop(): void
+}
+
+/** The same home, roots and tools give the same queue, so that a restart finds its runs. A second such process takes the next name. */
+async function claimQueue({ env, toolbox }: ClientContext, roots: string[]) {
+  const prefix = `${SERVE_QUEUE}${(await identifyStore(homeStore(env))).id}-`
+  for (let copy = 0; ; copy++) {
+    const queue = prefix + hashOf(JSON.stringify([roots.toSorted(), needsOf(toolbox), copy]), 6)
+    const lock = `serve ${queue}`
+    const signal = AbortSignal.timeout(500)
+    const unlock = await acquireProcessLock(env, lock, { signal, onSuspended: () => undefined }).catch(
+      (error: unknown) => (signal.aborted ? undefined : Promise.reject(error as Error)),
+    )
+    if (unlock) return { prefix, queue, lock, unlock }
+  }
+}
+
+/** Goes on through an outage of Temporal, and reports each once. */
+async function watch(
+  context: ClientContext,
+  server: Server,
+  supervisor: Supervisor,
+  signal: AbortSignal,
+  check: () => void,
+) {
+  const watcher = new Watcher(context, server)
+  let isFailing = false
+  for (let sweeps = 0; !signal.aborted; sweeps++) {
+    check()
+    if (sweeps % SWEEPS_PER_FULL_LIST === 0) {
+      watcher.reset()
+      supervisor.forgetRefusals()
+    }
+    try {
+      await supervisor.carryOnMarked()
+      if (sweeps % SWEEPS_PER_LIST === 0) await watcher.discover()
+      await watcher.sweep(supervisor.onTask)
+      isFailing = false
+    } catch (error) {
+      if (!isFailing)
+        context.warn(`Waiting runs cannot be checked for now. ${messageOf(explained(error, server))}`)
+      isFailing = true
+    }
+    await sleep(SWEEP_MS, undefined, { signal }).catch(() => undefined)
+  }
+}
+
+/** Resolves once the worker polls, with a promise of its end. */
+async function startWorking(context: ClientContext, server: Server, prefix: string, signal: AbortSignal) {
+  const { config, env, toolbox, queue, bus, workers } = context
+  const defaults = await checkedDefaults(config, env, toolbox)
+  for (const warning of await setupWarnings(defaults, env)) context.warn(`Warning: ${warning}`)
+  const supervisor = new Supervisor(context, server, prefix, signal)
+  context.whyPaused = supervisor.whyPaused
+  const stopListening = bus.listenToChanges(supervisor.onChange)
+  const worker = await workers.acquire({ server, env, queue, defaults, model: defaults.settings.model })
+  const watching = watch(context, server, supervisor, signal, () => worker.throwIfFailed())
+  // A request to a server that is down can take long to fail, so the stop does not wait for the watch.
+  const done = Promise.race([watching, aborted(signal)]).finally(async () => {
+    stopListening()
+    await Promise.all([worker.release({ interrupt: true }), RunAttachment.pauseAll(context)])
+  })
+  return { done }
+}
+
+const aborted = (signal: AbortSignal) =>
+  new Promise<void>((resolve) => signal.addEventListener('abort', () => resolve()))
+
+/** `url` is the page's address, which runs then link to. A cluster's client starts no worker. */
+export async function startService(context: ClientContext, url: string): Promise<Service> {
+  const { env, cluster, ceiling } = context
+  const { roots = [] } = (await ceiling?.limits()) ?? {}
+  const { resource: server, release } = await context.connect()
+  const { prefix, queue, lock, unlock } = await claimQueue(context, roots)
+  const record = serviceEntry(env, lock)
+  await record.write({ lock, url, roots, embedded: server.embedded })
+  context.serviceUrl = url
+  if (!cluster) context.queue = queue
+
+  const stopping = new AbortController()
+  const { signal } = stopping
+  const { done } = cluster ? { done: aborted(signal) } : await startWorking(context, server, prefix, signal)
+  return {
+    taskQueue: context.queue,
+    roots,
+    stop: () => stopping.abort(),
+    done: done.finally(async () => {
+      context.close()
+      await record.remove()
+      unlock()
+      await release()
+    }),
+  }
+}

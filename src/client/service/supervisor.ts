@@ -1,0 +1,120 @@
+/** Decides which runs the worker of `serve` works on, and which it leaves alone. */
+import { keyedLimit } from '../../adapters/keyed-limit.js'
+import { messageOf, WaggleError } from '../../domain/errors.js'
+import { isCalledOn } from '../../domain/run/unattended.js'
+import type { Server } from '../../temporal/index.js'
+import { originEntry } from '../../temporal/origins.js'
+import type { ScheduledStep } from '../../worker/create.js'
+import type { ClientContext } from '../context.js'
+import { isUnderRoots } from '../runs/ceiling.js'
+import { findRun, goesOnByItself, type RunView } from '../runs/view.js'
+import { RunAttachment } from '../serve/attachment.js'
+import { adopt } from '../serve/resume.js'
+import { unattendedRuns, unmarkUnattended } from '../serve/unattended.js'
+import { unhandledRequests } from './requests.js'
+
+/** A command that sends a reply may be about to serve the run itself, with settings that this process does not have. */
+const SENDER_GRACE_MS = 2000
+
+const rootIdOf = (workflowId: string): string => workflowId.split('/', 1)[0] ?? workflowId
+
+export class Supervisor {
+  private readonly perRun = keyedLimit()
+  private readonly startedAt = Date.now()
+  /** The runs that this process cannot serve, so that it says so once. */
+  private readonly refused = new Set<string>()
+
+  constructor(
+    private readonly context: ClientContext,
+    private readonly server: Server,
+    /** What the queues of this home's `serve` processes start with. */
+    private readonly queuePrefix: string,
+    private readonly stopped: AbortSignal,
+  ) {}
+
+  /** A worker here has changed a run's memo. If the run was waiting, someone has replied. */
+  readonly onChange = (workflowId: string, wasWaiting: boolean): void => {
+    const runId = rootIdOf(workflowId)
+    if (RunAttachment.isKept(this.context, runId)) return
+    void this.takeUp(runId, (view) => (view.queue === this.context.queue || wasWaiting) && 'serve')
+  }
+
+  /** A run with no worker has a workflow task to do. Gives false if it is too early to tell. */
+  readonly onTask = async (runId: string): Promise<boolean> => {
+    const requests = await unhandledRequests(this.server, runId)
+    if (requests.every(({ at }) => Date.now() - at < SENDER_GRACE_MS)) return requests.length === 0
+    const names = requests.map(({ name }) => name)
+    await this.takeUp(runId, async (view) => {
+      const isOurs = view.queue.startsWith(this.queuePrefix)
+      if (!isCalledOn(view, names, isOurs) || !(isOurs || (await this.hasData(view)))) return false
+      return names.includes('pause') ? 'serve' : 'adopt'
+    })
+    return true
+  }
+
+  async carryOnMarked(): Promise<void> {
+    const { context, server, startedAt } = this
+    for (const { runId, uid, at } of await unattendedRuns(context.env)) {
+      const isSendersTurn = at > startedAt && Date.now() - at < SENDER_GRACE_MS
+      if (isSendersTurn || this.refused.has(runId) || RunAttachment.isKept(context, runId)) continue
+      await this.takeUp(runId, async (view) => {
+        // `serve` notices the end of a run, and lets go of one that only waits.
+        if ((uid ?? view.uid) !== view.uid) return unmarkUnattended(context.env, runId).then(() => false)
+        const isPausing =
+          view.open && (await unhandledRequests(server, runId)).some(({ name }) => name === 'pause')
+        return goesOnByItself(view) && !isPausing ? 'adopt' : 'serve'
+      })
+    }
+  }
+
+  /** Lets every run be tried again, since what it lacked may have been mended. */
+  forgetRefusals(): void {
+    this.refused.clear()
+  }
+
+  /** A worker takes every step on its queue, and a step that was scheduled before a pause is still there. */
+  readonly whyPaused = async ({ workflowId, queue, attempt, scheduledAt }: ScheduledStep) => {
+    const runId = rootIdOf(workflowId)
+    if (queue !== this.context.queue) {
+      const isServed = await this.perRun(runId, () =>
+        Promise.resolve(RunAttachment.isServed(this.context, runId)),
+      )
+      return isServed
+        ? undefined
+        : 'The run is paused, since the process that served it has stopped. Nothing is lost.'
+    }
+    if (attempt === 1 && scheduledAt > this.startedAt) return undefined
+    const { interrupted } = (await findRun(this.server, runId).catch(() => undefined)) ?? {}
+    return interrupted?.reason === 'paused' ? interrupted.message : undefined
+  }
+
+  /** Another machine's run may name a folder that this one has too. */
+  private async hasData({ uid }: RunView): Promise<boolean> {
+    return uid !== undefined && (await originEntry(this.context.store, uid).read()) !== undefined
+  }
+
+  /** Serves the run until it ends or only waits, if `decide` says so. `adopt` also tells a project that it goes on. */
+  private takeUp(
+    runId: string,
+    decide: (view: RunView) => Promise<'serve' | 'adopt' | false> | 'serve' | false,
+  ): Promise<void> {
+    const { context, server, stopped } = this
+    return this.perRun(runId, async () => {
+      if (stopped.aborted || RunAttachment.isKept(context, runId)) return
+      const view = await findRun(server, runId)
+      // It may be a run of another Temporal server.
+      if (!view || !(await isUnderRoots(context, view))) return void this.refused.add(runId)
+      const how = await decide(view)
+      if (!how) return
+      await RunAttachment.during(context, runId, async (attachment) => {
+        if (!view.open) return void (attachment.lastSeen = view)
+        await (how === 'adopt' ? adopt(context, attachment, view) : attachment.serve(view))
+        attachment.keep()
+      })
+    }).catch((error: unknown) => {
+      if (stopped.aborted || this.refused.has(runId)) return
+      if (error instanceof WaggleError && error.code !== 'unavailable') this.refused.add(runId)
+      context.warn(`Run ${runId} is not served here. ${messageOf(error)}`)
+    })
+  }
+}

@@ -1,0 +1,91 @@
+/**
+ * Finds the runs of other processes that have been sent something and have no worker. Each process has a queue of its
+ * own, and Temporal cannot report a signal to a queue that nobody polls, so this asks about a few queues at a time.
+ */
+import { isServedHere } from '../../adapters/ipc/presence.js'
+import { isShared } from '../../domain/run/hosts.js'
+import type { Server } from '../../temporal/index.js'
+import { describe } from '../../temporal/workflows.js'
+import type { ClientContext } from '../context.js'
+import { isUnderRoots } from '../runs/ceiling.js'
+import { eachRun, OPEN_RUNS } from '../runs/view.js'
+
+/** What keeps an idle process cheap, however many runs wait. */
+const QUEUES_PER_SWEEP = 4
+/** Temporal's list shows a run late, and its clock may differ from ours. */
+const LIST_OVERLAP_MS = 15_000
+
+// temporal.api.enums.v1.TaskQueueType
+const WORKFLOW_TASKS = 1
+
+interface WatchedQueue {
+  runIds: Set<string>
+  /** How many tasks waited on it when it was last asked. */
+  backlog?: number
+}
+
+export class Watcher {
+  /** In the order in which they are next asked about. */
+  private queues = new Map<string, WatchedQueue>()
+  private listedAt?: number
+
+  constructor(
+    private readonly context: ClientContext,
+    private readonly server: Server,
+  ) {}
+
+  /** Makes the next `discover` list every run again. */
+  reset(): void {
+    this.listedAt = undefined
+  }
+
+  /** Adds the open runs that have started since the last call. They are asked about first. */
+  async discover(): Promise<void> {
+    const { context, server, listedAt } = this
+    const now = Date.now()
+    const since = listedAt && `StartTime > '${new Date(listedAt - LIST_OVERLAP_MS).toISOString()}'`
+    const where = [OPEN_RUNS, `TaskQueue != '${context.queue}'`, since ?? []].flat().join(' AND ')
+    const added = new Map<string, WatchedQueue>()
+    for await (const view of eachRun(server, where)) {
+      if (isShared(view.queue) || !(await isUnderRoots(context, view))) continue
+      const watched = this.queues.get(view.queue) ?? added.get(view.queue) ?? { runIds: new Set<string>() }
+      if (!since || !watched.runIds.has(view.runId)) watched.backlog = undefined
+      watched.runIds.add(view.runId)
+      if (!this.queues.has(view.queue)) added.set(view.queue, watched)
+    }
+    if (added.size > 0) this.queues = new Map([...added, ...this.queues])
+    this.listedAt = now
+  }
+
+  /** Calls `onTask` for each run on the next few queues that has a workflow task to do. It gives false to be called again. */
+  async sweep(onTask: (runId: string) => Promise<boolean>): Promise<void> {
+    const next = [...this.queues].slice(0, QUEUES_PER_SWEEP).map(async ([queue, watched]) => {
+      this.queues.delete(queue)
+      this.queues.set(queue, watched)
+      if (await isServedHere(this.context.env, queue)) watched.backlog = undefined
+      else await this.check(queue, watched, onTask)
+      if (watched.runIds.size === 0) this.queues.delete(queue)
+    })
+    await Promise.all(next)
+  }
+
+  private async check(queue: string, watched: WatchedQueue, onTask: (runId: string) => Promise<boolean>) {
+    // One request tells whether any of a script's many runs has changed.
+    let backlog = watched.runIds.size > 1 ? await this.backlogOf(queue) : undefined
+    if (backlog !== undefined && backlog === watched.backlog) return
+    for (const runId of backlog === 0 ? [] : watched.runIds) {
+      const info = await describe(this.server, runId)
+      if (info?.status.name !== 'RUNNING' || info.taskQueue !== queue) watched.runIds.delete(runId)
+      else if (info.raw.pendingWorkflowTask && !(await onTask(runId))) backlog = undefined
+    }
+    watched.backlog = backlog
+  }
+
+  /** Undefined where the server is too old to say. */
+  private async backlogOf(name: string): Promise<number | undefined> {
+    const { client, namespace } = this.server
+    const request = { namespace, taskQueue: { name }, taskQueueType: WORKFLOW_TASKS, reportStats: true }
+    const { stats } = await client.workflowService.describeTaskQueue(request)
+    return stats ? Number(stats.approximateBacklogCount) : undefined
+  }
+}
