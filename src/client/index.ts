@@ -24,13 +24,18 @@ export type { Pruned } from './prune/index.js'
 export type { ResearchOverview } from './research/overview.js'
 export type { ClashChoice, Rewound } from './rewind/files.js'
 export type { RunDiff } from './rewind/history.js'
+export type { RewindPreview } from './rewind/preview.js'
 export type { RunHandle } from './run-handle.js'
+export type { Lineage } from './runs/lineage.js'
 export type { RunList, RunSummary } from './runs/list.js'
 export type { PlanDraft } from './runs/plan-draft.js'
 export type { RunResult, StepRecord, ToolCallRecord } from './runs/result.js'
 export type { DetachedProcess } from './serve/detached.js'
 export type { StartInput } from './start/input.js'
 export { NoSandbox } from './start/no-sandbox.js'
+export type { WholeCall } from './transcript/call.js'
+export type { TranscriptPage } from './transcript/index.js'
+export type { TranscriptCall, TranscriptMessage, TranscriptStep } from './transcript/steps.js'
 
 /** A function whose module is loaded by its first call. */
 const lazy =

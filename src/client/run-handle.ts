@@ -20,6 +20,8 @@ import {
   type RewindResult,
   type UndoRewindOptions,
 } from './rewind/options.js'
+import type { RewindPreview, StepRef } from './rewind/preview.js'
+import type { Lineage } from './runs/lineage.js'
 import { cancel, pause, replyAndGoOn, resume } from './runs/control.js'
 import { sendAnswer, sendDecision, type PlanDecision } from './runs/replies.js'
 import { readResult, readSteps, type RunResult, type StatusOptions, type StepRecord } from './runs/result.js'
@@ -27,6 +29,8 @@ import { readRun } from './runs/view.js'
 import { RunAttachment } from './serve/attachment.js'
 import { requireResumable } from './serve/resume.js'
 import { withParsedOutput } from './start/output.js'
+import type { WholeCall } from './transcript/call.js'
+import type { TranscriptOptions, TranscriptPage } from './transcript/index.js'
 
 export interface ReplyOptions {
   /** False only records the reply. Otherwise this process serves the run from here on, if no other does. */
@@ -78,6 +82,26 @@ export class RunHandle<Output = JsonObject> {
     return this.#context.connected(async (server) =>
       readSteps(this.#context.store, await readRun(server, this.id)),
     )
+  }
+
+  /** @internal The latest steps of one conversation. It reads only those, however long the run is. */
+  async transcript(options: TranscriptOptions = {}): Promise<TranscriptPage> {
+    return (await import('./transcript/index.js')).readPage(this.#context, this.id, options)
+  }
+
+  /** @internal The whole of one call, by the `callId` of its events. */
+  async call(callId: string): Promise<WholeCall> {
+    return (await import('./transcript/call.js')).readCall(this.#context, this.id, callId)
+  }
+
+  /** @internal The runs before and after this one, and the step that its files were rewound to. */
+  async lineage(): Promise<Lineage> {
+    return (await import('./runs/lineage.js')).readLineage(this.#context, this.id)
+  }
+
+  /** @internal What a rewind to just before this step would do. It changes nothing. */
+  async previewRewind(step: StepRef): Promise<RewindPreview> {
+    return (await import('./rewind/preview.js')).previewRewind(this.#context, this.id, step)
   }
 
   /** Gives the run's verdict, or throws its refusal. */

@@ -36,12 +36,14 @@ export interface Rewound {
   undo?: string
 }
 
-const NOT_RESTORED_NOTICE = 'Ignored files, and whatever commands did outside the folder, are not restored.'
+export const NOT_RESTORED_NOTICE =
+  'Ignored files, and whatever commands did outside the folder, are not restored.'
 
 const nothingLanded = ({ from, to }: RewindRange): string =>
   `The run did not land, so your folder holds none of its work. A follow-up now starts ${to < from ? 'without' : 'with'} that work.`
 
-const currentStep = (stack: Rewind[], { steps }: RunHistory): number => stack.at(-1)?.to ?? steps.length
+export const currentStep = (stack: Rewind[], { steps }: RunHistory): number =>
+  stack.at(-1)?.to ?? steps.length
 
 /** Commits the pending rewind if its files were applied, or else drops it. Returns the rewinds in effect. */
 async function resolvePendingRewind(store: Store, history: RunHistory): Promise<Rewind[]> {

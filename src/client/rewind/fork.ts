@@ -95,7 +95,13 @@ export async function prepareFork(
     checkFile: input.checkFile,
     isolated: input.isolated,
     continues: { uid, thread, tasks: tasksAfter(input.continues?.tasks ?? [], calls) },
-    forks: { uid, agent, draftAt, planHash: mode === 'execute' ? view.plan?.hash : undefined },
+    forks: {
+      runId: view.runId,
+      uid,
+      agent,
+      draftAt,
+      planHash: mode === 'execute' ? view.plan?.hash : undefined,
+    },
   })
   return { ...launch, prefix: 'fork' }
 }

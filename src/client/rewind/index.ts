@@ -52,7 +52,7 @@ const restoreAndTell: typeof restoreFiles = async (context, history, ...rest) =>
 }
 
 /** The user's folder never held a part of an isolated run's work. */
-function requireWholeLanding({ view, steps }: RunHistory, to: number): void {
+export function requireWholeLanding({ view, steps }: RunHistory, to: number): void {
   const firstWork = steps.findIndex(({ agent }) => !/^plan(\/|$)/.test(agent))
   if (!view.isolated || firstWork < 0 || to <= firstWork || to === steps.length) return
   throw new WaggleError(

@@ -62,6 +62,7 @@ export type Attachments = Pick<PlanAndExecuteInput, 'images' | 'attached'>
 
 /** The agent of an earlier run whose prompt, tools and plan a fork takes over. */
 const forkSchema = z.object({
+  runId: z.string().optional(),
   uid: z.uuid(),
   agent: z.string(),
   planHash: z.string().optional(),

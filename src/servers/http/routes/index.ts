@@ -4,6 +4,7 @@ import { eventsRoute } from './events.js'
 import { projectRoutes } from './project.js'
 import { researchRoute } from './research.js'
 import { runRoutes } from './runs.js'
+import { transcriptRoutes } from './transcript.js'
 
 const serverRoute = defineRoute({
   method: 'get',
@@ -16,6 +17,7 @@ export const routes: Route[] = [
   ...runRoutes,
   eventsRoute,
   ...actionRoutes,
+  ...transcriptRoutes,
   ...projectRoutes,
   researchRoute,
   serverRoute,
