@@ -25,6 +25,7 @@ import type { Lineage } from './runs/lineage.js'
 import { cancel, pause, replyAndGoOn, resume } from './runs/control.js'
 import { sendAnswer, sendDecision, type PlanDecision } from './runs/replies.js'
 import { readResult, readSteps, type RunResult, type StatusOptions, type StepRecord } from './runs/result.js'
+import type { Review } from './runs/review.js'
 import { readRun } from './runs/view.js'
 import { RunAttachment } from './serve/attachment.js'
 import { requireResumable } from './serve/resume.js'
@@ -113,6 +114,11 @@ export class RunHandle<Output = JsonObject> {
     return this.#reply(options, () =>
       sendAnswer(this.#context, this.id, { answer, questionId: options.questionId, asNote: options.asNote }),
     )
+  }
+
+  /** @internal The plan that waits for review, if any, with the one before it. */
+  async pendingReview(): Promise<Review | undefined> {
+    return (await import('./runs/review.js')).readReview(this.#context, this.id)
   }
 
   /** Approves, revises or rejects the plan. Gives the run's verdict, or throws its refusal. */

@@ -24,7 +24,7 @@ export interface HistoryEntry {
   skipped: number
 }
 
-const isNotFound = (error: unknown): boolean =>
+export const isNotFound = (error: unknown): boolean =>
   error instanceof WorkflowNotFoundError || codeOf(error) === GRPC_NOT_FOUND
 
 export interface ReaderSetup {

@@ -8,6 +8,7 @@ import { hasStarted, normalizeName } from './layout.js'
 
 const MAX_LISTED = 10
 const CHECKS_HEADING = '# Checks that will run'
+const HOW_TO_EDIT = 'You can edit .ctx/plan.md, and the briefs in .ctx/sessions, before you decide.'
 
 interface PlanReview {
   planText: string
@@ -74,9 +75,16 @@ export function reviewText(review: PlanReview): string {
     ),
     section('# What changes', [...describeChanges(review), ...remarks]),
     section('# This plan cannot be approved until .ctx/plan.md is fixed', planErrors(plan)),
-    'You can edit .ctx/plan.md, and the briefs in .ctx/sessions, before you decide.',
+    HOW_TO_EDIT,
   )}\n`
 }
+
+/** False for a project's other reviews, of changed checks and of a recovery, which take no edit. */
+export const isDraftReview = (shown: string): boolean => shown.endsWith(`\n${HOW_TO_EDIT}\n`)
+
+/** A review with another text of the plan above its checks. */
+export const withPlanText = (shown: string, planText = ''): string =>
+  `${plainText(planText).trim()}\n${shown.slice(shown.lastIndexOf(`\n${CHECKS_HEADING}\n`))}`
 
 /**
  * Extracts the plan from an edited review. Undefined if the edit touches the checks below it, which come

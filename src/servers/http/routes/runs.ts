@@ -58,6 +58,12 @@ export const runRoutes = [
   }),
   defineRoute({
     method: 'get',
+    path: '/runs/:id/review',
+    summary: 'The plan that waits for review, with the one before it',
+    handle: async ({ run }) => ({ review: await run.pendingReview() }),
+  }),
+  defineRoute({
+    method: 'get',
     path: '/runs/:id/diff',
     summary: 'What the run changed in its folder',
     returns: diffSchema,

@@ -1,0 +1,127 @@
+/** What a person needs to decide on a plan: its whole text, any edit of its file, and the decision before it. */
+import { openCtx } from '../../adapters/project/ctx.js'
+import { readFolder } from '../../adapters/research/folder.js'
+import { redactor } from '../../adapters/secrets.js'
+import { runData } from '../../adapters/store/run-data.js'
+import { PLAN_PATH } from '../../domain/agent/plan-file.js'
+import { WaggleError } from '../../domain/errors.js'
+import { isDraftReview, withPlanText } from '../../domain/project/planner/review.js'
+import { briefMarkdown } from '../../domain/research/brief/markdown.js'
+import { ledgerDepth } from '../../domain/research/ledger/index.js'
+import type { Memo, Plan } from '../../domain/run/memo.js'
+import { reviewPlanSchema, type Decision, type ReviewPlan } from '../../domain/run/signals.js'
+import type { Server } from '../../temporal/index.js'
+import { decodePayload } from '../../temporal/payloads.js'
+import type { ClientContext } from '../context.js'
+import { factOf, type Decode, type HistoryEvent } from '../events/history.js'
+import { isNotFound } from '../events/reader.js'
+import { isHeldHere } from './cluster.js'
+import { planDraftOf } from './plan-draft.js'
+import { readRun, type RunView } from './view.js'
+
+export interface Review {
+  plan: Plan
+  /** Whether an approval may carry an edited text. */
+  isEditable: boolean
+  /** Set if the user has changed the plan's file, which an approval includes. `text` is the plan with that change. */
+  savedEdit?: { path: string; text: string }
+  /** The plan before this one, if it was sent back, or approved with an edit that could not be applied. */
+  earlier?: Decision & { text: string }
+  notices: string[]
+}
+
+async function historyOf({ client, namespace }: Server, workflowId: string, runId?: string) {
+  const events: HistoryEvent[] = []
+  let nextPageToken: Uint8Array | undefined
+  do {
+    const request = { namespace, execution: { workflowId, runId }, nextPageToken }
+    const page = await client.workflowService.getWorkflowExecutionHistory(request)
+    events.push(...(page.history?.events ?? []))
+    nextPageToken = page.nextPageToken
+  } while (nextPageToken.length > 0)
+  return events
+}
+
+/** Of the signals on one plan, the workflow accepts the first valid one. */
+async function lastAcceptedIn(events: HistoryEvent[], decode: Decode): Promise<ReviewPlan | undefined> {
+  let reviewing: string | undefined
+  let accepted: ReviewPlan | undefined
+  for (const event of events) {
+    const signal = event.workflowExecutionSignaledEventAttributes
+    if (signal?.signalName === 'reviewPlan') {
+      const sent = reviewPlanSchema.safeParse(await decode(signal.input?.payloads?.[0])).data
+      if (sent && sent.planHash === reviewing) [accepted, reviewing] = [sent, undefined]
+    } else if (
+      event.workflowExecutionStartedEventAttributes ??
+      event.workflowPropertiesModifiedEventAttributes
+    ) {
+      const fact = await factOf(event, decode)
+      if (fact && 'memo' in fact && 'planHash' in fact.memo) reviewing = (fact.memo as Memo).planHash
+    }
+  }
+  return accepted
+}
+
+/** Looks back across continue-as-new. The history has every decision, whichever client sent it. */
+async function lastDecision({ store }: ClientContext, server: Server, workflowId: string) {
+  for (let runId: string | undefined; ;) {
+    const events = await historyOf(server, workflowId, runId).catch((error: unknown) => {
+      // Retention deletes a long run's early executions.
+      if (runId === undefined || !isNotFound(error)) throw error
+      return []
+    })
+    const accepted = await lastAcceptedIn(events, (payload) => decodePayload(store, payload))
+    const before = events[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId
+    if (accepted ?? !before) return accepted
+    runId = before
+  }
+}
+
+async function readPlanFiles({ env }: ClientContext, view: RunView, shown: string) {
+  const { kind, workspace } = view
+  if (workspace === undefined || !(await isHeldHere(view, env))) return undefined
+  if (kind === 'project')
+    return { path: '.ctx/plan.md', text: withPlanText(shown, await openCtx(workspace).readPlanText()) }
+  if (kind !== 'research')
+    return { path: PLAN_PATH, text: (await (await planDraftOf(view, env))?.read())?.text }
+  const { ledger, edit } = await readFolder(workspace)
+  return { path: 'state/brief.json', text: edit && briefMarkdown(edit, ledgerDepth(ledger)) }
+}
+
+async function savedEditOf(context: ClientContext, view: RunView, shown: string) {
+  try {
+    const saved = await readPlanFiles(context, view, shown)
+    const text = saved?.text === undefined ? shown : redactor(context.env)(saved.text)
+    return { savedEdit: saved && text !== shown ? { path: saved.path, text } : undefined }
+  } catch (error) {
+    // A file that cannot be read must not keep the plan from being rejected.
+    if (!(error instanceof WaggleError)) throw error
+    return { problem: error.message }
+  }
+}
+
+/** Undefined if no plan waits for review. */
+export const readReview = (context: ClientContext, runId: string): Promise<Review | undefined> =>
+  context.connected(async (server) => {
+    const view = await readRun(server, runId)
+    const { kind, uid, planHash: hash, notices = [] } = view
+    if (hash === undefined || uid === undefined) return undefined
+    // Never the memo's text, which may be an excerpt.
+    const textOf = (planHash: string) => runData(context.store, uid).plan(planHash).require()
+    const [text, last] = await Promise.all([textOf(hash), lastDecision(context, server, runId)])
+    const isEditable = kind !== 'project' || isDraftReview(text)
+    const { savedEdit, problem } = isEditable ? await savedEditOf(context, view, text) : {}
+    const led = last && (last.decision === 'revise' || last.plan !== undefined) ? last : undefined
+    return {
+      plan: { hash, text },
+      isEditable,
+      savedEdit,
+      earlier: led && {
+        decision: led.decision,
+        notes: led.notes,
+        plan: led.plan,
+        text: await textOf(led.planHash),
+      },
+      notices: problem === undefined ? notices : [...notices, problem],
+    }
+  })
