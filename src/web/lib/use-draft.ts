@@ -23,6 +23,19 @@ function write(name: string, value: unknown): void {
 
 addEventListener('storage', () => writes.set(writes.get() + 1))
 
+const namesFrom = (start: string): string[] =>
+  [...new Set([...Object.keys(localStorage), ...unsaved.keys()])]
+    .filter((name) => name.startsWith(start))
+    .sort()
+
+/** The keys of the drafts that exist and start with `prefix`, less that prefix. */
+export function useDraftKeys(prefix: string): string[] {
+  const start = PREFIX + prefix
+  const [, show] = useState('')
+  useEffect(() => writes.subscribe(() => show(namesFrom(start).join())), [start])
+  return namesFrom(start).map((name) => name.slice(start.length))
+}
+
 /** State that outlives a reload, and that all tabs share. Set it to undefined once it has been sent. */
 export function useDraft<Value>(key: string, empty: Value): [Value, (value: Value | undefined) => void] {
   const name = PREFIX + key

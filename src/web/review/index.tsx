@@ -1,0 +1,177 @@
+/** The review of a plan, a project's plan or the scope of research. */
+import './review.css'
+import { useState } from 'preact/hooks'
+import type { Review, RunSummary } from '../../client/index.js'
+import { planNoun } from '../../domain/run/describe.js'
+import type { Decision } from '../../domain/run/signals.js'
+import { useDraft } from '../lib/use-draft.js'
+import { useResource } from '../lib/use-resource.js'
+import { ConfirmButton } from '../parts/confirm.js'
+import { Loaded } from '../parts/states.js'
+import { draftsOf, reviewItem, type Replier } from '../waiting/item.js'
+import { Changes } from './changes.js'
+import { Comments } from './comments.js'
+import { decide, reviewPath, savedText } from './decide.js'
+import { hasNotes, NO_DRAFT, type Passage } from './draft.js'
+import { Earlier } from './earlier.js'
+import { PlanText } from './plan-text.js'
+
+/** The plan's file may be edited meanwhile. */
+const REREAD_MS = 5000
+
+const BY_RULE = 'With no model, a line such as “drop s2” removes an item, and any other line adds a question.'
+
+interface Props {
+  run: Pick<RunSummary, 'runId' | 'kind' | 'research'> & { planHash: string }
+  replier: Replier
+  inList: boolean
+}
+
+type View = 'Formatted' | 'Source' | 'Edit'
+
+const useReviewDraft = ({ runId, planHash }: Props['run']) =>
+  useDraft(draftsOf(runId) + reviewItem(planHash), NO_DRAFT)
+
+function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & { review: Review }) {
+  const { plan, isEditable, savedEdit, earlier, notices } = review
+  const [draft, setDraft] = useReviewDraft(run)
+  const [view, setView] = useState<View>('Formatted')
+  const views: View[] = isEditable ? ['Formatted', 'Source', 'Edit'] : ['Formatted', 'Source']
+  const noun = planNoun(run.kind)
+  const Heading = inList ? 'h3' : 'h2'
+  // The rules would take a quoted passage for a further question.
+  const isByRule = run.research?.extractive === true
+  const from = savedText(review)
+  const text = draft.edit?.to ?? from
+
+  const edit = (to: string) => setDraft({ ...draft, edit: to === from ? undefined : { from, to } })
+  const comment = (passage: Passage) =>
+    setDraft({ ...draft, comments: [...draft.comments, { ...passage, text: '' }] })
+  const sender = (decision: Decision['decision']) => () =>
+    send(async () => {
+      const reply = await decide(run, decision, review, draft)
+      setDraft(undefined)
+      return reply
+    })
+
+  return (
+    <div class="stack review">
+      <div class="row spread">
+        <Heading>
+          {earlier?.decision === 'revise' ? `Revised ${noun.toLowerCase()}` : noun}{' '}
+          <span class="muted">{text === plan.text ? plan.hash : 'with your edits'}</span>
+        </Heading>
+        <div class="views" role="group" aria-label="View">
+          {views.map((name) => (
+            <button type="button" aria-pressed={view === name} onClick={() => setView(name)}>
+              {name}
+            </button>
+          ))}
+        </div>
+      </div>
+      {(inList || earlier) && notices.map((notice) => <p class="callout">{notice}</p>)}
+      {earlier && <Earlier earlier={earlier} text={plan.text} onRestore={isEditable ? edit : undefined} />}
+      <div class="beside">
+        <div class="stack">
+          {view === 'Edit' ? (
+            <textarea
+              class="plan-editor"
+              aria-label={`The ${noun.toLowerCase()}’s text`}
+              spellcheck={false}
+              value={text}
+              onInput={(event) => edit(event.currentTarget.value)}
+            />
+          ) : (
+            <PlanText
+              text={text}
+              asSource={view === 'Source'}
+              level={inList ? 4 : 3}
+              commented={draft.comments}
+              onComment={isByRule ? undefined : comment}
+            />
+          )}
+          {text !== plan.text && (
+            <div class="stack tight" role="group" aria-label="Your edits">
+              <div class="row spread">
+                <p class="caption">Your edits{savedEdit && `, with those saved in ${savedEdit.path}`}</p>
+                {draft.edit && (
+                  <ConfirmButton
+                    label="Undo them"
+                    question="Undo the edits made here?"
+                    onConfirm={() => edit(from)}
+                  />
+                )}
+              </div>
+              <Changes from={plan.text} to={text} />
+            </div>
+          )}
+        </div>
+        <div class="stack decision">
+          <Comments draft={draft} onChange={setDraft} hint={isByRule ? BY_RULE : 'What should change?'} />
+          <div class="row">
+            <button type="button" class="primary" disabled={isBusy} onClick={sender('approve')}>
+              {text === plan.text ? 'Approve' : 'Approve with edits'}
+            </button>
+            <button
+              type="button"
+              disabled={isBusy || !hasNotes(draft) || (isByRule && draft.edit !== undefined)}
+              onClick={sender('revise')}
+            >
+              Revise
+            </button>
+            <ConfirmButton
+              label="Reject"
+              question="End the run with nothing changed?"
+              disabled={isBusy}
+              onConfirm={sender('reject')}
+            />
+          </div>
+          <p class="muted">
+            Approve goes ahead with the text as shown, and passes on your comments. Revise sends them back for
+            a new {noun.toLowerCase()}.
+          </p>
+        </div>
+      </div>
+    </div>
+  )
+}
+
+function LoadedReview(props: Props) {
+  const { runId, planHash } = props.run
+  const resource = useResource<{ review?: Review }>(reviewPath(runId), { everyMs: REREAD_MS })
+  return (
+    <Loaded resource={resource}>
+      {({ review }) =>
+        review?.plan.hash === planHash ? (
+          <ReviewForm {...props} review={review} />
+        ) : (
+          <p class="muted">This revision is no longer under review.</p>
+        )
+      }
+    </Loaded>
+  )
+}
+
+export function PlanReview(props: Props) {
+  const { run, inList } = props
+  const [draft] = useReviewDraft(run)
+  const [isOpen, setIsOpen] = useState(!inList || draft !== NO_DRAFT)
+  const noun = planNoun(run.kind).toLowerCase()
+  return (
+    <>
+      {inList && (
+        <div>
+          <button
+            type="button"
+            class={isOpen ? undefined : 'primary'}
+            aria-expanded={isOpen}
+            onClick={() => setIsOpen(!isOpen)}
+          >
+            {isOpen ? 'Fold' : 'Review'} the {noun}
+          </button>
+        </div>
+      )}
+      {isOpen && <LoadedReview key={run.planHash} {...props} />}
+    </>
+  )
+}
