@@ -196,6 +196,14 @@ export class RunHandle<Output = JsonObject> {
     return (await import('./project/session.js')).diffSession(this.#context, this.id, key)
   }
 
+  /** @internal Abandons the run's plan or, with `archive`, archives that phase. Throws if the folder has another by now. */
+  async changePlan(change: 'abandon' | { archive: string }): Promise<void> {
+    const root = await (await import('./project/own-plan.js')).ownPlanFolder(this.#context, this.id)
+    const { abandonProject, archiveProjectPhase } = await import('./project/index.js')
+    if (change === 'abandon') await abandonProject(this.#context, root)
+    else await archiveProjectPhase(this.#context, change.archive, root)
+  }
+
   /** @internal The rounds, questions, claims and report of research. */
   async research(): Promise<ResearchOverview> {
     return (await import('./research/overview.js')).readResearch(this.#context, this.id)

@@ -1,16 +1,11 @@
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { EXTRACTIVE_METHOD, measureName, roundText, TASK_SYMBOL } from '../../domain/research/wording.js'
+import { EXTRACTIVE_METHOD, measureName, roundText } from '../../domain/research/wording.js'
 import { count, oneLine } from '../../domain/text.js'
 import { cyan, dim, green, red, yellow } from './style.js'
 
 type ResearchTask = ResearchProgress['tasks'][number]
 
-const TASK_MARK = {
-  pending: dim(TASK_SYMBOL.pending),
-  running: cyan(TASK_SYMBOL.running),
-  completed: green(TASK_SYMBOL.completed),
-  failed: red(TASK_SYMBOL.failed),
-}
+const TASK_MARK = { pending: dim('○'), running: cyan('◐'), completed: green('✓'), failed: red('✗') }
 
 export const researchTaskLine = (
   { id, status, description }: ResearchTask,

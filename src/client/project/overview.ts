@@ -26,7 +26,7 @@ export interface ProjectOverview {
   goal?: string
   /** Absent while the run has no plan. */
   counts?: SessionCounts
-  phases: { id: string; name: string }[]
+  phases: { id: string; name: string; isArchived: boolean }[]
   sessions: SessionRow[]
   /** The memo's table, if `sessions` holds only those that the run touched. */
   table?: string
@@ -34,8 +34,9 @@ export interface ProjectOverview {
   check: LastCheck & { remark?: string }
   /** Why the folder's plan is not shown. */
   notice?: string
-  /** A run that has had the folder since. With no `notice`, the sessions are as they stand after it. */
+  /** A run that has had the folder since. */
   laterRun?: { runId: string; open: boolean }
+  isAbandoned: boolean
   errors: string[]
   /** Whether a new run could take the plan up: it is the folder's, valid and approved, and no run is open there. */
   isIdle: boolean
@@ -77,15 +78,16 @@ async function overviewOf(context: ClientContext, server: Server, run: ProjectRu
     laterRun !== undefined && isLive(server, laterRun),
   ])
   const phases =
-    plan?.phases ?? [...new Set(sessions.map(({ phase }) => phase))].map((id) => ({ id, name: '' }))
+    plan?.phases.map(({ id, name, status }) => ({ id, name, isArchived: status === 'archived' })) ??
+    [...new Set(sessions.map(({ phase }) => phase))].map((id) => ({ id, name: '', isArchived: false }))
   return {
     goal: goalIn(planText ?? '') ?? run.goal,
     counts: plan?.counts ?? view.project?.counts,
-    phases: phases.map(({ id, name }) => ({ id, name })),
-    ...{ sessions, queue, check },
+    ...{ phases, sessions, queue, check },
     table: plan ? undefined : view.project?.table,
     notice: run.why,
     laterRun: laterRun && { runId: laterRun.runId, open: isTaken },
+    isAbandoned: plan?.status === 'abandoned',
     errors: ctx && plan ? planErrors(plan) : [],
     isIdle: approved && !view.open && !isTaken,
     hasWork: plan !== undefined && startableSessions(plan, { running: [], passedOver: [] }).length > 0,

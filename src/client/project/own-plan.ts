@@ -1,4 +1,5 @@
 /** Finds the plan that a run worked on. Its folder may have got another since. */
+import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { projectRecords } from '../../adapters/project/records.js'
@@ -7,6 +8,7 @@ import { latestClaim, type Claim } from '../../adapters/store/claims.js'
 import { WaggleError } from '../../domain/errors.js'
 import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { PROJECT_CHECK, type Checks } from '../../domain/project/session/checks.js'
+import { viewOf } from '../../domain/project/session/rows.js'
 import { oneLine } from '../../domain/text.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
@@ -29,7 +31,7 @@ export interface ProjectRun {
   goal?: string
   /** Set only if `plan` is the folder's. */
   ctx?: Ctx
-  /** Set if another run has had that folder since, so that its rows and reports may be that run's. */
+  /** Set if another run has had that folder since, so that its briefs and reports may be that run's. */
   laterRun?: Claim
   /** Why the folder's plan is not shown. */
   why?: string
@@ -48,15 +50,13 @@ async function firstTask(server: Server, { runId: workflowId }: RunView): Promis
   return task === 'Run the plan' ? undefined : task
 }
 
-/** A person may edit the sessions of a plan after its run, but a later run that changed them has planned anew. */
-function hasSessions({ sessions }: ProjectPlan, keys: string[], mayBeEdited: boolean): boolean {
-  const [known, present] = [new Set(keys), new Set(sessions.map(({ key }) => key))]
-  if (known.size === 0) return true
-  if (mayBeEdited) return keys.some((key) => present.has(key))
-  return (
-    keys.every((key) => present.has(key)) &&
-    sessions.every(({ key, status }) => known.has(key) || status === 'skipped')
-  )
+/** Whether the folder's rows are as the run left them, so that no later run has worked on them. */
+async function isAsLeft({ view, records }: ProjectRun, plan: ProjectPlan, reviewed?: ProjectPlan) {
+  const [left, now] = [view.project ?? (reviewed && viewOf(reviewed)), viewOf(plan)]
+  if (left?.table !== now.table || !isDeepStrictEqual(left.counts, now.counts)) return false
+  // The table is cut to a few KB.
+  const statuses = new Map(plan.sessions.map(({ key, status }) => [key, status]))
+  return (await records.outcomes()).every(({ key, status }) => statuses.get(key) === status)
 }
 
 async function readFolderPlan(ctx: Ctx): Promise<{ plan: ProjectPlan; planText: string } | { why: string }> {
@@ -107,14 +107,22 @@ export async function readProjectRun(
 
   const { claim } = await latestClaim(store, folder.root)
   const laterRun = claim?.uid === view.uid ? undefined : claim
-  const keys = pinned
-    ? Object.keys(pinned).filter((key) => key !== PROJECT_CHECK)
-    : (reviewed?.sessions.map(({ key }) => key) ?? [])
+  const keys = new Set(pinned ? Object.keys(pinned) : reviewed?.sessions.map(({ key }) => key))
+  keys.delete(PROJECT_CHECK)
   const asTask = (text: string) => oneLine(redactor(env)(text), 300)
-  const isOwn =
+  // A person may edit the sessions after the run, and the plan stays the same plan.
+  const isSamePlan =
     (goal === undefined || asTask(goal) === asTask(found.plan.goal)) &&
-    hasSessions(found.plan, keys, !laterRun)
-  return isOwn
-    ? { ...run, ...found, ctx, laterRun, goal: found.plan.goal }
-    : { ...without('The folder has got another plan since this run.'), laterRun }
+    (keys.size === 0 || found.plan.sessions.some(({ key }) => keys.has(key)))
+  if (!isSamePlan) return { ...without('The folder has got another plan since this run.'), laterRun }
+  if (laterRun && !(await isAsLeft(run, found.plan, reviewed)))
+    return { ...without('The plan has moved on since this run.'), laterRun }
+  return { ...run, ...found, ctx, laterRun, goal: found.plan.goal }
+}
+
+/** The run's folder, for a change to its plan. Throws if that is no longer the plan that the run shows. */
+export async function ownPlanFolder(context: ClientContext, runId: string): Promise<string> {
+  const { root, ctx, why } = await context.connected((server) => readProjectRun(context, server, runId))
+  if (ctx && root !== undefined) return root
+  throw new WaggleError(`${why ?? `Run ${runId} has no plan.`} Nothing was changed.`, { code: 'conflict' })
 }

@@ -50,9 +50,9 @@ async function reportedProgress(ctx: Ctx | undefined, { key, status }: Session):
 export async function readRows(run: ProjectRun, only?: string): Promise<SessionRow[]> {
   const { view, plan, ctx, laterRun } = run
   const isWanted = ({ key }: { key: string }) => only === undefined || key === only
-  const own = ctx && laterRun ? undefined : await ownProgress(run)
+  const own = await ownProgress(run)
   if (!plan)
-    return [...(own?.values() ?? [])]
+    return [...own.values()]
       .filter(isWanted)
       .sort((a, b) => a.key.localeCompare(b.key, 'en', { numeric: true }))
       .map((session) => ({ ...session, ...splitKey(session.key), needs: [] }))
@@ -60,10 +60,10 @@ export async function readRows(run: ProjectRun, only?: string): Promise<SessionR
   const ready = new Set(ctx ? plan.ready : [])
   return pLimit(PARALLEL_READS).map(plan.sessions.filter(isWanted), async (session) => {
     const { key, name, phase, needs, status } = session
-    const known = own?.get(key)
+    const known = own.get(key)
     // A rewind or an edit changes only the row. A repair, or a pause, changes only the memo.
     const stands = known && (known.status === status || (view.open && isActive(known)))
-    const progress = stands ? known : await reportedProgress(ctx, session)
+    const progress = stands ? known : await reportedProgress(laterRun ? undefined : ctx, session)
     return { ...progress, name, phase, needs, isReady: progress.status === 'pending' && ready.has(key) }
   })
 }

@@ -45,14 +45,14 @@ async function findSession(context: ClientContext, runId: string, key: string) {
   return { run, row, shadow, notices, attempt }
 }
 
-/** The session's last landing with its repairs. Another run's count only while the folder's plan is this run's. */
+/** The session's last landing with its repairs. Another run's count only if that run came earlier. */
 async function landingsOf(
-  { view, ctx }: ProjectRun,
+  { view, ctx, laterRun }: ProjectRun,
   { key }: SessionRow,
   shadow?: Shadow,
 ): Promise<Landing[]> {
-  const landings = ((await shadow?.landings.closed([key])) ?? []).filter(({ uid, isUndone }) =>
-    ctx ? !isUndone : uid === view.uid,
+  const landings = ((await shadow?.landings.closed([key])) ?? []).filter(
+    ({ uid, isUndone }) => !isUndone && (uid === view.uid || (ctx && !laterRun)),
   )
   const last = landings.findLastIndex(({ isRepair }) => !isRepair)
   return landings.slice(Math.max(last, 0))
@@ -64,12 +64,12 @@ const hasLanded = ({ key, status }: SessionRow, { plan }: ProjectRun): boolean =
 
 async function lastResult(run: ProjectRun, row: SessionRow, shadow?: Shadow): Promise<LastCheck['last']> {
   const { key, status } = row
-  const records = run.ctx && run.laterRun ? undefined : run.records
+  const { records } = run
   if (status !== 'completed') {
-    const result = status === 'pending' ? undefined : await records?.lastCheck(key).read()
+    const result = status === 'pending' ? undefined : await records.lastCheck(key).read()
     return result && { result, on: 'attempt' }
   }
-  const final = (await records?.finalVerdicts.read())?.find(({ keys }) => keys.includes(key))
+  const final = (await records.finalVerdicts.read())?.find(({ keys }) => keys.includes(key))
   if (final) return { result: final.result, on: 'final' }
   const result = (await landingsOf(run, row, shadow)).at(-1)?.check
   return result && { result, on: 'landing' }
@@ -88,7 +88,12 @@ export async function readSession(
     attempt(lastResult(run, row, shadow)),
   ])
   // A session cannot change its own check by editing its brief, so the pinned one is what ran.
-  const isPinned = pinned && Object.hasOwn(pinned, key) && !(ctx && laterRun)
+  const isPinned = pinned && Object.hasOwn(pinned, key)
+  if (ctx && laterRun)
+    notices.add(
+      `The brief and the report are as they stand now. Run ${laterRun.runId} has had the folder since.`,
+    )
+  if (run.why !== undefined) notices.add(`The brief and the report are not shown. ${run.why}`)
   return {
     brief: brief && plainText(brief),
     report: report && plainText(report),
@@ -114,8 +119,8 @@ export async function diffSession(context: ClientContext, runId: string, key: st
     }
   }
   if (shadow && row.status !== 'completed') {
-    // A later plan's session of the same name would have the same working copy.
-    if (run.ctx || !run.laterRun) {
+    // A later run goes on in the same working copy.
+    if (!run.laterRun) {
       const patch = await attempt(unlandedPatch(shadow, key))
       if (patch) changes.push({ kind: 'unlanded', patch })
     } else notices.add('Work that did not land is not shown, since a later run may have changed it.')

@@ -16,7 +16,7 @@ export const SESSION_SYMBOL: Record<SessionProgress['status'], string> = {
 export const isActive = ({ status }: SessionProgress): boolean =>
   status === 'in_progress' || status === 'waiting' || status === 'partial'
 
-export const isFailing = ({ remarks }: SessionProgress): boolean => objectionIn(remarks) === 'failing'
+const isFailing = ({ remarks }: SessionProgress): boolean => objectionIn(remarks) === 'failing'
 
 /** A completed session whose check fails is marked like a blocked one. */
 export const markedStatus = (session: SessionProgress): SessionProgress['status'] =>

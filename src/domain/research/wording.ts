@@ -1,8 +1,6 @@
 /** How the terminal and the page describe the progress of research. */
 import type { ResearchProgress } from './progress.js'
 
-export const TASK_SYMBOL = { pending: '○', running: '◐', completed: '✓', failed: '✗' }
-
 export const EXTRACTIVE_METHOD =
   'extractive: passages that match the words, with no model to say if they answer'
 

@@ -7,6 +7,17 @@ import { useMemo } from 'preact/hooks'
 const parser = new MarkdownIt({ html: false }).disable('image')
 parser.validateLink = (url) => /^https?:\/\//i.test(url)
 
+// A citation is a number in brackets that are not escaped. A quote's own `\[1\]` stays text.
+parser.inline.ruler.before('link', 'citation', (state, isSilent) => {
+  const [mark, number] = /^\[(\d+)\](?!\()/.exec(state.src.slice(state.pos, state.pos + 12)) ?? []
+  if (!mark || !(state.env as { citations?: number[] }).citations?.includes(Number(number))) return false
+  if (!isSilent)
+    state.push('html_inline', '', 0).content =
+      `<button type="button" class="citation" value="${number}" aria-label="Source ${number}">${number}</button>`
+  state.pos += mark.length
+  return true
+})
+
 /** Nests headings below the screen's own, with no level skipped. */
 function nestHeadings(tokens: Token[], level: number): void {
   const open: string[] = []
@@ -25,15 +36,22 @@ function adapt(token: Token): void {
   token.children?.forEach(adapt)
 }
 
-function toHtml(text: string, level: number): string {
-  const tokens = parser.parse(text, {})
+function toHtml(text: string, level: number, citations?: number[]): string {
+  const tokens = parser.parse(text, { citations })
   nestHeadings(tokens, level)
   tokens.forEach(adapt)
   return parser.renderer.render(tokens, parser.options, {})
 }
 
-/** `level` is the level that the text's outermost headings get. */
-export function Markdown({ text, level }: { text: string; level: number }) {
-  const html = useMemo(() => toHtml(text, level), [text, level])
+interface Props {
+  text: string
+  /** The level that the text's outermost headings get. */
+  level: number
+  /** Each `[n]` with one of these numbers becomes a `button.citation` whose value is n. */
+  citations?: number[]
+}
+
+export function Markdown({ text, level, citations }: Props) {
+  const html = useMemo(() => toHtml(text, level, citations), [text, level, citations?.join()])
   return <div class="markdown" dangerouslySetInnerHTML={{ __html: html }} />
 }

@@ -7,6 +7,8 @@ import { linkTo } from '../lib/router.js'
 import { useResource } from '../lib/use-resource.js'
 import { Markdown } from '../parts/markdown.js'
 import { Loaded } from '../parts/states.js'
+import { Project } from '../project/index.js'
+import { Research } from '../research/index.js'
 import { Changes } from './changes.js'
 import { Conversation } from './conversation.js'
 import { Header } from './header.js'
@@ -71,6 +73,8 @@ function Body(props: Props) {
       </>
     )
   }
+  if (run.kind === 'project') return <Project run={run} parts={parts} version={props.version} />
+  if (run.kind === 'research') return <Research run={run} parts={parts} version={props.version} />
   return <PlainRun {...props} />
 }
 

@@ -45,3 +45,17 @@ export async function queueOrder(keys: string[], steps: AsyncIterable<QueueStep>
     return stage === 'left' ? [] : [{ key, stage }]
   })
 }
+
+/** What a change is doing or waits for. `ahead` are the entries before it. */
+export function queueText({ stage }: QueueEntry, ahead: QueueEntry[]): string {
+  const [previous, base] = [ahead.at(-1), ahead.findLast((entry) => entry.stage !== 'failed')]
+  const turn = previous ? `, and waits for ${previous.key}` : ''
+  return {
+    queued: base ? `waits to be merged on top of ${base.key}` : 'waits to be merged',
+    merging: `is being merged with ${base?.key ?? 'your folder'}`,
+    checking: base ? `is being checked on top of ${base.key}` : 'is being checked',
+    passed: `has passed its checks${turn}`,
+    failed: `has failed to merge or to pass${turn}${previous ? ', since that may be the cause' : ''}`,
+    landing: 'is landing in your folder',
+  }[stage]
+}

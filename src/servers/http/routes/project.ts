@@ -1,4 +1,4 @@
-/** What the page reads of a project. */
+/** What the page reads of a project, and the changes to a plan that start no run. */
 import { z } from 'zod'
 import { defineRoute } from '../route.js'
 
@@ -25,5 +25,18 @@ export const projectRoutes = [
     summary: 'What a session changed',
     query: sessionQuery,
     handle: ({ run, query }) => run.sessionDiff(query.key),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/runs/:id/abandon',
+    summary: 'Give the run’s plan up, and keep its files',
+    handle: ({ run }) => run.changePlan('abandon').then(() => ({})),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/runs/:id/archive',
+    summary: 'Mark a finished phase of the run’s plan as archived',
+    body: z.strictObject({ phase: z.string().min(1) }),
+    handle: ({ run, body }) => run.changePlan({ archive: body.phase }).then(() => ({})),
   }),
 ]
