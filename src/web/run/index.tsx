@@ -9,6 +9,7 @@ import { Markdown } from '../parts/markdown.js'
 import { Loaded } from '../parts/states.js'
 import { Project } from '../project/index.js'
 import { Research } from '../research/index.js'
+import { Waiting } from '../waiting/index.js'
 import { Changes } from './changes.js'
 import { Conversation } from './conversation.js'
 import { Header } from './header.js'
@@ -85,6 +86,7 @@ function Run(props: Omit<Props, 'lineage'>) {
     <div class="stack run">
       <Header run={run} lineage={lineage} />
       {lineage?.rewound?.since && <RewoundBanner runId={run.runId} rewound={lineage.rewound} />}
+      <Waiting run={run} />
       <Outcome run={run} />
       <Body {...props} lineage={lineage} />
     </div>
