@@ -1,4 +1,5 @@
-const USERS_OWN = /^(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA|AZURE|AWS)_|_API_KEY$/
+const USERS_OWN =
+  /^(?!WAGGLE_SCREENSHOTS$)(WAGGLE|TEMPORAL|ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA|AZURE|AWS)_|_API_KEY$/
 const PROXY = /^(https?|no)_proxy$/i
 
 /** The developer's proxy, which downloads and real models need. */
