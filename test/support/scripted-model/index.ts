@@ -44,6 +44,8 @@ interface FullReply {
   stall?: true
   /** Two chunks, then the stream closes. */
   cut?: true
+  /** Awaited before each event of the stream, with that event's text. */
+  pace?: (event: string) => unknown
 }
 export type Reply = string | FullReply
 export type Script = Reply[] | ((request: Seen) => Reply | Promise<Reply>)
@@ -203,7 +205,7 @@ export async function scriptedModel(script: Script, options: Options = {}) {
       const reply = await nextReply(seen, index)
       if (reply.status) refuse(response, wire, reply)
       else
-        stream(
+        await stream(
           response,
           wire,
           reply,
@@ -259,7 +261,12 @@ function refuse(
   response.end(JSON.stringify(errorBody ?? wire.error(status, errorMessage ?? `Scripted failure ${status}`)))
 }
 
-function stream(response: ServerResponse, wire: Wire, reply: FullReply, events: ReturnType<Wire['events']>) {
+async function stream(
+  response: ServerResponse,
+  wire: Wire,
+  reply: FullReply,
+  events: ReturnType<Wire['events']>,
+) {
   const failure = reply.errorMessage ? [{ ...wire.error(500, reply.errorMessage) }] : []
   const frames = [...events, ...failure].map((event) => {
     if (typeof event === 'string') return Buffer.from(`data: ${event}\n\n`)
@@ -267,6 +274,9 @@ function stream(response: ServerResponse, wire: Wire, reply: FullReply, events: 
     return wire.frame?.(event) ?? Buffer.from(`${name}data: ${JSON.stringify(event)}\n\n`)
   })
   response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers })
-  response.write(Buffer.concat(frames))
+  for (const frame of reply.pace ? frames : [Buffer.concat(frames)]) {
+    if (reply.pace) await reply.pace(String(frame))
+    response.write(frame)
+  }
   if (!reply.stall) response.end()
 }
