@@ -1,43 +1,42 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import type { ComponentChildren } from 'preact'
+import { useState } from 'preact/hooks'
+import { Dialog } from '../run/dialog.js'
 
 interface Props {
   label: string
-  /** What the action does, as a question. */
-  question: string
+  title: string
+  /** What the action does. */
+  children: ComponentChildren
   disabled?: boolean
   onConfirm: () => void
 }
 
-/** A button for what cannot be undone. The safe choice takes its place and its focus, so a double click does nothing. */
-export function ConfirmButton({ label, question, disabled, onConfirm }: Props) {
+/** A button for what cannot be undone. */
+export function ConfirmButton({ label, title, children, disabled, onConfirm }: Props) {
   const [isAsking, setIsAsking] = useState(false)
-  const toggle = useRef<HTMLButtonElement>(null)
-  useEffect(() => {
-    if (isAsking) toggle.current?.focus()
-  }, [isAsking])
+  const close = () => setIsAsking(false)
   function confirm(): void {
-    setIsAsking(false)
+    close()
     onConfirm()
   }
   return (
-    <span class="row">
-      <button
-        ref={toggle}
-        type="button"
-        class={isAsking ? undefined : 'quiet danger'}
-        disabled={disabled}
-        onClick={() => setIsAsking(!isAsking)}
-      >
-        {isAsking ? 'No, keep it' : label}
+    <>
+      <button type="button" class="quiet danger" disabled={disabled} onClick={() => setIsAsking(true)}>
+        {label}…
       </button>
       {isAsking && (
-        <>
-          <span role="alert">{question}</span>
-          <button type="button" class="danger" disabled={disabled} onClick={confirm}>
-            Yes, {label.toLowerCase()}
-          </button>
-        </>
+        <Dialog title={title} onClose={close}>
+          <p>{children}</p>
+          <div class="row">
+            <button type="button" onClick={close}>
+              Keep it
+            </button>
+            <button type="button" class="danger" disabled={disabled} onClick={confirm}>
+              {label}
+            </button>
+          </div>
+        </Dialog>
       )}
-    </span>
+    </>
   )
 }

@@ -61,7 +61,7 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
           {earlier?.decision === 'revise' ? `Revised ${noun.toLowerCase()}` : noun}{' '}
           <span class="muted">{text === plan.text ? plan.hash : 'with your edits'}</span>
         </Heading>
-        <div class="views" role="group" aria-label="View">
+        <div class="segmented" role="group" aria-label="View">
           {views.map((name) => (
             <button type="button" aria-pressed={view === name} onClick={() => setView(name)}>
               {name}
@@ -95,11 +95,9 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
               <div class="row spread">
                 <p class="caption">Your edits{savedEdit && `, with those saved in ${savedEdit.path}`}</p>
                 {draft.edit && (
-                  <ConfirmButton
-                    label="Undo them"
-                    question="Undo the edits made here?"
-                    onConfirm={() => edit(from)}
-                  />
+                  <ConfirmButton label="Discard" title="Discard this edit?" onConfirm={() => edit(from)}>
+                    What you changed on this page is lost. Your comments stay.
+                  </ConfirmButton>
                 )}
               </div>
               <Changes from={plan.text} to={text} />
@@ -121,10 +119,12 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
             </button>
             <ConfirmButton
               label="Reject"
-              question="End the run with nothing changed?"
+              title={`Reject this ${noun.toLowerCase()}?`}
               disabled={isBusy}
               onConfirm={sender('reject')}
-            />
+            >
+              The run ends for good, and does none of this.
+            </ConfirmButton>
           </div>
           <p class="muted">
             Approve goes ahead with the text as shown, and passes on your comments. Revise sends them back for
