@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import { Dialog } from '../run/dialog.js'
+import { Dialog } from './dialog.js'
 
 interface Props {
   label: string

@@ -8,7 +8,7 @@ import { linkTo } from '../lib/router.js'
 import { useAction } from '../lib/use-action.js'
 import { StatusBadge, Time } from '../parts/badge.js'
 import { ErrorMessage } from '../parts/states.js'
-import { Dialog } from './dialog.js'
+import { Dialog } from '../parts/dialog.js'
 
 function ConfirmCancel({ runId, onClose }: { runId: string; onClose: () => void }) {
   const action = useAction()

@@ -14,7 +14,7 @@ import { useAction } from '../lib/use-action.js'
 import { useDraft } from '../lib/use-draft.js'
 import { useResource } from '../lib/use-resource.js'
 import { ErrorMessage, Loaded } from '../parts/states.js'
-import { Dialog } from './dialog.js'
+import { Dialog } from '../parts/dialog.js'
 import { useStartOnce } from './use-send.js'
 
 const MAX_LISTED = 40
