@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readFileSync, statSync } from 'node:fs'
-import { connect, createServer, type AddressInfo } from 'node:net'
+import { connect } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { cli } from '../support/cli.js'
@@ -20,6 +20,7 @@ import {
 } from '../support/harness.js'
 import { needs } from '../support/programs.js'
 import { projectIn } from '../support/project.js'
+import { freePorts } from '../support/ports.js'
 
 const SECRET = 'made-up-secret-value'
 const { hive, newHive, scenario, client } = await harness(
@@ -55,17 +56,9 @@ const isAlive = (id: string) => spawnSync('pgrep', ['-f', `^node server.cjs ${id
 const allText = (request) => request.messages.map((message) => message.text).join('\n')
 const logIn = (request) => /tail -n 50 (\S+)/.exec(allText(request))![1]!
 
-async function freePort() {
-  const probe = createServer()
-  await once(probe.listen(0, '127.0.0.1'), 'listening')
-  const { port } = probe.address() as AddressInfo
-  await once(probe.close(), 'close')
-  return port
-}
-
 /** A scenario whose workspace has the server, and whose script is given the id and a free port. */
 async function withServer(script: (id: string, port: number) => unknown[]) {
-  const port = await freePort()
+  const [port] = await freePorts(1)
   const turns: never[] = []
   const made = scenario(turns)
   turns.push(...(script(made.id, port) as never[]))

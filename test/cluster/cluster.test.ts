@@ -9,8 +9,9 @@ import { needs } from '../support/programs.js'
 import { kindOf, scriptedResearcher } from '../support/research-model.js'
 import { scriptedModel } from '../support/scripted-model/index.js'
 import { sessionIn } from '../support/sessions.js'
-import { freePorts, startSeaweedFs } from './seaweedfs.js'
+import { startSeaweedFs } from './seaweedfs.js'
 import { cluster, type HostScript } from './support.js'
+import { freePorts } from '../support/ports.js'
 
 const { openStore } = await built('adapters/store/store.js')
 const programs = needs('bwrap', 'weed')

@@ -8,7 +8,8 @@ import { join } from 'node:path'
 import { openStore } from '../../src/adapters/store/store.js'
 import { behavesAsAStore } from '../store/contract.js'
 import { needs } from '../support/programs.js'
-import { freePorts, startSeaweedFs } from './seaweedfs.js'
+import { startSeaweedFs } from './seaweedfs.js'
+import { freePorts } from '../support/ports.js'
 
 const home = mkdtempSync(join(tmpdir(), 'waggle-store-'))
 const weed = needs('weed')

@@ -1,17 +1,17 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { createReadStream } from 'node:fs'
-import { createServer } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { freePorts } from '../support/ports.js'
 
 const SMOLLM2_TEMPLATE = fileURLToPath(new URL('smollm2.jinja', import.meta.url))
 const START_SECONDS = 120
 
 /** Serves a GGUF file on loopback until `stop` is called or this process ends. */
 export async function startLlamaServer(gguf) {
-  const port = await freePort()
+  const [port] = await freePorts(1)
   const origin = `http://127.0.0.1:${port}`
   const options = {
     '--model': gguf,
@@ -54,12 +54,4 @@ async function isSmolLM2(gguf) {
     throw new Error(`Cannot read ${gguf}. Set WAGGLE_LIVE_GGUF to a GGUF file.`, { cause })
   })
   return /smollm2/i.test(header)
-}
-
-async function freePort() {
-  const holder = createServer().listen(0, '127.0.0.1')
-  await once(holder, 'listening')
-  const { port } = holder.address()
-  await once(holder.close(), 'close')
-  return port
 }

@@ -1,20 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { once } from 'node:events'
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { postgresProgram } from '../support/programs.js'
+import { freePorts } from '../support/ports.js'
 
 const NOBODY = 65534
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
 
 /** A new server on loopback, whose superuser is `keeper`. */
 export async function startPostgres(password, { durable = false } = {}) {
@@ -24,7 +15,7 @@ export async function startPostgres(password, { durable = false } = {}) {
   if (user) chownSync(cwd, user.uid, user.gid)
   const run = (program, ...words) =>
     execFileSync(postgresProgram(program), ['-D', 'data', ...words], { cwd, ...user, stdio: 'pipe' })
-  const port = await freePort()
+  const [port] = await freePorts(1)
   writeFileSync(join(cwd, 'password'), password)
   run(
     'initdb',
