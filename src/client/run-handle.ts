@@ -139,16 +139,16 @@ export class RunHandle<Output = JsonObject> {
   }
 
   /** Stops the run's work until `resume`, whichever process serves it. */
-  async pause(): Promise<RunResult<Output>> {
+  async pause(options?: StatusOptions): Promise<RunResult<Output>> {
     await pause(this.#context, this.id)
-    return this.status()
+    return this.status(options)
   }
 
   /** Resolves once the run is served, by this process if no other does. `settings` change the run's own. */
-  async resume(settings: Settings = {}): Promise<RunResult<Output>> {
+  async resume(settings: Settings = {}, options?: StatusOptions): Promise<RunResult<Output>> {
     requireKnownKeys('resume', settings, SETTING_KEYS)
     await resume(this.#context, this.id, settingsOf(parseInput(settingsSchema, settings, 'settings')))
-    return this.status()
+    return this.status(options)
   }
 
   /** @internal Throws where `resume` would, so that a front end can check before it sends a reply. */
@@ -157,9 +157,9 @@ export class RunHandle<Output = JsonObject> {
   }
 
   /** Ends the run for good. */
-  async cancel(): Promise<RunResult<Output>> {
+  async cancel(options?: StatusOptions): Promise<RunResult<Output>> {
     await cancel(this.#context, this.id)
-    return this.status()
+    return this.status(options)
   }
 
   /** What the run itself changed in its folder. */

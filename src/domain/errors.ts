@@ -141,3 +141,14 @@ export function parseInput<Schema extends z.ZodType>(
   if (parsed.success) return parsed.data
   throw new WaggleError(`Invalid ${what}: ${describeIssues(parsed.error)}`, { field: fieldOf(parsed.error) })
 }
+
+/** Names the field in a refusal by `check`, which is shared by callers that know the value by other names. */
+export async function inField<Result>(field: string, check: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await check()
+  } catch (error) {
+    throw error instanceof WaggleError && error.code === 'invalid_input'
+      ? Object.assign(error, { field })
+      : error
+  }
+}

@@ -14,17 +14,16 @@ const signal = (id: string, name: string, payload?: unknown) =>
   temporal.workflow.getHandle(id).signal(name, payload)
 
 const question = ask({ question: 'Which one?' })
-const never = () => new Promise<never>(() => undefined)
-const lastText = ({ messages }) => messages.at(-1).text
+const stall = { text: 'Thinking', stall: true } as const
 
 /** A model that asks each run one question, and then repeats the answer. A task with "stall" gets no first reply. */
 function asking() {
   const seen: string[] = []
   const requestsWith = (word: string) => seen.filter((text) => text.includes(word)).length
   const script = (request) => {
-    const text = lastText(request)
+    const text = request.last
     seen.push(text)
-    if (text.includes('stall')) return requestsWith('stall') === 1 ? never() : { text: 'Went on' }
+    if (text.includes('stall')) return requestsWith('stall') === 1 ? stall : { text: 'Went on' }
     return request.messages.at(-1).role === 'tool' ? { text } : question
   }
   return { script, requestsWith }
@@ -57,7 +56,7 @@ describe('its own runs', () => {
   test.concurrent.each(['SIGKILL', 'SIGTERM'] as const)(
     'go on after %s, and repeat no step',
     async (kill) => {
-      const user = await servingAlone([shell('echo once >> log.txt'), never, { text: 'Done' }])
+      const user = await servingAlone([shell('echo once >> log.txt'), stall, { text: 'Done' }])
       const id = await user.server.startRun({ kind: 'agentRun', task: 'Log', workspace: user.root })
       await until('the second request', () => user.model.requests.length === 2)
       const { code, stdout } = await user.server.stop(kill)
@@ -100,7 +99,7 @@ describe('its own runs', () => {
   )
 
   test.concurrent('stay paused if a terminal took one over, and was interrupted', async () => {
-    const user = await servingAlone([never, never, question, { text: 'Done' }])
+    const user = await servingAlone([stall, stall, question, { text: 'Done' }])
     const id = await user.server.startRun({ kind: 'agentRun', task: 'Work', workspace: user.root })
     await until('the request', () => user.model.requests.length === 1)
     await user.server.stop()
@@ -137,7 +136,7 @@ describe('runs that another process left', () => {
       const user = await servingAlone([
         writePlan('# Plan\nDo it.'),
         { text: 'Planned' },
-        never,
+        stall,
         { text: 'Done' },
       ])
       expect((await user.start(['run', 'Work', '--id', user.id]).ended).code).toBe(3)

@@ -1,5 +1,5 @@
 /** All the models that one run may call. */
-import { parseInput, WaggleError } from '../../domain/errors.js'
+import { inField, parseInput, WaggleError } from '../../domain/errors.js'
 import { readModelInfo } from '../../domain/run/model-info.js'
 import { settingsSchema, type Settings } from '../../domain/run/settings.js'
 import type { Env } from '../secrets.js'
@@ -29,7 +29,7 @@ export const modelsIn = (
 export async function requirePrices(models: string[], { maxCost, modelInfo }: Settings): Promise<void> {
   for (const model of maxCost === undefined ? [] : models) {
     const problem = await priceProblem(model, modelInfo)
-    if (problem !== undefined) throw new WaggleError(problem)
+    if (problem !== undefined) throw new WaggleError(problem, { field: 'maxCost' })
   }
 }
 
@@ -57,12 +57,16 @@ export async function requireRunModels(
   { modelOptional = false } = {},
 ): Promise<RunModels & ModelOptions> {
   const checked = (name: string | undefined) => name && requireModel(name, env, custom.models)
-  const planModel = checked(settings.planModel ?? setting(env, 'WAGGLE_PLAN_MODEL'))
-  const subAgentModel = checked(settings.subAgentModel ?? setting(env, 'WAGGLE_SUB_AGENT_MODEL'))
-  const judgeModel = checked(settings.judgeModel ?? setting(env, 'WAGGLE_JUDGE_MODEL'))
+  const modelFor = (role: keyof RunModels, variable: string) =>
+    inField(role, () => checked(settings[role] ?? setting(env, variable)))
+  const planModel = await modelFor('planModel', 'WAGGLE_PLAN_MODEL')
+  const subAgentModel = await modelFor('subAgentModel', 'WAGGLE_SUB_AGENT_MODEL')
+  const judgeModel = await modelFor('judgeModel', 'WAGGLE_JUDGE_MODEL')
   const isOptional =
     modelOptional && (settings.model ?? planModel ?? subAgentModel ?? judgeModel) === undefined
-  const model = isOptional ? chooseModel(undefined, env) : requireModel(settings.model, env, custom.models)
+  const model = await inField('model', () =>
+    isOptional ? chooseModel(undefined, env) : requireModel(settings.model, env, custom.models),
+  )
   const agents = custom.agents.map((agent) => ({ model: checked(agent.model) }))
   const models = { model, planModel, subAgentModel, judgeModel, ...modelOptionsOf(settings, env) }
   await requirePrices(modelsIn(models, agents), { ...settings, ...models })

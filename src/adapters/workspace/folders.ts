@@ -20,6 +20,7 @@ export function findWorkspace(path: string, env: Env): WorkspaceRef {
   if (!isFolder(path)) {
     throw new WaggleError(
       `The workspace ${resolve(path)} is not a folder. Create it, or name one that exists.`,
+      { field: 'workspace' },
     )
   }
   const root = realpathSync(path)

@@ -27,7 +27,8 @@ export async function* readEvents(
   try {
     const stops = [signal, context.closing]
     const view = await readRun(server, runId)
-    attachment = await RunAttachment.hold(context, runId)
+    // In `serve` the reader is a remote client, which must not hold up a run's end or its move to a terminal.
+    if (context.serviceUrl === undefined) attachment = await RunAttachment.hold(context, runId)
     const stream = await EventStream.open(
       context,
       server,

@@ -36,7 +36,7 @@ async function requireRecoverable(root: string, plan: ProjectPlan, session?: str
     session,
     (await sessionsByVerdict(ctx, plan)).failing,
   )
-  if ('refused' in target) throw new WaggleError(target.refused)
+  if ('refused' in target) throw new WaggleError(target.refused, { field: 'session' })
 }
 
 export async function prepareProject(context: ClientContext, job: ProjectJob): Promise<Launch> {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { inspectFolder } from '../../adapters/research/folder.js'
 import { redactor } from '../../adapters/secrets.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
-import { WaggleError } from '../../domain/errors.js'
+import { inField, WaggleError } from '../../domain/errors.js'
 import type { ClientContext } from '../context.js'
 import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
@@ -14,7 +14,7 @@ import { defaultFolder, makeFolder, realFolder, requireNoResearch, uniqueFolder 
 import { hasLocations, newSources, sourcesForCluster } from './sources.js'
 
 export const nothingToResearch = () =>
-  new WaggleError('There is nothing to research. Give a question or a brief.')
+  new WaggleError('There is nothing to research. Give a question or a brief.', { field: 'question' })
 
 export async function prepareResearch(
   context: ClientContext,
@@ -22,7 +22,7 @@ export async function prepareResearch(
 ): Promise<Launch | { resumes: string }> {
   const { env, cluster } = context
   const { question, workspace = '.' } = job
-  const brief = await loadBrief(job.brief)
+  const brief = await inField('brief', () => loadBrief(job.brief))
   const task = question ?? brief?.parsed.goal
   if (task === undefined) {
     if (job.out === undefined) throw nothingToResearch()
@@ -52,8 +52,8 @@ export async function prepareResearch(
 
   // Reading sources can be slow, so the quick checks come first.
   const launch = await prepareLaunch(context, task, { ...subject, out }, job)
-  if (!numbered) await requireNoResearch(out, brief?.parsed)
-  const sources = await newSources(job, out, env)
+  if (!numbered) await inField('out', () => requireNoResearch(out, brief?.parsed))
+  const sources = await inField('sources', () => newSources(job, out, env))
   const { folder, remove } = await makeFolder(out, numbered)
   const input = { ...launch.input, out: folder, sources }
   return { ...launch, input, folder, removeFolder: remove }

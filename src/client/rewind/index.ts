@@ -71,7 +71,7 @@ export async function rewindRun(
   if (to > history.steps.length) {
     throw new WaggleError(
       `Run ${runId} has ${count(history.steps.length, 'step')}, so there is no step ${to}. Name one of its steps.`,
-      { next: commands.steps(runId) },
+      { next: commands.steps(runId), field: 'to' },
     )
   }
   requireWholeLanding(history, to)

@@ -10,7 +10,7 @@ import { planFile } from '../../adapters/workspace/plan-file.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
-import { parseInput } from '../../domain/errors.js'
+import { inField, parseInput } from '../../domain/errors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
@@ -59,7 +59,7 @@ export async function requireSetup(
   if (cluster) return {}
   await requireNoTemporal(settings, env)
   const models = await requireRunModels(settings, env, toolbox, options)
-  const mcpConfig = await requireMcpConfig(settings, env)
+  const mcpConfig = await inField('mcpConfig', () => requireMcpConfig(settings, env))
   const unverified = providersModels(models, toolbox).filter((model) => !verifiedModels.has(model))
   await Promise.all(unverified.map((model) => verifyAccess(model, env).then(() => verifiedModels.add(model))))
   return { ...models, mcpConfig }
@@ -99,10 +99,10 @@ export async function prepareAgent(
     },
     ...promptFieldsFor(config, job),
     ...(await agentSettingsToStart(context, job, rootOf(job.workspace))),
-    output: await outputSchemaAsJson(job.output),
+    output: await inField('output', () => outputSchemaAsJson(job.output)),
   }
   const { images: paths, ...parsed } = parseInput(agentRunInputSchema, given, 'run')
-  const images = paths?.length ? await readAttachments(paths) : undefined
+  const images = paths?.length ? await inField('images', () => readAttachments(paths)) : undefined
   const input = { ...parsed, attached: images?.map(({ image }) => image) }
   const launch = {
     kind,
@@ -117,7 +117,7 @@ export async function prepareAgent(
     return { ...launch, input: { ...input, workspace }, mayBeRefused: true }
   }
   const workspace = input.workspace === undefined ? undefined : findWorkspace(input.workspace, env)
-  if (input.isolated) await requireCopyable(workspace, env)
+  if (input.isolated) await inField('isolated', () => requireCopyable(workspace, env))
   const setup = await requireSetup(context, input)
   if (workspace) await planFile(workspace.root)
   if (workspace && !workspace.scratch && mode !== 'plan') await requireSandbox(input, env)

@@ -22,6 +22,7 @@ export function runIdFor(id: string | undefined, prefix: string): string {
   if (/^[^\s/-][^/\p{Cc}]{0,199}$/u.test(id)) return id
   throw new WaggleError(
     `The run id ${JSON.stringify(id)} cannot be used. Give up to 200 characters with no "/", not starting with a space or "-".`,
+    { field: 'id' },
   )
 }
 
@@ -51,7 +52,7 @@ export function requireApprovable(
     builtInTools,
     [...new Set([...own, ...more])],
   )
-  if (fault) throw new WaggleError(fault)
+  if (fault) throw new WaggleError(fault, { field: 'approveTools' })
 }
 
 /** Only a new turn of an agent takes images. A note, an answer or a revision is text. */

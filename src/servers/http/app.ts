@@ -1,5 +1,5 @@
 import { Hono } from 'hono'
-import { problemOf, refuse } from './errors.js'
+import { problemOf, refuse, STATUS_OF } from './errors.js'
 import { limitBody, ownOriginsOnly, requireToken, strictHeaders } from './guards.js'
 import { openApiDocument } from './openapi.js'
 import { addPage } from './page.js'
@@ -23,6 +23,10 @@ export function createApp(
   app.notFound((http) =>
     refuse(http, { code: 'not_found', error: 'There is no such route. /api/openapi.json lists them.' }),
   )
-  app.onError((error, http) => refuse(http, problemOf(error)))
+  app.onError((error, http) => {
+    const problem = problemOf(error)
+    const isBadBody = http.req.method === 'POST' && STATUS_OF[problem.code] === 400
+    return refuse(http, isBadBody ? { ...problem, field: problem.field ?? 'body' } : problem)
+  })
   return app
 }

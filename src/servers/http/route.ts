@@ -49,9 +49,7 @@ async function readBody(http: Context): Promise<unknown> {
   try {
     return text.trim() === '' ? {} : JSON.parse(text)
   } catch (error) {
-    throw new WaggleError(`The body is not JSON (${messageOf(error)}). Send a JSON object.`, {
-      field: 'body',
-    })
+    throw new WaggleError(`The body is not JSON (${messageOf(error)}). Send a JSON object.`)
   }
 }
 

@@ -8,8 +8,8 @@ import { defineRoute } from '../route.js'
 import { rewoundSchema, runSchema } from '../schemas.js'
 import { runQuery } from './runs.js'
 
-const action = { method: 'post', returns: runSchema } as const
-const reply = { ...action, query: runQuery, returns: runSchema.extend({ verdict: z.string() }) }
+const action = { method: 'post', query: runQuery, returns: runSchema } as const
+const reply = { ...action, returns: runSchema.extend({ verdict: z.string() }) }
 
 const settings = settingsSchema.shape
 const { check, isolated, images } = planAndExecuteInputSchema.shape
@@ -40,7 +40,6 @@ export const actionRoutes = [
   defineRoute({
     ...action,
     path: '/runs/:id/send',
-    query: runQuery,
     summary: 'Send a note, a follow-up or a continuation of research, and give the run that takes it',
     body: z.strictObject({
       text: personText,
@@ -58,20 +57,20 @@ export const actionRoutes = [
     ...action,
     path: '/runs/:id/pause',
     summary: 'Stop the run’s work until it is resumed',
-    handle: ({ run }) => run.pause(),
+    handle: ({ run, query }) => run.pause(query),
   }),
   defineRoute({
     ...action,
     path: '/runs/:id/resume',
     summary: 'Go on with a parked or paused run, with any settings to change',
     body: z.strictObject(settings),
-    handle: ({ run, body }) => run.resume(body),
+    handle: ({ run, body, query }) => run.resume(body, query),
   }),
   defineRoute({
     ...action,
     path: '/runs/:id/cancel',
     summary: 'End the run for good',
-    handle: ({ run }) => run.cancel(),
+    handle: ({ run, query }) => run.cancel(query),
   }),
   defineRoute({
     method: 'post',
