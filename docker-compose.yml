@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, its UI and a Waggle worker, for one machine. See docs/operations/compose.md.
+# Temporal on PostgreSQL, its UI, a Waggle worker and Waggle's page, for one machine. See docs/operations/compose.md.
 name: waggle
 
 x-database-password: &database-password ${POSTGRES_PASSWORD:-temporal}
@@ -7,6 +7,22 @@ x-setup-job: &setup-job
   image: temporalio/admin-tools:1.31.0
   volumes:
     - ./docker:/setup:ro
+
+x-store: &store
+  WAGGLE_STORE:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
+
+x-waggle: &waggle
+  build: .
+  restart: unless-stopped
+  volumes:
+    - home:/var/lib/waggle
+    - ${WAGGLE_WORKSPACES:-workspaces}:/workspace
+  cap_drop: [ALL]
 
 services:
   postgres:
@@ -76,8 +92,7 @@ services:
         condition: service_completed_successfully
 
   worker:
-    build: .
-    restart: unless-stopped
+    <<: *waggle
     init: true
     command: [worker, --host, '${WAGGLE_HOST:-compose}', --grace, '50', --metrics, '0.0.0.0:9464']
     # Beyond the grace, so that the worker has time to hand its steps back.
@@ -108,18 +123,9 @@ services:
       SEARXNG_URL:
       BRAVE_API_KEY:
       TAVILY_API_KEY:
-      WAGGLE_STORE:
-      AWS_ACCESS_KEY_ID:
-      AWS_SECRET_ACCESS_KEY:
-      AWS_SESSION_TOKEN:
-      AWS_REGION:
-      AWS_ENDPOINT_URL:
-    volumes:
-      - home:/var/lib/waggle
-      - ${WAGGLE_WORKSPACES:-workspaces}:/workspace
+      <<: *store
     ports:
       - 127.0.0.1:9464:9464
-    cap_drop: [ALL]
     security_opt:
       - no-new-privileges:true
       # bubblewrap makes a user namespace, and mounts /proc in it. Docker's defaults forbid both.
@@ -129,6 +135,22 @@ services:
     depends_on:
       namespace:
         condition: service_completed_successfully
+
+  # A client of the worker, so it needs no model's key. It shares the worker's volumes for steps, diffs and rewind.
+  serve:
+    <<: *waggle
+    # WAGGLE_HOME knows processes by their ids.
+    pid: service:worker
+    command: [serve, --task-queue, waggle, --root, /workspace, --bind, 0.0.0.0]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_UI_URL: http://127.0.0.1:8233
+      <<: *store
+    ports:
+      - 127.0.0.1:8737:8737
+    depends_on: [worker]
+    security_opt:
+      - no-new-privileges:true
 
 volumes:
   database:
