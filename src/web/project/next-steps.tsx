@@ -6,6 +6,7 @@ import { post, runPath } from '../lib/api.js'
 import { goTo } from '../lib/router.js'
 import { useAction } from '../lib/use-action.js'
 import { useDraft } from '../lib/use-draft.js'
+import { ConfirmButton } from '../parts/confirm.js'
 import { ErrorMessage } from '../parts/states.js'
 import { Mark, sessionLink } from './links.js'
 
@@ -94,13 +95,10 @@ function ChangePlan({ run }: { run: RunResult }) {
   const { start, isBusy, error, run: act } = useStart(run)
   const [goal, setGoal] = useDraft(`project.goal.${run.runId}`, '')
   const [isOpen, setIsOpen] = useState(goal !== '')
-  const [isConfirming, setIsConfirming] = useState(false)
   function submit(event: Event): void {
     event.preventDefault()
     start({ action: 'plan', goal }, () => setGoal(undefined))
   }
-  const abandon = () =>
-    isConfirming ? act(() => post(runPath(run.runId, '/abandon'))) : setIsConfirming(true)
   return (
     <details open={isOpen} onToggle={(event) => setIsOpen(event.currentTarget.open)}>
       <summary>Revise or abandon the plan</summary>
@@ -112,15 +110,12 @@ function ChangePlan({ run }: { run: RunResult }) {
         <p class="muted">Finished sessions are kept, and you review the new plan before anything runs.</p>
         <div class="row spread">
           <button disabled={isBusy || goal.trim() === ''}>Plan again</button>
-          <button
-            type="button"
-            class="danger"
+          <ConfirmButton
+            label="Abandon the plan"
+            question="Its files and all work are kept. Abandon it?"
             disabled={isBusy}
-            onClick={abandon}
-            onBlur={() => setIsConfirming(false)}
-          >
-            {isConfirming ? 'Yes, abandon it. Files and work are kept' : 'Abandon the plan'}
-          </button>
+            onConfirm={() => act(() => post(runPath(run.runId, '/abandon')))}
+          />
         </div>
         <ErrorMessage error={error} />
       </form>

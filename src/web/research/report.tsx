@@ -1,26 +1,11 @@
 /** The report. A citation opens its source and quote over the text, so the reader keeps their place. */
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import type { ResearchOverview } from '../../client/index.js'
 import { Markdown } from '../parts/markdown.js'
 import { Empty } from '../parts/states.js'
+import { Dialog } from '../run/dialog.js'
 
 type Source = NonNullable<ResearchOverview['report']>['sources'][number]
-
-function SourceDialog({ source, onClose }: { source: Source; onClose: () => void }) {
-  const dialog = useRef<HTMLDialogElement>(null)
-  useEffect(() => dialog.current?.showModal(), [])
-  return (
-    <dialog ref={dialog} class="card source" aria-labelledby="source-title" onClose={onClose}>
-      <form method="dialog" class="stack tight">
-        <div class="row spread">
-          <h2 id="source-title">Source {source.number}</h2>
-          <button class="quiet">Close</button>
-        </div>
-        <Markdown text={source.text} level={3} />
-      </form>
-    </dialog>
-  )
-}
 
 export function Report({ report, isOpen }: { report: ResearchOverview['report']; isOpen: boolean }) {
   const [cited, setCited] = useState<Source>()
@@ -29,6 +14,7 @@ export function Report({ report, isOpen }: { report: ResearchOverview['report'];
       <Empty title={isOpen ? 'The report is written after the last round.' : 'There is no report to show.'} />
     )
   const { body, sources, isFinal } = report
+  const close = () => setCited(undefined)
   function openCitation({ target }: Event): void {
     if (target instanceof HTMLButtonElement)
       setCited(sources.find(({ number }) => number === Number(target.value)))
@@ -56,7 +42,14 @@ export function Report({ report, isOpen }: { report: ResearchOverview['report'];
           </details>
         )}
       </article>
-      {cited && <SourceDialog source={cited} onClose={() => setCited(undefined)} />}
+      {cited && (
+        <Dialog title={`Source ${cited.number}`} onClose={close}>
+          <Markdown text={cited.text} level={3} />
+          <button type="button" class="quiet dialog-close" onClick={close}>
+            Close
+          </button>
+        </Dialog>
+      )}
     </>
   )
 }
