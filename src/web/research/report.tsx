@@ -1,9 +1,9 @@
 /** The report. A citation opens its source and quote over the text, so the reader keeps their place. */
 import { useState } from 'preact/hooks'
 import type { ResearchOverview } from '../../client/index.js'
+import { Dialog } from '../parts/dialog.js'
 import { Markdown } from '../parts/markdown.js'
 import { Empty } from '../parts/states.js'
-import { Dialog } from '../run/dialog.js'
 
 type Source = NonNullable<ResearchOverview['report']>['sources'][number]
 
