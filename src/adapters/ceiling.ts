@@ -1,37 +1,23 @@
 /** A process's ceiling on this machine: it follows links, reads the user's config, and asks the domain's rule. */
-import { readlinkSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { isIP } from 'node:net'
-import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path'
+import { isAbsolute, join, resolve, sep } from 'node:path'
 import { WaggleError } from '../domain/errors.js'
 import { isLoopback } from '../domain/network/hosts.js'
 import type { GivenSources } from '../domain/research/given-sources.js'
-import { whyBeyond, type Demand, type Limits } from '../domain/run/ceiling.js'
+import { whyBeyond, type Demand, type Limits, type Surroundings } from '../domain/run/ceiling.js'
 import type { Settings } from '../domain/run/settings.js'
 import { isInternalName, isPublic, withoutBrackets } from './addresses.js'
+import { resolveSettings } from './config/index.js'
+import { linksIn, realPathOf, realPathsOf } from './fs/follow-links.js'
 import { waggleHome } from './fs/paths.js'
+import { savedHosts } from './hosts/saved.js'
+import { readMcpConfig, type McpServer } from './mcp/config.js'
+import { whyNotUnderCeiling } from './models/untrusted-name.js'
 import type { Env } from './secrets.js'
 
-const MAX_LINKS = 40
-
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work()
-  } catch {
-    return undefined
-  }
-}
-
-/** The real path, or the one that it would have once made. A link to something missing is followed too. */
-function realPathOf(path: string, links = 0): string {
-  const real = attempt(() => realpathSync.native(path))
-  if (real !== undefined || dirname(path) === path) return real ?? path
-  const parent = realPathOf(dirname(path), links)
-  const here = join(parent, basename(path))
-  const target = links < MAX_LINKS ? attempt(() => readlinkSync(here)) : undefined
-  return target === undefined
-    ? here
-    : realPathOf(isAbsolute(target) ? target : parent + sep + target, links + 1)
-}
+/** Research reads and writes in these, outside any sandbox. */
+const RESEARCH_FOLDERS = ['state', 'state/sources', 'output', 'output/data']
 
 const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(join(folder, sep))
 
@@ -41,7 +27,7 @@ function isPrivate(host: string): boolean {
 }
 
 function requireRoot(root: string): void {
-  if (!attempt(() => statSync(root).isDirectory()))
+  if (!existsSync(root) || !statSync(root).isDirectory())
     throw new WaggleError(`The root ${resolve(root)} is not a folder. Create it, or name one that exists.`)
 }
 
@@ -55,55 +41,79 @@ async function givenSources(allowSources: string[], env: Env): Promise<GivenSour
   return { paths: all('paths'), urls: all('urls'), apis: all('apis'), databases: all('databases'), engines }
 }
 
-export interface CeilingSetup {
+interface CeilingSetup {
   roots: string[]
   allowSources?: string[]
   settings: Settings
+  /** The models of the config's own sub-agents. */
+  agentModels?: string[]
   env: Env
-  /** Set for a cluster's client, whose paths are those of other machines. */
+  /** Set for a cluster's client, whose paths and keys are those of other machines. */
   isRemote?: boolean
+}
+
+interface Given {
+  limits: Limits
+  settings: Settings
+  /** Undefined if the file could not be read at the start. */
+  mcpServers?: McpServer[]
 }
 
 export class Ceiling {
   /** Real paths. */
-  readonly roots: string[]
+  readonly roots: [string, ...string[]]
   private readonly home: string
-  private read?: Promise<Limits>
+  private reading?: Promise<Given>
 
   constructor(private readonly setup: CeilingSetup) {
     if (!setup.isRemote) setup.roots.forEach(requireRoot)
-    this.roots = setup.roots.map((root) => realPathOf(resolve(root)))
+    this.roots = setup.roots.map((root) => realPathOf(resolve(root))) as typeof this.roots
     this.home = realPathOf(waggleHome(setup.env))
   }
 
-  /** Read once, so that a later change to the user's config does not raise them. */
-  limits(): Promise<Limits> {
-    return (this.read ??= this.readLimits().catch((error: unknown) => {
-      this.read = undefined
-      throw error
-    }))
+  async limits(): Promise<Limits> {
+    return (await this.given()).limits
+  }
+
+  /** As the file named them at the start. It may lie under a root, where an agent could add a program to it. */
+  async mcpServers(): Promise<McpServer[]> {
+    const given = await this.given()
+    const file = given.settings.mcpConfig
+    return (given.mcpServers ??= file === undefined ? [] : await readMcpConfig(file, this.setup.env))
   }
 
   /** Whether a run may work in the folder: it is under a root, or a scratch folder. */
   admits(folder: string): boolean {
-    return this.isScratch(folder) || this.isWithin(folder, this.roots)
+    // Another host's WAGGLE_HOME is not known here.
+    const isRemoteScratch = this.setup.isRemote === true && /\/scratch\/[\da-f-]{36}$/.test(folder)
+    return isRemoteScratch || this.isWithin(folder, this.roots)
   }
 
+  /** The folder of a project or of research that names none. */
+  get defaultFolder(): string {
+    return this.admits('.') ? '.' : this.roots[0]
+  }
+
+  /** Tells whether research may read a file, with no wait for each. */
+  async fileRule(): Promise<(path: string) => boolean> {
+    const { limits, settings } = await this.given()
+    const around = this.surroundings(settings)
+    return (path) => whyBeyond({ sources: { paths: [path] } }, limits, around) === undefined
+  }
+
+  /** Why the demand is refused, or undefined if it is within the ceiling. */
   async whyNot(demand: Demand): Promise<string | undefined> {
-    const { workspace, ...paths } = demand.paths ?? {}
-    const folders = [workspace ?? []].flat()
-    const [folder] = folders
-    const { savedHosts } = await import('./hosts/saved.js')
-    const hasSaved = demand.grantedHosts?.length && folder !== undefined && this.admits(folder)
-    return whyBeyond(
-      { ...demand, paths: { workspace: folders.filter((each) => !this.isScratch(each)), ...paths } },
-      await this.limits(),
-      {
-        isWithin: (path, within) => this.isWithin(path, within),
-        isPrivate,
-        savedHosts: hasSaved ? await savedHosts(realPathOf(folder), this.setup.env) : [],
-      },
-    )
+    const { limits, settings } = await this.given()
+    const { workspace = [], out = [], ...others } = demand.paths ?? {}
+    const [folders, outs] = [[workspace].flat(), [out].flat()]
+    const inner = outs.flatMap((dir) => RESEARCH_FOLDERS.map((name) => join(dir, name)))
+    const paths = {
+      workspace: folders.filter((folder) => !this.admits(folder)),
+      out: [...outs, ...inner, ...inner.flatMap(linksIn)],
+      ...others,
+    }
+    const saved = demand.grantedHosts?.length ? await this.savedHosts(folders[0]) : []
+    return whyBeyond({ ...demand, paths }, limits, { ...this.surroundings(settings), savedHosts: saved })
   }
 
   async require(demand: Demand): Promise<void> {
@@ -111,34 +121,50 @@ export class Ceiling {
     if (why !== undefined) throw new WaggleError(why, { code: 'forbidden' })
   }
 
-  private isScratch(folder: string): boolean {
-    // Another host's WAGGLE_HOME is not known here.
-    if (this.setup.isRemote) return /\/scratch\/[\da-f-]{36}$/.test(folder)
-    return this.readingsOf(folder).every((real) => real.startsWith(join(this.home, 'scratch', sep)))
+  /** The hosts that the user has allowed "always" in a workspace. */
+  async savedHosts(folder: string | undefined): Promise<string[]> {
+    return (folder !== undefined && (await savedHosts(realPathOf(folder), this.setup.env))) || []
   }
 
-  /** The system follows a link before a `..` that comes after it, and Node's `resolve` does not. */
-  private readingsOf(path: string): string[] {
-    const readings = new Set([isAbsolute(path) ? path : process.cwd() + sep + path, resolve(path)])
-    return [...readings].map((each) => realPathOf(each))
+  private surroundings(own: Settings): Surroundings {
+    const { env, isRemote, agentModels = [] } = this.setup
+    return {
+      isWithin: (path, folders) => this.isWithin(path, folders),
+      isSame: (path, real) => realPathsOf(path).every((each) => each === real),
+      isPrivate,
+      whyNotModel: (name) =>
+        isRemote || agentModels.includes(name) ? undefined : whyNotUnderCeiling(name, own, env),
+    }
   }
 
-  /** WAGGLE_HOME holds the token, the config and every run's data, so a root that holds it does not open it. */
+  /** WAGGLE_HOME holds the token, the config and every run's data, so a root around it opens only its scratch folders. */
   private isWithin(path: string, folders: string[]): boolean {
-    return this.readingsOf(path).every((real) =>
-      folders.some((folder) => holds(folder, real) && (!holds(this.home, real) || holds(this.home, folder))),
+    const opens = (folder: string, real: string) =>
+      holds(folder, real) && (!holds(this.home, real) || (folder !== this.home && holds(this.home, folder)))
+    return realPathsOf(path).every(
+      (real) => real.startsWith(join(this.home, 'scratch', sep)) || folders.some((each) => opens(each, real)),
     )
   }
 
-  private async readLimits(): Promise<Limits> {
+  /** Read once, so that a later change to a file does not raise the ceiling. */
+  private given(): Promise<Given> {
+    return (this.reading ??= this.read().catch((error: unknown) => {
+      this.reading = undefined
+      throw error
+    }))
+  }
+
+  private async read(): Promise<Given> {
     const { allowSources = [], env } = this.setup
-    const { resolveSettings } = await import('./config/index.js')
     const { settings } = await resolveSettings(this.setup.settings, undefined, env)
     const { sandbox, allowNetwork, allowHosts, grantedHosts, mcpConfig } = settings
-    return {
+    const limits = {
       ...{ roots: this.roots, sandbox, allowNetwork, allowHosts, grantedHosts },
       mcpConfig: mcpConfig && realPathOf(resolve(mcpConfig)),
       sources: await givenSources(allowSources, env),
     }
+    // The run that needs a broken file reports it.
+    const mcpServers = mcpConfig ? await readMcpConfig(mcpConfig, env).catch(() => undefined) : []
+    return { limits, settings, mcpServers }
   }
 }

@@ -16,6 +16,7 @@ import { ceilingOf, type HiveConfig } from '../worker/config.js'
 import type { WorkerSetup } from '../worker/create.js'
 import { makeToolbox } from '../worker/toolbox.js'
 import { RunEventBus } from './follow/event-bus.js'
+import { requireUnderRoots } from './runs/ceiling.js'
 import { clusterOf, type Cluster } from './runs/cluster.js'
 import { RefCounted, type Lease } from './serve/ref-counted.js'
 import { WorkerPool } from './serve/worker-pool.js'
@@ -69,7 +70,10 @@ export class ClientContext {
     this.logger = config.logger ?? stderrLogger(env)
     const say = (line: string) => (config.logger ? config.logger.info({}, line) : print(line))
     this.connection = new RefCounted(
-      () => connect(env, say, { revive: true }),
+      async () => ({
+        ...(await connect(env, say, { revive: true })),
+        admit: this.ceiling && ((run) => requireUnderRoots(this, run)),
+      }),
       (server) => server.close(),
       CONNECTION_LINGER_MS,
     )
@@ -78,6 +82,7 @@ export class ClientContext {
       env,
       logger: this.logger,
       toolbox: this.toolbox,
+      ceiling: this.ceiling,
       observer: this.bus,
       whyPaused: async (step) => this.whyPaused?.(step),
       notify: command ? { command, warn: (message) => this.warn(message) } : undefined,

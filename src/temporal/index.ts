@@ -25,6 +25,8 @@ export interface Server {
   embedded: boolean
   /** Also valid for a worker's `NativeConnection.connect`. */
   connectionOptions: ConnectionOptions
+  /** Set by a client with a ceiling. It throws for a run that this process may not read. */
+  admit?: (run: { runId: string; workspace?: string; uid?: string }) => Promise<void>
   close(): Promise<void>
 }
 

@@ -12,6 +12,7 @@ const originSchema = z.object({
   /** Unlike an address or a name, the id differs for each server and each new database. */
   namespaceId: z.string().optional(),
   workspace: z.string().optional(),
+  queue: z.string().optional(),
   /** When the run was last known to be live. */
   at: z.iso.datetime(),
   /** Its removal has begun, so the next `prune` finishes it. */
@@ -33,7 +34,7 @@ export const namespaceIdOf = ({ client, namespace }: Server): Promise<string | u
 export async function recordOrigin(
   server: Server,
   store: Store,
-  run: Pick<Origin, 'uid' | 'runId' | 'workspace'>,
+  run: Pick<Origin, 'uid' | 'runId' | 'workspace' | 'queue'>,
 ): Promise<void> {
   const origin = { ...run, namespaceId: await namespaceIdOf(server), at: new Date().toISOString() }
   await originEntry(store, run.uid).write(origin)

@@ -157,6 +157,8 @@ const ceilingSchema = z.object({
 /** Undefined for a config with no roots. */
 export function ceilingOf(config: HiveConfig, { isRemote = false } = {}): Ceiling | undefined {
   const { roots, allowSources } = parseInput(ceilingSchema, config, 'config')
+  if (!roots) return undefined
   const env = config.env ?? process.env
-  return roots && new Ceiling({ roots, allowSources, settings: settingsFor(config), env, isRemote })
+  const agentModels = config.agents?.flatMap(({ llm }) => (llm ? [modelName(llm)] : []))
+  return new Ceiling({ roots, allowSources, agentModels, settings: settingsFor(config), env, isRemote })
 }

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events'
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker'
 import type { Supervisor } from '../activities/step/wrap.js'
 import type { RunDefaults, Toolbox } from '../activities/step/context.js'
+import type { Ceiling } from '../adapters/ceiling.js'
 import type { Logger } from '../adapters/log.js'
 import type { NotifySetup } from '../adapters/notify.js'
 import { builtFile } from '../adapters/fs/paths.js'
@@ -36,6 +37,7 @@ export interface WorkerSetup {
   /** Without it, the worker runs no activities, and only lets workflows handle signals. */
   toolbox?: Toolbox
   defaults?: RunDefaults
+  ceiling?: Ceiling
   /** The model that its first run will call, where that is known. */
   model?: string
   maxModelCalls?: number

@@ -8,7 +8,7 @@ import { messageOf, WaggleError } from '../domain/errors.js'
 import { isShared, type StoreRef } from '../domain/run/hosts.js'
 import { connect, type Server } from '../temporal/index.js'
 import { pollersOf } from '../temporal/pollers.js'
-import { unknownConfigKeys, type HiveConfig } from './config.js'
+import { ceilingOf, unknownConfigKeys, type HiveConfig } from './config.js'
 import { createWorker, type RunningWorker, type WorkerSetup } from './create.js'
 import { checkedDefaults, setupWarnings } from './setup.js'
 import { makeToolbox } from './toolbox.js'
@@ -69,11 +69,15 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
   const { taskQueue: queue, env = process.env, logger = stderrLogger(env) } = config
   const toolbox = makeToolbox(config)
   const defaults = await checkedDefaults(config, env, toolbox)
+  const ceiling = ceilingOf(config)
+  await ceiling?.limits()
 
   const print = (line: string) => void process.stderr.write(`${line}\n`)
   const info = (line: string) => (config.logger ? logger.info({}, line) : print(line))
   const warn = (line: string) => (config.logger ? logger.warn({}, line) : print(`Warning: ${line}`))
   for (const key of unknownConfigKeys(config)) warn(`The worker has no option "${key}", and ignores it.`)
+  if (config.allowSources && !ceiling)
+    warn('With no root (--root) there is no ceiling, so runs may read any source.')
   const command = (config.notify ?? env.WAGGLE_NOTIFY)?.trim()
 
   const host = await nameHost(env, config.host)
@@ -86,6 +90,7 @@ export async function serveQueue(workerConfig: WorkerConfig): Promise<WaggleWork
     logger,
     toolbox,
     defaults,
+    ceiling,
     maxModelCalls,
     metrics: metrics === undefined ? undefined : String(metrics).replace(/^\d+$/, '127.0.0.1:$&'),
     notify: command ? { command, warn } : undefined,

@@ -58,7 +58,7 @@ export function wireSinks(
 }
 
 export function wireActivities(
-  { server, env, defaults, observer, whyPaused }: WorkerSetup,
+  { server, queue, env, defaults, ceiling, observer, whyPaused }: WorkerSetup,
   {
     toolbox,
     membership,
@@ -73,11 +73,12 @@ export function wireActivities(
     env,
     toolbox,
     defaults,
+    ceiling,
     membership,
     gate: limiter,
     store,
     redact: redactor(env),
-    recordOrigin: (run) => recordOrigin(server, store, run),
+    recordOrigin: (run) => recordOrigin(server, store, { ...run, queue }),
     isLive: (claim) => isLive(server, claim),
     lifetime() {
       const { workflowId = '' } = activityInfo().workflowExecution ?? {}
@@ -116,16 +117,21 @@ export function wireActivities(
     if (paused !== undefined) throw ApplicationFailure.nonRetryable(paused, 'paused')
     const activity = (await loadActivities()).get(name)
     if (!activity) throw new Error(`This worker does not know the step ${name}. Upgrade its Waggle.`)
+    const perform = (given: never, step: Step) =>
+      withRedactedStream(step, (redacted) => activity(given, redacted))
     const guarded = (given: never, step: Step) =>
-      limiter.step(() => {
+      limiter.step(async () => {
         requireSameStore(step)
-        return withRedactedStream(step, (redacted) => activity(given, redacted))
+        if (!ceiling) return perform(given, step)
+        const { withinCeiling } = await (guard ??= import('./guard/index.js'))
+        return withinCeiling({ ceiling, queue }, name, given, step, perform)
       })
     return wrapStep(guarded)(input, context)
   }
   return { default: dispatch }
 }
 
+let guard: Promise<typeof import('./guard/index.js')> | undefined
 let activities: Promise<Map<string, (input: never, step: Step) => Promise<unknown>>> | undefined
 
 const loadActivities = () =>

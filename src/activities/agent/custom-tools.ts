@@ -12,11 +12,17 @@ export const missingOnWorker = (what: string): StepError =>
   )
 
 /** The tools that the user gave the main agent: the script's, then those of MCP servers. Parks the run if one is down. */
-export async function customTools({ toolbox, settings, env, signal }: Step): Promise<RunnableTool[]> {
+export async function customTools({
+  toolbox,
+  settings,
+  env,
+  signal,
+  ceiling,
+}: Step): Promise<RunnableTool[]> {
   const { mcpConfig, commandTimeout: seconds = DEFAULT_COMMAND_TIMEOUT } = settings
   if (mcpConfig === undefined) return toolbox.tools
 
-  const servers = await readMcpConfig(mcpConfig, env)
+  const servers = await (ceiling?.mcpServers() ?? readMcpConfig(mcpConfig, env))
   const { toolsOf } = await import('../../adapters/mcp/index.js')
   const served = await Promise.all(servers.map((server) => toolsOf(server, env, signal)))
   const taken = new Set(toolbox.tools.map(({ definition }) => definition.name))

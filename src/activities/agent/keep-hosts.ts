@@ -6,6 +6,7 @@ export async function keepHosts(
   { path, hosts }: { path: string; hosts: string[] },
   step: Step,
 ): Promise<void> {
+  if (hosts.length === 0) return
   const { root, copy } = (await step.data.spec(path).require()).workspace
   await saveHosts(copy?.of ?? root, hosts, step.env, step.signal)
 }

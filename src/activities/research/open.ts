@@ -121,6 +121,8 @@ async function loadLedger(input: OpenResearchInput, step: Step): Promise<Ledger>
 export async function openResearch(input: OpenResearchInput, step: Step) {
   const ledger = await ledgerEntry(step, 0).once(async () => {
     const loaded = await loadLedger(input, step)
+    // The folder's own record of its sources counts too, and an agent may have written that.
+    await step.ceiling?.require({ sources: loaded.sources })
     const relative = loaded.sources.paths.find((path) => !isAbsolute(path))
     if (relative !== undefined)
       throw new WaggleError(`The source ${relative} is a relative path. Give an absolute one.`)

@@ -44,7 +44,7 @@ async function storeCorpus({ paths, skip }: ReadSourcesInput, corpus: string, st
   const data = researchData(step.store, step.uid)
   // Only a model's tools read links and tables.
   const hasModel = step.settings.model !== undefined
-  const { files, gaps } = await listLocalFiles(paths, { skip })
+  const { files, gaps } = await listLocalFiles(paths, { skip, mayRead: await step.ceiling?.fileRule() })
   const batches: Batch[] = []
   const guessed: GuessedEncoding[] = []
   const seen = new Set<string>()

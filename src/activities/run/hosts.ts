@@ -42,8 +42,20 @@ async function checkFolder({
     : { problem: `The workspace ${folder} is not a folder.` }
 }
 
+function whyBeyond({ folder, makes, paths, sources }: HostRequirements, { ceiling, settings }: Step) {
+  return ceiling?.whyNot({
+    ...settings,
+    grantedHosts: undefined,
+    paths: makes ? { out: folder } : { workspace: folder },
+    sources: { ...sources, paths },
+  })
+}
+
 export async function offerHost(requirements: HostRequirements, step: Step): Promise<Offer> {
   const { host, store, lacks } = membershipOf(step)
+  const beyond = await whyBeyond(requirements, step)
+  // Before any look at the disk, so that the offer tells nothing of what lies outside the roots.
+  if (beyond !== undefined) return { host, store, missing: 0, problem: beyond }
   const lacking = lacks(requirements.needs)
   const folder = await checkFolder(requirements).catch((error: unknown) => ({
     problem: `The folder ${requirements.folder ?? ''} cannot be used (${messageOf(error)}).`,

@@ -14,6 +14,7 @@ import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { messageOf, WaggleError, withNext, type ErrorCode } from '../../domain/errors.js'
 import { withHosts } from '../../domain/network/hosts.js'
+import type { SourceConfig } from '../../domain/research/sources.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
@@ -36,6 +37,8 @@ export interface OpenOptions {
   isolated?: boolean
   /** The run's output schema, so that a bad one is refused before any work. */
   output?: JsonObject
+  /** What research will read, so that a ceiling refuses it before a folder is made. */
+  sources?: SourceConfig
 }
 
 const makeFolder = (path: string) =>

@@ -1,4 +1,5 @@
 import type { ZodType } from 'zod'
+import type { Ceiling } from '../../adapters/ceiling.js'
 import type { CustomModel } from '../../adapters/models/index.js'
 import type { Env } from '../../adapters/secrets.js'
 import type { Lifetime } from '../../adapters/shell/background/lifetime.js'
@@ -53,6 +54,7 @@ export interface WorkerDeps {
   store: Store
   toolbox: Toolbox
   defaults?: RunDefaults
+  ceiling?: Ceiling
   redact: (text: string) => string
   isLive: IsLive
   /** For the background processes of the agent whose step calls it. */

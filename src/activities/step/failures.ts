@@ -8,7 +8,8 @@ export function classify(error: unknown): StepError {
   if (error instanceof StepError) return error
   if (isDiskFull(error))
     return new StepError('disk_full', `The disk is full (${messageOf(error)}). Free some space.`)
-  if (error instanceof WaggleError) return new StepError('setup', withNext(error))
+  if (error instanceof WaggleError)
+    return new StepError(error.code === 'forbidden' ? error.code : 'setup', withNext(error))
   return new StepError('unexpected', `A step failed: ${messageOf(error)}`, {})
 }
 

@@ -84,7 +84,19 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
       const heartbeats = setInterval(() => activity.heartbeat(failures), 1000)
       faultPoint(activity.info.attempt > 1 ? 'step.retried' : 'step.started', activity.info.activityType)
       const work = startOrJoin(activity.info, (signal) => {
-        const step = { ...deps, ...context, data: runData(deps.store, context.uid), signal, emit }
+        // Field by field, since any workflow may write the context, and must not replace what the worker has.
+        const { uid, settings, storeId, movedTo, isWoken } = context
+        const step = {
+          ...deps,
+          uid,
+          settings,
+          storeId,
+          movedTo,
+          isWoken,
+          data: runData(deps.store, uid),
+          signal,
+          emit,
+        }
         return withStepLock(activity.info.activityType, input, step, async () => {
           await requireStillPending(activity.info)
           return perform(await withMovedRoot(input, context.movedTo, deps.env), step)

@@ -16,13 +16,21 @@ function hasVendorCredential(provider: ProviderName, env: Env): boolean {
   return provider !== 'openai-compatible' && firstSetting(env, variables) !== undefined
 }
 
+const chosenModels = (own: RunModels, env: Env) =>
+  modelsIn({ ...own, model: own.model ?? defaultModel(env)?.name })
+
 /** Why a workspace may not name this model, given the models that the user has chosen. */
-export function whyNotFromWorkspace(name: string, own: RunModels, env: Env): string | undefined {
+export function whyNotFromWorkspace(
+  name: string,
+  own: RunModels,
+  env: Env,
+  who = 'a workspace',
+): string | undefined {
   const { provider, modelId } = parseModelName(name)
   if (!PLAIN_ID.test(modelId) || /^arn:/i.test(modelId))
-    return 'a workspace may name a model by a plain id, and not by an address, a path or an ARN'
-  const chosen = modelsIn({ ...own, model: own.model ?? defaultModel(env)?.name })
-  if (chosen.some((model) => model.trim().toLowerCase().startsWith(`${provider}:`))) return undefined
+    return `${who} may name a model by a plain id, and not by an address, a path or an ARN`
+  if (chosenModels(own, env).some((model) => model.trim().toLowerCase().startsWith(`${provider}:`)))
+    return undefined
   // Both variables apply to whichever provider is named.
   if (setting(env, 'WAGGLE_BASE_URL')) {
     return hasVendorCredential(provider, env)
@@ -30,4 +38,20 @@ export function whyNotFromWorkspace(name: string, own: RunModels, env: Env): str
       : undefined
   }
   return setting(env, 'WAGGLE_MODEL_HEADERS') && `it would send WAGGLE_MODEL_HEADERS to ${provider}`
+}
+
+function normalName(name: string): string | undefined {
+  try {
+    const { provider, modelId } = parseModelName(name)
+    return `${provider}:${modelId}`
+  } catch {
+    return undefined
+  }
+}
+
+/** The same for a run under a ceiling. A name that has no provider is a custom model's, or is refused later. */
+export function whyNotUnderCeiling(name: string, own: RunModels, env: Env): string | undefined {
+  const normal = normalName(name)
+  if (normal === undefined || chosenModels(own, env).map(normalName).includes(normal)) return undefined
+  return whyNotFromWorkspace(name, own, env, 'a run')
 }

@@ -161,6 +161,9 @@ export class Store {
   ) {}
 
   entry<Value>(key: string, schema: z.ZodType<Value>): StoreEntry<Value> {
+    // Parts of a key come from a workflow's input.
+    if (/(^|\/)\.\.(\/|$)/.test(key))
+      throw new WaggleError(`The key ${key} leads out of its folder in the store.`)
     return new StoreEntry(this.blobs, key, schema)
   }
 

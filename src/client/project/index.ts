@@ -14,6 +14,7 @@ import {
   type ProjectPlan,
 } from '../../domain/project/plan/index.js'
 import { pickBlocked } from '../../domain/project/recovery/choice.js'
+import { settingsOf } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
@@ -22,8 +23,15 @@ import { settingsToStart } from '../start/settings.js'
 import { requirePlan, requireRunnablePlan } from './read.js'
 import { isLive } from '../../temporal/workflows.js'
 
-const projectRoot = ({ env }: ClientContext, workspace: WorkspaceArgument = '.'): string =>
-  findWorkspace(rootOf(workspace), env).root
+/** The folder as it was named, or the default one. */
+async function namedFolder({ ceiling }: ClientContext, given?: WorkspaceArgument): Promise<string> {
+  const workspace = rootOf(given ?? ceiling?.defaultFolder ?? '.')
+  await ceiling?.require({ paths: { workspace } })
+  return workspace
+}
+
+const projectRoot = async (context: ClientContext, workspace?: WorkspaceArgument): Promise<string> =>
+  findWorkspace(await namedFolder(context, workspace), context.env).root
 
 const hasWork = (plan: ProjectPlan, { action }: ProjectJob): boolean =>
   action === 'recover' || startableSessions(plan, { running: [], passedOver: [] }).length > 0
@@ -41,8 +49,11 @@ async function requireRecoverable(root: string, plan: ProjectPlan, session?: str
 
 export async function prepareProject(context: ClientContext, job: ProjectJob): Promise<Launch> {
   const { env, config, cluster } = context
-  const { id, action, goal, session, parallel, commit, host, workspace = '.' } = job
-  const root = cluster ? resolve(rootOf(workspace)) : projectRoot(context, workspace)
+  const { id, action, goal, session, parallel, commit, host, workspace } = job
+  const root = cluster
+    ? resolve(await namedFolder(context, workspace))
+    : await projectRoot(context, workspace)
+  await context.ceiling?.require({ ...settingsOf(job), paths: { workspace: root } })
   const given = {
     ...{ action, goal, session, parallel, commit, host, workspace: root },
     ...promptFieldsFor(config, job),
@@ -70,7 +81,7 @@ async function openUnclaimedCtx(context: ClientContext, root: string): Promise<C
 
 /** The plan need not be valid, since its errors may be the reason to abandon it. */
 export async function abandonProject(context: ClientContext, workspace?: WorkspaceArgument): Promise<void> {
-  const ctx = await openUnclaimedCtx(context, projectRoot(context, workspace))
+  const ctx = await openUnclaimedCtx(context, await projectRoot(context, workspace))
   await ctx.changePlan(abandonPlan)
   await ctx.changeState({
     mode: 'idle',
@@ -85,7 +96,7 @@ export async function archiveProjectPhase(
   phase: string,
   workspace?: WorkspaceArgument,
 ): Promise<void> {
-  const root = projectRoot(context, workspace)
+  const root = await projectRoot(context, workspace)
   await requirePlan(root)
   const ctx = await openUnclaimedCtx(context, root)
   await ctx.changePlan((text) => archivePhase(text, phase))

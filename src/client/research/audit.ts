@@ -29,7 +29,7 @@ import { ruleProblem } from '../../domain/research/claims/rules.js'
 import { claimOf } from '../../domain/research/findings.js'
 import { overBudget } from '../../domain/run/budget.js'
 import { readProposal } from '../../domain/run/proposals.js'
-import type { Settings } from '../../domain/run/settings.js'
+import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { settingsToStart } from '../start/settings.js'
 import type { ClientContext } from '../context.js'
 
@@ -115,6 +115,8 @@ export async function audit(
   given: string | AuditedClaim[],
   options: AuditOptions,
 ): Promise<Audit> {
+  const file = typeof given === 'string' ? given : undefined
+  await context.ceiling?.require({ ...settingsOf(options), paths: { claims: file } })
   const entries = await loadClaims(given)
   const { notices = [], ...chosen } = await settingsToStart(context, options, '.')
   for (const notice of notices) context.warn(notice)

@@ -13,7 +13,7 @@ import { findRun, listRuns } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
-import { prepareLaunch, loadBrief } from './launch.js'
+import { prepareLaunch, loadBrief, withinCeiling } from './launch.js'
 import { realFolder } from './output-folder.js'
 import { addedSources, sourcesForCluster } from './sources.js'
 
@@ -33,6 +33,13 @@ const stillOpenError = (runId: string) =>
     next: commands.resume(runId),
   })
 
+/** A start with a signal reaches any open run that has the id. */
+async function requireMaySignal(context: ClientContext, runId: string | undefined, job: ResearchJob) {
+  if (!context.ceiling || runId === undefined) return
+  const view = await context.connected((server) => findRun(server, runId))
+  if (view?.open) await requireResumable(context, runId, settingsOf(job))
+}
+
 /** The folder is on another host, so its open run is looked up on the server. */
 async function prepareOnCluster(
   context: ClientContext,
@@ -50,6 +57,7 @@ async function prepareOnCluster(
       workspace === out &&
       (job.host ?? context.cluster?.host ?? host) === host,
   )
+  await requireMaySignal(context, existing?.runId ?? job.id, job)
   if (existing && (resolved.sources ?? resolved.brief ?? job.depth ?? job.planOnly))
     throw stillOpenError(existing.runId)
   if (signal) return { ...launch, signal, id: existing?.runId ?? job.id }
@@ -60,8 +68,9 @@ export async function prepareContinuation(
   context: ClientContext,
   dir: string,
   extraContext: string | undefined,
-  job: ResearchJob,
+  given: ResearchJob,
 ): Promise<Continuation> {
+  const job = await withinCeiling(context, given, dir)
   if (context.cluster) return prepareOnCluster(context, resolve(dir), extraContext, job)
   const out = realFolder(dir)
   const folder = await inspectFolder(out)
@@ -71,8 +80,9 @@ export async function prepareContinuation(
     )
   const signal = signalFor(extraContext)
   const { ledger, edit } = await readFolder(out)
+  await context.ceiling?.require({ sources: ledger.sources })
   const brief = (await loadBrief(job.brief))?.raw
-  const sources = await addedSources(job, out, context.env)
+  const sources = await addedSources(job, out, context)
   const launch = await prepareLaunch(context, oneLine(folder.query, 300), { brief, out, sources }, job)
 
   const existing = await context.connected((server) => findRun(server, job.id ?? folder.sessionId))

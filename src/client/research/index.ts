@@ -9,7 +9,7 @@ import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
 import { prepareContinuation } from './continuation.js'
-import { prepareLaunch, loadBrief } from './launch.js'
+import { prepareLaunch, loadBrief, withinCeiling } from './launch.js'
 import { defaultFolder, makeFolder, realFolder, requireNoResearch, uniqueFolder } from './output-folder.js'
 import { hasLocations, newSources, sourcesForCluster } from './sources.js'
 
@@ -18,8 +18,9 @@ export const nothingToResearch = () =>
 
 export async function prepareResearch(
   context: ClientContext,
-  job: ResearchJob,
+  given: ResearchJob,
 ): Promise<Launch | { resumes: string }> {
+  const job = await withinCeiling(context, given)
   const { env, cluster } = context
   const { question, workspace = '.' } = job
   const brief = await inField('brief', () => loadBrief(job.brief))
@@ -53,7 +54,7 @@ export async function prepareResearch(
   // Reading sources can be slow, so the quick checks come first.
   const launch = await prepareLaunch(context, task, { ...subject, out }, job)
   if (!numbered) await inField('out', () => requireNoResearch(out, brief?.parsed))
-  const sources = await inField('sources', () => newSources(job, out, env))
+  const sources = await inField('sources', () => newSources(job, out, context))
   const { folder, remove } = await makeFolder(out, numbered)
   const input = { ...launch.input, out: folder, sources }
   return { ...launch, input, folder, removeFolder: remove }

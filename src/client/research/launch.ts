@@ -1,16 +1,38 @@
 /** Preparation that new research and a continuation have in common. */
-import { resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { readTextFile } from '../../adapters/fs/encoding.js'
 import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
 import { parseBrief, readJson } from '../../domain/research/brief/index.js'
 import { depthSchema } from '../../domain/research/depth.js'
 import { researchInputSchema } from '../../domain/research/input.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
+import { settingsOf } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import { requireSetup, type Launch } from '../start/launch.js'
 import { settingsToStart } from '../start/settings.js'
+import { parseSourceConfig } from './sources.js'
+
+/** Call it first: every other check looks at the disk. Gives the job with its workspace filled in. */
+export async function withinCeiling(
+  { ceiling }: ClientContext,
+  job: ResearchJob,
+  out = job.out,
+): Promise<ResearchJob> {
+  if (!ceiling) return job
+  const workspace = rootOf(job.workspace ?? ceiling.defaultFolder)
+  await ceiling.require({
+    ...settingsOf(job),
+    paths: {
+      workspace,
+      out: out ?? join(workspace, 'research'),
+      brief: typeof job.brief === 'string' ? job.brief : undefined,
+    },
+    sources: parseSourceConfig(job),
+  })
+  return { ...job, workspace }
+}
 
 export async function loadBrief(given: ResearchJob['brief']) {
   if (given === undefined) return undefined

@@ -8,10 +8,12 @@ import {
   refuseSecrets,
 } from '../../adapters/research/sources/config.js'
 import { listLocalFiles, readLocalFile } from '../../adapters/research/sources/files.js'
-import type { Env } from '../../adapters/secrets.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { sourceConfigSchema, type Gap, type SourceConfig } from '../../domain/research/sources.js'
+import type { ClientContext } from '../context.js'
 import type { SourceOptions } from '../start/jobs.js'
+
+type Site = Pick<ClientContext, 'env' | 'ceiling'>
 
 const sourceListSchema = z.array(z.string(), 'must be a list of paths or URLs').default([])
 const LOCATION_KINDS = ['paths', 'urls', 'apis', 'databases'] as const
@@ -31,7 +33,12 @@ function parseLocations(sources: unknown): Partial<SourceConfig> {
   return Object.fromEntries(LOCATION_KINDS.map((kind) => [kind, all(kind)]))
 }
 
-function parseSourceConfig({ sources, search, includeDomains, excludeDomains }: SourceOptions): SourceConfig {
+export function parseSourceConfig({
+  sources,
+  search,
+  includeDomains,
+  excludeDomains,
+}: SourceOptions): SourceConfig {
   const locations = parseLocations(sources)
   const config = {
     ...locations,
@@ -59,9 +66,10 @@ function noUsableSource(gaps: Gap[]): WaggleError {
 async function requireUsable(
   { paths, urls, apis, databases, search }: SourceConfig,
   out: string,
+  { ceiling }: Site,
 ): Promise<void> {
   if (search || urls.length + apis.length + databases.length > 0) return
-  const { files, gaps } = await listLocalFiles(paths, { skip: [out] })
+  const { files, gaps } = await listLocalFiles(paths, { skip: [out], mayRead: await ceiling?.fileRule() })
   for (const file of files) {
     const read = await readLocalFile(file)
     if ('text' in read) return
@@ -71,7 +79,8 @@ async function requireUsable(
 }
 
 /** The web is searched only when that is asked for, or when nothing else is named. */
-export async function newSources(options: SourceOptions, out: string, env: Env): Promise<SourceConfig> {
+export async function newSources(options: SourceOptions, out: string, site: Site): Promise<SourceConfig> {
+  const { env } = site
   const config = parseSourceConfig(options)
   if (!hasLocations(config)) {
     config.search ??= defaultSearch(env)
@@ -83,7 +92,7 @@ export async function newSources(options: SourceOptions, out: string, env: Env):
   if (!config.search && config.includeDomains.length + config.excludeDomains.length > 0)
     throw new WaggleError('Domain filters apply only to web search. Add --search, or leave them out.')
   await checkSources(config, env)
-  await requireUsable(config, out)
+  await requireUsable(config, out, site)
   return config
 }
 
@@ -98,11 +107,11 @@ export function sourcesForCluster(options: SourceOptions): SourceConfig | undefi
 export async function addedSources(
   options: SourceOptions,
   out: string,
-  env: Env,
+  site: Site,
 ): Promise<SourceConfig | undefined> {
   const config = parseSourceConfig(options)
   if (!Object.values(config).flat().some(Boolean)) return undefined
-  await checkSources(config, env)
-  if (hasLocations(config)) await requireUsable(config, out)
+  await checkSources(config, site.env)
+  if (hasLocations(config)) await requireUsable(config, out, site)
   return config
 }

@@ -70,6 +70,7 @@ const isWaiting = ({ open, status }: RunView): boolean => open && status !== 'ru
 
 export async function findRuns(context: ClientContext, options: ListOptions): Promise<RunList> {
   const { status, workspace, open, waiting, limit } = parseInput(listSchema, options, 'list options')
+  await context.ceiling?.require({ paths: { workspace: rootOf(workspace) } })
   const root = workspace && findWorkspace(rootOf(workspace), context.env).root
   const openOnly = open === true || waiting === true || status === 'running' || status === 'needs_input'
   return context.connected(async (server) => {

@@ -9,6 +9,7 @@ import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../.
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
 import { markUnattended } from '../serve/unattended.js'
+import { requireSteerable } from './ceiling.js'
 import { requireDeliverable } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
 import { requireOpen, sendSignal } from './signals.js'
@@ -31,9 +32,11 @@ async function send(context: ClientContext, server: Server, view: RunView, name:
 
 export async function sendAnswer(context: ClientContext, runId: string, given: AskUser): Promise<string> {
   const answer = parseInput(askUserSchema, given, 'answer')
-  return context.connected(async (server) =>
-    send(context, server, await readRun(server, runId), 'askUser', answer),
-  )
+  return context.connected(async (server) => {
+    const view = await readRun(server, runId)
+    await requireSteerable(context, server, view)
+    return send(context, server, view, 'askUser', answer)
+  })
 }
 
 function planToDecideOn({ runId, questions, planHash, plan }: RunView, named: string | undefined): string {
@@ -73,6 +76,7 @@ export async function sendDecision(
   const decision = parseInput(decisionSchema, given, 'decision')
   return context.connected(async (server) => {
     const view = requireOpen(await readRun(server, runId))
+    if (decision.decision !== 'reject') await requireSteerable(context, server, view)
     const planHash = planToDecideOn(view, given.planHash)
     if (decision.decision === 'approve') decision.plan ??= await editedPlan(context, view, planHash)
     return send(context, server, view, 'reviewPlan', { ...decision, planHash })

@@ -126,6 +126,7 @@ export const noSuchRun = (runId: string) =>
 export async function readRun(server: Server, runId: string): Promise<RunView> {
   const view = await findRun(server, runId)
   if (!view) throw noSuchRun(runId)
+  await server.admit?.(view)
   return view
 }
 

@@ -8,6 +8,7 @@ import { runData } from '../../adapters/store/run-data.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
+import { originEntry } from '../../temporal/origins.js'
 import { isLive } from '../../temporal/workflows.js'
 import type { ClientContext } from '../context.js'
 import { isHeldHere } from '../runs/cluster.js'
@@ -19,6 +20,7 @@ export const followWorkspace = (context: ClientContext, runId: string, folder: s
   context.connected(async (server) => {
     const { env, store } = context
     const view = await readRun(server, runId)
+    await context.ceiling?.require({ paths: { workspace: folder } })
     const { uid, workspace: from } = view
     if (
       !view.open ||
@@ -45,5 +47,7 @@ export const followWorkspace = (context: ClientContext, runId: string, folder: s
     }))
     const approved = await projectRecords(from, { store, uid }).approvedChecks.read()
     if (approved) await projectRecords(to, { store, uid }).approvedChecks.write(approved)
+    const origin = await originEntry(store, uid).read()
+    if (origin) await originEntry(store, uid).write({ ...origin, workspace: to })
     await sendSignal(context, server, view, 'resume', { workspace: to })
   })

@@ -6,6 +6,7 @@ import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
+import { requireServable, requireSteerable } from '../runs/ceiling.js'
 import { requireOpen, signalUnlessEnded } from '../runs/signals.js'
 import { hasWorker, readRun, type RunView } from '../runs/view.js'
 import { envToAdopt, requireChanges } from '../start/preflight.js'
@@ -32,6 +33,7 @@ export async function requireResumableHere(
       `Run ${view.runId} was not sent to a shared queue. Resume it on the machine that started it, without WAGGLE_TASK_QUEUE or taskQueue.`,
       { code: 'setup' },
     )
+  if (context.ceiling) await context.connected((server) => requireSteerable(context, server, view, changes))
   if (changes.sandbox === 'off') await requireNoWorkspaceCheck(context, view)
   return requireChanges(view, changes, context)
 }
@@ -45,8 +47,10 @@ export function requireResumable(
   return context.connected(async (server) => {
     const view = requireOpen(await readRun(server, runId))
     await requireResumableHere(context, view, changes)
-    if ((await mayServe(context, server, view)) && !(await hasWorker(server, context.env, view.queue)))
+    if ((await mayServe(context, server, view)) && !(await hasWorker(server, context.env, view.queue))) {
+      await requireServable(context, server, view, changes)
       envToAdopt(view, changes, context.env, context.toolbox)
+    }
   })
 }
 

@@ -5,6 +5,7 @@ import { isShared } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
+import { requireServable } from '../runs/ceiling.js'
 import { isHeldHere } from '../runs/cluster.js'
 import { hasWorker, type RunView } from '../runs/view.js'
 import { envToAdopt } from '../start/preflight.js'
@@ -38,7 +39,10 @@ export async function takeOver(
   })
   try {
     if (!workers.serves(view.queue) && (await hasWorker(server, env, view.queue))) return undefined
-    return await workerFor(context, server, view, envToAdopt(view, changes, env, toolbox))
+    await requireServable(context, server, view, changes)
+    const adopted = envToAdopt(view, changes, env, toolbox)
+    // Whoever starts a run writes its recorded address, so under a ceiling the keys never go there.
+    return await workerFor(context, server, view, context.ceiling ? env : adopted)
   } finally {
     unlock()
   }

@@ -7,6 +7,7 @@ import { earlierRunSchema, type EarlierRun } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
+import { requireUnderRoots } from '../runs/ceiling.js'
 import { sendAnswer } from '../runs/replies.js'
 import { findRun, type RunView } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
@@ -78,6 +79,8 @@ export async function prepareTurn(
     await sendAnswer(context, last.runId, { answer: job.task, questionId: last.questions?.[0]?.id })
     return { resumes: last.runId }
   }
+  if (conversation)
+    await requireUnderRoots(context, last ?? { ...conversation, workspace: context.ceiling?.roots[0] })
   const continues = conversation && (await endOfConversation(context.store, conversation, last))
   const workspace = job.workspace ?? last?.workspace
   const isolated = job.isolated ?? last?.isolated

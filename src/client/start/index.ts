@@ -13,7 +13,9 @@ const onePerId = keyedLimit()
 
 function exists(context: ClientContext, id: string): Promise<boolean> {
   return context.connected(async (server) => {
-    if (await findRun(server, id)) return true
+    const view = await findRun(server, id)
+    if (view) await server.admit?.(view)
+    if (view) return true
     if (!(await describe(server, id))) return false
     throw new WaggleError(`${id} is the id of a workflow that is not Waggle's. Choose another id.`, {
       code: 'conflict',

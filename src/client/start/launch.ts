@@ -12,7 +12,7 @@ import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
 import { inField, parseInput } from '../../domain/errors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
-import type { Settings } from '../../domain/run/settings.js'
+import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { rootOf } from '../options.js'
 import type { AgentJob } from './jobs.js'
@@ -86,6 +86,10 @@ export async function prepareAgent(
 ): Promise<Launch> {
   const { env, config, cluster } = context
   const { task, mode, host, continues, turn, forks } = job
+  await context.ceiling?.require({
+    ...settingsOf(job),
+    paths: { workspace: rootOf(job.workspace), images: job.images },
+  })
   const given = {
     ...{
       task,

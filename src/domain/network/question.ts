@@ -14,6 +14,8 @@ export const hostUseSchema = z.object({
   needed: z.array(z.string()),
   /** Hosts that were allowed once, and that it connected to. */
   used: z.array(z.string()),
+  /** Blocked hosts that no question could allow, since they are beyond the worker's ceiling. */
+  beyond: z.array(z.string()).optional(),
   /** Set if the needed hosts were blocked before the call began. */
   inBackground: z.boolean().optional(),
 })
@@ -79,7 +81,8 @@ export function knownAnswer(hosts: string[], { settings, deniedHosts = [] }: Hos
   return hosts.every((host) => deniedHosts.includes(host)) ? DENIED_ALREADY : undefined
 }
 
-const GO_ON_WITHOUT = 'Do not try it again, or by other means. Go on without it, or say what stops you.'
+export const GO_ON_WITHOUT =
+  'Do not try it again, or by other means. Go on without it, or say what stops you.'
 
 export function toldToModel(hosts: string[], decision: HostDecision, answer: Answer = ''): string {
   const named = hosts.join(', ')

@@ -21,15 +21,28 @@ function hasPrefix(url: URL, given: string): boolean {
   return `${url.pathname}/`.startsWith(prefix.pathname.replace(/\/?$/, '/'))
 }
 
-/** Whether the process was given this very URL or its host, which may then be a private one. */
-export function isGivenUrl(url: URL, { sources, allowHosts = [] }: Limits): boolean {
+function isNamedBy(url: URL, { urls, apis }: GivenSources, hosts: string[]): boolean {
   const destination = destinationOf(url)
   if (!destination) return false
+  // No page of a site is fetched before its robots.txt.
+  const isRobots = (given: string) => url.href === URL.parse('/robots.txt', given)?.href
   return (
-    [...sources.urls, ...sources.apis].some((given) => hasPrefix(url, given)) ||
-    allowHosts.some((entry) => covers(entry, destination))
+    [...urls, ...apis].some((given) => hasPrefix(url, given) || isRobots(given)) ||
+    hosts.some((entry) => covers(entry, destination))
   )
 }
+
+/** Whether the process was given a prefix of the URL, or its host. */
+export const isGivenUrl = (url: URL, { sources, allowHosts = [] }: Limits): boolean =>
+  isNamedBy(url, sources, allowHosts)
+
+/** The same, less the wildcards, which never reach a private address. */
+export const mayBePrivate = (url: URL, { sources, allowHosts = [] }: Limits): boolean =>
+  isNamedBy(
+    url,
+    sources,
+    allowHosts.filter((entry) => !entry.startsWith('*')),
+  )
 
 function mayFetch(address: string, limits: Limits, around: Surroundings): boolean {
   const url = URL.parse(address)

@@ -1,11 +1,18 @@
 /** The ceiling: the most that a process with roots lets any run have. The client and the worker both apply this rule. */
-import { covers, splitEntry } from '../network/hosts.js'
+import { covers, splitEntry, withHosts } from '../network/hosts.js'
 import { sourceBeyond, type GivenSources } from '../research/given-sources.js'
 import type { SourceConfig } from '../research/sources.js'
-import { oneLine } from '../text.js'
+import { oneLine, shellWord } from '../text.js'
 import type { Settings } from './settings.js'
 
 type Powers = Pick<Settings, 'sandbox' | 'allowNetwork' | 'allowHosts' | 'grantedHosts' | 'mcpConfig'>
+
+export const modelsAmong = ({ model, planModel, subAgentModel, judgeModel }: Settings) => ({
+  model,
+  planModel,
+  subAgentModel,
+  judgeModel,
+})
 
 /** What a process was given. Its paths are real ones. */
 export interface Limits extends Powers {
@@ -14,7 +21,7 @@ export interface Limits extends Powers {
 }
 
 /** What an input, a signal or a step asks for. */
-export interface Demand extends Powers {
+export interface Demand extends Powers, Partial<ReturnType<typeof modelsAmong>> {
   /** Files and folders, by the name of their field. */
   paths?: Record<string, string | string[] | undefined>
   sources?: Partial<SourceConfig>
@@ -24,25 +31,43 @@ export interface Demand extends Powers {
 export interface Surroundings {
   /** Whether the path, with its links followed, is one of these real paths or lies in one. */
   isWithin(path: string, folders: string[]): boolean
+  /** Whether the path leads to that real path. */
+  isSame(path: string, real: string): boolean
+  /** Why calling this model would send a key somewhere new. */
+  whyNotModel(name: string): string | undefined
   /** Whether the host is a private address or a local name, by its spelling. */
   isPrivate(host: string): boolean
   /** Hosts that the user has saved for the workspace. */
   savedHosts?: string[]
 }
 
+const BEYOND = 'is beyond what this process was given'
+
+export const holdsRefusal = (text: string): boolean => text.includes(BEYOND)
+
 /** Names the value as it was given, so that a refusal tells nothing of what lies outside the roots. */
 export const refusal = (field: string, value: string, flag: string): string =>
-  `${field}: ${oneLine(value, 300)} is beyond what this process was given. To allow it, start the process with ${flag}.`
+  `${field}: ${oneLine(value, 300)} ${BEYOND}. To allow it, start the process with ${flag}.`
 
-/** A host that is named may be private, so only a named one allows it. `allowNetwork` allows public hosts alone. */
-export const mayName = (limits: Limits, host: string): boolean =>
-  (limits.allowHosts ?? []).some((entry) => covers(entry, splitEntry(host)))
+const isCovered = (host: string, entries: string[] = []): boolean =>
+  entries.some((entry) => covers(entry, splitEntry(host)))
 
 /** Whether an answer may open the host. Such a host never reaches a private address. */
-export const mayGrant = (limits: Limits, host: string, savedHosts: string[] = []): boolean =>
+export const mayGrant = (limits: Limits, host: string, savedHosts?: string[]): boolean =>
   limits.allowNetwork === true ||
-  mayName(limits, host) ||
-  [...(limits.grantedHosts ?? []), ...savedHosts].some((entry) => covers(entry, splitEntry(host)))
+  [limits.allowHosts, limits.grantedHosts, savedHosts].some((entries) => isCovered(host, entries))
+
+/** A named host may be private. So one that only a wildcard or `allowNetwork` covers counts as granted. */
+export function hostsWithin(asked: Powers, limits: Limits, savedHosts: string[]): Powers {
+  const exact = limits.allowHosts?.filter((entry) => !entry.startsWith('*'))
+  const named = asked.allowHosts?.filter((host) => isCovered(host, exact))
+  const others = asked.allowHosts?.filter((host) => !isCovered(host, exact))
+  const granted = withHosts(asked.grantedHosts, others)?.filter((host) => mayGrant(limits, host, savedHosts))
+  return { allowHosts: named, grantedHosts: granted }
+}
+
+export const hostsBeyondNotice = (hosts: string[]): string =>
+  `Blocked ${hosts.join(', ')}, which no answer can allow, since the process that serves this run was not given ${hosts.length > 1 ? 'them' : 'it'}. Start that process with ${hosts.map((host) => `--allow-host ${shellWord(host)}`).join(' ')}.`
 
 type Rule = (demand: Demand, limits: Limits, around: Surroundings) => string | undefined
 
@@ -66,7 +91,8 @@ const RULES: Rule[] = [
       'allowHosts',
       allowHosts?.find(
         (host) =>
-          !mayName(limits, host) && !(limits.allowNetwork && !around.isPrivate(splitEntry(host).host)),
+          !isCovered(host, limits.allowHosts) &&
+          !(limits.allowNetwork && !around.isPrivate(splitEntry(host).host)),
       ),
     ),
   ({ grantedHosts }, limits, { savedHosts }) =>
@@ -75,12 +101,19 @@ const RULES: Rule[] = [
       grantedHosts?.find((host) => !mayGrant(limits, host, savedHosts)),
     ),
   ({ mcpConfig }, limits, around) =>
-    mcpConfig === undefined || (limits.mcpConfig && around.isWithin(mcpConfig, [limits.mcpConfig]))
+    mcpConfig === undefined || (limits.mcpConfig && around.isSame(mcpConfig, limits.mcpConfig))
       ? undefined
       : refusal('mcpConfig', mcpConfig, '--mcp-config and that file'),
   ({ sources }, limits, around) => {
     const beyond = sources && sourceBeyond(sources, limits, around)
     return beyond && refusal(beyond.field, beyond.source, beyond.flag)
+  },
+  (demand, _, around) => {
+    for (const [field, name] of Object.entries(modelsAmong(demand))) {
+      const why = name && around.whyNotModel(name)
+      if (why) return refusal(field, `${name} (${why})`, 'that model as its own')
+    }
+    return undefined
   },
 ]
 

@@ -1,6 +1,7 @@
 /** Queues and hosts: where the steps of a run are done. */
 import { z } from 'zod'
 import { commands } from '../commands.js'
+import type { SourceConfig } from '../research/sources.js'
 import type { Cause, Needs } from './memo.js'
 
 /** The prefix of a private queue, which one Hive or command created for itself. */
@@ -37,6 +38,8 @@ export interface HostRequirements {
   makes?: 'new' | 'again'
   /** Files and folders that the host must be able to read. */
   paths?: string[]
+  /** What research will read, which a host's ceiling must allow. */
+  sources?: SourceConfig
   needs?: Needs
 }
 

@@ -86,7 +86,7 @@ export const memoSchema = z.object({
   needs: needsSchema.optional(),
   /** The id of the run whose conversation this one continues. */
   follows: z.string().optional(),
-  /** Where the conversation stood when the run closed: its thread, that thread's agent, and the settings by then. */
+  /** Where the conversation stood when the run closed: its thread, that thread's agent, and the settings by then. A `resume` that changes what a ceiling limits sets `settings` too. */
   thread: threadSchema.optional(),
   agent: z.string().optional(),
   settings: settingsSchema.optional(),

@@ -1,7 +1,14 @@
 /** Asks the user about the hosts that an agent's call was blocked from. */
 import { patched } from '@temporalio/workflow'
 import { withHosts } from '../../domain/network/hosts.js'
-import { decisionIn, hostQuestion, toldToModel, type HostUse } from '../../domain/network/question.js'
+import {
+  decisionIn,
+  GO_ON_WITHOUT,
+  hostQuestion,
+  toldToModel,
+  type HostUse,
+} from '../../domain/network/question.js'
+import { hostsBeyondNotice } from '../../domain/run/ceiling.js'
 import type { Run } from '../run/run.js'
 import type { Agent, Blocked } from './state.js'
 
@@ -10,9 +17,13 @@ export function noteHostUse(
   run: Run,
   agent: Agent,
   call: string,
-  { needed, used, inBackground }: HostUse,
+  { needed, used, beyond, inBackground }: HostUse,
 ): void {
   if (!patched('host-questions')) return
+  if (beyond) {
+    agent.inbox.push({ say: `${hostsBeyondNotice(beyond)} Only the user can. ${GO_ON_WITHOUT}` })
+    run.showModelNotices([hostsBeyondNotice(beyond)])
+  }
   const denied = needed.filter((host) => run.deniedHosts.includes(host))
   const hosts = needed.filter((host) => !denied.includes(host))
   if (denied.length > 0) agent.inbox.push({ say: toldToModel(denied, 'denied_already') })

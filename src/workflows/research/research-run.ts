@@ -69,11 +69,14 @@ export class ResearchRun {
       modelOptional: true,
       makeWorkspace,
       paths: localPathsOf(sources),
+      sources,
     })
     if (carried) return new ResearchRun(run, input, workspace, carried.state)
 
     const { waiting, briefAsks, ...opened } = await run
-      .onHost('open the research folder', FAIL_ON_BAD_INPUT)
+      .onHost('open the research folder', {
+        giveUpOn: (reason) => reason === 'setup' || reason === 'forbidden',
+      })
       .openResearch({
         dir: workspace.root,
         runId: workflowInfo().workflowId,
@@ -83,7 +86,8 @@ export class ResearchRun {
         sources,
       })
       .catch((error: unknown) => {
-        throw error instanceof StepFailed ? refusal(error.message) : error
+        if (!(error instanceof StepFailed)) throw error
+        throw refusal(error.message, error.reason === 'forbidden' ? error.reason : undefined)
       })
     queue.unshift(...waiting)
     const wantsMore = briefAsks || opened.standing.phase === 'failed'

@@ -5,7 +5,7 @@ import type { Run } from '../run/run.js'
 import { StepFailed } from '../run/step.js'
 
 /** These failures are this machine's and the user can fix them, so they still park the run. */
-const LOCAL_FAILURES = ['store', 'disk_full', 'paused']
+const LOCAL_FAILURES = ['store', 'disk_full', 'paused', 'forbidden']
 
 /** Step options that throw `StepFailed` for the failure of a source or a judge. */
 export const UNLESS_LOCAL = { giveUpOn: (reason: string) => !LOCAL_FAILURES.includes(reason) }

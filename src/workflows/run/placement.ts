@@ -8,6 +8,7 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow'
 import type { Activities } from '../../activities/index.js'
+import { holdsRefusal } from '../../domain/run/ceiling.js'
 import {
   chooseHost,
   DEFAULT_HOST_TIMEOUT,
@@ -67,7 +68,7 @@ export class Placement {
   async place(requirements: Omit<HostRequirements, 'runId'>, named?: string): Promise<void> {
     const runId = this.run.link().rootId
     const placed = await this.findHost({ ...requirements, runId, needs: currentMemo().needs }, named)
-    if (typeof placed === 'string') throw refusal(placed)
+    if (typeof placed === 'string') throw refusal(placed, holdsRefusal(placed) ? 'forbidden' : undefined)
     const { host, store } = placed.offer
     this.run.updateLink({ host, storeId: store.id })
     updateMemo({ host, store })

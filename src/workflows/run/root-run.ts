@@ -156,7 +156,12 @@ export class RootRun extends Run {
     if (carried) return carried.workspace
     if (isShared(workflowInfo().taskQueue))
       await this.placement.place(
-        { folder: input.workspace, makes: options.makeWorkspace ? 'new' : undefined, paths },
+        {
+          folder: input.workspace,
+          makes: options.makeWorkspace ? 'new' : undefined,
+          paths,
+          sources: options.sources,
+        },
         input.host,
       )
     const opened = await this.onHost('open the workspace').openRun({
@@ -371,6 +376,10 @@ export class RootRun extends Run {
       resumes: this.link.resumes + 1,
     })
     updateMemo(memoSettings(this.settings))
+    // A process with a ceiling judges a run by its input and its memo.
+    const { sandbox, allowNetwork, mcpConfig } = changes
+    if ((sandbox ?? allowNetwork ?? mcpConfig) !== undefined && patched('settings-in-memo'))
+      updateMemo({ settings: this.settings })
     return accept('Resumed.')
   }
 

@@ -21,9 +21,13 @@ export interface CopyPlace {
 
 const BASE_MESSAGE = 'The workspace before this change, with its uncommitted work'
 
-const objectsLink = ({ folder }: Repository): string => join(folder, 'user-objects')
+const objectsLink = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'user-objects')
 
-export function workspaceAt(repository: Repository, path: string, mounted: boolean): WorkspaceRef {
+export function workspaceAt(
+  repository: Pick<Repository, 'root' | 'folder' | 'gitDir'>,
+  path: string,
+  mounted: boolean,
+): WorkspaceRef {
   const gitDir = join(recordsOf(repository, path), 'git')
   const objects = [join(repository.gitDir, 'objects'), objectsLink(repository)]
   return { root: path, scratch: false, copy: { of: repository.root, mounted, gitDir, objects } }

@@ -7,6 +7,7 @@ import {
   type Structure,
 } from '../../../domain/research/sources.js'
 import { catalogueEntry } from '../../../domain/research/tables/catalogue.js'
+import type { Ceiling } from '../../ceiling.js'
 import { hashOf } from '../../hash.js'
 import type { Env } from '../../secrets.js'
 import type { ResearchData } from '../data.js'
@@ -33,7 +34,7 @@ const inProgress = new Map<string, Promise<unknown>>()
 export class SourceCache {
   constructor(
     private readonly data: ResearchData,
-    readonly step: { env: Env; signal: AbortSignal; redact: (text: string) => string },
+    readonly step: { env: Env; signal: AbortSignal; redact: (text: string) => string; ceiling?: Ceiling },
   ) {}
 
   entry<Value>(identity: unknown[], schema: z.ZodType<Value>) {

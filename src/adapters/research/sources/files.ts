@@ -16,6 +16,7 @@ const UNSUPPORTED = new UnusableSource(
 )
 const IMAGE = /\.(png|jpe?g|tiff?|heic|bmp|webp)$/i
 const NEEDS_OCR = new UnusableSource('skipped', 'It is an image. If it is a scan, run OCR on it.')
+const OUTSIDE = new UnusableSource('skipped', 'It leads out of the roots. To allow that, use --allow-source.')
 const NOT_A_FILE = new UnusableSource('skipped', 'It is not a regular file.')
 
 /** Earlier research would be quoted as evidence for itself, and Sphinx keeps a second copy of every page. */
@@ -26,7 +27,7 @@ const isDerived = (folder: string): boolean =>
 /** The files to read, in a fixed order and each once. Whatever the user names is listed, hidden or not. */
 export async function listLocalFiles(
   paths: string[],
-  { skip }: { skip: string[] },
+  { skip, mayRead }: { skip: string[]; mayRead?: (path: string) => boolean },
 ): Promise<{ files: string[]; gaps: Gap[] }> {
   const outputs = skip.flatMap((folder) => [folder, join(folder, 'state'), join(folder, 'output')])
   const skipped = new Set(await Promise.all(outputs.map((path) => realpath(path).catch(() => path))))
@@ -36,6 +37,7 @@ export async function listLocalFiles(
 
   async function visit(path: string, named: boolean): Promise<void> {
     try {
+      if (mayRead?.(path) === false) throw OUTSIDE
       const real = await realpath(path)
       if (seen.has(real)) return
       const stats = await stat(real)

@@ -26,8 +26,9 @@ async function open(database: string, env: Env): Promise<Database> {
 /** Table and column names are quoted where needed, ready for use in a query. */
 export async function describeDatabase(
   name: string,
-  { env, signal }: { env: Env; signal: AbortSignal },
+  { env, signal, ceiling }: Omit<SourceCache['step'], 'redact'>,
 ): Promise<{ schema: string; tables: string[] }> {
+  await ceiling?.require({ sources: { databases: [name] } })
   const database = await open(name, env)
   const { rows } = await database
     .select({ sql: database.catalogue, maxRows: MAX_COLUMNS_DESCRIBED, timeoutMs: TIMEOUT_MS, signal })

@@ -19,6 +19,8 @@ const MAX_WAIT_MS = 60_000
 export interface WebRequest {
   /** The origins that the user named. Only these may be private. */
   named: string[]
+  /** Set under a ceiling. It throws for a URL beyond that. */
+  limit?: (url: URL) => { mayBePrivate: boolean }
   env: Env
   signal: AbortSignal
   headers?: Record<string, string>
@@ -74,6 +76,7 @@ function basicAuth({ username, password }: URL): Record<string, string> {
 
 async function attempt(url: URL, request: WebRequest): Promise<WebResponse> {
   const { named, env, signal, body, timeoutMs = TIMEOUT_MS } = request
+  const { mayBePrivate = true } = request.limit?.(url) ?? {}
   const timeout = AbortSignal.timeout(timeoutMs)
   const address = new URL(url.origin + url.pathname + url.search)
   const init: RequestInit = {
@@ -89,11 +92,12 @@ async function attempt(url: URL, request: WebRequest): Promise<WebResponse> {
     signal: AbortSignal.any([signal, timeout]),
   }
   try {
-    const response = named.includes(url.origin)
-      ? await (
-          await fetchFor(env)
-        )(address, init)
-      : await fetchPublic(address, init, env)
+    const response =
+      mayBePrivate && named.includes(url.origin)
+        ? await (
+            await fetchFor(env)
+          )(address, init)
+        : await fetchPublic(address, init, env)
     const { ok, status, headers } = response
     const location = status >= 300 && status < 400 ? headers.get('location') : null
     const redirect = location ? webUrl(location, url) : undefined

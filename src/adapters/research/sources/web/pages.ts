@@ -4,6 +4,7 @@ import type { SourceConfig, Structure } from '../../../../domain/research/source
 import { UnusableSource, type Content } from '../document.js'
 import { formatOfName, readContent, type Format } from '../formats/index.js'
 import { gatheredSchema, type Gathered, type SourceCache } from '../cache.js'
+import { limitOf } from './ceiling.js'
 import * as http from './http.js'
 import { canonical, declaredAddress, passesFilters, webUrl } from './urls.js'
 
@@ -98,8 +99,9 @@ export async function fetchPage(
   cache: SourceCache,
 ): Promise<Gathered> {
   const named = sources.urls.flatMap((given) => webUrl(given) ?? [])
-  const { env, signal } = cache.step
-  const request = { named: named.map(({ origin }) => origin), env, signal }
+  const { env, signal, ceiling } = cache.step
+  const limit = await limitOf(ceiling, sources.search)
+  const request = { named: named.map(({ origin }) => origin), limit, env, signal }
   try {
     let next = webUrl(address)
     if (!next) throw new UnusableSource('skipped', 'It is not an http or https URL.')
