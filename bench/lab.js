@@ -43,7 +43,7 @@ export async function withLab(work) {
       const { stdout } = await node(['--expose-gc', MEASURE, engine, given])
       return JSON.parse(stdout.trim().split('\n').at(-1))
     }
-    return await work({ env, address, node, waggle, newFolder, measure })
+    return await work({ root, env, address, node, waggle, newFolder, measure })
   } finally {
     await waggle(['down'])
     await rm(root, { recursive: true, force: true })

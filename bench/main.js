@@ -13,6 +13,8 @@ const PARTS = [
   'search',
   'load',
   'waiting',
+  'serve',
+  'page',
   'startup',
   'conversation',
   'research',

@@ -3,15 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Hive } from '../../dist/index.js'
 import { atMost, medianMs, printTable } from '../figures.js'
 import { modelAnswering } from '../model.js'
-import { cpuMs, serverPid } from '../processes.js'
+import { percentOfCore, serverPid } from '../processes.js'
 
-const [RUNS, BATCH, SETTLE_MS, WATCH_MS] = [1000, 50, 30_000, 60_000]
-
-async function percentOfCore(pid) {
-  const before = await cpuMs(pid)
-  await sleep(WATCH_MS)
-  return (100 * ((await cpuMs(pid)) - before)) / WATCH_MS
-}
+const [RUNS, BATCH, SETTLE_MS] = [1000, 50, 30_000]
 
 export default async function waiting({ env, waggle }) {
   const server = await serverPid(env)
