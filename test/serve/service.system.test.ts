@@ -147,6 +147,18 @@ describe('runs that another process left', () => {
     },
   )
 
+  test.concurrent('go on at a signal once the worker of their shared queue has stopped', async () => {
+    const user = await servingAlone(asking().script)
+    const queue = ['--task-queue', `queue-${user.id}`]
+    const worker = user.start(['worker', ...queue])
+    expect((await user.start(['execute', 'Ask', '--id', user.id, ...queue]).ended).code).toBe(3)
+    await user.server.runWhen(user.id, 'needs_input')
+    worker.child.kill()
+    await worker.ended
+    await signal(user.id, 'askUser', 'this one')
+    expect((await user.server.runWhen(user.id, 'complete')).response).toContain('this one')
+  })
+
   test.concurrent('go on at a resume signal once parked', async () => {
     const user = await servingAlone([{ status: 400, errorMessage: 'No' }, { text: 'Done' }])
     const { runId, status } = await new Hive({ env: user.env }).run('Work')

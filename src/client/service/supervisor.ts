@@ -1,6 +1,7 @@
 /** Decides which runs the worker of `serve` works on, and which it leaves alone. */
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
+import { isShared } from '../../domain/run/hosts.js'
 import { isCalledOn } from '../../domain/run/unattended.js'
 import type { Server } from '../../temporal/index.js'
 import { originEntry } from '../../temporal/origins.js'
@@ -75,6 +76,8 @@ export class Supervisor {
   /** A worker takes every step on its queue, and a step that was scheduled before a pause is still there. */
   readonly whyPaused = async ({ workflowId, queue, attempt, scheduledAt }: ScheduledStep) => {
     const runId = rootIdOf(workflowId)
+    // Nobody pauses a shared queue's run by stopping its worker.
+    if (isShared(queue)) return undefined
     if (queue !== this.context.queue) {
       const isServed = await this.perRun(runId, () =>
         Promise.resolve(RunAttachment.isServed(this.context, runId)),

@@ -2,13 +2,11 @@
  * Finds the runs of other processes that have been sent something and have no worker. Each process has a queue of its
  * own, and Temporal cannot report a signal to a queue that nobody polls, so this asks about a few queues at a time.
  */
-import { isServedHere } from '../../adapters/ipc/presence.js'
-import { isShared } from '../../domain/run/hosts.js'
 import type { Server } from '../../temporal/index.js'
 import { describe } from '../../temporal/workflows.js'
 import type { ClientContext } from '../context.js'
 import { isUnderRoots } from '../runs/ceiling.js'
-import { eachRun, OPEN_RUNS } from '../runs/view.js'
+import { eachRun, hasWorker, OPEN_RUNS } from '../runs/view.js'
 
 /** What keeps an idle process cheap, however many runs wait. */
 const QUEUES_PER_SWEEP = 4
@@ -47,7 +45,7 @@ export class Watcher {
     const where = [OPEN_RUNS, `TaskQueue != '${context.queue}'`, since ?? []].flat().join(' AND ')
     const added = new Map<string, WatchedQueue>()
     for await (const view of eachRun(server, where)) {
-      if (isShared(view.queue) || !(await isUnderRoots(context, view))) continue
+      if (!(await isUnderRoots(context, view))) continue
       const watched = this.queues.get(view.queue) ?? added.get(view.queue) ?? { runIds: new Set<string>() }
       if (!since || !watched.runIds.has(view.runId)) watched.backlog = undefined
       watched.runIds.add(view.runId)
@@ -62,7 +60,7 @@ export class Watcher {
     const next = [...this.queues].slice(0, QUEUES_PER_SWEEP).map(async ([queue, watched]) => {
       this.queues.delete(queue)
       this.queues.set(queue, watched)
-      if (await isServedHere(this.context.env, queue)) watched.backlog = undefined
+      if (await hasWorker(this.server, this.context.env, queue)) watched.backlog = undefined
       else await this.check(queue, watched, onTask)
       if (watched.runIds.size === 0) this.queues.delete(queue)
     })
