@@ -25,7 +25,7 @@ async function latestRequestIn(server: Server, workflowId: string, agent: string
  * which may take minutes or never come, so until then the task, a note or an answer is only in the history.
  */
 export async function nextRequest(server: Server, view: RunView, agent: string): Promise<Thread | undefined> {
-  if (view.thread && (view.agent ?? 'main') === agent) return view.thread
+  if (!view.open && view.thread && (view.agent ?? 'main') === agent) return view.thread
   const child = `${view.runId}/${agent}`
   return latestRequestIn(server, (await describe(server, child)) ? child : view.runId, agent)
 }

@@ -66,6 +66,7 @@ function Steps({ run, lineage, live: store, page }: Props & { page: TranscriptPa
   return (
     <>
       {last && <ol class="plain-list steps">{[...earlier, stepView(last)]}</ol>}
+      {!open && unanswered.length > 0 && <p class="muted">The run ended with no reply to this:</p>}
       {unanswered.map((message, index) => (
         <Message key={index} message={message} />
       ))}
@@ -76,14 +77,16 @@ function Steps({ run, lineage, live: store, page }: Props & { page: TranscriptPa
   )
 }
 
+function goToTop(): void {
+  document.querySelector('main')?.focus()
+  scrollTo(0, 0)
+}
+
 /** The end of a long conversation is far from the header, which says this too. */
 const WaitsHint = ({ run }: { run: RunResult }) => (
   <p class="callout waiting row spread">
     This run waits for you: {statusText(run)}.
-    <button
-      type="button"
-      onClick={() => document.querySelector('main')?.focus({ preventScroll: true }) ?? scrollTo(0, 0)}
-    >
+    <button type="button" onClick={goToTop}>
       Go to the top
     </button>
   </p>

@@ -2,11 +2,11 @@
 import './run.css'
 import './conversation.css'
 import type { Lineage, RunResult } from '../../client/index.js'
-import { ApiError, runPath } from '../lib/api.js'
+import { ApiError, isOnline, runPath } from '../lib/api.js'
 import { linkTo } from '../lib/router.js'
 import { useResource } from '../lib/use-resource.js'
 import { Markdown } from '../parts/markdown.js'
-import { Loaded } from '../parts/states.js'
+import { ErrorMessage, Loaded } from '../parts/states.js'
 import { Project } from '../project/index.js'
 import { Research } from '../research/index.js'
 import { Waiting } from '../waiting/index.js'
@@ -81,10 +81,13 @@ function Body(props: Props) {
 
 function Run(props: Omit<Props, 'lineage'>) {
   const { run } = props
-  const { value: lineage } = useResource<Lineage>(runPath(run.runId, '/lineage'), { version: run.open })
+  const { value: lineage, error } = useResource<Lineage>(runPath(run.runId, '/lineage'), {
+    version: run.open,
+  })
   return (
     <div class="stack run">
       <Header run={run} lineage={lineage} />
+      {isOnline.use() && <ErrorMessage error={error} />}
       {lineage?.rewound?.since && <RewoundBanner runId={run.runId} rewound={lineage.rewound} />}
       <Waiting run={run} />
       <Outcome run={run} />
