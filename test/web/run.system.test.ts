@@ -245,6 +245,39 @@ withChromium.describe('the screen of a run', () => {
     expect(await page.getByRole('button', { name: 'Send comments' }).isDisabled()).toBe(true)
   })
 
+  test('shows a command’s output as it runs, and sends a comment on a line that has changed as a note', async () => {
+    const [second, third] = [gate(), gate()]
+    const waits = shell('echo started; until [ -e go ]; do sleep 0.1; done; echo 2 > a.txt')
+    const replies = [() => shell('echo 1 > a.txt'), second.holds(waits), third.holds('Done.'), () => 'Noted.']
+    const ui = { TEMPORAL_UI_URL: 'http://127.0.0.1:8233' }
+    const { server, root, write, model } = await serving(({ turn }) => replies[turn](), [], ui)
+    await write('.gitignore', 'go\n')
+    const id = await server.startRun(agentRun('Write a file', root))
+    await until('the second request', () => model.requests.length === 2)
+    const page = await openPage(server, `/runs/${id}/diff`)
+    await press(page, 'Comment on a.txt, line 1')
+    await page.keyboard.type('Why one?')
+    expect(await page.getByRole('link', { name: 'Temporal UI' }).getAttribute('href')).toContain(
+      `/workflows/${id}`,
+    )
+
+    await page.getByRole('link', { name: 'Conversation' }).click()
+    await page.getByText('Waiting for the model…').waitFor()
+    second.open()
+    await page.locator('pre', { hasText: 'started' }).waitFor()
+    await write('go', '')
+    await until('the third request', () => model.requests.length === 3)
+
+    await page.getByRole('link', { name: 'Changes' }).click()
+    await page.getByText('a.txt, line 1 has changed since you wrote this').waitFor()
+    await checkScreen(page, 'run-diff-outdated')
+    await press(page, 'Send 1 comment')
+    await page.getByText('Your comments were sent').waitFor()
+    third.open()
+    await statusIs(page, 'complete')
+    expect(model.requests[3].last).toContain('a.txt, line 1:\n> 1\nWhy one?')
+  })
+
   test('rewinds past the user’s own edit, undoes that, and forks', async () => {
     const script = [shell('echo 1 > a.txt'), shell('echo 2 > a.txt; echo b > b.txt'), 'Done.', 'Another way.']
     const { server, root, read, write, has, model } = await serving(script)

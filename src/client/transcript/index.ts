@@ -38,7 +38,15 @@ export interface TranscriptPage {
   agents: string[]
 }
 
-/** From `head` back to the start of the first agent. `heads` are the latest of each agent, the last agent's first. */
+/** An agent's record. A name such as `report` has none, and stands for single requests: those, the latest first. */
+function recordsOf(all: AgentRecord[], agent: string): AgentRecord[] {
+  const own = all.filter(({ path }) => path === agent)
+  return own.length > 0
+    ? own
+    : all.filter(({ partOf }) => partOf === agent).sort((a, b) => b.at.localeCompare(a.at))
+}
+
+/** Walks back through each agent's transcript in turn, from the head that is given for it. */
 async function* linksBack(data: RunData, heads: Pick<AgentRecord, 'path' | 'head'>[], next?: Thread) {
   for (const { path: agent, head: latest } of heads) {
     let after = next && next.head === latest ? next.inbox : []
@@ -83,7 +91,7 @@ export const readPage = (
     if (view.uid === undefined) return { steps: [], unanswered: [], agents }
     const data = runData(context.store, view.uid)
     const all = await data.agents()
-    const records = agents.toReversed().flatMap((path) => all.filter((record) => record.path === path))
+    const records = agents.toReversed().flatMap((path) => recordsOf(all, path))
     const current = agents.at(view.phase === 'executing' ? -1 : 0)
     const next = current === undefined || before ? undefined : await nextRequest(server, view, current)
 

@@ -75,22 +75,12 @@ function Commented({ files, draftKey = '', onSend, sentAs }: Omit<Props, 'patch'
   return (
     // Nothing can be typed while the comments are on their way, since they are cleared afterwards.
     <fieldset class="stack" disabled={sending.isBusy} aria-label="Changes and your comments">
-      <Files files={files} comments={comments} />
-      {outdated.map((comment) => (
-        <div class="diff-file" key={placeOf(comment)}>
-          <p class="diff-empty muted">
-            {describePlace(comment)} has changed since you wrote this.{' '}
-            {comment.line && <code>{comment.line.text}</code>}
-          </p>
-          <CommentBox comment={comment} comments={comments} />
-        </div>
-      ))}
-      <div class={`card stack tight diff-send ${written.length > 0 ? 'has-comments' : ''}`}>
+      <div class={`stack tight diff-send ${written.length > 0 ? 'has-comments' : ''}`}>
         <ErrorMessage error={sending.error} />
         <div class="row spread">
           <p class="muted">
             {written.length > 0
-              ? `Kept in this browser until you send them${sentAs ? `, as ${sentAs}` : ''}.`
+              ? `Kept here until sent${sentAs ? `, as ${sentAs}` : ''}.`
               : 'Choose a line’s number to comment on it. The arrow keys move between lines.'}
           </p>
           <button
@@ -103,6 +93,16 @@ function Commented({ files, draftKey = '', onSend, sentAs }: Omit<Props, 'patch'
           </button>
         </div>
       </div>
+      <Files files={files} comments={comments} />
+      {outdated.map((comment) => (
+        <div class="diff-file" key={placeOf(comment)}>
+          <p class="diff-empty muted">
+            {describePlace(comment)} has changed since you wrote this.{' '}
+            {comment.line && <code>{comment.line.text}</code>}
+          </p>
+          <CommentBox comment={comment} comments={comments} />
+        </div>
+      ))}
     </fieldset>
   )
 }

@@ -12,10 +12,11 @@ import { Research } from '../research/index.js'
 import { Waiting } from '../waiting/index.js'
 import { Changes } from './changes.js'
 import { Conversation } from './conversation.js'
+import { Fold } from './fold.js'
 import { Header } from './header.js'
 import { Outcome } from './outcome.js'
 import { RewoundBanner } from './rewind.js'
-import { Side } from './side.js'
+import { Agents, Side } from './side.js'
 import { useRun, type LiveStore } from './use-run.js'
 
 interface Props {
@@ -74,9 +75,18 @@ function Body(props: Props) {
       </>
     )
   }
-  if (run.kind === 'project') return <Project run={run} parts={parts} version={props.version} />
-  if (run.kind === 'research') return <Research run={run} parts={parts} version={props.version} />
-  return <PlainRun {...props} />
+  if (run.kind !== 'project' && run.kind !== 'research') return <PlainRun {...props} />
+  const Kind = run.kind === 'project' ? Project : Research
+  return (
+    <>
+      <Kind run={run} parts={parts} version={props.version} />
+      {run.usage.modelCalls > 0 && (
+        <Fold summary={<span class="fold-note">Each agent’s conversation and cost</span>}>
+          <Agents run={run} />
+        </Fold>
+      )}
+    </>
+  )
 }
 
 function Run(props: Omit<Props, 'lineage'>) {

@@ -88,8 +88,8 @@ function Confirm({ run: { runId, kind }, preview, onClose }: Props & { preview: 
   return (
     <>
       <p>
-        The files go to how they were {to === 0 ? 'before the run' : `after step ${to} of ${steps}`}. Your own
-        changes are kept, and you can undo this.
+        The files go to how they were {to === 0 ? 'before the run' : `after step ${to} of ${steps}`}. Your{' '}
+        {clashes.length > 0 ? 'other' : 'own'} changes are kept, and you can undo this.
       </p>
       {files.length > 0 && (
         <div>

@@ -4,9 +4,21 @@ import { agentLink } from './links.js'
 
 const TASK_MARKS = { pending: '○', in_progress: '◐', completed: '✓', deleted: '✗' }
 
-/** The agent's task list, and each agent with what it has spent. */
-export function Side({ run: { runId, tasks, usageByAgent } }: { run: RunResult }) {
-  const agents = Object.entries(usageByAgent)
+/** Each agent, session or research task, with what it has spent. */
+export const Agents = ({ run: { runId, usageByAgent } }: { run: RunResult }) => (
+  <ul class="plain-list stack tight">
+    {Object.entries(usageByAgent).map(([path, usage]) => (
+      <li key={path}>
+        <a href={agentLink(runId, path)}>{path}</a>
+        <p class="muted">{usageText(usage)}</p>
+      </li>
+    ))}
+  </ul>
+)
+
+export function Side({ run }: { run: RunResult }) {
+  const { tasks } = run
+  const agents = Object.keys(run.usageByAgent)
   if (tasks.length === 0 && agents.length < 2) return null
   return (
     <div class="stack run-side">
@@ -28,14 +40,7 @@ export function Side({ run: { runId, tasks, usageByAgent } }: { run: RunResult }
       {agents.length > 1 && (
         <section class="card stack tight">
           <h2>Agents</h2>
-          <ul class="plain-list stack tight">
-            {agents.map(([path, usage]) => (
-              <li key={path}>
-                <a href={agentLink(runId, path)}>{path}</a>
-                <p class="muted">{usageText(usage)}</p>
-              </li>
-            ))}
-          </ul>
+          <Agents run={run} />
         </section>
       )}
     </div>
