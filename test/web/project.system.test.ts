@@ -123,9 +123,12 @@ withChromium.describe('a project on the page', () => {
       action: 'amend',
       verify: 'cat writer.txt',
     }
-    const { server, root, read } = await serving((request) =>
-      request.system.startsWith('You diagnose') ? JSON.stringify(proposal) : writesItsFile(request),
-    )
+    const tsv = { name: 'tsv', objective: 'Write tsv.txt', verify: 'cat tsv.txt', depends_on: [] }
+    const { server, root, read } = await serving((request) => {
+      if (sessionIn(request)) return writesItsFile(request)
+      const isDiagnosis = request.system.startsWith('You diagnose')
+      return JSON.stringify(isDiagnosis ? proposal : { phases: [{ name: 'TSV', sessions: [tsv] }] })
+    })
     const check = 'echo "wanted $((6 * 7)) rows"; cat rows.txt'
     writePlan(root, { Export: { writer: { check }, route: { needs: 'writer' } } })
     const first = await server.startRun({ kind: 'project', workspace: root })
@@ -163,9 +166,14 @@ withChromium.describe('a project on the page', () => {
     await page.getByLabel('The revised goal').fill('Export as TSV too')
     await page.reload()
     expect(await page.getByLabel('The revised goal').inputValue()).toBe('Export as TSV too')
+    await page.getByRole('button', { name: 'Plan again' }).click()
+    await session(page, 'tsv').waitFor()
+    await checkScreen(page, 'project-planned')
+    await page.getByRole('button', { name: 'Approve' }).click()
+    await page.getByText('Revise or abandon the plan').click()
     await page.getByRole('button', { name: 'Abandon the plan' }).click()
     expect(await read('.ctx/plan.md')).not.toContain('abandoned')
-    await page.getByRole('button', { name: 'Yes, abandon' }).click()
+    await page.getByRole('dialog').getByRole('button', { name: 'Abandon the plan' }).click()
     await page.getByText('the plan is abandoned').waitFor()
     expect(await read('.ctx/plan.md')).toContain('Status: abandoned')
   })

@@ -1,5 +1,5 @@
 // The screens of research in Chromium, over real files. The model is a scripted test double.
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { checkScreen, openPage, withChromium } from '../support/browser.js'
 import { gate } from '../support/gate.js'
@@ -18,25 +18,27 @@ const CUES = Object.fromEntries(
 )
 const QUESTIONS = Object.keys(FACTS)
 
+const inputFor = (root: string, questions: string[]) => ({
+  ...{
+    kind: 'research',
+    out: join(root, 'out'),
+    sources: [join(root, 'notes')],
+    depth: 'executive',
+    yes: true,
+  },
+  brief: {
+    goal: 'Crossings of the strait',
+    scope_items: [{ topic: 'Fixed links', priority: 'high', questions }],
+  },
+})
+
 async function study(script, questions: string[]) {
   const user = await serving(script)
   const { server, root, write } = user
   mkdirSync(join(root, 'notes'))
   await write('notes/crossings.md', `# Crossings\n\n${Object.values(FACTS).join('\n\n')}\n`)
   await write('notes/scan.pdf', 'This is no PDF.')
-  const id = await server.startRun({
-    ...{
-      kind: 'research',
-      out: join(root, 'out'),
-      sources: [join(root, 'notes')],
-      depth: 'executive',
-      yes: true,
-    },
-    brief: {
-      goal: 'Crossings of the strait',
-      scope_items: [{ topic: 'Fixed links', priority: 'high', questions }],
-    },
-  })
+  const id = await server.startRun(inputFor(root, questions))
   return { ...user, id, page: await openPage(server, `/runs/${id}`) }
 }
 
@@ -116,18 +118,35 @@ withChromium.describe('research on the page', () => {
     await checkScreen(page, 'research-continued')
   })
 
-  test('never shows a claim that no judge saw as supported, or its question as covered', async () => {
-    const { page, server, id } = await study(scriptedResearcher(CUES, { judge: () => ({ status: 401 }) }), [
-      QUESTIONS[1],
-    ])
+  test('shows no claim as supported until a judge has said so, and no report that is not its own', async () => {
+    let isDown = true
+    const researcher = scriptedResearcher(CUES, { judge: () => (isDown ? { status: 401 } : undefined) })
+    const { page, server, id, root } = await study(researcher, [QUESTIONS[1]])
+    const open = (view: string) => page.goto(`${server.url}/#/runs/${id}/${view}`)
+    const findings = page.getByRole('list', { name: 'Findings' })
+    const question = page.getByRole('region', { name: 'Questions' }).getByRole('listitem')
+
     await page.getByRole('article', { name: 'Report' }).getByText('Not judged').first().waitFor()
-    await page.goto(`${server.url}/#/runs/${id}/findings`)
-    expect(await page.getByRole('list', { name: 'Findings' }).innerText()).toMatch(
-      /^unjudged[^]*does not count/,
-    )
-    await page.goto(`${server.url}/#/runs/${id}/coverage`)
-    expect(await page.getByRole('region', { name: 'Questions' }).getByRole('listitem').innerText()).toMatch(
-      /^open/,
-    )
+    await open('coverage')
+    expect(await question.innerText()).toMatch(/^open/)
+    await open('findings')
+    expect(await findings.innerText()).toMatch(/^unjudged[^]*does not count/)
+    await findings.getByRole('link', { name: 'Task' }).click()
+    await page.getByText('Nothing more is known.').waitFor()
+
+    isDown = false
+    await open('findings')
+    await page.getByRole('button', { name: 'Finish what is left' }).click()
+    await page.getByRole('article', { name: 'Report' }).getByText('Coverage: 100%').waitFor()
+    await open('findings')
+    expect(await findings.innerText()).toMatch(/^supported/)
+
+    await server.runWhen(id, 'complete')
+    rmSync(join(root, 'out'), { recursive: true })
+    await server.runWhen(await server.startRun(inputFor(root, [QUESTIONS[2]])), 'complete')
+    await open('report')
+    await page.reload()
+    await page.getByText('The folder no longer holds this research').waitFor()
+    expect([await page.getByText(FERRY).count(), await page.getByRole('textbox').count()]).toEqual([0, 0])
   })
 })

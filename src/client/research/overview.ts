@@ -3,7 +3,7 @@ import { researchData } from '../../adapters/research/data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { WaggleError } from '../../domain/errors.js'
 import { claimsIn, topicsIn, type ShownClaim, type ShownTopic } from '../../domain/research/ledger/claims.js'
-import { ledgerSchema, type Ledger } from '../../domain/research/ledger/index.js'
+import { hasUnjudged, ledgerSchema, type Ledger } from '../../domain/research/ledger/index.js'
 import { reportInputOf } from '../../domain/research/ledger/rounds.js'
 import type { Gap } from '../../domain/research/sources.js'
 import type { ClientContext } from '../context.js'
@@ -22,6 +22,10 @@ export interface ResearchOverview {
   /** What the user asked of each continuation. */
   continuations: string[]
   report?: ShownReport
+  /** Set if the folder holds other research by now, or none, so that this cannot be continued. */
+  isReplaced?: boolean
+  /** Whether a continuation with no text has work: the run has stopped early, or left claims unjudged. */
+  isUnfinished?: boolean
   /** Why something is not shown. */
   notice?: string
 }
@@ -53,6 +57,7 @@ export async function readResearch(context: ClientContext, runId: string): Promi
     claims: claimsIn(ledger),
     gaps: reportInputOf(ledger, view.research?.extractive ?? false).gaps,
     continuations: additionalContext,
+    isUnfinished: !view.open && (ledger.session.phase !== 'complete' || hasUnjudged(ledger)),
     ...(await readReport(context, view, ledger)),
   }
 }

@@ -17,28 +17,35 @@ export interface ShownReport extends ReturnType<typeof splitSources> {
 
 const headSchema = z.object({ pass: z.int().default(0), session: z.object({ created_at: z.string() }) })
 
-async function readOwn(files: WorkspaceFiles, { pass, session }: Ledger): Promise<string | undefined> {
+async function readOwn(files: WorkspaceFiles, { pass, session }: Ledger) {
   const head = headSchema.safeParse(parseJson(plainText((await files.read('state/ledger.json')) ?? ''))).data
-  if (head?.session.created_at !== session.created_at)
-    throw new WaggleError('The folder no longer holds this research.')
+  if (head?.session.created_at !== session.created_at) return undefined
   // A continuation keeps the report before it under its own number, once it has written its own.
   const kept = head.pass > pass ? await files.read(`output/report-${pass + 1}.md`) : undefined
-  return kept ?? files.read('output/report.md')
+  return { text: kept ?? (await files.read('output/report.md')) }
 }
 
 export async function readReport(
   context: ClientContext,
   view: RunView,
   ledger: Ledger,
-): Promise<{ report?: ShownReport; notice?: string }> {
+): Promise<{ report?: ShownReport; notice?: string; isReplaced?: boolean }> {
   const isFinal = view.research?.report !== undefined && ledger.session.phase === 'complete'
   const without = (why: string) => (isFinal ? { notice: `The report is not shown. ${why}` } : {})
   const folder = await readableFolder(context, view)
   if ('why' in folder) return without(folder.why)
   try {
-    const text = await readOwn(new WorkspaceFiles(folder.root), ledger)
-    if (text === undefined) return without('output/report.md is missing.')
-    return { report: { ...splitSources(plainText(text)), isFinal } }
+    const own = await readOwn(new WorkspaceFiles(folder.root), ledger)
+    // An open run writes its files after its ledger.
+    if (!own)
+      return view.open
+        ? {}
+        : {
+            notice: 'The folder no longer holds this research, so its report is not shown.',
+            isReplaced: true,
+          }
+    if (own.text === undefined) return without('output/report.md is missing.')
+    return { report: { ...splitSources(plainText(own.text)), isFinal } }
   } catch (error) {
     if (error instanceof WaggleError) return without(error.message)
     throw error

@@ -7,6 +7,7 @@ import { linkTo } from '../lib/router.js'
 import { useResource } from '../lib/use-resource.js'
 import { Markdown } from '../parts/markdown.js'
 import { Empty, Loaded } from '../parts/states.js'
+import { agentLink } from '../run/links.js'
 import { Check } from './check.js'
 import { NextSteps } from './next-steps.js'
 import { Phases } from './phases.js'
@@ -68,12 +69,19 @@ function Notices({ project: { notice, laterRun, errors } }: Pick<Props, 'project
 }
 
 function Overview({ run, project, phase }: Props & { phase?: string }) {
-  const { sessions, table, queue, check, counts, notice } = project
+  const { sessions, table, queue, check, counts, notice, goal } = project
+  const planner = 'planner' in run.usageByAgent && (
+    <a href={agentLink(run.runId, 'planner')}>The planner’s conversation</a>
+  )
   if (!counts && sessions.length === 0 && !notice)
-    return <Empty title={run.open ? 'There is no plan yet.' : 'This run made no plan.'} />
+    return <Empty title={run.open ? 'There is no plan yet.' : 'This run made no plan.'}>{planner}</Empty>
   return (
     <>
-      <Progress project={project} />
+      {goal && goal !== run.task && <p class="project-goal">{goal}</p>}
+      <div class="row spread">
+        <Progress project={project} />
+        {planner}
+      </div>
       <Notices project={project} />
       {project.isIdle && <NextSteps run={run} project={project} />}
       {sessions.length > 0 && <Phases run={run} project={project} chosen={phase} />}

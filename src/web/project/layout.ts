@@ -1,7 +1,9 @@
 /** Places the sessions of one phase as a graph, from left to right. */
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre'
 
-export const NODE = { width: 172, height: 54 }
+export const NODE = { width: 196, height: 54 }
+/** Leaves room for a focus ring. */
+const MARGIN = 4
 
 /** dagre blocks the page, and its time grows faster than the graph. */
 const MAX_NODES = 60
@@ -37,27 +39,33 @@ export function layOut(sessions: { key: string; needs: string[] }[]): Layout | u
   if (pairs.length === 0 || keys.size > MAX_NODES || pairs.length > MAX_EDGES) return undefined
 
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>()
-  graph.setGraph({ rankdir: 'LR', nodesep: 12, ranksep: 40, edgesep: 8, marginx: 4, marginy: 4 })
+  graph.setGraph({ rankdir: 'LR', nodesep: 12, ranksep: 44, edgesep: 8, marginx: MARGIN })
   for (const key of keys) graph.setNode(key, { ...NODE })
   for (const [from, to] of pairs) graph.setEdge(from, to, {})
   layout(graph)
 
-  function at(key: string, dx: number, dy = 0): Point {
-    const { x = 0, y = 0 } = graph.node(key)
-    return { x: x + dx, y: y + dy }
-  }
+  // The height that dagre gives leaves out an edge that passes above or below all sessions.
+  const levels = [
+    ...[...keys].flatMap((key) => [-0.5, 0.5].map((side) => (graph.node(key).y ?? 0) + side * NODE.height)),
+    ...pairs.flatMap(([from, to]) => graph.edge(from, to).points ?? []).map(({ y }) => y),
+  ]
+  const top = Math.min(...levels) - MARGIN
+  const [width, height] = [graph.graph().width ?? 0, Math.max(...levels) + MARGIN - top]
+  if (Math.max(width, height) > MAX_EXTENT) return undefined
+
+  const moved = ({ x = 0, y = 0 }: Partial<Point>, dx: number, dy = 0) => ({ x: x + dx, y: y + dy - top })
   const half = NODE.width / 2
-  /** An edge that passes a column runs level through it, so that it crosses no session. */
+  /** Every second point lies in a column that the edge passes. It runs level there, and so crosses no session. */
   const bends = (from: string, to: string) =>
     (graph.edge(from, to).points ?? [])
       .slice(1, -1)
       .filter((_, index) => index % 2 === 1)
-      .flatMap(({ x, y }) => [-half, half].map((dx) => ({ x: x + dx, y })))
-  const { width = 0, height = 0 } = graph.graph()
-  if (Math.max(width, height) > MAX_EXTENT) return undefined
+      .flatMap((point) => [moved(point, -half), moved(point, half)])
   return {
     ...{ width, height },
-    corners: new Map([...keys].map((key) => [key, at(key, -half, -NODE.height / 2)])),
-    edges: pairs.map(([from, to]) => curveThrough([at(from, half), ...bends(from, to), at(to, -half)])),
+    corners: new Map([...keys].map((key) => [key, moved(graph.node(key), -half, -NODE.height / 2)])),
+    edges: pairs.map(([from, to]) =>
+      curveThrough([moved(graph.node(from), half), ...bends(from, to), moved(graph.node(to), -half)]),
+    ),
   }
 }

@@ -112,10 +112,12 @@ function ChangePlan({ run }: { run: RunResult }) {
           <button disabled={isBusy || goal.trim() === ''}>Plan again</button>
           <ConfirmButton
             label="Abandon the plan"
-            question="Its files and all work are kept. Abandon it?"
+            title="Abandon this plan?"
             disabled={isBusy}
             onConfirm={() => act(() => post(runPath(run.runId, '/abandon')))}
-          />
+          >
+            No more of its sessions will run. Its files and all work are kept.
+          </ConfirmButton>
         </div>
         <ErrorMessage error={error} />
       </form>

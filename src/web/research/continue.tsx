@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks'
-import type { RunResult } from '../../client/index.js'
+import type { ResearchOverview, RunResult } from '../../client/index.js'
 import { post, runPath } from '../lib/api.js'
 import { goTo } from '../lib/router.js'
 import { useAction } from '../lib/use-action.js'
 import { useDraft } from '../lib/use-draft.js'
 import { ErrorMessage } from '../parts/states.js'
 
-/** `earlier` is what each continuation so far was asked. */
-export function Continue({ run, earlier }: { run: RunResult; earlier: string[] }) {
+export function Continue({ run, research }: { run: RunResult; research: ResearchOverview }) {
+  const { continuations: earlier, isUnfinished } = research
   const [text, setText] = useDraft(`research.continue.${run.runId}`, '')
   const [sent, setSent] = useState<string>()
   const action = useAction()
@@ -20,6 +20,14 @@ export function Continue({ run, earlier }: { run: RunResult; earlier: string[] }
       goTo('runs', taker.runId)
     })
   }
+  const carryOn = () =>
+    action.run(async () => {
+      const { workspace: out, host, model } = run
+      goTo(
+        'runs',
+        (await post<RunResult>('/runs?toolCalls=false', { kind: 'research', out, host, model })).runId,
+      )
+    })
   const isQueued = run.open && sent !== undefined && !earlier.some((asked) => asked.includes(sent))
   return (
     <form class="card stack tight" onSubmit={submit}>
@@ -37,6 +45,11 @@ export function Continue({ run, earlier }: { run: RunResult; earlier: string[] }
         <button class="primary" disabled={action.isBusy || text.trim() === ''}>
           Continue
         </button>
+        {isUnfinished && (
+          <button type="button" disabled={action.isBusy} onClick={carryOn}>
+            Finish what is left
+          </button>
+        )}
         <span class="muted" role="status">
           {isQueued
             ? 'Sent. The run takes it up before it closes.'
@@ -45,11 +58,14 @@ export function Continue({ run, earlier }: { run: RunResult; earlier: string[] }
       </div>
       <ErrorMessage error={action.error} />
       {earlier.length > 0 && (
-        <ol class="muted continuations" aria-label="Continuations so far">
-          {earlier.map((asked) => (
-            <li class="as-typed">{asked}</li>
-          ))}
-        </ol>
+        <details>
+          <summary>Asked so far ({earlier.length})</summary>
+          <ol class="muted continuations">
+            {earlier.map((asked) => (
+              <li class="as-typed">{asked}</li>
+            ))}
+          </ol>
+        </details>
       )}
     </form>
   )

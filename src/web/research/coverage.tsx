@@ -56,7 +56,12 @@ function Rounds({ progress, research: { rounds, reason } }: Omit<Props, 'run'>) 
       {rounds.some(({ pass }) => pass > 0) && (
         <p class="muted">A continuation’s rounds measure only what it added or changed.</p>
       )}
-      {reason && <p class="muted">{reason}</p>}
+      {reason && (
+        <p class="muted">
+          {progress.pass > 0 && `Continuation ${progress.pass}: `}
+          {reason}
+        </p>
+      )}
     </section>
   )
 }

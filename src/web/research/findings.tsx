@@ -1,9 +1,11 @@
 /** Every claim with its verdict. Only one that a judge supported is green. */
 import { useState } from 'preact/hooks'
+import type { RunResult } from '../../client/index.js'
 import type { ShownClaim } from '../../domain/research/ledger/claims.js'
 import { linkTo } from '../lib/router.js'
 import { Badge, type Tone } from '../parts/badge.js'
 import { Empty } from '../parts/states.js'
+import { agentLink } from '../run/links.js'
 
 const PAGE_SIZE = 100
 
@@ -34,7 +36,8 @@ function Quote({ quote, title, place, url, query }: ShownClaim['quotes'][number]
   )
 }
 
-function Finding({ verdict, claim, question, topic, reason, calculation, quotes }: ShownClaim) {
+function Finding({ run, finding }: { run: RunResult; finding: ShownClaim }) {
+  const { verdict, claim, question, topic, reason, calculation, quotes, task } = finding
   return (
     <li class="card stack tight finding">
       <p class="row">
@@ -49,21 +52,22 @@ function Finding({ verdict, claim, question, topic, reason, calculation, quotes 
       {quotes.map((quote) => (
         <Quote {...quote} />
       ))}
-      <p class="muted">{reason}</p>
+      <p class="row spread muted">
+        <span>{reason}</span>
+        {task in run.usageByAgent && <a href={agentLink(run.runId, task)}>Task {task}</a>}
+      </p>
     </li>
   )
 }
 
-/** `verdict` is the one to show, from the address. */
-export function Findings({
-  runId,
-  claims,
-  verdict,
-}: {
-  runId: string
+interface Props {
+  run: RunResult
   claims: ShownClaim[]
+  /** The one to show, from the address. */
   verdict?: string
-}) {
+}
+
+export function Findings({ run, claims, verdict }: Props) {
   const [limit, setLimit] = useState(PAGE_SIZE)
   if (claims.length === 0) return <Empty title="No claim has been recorded." />
   const groups = Object.keys(TONES)
@@ -71,7 +75,7 @@ export function Findings({
     .filter(({ members }) => members.length > 0)
   const chosen = groups.find(({ name }) => name === verdict)
   const shown = chosen?.members ?? claims
-  const link = (...filter: string[]) => linkTo('runs', runId, 'findings', ...filter)
+  const link = (...filter: string[]) => linkTo('runs', run.runId, 'findings', ...filter)
   return (
     <>
       {groups.length > 1 && (
@@ -88,7 +92,7 @@ export function Findings({
       )}
       <ul class="plain-list stack" aria-label="Findings">
         {shown.slice(0, limit).map((claim) => (
-          <Finding {...claim} />
+          <Finding run={run} finding={claim} />
         ))}
       </ul>
       {shown.length > limit && (

@@ -11,6 +11,9 @@ import { Findings } from './findings.js'
 import { Gaps } from './gaps.js'
 import { Report } from './report.js'
 
+/** A run at work is polled, since its tasks send far more events than its ledger has changes. */
+const POLL_MS = 2000
+
 interface Props {
   run: RunResult
   parts: string[]
@@ -32,7 +35,7 @@ function Views({ run, parts: [wanted, filter], research }: Props & { research: R
     {
       name: 'findings',
       title: `Findings (${claims.length})`,
-      show: () => <Findings runId={run.runId} claims={claims} verdict={filter} />,
+      show: () => <Findings run={run} claims={claims} verdict={filter} />,
     },
     { name: 'gaps', title: `Gaps (${gaps.length})`, show: () => <Gaps gaps={gaps} /> },
   ]
@@ -50,13 +53,14 @@ function Views({ run, parts: [wanted, filter], research }: Props & { research: R
       </nav>
       {shown?.show()}
       {/* Text that is sent to a run with an open question or review would answer that. */}
-      {run.status !== 'needs_input' && <Continue run={run} earlier={research.continuations} />}
+      {run.status !== 'needs_input' && !research.isReplaced && <Continue run={run} research={research} />}
     </>
   )
 }
 
 export function Research({ run, parts, version }: Props & { version: unknown }) {
-  const resource = useResource<ResearchOverview>(runPath(run.runId, '/research'), { version })
+  const refresh = run.status === 'running' ? { everyMs: POLL_MS } : { version }
+  const resource = useResource<ResearchOverview>(runPath(run.runId, '/research'), refresh)
   return (
     <div class="stack">
       <Loaded resource={resource}>

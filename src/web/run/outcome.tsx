@@ -26,12 +26,30 @@ function landingText({ isolated, landed, copy, open }: RunResult): string | unde
   return `This run works in a copy. ${state}${copy === undefined ? '' : ` Its copy is ${open ? 'at' : 'kept at'} ${copy}`}`
 }
 
+const FAILURE_LINES = 3
+
+/** A project's error has a line for each session that did not start. */
+function Failure({ error }: { error: string }) {
+  const lines = error.split('\n')
+  const rest = lines.slice(FAILURE_LINES)
+  if (rest.length < FAILURE_LINES) return <p class="callout bad as-typed">{error}</p>
+  return (
+    <div class="callout bad as-typed">
+      {lines.slice(0, FAILURE_LINES).join('\n')}
+      <details>
+        <summary>{rest.length} more lines</summary>
+        {rest.join('\n')}
+      </details>
+    </div>
+  )
+}
+
 export function Outcome({ run }: { run: RunResult }) {
   const { open, error, interrupted, next, checks = [], remarks = [], notices } = run
   const landing = landingText(run)
   return (
     <>
-      {error && <p class="callout bad as-typed">{error}</p>}
+      {error && <Failure error={error} />}
       {!open && interrupted && (
         <p class="callout">
           {interrupted.message} {next && <code>{next}</code>}
