@@ -5,7 +5,7 @@ import { isAbsolute, join, resolve, sep } from 'node:path'
 import { WaggleError } from '../domain/errors.js'
 import { isLoopback } from '../domain/network/hosts.js'
 import type { GivenSources } from '../domain/research/given-sources.js'
-import { whyBeyond, type Demand, type Limits, type Surroundings } from '../domain/run/ceiling.js'
+import { forbidden, whyBeyond, type Demand, type Limits, type Surroundings } from '../domain/run/ceiling.js'
 import type { Settings } from '../domain/run/settings.js'
 import { isInternalName, isPublic, withoutBrackets } from './addresses.js'
 import { resolveSettings } from './config/index.js'
@@ -118,7 +118,7 @@ export class Ceiling {
 
   async require(demand: Demand): Promise<void> {
     const why = await this.whyNot(demand)
-    if (why !== undefined) throw new WaggleError(why, { code: 'forbidden' })
+    if (why !== undefined) throw forbidden(why)
   }
 
   /** The hosts that the user has allowed "always" in a workspace. */

@@ -27,7 +27,11 @@ const research = (more: object) => ({ kind: 'research', question: 'Do bees dance
 
 const forbidden = (field: string) => ({
   status: 403,
-  body: { code: 'forbidden', error: expect.stringMatching(new RegExp(`${field}: .* To allow it, start`)) },
+  body: {
+    code: 'forbidden',
+    field,
+    error: expect.stringMatching(new RegExp(`${field}: .* To allow it, start`)),
+  },
 })
 
 const SETTINGS = [{ sandbox: 'off' }, { allowNetwork: true }, { allowHosts: [host] }, { mcpConfig }]

@@ -1,8 +1,7 @@
 /** Holds runs that exist to this process's ceiling. */
 import { z } from 'zod'
-import { WaggleError } from '../../domain/errors.js'
 import { sourceConfigSchema } from '../../domain/research/sources.js'
-import { refusal } from '../../domain/run/ceiling.js'
+import { forbidden, refusal } from '../../domain/run/ceiling.js'
 import { settingsSchema, withChanges, type Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
@@ -28,8 +27,6 @@ const askedSchema = z
 
 const askedBy = async ({ store }: ClientContext, server: Server, runId: string) =>
   askedSchema.parse(await inputOf(server, store, runId))
-
-const forbidden = (message: string) => new WaggleError(message, { code: 'forbidden' })
 
 type Placed = Pick<RunView, 'runId' | 'workspace' | 'uid'>
 
@@ -71,26 +68,21 @@ async function whyMore(context: ClientContext, server: Server, view: RunView, ch
 
 const withoutSlash = (address = ''): string => address.trim().replace(/\/+$/, '')
 
-/** Why this process may not serve the run, or undefined if it may. */
-export async function beyondCeiling(
+/** Throws if this process may not serve the run. */
+export async function requireServable(
   context: ClientContext,
   server: Server,
   view: RunView,
-  changes: Settings = {},
-): Promise<string | undefined> {
+  changes: Settings,
+): Promise<void> {
   // Another process's run would go on at an address that its user did not choose. Our own follow our environment.
   const address = context.ceiling && view.queue !== context.queue ? view.needs?.endpoint?.baseUrl : undefined
   const isForeign =
     address !== undefined && withoutSlash(address) !== withoutSlash(context.env.WAGGLE_BASE_URL)
-  return (
+  const why =
     (await whyMore(context, server, view, changes)) ??
     (isForeign ? refusal('endpoint', address, 'that address in WAGGLE_BASE_URL') : undefined)
-  )
-}
-
-export async function requireServable(...args: Parameters<typeof beyondCeiling>): Promise<void> {
-  const why = await beyondCeiling(...args)
-  if (why !== undefined) throw forbidden(`Run ${args[2].runId} cannot be served here. ${why}`)
+  if (why !== undefined) throw forbidden(why)
 }
 
 /** Words or a `resume` to a run that has more would put that to use, whichever process serves it. */

@@ -1,4 +1,5 @@
 /** The ceiling: the most that a process with roots lets any run have. The client and the worker both apply this rule. */
+import { WaggleError } from '../errors.js'
 import { covers, splitEntry, withHosts } from '../network/hosts.js'
 import { sourceBeyond, type GivenSources } from '../research/given-sources.js'
 import type { SourceConfig } from '../research/sources.js'
@@ -48,6 +49,10 @@ export const holdsRefusal = (text: string): boolean => text.includes(BEYOND)
 /** Names the value as it was given, so that a refusal tells nothing of what lies outside the roots. */
 export const refusal = (field: string, value: string, flag: string): string =>
   `${field}: ${oneLine(value, 300)} ${BEYOND}. To allow it, start the process with ${flag}.`
+
+/** The error for a `refusal`. */
+export const forbidden = (why: string): WaggleError =>
+  new WaggleError(why, { code: 'forbidden', field: why.split(':', 1)[0] })
 
 const isCovered = (host: string, entries: string[] = []): boolean =>
   entries.some((entry) => covers(entry, splitEntry(host)))
