@@ -1,7 +1,7 @@
 // The screen of a run. The model is a scripted test double.
 import type { Page } from 'playwright-core'
 import { checkScreen, openPage, withChromium } from '../support/browser.js'
-import { ask, shell, until, writePlan } from '../support/cli.js'
+import { ask, cli, shell, until, writePlan } from '../support/cli.js'
 import { gate } from '../support/gate.js'
 import { serving } from '../support/serve.js'
 
@@ -63,6 +63,12 @@ withChromium.describe('the screen of a run', () => {
     await page.goto(`${server.url}/#/runs/nobody`)
     await page.getByRole('heading', { name: 'There is no such run' }).waitFor()
     await checkScreen(page, 'run-unknown')
+    const outsider = await cli(['Not for this server.'])
+    await outsider.waggle('execute', 'Work elsewhere', '--id', outsider.id)
+    await page.goto(`${server.url}/#/runs/${outsider.id}`)
+    await page.getByRole('heading', { name: 'This server may not open that run' }).waitFor()
+    for (const path of ['transcript', 'lineage', 'calls/a.0', 'rewind-preview?agent=main&at=now'])
+      expect((await server.get(`/runs/${outsider.id}/${path}`)).status).toBe(403)
     expect((await server.get(`/runs/${id}/calls/..%2F..%2Fspecs.0`)).status).toBe(404)
     expect((await server.get(`/runs/${id}/transcript?before=..%2Fx.main`)).body.field).toBe('before')
   })

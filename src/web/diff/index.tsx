@@ -98,7 +98,11 @@ function Commented({ files, draftKey = '', onSend, sentAs }: Omit<Props, 'patch'
         <div class="diff-file" key={placeOf(comment)}>
           <p class="diff-empty muted">
             {describePlace(comment)} has changed since you wrote this.{' '}
-            {comment.line && <code>{comment.line.text}</code>}
+            {comment.line && (
+              <>
+                It was <code>{comment.line.text}</code>
+              </>
+            )}
           </p>
           <CommentBox comment={comment} comments={comments} />
         </div>

@@ -9,10 +9,19 @@ export function useFollow(isLive: boolean) {
     if (!isLive || !element.current) return
     const page = document.documentElement
     let isAtEnd = false
-    const onScroll = () => (isAtEnd = scrollY > 0 && page.scrollHeight - scrollY - innerHeight < NEAR_END_PX)
+    let [lastY, lastHeight] = [scrollY, page.scrollHeight]
+    // A scroll is reported late, so it is judged against the height before the latest growth.
+    function onScroll(): void {
+      const isNear = scrollY > 0 && lastHeight - scrollY - innerHeight < NEAR_END_PX
+      isAtEnd = isNear || (isAtEnd && scrollY >= lastY)
+      lastY = scrollY
+    }
     // What the reader unfolds must stay where they look.
     const stay = () => (isAtEnd = false)
-    const observer = new ResizeObserver(() => isAtEnd && scrollTo(0, page.scrollHeight))
+    const observer = new ResizeObserver(() => {
+      lastHeight = page.scrollHeight
+      if (isAtEnd) scrollTo(0, lastHeight)
+    })
     const stopped = new AbortController()
     const { signal } = stopped
     observer.observe(element.current)
