@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
-await build({
+const { metafile } = await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
   entryPoints: ['src/web/main.tsx', 'src/web/index.html', 'src/web/icon.svg'],
   outdir: 'dist/web',
@@ -11,5 +11,11 @@ await build({
   format: 'esm',
   target: ['chrome111', 'firefox121', 'safari16.5'],
   minify: true,
+  metafile: true,
   logLevel: 'warning',
 })
+
+if (Object.keys(metafile.inputs).some((path) => path.includes('/zod/')))
+  throw new Error(
+    'The page imports a module with a zod schema, which doubles its size. Move what it needs out of that.',
+  )

@@ -1,6 +1,6 @@
 /** The checks of a plain run. Its agent works in the user's folder, so they run there. */
 import { z } from 'zod'
-import { remarksOnCheck } from '../../domain/checks/remarks.js'
+import { remarksOnCheck } from '../../domain/checks/cannot-fail.js'
 import type { CheckRef, CheckResult } from '../../domain/checks/result.js'
 import { remarksOnTests } from '../../domain/checks/weakened.js'
 import { betweenSnapshots, trySnapshot } from '../agent/checkpoint.js'

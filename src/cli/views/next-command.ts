@@ -2,7 +2,7 @@
 import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
 import { commandFor } from '../../domain/project/next-step.js'
-import { objectionIn } from '../../domain/project/session/final.js'
+import { objectionIn } from '../../domain/checks/remarks.js'
 import { describeModelInfo } from '../../domain/run/model-info.js'
 import { shellWord } from '../../domain/text.js'
 import type { HiveFlags, RunFlags } from '../flags/common.js'

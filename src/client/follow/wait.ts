@@ -1,7 +1,7 @@
 /** Following: waits until a run ends, or can go no further without a person who is not here. */
 import { HOST_GONE, isShared } from '../../domain/run/hosts.js'
 import { notificationsBetween } from '../../domain/run/notifications.js'
-import { describeWake } from '../../domain/run/wake.js'
+import { describeWake } from '../../domain/run/describe.js'
 import type { ClientContext } from '../context.js'
 import type { StreamStart } from '../events/stream.js'
 import { storeMismatch } from '../runs/cluster.js'

@@ -1,5 +1,6 @@
 /** What an isolated run tells its agent and its user. */
-import { exitNoteOf, type CheckResult } from '../checks/result.js'
+import type { CheckResult } from '../checks/result.js'
+import { exitNoteOf } from '../checks/remarks.js'
 import { describeFailure, type SessionFailure } from '../project/session/outcome.js'
 import { sessionRequest } from '../project/session/prompts.js'
 import { oneLine, paragraphs } from '../text.js'

@@ -2,6 +2,7 @@
 import { parse, type Command, type Statement } from 'unbash'
 import { oneLine } from '../text.js'
 import { argumentsOf, isNegated, isTest, jumpOf, programOf, type ShellCommand } from './syntax.js'
+import { aboutCheck, REMARKS } from './remarks.js'
 
 const ALWAYS_SUCCEED = ['true', ':', 'echo', 'printf', 'pwd', 'date', 'sleep', 'set', 'export']
 
@@ -74,3 +75,8 @@ export const whyNoCheck = (whose: string, command: string | undefined): string |
   command !== undefined && cannotFail(command)
     ? `${whose} cannot fail: \`${oneLine(command, 200)}\`. Give a command that fails until the work is done, or none.`
     : undefined
+
+export const remarksOnCheck = (command: string, passedAlone: boolean | undefined): string[] => [
+  ...(passedAlone ? [aboutCheck(command, REMARKS.passedAlone)] : []),
+  ...(cannotFail(command) ? [aboutCheck(command, REMARKS.cannotFail)] : []),
+]

@@ -1,6 +1,5 @@
 /** Sentences that qualify a pass. They go into `remarks`, the report and a run's last lines. */
 import { oneLine } from '../text.js'
-import { cannotFail } from './cannot-fail.js'
 
 export const REMARKS = {
   passedBefore: 'Its check passed before the work too, so it proves little.',
@@ -15,7 +14,19 @@ export const REMARKS = {
 export const aboutCheck = (command: string, remark: string): string =>
   `The check \`${oneLine(command, 100)}\`${remark.replace(/^Its check/, '')}`
 
-export const remarksOnCheck = (command: string, passedAlone: boolean | undefined): string[] => [
-  ...(passedAlone ? [aboutCheck(command, REMARKS.passedAlone)] : []),
-  ...(cannotFail(command) ? [aboutCheck(command, REMARKS.cannotFail)] : []),
-]
+/** How a failed command ended, such as `exit code 1`, from the last line of its output. */
+export const exitNoteOf = (output: string): string | undefined => /\[([^\n]*)\]$/.exec(output)?.[1]
+
+/** How the remarks of a final check begin. */
+export const FAILS = 'Its check fails'
+export const NEEDS = 'Its check needs what does not land'
+
+/** What a completed session's remarks say against calling it verified. */
+export function objectionIn(remarks: string[]): 'failing' | 'unverified' | undefined {
+  if (remarks.some((remark) => remark.startsWith(FAILS))) return 'failing'
+  return remarks.some(
+    (remark) => remark.startsWith(NEEDS) || [REMARKS.unchanged, REMARKS.unfinished].includes(remark),
+  )
+    ? 'unverified'
+    : undefined
+}

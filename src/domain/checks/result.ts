@@ -18,6 +18,3 @@ export const MAX_REPAIRS = 2
 /** Names a stored result. An activity returns these as `ran`, and each becomes a `check` event. */
 export const checkRefSchema = z.object({ session: z.string(), number: z.union([z.int(), z.string()]) })
 export type CheckRef = z.infer<typeof checkRefSchema>
-
-/** How a failed command ended, such as `exit code 1`, from the last line of its output. */
-export const exitNoteOf = (output: string): string | undefined => /\[([^\n]*)\]$/.exec(output)?.[1]

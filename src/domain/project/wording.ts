@@ -1,7 +1,7 @@
 /** How the terminal and the page describe a project's sessions. */
 import { oneLine } from '../text.js'
 import type { ProjectProgress, SessionProgress } from './progress.js'
-import { objectionIn } from './session/final.js'
+import { objectionIn } from '../checks/remarks.js'
 
 export const SESSION_SYMBOL: Record<SessionProgress['status'], string> = {
   pending: '○',

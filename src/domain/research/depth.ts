@@ -1,15 +1,10 @@
-import { z } from 'zod'
-
 export const DEPTHS = ['executive', 'standard', 'comprehensive', 'deep_dive'] as const
 export type Depth = (typeof DEPTHS)[number]
 
-export const depthSettingsSchema = z.object({
-  tasks_per_scope: z.int(),
-  max_iterations: z.int(),
-  target_coverage: z.number(),
-})
-
-export const DEPTH_SETTINGS: Record<Depth, z.infer<typeof depthSettingsSchema>> = {
+export const DEPTH_SETTINGS: Record<
+  Depth,
+  Record<'tasks_per_scope' | 'max_iterations' | 'target_coverage', number>
+> = {
   executive: { tasks_per_scope: 1, max_iterations: 1, target_coverage: 70 },
   standard: { tasks_per_scope: 2, max_iterations: 2, target_coverage: 80 },
   comprehensive: { tasks_per_scope: 3, max_iterations: 3, target_coverage: 90 },
@@ -23,18 +18,3 @@ export const DEPTH_EFFORT: Record<Depth, { steps: number; findings: number; sent
   comprehensive: { steps: 16, findings: 8, sentences: [10, 20] },
   deep_dive: { steps: 24, findings: 12, sentences: [15, 32] },
 }
-
-const lettersOf = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '')
-
-/** One of `words`, however it is typed: "Deep Dive" and "deep-dive" are both deep_dive. */
-export function oneOf<const Words extends readonly string[]>(words: Words) {
-  return z.preprocess(
-    (typed) =>
-      typeof typed === 'string'
-        ? (words.find((word) => lettersOf(word) === lettersOf(typed)) ?? typed)
-        : typed,
-    z.enum(words, { error: ({ input }) => `${JSON.stringify(input)} is not one of ${words.join(', ')}` }),
-  )
-}
-
-export const depthSchema = oneOf(DEPTHS)

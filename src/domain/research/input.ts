@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { personText, runInputSchema } from '../run/input.js'
 import { receiptSchema } from '../run/signals.js'
-import { depthSchema } from './depth.js'
+import { depthSchema } from './depth-schemas.js'
 import { sourceConfigSchema } from './sources.js'
 
 /** With neither `question` nor `brief`, the run continues the research in `out`. */

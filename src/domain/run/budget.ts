@@ -1,6 +1,7 @@
 /** One cap on what a run and all its children spend. */
 import { z } from 'zod'
 import { count } from '../text.js'
+import { dollars } from './describe.js'
 import type { Cause } from './memo.js'
 import type { Settings } from './settings.js'
 import type { Usage } from './usage.js'
@@ -30,15 +31,7 @@ export const totalSpend = (parts: Spend[]): Spend =>
     cost: 0,
   })
 
-export function dollars(amount: number): string {
-  if (amount > 0 && amount < 0.0001) return 'under $0.0001'
-  return `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`
-}
-
 const tokens = (amount: number): string => count(amount, 'token')
-
-export const describeCaps = ({ maxCost, maxTokens }: Caps): string =>
-  [maxCost && dollars(maxCost), maxTokens && tokens(maxTokens)].filter(Boolean).join(' or ')
 
 /** Twice the amount used, which leaves room beyond any reserve. Never in exponent form, which the flags reject. */
 const suggestedCap = (used: number, decimals: number): string =>

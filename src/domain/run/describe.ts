@@ -1,6 +1,6 @@
 /** The words that every front end uses for a run's state. */
 import { count } from '../text.js'
-import { dollars } from './budget.js'
+import type { Caps } from './budget.js'
 import type { RunKind } from './input.js'
 import type { Memo } from './memo.js'
 import { hostsAskedIn, isApproval } from './questions.js'
@@ -36,3 +36,15 @@ export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope
 
 /** Whether an approval includes the user's edits of the plan's file. */
 export const takesEdits = (kind: RunKind): boolean => kind === 'planAndExecute'
+
+export function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.0001) return 'under $0.0001'
+  return `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`
+}
+
+export const describeCaps = ({ maxCost, maxTokens }: Caps): string =>
+  [maxCost && dollars(maxCost), maxTokens && count(maxTokens, 'token')].filter(Boolean).join(' or ')
+
+/** For a person, in this machine's time zone. */
+export const describeWake = (wakeAt: string): string =>
+  `The run tries again by itself at ${new Date(wakeAt).toLocaleString('sv-SE')}.`

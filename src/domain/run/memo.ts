@@ -7,7 +7,7 @@ import { projectProgressSchema } from '../project/progress.js'
 import { researchProgressSchema } from '../research/progress.js'
 import { storeRefSchema } from './hosts.js'
 import { modelInfoSchema } from './model-info.js'
-import { pendingQuestionSchema } from './questions.js'
+import { pendingQuestionSchema } from './question-schemas.js'
 import { settingsSchema, type Settings } from './settings.js'
 import { verdictSchema } from './signals.js'
 

@@ -46,7 +46,3 @@ export function planWake(
     delayMs: Math.max(backoffMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)),
   }
 }
-
-/** For a person, in this machine's time zone. */
-export const describeWake = (wakeAt: string): string =>
-  `The run tries again by itself at ${new Date(wakeAt).toLocaleString('sv-SE')}.`

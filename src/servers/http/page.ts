@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import type { Hono } from 'hono'
+import { compress } from 'hono/compress'
 import { getMimeType } from 'hono/utils/mime'
 
 const FILES = { '/': 'index.html', '/main.js': 'main.js', '/main.css': 'main.css', '/icon.svg': 'icon.svg' }
@@ -8,6 +9,8 @@ const FILES = { '/': 'index.html', '/main.js': 'main.js', '/main.css': 'main.css
 export function addPage(app: Hono): void {
   for (const [path, name] of Object.entries(FILES)) {
     const content = readFileSync(new URL(`../../web/${name}`, import.meta.url), 'utf8')
-    app.get(path, (http) => http.body(content, 200, { 'Content-Type': getMimeType(name) ?? 'text/plain' }))
+    app.get(path, compress(), (http) =>
+      http.body(content, 200, { 'Content-Type': getMimeType(name) ?? 'text/plain' }),
+    )
   }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Rewound, RunDiff, RunList, RunResult, StepRecord } from '../../client/index.js'
 import { RUN_KINDS } from '../../domain/run/input.js'
 import { memoSchema } from '../../domain/run/memo.js'
-import { pendingQuestionSchema } from '../../domain/run/questions.js'
+import { pendingQuestionSchema } from '../../domain/run/question-schemas.js'
 import { usageSchema } from '../../domain/run/usage.js'
 
 type ShapeOf<Type> = { [Key in keyof Type]-?: z.ZodType<Type[Key]> }

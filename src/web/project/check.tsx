@@ -1,6 +1,7 @@
 /** A check's command, and its last result with the files that it ran on. */
 import type { SessionDetail } from '../../client/index.js'
 import { Badge } from '../parts/badge.js'
+import { Output } from '../parts/output.js'
 
 const RAN_ON = {
   start: 'before any work of this run',
@@ -41,7 +42,7 @@ export function Check({ id, title, level, check: { command, last } }: Props) {
         ) : (
           <details open={!result.passed}>
             <summary>Output</summary>
-            <pre>{result.output}</pre>
+            <Output text={result.output} showsEnd />
           </details>
         ))}
     </>

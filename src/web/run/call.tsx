@@ -4,7 +4,8 @@ import { DiffView } from '../diff/index.js'
 import { runPath } from '../lib/api.js'
 import { useResource } from '../lib/use-resource.js'
 import { Loaded } from '../parts/states.js'
-import { Fold, Mark, Output, type State } from './fold.js'
+import { Fold, Mark, type State } from './fold.js'
+import { Output } from '../parts/output.js'
 import { agentLink } from './links.js'
 import type { Activity } from './live.js'
 
@@ -64,7 +65,7 @@ export function Call({ runId, call, running }: Props) {
       <Fold summary={title}>
         <Whole runId={runId} call={call} />
       </Fold>
-      {!result && running?.output && <Output text={running.output} />}
+      {!result && running?.output && <Output text={running.output} showsEnd />}
       {answer && <p class="message as-typed">{answer}</p>}
       {subAgent && (
         <p class="muted sub-agent">

@@ -27,10 +27,3 @@ export function Fold({ summary, startsOpen = false, children }: Props) {
     </details>
   )
 }
-
-/** A text that may be long. It scrolls, so a keyboard must be able to reach it. */
-export const Output = ({ text }: { text: string }) => (
-  <pre class="output" tabIndex={0}>
-    {text || '(empty)'}
-  </pre>
-)

@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks'
 import type { Lineage, RunResult } from '../../client/index.js'
-import { describeCaps } from '../../domain/run/budget.js'
-import { usageText } from '../../domain/run/describe.js'
+import { describeCaps, usageText } from '../../domain/run/describe.js'
 import { post, runPath } from '../lib/api.js'
 import { KIND_NAMES } from '../lib/format.js'
 import { linkTo } from '../lib/router.js'

@@ -1,7 +1,9 @@
 /** How a run has ended, and what qualifies that. */
 import type { RunResult } from '../../client/index.js'
-import { exitNoteOf, type CheckResult } from '../../domain/checks/result.js'
-import { Fold, Mark, Output } from './fold.js'
+import type { CheckResult } from '../../domain/checks/result.js'
+import { exitNoteOf } from '../../domain/checks/remarks.js'
+import { Fold, Mark } from './fold.js'
+import { Output } from '../parts/output.js'
 
 export function Check({ check, startsOpen }: { check: CheckResult; startsOpen?: boolean }) {
   const { command, passed, output } = check
@@ -15,7 +17,7 @@ export function Check({ check, startsOpen }: { check: CheckResult; startsOpen?: 
   )
   return (
     <Fold summary={summary} startsOpen={startsOpen}>
-      <Output text={output} />
+      <Output text={output} showsEnd />
     </Fold>
   )
 }

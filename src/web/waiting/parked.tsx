@@ -1,7 +1,7 @@
 /** A parked or paused run, with the settings that get it past its cause. */
 import type { StopReason } from '../../domain/errors.js'
 import type { Cause } from '../../domain/run/memo.js'
-import { describeWake } from '../../domain/run/wake.js'
+import { describeWake } from '../../domain/run/describe.js'
 import { post, runPath } from '../lib/api.js'
 import { useDraft } from '../lib/use-draft.js'
 import type { Replier, WaitingRun } from './item.js'

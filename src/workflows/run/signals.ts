@@ -7,7 +7,7 @@ import {
 } from '@temporalio/workflow'
 import { z } from 'zod'
 import { causeSchema } from '../../domain/run/memo.js'
-import { askedSchema } from '../../domain/run/questions.js'
+import { askedSchema } from '../../domain/run/question-schemas.js'
 import { settingsSchema } from '../../domain/run/settings.js'
 import { wakeRequestSchema } from '../../domain/run/wake.js'
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { questionSchema } from '../../run/questions.js'
+import { questionSchema } from '../../run/question-schemas.js'
 import { bytesOf } from '../../run/sizes.js'
 import { refuse, workflowTool } from './tool.js'
 

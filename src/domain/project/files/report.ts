@@ -11,7 +11,7 @@ import {
   setSection,
   titleKey,
 } from '../markdown.js'
-import { objectionIn } from '../session/final.js'
+import { objectionIn } from '../../checks/remarks.js'
 
 const TITLES = {
   done: 'What Was Done',

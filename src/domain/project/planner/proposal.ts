@@ -1,6 +1,6 @@
 /** The plan as a model proposes it. Fields have defaults wherever possible. */
 import { z } from 'zod'
-import { oneOf } from '../../research/depth.js'
+import { oneOf } from '../../research/depth-schemas.js'
 import { linesOf, outlineOf, titleKey } from '../markdown.js'
 import { SESSION_TYPES } from '../files/templates.js'
 

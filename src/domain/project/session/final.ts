@@ -1,7 +1,7 @@
 /** What the checks on the final tree mean for each session, and for the run. */
 import { z } from 'zod'
-import { checkResultSchema, exitNoteOf } from '../../checks/result.js'
-import { REMARKS } from '../../checks/remarks.js'
+import { checkResultSchema } from '../../checks/result.js'
+import { exitNoteOf, FAILS, NEEDS, REMARKS } from '../../checks/remarks.js'
 
 const causeSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('landing'), key: z.string() }),
@@ -23,9 +23,6 @@ export type FinalVerdict = z.infer<typeof finalVerdictSchema>
 /** One verdict for each command, with the keys of the checks that have that command. */
 export const finalVerdictsSchema = z.array(finalVerdictSchema.extend({ keys: z.array(z.string()) }))
 export type FinalVerdicts = z.infer<typeof finalVerdictsSchema>
-
-const FAILS = 'Its check fails'
-const NEEDS = 'Its check needs what does not land'
 
 export const needsRemark = (needs: string): string => `${NEEDS}: ${needs}.`
 
@@ -57,16 +54,6 @@ export function remarksAfter(remarks: string[], key: string, verdict: FinalVerdi
     ...remarks.filter((remark) => !remark.startsWith(FAILS) && !remark.startsWith(NEEDS)),
     ...(retried && !remarks.includes(REMARKS.retried) ? [REMARKS.retried] : []),
   ]
-}
-
-/** What a completed session's remarks say against calling it verified. */
-export function objectionIn(remarks: string[]): 'failing' | 'unverified' | undefined {
-  if (remarks.some((remark) => remark.startsWith(FAILS))) return 'failing'
-  return remarks.some(
-    (remark) => remark.startsWith(NEEDS) || [REMARKS.unchanged, REMARKS.unfinished].includes(remark),
-  )
-    ? 'unverified'
-    : undefined
 }
 
 /** The sessions to send back, each with the keys of the checks that it broke. */

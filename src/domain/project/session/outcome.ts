@@ -1,6 +1,7 @@
 /** The outcomes of a session, and the failures that send it back to work. */
 import { z } from 'zod'
-import { exitNoteOf, MAX_OUTPUT_CHARS, MAX_REPAIRS } from '../../checks/result.js'
+import { MAX_OUTPUT_CHARS, MAX_REPAIRS } from '../../checks/result.js'
+import { exitNoteOf } from '../../checks/remarks.js'
 import { clip, oneLine } from '../../text.js'
 import { SESSION_STATUSES, type SessionStatus } from '../plan/model.js'
 import { nameOfCheck } from './checks.js'

@@ -4,7 +4,8 @@ import { withNext } from '../../errors.js'
 import { count, oneLine } from '../../text.js'
 import { blockersOf, labelOf, type ProjectPlan, type Session } from '../plan/index.js'
 import { PROJECT_CHECK } from './checks.js'
-import { describeFinalFailure, objectionIn, type FinalVerdicts } from './final.js'
+import { describeFinalFailure, type FinalVerdicts } from './final.js'
+import { objectionIn } from '../../checks/remarks.js'
 import { isOpen, type SessionOutcome } from './outcome.js'
 
 const MAX_LINES = 25

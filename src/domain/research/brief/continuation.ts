@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { boundedList, boundedText } from '../../run/proposals.js'
 import { oneLine } from '../../text.js'
 import { ITEM_TYPES, BRIEF_LIMITS, type Brief } from './index.js'
-import { oneOf } from '../depth.js'
+import { oneOf } from '../depth-schemas.js'
 import { applyChanges, scopeChangesIn, type ScopeChange } from './from-rules.js'
 
 const MAX_CHANGES = 8

@@ -5,7 +5,7 @@ import { boundedList, boundedText } from '../../run/proposals.js'
 import type { Question } from '../../run/questions.js'
 import { oneLine } from '../../text.js'
 import { briefSchema, ITEM_TYPES, PRIORITIES, type Brief } from './index.js'
-import { oneOf } from '../depth.js'
+import { oneOf } from '../depth-schemas.js'
 import { detectLanguage } from '../language.js'
 
 /** Lower than the limits on a user's own brief, since each item costs several model calls. */

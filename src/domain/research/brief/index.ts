@@ -1,7 +1,7 @@
 /** The schema of brief.json, tolerant of hand-written files. Unknown fields are kept. */
 import { z } from 'zod'
 import { messageOf, parseInput, WaggleError } from '../../errors.js'
-import { depthSchema, oneOf } from '../depth.js'
+import { depthSchema, oneOf } from '../depth-schemas.js'
 import { detectLanguage, languageCode } from '../language.js'
 
 export const PRIORITIES = ['high', 'medium', 'low'] as const

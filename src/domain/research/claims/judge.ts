@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { estimateTokens } from '../../agent/request.js'
 import { oneLine, paragraphs } from '../../text.js'
-import { oneOf } from '../depth.js'
+import { oneOf } from '../depth-schemas.js'
 import { workingOf } from './arithmetic.js'
 import type { Claim, Evidence, Verdict } from './claim.js'
 

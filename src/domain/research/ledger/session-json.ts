@@ -3,7 +3,8 @@ import { z } from 'zod'
 import { parseInput } from '../../errors.js'
 import { readJson, type Brief } from '../brief/index.js'
 import { percentByScope, type Coverage } from '../coverage.js'
-import { DEPTH_SETTINGS, depthSchema, oneOf, type Depth } from '../depth.js'
+import { DEPTH_SETTINGS, type Depth } from '../depth.js'
+import { depthSchema, oneOf } from '../depth-schemas.js'
 
 const phaseSchema = oneOf([
   'brief_builder',

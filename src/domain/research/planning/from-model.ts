@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { boundedList, boundedText } from '../../run/proposals.js'
 import { oneLine } from '../../text.js'
-import { oneOf } from '../depth.js'
+import { oneOf } from '../depth-schemas.js'
 import { dataSources, openQuestionsOf, type OpenQuestion, type RoundContext } from './open-questions.js'
 import { fingerprint, QueryLog } from './queries.js'
 import { DATA_SOURCES, TASK_KINDS, type TaskDraft } from '../task.js'

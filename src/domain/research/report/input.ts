@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { briefSchema } from '../brief/index.js'
 import { coverageSchema } from '../coverage.js'
-import { depthSchema } from '../depth.js'
+import { depthSchema } from '../depth-schemas.js'
 import { findingSchema } from '../findings.js'
 import { gapSchema } from '../sources.js'
 import { draftSchema } from './drafts.js'
