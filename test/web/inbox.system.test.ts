@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Page } from 'playwright-core'
 import { checkScreen, openPage, withChromium } from '../support/browser.js'
 import { ask, shell, until, writePlan } from '../support/cli.js'
+import { startProxy } from '../support/proxy.js'
 import type { Reply, Seen } from '../support/scripted-model/index.js'
 import { serving } from '../support/serve.js'
 
@@ -18,12 +19,12 @@ const TURNS: Record<string, Reply[]> = {
   'Tidy the folder': [shell('touch denied.txt'), shell('touch approved.txt')],
   'Count the files': [shell('ls')],
   'Add a cache': [writePlan('# Cache\n\nKeep results in memory.')],
-  'Fetch the prices': [shell('curl -sS http://prices.invalid/')],
+  'Fetch the prices': [{ calls: [{ name: '__read_page__', input: { url: 'http://prices.test/' } }] }],
 }
 const taskOf = ({ messages }: Seen) => Object.keys(TURNS).find((task) => messages[0].text.includes(task))
 
-async function inbox(flags: string[] = []) {
-  const user = await serving((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', flags)
+async function inbox(env = {}) {
+  const user = await serving((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', [], env)
   async function start(task: string, input = {}) {
     const workspace = join(user.root, task.split(' ').at(-1))
     await mkdir(workspace, { recursive: true })
@@ -97,6 +98,25 @@ withChromium.describe('the inbox', () => {
     await until('no count in the title', async () => (await page.title()) === 'Waggle')
     await page.getByRole('button', { name: 'Clear what no longer waits' }).click()
     await page.getByRole('article').first().waitFor({ state: 'detached' })
+  })
+
+  test('a blocked host is denied, whatever the reason says', async () => {
+    // Should it be allowed by mistake, this keeps the request on loopback.
+    const proxy = await startProxy()
+    try {
+      const { server, start, told } = await inbox({ HTTP_PROXY: proxy.url })
+      const id = await start('Fetch the prices')
+      const page = await openPage(server)
+      await page.getByText('Allow prices.test').waitFor()
+      await page.getByLabel('If you deny it').fill('always')
+      await checkScreen(page, 'inbox-host')
+      await page.getByRole('button', { name: 'Deny' }).click()
+      await page.getByText('Denied prices.test').waitFor()
+      await server.runWhen(id, 'complete')
+      expect(told('Fetch the prices')[1]).toContain('They said: Deny: always')
+    } finally {
+      await proxy.close()
+    }
   })
 
   test('notifies with a link, and keeps what was typed for a question that someone else answered', async () => {

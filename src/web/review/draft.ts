@@ -42,5 +42,5 @@ export const notesOf = ({ general, comments, edit }: ReviewDraft): string =>
     edit && editNote(edit),
   )
 
-export const hasNotes = ({ general, comments, edit }: ReviewDraft): boolean =>
-  edit !== undefined || [general, ...comments.map(({ text }) => text)].some((text) => text.trim())
+export const hasComments = ({ general, comments }: ReviewDraft): boolean =>
+  [general, ...comments.map(({ text }) => text)].some((text) => text.trim())

@@ -27,9 +27,7 @@ export function Earlier({ earlier: { notes = '', plan: edited, text: before }, t
   if (edited !== undefined)
     return (
       <div class="stack tight">
-        <p class="callout bad">
-          This was approved with an edit that could not be applied, so it waits again.
-        </p>
+        <p class="callout bad">An approval came with this edit, which could not be applied.</p>
         <Changes from={before} to={edited} />
         {onRestore && (
           <div>

@@ -12,7 +12,8 @@ import { draftsOf, reviewItem, type Replier } from '../waiting/item.js'
 import { Changes } from './changes.js'
 import { Comments } from './comments.js'
 import { decide, reviewPath, savedText } from './decide.js'
-import { hasNotes, NO_DRAFT, type Passage } from './draft.js'
+import { DecisionButtons } from './decision-buttons.js'
+import { NO_DRAFT, type Passage } from './draft.js'
 import { Earlier } from './earlier.js'
 import { PlanText } from './plan-text.js'
 
@@ -47,20 +48,30 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
   const edit = (to: string) => setDraft({ ...draft, edit: to === from ? undefined : { from, to } })
   const comment = (passage: Passage) =>
     setDraft({ ...draft, comments: [...draft.comments, { ...passage, text: '' }] })
-  const sender = (decision: Decision['decision']) => () =>
+  const onDecide = (decision: Decision['decision']) =>
     send(async () => {
       const reply = await decide(run, decision, review, draft)
       setDraft(undefined)
       return reply
     })
 
+  const heading = (
+    <Heading>
+      {earlier?.decision === 'revise' ? `Revised ${noun.toLowerCase()}` : noun}{' '}
+      <span class="muted">{text === plan.text ? plan.hash : 'with your edits'}</span>
+    </Heading>
+  )
   return (
     <div class="stack review">
+      {earlier && (
+        <>
+          {heading}
+          <Earlier earlier={earlier} text={plan.text} onRestore={isEditable ? edit : undefined} />
+        </>
+      )}
+      {(inList || earlier) && notices.map((notice) => <p class="callout">{notice}</p>)}
       <div class="row spread">
-        <Heading>
-          {earlier?.decision === 'revise' ? `Revised ${noun.toLowerCase()}` : noun}{' '}
-          <span class="muted">{text === plan.text ? plan.hash : 'with your edits'}</span>
-        </Heading>
+        {earlier ? <p class="caption">The whole text</p> : heading}
         <div class="segmented" role="group" aria-label="View">
           {views.map((name) => (
             <button type="button" aria-pressed={view === name} onClick={() => setView(name)}>
@@ -69,8 +80,6 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
           ))}
         </div>
       </div>
-      {(inList || earlier) && notices.map((notice) => <p class="callout">{notice}</p>)}
-      {earlier && <Earlier earlier={earlier} text={plan.text} onRestore={isEditable ? edit : undefined} />}
       <div class="beside">
         <div class="stack">
           {view === 'Edit' ? (
@@ -93,7 +102,9 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
           {text !== plan.text && (
             <div class="stack tight" role="group" aria-label="Your edits">
               <div class="row spread">
-                <p class="caption">Your edits{savedEdit && `, with those saved in ${savedEdit.path}`}</p>
+                <p class="caption">
+                  Your edits{savedEdit && !draft.edit && `, as saved in ${savedEdit.path}`}
+                </p>
                 {draft.edit && (
                   <ConfirmButton label="Discard" title="Discard this edit?" onConfirm={() => edit(from)}>
                     What you changed on this page is lost. Your comments stay.
@@ -106,30 +117,11 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
         </div>
         <div class="stack decision">
           <Comments draft={draft} onChange={setDraft} hint={isByRule ? BY_RULE : 'What should change?'} />
-          <div class="row">
-            <button type="button" class="primary" disabled={isBusy} onClick={sender('approve')}>
-              {text === plan.text ? 'Approve' : 'Approve with edits'}
-            </button>
-            <button
-              type="button"
-              disabled={isBusy || !hasNotes(draft) || (isByRule && draft.edit !== undefined)}
-              onClick={sender('revise')}
-            >
-              Revise
-            </button>
-            <ConfirmButton
-              label="Reject"
-              title={`Reject this ${noun.toLowerCase()}?`}
-              disabled={isBusy}
-              onConfirm={sender('reject')}
-            >
-              The run ends for good, and does none of this.
-            </ConfirmButton>
-          </div>
-          <p class="muted">
-            Approve goes ahead with the text as shown, and passes on your comments. Revise sends them back for
-            a new {noun.toLowerCase()}.
-          </p>
+          <DecisionButtons
+            {...{ noun, draft, isBusy, isByRule }}
+            isEdited={text !== plan.text}
+            onDecide={onDecide}
+          />
         </div>
       </div>
     </div>

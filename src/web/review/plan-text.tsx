@@ -68,7 +68,7 @@ export function PlanText({ text, asSource, level, commented, onComment }: Props)
           {body}
         </div>
         {onComment && (
-          <div class="picker">
+          <div class={picked ? 'picker picked' : 'picker'}>
             <button
               type="button"
               aria-label="Previous passage"

@@ -49,7 +49,7 @@ export function Waiting({ run, inList = false, children }: Props) {
   const unsent = useDraftKeys(draftsOf(runId)).filter((item) => !items.includes(item) && !isBusy)
   if (items.length + unsent.length === 0 && !verdict && !error) return null
   return (
-    <div class={`stack waits ${inList ? '' : 'card'}`}>
+    <div class={`stack waits ${inList ? '' : 'card'} ${items.length > 0 ? 'open' : ''}`}>
       {unsent.map((item) => (
         <Unsent key={item} run={run} item={item} />
       ))}

@@ -17,10 +17,10 @@ export function Unsent({ run: { runId, planHash }, item }: { run: WaitingRun; it
   return (
     <div class="stack tight" role="group" aria-label="Unsent text">
       <p class="callout waiting" role="status">
-        {isAnswer ? 'The question that you were answering' : 'The revision that you were reviewing'} is no
-        longer open. What you wrote is kept here.
+        {isAnswer ? 'The question that you were answering' : 'The review that you were writing'} is no longer
+        open. What you wrote is kept here.
       </p>
-      <pre>{text}</pre>
+      {text && <pre>{text}</pre>}
       <div class="row">
         {!isAnswer && planHash !== undefined && (
           <button type="button" onClick={carryOver}>
