@@ -119,6 +119,27 @@ withChromium.describe('the inbox', () => {
     }
   })
 
+  test('it and the list of runs come a page at a time', async () => {
+    const { server } = await inbox()
+    const started = Array.from({ length: 51 }, () =>
+      server.startRun({ kind: 'agentRun', task: 'Name the release' }),
+    )
+    for (const id of await Promise.all(started)) await server.runWhen(id, 'needs_input')
+    const waits = async () => (await server.get('/runs?status=needs_input&limit=99')).body.runs.length
+    await until('Temporal’s list to have them all', async () => (await waits()) === 51)
+    const page = await openPage(server)
+    await page.getByText('31 more wait.').waitFor()
+    await page.getByRole('button', { name: 'Show more' }).click()
+    await page.getByText('11 more wait.').waitFor()
+    expect(await page.getByRole('article').count()).toBe(40)
+
+    await page.getByRole('link', { name: 'Runs', exact: true }).click()
+    await page.getByRole('listitem').first().waitFor()
+    expect(await page.getByRole('listitem').count()).toBe(50)
+    await page.getByRole('button', { name: 'Show more' }).click()
+    await page.getByRole('listitem').nth(50).waitFor()
+  })
+
   test('notifies with a link, and keeps what was typed for a question that someone else answered', async () => {
     const { server, start, waggle } = await inbox()
     const page = await openPage(server)

@@ -25,14 +25,14 @@ withChromium.describe('starting and listing runs', () => {
     await page.getByRole('radio', { name: 'Agent' }).check()
     await checkScreen(page, 'start')
     await button(page, 'Start').click()
-    await refused(page).getByText('task: is empty').waitFor()
+    await refused(page).getByText('Task: is empty').waitFor()
 
     await page.getByLabel('Task').fill('Say that it is done')
     await page.getByText('More settings').click()
     await page.getByLabel('Cap, in tokens').fill('a lot')
     await page.reload()
     await button(page, 'Start').click()
-    await refused(page).getByText('maxTokens').waitFor()
+    await refused(page).getByText('expected number').waitFor()
     await checkScreen(page, 'start-refused')
     await page.getByLabel('Cap, in tokens').fill('900000')
 

@@ -31,6 +31,12 @@ function newId(kind: RunKind): string {
   return `${kind === 'project' || kind === 'research' ? kind : 'run'}-${digits.join('')}`
 }
 
+/** At its field, a refusal has that field's label in place of its name in the API. */
+function atField({ message, code, next }: ApiError, { name, label }: Field): ApiError {
+  const error = message.replace(new RegExp(`^(Invalid \\w+: )?${name}[\\w.]*:`), `${label}:`)
+  return new ApiError({ error, code, next })
+}
+
 const Refusal = ({ error }: { error: Error }) => (
   <>
     <ErrorMessage error={error} />
@@ -81,7 +87,7 @@ function Form({ roots, linked }: { roots: string[]; linked?: RunKind }) {
       field={field}
       value={values[field.name] ?? ''}
       onChange={(value) => change(field.name, value)}
-      problem={error && field === refused && <Refusal error={error} />}
+      problem={error instanceof ApiError && field === refused && <Refusal error={atField(error, field)} />}
     >
       {field.name === 'workspace' && (
         <p class="roots muted">
@@ -127,7 +133,7 @@ function Form({ roots, linked }: { roots: string[]; linked?: RunKind }) {
 
 /** A draft can be days old, so what it sets must show while it is folded. */
 const setAmong = (fields: Field[], values: Values): string =>
-  fields.flatMap(({ name, label }) => (values[name]?.trim() ? label : [])).join(' · ')
+  fields.flatMap(({ name, label }) => (values[name]?.trim() ? `· ${label}` : [])).join(' ')
 
 export function Start({ kind }: { kind?: string }) {
   return (
