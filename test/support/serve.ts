@@ -50,3 +50,11 @@ export async function serving(script: Script = [], flags: string[] = [], env = {
   const user = await cli(script, env)
   return { ...user, server: await startServe(user, flags) }
 }
+
+/** The same with a Temporal server of its own, for tests of lists. Any `serve` lists other tests' runs in scratch folders. */
+export async function servingAlone(script: Script = [], env = {}) {
+  const user = await cli(script, env)
+  const home = await user.ownHome()
+  const waggle = (...args: string[]) => user.start(args, home).ended
+  return { ...user, waggle, server: await startServe(user, [], home) }
+}

@@ -6,7 +6,7 @@ import { checkScreen, openPage, withChromium } from '../support/browser.js'
 import { ask, shell, until, writePlan } from '../support/cli.js'
 import { startProxy } from '../support/proxy.js'
 import type { Reply, Seen } from '../support/scripted-model/index.js'
-import { serving } from '../support/serve.js'
+import { servingAlone } from '../support/serve.js'
 
 const FORMAT = {
   header: 'Format',
@@ -24,7 +24,7 @@ const TURNS: Record<string, Reply[]> = {
 const taskOf = ({ messages }: Seen) => Object.keys(TURNS).find((task) => messages[0].text.includes(task))
 
 async function inbox(env = {}) {
-  const user = await serving((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', [], env)
+  const user = await servingAlone((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', env)
   async function start(task: string, input = {}) {
     const workspace = join(user.root, task.split(' ').at(-1))
     await mkdir(workspace, { recursive: true })
@@ -104,14 +104,15 @@ withChromium.describe('the inbox', () => {
     // Should it be allowed by mistake, this keeps the request on loopback.
     const proxy = await startProxy()
     try {
-      const { server, start, told } = await inbox({ HTTP_PROXY: proxy.url })
-      const id = await start('Fetch the prices')
+      const { server, waggle, id, told } = await inbox({ HTTP_PROXY: proxy.url })
+      // `serve` itself asks about no host beyond its ceiling.
+      await waggle('run', 'Fetch the prices', '--no-plan', '--id', id)
       const page = await openPage(server)
       await page.getByText('Allow prices.test').waitFor()
       await page.getByLabel('If you deny it').fill('always')
       await checkScreen(page, 'inbox-host')
       await page.getByRole('button', { name: 'Deny' }).click()
-      await page.getByText('Denied prices.test').waitFor()
+      expect(await page.locator('.outcome').textContent()).toContain('Denied prices.test')
       await server.runWhen(id, 'complete')
       expect(told('Fetch the prices')[1]).toContain('They said: Deny: always')
     } finally {

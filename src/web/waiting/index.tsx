@@ -7,7 +7,7 @@ import { useDraftKeys } from '../lib/use-draft.js'
 import { ErrorMessage } from '../parts/states.js'
 import { PlanReview } from '../review/index.js'
 import { draftsOf, openItems, type Replier, type WaitingRun } from './item.js'
-import { Parked } from './parked.js'
+import { Parked, RESUMED } from './parked.js'
 import { OpenQuestion } from './question.js'
 import { Unsent } from './unsent.js'
 
@@ -23,6 +23,8 @@ interface Props {
 export function Waiting({ run, inList = false, children }: Props) {
   const { runId, open, kind, questions = [], planHash, interrupted } = run
   const items = openItems(run)
+  const cause = open ? interrupted : undefined
+  const waits = items.length > 0 || cause !== undefined
   const { isBusy, error, run: act } = useAction()
   const [accepted, setAccepted] = useState<{ verdict: string; items: string[] }>()
   const replier: Replier = {
@@ -38,7 +40,7 @@ export function Waiting({ run, inList = false, children }: Props) {
   useEffect(() => {
     if (isOutdated) setAccepted(undefined)
   }, [isOutdated])
-  const verdict = isOutdated ? undefined : accepted?.verdict
+  const verdict = isOutdated || (cause && accepted?.verdict === RESUMED) ? undefined : accepted?.verdict
 
   // The button that had the focus is disabled or gone by now.
   const outcome = useRef<HTMLDivElement>(null)
@@ -47,9 +49,9 @@ export function Waiting({ run, inList = false, children }: Props) {
   }, [verdict, error])
 
   const unsent = useDraftKeys(draftsOf(runId)).filter((item) => !items.includes(item) && !isBusy)
-  if (items.length + unsent.length === 0 && !verdict && !error) return null
+  if (!waits && unsent.length === 0 && !verdict && !error) return null
   return (
-    <div class={`stack waits ${inList ? '' : 'card'} ${items.length > 0 ? 'open' : ''}`}>
+    <div class={`stack waits ${inList ? '' : 'card'} ${waits ? 'open' : ''}`}>
       {unsent.map((item) => (
         <Unsent key={item} run={run} item={item} />
       ))}
@@ -60,7 +62,7 @@ export function Waiting({ run, inList = false, children }: Props) {
       {open && kind && planHash !== undefined && (
         <PlanReview run={{ ...run, kind, planHash }} replier={replier} inList={inList} />
       )}
-      {open && interrupted && <Parked run={run} cause={interrupted} replier={replier} />}
+      {cause && <Parked run={run} cause={cause} replier={replier} />}
       {(verdict ?? error) && (
         <div ref={outcome} tabIndex={-1} class="outcome">
           <ErrorMessage error={error} />

@@ -19,11 +19,10 @@ export const runOfDraft = (key: string): string => decodeURIComponent(key.split(
 export const questionItem = (id: string): string => `question/${id}`
 export const reviewItem = (planHash: string): string => `review/${planHash}`
 
-export const openItems = ({ open, questions = [], planHash, interrupted }: WaitingRun): string[] =>
+export const openItems = ({ open, questions = [], planHash }: WaitingRun): string[] =>
   open
     ? [
         ...questions.map(({ id }) => questionItem(id)),
         ...(planHash === undefined ? [] : [reviewItem(planHash)]),
-        ...(interrupted ? [`parked/${interrupted.message}`] : []),
       ]
     : []

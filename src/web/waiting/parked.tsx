@@ -6,6 +6,8 @@ import { post, runPath } from '../lib/api.js'
 import { useDraft } from '../lib/use-draft.js'
 import type { Replier, WaitingRun } from './item.js'
 
+export const RESUMED = 'Resumed.'
+
 const LIMITS = [
   { flag: '--max-cost', name: 'maxCost', label: 'New cap, in US dollars', step: 'any' },
   { flag: '--max-tokens', name: 'maxTokens', label: 'New cap, in tokens', step: '1' },
@@ -43,7 +45,7 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
     replier.send(async () => {
       await post(runPath(run.runId, '/resume'), settings)
       setTyped(undefined)
-      return { verdict: 'Resumed.' }
+      return { verdict: RESUMED }
     })
   }
   return (
