@@ -97,8 +97,8 @@ withChromium.describe('research on the page', () => {
     expect(await findings.filter({ hasText: TUNNEL }).first().innerText()).toMatch(
       /^refused[^]*Another tunnel/,
     )
-    await view('Gaps')
-    await page.getByRole('list', { name: 'Gaps' }).getByText('scan.pdf').first().waitFor()
+    await view('Source problems')
+    await page.getByRole('list', { name: 'Source problems' }).getByText('scan.pdf').first().waitFor()
     await checkScreen(page, 'research-gaps')
 
     const box = page.getByLabel('Continue the research')

@@ -7,7 +7,7 @@ const KINDS: Record<Gap['kind'], string> = { empty: 'had nothing', failed: 'fail
 export function Gaps({ gaps }: { gaps: Gap[] }) {
   if (gaps.length === 0) return <Empty title="No source or search has failed or come back empty." />
   return (
-    <ul class="card plain-list marked" aria-label="Gaps">
+    <ul class="card plain-list marked" aria-label="Source problems">
       {gaps.map(({ kind, what, subject, reason }) => (
         <li>
           <Badge tone={kind === 'failed' ? 'bad' : 'neutral'}>{KINDS[kind]}</Badge>

@@ -34,10 +34,10 @@ function Views({ run, parts: [wanted, filter], research }: Props & { research: R
     },
     {
       name: 'findings',
-      title: `Findings (${claims.length})`,
+      title: `Findings (${claims.filter(({ verdict }) => verdict !== 'refused').length})`,
       show: () => <Findings run={run} claims={claims} verdict={filter} />,
     },
-    { name: 'gaps', title: `Gaps (${gaps.length})`, show: () => <Gaps gaps={gaps} /> },
+    { name: 'gaps', title: `Source problems (${gaps.length})`, show: () => <Gaps gaps={gaps} /> },
   ]
   const shown = views.find(({ name }) => name === wanted) ?? views[report?.isFinal ? 0 : 1]
   return (
