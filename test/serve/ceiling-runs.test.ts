@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { jest } from '@jest/globals'
 import { folder, redirect, site } from '../sources/support.js'
-import { calls, delegate, harness, resultsIn, shell } from '../support/harness.js'
+import { built, calls, delegate, harness, resultsIn, shell, SILENT } from '../support/harness.js'
 import { needs } from '../support/programs.js'
 import { projectIn, writes } from '../support/project.js'
 import { startProxy } from '../support/proxy.js'
@@ -14,7 +14,7 @@ import { PUBLIC, stubResolver } from '../support/resolver.js'
 const upstream = await startProxy()
 const { port, requests: visits } = await site({ '*': 'Bees dance.' })
 const agents = [{ name: 'helper', description: 'Helps', systemPrompt: 'You help.' }]
-const { hive, newHive, scenario, env } = await harness(
+const { hive, newHive, scenario, env, client } = await harness(
   { agents },
   { HTTP_PROXY: upstream.url, WAGGLE_HOME: folder() },
 )
@@ -112,5 +112,19 @@ test.concurrent(
     await expect(
       newHive({ env: noModel, roots: [root] }).continueResearch(out, 'And wax?'),
     ).rejects.toMatchObject({ code: 'forbidden', message: expect.stringContaining(web.origin) })
+
+    const { id } = scenario([])
+    const { startWorker } = await built('worker.js')
+    const worker = await startWorker({ taskQueue: id, env: noModel, roots: [root], logger: SILENT })
+    const raw = await client.workflow.start('research', { taskQueue: id, workflowId: id, args: [{ out }] })
+    await expect(raw.result().finally(() => worker.stop())).rejects.toMatchObject({
+      cause: { details: ['forbidden'], message: expect.stringContaining('--allow-source') },
+    })
   },
 )
+
+test.concurrent('a root around WAGGLE_HOME does not open it', async () => {
+  const around = newHive({ roots: [dirname(env.WAGGLE_HOME)] })
+  await expect(around.run('Go', { workspace: env.WAGGLE_HOME })).rejects.toMatchObject({ code: 'forbidden' })
+  expect(await around.run('Go', scenario(['Done.']).at)).toMatchObject({ status: 'complete' })
+})

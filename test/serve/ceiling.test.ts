@@ -1,5 +1,5 @@
 // The ceiling over HTTP, against two real `waggle serve` processes. The models are scripted doubles.
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { folder, site } from '../sources/support.js'
 import { ask, cli } from '../support/cli.js'
@@ -74,11 +74,14 @@ test('the same inputs work where the process was given them, and research defaul
     ...['--root', first, '--root', work, '--sandbox', 'off', '--allow-network', '--allow-host', host],
     ...['--mcp-config', mcpConfig, '--allow-source', notes],
   ])
+  // The file was read at the start, so a program that is added to it later does not run.
+  const late = { command: 'touch', args: [join(work, 'late')] }
+  writeFileSync(mcpConfig, JSON.stringify({ mcpServers: { late } }))
   const id = await wide.startRun(
     agent({ task: 'Write it', workspace: work, ...Object.assign({}, ...SETTINGS) }),
   )
   await wide.runWhen(id, 'complete')
-  expect(existsSync(join(work, 'made.txt'))).toBe(true)
+  expect(['made.txt', 'late'].map((name) => existsSync(join(work, name)))).toEqual([true, false])
 
   const started = await wide.post('/runs', research({ sources: [notes, web.origin], maxTokens: 1 }))
   expect(started).toMatchObject({ status: 201, body: { workspace: expect.stringContaining(first) } })

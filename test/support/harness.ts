@@ -21,7 +21,7 @@ const { connect }: typeof import('../../src/temporal/index.js') = await built('t
 export const { Hive, Workspace, PLAN_PATH, PLAN_FS_PATH }: typeof import('../../src/index.js') =
   await built('index.js')
 
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} }
+export const SILENT = { debug() {}, info() {}, warn() {}, error() {} }
 
 /** Serves a queue in this process. Gives the function that stops the worker. */
 export async function serveQueue(queue: string, env: NodeJS.ProcessEnv) {
