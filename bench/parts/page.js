@@ -2,35 +2,40 @@
 import { atMost } from '../figures.js'
 import { withServe } from '../serve-lab.js'
 import { withWireModel } from '../wire-model.js'
-import { projectFiles } from './project.js'
 
-const [STEPS, SESSIONS] = [5000, 500]
+const [STEPS, PHASES, WIDTH] = [5000, 10, 50]
+
+const sessionOf = (phase, index) => ({
+  name: `part-${phase}-${index}`,
+  objective: 'Write the file of this name.',
+  verify: `cat part-${phase}-${index}`,
+  depends_on: index < 10 ? [] : [index - 10, (index - 10) ^ 1].map((need) => `part-${phase}-${need}`),
+})
+const phases = Array.from({ length: PHASES }, (_, phase) => ({
+  name: `Phase ${phase}`,
+  sessions: Array.from({ length: WIDTH }, (_, index) => sessionOf(phase, index)),
+}))
 
 let steps = 0
 function reply({ tools, messages }) {
   if (!tools) return 'A summary of the steps so far.'
-  if (JSON.stringify(messages.slice(0, 2)).includes('Keep this plan')) return 'The plan is kept.'
+  if (JSON.stringify(messages.slice(0, 2)).includes('Write the parts')) return JSON.stringify({ phases })
   return ++steps < STEPS ? ['__read__', { path: `page-${steps % 100}.txt` }] : 'That was the last step.'
 }
-
-const sessions = Array.from({ length: SESSIONS }, (_, index) => ({
-  name: `part-${index}`,
-  needs: index < 10 ? [] : [`part-${index - 10}`, `part-${index - 9}`],
-  seconds: 0,
-  check: `cat part-${index}`,
-}))
 
 const pages = Array.from({ length: 100 }, (_, page) => [`page-${page}.txt`, `Page ${page}.\n`.repeat(40)])
 
 async function measurePage({ newFolder }, { run, msToOpen }) {
-  const workspace = await newFolder(projectFiles(sessions))
-  const plan = await run({ kind: 'project', action: 'plan', goal: 'Keep this plan', workspace })
-  if (plan.project.counts.total !== SESSIONS || !plan.planHash)
-    throw new Error('The plan is not under review.')
-  const planMs = await msToOpen(`/runs/${plan.runId}`, (page) =>
-    page
-      .locator('main', { has: page.getByRole('button', { name: 'Approve' }) })
-      .getByRole('link', { name: `part-${SESSIONS - 1}` }),
+  const workspace = await newFolder()
+  const { runId, planHash, interrupted } = await run({
+    kind: 'project',
+    action: 'plan',
+    goal: 'Write the parts',
+    workspace,
+  })
+  if (!planHash) throw new Error(`The plan is not under review. ${interrupted?.message}`)
+  const planMs = await msToOpen(`/runs/${runId}`, (page) =>
+    page.locator('main', { hasText: 'cat part-9-49' }).locator('.as-graph a'),
   )
 
   const long = await run({
@@ -43,7 +48,7 @@ async function measurePage({ newFolder }, { run, msToOpen }) {
   )
   return [
     atMost('A run of 5,000 steps opens', runMs / 1000, 2, ' s'),
-    atMost('A plan of 500 sessions opens, with its review', planMs / 1000, 2, ' s'),
+    atMost('A plan of 500 sessions opens, with its review and its graph', planMs / 1000, 2, ' s'),
   ]
 }
 
