@@ -122,16 +122,16 @@ withChromium.describe('the inbox', () => {
 
   test('it and the list of runs come a page at a time', async () => {
     const { server } = await inbox()
-    const started = Array.from({ length: 51 }, () =>
+    const started = Array.from({ length: 101 }, () =>
       server.startRun({ kind: 'agentRun', task: 'Name the release' }),
     )
     for (const id of await Promise.all(started)) await server.runWhen(id, 'needs_input')
-    const waits = async () => (await server.get('/runs?status=needs_input&limit=99')).body.runs.length
-    await until('Temporal’s list to have them all', async () => (await waits()) === 51)
+    const waits = async () => (await server.get('/runs?status=needs_input&limit=200')).body.runs.length
+    await until('Temporal’s list to have them all', async () => (await waits()) === 101)
     const page = await openPage(server)
-    await page.getByText('31 more wait.').waitFor()
+    await page.getByText('81 more wait.', { exact: true }).waitFor()
     await page.getByRole('button', { name: 'Show more' }).click()
-    await page.getByText('11 more wait.').waitFor()
+    await page.getByText('61 more wait.').waitFor()
     expect(await page.getByRole('article').count()).toBe(40)
 
     await page.getByRole('link', { name: 'Runs', exact: true }).click()

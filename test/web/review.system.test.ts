@@ -22,7 +22,13 @@ const group = (page: Page, name: string) => page.getByRole('group', { name })
 
 async function underReview(...plans: string[]) {
   const user = await serving([...plans.flatMap((plan) => [writePlan(plan), 'Planned.']), 'Done.'])
-  const id = await user.server.startRun({ kind: 'planAndExecute', task: 'Add a cache', workspace: user.root })
+  // With so short a history, the decision on the plan before is in an earlier execution.
+  const id = await user.server.startRun({
+    kind: 'planAndExecute',
+    task: 'Add a cache',
+    workspace: user.root,
+    historyLimit: 20,
+  })
   const { planHash } = await user.server.runWhen(id, 'needs_input')
   const open = () => openPage(user.server, `/runs/${id}`)
   return { ...user, id, planHash, open, page: await open(), requests: user.model.requests }

@@ -9,13 +9,14 @@ import { DRAFTS, runOfDraft } from '../waiting/item.js'
 import { Card } from './card.js'
 import { NotifyToggle } from './notify.js'
 import { withArrivals, withNextPage, type Shown } from './shown.js'
-import { waitingRuns } from './waiting-runs.js'
+import { isPartial, waitingRuns } from './waiting-runs.js'
 
-function Cards({ list: { runs, more } }: { list: RunList }) {
+function Cards({ list }: { list: RunList }) {
+  const { runs, more } = list
   const shown = useRef<Shown>({ cards: [] })
   const [, redraw] = useState<Shown>()
-  const show = (next: Shown) => redraw((shown.current = next))
-  shown.current = withArrivals(shown.current, runs)
+  const show = (next: Shown) => redraw((shown.current = { ...shown.current, ...next }))
+  shown.current = withArrivals(shown.current, runs, isPartial(list))
   const { cards, known } = shown.current
   const waits = ({ runId }: { runId: string }) => known?.has(runId) === true
   const open = cards.filter(waits)

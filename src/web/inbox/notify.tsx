@@ -33,7 +33,7 @@ export function useNotifications(runs: RunSummary[] | undefined): void {
   const last = useRef(runs)
   useEffect(() => {
     const before = last.current && new Map(last.current.map((run) => [run.runId, run]))
-    last.current = runs
+    last.current = runs ?? last.current
     if (!isOn || !before || !runs) return
     const news = runs.flatMap((run) =>
       notificationsBetween(before.get(run.runId) ?? {}, run).map((told) => ({ ...told, run })),

@@ -8,6 +8,8 @@ export interface Shown {
   cards: RunSummary[]
   /** The ids of all that waited, shown or not. */
   known?: Set<string>
+  /** Set if those were only the first of a longer list, whose rest are no arrivals. */
+  wasPartial?: boolean
 }
 
 /** Runs that wait for a reply come before those that are parked or paused. */
@@ -25,7 +27,9 @@ function extended({ cards }: Shown, runs: RunSummary[], isWanted: (run: RunSumma
   }
 }
 
-export const withArrivals = (shown: Shown, runs: RunSummary[]): Shown =>
-  extended(shown, runs, ({ runId }) => !shown.known?.has(runId))
+export const withArrivals = (shown: Shown, runs: RunSummary[], isPartial: boolean): Shown => ({
+  ...extended(shown, runs, ({ runId }) => !shown.wasPartial && !shown.known?.has(runId)),
+  wasPartial: isPartial,
+})
 
 export const withNextPage = (shown: Shown, runs: RunSummary[]): Shown => extended(shown, runs, () => true)
