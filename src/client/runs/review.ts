@@ -42,35 +42,47 @@ async function historyOf({ client, namespace }: Server, workflowId: string, runI
   return events
 }
 
-/** Of the signals on one plan, the workflow accepts the first valid one. */
-async function lastAcceptedIn(events: HistoryEvent[], decode: Decode): Promise<ReviewPlan | undefined> {
+/** The plan that came under review, or none as a review closed; or a decision that was sent. */
+type ReviewFact = { reviewing: string | undefined } | { sent: ReviewPlan }
+
+async function reviewFactOf(event: HistoryEvent, decode: Decode): Promise<ReviewFact[]> {
+  const signal = event.workflowExecutionSignaledEventAttributes
+  if (signal?.signalName === 'reviewPlan') {
+    const sent = reviewPlanSchema.safeParse(await decode(signal.input?.payloads?.[0])).data
+    return sent ? [{ sent }] : []
+  }
+  const setsMemo =
+    event.workflowExecutionStartedEventAttributes ?? event.workflowPropertiesModifiedEventAttributes
+  const fact = setsMemo && (await factOf(event, decode))
+  return fact && 'memo' in fact && 'planHash' in fact.memo
+    ? [{ reviewing: (fact.memo as Memo).planHash }]
+    : []
+}
+
+/** The workflow accepts the first valid signal on a plan. One on `hash` itself may be recorded and not yet handled. */
+function acceptedBefore(hash: string, facts: ReviewFact[]): ReviewPlan | undefined {
+  const opened = facts.findLastIndex((fact) => 'reviewing' in fact && fact.reviewing === hash)
   let reviewing: string | undefined
   let accepted: ReviewPlan | undefined
-  for (const event of events) {
-    const signal = event.workflowExecutionSignaledEventAttributes
-    if (signal?.signalName === 'reviewPlan') {
-      const sent = reviewPlanSchema.safeParse(await decode(signal.input?.payloads?.[0])).data
-      if (sent && sent.planHash === reviewing) [accepted, reviewing] = [sent, undefined]
-    } else if (
-      event.workflowExecutionStartedEventAttributes ??
-      event.workflowPropertiesModifiedEventAttributes
-    ) {
-      const fact = await factOf(event, decode)
-      if (fact && 'memo' in fact && 'planHash' in fact.memo) reviewing = (fact.memo as Memo).planHash
-    }
+  for (const fact of facts.slice(0, opened + 1)) {
+    if ('reviewing' in fact) reviewing = fact.reviewing
+    else if (fact.sent.planHash === reviewing) [accepted, reviewing] = [fact.sent, undefined]
   }
   return accepted
 }
 
 /** Looks back across continue-as-new. The history has every decision, whichever client sent it. */
-async function lastDecision({ store }: ClientContext, server: Server, workflowId: string) {
+async function decisionBefore({ store }: ClientContext, server: Server, workflowId: string, hash: string) {
+  const decode: Decode = (payload) => decodePayload(store, payload)
+  const facts: ReviewFact[] = []
   for (let runId: string | undefined; ;) {
     const events = await historyOf(server, workflowId, runId).catch((error: unknown) => {
       // Retention deletes a long run's early executions.
       if (runId === undefined || !isNotFound(error)) throw error
       return []
     })
-    const accepted = await lastAcceptedIn(events, (payload) => decodePayload(store, payload))
+    facts.unshift(...(await Promise.all(events.map((event) => reviewFactOf(event, decode)))).flat())
+    const accepted = acceptedBefore(hash, facts)
     const before = events[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId
     if (accepted ?? !before) return accepted
     runId = before
@@ -108,7 +120,7 @@ export const readReview = (context: ClientContext, runId: string): Promise<Revie
     if (hash === undefined || uid === undefined) return undefined
     // Never the memo's text, which may be an excerpt.
     const textOf = (planHash: string) => runData(context.store, uid).plan(planHash).require()
-    const [text, last] = await Promise.all([textOf(hash), lastDecision(context, server, runId)])
+    const [text, last] = await Promise.all([textOf(hash), decisionBefore(context, server, runId, hash)])
     const isEditable = kind !== 'project' || isDraftReview(text)
     const { savedEdit, problem } = isEditable ? await savedEditOf(context, view, text) : {}
     const led = last && (last.decision === 'revise' || last.plan !== undefined) ? last : undefined

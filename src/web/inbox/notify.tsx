@@ -38,10 +38,15 @@ export function useNotifications(runs: RunSummary[] | undefined): void {
     const news = runs.flatMap((run) =>
       notificationsBetween(before.get(run.runId) ?? {}, run).map((told) => ({ ...told, run })),
     )
-    if (news.length > MAX_AT_ONCE)
-      return notify('Waggle', `${count(news.length, 'new item')} wait.`, [], 'many')
-    for (const { run, event, id, message } of news)
-      notify(oneLine(run.task, 60), oneLine(message, 200), ['runs', run.runId], `${run.runId}/${event}/${id}`)
+    if (news.length > MAX_AT_ONCE) notify('Waggle', `${count(news.length, 'new item')} wait.`, [], 'many')
+    else
+      for (const { run, event, id, message } of news)
+        notify(
+          oneLine(run.task, 60),
+          oneLine(message, 200),
+          ['runs', run.runId],
+          `${run.runId}/${event}/${id}`,
+        )
   }, [runs])
 }
 

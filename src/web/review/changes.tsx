@@ -15,7 +15,7 @@ interface Run {
 /** Joins the lines that follow each other with one sign. */
 function runsOf(lines: string[]): Run[] {
   const runs: Run[] = []
-  for (const line of lines.filter((each) => !each.startsWith('\\'))) {
+  for (const line of lines) {
     const [sign, text, last] = [line.charAt(0), `${line.slice(1)}\n`, runs.at(-1)]
     if (last?.sign === sign) last.text += text
     else runs.push({ sign, text })
@@ -33,9 +33,12 @@ function Lines({ run: { sign, text }, other }: { run: Run; other?: Run }) {
   return sign === '+' ? <ins>{content ?? text}</ins> : <del>{content ?? text}</del>
 }
 
+/** A last line that only lost its line break is no change to a reader. */
+const comparable = (text: string): string => `${withInvisibleShown(text).trimEnd()}\n`
+
 function changesOf(from: string, to: string) {
-  if (from === to) return <p class="muted">Nothing changed.</p>
-  const [before, after] = [withInvisibleShown(from), withInvisibleShown(to)]
+  const [before, after] = [comparable(from), comparable(to)]
+  if (before === after) return <p class="muted">Nothing changed.</p>
   const options = { context: 1, timeout: LINES_TIMEOUT_MS }
   const patch = structuredPatch('', '', before, after, undefined, undefined, options)
   if (!patch) return <p class="muted">Too much changed to compare. Read the whole text again.</p>
