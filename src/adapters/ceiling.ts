@@ -15,11 +15,10 @@ import { savedHosts } from './hosts/saved.js'
 import { readMcpConfig, type McpServer } from './mcp/config.js'
 import { whyNotUnderCeiling } from './models/untrusted-name.js'
 import type { Env } from './secrets.js'
+import { isWithin } from './shell/host.js'
 
 /** Research reads and writes in these, outside any sandbox. */
 const RESEARCH_FOLDERS = ['state', 'state/sources', 'output', 'output/data']
-
-const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(join(folder, sep))
 
 function isPrivate(host: string): boolean {
   const bare = withoutBrackets(host)
@@ -86,7 +85,7 @@ export class Ceiling {
   admits(folder: string): boolean {
     // Another host's WAGGLE_HOME is not known here.
     const isRemoteScratch = this.setup.isRemote === true && /\/scratch\/[\da-f-]{36}$/.test(folder)
-    return isRemoteScratch || this.isWithin(folder, this.roots)
+    return isRemoteScratch || this.isUnder(folder, this.roots)
   }
 
   /** The folder of a project or of research that names none. */
@@ -129,7 +128,7 @@ export class Ceiling {
   private surroundings(own: Settings): Surroundings {
     const { env, isRemote, agentModels = [] } = this.setup
     return {
-      isWithin: (path, folders) => this.isWithin(path, folders),
+      isWithin: (path, folders) => this.isUnder(path, folders),
       isSame: (path, real) => realPathsOf(path).every((each) => each === real),
       isPrivate,
       whyNotModel: (name) =>
@@ -138,9 +137,10 @@ export class Ceiling {
   }
 
   /** WAGGLE_HOME holds the token, the config and every run's data, so a root around it opens only its scratch folders. */
-  private isWithin(path: string, folders: string[]): boolean {
+  private isUnder(path: string, folders: string[]): boolean {
     const opens = (folder: string, real: string) =>
-      holds(folder, real) && (!holds(this.home, real) || (folder !== this.home && holds(this.home, folder)))
+      isWithin(folder, real) &&
+      (!isWithin(this.home, real) || (folder !== this.home && isWithin(this.home, folder)))
     return realPathsOf(path).every(
       (real) => real.startsWith(join(this.home, 'scratch', sep)) || folders.some((each) => opens(each, real)),
     )

@@ -45,7 +45,7 @@ export class ClientContext {
   queue: string
   /** The page's address, in the process of `serve`. */
   serviceUrl?: string
-  whyPaused?: WorkerSetup['whyPaused']
+  refuseStep?: WorkerSetup['refuseStep']
   readonly bus = new RunEventBus()
   readonly workers: WorkerPool
   /** Runs that this process has just started or changed. Temporal's list shows a change only after a moment. */
@@ -84,7 +84,7 @@ export class ClientContext {
       toolbox: this.toolbox,
       ceiling: this.ceiling,
       observer: this.bus,
-      whyPaused: async (step) => this.whyPaused?.(step),
+      refuseStep: async (step) => this.refuseStep?.(step),
       notify: command ? { command, warn: (message) => this.warn(message) } : undefined,
     })
   }

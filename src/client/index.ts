@@ -60,7 +60,7 @@ export const readAttachments = lazy(
 )
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
-export const serveToken = lazy(async () => (await import('./serve/token.js')).serveToken)
+export const serveToken = lazy(async () => (await import('./service/token.js')).serveToken)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)
 export const stopServer = lazy(async () => (await import('./system/server.js')).stopServer)

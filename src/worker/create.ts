@@ -13,6 +13,7 @@ import { stopProcessesOfWorker } from '../adapters/shell/background/lifetime.js'
 import { identityOf } from '../temporal/pollers.js'
 import type { Server } from '../temporal/index.js'
 import { hostQueueOf, isShared } from '../domain/run/hosts.js'
+import type { MemoChange } from '../domain/run/unattended.js'
 import { ModelCallLimiter } from './model-gate.js'
 import { joinQueue } from './membership.js'
 import { installRuntime } from './runtime.js'
@@ -44,9 +45,9 @@ export interface WorkerSetup {
   /** The address and port for Prometheus. */
   metrics?: string
   notify?: Pick<NotifySetup, 'command' | 'warn'>
-  observer: Pick<Supervisor, 'emit'> & { changed: (runId: string, wasWaiting: boolean) => void }
-  /** Gives a message to pause the step's run with, in place of doing the step. */
-  whyPaused?: (step: ScheduledStep) => Promise<string | undefined>
+  observer: Pick<Supervisor, 'emit'> & { changed: (runId: string, change?: MemoChange) => void }
+  /** Fails the step in place of doing it. That pauses its run, or if it may be retried, leaves it to another worker. */
+  refuseStep?: (step: ScheduledStep) => Promise<{ message: string; nonRetryable: boolean } | undefined>
 }
 
 export interface RunningWorker {

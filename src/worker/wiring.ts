@@ -42,8 +42,8 @@ export function wireSinks(
 ): InjectedSinks<MemoSinks & ExcerptSinks> {
   const fn = (info: WorkflowInfo, before: Partial<Memo>) => {
     const { workflowId: runId, workflowType: kind, firstExecutionRunId: execution } = info
-    observer.changed(runId, (before.status ?? 'running') !== 'running')
     const memo: Partial<Memo> = info.memo ?? {}
+    observer.changed(runId, isRootMemo(memo) ? { queue: info.taskQueue, before, after: memo } : undefined)
     if (!isRootMemo(memo)) return
     relay.send(memo.uid ?? '', { type: 'changed' })
     notifier?.notify({ runId, kind, execution, url: runUrl(server, runId) }, before, memo)
@@ -58,7 +58,7 @@ export function wireSinks(
 }
 
 export function wireActivities(
-  { server, queue, env, defaults, ceiling, observer, whyPaused }: WorkerSetup,
+  { server, queue, env, defaults, ceiling, observer, refuseStep }: WorkerSetup,
   {
     toolbox,
     membership,
@@ -108,13 +108,13 @@ export function wireActivities(
   // One function for all names, so that the worker can be built before the activities are loaded.
   async function dispatch(input: never, context: StepContext): Promise<unknown> {
     const { activityType: name, ...info } = activityInfo()
-    const paused = await whyPaused?.({
+    const refusal = await refuseStep?.({
       workflowId: info.workflowExecution?.workflowId ?? '',
       queue: info.taskQueue,
       attempt: info.attempt,
       scheduledAt: info.scheduledTimestampMs,
     })
-    if (paused !== undefined) throw ApplicationFailure.nonRetryable(paused, 'paused')
+    if (refusal) throw ApplicationFailure.create({ ...refusal, type: 'paused' })
     const activity = (await loadActivities()).get(name)
     if (!activity) throw new Error(`This worker does not know the step ${name}. Upgrade its Waggle.`)
     const perform = (given: never, step: Step) =>

@@ -32,6 +32,9 @@ export async function research(rawInput: ResearchInput, carried?: Carried<Resear
   const run = new RootRun(input, carried)
   const queue = carried?.state.queue ?? []
   run.handleSignal(continueResearchSignal, continueResearchSchema, ({ additionalContext }) => {
+    // A sender that got no response tries again.
+    if (queue.includes(additionalContext) && patched('queue-context-once'))
+      return accept('This context is already queued.')
     if (queue.length >= MAX_QUEUED_CONTINUATIONS)
       return refuse(
         `${MAX_QUEUED_CONTINUATIONS} continuations are already queued. Send this one after the next report.`,

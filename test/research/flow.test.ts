@@ -340,6 +340,7 @@ test.concurrent(
     await until(() => api.asked)
     write(join(docs, 'noise.md'), DOCUMENTS['noise.md'])
     await handle.signal('continueResearch', NOISE)
+    await handle.signal('continueResearch', NOISE)
     await handle.signal('continueResearch', { additionalContext: ' ' })
     await handle.signal('continueResearch', { additionalContext: COST })
     api.open()
@@ -351,10 +352,20 @@ test.concurrent(
       expect.objectContaining({ task_id: 'c_r1', quote: expect.stringContaining('52 decibels') }),
     )
     expect(readdirSync(join(out, 'output'))).toEqual(expect.arrayContaining(['report-1.md', 'report-2.md']))
-    const { lastRefusal, notices } = await memo()
+    const { lastRefusal, notices, verdicts } = await memo()
     expect({ lastRefusal, notices }).toEqual({ lastRefusal: expect.stringContaining('additionalContext') })
+    expect(verdicts[1].message).toBe('This context is already queued.')
   },
 )
+
+test.concurrent('a continuation that an open run refuses is refused to its sender', async () => {
+  const { id, start, heldSources, api, handle } = researchSetup()
+  await start({ brief: ON_COST, depth: 'executive', sources: heldSources })
+  await until(() => api.asked)
+  for (let queued = 0; queued < 10; queued++) await handle.signal('continueResearch', `Context ${queued}`)
+  await expect(hive.get(id).send('One more')).rejects.toThrow('10 continuations are already queued')
+  await hive.cancel(id)
+})
 
 test.concurrent(
   'a copy of the folder continues with no history or store, and keeps what a deleted source said',

@@ -48,6 +48,7 @@ for (const answer of ['once', 'always']) {
       const { id, at, requests } = scenario([get(host), get(host), 'Done.'])
       // A process with no ceiling asks the question, and one with a ceiling takes the run over.
       expect(await hive.run('Go', at)).toMatchObject({ status: 'needs_input' })
+      await expect(newHive({ roots }).answer(id, answer)).rejects.toMatchObject({ code: 'forbidden' })
       await hive.answer(id, answer)
       expect(await newHive({ roots, allowNetwork }).resume(id)).toMatchObject({ status: 'complete' })
       expect(resultsIn(requests[2])[0] === 'Bees dance.').toBe(allowNetwork)

@@ -5,7 +5,7 @@ import { folder, site } from '../sources/support.js'
 import { ask, cli } from '../support/cli.js'
 import { harness } from '../support/harness.js'
 import type { Seen } from '../support/scripted-model/index.js'
-import { serving, startServe } from '../support/serve.js'
+import { inOwnHome, serving, startServe } from '../support/serve.js'
 
 const write = { calls: [{ name: '__write__', input: { path: 'made.txt', content: 'Made.' } }] }
 function script({ messages, turn }: Seen) {
@@ -123,8 +123,14 @@ test('a signal that asks for more parks a run of `serve`, and a resume over HTTP
   expect(await server.runWhen(id, 'complete')).toMatchObject({ verified: true })
 })
 
+test('a config file that is edited to ask for more gets 403 too', async () => {
+  const edited = await serving(script)
+  writeFileSync(join(edited.env.WAGGLE_HOME, 'config.json'), '{ "allowNetwork": true }')
+  expect(await edited.server.post('/runs', agent({}))).toMatchObject(forbidden('allowNetwork'))
+})
+
 test('a run outside the roots is not listed, and cannot be read or steered', async () => {
-  const other = await cli(script)
+  const other = await inOwnHome(script)
   const { runId } = await other.json('execute', 'Ask me')
   const posts = {
     ...{ answer: { answer: 'This' }, review: { decision: 'reject', planHash: 'a' }, send: { text: 'More' } },

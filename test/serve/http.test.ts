@@ -7,9 +7,9 @@ import { networkInterfaces } from 'node:os'
 import { json } from 'node:stream/consumers'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import addFormats from 'ajv-formats'
-import { ask, cli, shell, until, writePlan } from '../support/cli.js'
+import { ask, shell, until, writePlan } from '../support/cli.js'
 import { gate } from '../support/gate.js'
-import { serving, startServe } from '../support/serve.js'
+import { inOwnHome, serving, startServe } from '../support/serve.js'
 import { freePorts } from '../support/ports.js'
 
 const LONG_STEPS = 30
@@ -88,7 +88,7 @@ describe('who may call', () => {
   test('a proxy’s address counts once it is named, and links use it', async () => {
     const [port] = await freePorts(1)
     const origin = 'https://waggle.example'
-    const { url } = await startServe(await cli(), ['--port', `${port}`, '--origin', origin])
+    const { url } = await startServe(await inOwnHome(), ['--port', `${port}`, '--origin', origin])
     expect(url).toBe(origin)
     expect(await statusWith({ host: 'waggle.example', origin }, `http://127.0.0.1:${port}/api/runs`)).toBe(
       200,
@@ -107,20 +107,19 @@ describe('who may call', () => {
   })
 
   test('it prints a link on loopback with the token in the fragment, and keeps that in a private file', async () => {
-    const other = await cli()
-    const home = { WAGGLE_HOME: (await cli()).root }
-    const [printed] = await once(other.start(['serve', '--port', '0'], home).child.stdout, 'data')
+    const other = await inOwnHome()
+    const [printed] = await once(other.start(['serve', '--port', '0']).child.stdout, 'data')
     const [, port, token] = /http:\/\/127\.0\.0\.1:(\d+)\/#token=(\S+)/.exec(String(printed))
-    const file = `${home.WAGGLE_HOME}/serve/token`
+    const file = `${other.env.WAGGLE_HOME}/serve/token`
     expect([await readFile(file, 'utf8'), (await stat(file)).mode & 0o777]).toEqual([`${token}\n`, 0o600])
     expect(token).not.toBe(server.token)
     // All of 127/8 reaches a socket that is bound to every address.
     if (networkInterfaces().lo) await expect(once(connect(+port, '127.0.0.2'), 'connect')).rejects.toThrow()
 
-    const taken = await other.start(['serve', '--port', port], home).ended
+    const taken = await other.start(['serve', '--port', port]).ended
     expect([taken.code, taken.stderr]).toEqual([2, expect.stringContaining('Name another with --port')])
     await writeFile(file, '\n')
-    await expect(startServe(other, [], home)).rejects.toThrow('holds no token')
+    await expect(startServe(other)).rejects.toThrow('holds no token')
   })
 })
 

@@ -4,7 +4,7 @@ import { Client, Connection } from '@temporalio/client'
 import { ask, cli, shell, until, writePlan } from '../support/cli.js'
 import { gate } from '../support/gate.js'
 import { Hive } from '../support/harness.js'
-import { serving, startServe } from '../support/serve.js'
+import { inOwnHome, serving, startServe } from '../support/serve.js'
 
 const connection = await Connection.connect({ address: process.env.TEMPORAL_ADDRESS })
 const temporal = new Client({ connection })
@@ -12,6 +12,9 @@ afterAll(() => connection.close())
 
 const signal = (id: string, name: string, payload?: unknown) =>
   temporal.workflow.getHandle(id).signal(name, payload)
+
+const pendingSteps = async (id: string) =>
+  (await temporal.workflow.getHandle(id).describe()).raw.pendingActivities
 
 const question = ask({ question: 'Which one?' })
 const stall = { text: 'Thinking', stall: true } as const
@@ -29,22 +32,6 @@ function asking() {
   return { script, requestsWith }
 }
 
-/** A `serve` with a home of its own sees no other test's runs, since scratch folders are under its roots. */
-async function inOwnHome(script) {
-  const user = await cli(script)
-  const env = { ...user.env, WAGGLE_HOME: (await cli()).root }
-  return {
-    ...user,
-    env,
-    start: (args, more = {}) => user.start(args, { WAGGLE_HOME: env.WAGGLE_HOME, ...more }),
-  }
-}
-
-async function servingAlone(script) {
-  const user = await inOwnHome(script)
-  return { ...user, server: await startServe(user) }
-}
-
 /** Returns once `serve` has had its chance at the earlier runs, since it has found and finished a later one. */
 async function afterALook(user, server) {
   const { runId } = await new Hive({ env: user.env }).run('A later run')
@@ -56,7 +43,7 @@ describe('its own runs', () => {
   test.concurrent.each(['SIGKILL', 'SIGTERM'] as const)(
     'go on after %s, and repeat no step',
     async (kill) => {
-      const user = await servingAlone([shell('echo once >> log.txt'), stall, { text: 'Done' }])
+      const user = await serving([shell('echo once >> log.txt'), stall, { text: 'Done' }])
       const id = await user.server.startRun({ kind: 'agentRun', task: 'Log', workspace: user.root })
       await until('the second request', () => user.model.requests.length === 2)
       const { code, stdout } = await user.server.stop(kill)
@@ -70,7 +57,7 @@ describe('its own runs', () => {
   )
 
   test.concurrent('go on when it is started again with another root', async () => {
-    const user = await servingAlone(asking().script)
+    const user = await serving(asking().script)
     const id = await user.server.startRun({ kind: 'agentRun', task: 'stall', workspace: user.root })
     await until('the request', () => user.model.requests.length === 1)
     await user.server.stop('SIGKILL')
@@ -82,15 +69,14 @@ describe('its own runs', () => {
     'stay paused across a restart, even with a step under way, until they are resumed',
     async () => {
       const model = asking()
-      const user = await servingAlone(model.script)
+      const user = await serving(model.script)
       const id = await user.server.startRun({ kind: 'agentRun', task: 'stall', workspace: user.root })
       await until('the request', () => model.requestsWith('stall') === 1)
       await user.server.post(`/runs/${id}/pause`)
       await user.server.stop('SIGKILL')
 
       const again = await startServe(user)
-      const pending = async () => (await temporal.workflow.getHandle(id).describe()).raw.pendingActivities
-      await until('the step to be handed back', async () => (await pending()).length === 0)
+      await until('the step to be handed back', async () => (await pendingSteps(id)).length === 0)
       expect((await again.get(`/runs/${id}`)).body.interrupted.reason).toBe('paused')
       expect(model.requestsWith('stall')).toBe(1)
       await again.post(`/runs/${id}/resume`)
@@ -99,7 +85,7 @@ describe('its own runs', () => {
   )
 
   test.concurrent('stay paused if a terminal took one over, and was interrupted', async () => {
-    const user = await servingAlone([stall, stall, question, { text: 'Done' }])
+    const user = await serving([stall, stall, question, { text: 'Done' }])
     const id = await user.server.startRun({ kind: 'agentRun', task: 'Work', workspace: user.root })
     await until('the request', () => user.model.requests.length === 1)
     await user.server.stop()
@@ -133,12 +119,7 @@ describe('runs that another process left', () => {
   test.concurrent(
     'go on after a command that only records the decision, and outlive a kill too',
     async () => {
-      const user = await servingAlone([
-        writePlan('# Plan\nDo it.'),
-        { text: 'Planned' },
-        stall,
-        { text: 'Done' },
-      ])
+      const user = await serving([writePlan('# Plan\nDo it.'), { text: 'Planned' }, stall, { text: 'Done' }])
       expect((await user.start(['run', 'Work', '--id', user.id]).ended).code).toBe(3)
       await user.start(['approve', user.id]).ended
       await until('the work to start', () => user.model.requests.length === 3)
@@ -148,7 +129,7 @@ describe('runs that another process left', () => {
   )
 
   test.concurrent('go on at a signal once the worker of their shared queue has stopped', async () => {
-    const user = await servingAlone(asking().script)
+    const user = await serving(asking().script)
     const queue = ['--task-queue', `queue-${user.id}`]
     const worker = user.start(['worker', ...queue])
     expect((await user.start(['execute', 'Ask', '--id', user.id, ...queue]).ended).code).toBe(3)
@@ -160,7 +141,7 @@ describe('runs that another process left', () => {
   })
 
   test.concurrent('go on at a resume signal once parked', async () => {
-    const user = await servingAlone([{ status: 400, errorMessage: 'No' }, { text: 'Done' }])
+    const user = await serving([{ status: 400, errorMessage: 'No' }, { text: 'Done' }])
     const { runId, status } = await new Hive({ env: user.env }).run('Work')
     expect(status).toBe('interrupted')
     await signal(runId, 'resume')
@@ -169,7 +150,7 @@ describe('runs that another process left', () => {
 
   test.concurrent('are left alone after Ctrl-C, even with a note', async () => {
     const model = asking()
-    const user = await servingAlone(model.script)
+    const user = await serving(model.script)
     const terminal = user.start(['execute', 'stall', '--id', user.id])
     await until('the request', () => model.requestsWith('stall') === 1)
     terminal.child.kill('SIGINT')
@@ -183,7 +164,7 @@ describe('runs that another process left', () => {
   test.concurrent('do not take along a paused run of the same script', async () => {
     const model = asking()
     const finish = gate()
-    const user = await servingAlone(async (request) => {
+    const user = await serving(async (request) => {
       if (request.messages.at(-1).role === 'tool') await finish.opened
       return model.script(request)
     })
@@ -203,9 +184,60 @@ describe('runs that another process left', () => {
     await user.server.runWhen(waiting.runId, 'complete')
   })
 
+  test.concurrent('stay paused if they are paused after it took them up', async () => {
+    const user = await serving([question, stall, question, { text: 'Later' }, { text: 'Done' }])
+    const { runId } = await new Hive({ env: user.env }).run('Work')
+    await user.server.post(`/runs/${runId}/answer`, { answer: 'yes' })
+    await until('the request', () => user.model.requests.length === 2)
+    await user.server.post(`/runs/${runId}/pause`)
+    await until('the step to be handed back', async () => (await pendingSteps(runId)).length === 0)
+    await afterALook(user, user.server)
+    expect(user.model.requests).toHaveLength(4)
+    await user.server.post(`/runs/${runId}/resume`)
+    expect((await user.server.runWhen(runId, 'complete')).response).toBe('Done')
+  })
+
+  test.concurrent('go on if a command was first to see a signal, to its own run or another', async () => {
+    const user = await inOwnHome(asking().script)
+    const hive = new Hive({ env: user.env })
+    const ids = [(await hive.run('One')).runId, (await hive.run('Two')).runId]
+    for (const id of ids) await signal(id, 'askUser', 'from elsewhere')
+    expect((await user.start(['answer', ids[0], 'late', '--question', 'q1']).ended).code).toBe(2)
+    const server = await startServe(user)
+    for (const id of ids) expect((await server.runWhen(id, 'complete')).response).toContain('from elsewhere')
+  })
+
+  test.concurrent('go on at a signal that follows a note', async () => {
+    const user = await serving(({ last }) => (last.includes('A note') ? 'Done' : { status: 400 }))
+    const hive = new Hive({ env: user.env })
+    const [{ runId }] = [await hive.run('One'), await hive.run('Two')]
+    await signal(runId, 'askUser', 'A note')
+    const later = await new Hive({ env: user.env }).run('Later')
+    await signal(later.runId, 'askUser', 'A note')
+    await signal(later.runId, 'resume')
+    await user.server.runWhen(later.runId, 'complete')
+    await signal(runId, 'resume')
+    await user.server.runWhen(runId, 'complete')
+  })
+
+  test.concurrent('do not hold up the next run of a script that is still there', async () => {
+    const model = asking()
+    const user = await serving((request) => {
+      if (!request.messages[0].text.includes('Count')) return model.script(request)
+      return request.turn < 10 ? shell(`echo ${request.turn}`) : 'Counted'
+    })
+    const hive = new Hive({ env: user.env })
+    const { runId } = await hive.run('Ask')
+    await user.server.post(`/runs/${runId}/answer`, { answer: 'stall' })
+    await until('the request', () => model.requestsWith('stall') === 1)
+    const counting = await hive.start({ kind: 'agentRun', task: 'Count' })
+    expect(await counting.wait()).toMatchObject({ status: 'complete', response: 'Counted' })
+    await hive.get(runId).cancel()
+  })
+
   test.concurrent('are not served outside its roots, or without their tools', async () => {
     const model = asking()
-    const user = await servingAlone(model.script)
+    const user = await serving(model.script)
     const tool = { name: 'own', description: 'A tool of the script', parameters: {}, execute: () => 'ok' }
     const outside = await new Hive({ env: user.env }).run('Outside', {
       workspace: { root: (await cli()).root },

@@ -45,16 +45,12 @@ export async function startServe(user: Cli, flags: string[] = [], env = {}) {
   return { url, token, port: new URL(url).port, child, ended, request, get, post, runWhen, startRun, stop }
 }
 
-/** A workspace and a scripted model, with `serve` running there. */
-export async function serving(script: Script = [], flags: string[] = [], env = {}) {
-  const user = await cli(script, env)
-  return { ...user, server: await startServe(user, flags) }
-}
+/** A `serve` lists and takes up the runs in its home's scratch folders, so it must not share one with other tests. */
+export const inOwnHome = async (script: Script = [], env = {}) =>
+  cli(script, { WAGGLE_HOME: (await cli()).root, ...env })
 
-/** The same with a Temporal server of its own, for tests of lists. Any `serve` lists other tests' runs in scratch folders. */
-export async function servingAlone(script: Script = [], env = {}) {
-  const user = await cli(script, env)
-  const home = await user.ownHome()
-  const waggle = (...args: string[]) => user.start(args, home).ended
-  return { ...user, waggle, server: await startServe(user, [], home) }
+/** A workspace, a home and a scripted model, with `serve` running there. */
+export async function serving(script: Script = [], flags: string[] = [], env = {}) {
+  const user = await inOwnHome(script, env)
+  return { ...user, server: await startServe(user, flags) }
 }

@@ -9,8 +9,6 @@ import { say } from '../terminal/screen.js'
 import { VERSION } from '../version.js'
 import { bold, factLines, lines } from '../views/style.js'
 
-const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1'
-
 export default async function serve({
   port,
   bind,
@@ -34,7 +32,7 @@ export default async function serve({
   })
   http.open({ hive, info: { version: VERSION, roots, taskQueue } }, token)
 
-  if (!isLoopback(bind))
+  if (!bind.startsWith('127.') && bind !== '::1')
     say(`Warning: listening on ${bind} with no TLS. Whoever can read that network can read the token.`)
   await printEarly({
     json: { url, token },

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events'
 import type { LiveEvent } from '../../domain/run/events.js'
+import type { MemoChange } from '../../domain/run/unattended.js'
 
 const FIRST_DELAY_MS = 20
 const MAX_DELAY_MS = 1000
@@ -20,14 +21,14 @@ export class RunEventBus {
 
   readonly emit = (uid: string, event: LiveEvent): void => void this.emitter.emit(`event ${uid}`, event)
 
-  /** Only a worker gives `wasWaiting`: whether the run waited for a person before this change. */
-  changed(runId: string, wasWaiting?: boolean): void {
+  /** Only a worker gives `change`, and only for a top-level run. */
+  changed(runId: string, change?: MemoChange): void {
     this.emitter.emit(`changed ${runId}`)
-    if (wasWaiting !== undefined) this.emitter.emit('change', runId, wasWaiting)
+    if (change) this.emitter.emit('change', runId, change)
   }
 
   /** Listens to each change that a worker here makes to any run. Gives the function that stops listening. */
-  listenToChanges(listener: (runId: string, wasWaiting: boolean) => void): () => void {
+  listenToChanges(listener: (runId: string, change: MemoChange) => void): () => void {
     this.emitter.on('change', listener)
     return () => void this.emitter.off('change', listener)
   }

@@ -1,14 +1,12 @@
 /** A person's answers and decisions. Each gives the run's verdict, or throws its refusal. */
-import { isServedHere } from '../../adapters/ipc/presence.js'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { commands } from '../../domain/commands.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
-import { isShared } from '../../domain/run/hosts.js'
+import { decisionIn } from '../../domain/network/question.js'
 import { hostsAskedIn, isApproval } from '../../domain/run/questions.js'
 import { askUserSchema, decisionSchema, type AskUser, type Decision } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
-import { markUnattended } from '../serve/unattended.js'
 import { requireSteerable } from './ceiling.js'
 import { requireDeliverable } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
@@ -22,19 +20,19 @@ export type PlanDecision = Decision & {
 
 async function send(context: ClientContext, server: Server, view: RunView, name: string, payload: object) {
   await requireDeliverable(server, context.store, view.queue, payload)
-  const { env } = context
-  const isUnattended =
-    view.status === 'needs_input' && !isShared(view.queue) && !(await isServedHere(env, view.queue))
-  const verdict = await sendSignal(context, server, view, name, withoutSecretsIn(payload, redactor(env)))
-  if (isUnattended) await markUnattended(env, view)
-  return verdict
+  return sendSignal(context, server, view, name, withoutSecretsIn(payload, redactor(context.env)))
+}
+
+function hostsAllowedBy({ answer, questionId }: AskUser, { questions = [] }: RunView): string[] | undefined {
+  const question = questions.find(({ id }) => id === (questionId ?? id))
+  return question && ['once', 'always'].includes(decisionIn(answer)) ? hostsAskedIn(question) : undefined
 }
 
 export async function sendAnswer(context: ClientContext, runId: string, given: AskUser): Promise<string> {
   const answer = parseInput(askUserSchema, given, 'answer')
   return context.connected(async (server) => {
     const view = await readRun(server, runId)
-    await requireSteerable(context, server, view)
+    await requireSteerable(context, server, view, { allowHosts: hostsAllowedBy(answer, view) })
     return send(context, server, view, 'askUser', answer)
   })
 }

@@ -6,6 +6,7 @@ import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
+import { markingUnattended } from '../serve/unattended.js'
 import { storeMismatch } from './cluster.js'
 import { hasWorker, readRun, type RunView } from './view.js'
 
@@ -34,11 +35,12 @@ const noWorkerResponds = ({ runId, queue }: RunView) =>
 
 /** Waits until `find` gives a value. Where the run has no worker, starts one that runs no steps. */
 async function awaitWorkflow<Value>(
-  { env, store, bus, workers }: ClientContext,
+  context: ClientContext,
   server: Server,
   view: RunView,
   find: (view: RunView) => Value | undefined,
 ): Promise<Value> {
+  const { env, store, bus, workers } = context
   const { runId, queue } = view
   const deadline = Date.now() + VERDICT_TIMEOUT_MS
   const poll = async () => {
@@ -50,7 +52,8 @@ async function awaitWorkflow<Value>(
     if (workers.serves(queue) || (await hasWorker(server, env, queue))) return poll()
     // A temporary worker with a different store could not read or write the run's large payloads.
     if (await storeMismatch(view, store)) throw noWorkerResponds(view)
-    return workers.withoutSteps(server, queue, () => bus.pollUntil(runId, poll))
+    const handle = () => workers.withoutSteps(server, queue, () => bus.pollUntil(runId, poll))
+    return isShared(queue) ? handle() : markingUnattended(context, queue, handle)
   })
 }
 

@@ -6,6 +6,8 @@ import { z } from 'zod'
 import { hashOf } from '../../adapters/hash.js'
 import type { Env } from '../../adapters/secrets.js'
 import { homeStore } from '../../adapters/store/store.js'
+import { isCarriedOn } from '../../domain/run/unattended.js'
+import type { ClientContext } from '../context.js'
 
 const FOLDER = 'unattended'
 
@@ -25,3 +27,20 @@ export const unmarkUnattended = (env: Env, runId: string): Promise<void> =>
     .catch(() => undefined)
 
 export const unattendedRuns = (env: Env) => homeStore(env).readAll(FOLDER, markSchema)
+
+/** For a worker that runs no steps. It handles the signals of every run on its queue, whoever sent them. */
+export async function markingUnattended<Result>(
+  { env, bus }: ClientContext,
+  queue: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const marks: Promise<void>[] = []
+  const stopListening = bus.listenToChanges((runId, change) => {
+    if (change.queue === queue && isCarriedOn(change))
+      marks.push(markUnattended(env, { runId, uid: change.after.uid }))
+  })
+  return work().finally(async () => {
+    stopListening()
+    await Promise.all(marks)
+  })
+}

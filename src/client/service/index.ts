@@ -80,7 +80,7 @@ async function startWorking(context: ClientContext, server: Server, prefix: stri
   const defaults = await checkedDefaults(config, env, toolbox)
   for (const warning of await setupWarnings(defaults, env)) context.warn(`Warning: ${warning}`)
   const supervisor = new Supervisor(context, server, prefix, signal)
-  context.whyPaused = supervisor.whyPaused
+  context.refuseStep = supervisor.refuseStep
   const stopListening = bus.listenToChanges(supervisor.onChange)
   const worker = await workers.acquire({ server, env, queue, defaults, model: defaults.settings.model })
   const watching = watch(context, server, supervisor, signal, () => worker.throwIfFailed())

@@ -1,8 +1,9 @@
 /** Decides which runs the worker of `serve` works on, and which it leaves alone. */
+import { registeredPids } from '../../adapters/ipc/presence.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
-import { isCalledOn } from '../../domain/run/unattended.js'
+import { isCalledOn, isCarriedOn, type MemoChange } from '../../domain/run/unattended.js'
 import type { Server } from '../../temporal/index.js'
 import { originEntry } from '../../temporal/origins.js'
 import type { ScheduledStep } from '../../worker/create.js'
@@ -16,6 +17,10 @@ import { unhandledRequests } from './requests.js'
 
 /** A command that sends a reply may be about to serve the run itself, with settings that this process does not have. */
 const SENDER_GRACE_MS = 2000
+
+const NO_WORKER = 'The run is paused, since the process that served it has stopped. Nothing is lost.'
+const QUEUE_TAKEN =
+  'The run is paused. A process that cannot serve it is at work on another run of the same script. Resume it once that one waits or has ended.'
 
 const rootIdOf = (workflowId: string): string => workflowId.split('/', 1)[0] ?? workflowId
 
@@ -33,24 +38,22 @@ export class Supervisor {
     private readonly stopped: AbortSignal,
   ) {}
 
-  /** A worker here has changed a run's memo. If the run was waiting, someone has replied. */
-  readonly onChange = (workflowId: string, wasWaiting: boolean): void => {
-    const runId = rootIdOf(workflowId)
+  /** A worker here has changed a run's memo. */
+  readonly onChange = (runId: string, change: MemoChange): void => {
     if (RunAttachment.isKept(this.context, runId)) return
-    void this.takeUp(runId, (view) => (view.queue === this.context.queue || wasWaiting) && 'serve')
+    if (change.queue === this.context.queue || isCarriedOn(change)) void this.takeUp(runId, () => 'serve')
   }
 
-  /** A run with no worker has a workflow task to do. Gives false if it is too early to tell. */
-  readonly onTask = async (runId: string): Promise<boolean> => {
+  /** A run with no worker has a workflow task to do. */
+  readonly onTask = async (runId: string): Promise<void> => {
     const requests = await unhandledRequests(this.server, runId)
-    if (requests.every(({ at }) => Date.now() - at < SENDER_GRACE_MS)) return requests.length === 0
+    if (requests.every(({ at }) => Date.now() - at < SENDER_GRACE_MS)) return
     const names = requests.map(({ name }) => name)
     await this.takeUp(runId, async (view) => {
       const isOurs = view.queue.startsWith(this.queuePrefix)
       if (!isCalledOn(view, names, isOurs) || !(isOurs || (await this.hasData(view)))) return false
       return names.includes('pause') ? 'serve' : 'adopt'
     })
-    return true
   }
 
   async carryOnMarked(): Promise<void> {
@@ -73,22 +76,23 @@ export class Supervisor {
     this.refused.clear()
   }
 
-  /** A worker takes every step on its queue, and a step that was scheduled before a pause is still there. */
-  readonly whyPaused = async ({ workflowId, queue, attempt, scheduledAt }: ScheduledStep) => {
+  /** A worker takes every step on its queue, also those of other runs, and those that were scheduled before a pause. */
+  readonly refuseStep = async ({ workflowId, queue, attempt, scheduledAt }: ScheduledStep) => {
+    const { context, server, startedAt } = this
     const runId = rootIdOf(workflowId)
-    // Nobody pauses a shared queue's run by stopping its worker.
-    if (isShared(queue)) return undefined
-    if (queue !== this.context.queue) {
-      const isServed = await this.perRun(runId, () =>
-        Promise.resolve(RunAttachment.isServed(this.context, runId)),
-      )
-      return isServed
-        ? undefined
-        : 'The run is paused, since the process that served it has stopped. Nothing is lost.'
+    const isOwn = queue === context.queue
+    if (isShared(queue) || (isOwn && attempt === 1 && scheduledAt > startedAt)) return undefined
+    // A run that is being taken up is served a moment later.
+    if (
+      !isOwn &&
+      !(await this.perRun(runId, () => Promise.resolve(RunAttachment.isServed(context, runId))))
+    ) {
+      if ((await registeredPids(context.env, queue)).some((pid) => pid !== process.pid))
+        return { message: 'The step is left to the process that serves its run.', nonRetryable: false }
+      return { message: this.refused.has(runId) ? QUEUE_TAKEN : NO_WORKER, nonRetryable: true }
     }
-    if (attempt === 1 && scheduledAt > this.startedAt) return undefined
-    const { interrupted } = (await findRun(this.server, runId).catch(() => undefined)) ?? {}
-    return interrupted?.reason === 'paused' ? interrupted.message : undefined
+    const { interrupted } = (await findRun(server, runId).catch(() => undefined)) ?? {}
+    return interrupted?.reason === 'paused' ? { message: interrupted.message, nonRetryable: true } : undefined
   }
 
   /** Another machine's run may name a folder that this one has too. */

@@ -18,6 +18,8 @@ const WORKFLOW_TASKS = 1
 
 interface WatchedQueue {
   runIds: Set<string>
+  /** The runs that had a workflow task to do, in the order in which they are asked about again. */
+  withTask: Set<string>
   /** How many tasks waited on it when it was last asked. */
   backlog?: number
 }
@@ -46,7 +48,8 @@ export class Watcher {
     const added = new Map<string, WatchedQueue>()
     for await (const view of eachRun(server, where)) {
       if (!(await isUnderRoots(context, view))) continue
-      const watched = this.queues.get(view.queue) ?? added.get(view.queue) ?? { runIds: new Set<string>() }
+      const watched = this.queues.get(view.queue) ??
+        added.get(view.queue) ?? { runIds: new Set<string>(), withTask: new Set<string>() }
       if (!since || !watched.runIds.has(view.runId)) watched.backlog = undefined
       watched.runIds.add(view.runId)
       if (!this.queues.has(view.queue)) added.set(view.queue, watched)
@@ -55,8 +58,8 @@ export class Watcher {
     this.listedAt = now
   }
 
-  /** Calls `onTask` for each run on the next few queues that has a workflow task to do. It gives false to be called again. */
-  async sweep(onTask: (runId: string) => Promise<boolean>): Promise<void> {
+  /** Calls `onTask` for each run on the next few queues that has a workflow task to do. */
+  async sweep(onTask: (runId: string) => Promise<void>): Promise<void> {
     const next = [...this.queues].slice(0, QUEUES_PER_SWEEP).map(async ([queue, watched]) => {
       this.queues.delete(queue)
       this.queues.set(queue, watched)
@@ -67,14 +70,19 @@ export class Watcher {
     await Promise.all(next)
   }
 
-  private async check(queue: string, watched: WatchedQueue, onTask: (runId: string) => Promise<boolean>) {
-    // One request tells whether any of a script's many runs has changed.
-    let backlog = watched.runIds.size > 1 ? await this.backlogOf(queue) : undefined
-    if (backlog !== undefined && backlog === watched.backlog) return
-    for (const runId of backlog === 0 ? [] : watched.runIds) {
+  private async check(queue: string, watched: WatchedQueue, onTask: (runId: string) => Promise<void>) {
+    const { runIds, withTask } = watched
+    // One request tells whether another of a script's many runs has a task. A signal to one that had a task adds none.
+    const backlog = runIds.size > 1 ? await this.backlogOf(queue) : undefined
+    const isSame = backlog === 0 || (backlog !== undefined && backlog === watched.backlog)
+    for (const runId of isSame ? [...withTask].slice(0, 1) : runIds) {
       const info = await describe(this.server, runId)
-      if (info?.status.name !== 'RUNNING' || info.taskQueue !== queue) watched.runIds.delete(runId)
-      else if (info.raw.pendingWorkflowTask && !(await onTask(runId))) backlog = undefined
+      withTask.delete(runId)
+      if (info?.status.name !== 'RUNNING' || info.taskQueue !== queue) runIds.delete(runId)
+      else if (info.raw.pendingWorkflowTask) {
+        withTask.add(runId)
+        await onTask(runId)
+      }
     }
     watched.backlog = backlog
   }

@@ -47,6 +47,8 @@ async function read(context: ClientContext, given: FileSettings, root: string | 
   const found = await resolveSettings(given, cluster || root === undefined ? undefined : resolve(root), env)
   const unread = cluster && root !== undefined ? [workspaceConfig(resolve(root))].filter(existsSync) : []
   requireUsable(context, found)
+  // The user's file may have changed since the ceiling was read from it.
+  await context.ceiling?.require({ ...settingsOf(found.settings), paths: { workspace: root } })
   // Such a run may now fail for want of a model, and then shows no notice.
   if (!cluster && !found.settings.model && !defaultModel(env))
     for (const { key = '', message } of found.ignored) if (/model/i.test(key)) context.warn(message)

@@ -46,10 +46,11 @@ async function submit(context: ClientContext, launch: Launch): Promise<Started> 
 
 /** Gives the run's id once Temporal has it and, unless this is a cluster's client, a worker here polls for it. */
 export async function startRun(context: ClientContext, launch: Launch): Promise<string> {
-  const { view } = await submit(context, launch)
-  await RunAttachment.during(context, view.runId, async (attachment) => {
-    await attachment.serve(view, { isNew: true })
+  const { view, isNew, requestId } = await submit(context, launch)
+  await RunAttachment.during(context, view.runId, async (attachment, server) => {
+    await attachment.serve(view, { isNew })
     attachment.keep()
+    if (!isNew && launch.signal) await awaitVerdict(context, server, view, requestId)
   })
   return view.runId
 }

@@ -80,7 +80,7 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
           ))}
         </div>
       </div>
-      <div class="beside">
+      <fieldset class="beside" disabled={isBusy}>
         <div class="stack">
           {view === 'Edit' ? (
             <textarea
@@ -123,7 +123,7 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
             onDecide={onDecide}
           />
         </div>
-      </div>
+      </fieldset>
     </div>
   )
 }

@@ -146,9 +146,9 @@ export function OpenQuestion(props: { runId: string; question: PendingQuestion; 
     })
   const Form = isApproval(question) || hostsAskedIn(question) ? PermissionForm : QuestionForm
   return (
-    <div class="stack question" role="group" aria-label={`Question ${id}`}>
+    <fieldset class="stack question" disabled={replier.isBusy} aria-label={`Question ${id}`}>
       {agent.includes('/') && <p class="muted">From {agent}</p>}
       <Form {...{ questions, draft, setDraft, onAnswer }} isBusy={replier.isBusy} />
-    </div>
+    </fieldset>
   )
 }
