@@ -19,7 +19,7 @@ import { dirname, join } from 'node:path'
 import { gate } from '../support/gate.js'
 import { harness, Hive, serveQueue, until } from '../support/harness.js'
 
-const { client } = await harness()
+const { client, newHive } = await harness()
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'waggle-research-')))
 const taskQueue = `research-${randomUUID()}`
 const fixture = (name: string) =>
@@ -363,8 +363,9 @@ test.concurrent('a continuation that an open run refuses is refused to its sende
   await start({ brief: ON_COST, depth: 'executive', sources: heldSources })
   await until(() => api.asked)
   for (let queued = 0; queued < 10; queued++) await handle.signal('continueResearch', `Context ${queued}`)
-  await expect(hive.get(id).send('One more')).rejects.toThrow('10 continuations are already queued')
-  await hive.cancel(id)
+  const sender = newHive()
+  await expect(sender.get(id).send('One more')).rejects.toThrow('10 continuations are already queued')
+  await sender.cancel(id)
 })
 
 test.concurrent(

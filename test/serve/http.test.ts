@@ -88,11 +88,14 @@ describe('who may call', () => {
   test('a proxy’s address counts once it is named, and links use it', async () => {
     const [port] = await freePorts(1)
     const origin = 'https://waggle.example'
-    const { url } = await startServe(await inOwnHome(), ['--port', `${port}`, '--origin', origin])
+    const { url, token } = await startServe(await inOwnHome(), ['--port', `${port}`, '--origin', origin])
     expect(url).toBe(origin)
-    expect(await statusWith({ host: 'waggle.example', origin }, `http://127.0.0.1:${port}/api/runs`)).toBe(
-      200,
-    )
+    expect(
+      await statusWith(
+        { host: 'waggle.example', origin, authorization: `Bearer ${token}` },
+        `http://127.0.0.1:${port}/api/runs`,
+      ),
+    ).toBe(200)
   })
 
   test('the page holds no token, and may load nothing from elsewhere', async () => {

@@ -208,14 +208,11 @@ describe('runs that another process left', () => {
   })
 
   test.concurrent('go on at a signal that follows a note', async () => {
-    const user = await serving(({ last }) => (last.includes('A note') ? 'Done' : { status: 400 }))
+    const user = await serving([{ status: 400 }, { status: 400 }, question, 'Later', 'Read', 'Done'])
     const hive = new Hive({ env: user.env })
     const [{ runId }] = [await hive.run('One'), await hive.run('Two')]
     await signal(runId, 'askUser', 'A note')
-    const later = await new Hive({ env: user.env }).run('Later')
-    await signal(later.runId, 'askUser', 'A note')
-    await signal(later.runId, 'resume')
-    await user.server.runWhen(later.runId, 'complete')
+    await afterALook(user, user.server)
     await signal(runId, 'resume')
     await user.server.runWhen(runId, 'complete')
   })

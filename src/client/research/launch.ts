@@ -1,7 +1,7 @@
 /** Preparation that new research and a continuation have in common. */
 import { join, resolve } from 'node:path'
 import { readTextFile } from '../../adapters/fs/encoding.js'
-import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
+import { inField, messageOf, parseInput, WaggleError } from '../../domain/errors.js'
 import { parseBrief, readJson } from '../../domain/research/brief/index.js'
 import { depthSchema } from '../../domain/research/depth-schemas.js'
 import { researchInputSchema } from '../../domain/research/input.js'
@@ -29,7 +29,7 @@ export async function withinCeiling(
       out: out ?? join(workspace, 'research'),
       brief: typeof job.brief === 'string' ? job.brief : undefined,
     },
-    sources: parseSourceConfig(job),
+    sources: await inField('sources', () => parseSourceConfig(job)),
   })
   return { ...job, workspace }
 }

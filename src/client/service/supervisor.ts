@@ -18,6 +18,9 @@ import { unhandledRequests } from './requests.js'
 /** A command that sends a reply may be about to serve the run itself, with settings that this process does not have. */
 const SENDER_GRACE_MS = 2000
 
+/** A script starts a run first, and then its worker. */
+const WORKER_START_MS = 15_000
+
 const NO_WORKER = 'The run is paused, since the process that served it has stopped. Nothing is lost.'
 const QUEUE_TAKEN =
   'The run is paused. A process that cannot serve it is at work on another run of the same script. Resume it once that one waits or has ended.'
@@ -82,17 +85,27 @@ export class Supervisor {
     const runId = rootIdOf(workflowId)
     const isOwn = queue === context.queue
     if (isShared(queue) || (isOwn && attempt === 1 && scheduledAt > startedAt)) return undefined
-    // A run that is being taken up is served a moment later.
-    if (
-      !isOwn &&
-      !(await this.perRun(runId, () => Promise.resolve(RunAttachment.isServed(context, runId))))
-    ) {
-      if ((await registeredPids(context.env, queue)).some((pid) => pid !== process.pid))
-        return { message: 'The step is left to the process that serves its run.', nonRetryable: false }
-      return { message: this.refused.has(runId) ? QUEUE_TAKEN : NO_WORKER, nonRetryable: true }
-    }
+    if (!isOwn && !(await this.isServing(runId)))
+      return (await this.mayGetWorker(runId, queue, scheduledAt))
+        ? { message: 'The step is left to the process that serves its run.', nonRetryable: false }
+        : { message: this.refused.has(runId) ? QUEUE_TAKEN : NO_WORKER, nonRetryable: true }
     const { interrupted } = (await findRun(server, runId).catch(() => undefined)) ?? {}
     return interrupted?.reason === 'paused' ? { message: interrupted.message, nonRetryable: true } : undefined
+  }
+
+  /** Waits for a run that is being taken up. */
+  private isServing(runId: string): Promise<boolean> {
+    return this.perRun(runId, () => Promise.resolve(RunAttachment.isServed(this.context, runId)))
+  }
+
+  /** Whether its own script is there or is starting, or this process is about to take it up. */
+  private async mayGetWorker(runId: string, queue: string, scheduledAt: number): Promise<boolean> {
+    const { env } = this.context
+    return (
+      Date.now() - scheduledAt < WORKER_START_MS ||
+      (await registeredPids(env, queue)).some((pid) => pid !== process.pid) ||
+      (!this.refused.has(runId) && (await unattendedRuns(env)).some((mark) => mark.runId === runId))
+    )
   }
 
   /** Another machine's run may name a folder that this one has too. */
