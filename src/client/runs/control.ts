@@ -31,8 +31,11 @@ export const replyAndGoOn = (
   RunAttachment.during(context, runId, async (attachment, server) => {
     const before = await readRun(server, runId)
     if (attachment.servesInBackground && before.open) await attachment.serve(before)
+    if (attachment.isServing || before.status !== 'needs_input') return reply()
+    // Otherwise one worker would start to get the verdict, and another to go on. `adopt` reports a refusal.
+    if (context.serviceUrl !== undefined && !context.workers.serves(before.queue))
+      await attachment.serve(before).catch(() => undefined)
     const verdict = await reply()
-    if (attachment.isServing || before.status !== 'needs_input') return verdict
 
     const view = await readRun(server, runId)
     if (!view.open || view.interrupted) return verdict
