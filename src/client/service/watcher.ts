@@ -13,9 +13,6 @@ const QUEUES_PER_SWEEP = 4
 /** Temporal's list shows a run late, and its clock may differ from ours. */
 const LIST_OVERLAP_MS = 15_000
 
-// temporal.api.enums.v1.TaskQueueType
-const WORKFLOW_TASKS = 1
-
 interface WatchedQueue {
   runIds: Set<string>
   /** The runs that had a workflow task to do, in the order in which they are asked about again. */
@@ -87,10 +84,10 @@ export class Watcher {
     watched.backlog = backlog
   }
 
-  /** Undefined where the server is too old to say. */
+  /** Of workflow tasks, which is the default. Undefined where the server is too old to say. */
   private async backlogOf(name: string): Promise<number | undefined> {
     const { client, namespace } = this.server
-    const request = { namespace, taskQueue: { name }, taskQueueType: WORKFLOW_TASKS, reportStats: true }
+    const request = { namespace, taskQueue: { name }, reportStats: true }
     const { stats } = await client.workflowService.describeTaskQueue(request)
     return stats ? Number(stats.approximateBacklogCount) : undefined
   }
