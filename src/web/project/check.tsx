@@ -29,13 +29,7 @@ export function Check({ id, title, level, check: { command, last } }: Props) {
         {last && <Badge tone={tone}>{last.result.passed ? 'passed' : 'failed'}</Badge>}
         <span class="muted">{last ? RAN_ON[last.on] : command ? 'No result yet.' : 'There is none.'}</span>
       </div>
-      {command && <pre class="check-command">{command}</pre>}
-      {result && result.command !== command && (
-        <>
-          <p class="muted">That result is of this check:</p>
-          <pre class="check-command">{result.command}</pre>
-        </>
-      )}
+      {(result ?? command) && <pre class="check-command">{result?.command ?? command}</pre>}
       {result &&
         (result.output.trim() === '' ? (
           <p class="muted">It printed nothing.</p>
@@ -45,6 +39,12 @@ export function Check({ id, title, level, check: { command, last } }: Props) {
             <Output text={result.output} showsEnd />
           </details>
         ))}
+      {command && result && result.command !== command && (
+        <>
+          <p class="muted">Its own check is another:</p>
+          <pre class="check-command">{command}</pre>
+        </>
+      )}
     </>
   )
 }
