@@ -54,3 +54,9 @@ export async function serving(script: Script = [], flags: string[] = [], env = {
   const user = await inOwnHome(script, env)
   return { ...user, server: await startServe(user, flags) }
 }
+
+/** The same with a Temporal server of its own, for tests of lists. Any `serve` lists the runs that have no folder yet. */
+export async function servingAlone(script: Script = [], env = {}) {
+  const { WAGGLE_HOME } = await (await cli()).ownHome()
+  return serving(script, [], { ...env, WAGGLE_HOME, TEMPORAL_ADDRESS: undefined })
+}

@@ -6,7 +6,7 @@ import { checkScreen, openPage, withChromium } from '../support/browser.js'
 import { ask, shell, until, writePlan } from '../support/cli.js'
 import { startProxy } from '../support/proxy.js'
 import type { Reply, Seen } from '../support/scripted-model/index.js'
-import { serving } from '../support/serve.js'
+import { servingAlone } from '../support/serve.js'
 
 const FORMAT = {
   header: 'Format',
@@ -24,7 +24,7 @@ const TURNS: Record<string, Reply[]> = {
 const taskOf = ({ messages }: Seen) => Object.keys(TURNS).find((task) => messages[0].text.includes(task))
 
 async function inbox(env = {}) {
-  const user = await serving((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', [], env)
+  const user = await servingAlone((request) => TURNS[taskOf(request)][request.turn] ?? 'Done.', env)
   async function start(task: string, input = {}) {
     const workspace = join(user.root, task.split(' ').at(-1))
     await mkdir(workspace, { recursive: true })

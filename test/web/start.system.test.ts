@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Page } from 'playwright-core'
 import { checkScreen, openPage, withChromium } from '../support/browser.js'
 import { cli, writePlan } from '../support/cli.js'
-import { serving } from '../support/serve.js'
+import { serving, servingAlone } from '../support/serve.js'
 
 const NO_MODEL = { WAGGLE_MODEL: undefined, WAGGLE_BASE_URL: undefined }
 
@@ -18,7 +18,7 @@ async function start(page: Page): Promise<string> {
 
 withChromium.describe('starting and listing runs', () => {
   test('a refusal is shown at its field, the draft is kept, and a retry starts one run', async () => {
-    const { server, root, model } = await serving(['Done.'])
+    const { server, root, model } = await servingAlone(['Done.'])
     const page = await openPage(server, '/runs')
     await page.getByText('No runs yet').waitFor()
     await page.getByRole('link', { name: 'Start one' }).click()
@@ -64,7 +64,7 @@ withChromium.describe('starting and listing runs', () => {
   test('starts a plan and a project, and lists them by status', async () => {
     const sessions = [{ name: 'writer', objective: 'Build it', verify: 'test -f writer' }]
     const proposal = JSON.stringify({ phases: [{ name: 'Core', sessions }] })
-    const { server } = await serving([writePlan('# Cache'), 'Planned.', proposal])
+    const { server } = await servingAlone([writePlan('# Cache'), 'Planned.', proposal])
     const page = await openPage(server, '/start')
     await page.getByLabel('Task').fill('Add a cache')
     const plan = await start(page)
