@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { folder, site } from '../sources/support.js'
-import { ask, cli } from '../support/cli.js'
+import { ask, cli, until } from '../support/cli.js'
 import { harness } from '../support/harness.js'
 import type { Seen } from '../support/scripted-model/index.js'
 import { inOwnHome, serving, startServe } from '../support/serve.js'
@@ -127,6 +127,19 @@ test('a config file that is edited to ask for more gets 403 too', async () => {
   const edited = await serving(script)
   writeFileSync(join(edited.env.WAGGLE_HOME, 'config.json'), '{ "allowNetwork": true }')
   expect(await edited.server.post('/runs', agent({}))).toMatchObject(forbidden('allowNetwork'))
+})
+
+test('a run whose input is in another store does not fail the list', async () => {
+  const workflowId = `${user.id}-large`
+  const args = [{ task: '🐝'.repeat(60_000) }]
+  const handle = await client.workflow.start('agentRun', { workflowId, taskQueue: workflowId, args })
+  await until(
+    'Temporal to list it',
+    async () => (await client.workflow.count(`WorkflowId = '${workflowId}'`)).count,
+  )
+  const { status } = await server.get('/runs?open=true&limit=1000')
+  await handle.terminate()
+  expect(status).toBe(200)
 })
 
 test('a run outside the roots is not listed, and cannot be read or steered', async () => {

@@ -39,6 +39,10 @@ export async function isUnderRoots(context: ClientContext, view: Placed): Promis
   return [workspace, out].every((folder) => folder === undefined || ceiling.admits(folder))
 }
 
+/** For a list, which one run must not fail, as when its input is in another machine's store. */
+export const isListed = (context: ClientContext, view: Placed): Promise<boolean> =>
+  isUnderRoots(context, view).catch(() => false)
+
 /** Whoever starts a run writes its memo, so the uid there may name another run's data. The error names no path. */
 export async function requireUnderRoots(context: ClientContext, view: Placed): Promise<void> {
   const { ceiling, store } = context

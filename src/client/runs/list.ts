@@ -6,7 +6,7 @@ import { workspaceSchema } from '../../domain/run/start.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
-import { isUnderRoots } from './ceiling.js'
+import { isListed } from './ceiling.js'
 import { withWorkerState, type RunResult } from './result.js'
 import { ALL_RUNS, eachRun, findRun, isIn, OPEN_RUNS, type RunView } from './view.js'
 
@@ -78,7 +78,7 @@ export async function findRuns(context: ClientContext, options: ListOptions): Pr
     const found: RunView[] = []
     async function addIfWanted(read: RunView): Promise<boolean> {
       if ((open ?? read.open) !== read.open || (root && !isIn(root, read))) return false
-      if (!(await isUnderRoots(context, read))) return false
+      if (!(await isListed(context, read))) return false
       const view = await withWorkerState(context, server, read, served)
       const isWanted =
         (status ?? view.status) === view.status && (waiting ?? isWaiting(view)) === isWaiting(view)

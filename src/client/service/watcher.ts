@@ -5,7 +5,7 @@
 import type { Server } from '../../temporal/index.js'
 import { describe } from '../../temporal/workflows.js'
 import type { ClientContext } from '../context.js'
-import { isUnderRoots } from '../runs/ceiling.js'
+import { isListed } from '../runs/ceiling.js'
 import { eachRun, hasWorker, OPEN_RUNS } from '../runs/view.js'
 
 /** What keeps an idle process cheap, however many runs wait. */
@@ -44,7 +44,7 @@ export class Watcher {
     const where = [OPEN_RUNS, `TaskQueue != '${context.queue}'`, since ?? []].flat().join(' AND ')
     const added = new Map<string, WatchedQueue>()
     for await (const view of eachRun(server, where)) {
-      if (!(await isUnderRoots(context, view))) continue
+      if (!(await isListed(context, view))) continue
       const watched = this.queues.get(view.queue) ??
         added.get(view.queue) ?? { runIds: new Set<string>(), withTask: new Set<string>() }
       if (!since || !watched.runIds.has(view.runId)) watched.backlog = undefined
