@@ -15,6 +15,7 @@ import {
 } from '../../domain/project/plan/index.js'
 import { pickBlocked } from '../../domain/project/recovery/choice.js'
 import { settingsOf } from '../../domain/run/settings.js'
+import { UNNAMED_TASK } from '../../domain/project/wording.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
@@ -69,7 +70,7 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
     await checkShadow(root, env, { commit })
     if (action !== 'plan') await requireSandbox(input, env)
   }
-  const task = goal ?? (plan?.goal || 'Run the plan')
+  const task = goal ?? (plan?.goal || UNNAMED_TASK)
   return { kind: 'project', id, prefix: 'project', task, input, mayBeRefused: true }
 }
 

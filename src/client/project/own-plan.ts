@@ -13,6 +13,7 @@ import { oneLine } from '../../domain/text.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
 import { describe } from '../../temporal/workflows.js'
+import { UNNAMED_TASK } from '../../domain/project/wording.js'
 import type { ClientContext } from '../context.js'
 import { readableFolder } from '../runs/folder.js'
 import { wholePlan, withWorkerState } from '../runs/result.js'
@@ -47,7 +48,7 @@ async function firstTask(server: Server, { runId: workflowId }: RunView): Promis
     .catch(() => undefined)
   const memo = first?.history?.events?.[0]?.workflowExecutionStartedEventAttributes?.memo
   const task = z.string().safeParse(await decodePayload(server.store, memo?.fields?.task)).data
-  return task === 'Run the plan' ? undefined : task
+  return task === UNNAMED_TASK ? undefined : task
 }
 
 /** Whether the folder's rows are as the run left them, so that no later run has worked on them. */

@@ -13,7 +13,7 @@ import { findRun, listRuns } from '../runs/view.js'
 import { requireResumable } from '../serve/resume.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
-import { prepareLaunch, loadBrief, withinCeiling } from './launch.js'
+import { prepareLaunch, loadBrief, admittedJob } from './launch.js'
 import { realFolder } from './output-folder.js'
 import { addedSources, sourcesForCluster } from './sources.js'
 
@@ -70,7 +70,7 @@ export async function prepareContinuation(
   extraContext: string | undefined,
   given: ResearchJob,
 ): Promise<Continuation> {
-  const job = await withinCeiling(context, given, dir)
+  const job = await admittedJob(context, given, dir)
   if (context.cluster) return prepareOnCluster(context, resolve(dir), extraContext, job)
   const out = realFolder(dir)
   const folder = await inspectFolder(out)

@@ -9,7 +9,7 @@ import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import type { Launch } from '../start/launch.js'
 import { prepareContinuation } from './continuation.js'
-import { prepareLaunch, loadBrief, withinCeiling } from './launch.js'
+import { prepareLaunch, loadBrief, admittedJob } from './launch.js'
 import { defaultFolder, makeFolder, realFolder, requireNoResearch, uniqueFolder } from './output-folder.js'
 import { hasLocations, newSources, sourcesForCluster } from './sources.js'
 
@@ -20,7 +20,7 @@ export async function prepareResearch(
   context: ClientContext,
   given: ResearchJob,
 ): Promise<Launch | { resumes: string }> {
-  const job = await withinCeiling(context, given)
+  const job = await admittedJob(context, given)
   const { env, cluster } = context
   const { question, workspace = '.' } = job
   const brief = await inField('brief', () => loadBrief(job.brief))

@@ -15,7 +15,7 @@ import { settingsToStart } from '../start/settings.js'
 import { parseSourceConfig } from './sources.js'
 
 /** Call it first: every other check looks at the disk. Gives the job with its workspace filled in. */
-export async function withinCeiling(
+export async function admittedJob(
   { ceiling }: ClientContext,
   job: ResearchJob,
   out = job.out,

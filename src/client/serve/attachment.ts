@@ -113,7 +113,7 @@ export class RunAttachment {
       this.worker = await (isNew
         ? workerFor(context, server, view)
         : takeOver(context, server, view, changes))
-      // Any other process that stops has paused the run.
+      // Stopping `serve` is no pause, so it marks its runs. Stopping any other process is one.
       if (this.worker && this.isInService) await markUnattended(context.env, view)
       else if (this.worker && !isNew) await unmarkUnattended(context.env, this.runId)
       return this.worker !== undefined

@@ -98,6 +98,7 @@ const aborted = (signal: AbortSignal) =>
 /** `url` is the page's address, which runs then link to. A cluster's client starts no worker. */
 export async function startService(context: ClientContext, url: string): Promise<Service> {
   const { env, cluster, ceiling } = context
+  // This also reads the user's config now, so that a later edit cannot raise the ceiling.
   const { roots = [] } = (await ceiling?.limits()) ?? {}
   const { resource: server, release } = await context.connect()
   const { prefix, queue, lock, unlock } = await claimQueue(context, roots)

@@ -3,7 +3,7 @@ import { registeredPids } from '../../adapters/ipc/presence.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
-import { isCalledOn, isCarriedOn, type MemoChange } from '../../domain/run/unattended.js'
+import { asksForWorker, isCarriedOn, type MemoChange } from '../../domain/run/unattended.js'
 import type { Server } from '../../temporal/index.js'
 import { originEntry } from '../../temporal/origins.js'
 import type { ScheduledStep } from '../../worker/create.js'
@@ -54,7 +54,7 @@ export class Supervisor {
     const names = requests.map(({ name }) => name)
     await this.takeUp(runId, async (view) => {
       const isOurs = view.queue.startsWith(this.queuePrefix)
-      if (!isCalledOn(view, names, isOurs) || !(isOurs || (await this.hasData(view)))) return false
+      if (!asksForWorker(view, names, isOurs) || !(isOurs || (await this.hasData(view)))) return false
       return names.includes('pause') ? 'serve' : 'adopt'
     })
   }
@@ -65,10 +65,11 @@ export class Supervisor {
       const isSendersTurn = at > startedAt && Date.now() - at < SENDER_GRACE_MS
       if (isSendersTurn || this.refused.has(runId) || RunAttachment.isKept(context, runId)) continue
       await this.takeUp(runId, async (view) => {
-        // `serve` notices the end of a run, and lets go of one that only waits.
+        // The mark is that of an earlier run with this id.
         if ((uid ?? view.uid) !== view.uid) return unmarkUnattended(context.env, runId).then(() => false)
         const isPausing =
           view.open && (await unhandledRequests(server, runId)).some(({ name }) => name === 'pause')
+        // A run that has ended or only waits is taken up too, since that removes its mark.
         return goesOnByItself(view) && !isPausing ? 'adopt' : 'serve'
       })
     }

@@ -54,3 +54,6 @@ export function countsText(
   const others = [blocked > 0 && stress(`${blocked} blocked`), skipped > 0 && `${skipped} skipped`]
   return [`${completed} of ${total} completed`, ...others].filter(Boolean).join(', ')
 }
+
+/** The task of a run that was given no goal, and whose plan states none. */
+export const UNNAMED_TASK = 'Run the plan'

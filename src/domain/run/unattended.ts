@@ -10,7 +10,7 @@ export interface MemoChange {
  * Whether these unhandled requests mean that a run with no worker should get one. A note does not: the run that it
  * was left for may have been paused with Ctrl-C. Nor does a start, except on a queue of `serve`, as by a Schedule.
  */
-export function isCalledOn(
+export function asksForWorker(
   { status }: Pick<Memo, 'status'>,
   requests: string[],
   isOnServeQueue: boolean,
