@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { EFFORTS } from '../agent/effort.js'
+import { executorSchema } from '../agent/executor.js'
 import { MAX_HOSTS, readHost, withHosts } from '../network/hosts.js'
 import { modelInfoSchema } from './model-info.js'
 
@@ -25,6 +26,13 @@ export const settingsSchema = z.object({
   subAgentModel: z.string().min(1).optional(),
   /** Judges the claims of research. */
   judgeModel: z.string().min(1).optional(),
+  /** Who does the work, though never the planning. With several, a brief may name any, and the first is the default. */
+  executor: executorSchema.optional(),
+  /** Names of secret environment variables that an outside agent gets, beside those of its preset. */
+  executorEnv: z
+    .array(z.string().regex(/^[A-Za-z_]\w{0,199}$/, "is no variable's name; give the name, not the value"))
+    .max(50)
+    .optional(),
   /** How hard the models reason. */
   effort: z.enum(EFFORTS).optional(),
   /** Windows and prices, by model, in place of what its server or the bundled data says. */
