@@ -157,9 +157,9 @@ export class Ceiling {
   private async read(): Promise<Given> {
     const { allowSources = [], env } = this.setup
     const { settings } = await resolveSettings(this.setup.settings, undefined, env)
-    const { sandbox, allowNetwork, allowHosts, grantedHosts, mcpConfig } = settings
+    const { sandbox, allowNetwork, allowHosts, grantedHosts, mcpConfig, executor, executorEnv } = settings
     const limits = {
-      ...{ roots: this.roots, sandbox, allowNetwork, allowHosts, grantedHosts },
+      ...{ roots: this.roots, sandbox, allowNetwork, allowHosts, grantedHosts, executor, executorEnv },
       mcpConfig: mcpConfig && realPathOf(resolve(mcpConfig)),
       sources: await givenSources(allowSources, env),
     }

@@ -78,7 +78,7 @@ export interface HiveConfig extends Omit<Settings, 'model' | 'planModel' | 'subA
   host?: string
   /**
    * Sets a ceiling: runs work only in these folders, and get no more than this config's `sandbox`, `allowNetwork`,
-   * `allowHosts`, `mcpConfig` and `allowSources`.
+   * `allowHosts`, `mcpConfig`, `executor`, `executorEnv` and `allowSources`.
    */
   roots?: string[]
   /** With `roots`, what research may read besides: paths, URL prefixes, `api:URL`s and databases. */

@@ -54,6 +54,8 @@ const RULES: { [Name in SettingName]?: Rule<NonNullable<FileSettings[Name]>> } =
 const HARMS: Partial<Record<string, string>> = {
   allowHosts: 'open the network',
   mcpConfig: 'start programs outside the sandbox',
+  executor: 'choose a program that gets your keys',
+  executorEnv: 'hand your secrets to an agent',
   modelInfo: 'describe your models, since their prices decide when a cap is reached',
 }
 

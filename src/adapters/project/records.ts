@@ -19,6 +19,8 @@ export function projectRecords(root: string, { store, uid }: RunStore) {
   return {
     /** The checks that this run started with. */
     pinnedChecks: store.entry(`${run}/checks`, checksSchema),
+    /** By session, the executor that its brief named when this run started. */
+    pinnedExecutors: store.entry(`${run}/executors`, z.record(z.string(), z.string())),
     /** The checks as the user approved them. Kept across runs while a session may have changed one in a brief. */
     approvedChecks: store.entry(`${project}/checks`, checksSchema),
     /** Keys of the sessions that a run set to `waiting` for a question. The user may have set others. */

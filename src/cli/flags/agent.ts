@@ -1,5 +1,13 @@
 import type { Command } from 'commander'
-import { lazyAction, notBlank, withSettings, withStart, workspaceFlag, type RunFlags } from './common.js'
+import {
+  hideExecutors,
+  lazyAction,
+  notBlank,
+  withSettings,
+  withStart,
+  workspaceFlag,
+  type RunFlags,
+} from './common.js'
 
 export interface StartFlags extends RunFlags {
   id?: string
@@ -48,7 +56,7 @@ export function addAgentCommands(program: Command): void {
     .option(...OUTPUT_SCHEMA)
     .action(lazyAction(() => import('../commands/run.js')))
 
-  startCommand('plan')
+  hideExecutors(startCommand('plan'))
     .description('study the workspace read-only, and write .hive/plan.md')
     .argument('<task>', 'what to plan')
     .option(...OUTPUT_SCHEMA)

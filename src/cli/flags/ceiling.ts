@@ -2,14 +2,27 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import type { HiveConfig } from '../../client/index.js'
-import { listFlag, mcpConfigFlag, notBlank, withAccess } from './common.js'
+import { listFlag, mcpConfigFlag, notBlank, withAccess, withExecutors } from './common.js'
 
-const NAMES = ['roots', 'allowSources', 'sandbox', 'allowNetwork', 'allowHosts', 'mcpConfig'] as const
+const NAMES = [
+  'roots',
+  'allowSources',
+  'sandbox',
+  'allowNetwork',
+  'allowHosts',
+  'mcpConfig',
+  'executor',
+  'executorEnv',
+] as const
 
 export type CeilingFlags = Pick<HiveConfig, (typeof NAMES)[number]>
 
 export const withCeiling = (command: Command, rootHelp = 'a folder that runs may work in'): Command =>
-  withAccess(command.addOption(listFlag('roots', '--root <dir>', rootHelp, (dir) => resolve(notBlank(dir)))))
+  withExecutors(
+    withAccess(
+      command.addOption(listFlag('roots', '--root <dir>', rootHelp, (dir) => resolve(notBlank(dir)))),
+    ),
+  )
     .addOption(mcpConfigFlag())
     .addOption(
       listFlag(

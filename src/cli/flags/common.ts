@@ -78,6 +78,31 @@ export const withAccess = (command: Command): Command =>
       ),
     )
 
+export const withExecutors = (command: Command): Command =>
+  command
+    .addOption(
+      listFlag(
+        'executor',
+        '--executor <name>',
+        'the agent that does the work: opencode, gemini, acp:COMMAND or waggle; a brief may name a later one',
+        notBlank,
+      ),
+    )
+    .addOption(
+      listFlag(
+        'executorEnv',
+        '--executor-env <name>',
+        'give an outside agent this secret variable',
+        notBlank,
+      ),
+    )
+
+/** For a command that does no work. It still parses them, so that the refusal can say why. */
+export function hideExecutors(command: Command): Command {
+  for (const option of command.options) if (option.long?.startsWith('--executor')) option.hideHelp()
+  return command
+}
+
 export const mcpConfigFlag = (): Option =>
   new Option('--mcp-config <file>', 'a JSON file with mcpServers, to use as tools').argParser((file) =>
     resolve(notBlank(file)),
@@ -150,7 +175,7 @@ const withModelsAndLimits = (command: Command): Command =>
 
 /** The flags of every command that starts or resumes a run. */
 export const withSettings = (command: Command): Command =>
-  withAccess(withModelsAndLimits(command))
+  withAccess(withExecutors(withModelsAndLimits(command)))
     .option(
       '--approve-tools <names>',
       'ask before each call of these tools, such as shell,write,edit',

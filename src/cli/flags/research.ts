@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander'
 import type { SourceConfig } from '../../domain/research/sources.js'
 import type { StartFlags } from './agent.js'
-import { lazyAction, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
+import { hideExecutors, lazyAction, notBlank, withSettings, withStart, workspaceFlag } from './common.js'
 
 export interface ResearchFlags extends StartFlags, Pick<SourceConfig, 'search'> {
   sources?: string[]
@@ -60,6 +60,6 @@ export function addResearchCommand(program: Command): void {
     )
     .addOption(workspaceFlag('where research/ is made (default: here)'))
     .action(lazyAction(() => import('../commands/research.js')))
-  for (const option of withSettings(withStart(command)).options)
+  for (const option of hideExecutors(withSettings(withStart(command))).options)
     if (IGNORED_FLAGS.includes(option.long ?? '')) option.hideHelp()
 }

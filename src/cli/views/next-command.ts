@@ -1,6 +1,7 @@
 /** The commands suggested when a run stops. Each must work when pasted. */
 import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
+import { enabledExecutors } from '../../domain/agent/executor.js'
 import { commandFor } from '../../domain/project/next-step.js'
 import { objectionIn } from '../../domain/checks/remarks.js'
 import { describeModelInfo } from '../../domain/run/model-info.js'
@@ -42,6 +43,8 @@ const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): 
   [
     inWorkspace(command, workspace),
     inheritedFlags(flags),
+    ...enabledExecutors(flags).map((name) => flag('executor', name)),
+    ...(flags.executorEnv ?? []).map((name) => flag('executor-env', name)),
     flag('sandbox', flags.sandbox),
     flags.allowNetwork ? ' --allow-network' : '',
     ...(flags.allowHosts ?? []).map((host) => flag('allow-host', host)),

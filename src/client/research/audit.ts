@@ -30,7 +30,7 @@ import { claimOf } from '../../domain/research/findings.js'
 import { overBudget } from '../../domain/run/budget.js'
 import { readProposal } from '../../domain/run/proposals.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
-import { settingsToStart } from '../start/settings.js'
+import { researchSettings } from '../start/settings.js'
 import type { ClientContext } from '../context.js'
 
 export type AuditOptions = Pick<
@@ -118,7 +118,7 @@ export async function audit(
   const file = typeof given === 'string' ? given : undefined
   await context.ceiling?.require({ ...settingsOf(options), paths: { claims: file } })
   const entries = await loadClaims(given)
-  const { notices = [], ...chosen } = await settingsToStart(context, options, '.')
+  const { notices = [], ...chosen } = await researchSettings(context, options, '.')
   for (const notice of notices) context.warn(notice)
   const settings = { ...chosen, ...modelOptionsOf(chosen, context.env) }
   const judge = chooseJudge(context, settings)

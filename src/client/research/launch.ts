@@ -11,7 +11,7 @@ import type { ClientContext } from '../context.js'
 import { rootOf } from '../options.js'
 import type { ResearchJob } from '../start/jobs.js'
 import { requireSetup, type Launch } from '../start/launch.js'
-import { settingsToStart } from '../start/settings.js'
+import { researchSettings } from '../start/settings.js'
 import { parseSourceConfig } from './sources.js'
 
 /** Call it first: every other check looks at the disk. Gives the job with its workspace filled in. */
@@ -53,7 +53,7 @@ export async function prepareLaunch(
 ): Promise<Launch> {
   const { id, planOnly, host } = job
   const depth = job.depth === undefined ? undefined : parseInput(depthSchema, job.depth, 'depth')
-  const settings = await settingsToStart(context, job, rootOf(job.workspace ?? '.'))
+  const settings = await researchSettings(context, job, rootOf(job.workspace ?? '.'))
   const given = { ...settings, ...resolved, depth, planOnly, host }
   const input = parseInput(researchInputSchema, given, 'research')
   // With no model named or configured, research is extractive.

@@ -12,7 +12,7 @@ import type { RunView } from './view.js'
 /** A field that is not valid asks for nothing, since the workflow refuses it. */
 const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined)
 
-const { sandbox, allowNetwork, allowHosts, mcpConfig } = settingsSchema.shape
+const { sandbox, allowNetwork, allowHosts, mcpConfig, executor, executorEnv } = settingsSchema.shape
 const askedSchema = z
   .object({
     workspace: lenient(z.string()),
@@ -22,6 +22,8 @@ const askedSchema = z
     allowNetwork: lenient(allowNetwork),
     allowHosts: lenient(allowHosts),
     mcpConfig: lenient(mcpConfig),
+    executor: lenient(executor),
+    executorEnv: lenient(executorEnv),
   })
   .catch({})
 

@@ -11,6 +11,7 @@ import { findWorkspace } from '../../adapters/workspace/folders.js'
 import type { AgentRunInput } from '../../domain/agent/input.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
+import { requireNoExecutor, withoutExecutors } from '../../domain/run/executors.js'
 import { MAX_START_NOTICES } from '../../domain/run/input.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { clip } from '../../domain/text.js'
@@ -67,10 +68,16 @@ async function read(context: ClientContext, given: FileSettings, root: string | 
   }
 }
 
-/** The settings of a project or of research, as part of the workflow's input. */
+/** The settings of a project, as part of the workflow's input. */
 export async function settingsToStart(context: ClientContext, job: Settings, root: string) {
   const { settings, messages } = await read(context, settingsFor(context.config, job), root)
   return { ...settingsOf(settings), notices: noticesOf(messages) }
+}
+
+/** The same for research, which ignores a default executor. */
+export async function researchSettings(context: ClientContext, job: Settings, root: string) {
+  requireNoExecutor(job, 'Research')
+  return withoutExecutors(await settingsToStart(context, job, root))
 }
 
 type AgentFields = Pick<AgentRunInput, 'check' | 'checkFile' | 'isolated'>
@@ -83,6 +90,7 @@ export async function agentSettingsToStart(
 ) {
   const { config, cluster, env } = context
   const { check, isolated } = job
+  if (job.mode === 'plan') requireNoExecutor(job, 'Planning')
   const { settings, origins, messages, checkNotice } = await read(
     context,
     { ...settingsFor(config, job), check, isolated },
@@ -101,5 +109,6 @@ export async function agentSettingsToStart(
     messages.push(`Ignored "check" in ${fields.checkFile}: ${UNSANDBOXED_CHECK}.`)
     fields.check = fields.checkFile = undefined
   }
-  return { ...settingsOf(settings), ...fields, notices: noticesOf(messages) }
+  const taken = job.mode === 'plan' ? withoutExecutors(settings) : settings
+  return { ...settingsOf(taken), ...fields, notices: noticesOf(messages) }
 }

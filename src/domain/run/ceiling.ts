@@ -1,4 +1,5 @@
 /** The ceiling: the most that a process with roots lets any run have. The client and the worker both apply this rule. */
+import { enabledExecutors, OWN_EXECUTOR } from '../agent/executor.js'
 import { WaggleError } from '../errors.js'
 import { covers, splitEntry, withHosts } from '../network/hosts.js'
 import { sourceBeyond, type GivenSources } from '../research/given-sources.js'
@@ -6,7 +7,10 @@ import type { SourceConfig } from '../research/sources.js'
 import { oneLine, shellWord } from '../text.js'
 import type { Settings } from './settings.js'
 
-type Powers = Pick<Settings, 'sandbox' | 'allowNetwork' | 'allowHosts' | 'grantedHosts' | 'mcpConfig'>
+type Powers = Pick<
+  Settings,
+  'sandbox' | 'allowNetwork' | 'allowHosts' | 'grantedHosts' | 'mcpConfig' | 'executor' | 'executorEnv'
+>
 
 export const modelsAmong = ({ model, planModel, subAgentModel, judgeModel }: Settings) => ({
   model,
@@ -109,6 +113,15 @@ const RULES: Rule[] = [
     mcpConfig === undefined || (limits.mcpConfig && around.isSame(mcpConfig, limits.mcpConfig))
       ? undefined
       : refusal('mcpConfig', mcpConfig, '--mcp-config and that file'),
+  (demand, limits) => {
+    const given = [OWN_EXECUTOR, ...enabledExecutors(limits)]
+    const name = enabledExecutors(demand).find((each) => !given.includes(each))
+    return name && refusal('executor', name, `--executor ${shellWord(oneLine(name, 300))}`)
+  },
+  ({ executorEnv }, limits) => {
+    const name = executorEnv?.find((each) => !limits.executorEnv?.includes(each))
+    return name && refusal('executorEnv', name, `--executor-env ${name}`)
+  },
   ({ sources }, limits, around) => {
     const beyond = sources && sourceBeyond(sources, limits, around)
     return beyond && refusal(beyond.field, beyond.source, beyond.flag)

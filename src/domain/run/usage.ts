@@ -5,6 +5,8 @@ export const usageSchema = tokenCountsSchema.extend({
   modelCalls: z.number(),
   /** In US dollars, or null when the price of any call is unknown. */
   cost: z.number().nullable(),
+  /** Set if an outside agent did any of the work. Its figures are its own word, and its calls are not counted. */
+  reported: z.literal(true).optional(),
 })
 export type Usage = z.infer<typeof usageSchema>
 
@@ -26,6 +28,7 @@ export const totalUsage = (parts: Usage[]): Usage =>
       cacheReadTokens: sum.cacheReadTokens + part.cacheReadTokens,
       cacheWriteTokens: sum.cacheWriteTokens + part.cacheWriteTokens,
       cost: sum.cost === null || part.cost === null ? null : sum.cost + part.cost,
+      ...((sum.reported ?? part.reported) && { reported: true as const }),
     }),
     NO_USAGE,
   )

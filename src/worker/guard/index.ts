@@ -62,11 +62,11 @@ async function judge(guard: Guard, name: string, input: unknown, step: Step) {
   const { folders, forged } = await foldersOf(reach, step)
   const { out, sources } = reach
   const isOnHost = name === 'openRun' || reach.workspaces.length > 0 || out !== undefined
-  const { sandbox, allowNetwork, allowHosts, mcpConfig } = step.settings
+  const { sandbox, allowNetwork, allowHosts, mcpConfig, executor, executorEnv } = step.settings
   const why = await guard.ceiling.whyNot({
     ...modelsAmong(step.settings),
     // Only the run's host applies these, and another worker of its queue may have been given less.
-    ...(isOnHost && { sandbox, allowNetwork, mcpConfig }),
+    ...(isOnHost && { sandbox, allowNetwork, mcpConfig, executor, executorEnv }),
     // Later, a host beyond the ceiling only stays blocked.
     ...(name === 'openRun' && { allowHosts }),
     paths: { workspace: folders, out },

@@ -377,9 +377,9 @@ export class RootRun extends Run {
     })
     updateMemo(memoSettings(this.settings))
     // A process with a ceiling judges a run by its input and its memo.
-    const { sandbox, allowNetwork, mcpConfig } = changes
-    if ((sandbox ?? allowNetwork ?? mcpConfig) !== undefined && patched('settings-in-memo'))
-      updateMemo({ settings: this.settings })
+    const { sandbox, allowNetwork, mcpConfig, executor, executorEnv } = changes
+    const power = sandbox ?? allowNetwork ?? mcpConfig ?? executor ?? executorEnv
+    if (power !== undefined && patched('settings-in-memo')) updateMemo({ settings: this.settings })
     return accept('Resumed.')
   }
 
