@@ -2,6 +2,7 @@ export { Workspace } from './adapters/workspace/workspace.js'
 export type {
   ContinueOptions,
   PlanAndExecuteOptions,
+  PlanProjectOptions,
   ProjectOptions,
   RecoverProjectOptions,
   ResearchOptions,

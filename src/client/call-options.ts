@@ -27,7 +27,12 @@ export interface RunOptions<Output = JsonObject> extends Omit<PlanAndExecuteOpti
   conversationId?: string
 }
 
-export type ProjectOptions = Options<ProjectJob, 'action' | 'goal' | 'session' | 'parallel' | 'commit'>
+export type ProjectOptions = Options<
+  ProjectJob,
+  'action' | 'goal' | 'from' | 'session' | 'parallel' | 'commit'
+>
+
+export type PlanProjectOptions = ProjectOptions & Pick<ProjectJob, 'from'>
 
 export interface RunProjectOptions extends ProjectOptions, Pick<ProjectJob, 'parallel' | 'commit'> {
   /** Runs only one session that is ready, a partial one first. */
@@ -54,7 +59,7 @@ const research = [...start, 'sources', 'search', 'includeDomains', 'excludeDomai
 export const OPTION_KEYS = {
   run: [...prompted, 'output', 'check', 'isolated', 'images', 'mode', 'conversationId'],
   planAndExecute: [...prompted, 'output', 'check', 'isolated', 'images'],
-  planProject: prompted,
+  planProject: [...prompted, 'from'],
   runProject: [...prompted, 'parallel', 'commit', 'next'],
   recoverProject: [...prompted, 'parallel', 'commit', 'session'],
   abandonProject: ['workspace'],

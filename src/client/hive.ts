@@ -7,6 +7,7 @@ import {
   OPTION_KEYS,
   type ContinueOptions,
   type PlanAndExecuteOptions,
+  type PlanProjectOptions,
   type ProjectOptions,
   type RecoverProjectOptions,
   type ResearchOptions,
@@ -125,9 +126,13 @@ export class Hive {
     return (await import('./conversation/index.js')).Conversation.open(this.#context, options)
   }
 
-  /** Plans a goal as a DAG of sessions in `.ctx/`, or revises the plan there, and waits for a decision on it. */
-  planProject(goal: string, options: ProjectOptions = {}): Promise<RunResult> {
-    return this.#startAndWait('planProject', options, { kind: 'project', action: 'plan', goal })
+  /** Plans a goal as a DAG of sessions in `.ctx/`, or revises the plan there, and waits for a decision on it. With `from`, the goal may be undefined. */
+  planProject(goal: string | undefined, options: PlanProjectOptions = {}): Promise<RunResult> {
+    return this.#startAndWait('planProject', options, {
+      kind: 'project',
+      action: 'plan',
+      goal: goal === '' && options.from ? undefined : goal,
+    })
   }
 
   /** Runs every session that can be run or, with `next`, only one. A run that leaves one blocked has failed. */

@@ -1,4 +1,4 @@
-import { projectInputSchema, type ProjectInput } from '../domain/project/input.js'
+import { goalOf, projectInputSchema, sourcesIn, type ProjectInput } from '../domain/project/input.js'
 import type { WorkspaceRef } from '../domain/run/input.js'
 import type { Outcome } from '../domain/run/memo.js'
 import { planProject, type PlanningState } from './project/planning.js'
@@ -31,13 +31,16 @@ const REJECTED: Outcome = {
 export async function project(rawInput: ProjectInput, carried?: Carried<Stage>): Promise<Outcome> {
   const input = readInput(projectInputSchema, rawInput)
   const run = new RootRun(input, carried)
-  const { action = 'run', goal, session } = input
+  const { action = 'run', session } = input
+  const goal = goalOf(input)
+  const paths = sourcesIn(input).map((path) => (path.startsWith('/') ? path : `${input.workspace}/${path}`))
 
   return runToEnd(run, goal ?? `project ${action} ${session ?? ''}`, async () => {
     const needsPlanning = goal !== undefined && (input.action ?? 'plan') === 'plan'
     // A plan with nothing left to start needs no model.
     const workspace = await run.open(input, carried, {
       modelOptional: !needsPlanning && action !== 'recover',
+      ...(paths.length > 0 && { paths, planFrom: paths }),
     })
     const { root } = workspace
     const initialStage: Stage = needsPlanning

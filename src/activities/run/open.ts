@@ -17,6 +17,7 @@ import { withHosts } from '../../domain/network/hosts.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
+import { keepSources } from '../project/planning/sources.js'
 import type { Step } from '../step/context.js'
 
 export type OpenedRun =
@@ -39,6 +40,8 @@ export interface OpenOptions {
   output?: JsonObject
   /** What research will read, so that a ceiling refuses it before a folder is made. */
   sources?: SourceConfig
+  /** The files that a project is planned from, so that a bad one is refused before any work. */
+  planFrom?: string[]
 }
 
 const makeFolder = (path: string) =>
@@ -64,6 +67,10 @@ export async function openRun(
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await requireNoTemporal({ ...defaults, ...step.settings }, env)
     const grantedHosts = withHosts(defaults?.grantedHosts, await savedHosts(workspace.root, env))
+    const settings = { ...defaults, ...step.settings, ...models }
+    const sourceNotices = input.planFrom
+      ? await keepSources(input.planFrom, workspace.root, settings, step)
+      : []
     if (input.isolated) await requireCopyable(workspace, env)
     else await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
     await settleLandings(workspace.root, step, 'leave')
@@ -74,7 +81,7 @@ export async function openRun(
     const warnings = await Promise.all(
       providersModels(models, step.toolbox).map((model) => smallWindowWarning(model, models, env)),
     )
-    const notices = warnings.filter((warning) => warning !== undefined)
+    const notices = [...warnings.filter((warning) => warning !== undefined), ...sourceNotices]
     const { disableAskUser } = step.defaults ?? {}
     return {
       workspace: { ...workspace, gitDir: linkedGitDir(workspace.root) },

@@ -1,11 +1,20 @@
 import type { Command } from 'commander'
 import type { StartFlags } from './agent.js'
-import { lazyAction, wholeNumber, withSettings, withStart, workspaceFlag } from './common.js'
+import {
+  lazyAction,
+  listFlag,
+  notBlank,
+  wholeNumber,
+  withSettings,
+  withStart,
+  workspaceFlag,
+} from './common.js'
 import { addResumeCommand } from './runs.js'
 
 export interface ProjectFlags extends StartFlags {
   parallel?: number
   commit?: boolean
+  from?: string[]
 }
 
 export function addProjectCommands(program: Command): void {
@@ -22,7 +31,8 @@ export function addProjectCommands(program: Command): void {
 
   startCommand('plan')
     .description('plan a goal, or revise the plan, and ask for your review')
-    .argument('<goal>', 'what to achieve')
+    .argument('[goal]', 'what to achieve; optional with --from')
+    .addOption(listFlag('from', '--from <file>', 'a specification, research folder or task list', notBlank))
     .action(lazyAction(() => import('../commands/project/plan.js')))
 
   sessionCommand('next')

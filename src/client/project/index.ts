@@ -3,10 +3,11 @@ import { resolve } from 'node:path'
 import { checkShadow } from '../../adapters/checkpoints/index.js'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
 import { sessionsByVerdict } from '../../adapters/project/rows.js'
+import { requirePlannable } from '../../adapters/project/sources.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
-import { projectInputSchema } from '../../domain/project/input.js'
+import { goalOf, projectInputSchema, sourcesIn } from '../../domain/project/input.js'
 import {
   abandonPlan,
   archivePhase,
@@ -56,22 +57,30 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
     : await projectRoot(context, workspace)
   await context.ceiling?.require({ ...settingsOf(job), paths: { workspace: root } })
   const given = {
-    ...{ action, goal, session, parallel, commit, host, workspace: root },
+    ...{ action, goal, from: job.from, session, parallel, commit, host, workspace: root },
     ...promptFieldsFor(config, job),
     ...(await settingsToStart(context, job, root)),
   }
   const input = parseInput(projectInputSchema, given, 'project')
-  const isPlanning = action === 'plan' || (action === undefined && goal !== undefined)
+  // The caller of a server does not know that process's current folder.
+  const from = sourcesIn(input).map((path) => resolve(context.ceiling ? root : '.', path))
+  input.from = from.length > 0 ? from : undefined
+  const planSources =
+    from.length > 0 && !cluster
+      ? await (await import('../../adapters/project/read-sources.js')).readSources(from, context)
+      : undefined
+  const isPlanning = action === 'plan' || (action === undefined && goalOf(input) !== undefined)
   const plan = isPlanning || cluster ? undefined : await requireRunnablePlan(root)
   if (plan && action === 'recover') await requireRecoverable(root, plan, input.session)
 
   if (!cluster && (!plan || hasWork(plan, job))) {
     Object.assign(input, await requireSetup(context, input))
+    if (planSources) await requirePlannable(planSources, root, input, env)
     await checkShadow(root, env, { commit })
     if (action !== 'plan') await requireSandbox(input, env)
   }
-  const task = goal ?? (plan?.goal || UNNAMED_TASK)
-  return { kind: 'project', id, prefix: 'project', task, input, mayBeRefused: true }
+  const task = goalOf(input) ?? (plan?.goal || UNNAMED_TASK)
+  return { kind: 'project', id, prefix: 'project', task, input, planSources, mayBeRefused: true }
 }
 
 /** Opens `.ctx/`, or throws if a live run holds the folder. Connects to Temporal only if the folder has a claim. */

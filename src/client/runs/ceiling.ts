@@ -1,5 +1,7 @@
 /** Holds runs that exist to this process's ceiling. */
+import { resolve } from 'node:path'
 import { z } from 'zod'
+import { projectInputSchema, sourcesIn } from '../../domain/project/input.js'
 import { sourceConfigSchema } from '../../domain/research/sources.js'
 import { forbidden, refusal } from '../../domain/run/ceiling.js'
 import { settingsSchema, withChanges, type Settings } from '../../domain/run/settings.js'
@@ -18,6 +20,7 @@ const askedSchema = z
     workspace: lenient(z.string()),
     out: lenient(z.string()),
     sources: lenient(sourceConfigSchema),
+    from: lenient(projectInputSchema.shape.from),
     sandbox: lenient(sandbox),
     allowNetwork: lenient(allowNetwork),
     allowHosts: lenient(allowHosts),
@@ -57,7 +60,7 @@ export async function requireUnderRoots(context: ClientContext, view: Placed): P
 /** Why the run, with these changes, has more than this process was given. */
 async function whyMore(context: ClientContext, server: Server, view: RunView, changes: Settings) {
   if (!context.ceiling) return undefined
-  const { workspace, out, sources, ...started } = await askedBy(context, server, view.runId)
+  const { workspace, out, sources, from, ...started } = await askedBy(context, server, view.runId)
   const { model, planModel, subAgentModel, judgeModel } = view
   const current = { ...(view.settings ?? started), model, planModel, subAgentModel, judgeModel }
   // Hosts that were added since the start only stay blocked, unless the run is another process's.
@@ -67,7 +70,7 @@ async function whyMore(context: ClientContext, server: Server, view: RunView, ch
   )
   return context.ceiling.whyNot({
     ...settings,
-    sources,
+    sources: sources ?? { paths: sourcesIn({ from }).map((path) => resolve(workspace ?? '', path)) },
     paths: { workspace: view.workspace ?? workspace ?? out },
   })
 }

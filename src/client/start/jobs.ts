@@ -33,7 +33,10 @@ export interface AgentJob<Output = JsonObject> extends RunFields, PromptFields {
 }
 
 export interface ProjectJob
-  extends RunFields, PromptFields, Pick<ProjectInput, 'action' | 'goal' | 'session' | 'parallel' | 'commit'> {
+  extends
+    RunFields,
+    PromptFields,
+    Pick<ProjectInput, 'action' | 'goal' | 'from' | 'session' | 'parallel' | 'commit'> {
   /** The current folder, unless given. */
   workspace?: WorkspaceArgument
 }

@@ -11,6 +11,7 @@ import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
 import { inField, parseInput } from '../../domain/errors.js'
+import type { PlanSources } from '../../domain/project/sources/model.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
@@ -39,6 +40,8 @@ export interface Launch {
   signal?: { name: string; payload: object }
   /** Stored before the run starts. */
   images?: LoadedImage[]
+  /** Stored before the run starts. */
+  planSources?: PlanSources
   /** Has the refinements that `input.output` cannot hold. */
   outputSchema?: z.ZodType
   /** Set where the workflow checks input that could not be checked here. */

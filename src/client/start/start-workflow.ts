@@ -33,7 +33,17 @@ class IdInUse extends WaggleError {
 export async function startWorkflow(
   server: Server,
   { env, store, toolbox, queue, cluster, serviceUrl }: ClientContext,
-  { runId, kind, task, input, folder, signal, needsUnusedId, images = [] }: Launch & { runId: string },
+  {
+    runId,
+    kind,
+    task,
+    input,
+    folder,
+    signal,
+    needsUnusedId,
+    images = [],
+    planSources,
+  }: Launch & { runId: string },
 ): Promise<string> {
   if (input.host !== undefined && !cluster) throw hostNeedsQueue()
   const { model, uid = randomUUID() } = input
@@ -77,6 +87,10 @@ export async function startWorkflow(
   }
   await requireDeliverable(server, store, queue, [input, signal], images.length > 0)
   await storeImages(store, uid, images)
+  if (planSources) {
+    const { storedSources } = await import('../../adapters/project/sources.js')
+    await storedSources(store, uid).write(planSources)
+  }
   const { workflow } = server.client
   try {
     if (signal) {

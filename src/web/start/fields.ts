@@ -69,7 +69,16 @@ export const FORMS: Record<RunKind, { summary: string; main: Field[]; folded: Fi
   agentRun: { summary: 'Starts work at once, with no plan or review.', ...PLAIN },
   project: {
     summary: 'Splits a goal into sessions, which work in parallel.',
-    main: [field('goal', 'Goal', 'prose', 'Leave it empty to run the plan that the folder has.'), FOLDER],
+    main: [
+      field('goal', 'Goal', 'prose', 'Leave it empty to run the plan that the folder has.'),
+      field(
+        'from',
+        'Plan from',
+        'lines',
+        'Specifications, research folders or task lists, one on each line. These need no goal.',
+      ),
+      FOLDER,
+    ],
     folded: [
       ...COMMON,
       field('parallel', 'Sessions at once', 'number'),

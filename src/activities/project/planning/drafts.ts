@@ -1,6 +1,7 @@
 /** Activities that start the planner, read its proposal and write it to .ctx as a draft plan. */
 import { z } from 'zod'
 import { openCtx } from '../../../adapters/project/ctx.js'
+import { promptOf } from '../../../adapters/project/sources.js'
 import { readTranscript } from '../../../adapters/store/transcripts.js'
 import { builtInTools } from '../../../adapters/tools/index.js'
 import { textOf } from '../../../domain/agent/messages.js'
@@ -11,12 +12,14 @@ import { fileChangeSchema } from '../../../domain/project/planner/changes.js'
 import { draftPlan } from '../../../domain/project/planner/draft.js'
 import { plannerSpec } from '../../../domain/project/planner/prompts.js'
 import { holdsPlan, planProposalSchema } from '../../../domain/project/planner/proposal.js'
+import { applySources } from '../../../domain/project/sources/draft.js'
 import { readProposal } from '../../../domain/run/proposals.js'
 import { clip } from '../../../domain/text.js'
 import { storeSpec, withWorkerDefaults } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { promptBudget } from '../../shared/propose.js'
 import { applyChanges, DraftChanges, PLAN_PATH } from './files.js'
+import { readImported } from './sources.js'
 
 const storedDraftSchema = z.object({
   /** The text of plan.md before and after this draft. */
@@ -40,9 +43,11 @@ export const maxQuotedChars = async (step: Step): Promise<number> => (await prom
 export async function openPlanner(input: AgentOptions & { path: string }, step: Step): Promise<void> {
   const ctx = openCtx(input.workspace.root)
   const [memory, plan, templates] = await Promise.all([ctx.readMemory(), ctx.readPlanText(), ctx.templates()])
+  const imported = await readImported(input.workspace.root, step)
+  const sources = imported && (await promptOf(imported, step.settings, step.env)).text
   const spec = plannerSpec(
     withWorkerDefaults(input, step),
-    { ...memory, plan, templates },
+    { ...memory, plan, templates, sources },
     await maxQuotedChars(step),
     builtInTools,
   )
@@ -74,10 +79,12 @@ export async function writePlanDraft(
 ): Promise<{ faults: string[] }> {
   const entry = draftEntry(number, step)
   if (!(await entry.read())) {
-    const [proposal, earlierDrafts] = await Promise.all([
+    const [proposed, earlierDrafts] = await Promise.all([
       proposalEntry(head, step).require(),
       readDrafts(number - 1, step),
     ])
+    const { proposal, faults, remarks, addSources } = applySources(proposed, await readImported(root, step))
+    if (faults.length > 0) return { faults }
     const onDisk = await openCtx(root).readPlanText()
     // Revise the plan that preceded any unedited drafts, so that a session they dropped can return with its status.
     const previous = earlierDrafts.reduceRight(
@@ -94,14 +101,14 @@ export async function writePlanDraft(
     })
     if (draft.problems.length > 0) return { faults: draft.problems }
 
-    const files = new DraftChanges(root, step.store)
+    const files = new DraftChanges(root, step.store, addSources)
     // Change state.md first, so that a crash cannot leave a new plan that looks approved.
     await files.markAwaitingReview(goal)
     if (previous?.trim()) await files.archivePlan(previous)
     await files.describeProject(proposal.project)
     await files.writeSessions(draft, current)
     const plan = { path: PLAN_PATH, from: onDisk, to: draft.text }
-    await entry.create({ plan, changes: [...files.changes, plan], remarks: files.remarks })
+    await entry.create({ plan, changes: [...files.changes, plan], remarks: [...remarks, ...files.remarks] })
   }
   await applyChanges(root, (await entry.require()).changes)
   return { faults: [] }

@@ -14,7 +14,9 @@ import { stateAtReview } from '../../../domain/project/planner/approval.js'
 import type { FileChange } from '../../../domain/project/planner/changes.js'
 import type { DraftPlan } from '../../../domain/project/planner/draft.js'
 import { toPlanPhases, normalizeName, type DraftSession } from '../../../domain/project/planner/layout.js'
-import { extraSections } from '../../../domain/project/planner/proposal.js'
+import { extraSections, type ProposedSession } from '../../../domain/project/planner/proposal.js'
+import { withSourcesOf } from '../../../domain/project/sources/brief.js'
+import type { AddSources } from '../../../domain/project/sources/draft.js'
 import { updateState } from '../../../domain/project/files/state.js'
 import { plainText } from '../../../domain/text.js'
 
@@ -51,6 +53,7 @@ export class DraftChanges {
   constructor(
     root: string,
     private readonly store: Store,
+    private readonly addSources: AddSources = (_, brief) => brief,
   ) {
     this.ctx = openCtx(root)
     this.files = new WorkspaceFiles(root)
@@ -122,7 +125,8 @@ export class DraftChanges {
     // A session that moves to another phase takes its brief along.
     const brief = from ?? (formerKey && (await this.ctx.readBrief(formerKey)))
     if (brief !== from) this.changes.push({ path, to: brief })
-    if (brief !== undefined && !proposed.objective) return
+    const kept = brief === undefined ? undefined : await this.keepBrief(path, brief, proposed)
+    if (kept !== undefined && !proposed.objective) return
 
     const template = (await this.ctx.templates())[proposed.type]
     const text = renderBrief(template, {
@@ -134,7 +138,16 @@ export class DraftChanges {
       verify: proposed.verify ?? checkCommandOf(brief ?? ''),
       sections: extraSections(proposed, template),
     })
-    await this.writeUnlessEdited(path, brief, text)
+    await this.writeUnlessEdited(path, kept, this.addSources(proposed, withSourcesOf(kept ?? '', text), true))
+  }
+
+  /** Even a brief that the user has edited must hold the session's tasks. It still counts as theirs. */
+  private async keepBrief(path: string, from: string, proposed: ProposedSession): Promise<string> {
+    const to = this.addSources(proposed, from, false)
+    if (to === from) return from
+    if (await this.plannerWrote(from).read()) await this.plannerWrote(to).create(true)
+    this.changes.push({ path, from, to })
+    return to
   }
 
   /** Never overwrites a user's edit: the planner's text then goes into a `.proposed.md` file next to it. */

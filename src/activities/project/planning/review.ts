@@ -15,11 +15,13 @@ import {
   reviewText,
   shortList,
 } from '../../../domain/project/planner/review.js'
+import { lostByEdits, sourcesReview } from '../../../domain/project/sources/review.js'
 import type { Plan } from '../../../domain/run/memo.js'
-import { excerpt } from '../../../domain/text.js'
+import { excerpt, paragraphs } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { readDrafts } from './drafts.js'
 import { applyChanges, ARCHIVE_PATH, PLAN_PATH, STATE_PATH } from './files.js'
+import { readImported } from './sources.js'
 
 /**
  * Builds the review from the files on disk, so that it includes the user's edits. `drafts` counts the
@@ -39,8 +41,10 @@ export async function presentProjectPlan(
   }
   const storedDrafts = await readDrafts(drafts, step)
   const previous = readPlan(storedDrafts[0]?.plan.from ?? '')
+  const imported = await readImported(root, step)
+  const sources = imported && sourcesReview(imported)
   const text = step.redact(
-    reviewText({ planText, plan, checks, previous, remarks: storedDrafts.at(-1)?.remarks ?? [] }),
+    reviewText({ planText, plan, checks, previous, sources, remarks: storedDrafts.at(-1)?.remarks ?? [] }),
   )
   // Each review request gets its own hash, so that a late decision on an earlier one is refused as stale.
   const hash = hashOf(JSON.stringify([drafts, asked, text]), 12)
@@ -74,7 +78,8 @@ export async function approveProjectPlan(
     await ctx.writePlan(text)
   }
   await ctx.changeState(stateOnApproval(goal))
-  return { response: approvalResponse(plan) }
+  const imported = await readImported(root, step)
+  return { response: paragraphs(approvalResponse(plan), ...(imported ? lostByEdits(imported) : [])) }
 }
 
 const rollbackSchema = z.object({ changes: z.array(fileChangeSchema), kept: z.array(z.string()) })

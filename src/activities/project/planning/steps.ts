@@ -10,13 +10,21 @@ import {
   planContext,
   planContextSchema,
 } from '../../../domain/project/planner/steps/context.js'
-import { firstOutline, outlineSchema, proposalOf } from '../../../domain/project/planner/steps/outline.js'
+import {
+  firstOutline,
+  outlineSchema,
+  proposalOf,
+  withTaskSessions,
+} from '../../../domain/project/planner/steps/outline.js'
 import { nextQuestion, nextTitle } from '../../../domain/project/planner/steps/questions.js'
+import { documentsPrompt } from '../../../domain/project/sources/prompt.js'
+import type { Imported } from '../../../domain/project/sources/review.js'
 import type { Proposed, Repair } from '../../../domain/run/proposals.js'
 import { withWorkerDefaults } from '../../agent/specs.js'
 import { propose } from '../../shared/propose.js'
 import type { Step } from '../../step/context.js'
 import { maxQuotedChars, proposalEntry, readPlanReply } from './drafts.js'
+import { readImported } from './sources.js'
 
 const MAX_PATHS = 200
 const UNLISTED = /^(\.|(node_modules|__pycache__|venv|dist|build|target|vendor)\/)/
@@ -52,7 +60,7 @@ async function listPaths(files: WorkspaceFiles): Promise<string[]> {
 
 type StartInput = AgentOptions & { head: string; goal: string; revision?: string }
 
-async function readContext(input: StartInput, step: Step) {
+async function readContext(input: StartInput, imported: Imported | undefined, step: Step) {
   const { workspace, head, goal, revision } = input
   const workspaceFiles = new WorkspaceFiles(workspace.root)
   const paths = await listPaths(workspaceFiles)
@@ -72,6 +80,7 @@ async function readContext(input: StartInput, step: Step) {
   const facts = {
     goal: step.redact(goal),
     revision: revision && step.redact(revision),
+    documents: imported && documentsPrompt(imported.sources),
     instructions,
     paths,
     files,
@@ -80,19 +89,21 @@ async function readContext(input: StartInput, step: Step) {
   return planContext(facts, await maxQuotedChars(step))
 }
 
-async function readOutline(root: string) {
+async function readOutline(root: string, imported?: Imported) {
   const ctx = openCtx(root)
   const planText = (await ctx.readPlanText()) ?? ''
   const briefs = new Map<string, string>()
   for (const { key } of readPlan(planText).sessions) briefs.set(key, (await ctx.readBrief(key)) ?? '')
-  return firstOutline(planText, briefs)
+  const outline = firstOutline(planText, briefs)
+  return imported ? withTaskSessions(outline, imported) : outline
 }
 
 /** Stores all that the steps need of the workspace, so that any worker can take them. */
 export async function startPlanSteps(input: StartInput, step: Step): Promise<PlanProgress> {
   const { head, workspace } = input
-  await contextEntry(head, step).once(() => readContext(input, step))
-  const outline = await outlineEntry(head, step).once(() => readOutline(workspace.root))
+  const imported = await readImported(workspace.root, step)
+  await contextEntry(head, step).once(() => readContext(input, imported, step))
+  const outline = await outlineEntry(head, step).once(() => readOutline(workspace.root, imported))
   return { origin: head, head, next: nextTitle(outline) }
 }
 

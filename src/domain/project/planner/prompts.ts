@@ -44,6 +44,8 @@ interface PlannerContext {
   scratchpad?: string
   plan?: string
   templates: Templates
+  /** The documents and tasks to plan from, with their rules. */
+  sources?: string
 }
 
 const quoteFile = (path: string, text: string | undefined, maxChars: number) =>
@@ -52,7 +54,7 @@ const quoteFile = (path: string, text: string | undefined, maxChars: number) =>
 /** `maxChars` limits the total size of the quoted files. */
 export function plannerSpec(
   { workspace, systemPrompt, disableAskUser }: AgentOptions,
-  { project, scratchpad, plan, templates }: PlannerContext,
+  { project, scratchpad, plan, templates, sources }: PlannerContext,
   maxChars: number,
   builtIns: BuiltInTool[],
 ): AgentSpec {
@@ -71,6 +73,7 @@ export function plannerSpec(
       quoteFile('.ctx/memory/project.md', project, maxChars / 4),
       quoteFile('.ctx/scratchpad.md', scratchpad, maxChars / 4),
       previous && paragraphs('# The previous plan', previous, REVISING),
+      sources,
     ),
     tools: toolsOfferedTo({ writes: false, asksUser: !disableAskUser, subAgents: explorers }, builtIns),
     subAgents: explorers.map(({ name }) => name),

@@ -18,6 +18,8 @@ interface PlanReview {
   /** The plan as it was before this run. */
   previous: ProjectPlan
   remarks: string[]
+  /** The section on the files that the plan was made from. */
+  sources?: string
 }
 
 export function shortList(names: string[], separator = ', '): string {
@@ -73,6 +75,7 @@ export function reviewText(review: PlanReview): string {
       '# Sessions with no check, which will be reported as unverified',
       unfinished.filter((key) => !checks.has(key)),
     ),
+    review.sources,
     section('# What changes', [...describeChanges(review), ...remarks]),
     section('# This plan cannot be approved until .ctx/plan.md is fixed', planErrors(plan)),
     HOW_TO_EDIT,

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { whyNoCheck } from '../../checks/cannot-fail.js'
 import { messageOf } from '../../errors.js'
 import { asCheck, renderBrief, checkCommandOf, withCheckCommand } from '../files/brief.js'
+import { withSourcesOf } from '../sources/brief.js'
 import { slugOf, splitKey } from '../files/folders.js'
 import { asPhrase, asProse, setSection, titleKey } from '../markdown.js'
 import { readPlan, setSessionStatus, splitSession } from '../plan/index.js'
@@ -95,7 +96,10 @@ export function planErrorsAfter(text: string, evidence: Evidence, remedy: Remedy
   }
 }
 
-function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evidence): Remedy['parts'] {
+function partsOf(
+  { diagnosis, parts }: Diagnosis,
+  { key, kept, templates, brief: whole }: Evidence,
+): Remedy['parts'] {
   return (parts ?? []).map((part, index) => {
     const dependsOn = (part.depends_on ?? []).map(asPhrase)
     const brief = renderBrief(templates[part.type ?? 'feature'], {
@@ -114,7 +118,7 @@ function partsOf({ diagnosis, parts }: Diagnosis, { key, kept, templates }: Evid
             : undefined,
       },
     })
-    return { name: part.name, dependsOn, brief }
+    return { name: part.name, dependsOn, brief: withSourcesOf(whole, brief) }
   })
 }
 

@@ -25,6 +25,8 @@ interface Facts {
   goal: string
   /** What the user wants changed, in a revision. */
   revision?: string
+  /** The documents to plan from. They are known to fit the window. */
+  documents?: string
   /** The user's system prompt, and the workspace's notes for agents. */
   instructions: (string | undefined)[]
   paths: string[]
@@ -67,6 +69,7 @@ export function planContext(facts: Facts, maxChars: number): PlanContext {
     section('What the planner found and said', quoteConversation(messages, maxChars / 4)),
   )
   const request = paragraphs(
+    section('The documents to plan from', facts.documents ?? ''),
     section('The goal', excerpt(goal, maxChars / 4)),
     section('The user read the plan, and asks for this change', excerpt(revision ?? '', maxChars / 8)),
   )

@@ -5,6 +5,8 @@ import { notesIn, projectCheckIn } from '../../files/plan-sections.js'
 import { SESSION_TYPES } from '../../files/templates.js'
 import { sectionText } from '../../markdown.js'
 import { isFinished, labelOf, readPlan } from '../../plan/index.js'
+import { sortByNeeds } from '../../sources/graph.js'
+import type { Imported } from '../../sources/review.js'
 import { clip, oneLine } from '../../../text.js'
 import { normalizeName } from '../layout.js'
 import { MAX_NAME_CHARS, type PlanProposal, type ProposedSession } from '../proposal.js'
@@ -26,6 +28,7 @@ const sessionSchema = z.object({
   criteria: z.array(z.string()).optional(),
   checkKind: z.enum(CHECK_KINDS).optional(),
   verify: z.string().optional(),
+  task_ids: z.array(z.string()).optional(),
 })
 export type OutlineSession = z.infer<typeof sessionSchema>
 
@@ -83,13 +86,27 @@ export function firstOutline(planText: string, briefs: Map<string, string>): Out
   }
 }
 
+/** A small model cannot group a task list, so each open task that no session holds becomes one, in a possible order. */
+export function withTaskSessions(outline: Outline, { graph, holders }: Imported): Outline {
+  const held = new Set(holders.flatMap(({ session, tasks }) => (isFinished(session) ? [] : tasks)))
+  const { sorted } = sortByNeeds(graph.openLeaves, (task) => graph.leafNeedsOf(task))
+  const sessions = [...outline.sessions]
+  for (const { id, title, text } of sorted.filter((task) => !held.has(task))) {
+    let name = normalizeName(clip(`${id} ${title}`, 50)) || 'task'
+    if (sessions.some((each) => normalizeName(each.name) === name)) name += `-${sessions.length}`
+    const objective = oneLine(`${title}. ${text}`, 400)
+    sessions.push({ label: name, name, state: 'written', objective, depends_on: [], task_ids: [id] })
+  }
+  return { ...outline, sessions }
+}
+
 export const remaining = (sessions: OutlineSession[]): OutlineSession[] =>
   sessions.filter(({ state }) => state !== 'dropped')
 
 function proposedSession(session: OutlineSession, depends_on: string[]): ProposedSession {
   const { name, state, objective, type = 'feature', context_files = [], criteria = [], verify } = session
   const brief = state === 'written' ? { objective, verify } : { objective: '' }
-  return { name, type, context_files, criteria, depends_on, ...brief }
+  return { name, type, context_files, criteria, depends_on, task_ids: session.task_ids, ...brief }
 }
 
 /** An existing session stays in its phase. A new one goes in the first new phase after all that it depends on. */
