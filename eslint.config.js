@@ -99,6 +99,11 @@ export const architecture = defineConfig(
     [],
   ),
   restrict(
+    ['servers/mcp/**'],
+    [{ ...OUTSIDE_WORLD, regex: OUTSIDE_WORLD.regex.replace('|@modelcontextprotocol/.*', '') }, NO_TEMPORAL],
+    [],
+  ),
+  restrict(
     ['web/**/*.{ts,tsx}'],
     [OUTSIDE_WORLD, NO_TEMPORAL, NO_IO, typesOnly('client'), typesOnly('servers')],
     [],

@@ -74,6 +74,11 @@ export class Ceiling {
     return (await this.given()).limits
   }
 
+  /** The process's own settings over those of the user's file, as they were at the start. */
+  async settings(): Promise<Settings> {
+    return (await this.given()).settings
+  }
+
   /** As the file named them at the start. It may lie under a root, where an agent could add a program to it. */
   async mcpServers(): Promise<McpServer[]> {
     const given = await this.given()

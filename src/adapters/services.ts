@@ -1,4 +1,4 @@
-/** The `serve` processes of this home, so that any process can link to a run's page. */
+/** The `serve` and `mcp` processes of this home, so that any process can link to a run's page. */
 import { join } from 'node:path'
 import { z } from 'zod'
 import { waggleHome } from './fs/paths.js'
@@ -13,7 +13,8 @@ const FOLDER = 'services'
 const serviceSchema = z.object({
   /** The process lock that it holds while it lives. */
   lock: z.string(),
-  url: z.string(),
+  /** Absent if it has no page. */
+  url: z.string().optional(),
   roots: z.array(z.string()),
   /** Whether it needs the embedded server. */
   embedded: z.boolean(),
@@ -41,6 +42,8 @@ export async function pageOf(
 ): Promise<string | undefined> {
   const holds = (root: string) => workspace === undefined || isWithin(root, workspace)
   const services = await liveServices(env).catch(() => [])
-  const service = services.find(({ roots }) => [...roots, join(waggleHome(env), 'scratch')].some(holds))
-  return service && runPage(service.url, runId)
+  const service = services.find(
+    ({ url, roots }) => url && [...roots, join(waggleHome(env), 'scratch')].some(holds),
+  )
+  return service?.url && runPage(service.url, runId)
 }

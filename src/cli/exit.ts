@@ -31,6 +31,9 @@ export async function printEarly({ json, text }: CommandResult): Promise<void> {
   await print(process.stdout, wantsJson() ? safeJson(json) : text)
 }
 
+/** For a command whose stdout carries a protocol, so that no result is printed there. */
+export const reserveStdout = (): void => void (hasPrinted = true)
+
 /** Prints the result and exits; later calls do nothing. The exit is forced, as an `--agent` module may keep handles open. */
 export async function exitWith({ json, text, problem, code = EXIT.done }: CommandResult): Promise<void> {
   if (isExiting) return

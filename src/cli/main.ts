@@ -5,6 +5,7 @@ import { finish } from './background/handoff.js'
 import { failureReport, isHelp } from './failure.js'
 import { addAgentCommands } from './flags/agent.js'
 import { conversationCommand, namesNoCommand } from './flags/conversation.js'
+import { addMcpCommand } from './flags/mcp.js'
 import { addPauseCommand } from './flags/pause.js'
 import { addProjectCommands } from './flags/project.js'
 import { addReplyCommands } from './flags/replies.js'
@@ -35,6 +36,7 @@ addReplyCommands(program)
 addRunCommands(program)
 addPauseCommand(program)
 addServeCommand(program)
+addMcpCommand(program)
 addSystemCommands(program)
 
 const fail = (error: unknown) => finish(failureReport(error, program))

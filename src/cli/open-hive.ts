@@ -4,7 +4,9 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { configOf, openHive, type Hive, type HiveConfig } from '../client/index.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
+import { ceilingConfig } from './flags/ceiling.js'
 import type { HiveFlags } from './flags/common.js'
+import type { ServiceFlags } from './flags/serve.js'
 import { say } from './terminal/screen.js'
 
 export async function loadAgent(path: string): Promise<HiveConfig> {
@@ -32,5 +34,13 @@ export async function hiveFor(
     say,
   )
 }
+
+/** The Hive of `serve` and `mcp`, which always has a ceiling. */
+export const serviceHiveFor = ({ model, ...flags }: ServiceFlags, more: HiveConfig = {}): Promise<Hive> =>
+  hiveFor(
+    flags,
+    { ...ceilingConfig(flags), ...(model && { model, llm: undefined }), ...more },
+    { roots: [process.cwd()] },
+  )
 
 export const envOf = (hive: Hive) => configOf(hive).env ?? process.env

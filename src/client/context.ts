@@ -43,8 +43,8 @@ export class ClientContext {
   readonly ceiling?: Ceiling
   /** The task queue of the runs that start here. */
   queue: string
-  /** The page's address, in the process of `serve`. */
-  serviceUrl?: string
+  /** Set in the process of `serve` or `mcp`. `url` is the page's address. */
+  service?: { url?: string }
   refuseStep?: WorkerSetup['refuseStep']
   readonly bus = new RunEventBus()
   readonly workers: WorkerPool

@@ -2,6 +2,7 @@ import type { JsonObject } from '../domain/agent/output.js'
 import { WaggleError } from '../domain/errors.js'
 import type { Audit, AuditedClaim } from '../domain/research/claims/audit.js'
 import type { Answer } from '../domain/run/questions.js'
+import type { Settings } from '../domain/run/settings.js'
 import { unknownConfigKeys, type HiveConfig } from '../worker/config.js'
 import {
   OPTION_KEYS,
@@ -89,8 +90,14 @@ export class Hive {
   }
 
   /** @internal Makes this Hive's worker stay. Call it before any run starts. */
-  async startService(url: string): Promise<Service> {
+  async startService(url?: string): Promise<Service> {
     return (await import('./service/index.js')).startService(this.#context, url)
+  }
+
+  /** @internal What a Hive with roots was given. The first call reads the user's config, once for all. */
+  async given(): Promise<{ roots: string[]; settings: Settings }> {
+    const { ceiling } = this.#context
+    return { roots: ceiling?.roots ?? [], settings: (await ceiling?.settings()) ?? {} }
   }
 
   /** One run, in plan, execute or default mode. Resolves when it ends, or waits for a person who is not here. */

@@ -32,6 +32,7 @@ export type { PlanDraft } from './runs/plan-draft.js'
 export type { RunResult, StepRecord, ToolCallRecord } from './runs/result.js'
 export type { Review } from './runs/review.js'
 export type { DetachedProcess } from './serve/detached.js'
+export type { Service } from './service/index.js'
 export type { StartInput } from './start/input.js'
 export { NoSandbox } from './start/no-sandbox.js'
 export type { WholeCall } from './transcript/call.js'
@@ -60,6 +61,7 @@ export const readAttachments = lazy(
 )
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
 export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
+export const unattendedRuns = lazy(async () => (await import('./serve/unattended.js')).unattendedRuns)
 export const serveToken = lazy(async () => (await import('./service/token.js')).serveToken)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)

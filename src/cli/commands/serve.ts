@@ -1,10 +1,9 @@
 import { serveToken } from '../../client/index.js'
 import { listen } from '../../servers/http/index.js'
 import { printEarly, type CommandResult } from '../exit.js'
-import { ceilingConfig } from '../flags/ceiling.js'
 import type { ServeFlags } from '../flags/serve.js'
 import { abortOnInterrupt } from '../foreground/interrupt.js'
-import { envOf, hiveFor } from '../open-hive.js'
+import { envOf, serviceHiveFor } from '../open-hive.js'
 import { say } from '../terminal/screen.js'
 import { VERSION } from '../version.js'
 import { bold, factLines, lines } from '../views/style.js'
@@ -13,14 +12,9 @@ export default async function serve({
   port,
   bind,
   origin = [],
-  model,
   ...flags
 }: ServeFlags): Promise<CommandResult> {
-  const hive = await hiveFor(
-    flags,
-    { ...ceilingConfig(flags), ...(model && { model, llm: undefined }) },
-    { roots: [process.cwd()] },
-  )
+  const hive = await serviceHiveFor(flags)
   const token = await serveToken(envOf(hive))
   const http = await listen({ port, bind, origins: origin })
   const { url } = http

@@ -36,7 +36,7 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('Give a whole number above 0.')
 }
 
-function dollars(text: string): number {
+export function dollars(text: string): number {
   const amount = /^\$?\d*\.?\d+$/.test(text) ? Number(text.replace('$', '')) : 0
   if (amount > 0) return amount
   throw new InvalidArgumentError('Give US dollars above 0, such as 2.50.')
@@ -173,17 +173,20 @@ const withModelsAndLimits = (command: Command): Command =>
     .option('--max-context-tokens <n>', 'the most tokens that a request may have', wholeNumber)
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
 
+export const approveToolsFlag = (): Option =>
+  new Option(
+    '--approve-tools <names>',
+    'ask before each call of these tools, such as shell,write,edit',
+  ).argParser((names) =>
+    notBlank(names)
+      .split(',')
+      .map((name) => notBlank(name).trim()),
+  )
+
 /** The flags of every command that starts or resumes a run. */
 export const withSettings = (command: Command): Command =>
   withAccess(withExecutors(withModelsAndLimits(command)))
-    .option(
-      '--approve-tools <names>',
-      'ask before each call of these tools, such as shell,write,edit',
-      (names) =>
-        notBlank(names)
-          .split(',')
-          .map((name) => notBlank(name).trim()),
-    )
+    .addOption(approveToolsFlag())
     .addOption(mcpConfigFlag())
     .option('-y, --yes', 'approve plans, and take the first option of each question')
     // On a reply command, `--detach` would do nothing without `--resume`.

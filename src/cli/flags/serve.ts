@@ -3,11 +3,14 @@ import { InvalidArgumentError, type Command } from 'commander'
 import { withCeiling, type CeilingFlags } from './ceiling.js'
 import { agentFlag, lazyAction, notBlank, type HiveFlags } from './common.js'
 
-export interface ServeFlags extends HiveFlags, CeilingFlags {
+export interface ServiceFlags extends HiveFlags, CeilingFlags {
+  model?: string
+}
+
+export interface ServeFlags extends ServiceFlags {
   port: number
   bind: string
   origin?: string[]
-  model?: string
 }
 
 function portNumber(text: string): number {
@@ -25,6 +28,13 @@ function moreOrigins(text: string, earlier: string[] = []): string[] {
   throw new InvalidArgumentError('Give a scheme and a host with no path, such as https://waggle.example.com.')
 }
 
+/** The flags that `serve` and `mcp` share. */
+export const withService = (command: Command): Command =>
+  withCeiling(command, 'a folder that runs may work in; here, unless given')
+    .option('--model <provider:model>', 'the model of runs that name none (default: WAGGLE_MODEL)', notBlank)
+    .option('--task-queue <name>', 'send runs to the workers of this queue, and run no step here', notBlank)
+    .addOption(agentFlag())
+
 export function addServeCommand(program: Command): void {
   const command = program
     .command('serve')
@@ -36,9 +46,5 @@ export function addServeCommand(program: Command): void {
       'another address that it is reached at, as through a proxy (repeatable)',
       moreOrigins,
     )
-  withCeiling(command, 'a folder that runs may work in; here, unless given')
-    .option('--model <provider:model>', 'the model of runs that name none (default: WAGGLE_MODEL)', notBlank)
-    .option('--task-queue <name>', 'send runs to the workers of this queue, and run no step here', notBlank)
-    .addOption(agentFlag())
-    .action(lazyAction(() => import('../commands/serve.js')))
+  withService(command).action(lazyAction(() => import('../commands/serve.js')))
 }

@@ -12,4 +12,4 @@ export interface SendOptions extends Settings, Pick<AgentJob, 'id' | 'check' | '
   asNote?: boolean
 }
 
-export const SEND_KEYS = [...SETTING_KEYS, 'id', 'check', 'isolated', 'images', 'plan']
+export const SEND_KEYS = [...SETTING_KEYS, 'id', 'check', 'isolated', 'images', 'plan', 'asNote']

@@ -28,7 +28,7 @@ export async function* readEvents(
     const stops = [signal, context.closing]
     const view = await readRun(server, runId)
     // In `serve` the reader is a remote client, which must not hold up a run's end or its move to a terminal.
-    if (context.serviceUrl === undefined) attachment = await RunAttachment.hold(context, runId)
+    if (!context.service) attachment = await RunAttachment.hold(context, runId)
     const stream = await EventStream.open(
       context,
       server,

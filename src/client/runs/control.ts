@@ -33,7 +33,7 @@ export const replyAndGoOn = (
     if (attachment.servesInBackground && before.open) await attachment.serve(before)
     if (attachment.isServing || before.status !== 'needs_input') return reply()
     // Otherwise one worker would start to get the verdict, and another to go on. `adopt` reports a refusal.
-    if (context.serviceUrl !== undefined && !context.workers.serves(before.queue))
+    if (context.service && !context.workers.serves(before.queue))
       await attachment.serve(before).catch(() => undefined)
     const verdict = await reply()
 

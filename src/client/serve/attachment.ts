@@ -81,6 +81,10 @@ export class RunAttachment {
     return attachmentsOf(context).get(runId)?.worker !== undefined
   }
 
+  static hasAny(context: ClientContext): boolean {
+    return attachmentsOf(context).size > 0
+  }
+
   static async pauseAll(context: ClientContext): Promise<void> {
     await Promise.all([...attachmentsOf(context).values()].map((attachment) => attachment.pause()))
   }
@@ -95,7 +99,7 @@ export class RunAttachment {
   }
 
   private get isInService(): boolean {
-    return this.context.serviceUrl !== undefined
+    return this.context.service !== undefined
   }
 
   /** Throws if the worker has broken down. */

@@ -1,4 +1,5 @@
-/** What `serve` adds to a Hive: a worker that stays, which also carries on the runs that other processes left waiting. */
+/** What `serve` and `mcp` add to a Hive: a worker that stays, which also carries on the runs that other processes left waiting. */
+import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { hashOf } from '../../adapters/hash.js'
 import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
@@ -16,6 +17,7 @@ import { Supervisor } from './supervisor.js'
 import { Watcher } from './watcher.js'
 
 const SWEEP_MS = 2000
+const IDLE_CHECK_MS = 200
 const SWEEPS_PER_LIST = 3
 const SWEEPS_PER_FULL_LIST = 450
 
@@ -28,13 +30,17 @@ export interface Service {
   done: Promise<void>
   /** Stops its work. The runs are not paused: they go on with the next process that has their roots. */
   stop(): void
+  /** Stops once each run here has ended or waits for a person. */
+  stopWhenIdle(): Promise<void>
+  /** Takes the run up now if it should go on, where the next sweep would do so in a few seconds. */
+  carryOn(runId: string): Promise<void>
 }
 
-/** The same home, roots and tools give the same queue, so that a restart finds its runs. A second such process takes the next name. */
-async function claimQueue({ env, toolbox }: ClientContext, roots: string[]) {
+/** The same home, `key` and tools give the same queue, so that a restart finds its runs. A second such process takes the next name. */
+async function claimQueue({ env, toolbox }: ClientContext, key: string[]) {
   const prefix = `${SERVE_QUEUE}${(await identifyStore(homeStore(env))).id}-`
   for (let copy = 0; ; copy++) {
-    const queue = prefix + hashOf(JSON.stringify([roots.toSorted(), needsOf(toolbox), copy]), 6)
+    const queue = prefix + hashOf(JSON.stringify([key, needsOf(toolbox), copy]), 6)
     const lock = `serve ${queue}`
     const signal = AbortSignal.timeout(500)
     const unlock = await acquireProcessLock(env, lock, { signal, onSuspended: () => undefined }).catch(
@@ -86,39 +92,55 @@ async function startWorking(context: ClientContext, server: Server, prefix: stri
   const watching = watch(context, server, supervisor, signal, () => worker.throwIfFailed())
   // A request to a server that is down can take long to fail, so the stop does not wait for the watch.
   const done = Promise.race([watching, aborted(signal)]).finally(async () => {
-    stopListening()
-    await Promise.all([worker.release({ interrupt: true }), RunAttachment.pauseAll(context)])
+    await Promise.all([worker.release({ interrupt: true }), RunAttachment.pauseAll(context)]).finally(
+      stopListening,
+    )
   })
-  return { done }
+  return { done, supervisor }
 }
 
 const aborted = (signal: AbortSignal) =>
   new Promise<void>((resolve) => signal.addEventListener('abort', () => resolve()))
 
-/** `url` is the page's address, which runs then link to. A cluster's client starts no worker. */
-export async function startService(context: ClientContext, url: string): Promise<Service> {
+/**
+ * `url` is the page's address, which runs then link to. A service with none gets a new queue: many such processes share
+ * their roots and differ in their ceilings, so each must take up an earlier one's runs one by one.
+ * A cluster's client starts no worker.
+ */
+export async function startService(context: ClientContext, url?: string): Promise<Service> {
   const { env, cluster, ceiling } = context
   // This also reads the user's config now, so that a later edit cannot raise the ceiling.
   const { roots = [] } = (await ceiling?.limits()) ?? {}
   const { resource: server, release } = await context.connect()
-  const { prefix, queue, lock, unlock } = await claimQueue(context, roots)
+  const { prefix, queue, lock, unlock } = await claimQueue(context, url ? roots.toSorted() : [randomUUID()])
   const record = serviceEntry(env, lock)
   await record.write({ lock, url, roots, embedded: server.embedded })
-  context.serviceUrl = url
+  context.service = { url }
   if (!cluster) context.queue = queue
 
   const stopping = new AbortController()
   const { signal } = stopping
-  const { done } = cluster ? { done: aborted(signal) } : await startWorking(context, server, prefix, signal)
+  const leave = async () => {
+    context.close()
+    await record.remove()
+    unlock()
+    await release()
+  }
+  const { done, supervisor } = cluster
+    ? { done: aborted(signal), supervisor: undefined }
+    : await startWorking(context, server, prefix, signal).catch(async (error: unknown) => {
+        await leave()
+        throw error
+      })
   return {
     taskQueue: context.queue,
     roots,
     stop: () => stopping.abort(),
-    done: done.finally(async () => {
-      context.close()
-      await record.remove()
-      unlock()
-      await release()
-    }),
+    async stopWhenIdle() {
+      while (!signal.aborted && supervisor?.isIdle === false) await sleep(IDLE_CHECK_MS)
+      stopping.abort()
+    },
+    carryOn: async (runId) => supervisor?.carryOnMarked(runId),
+    done: done.finally(leave),
   }
 }

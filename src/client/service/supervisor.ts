@@ -1,4 +1,5 @@
 /** Decides which runs the worker of `serve` works on, and which it leaves alone. */
+import { setTimeout as sleep } from 'node:timers/promises'
 import { registeredPids } from '../../adapters/ipc/presence.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
@@ -12,7 +13,7 @@ import { isUnderRoots } from '../runs/ceiling.js'
 import { findRun, goesOnByItself, type RunView } from '../runs/view.js'
 import { RunAttachment } from '../serve/attachment.js'
 import { adopt } from '../serve/resume.js'
-import { unattendedRuns, unmarkUnattended } from '../serve/unattended.js'
+import { markUnattended, unattendedRuns, unmarkUnattended } from '../serve/unattended.js'
 import { unhandledRequests } from './requests.js'
 
 /** A command that sends a reply may be about to serve the run itself, with settings that this process does not have. */
@@ -32,6 +33,7 @@ export class Supervisor {
   private readonly startedAt = Date.now()
   /** The runs that this process cannot serve, so that it says so once. */
   private readonly refused = new Set<string>()
+  private takingUp = 0
 
   constructor(
     private readonly context: ClientContext,
@@ -41,8 +43,16 @@ export class Supervisor {
     private readonly stopped: AbortSignal,
   ) {}
 
+  /** Whether no run has work here, or is being taken up. */
+  get isIdle(): boolean {
+    return this.takingUp === 0 && !RunAttachment.hasAny(this.context)
+  }
+
   /** A worker here has changed a run's memo. */
   readonly onChange = (runId: string, change: MemoChange): void => {
+    // A worker that is stopping may still take a reply, which the next process must act on.
+    if (this.stopped.aborted && isCarriedOn(change))
+      void markUnattended(this.context.env, { runId, uid: change.after.uid })
     if (RunAttachment.isKept(this.context, runId)) return
     if (change.queue === this.context.queue || isCarriedOn(change)) void this.takeUp(runId, () => 'serve')
   }
@@ -59,11 +69,15 @@ export class Supervisor {
     })
   }
 
-  async carryOnMarked(): Promise<void> {
+  /** With `only`, that run alone, once the sender of a reply has had its turn. */
+  async carryOnMarked(only?: string): Promise<void> {
     const { context, server, startedAt } = this
     for (const { runId, uid, at } of await unattendedRuns(context.env)) {
-      const isSendersTurn = at > startedAt && Date.now() - at < SENDER_GRACE_MS
-      if (isSendersTurn || this.refused.has(runId) || RunAttachment.isKept(context, runId)) continue
+      if (runId !== (only ?? runId) || this.refused.has(runId) || RunAttachment.isKept(context, runId))
+        continue
+      const sendersTurnMs = at > startedAt ? at + SENDER_GRACE_MS - Date.now() : 0
+      if (sendersTurnMs > 0 && only === undefined) continue
+      if (sendersTurnMs > 0) await sleep(Math.min(sendersTurnMs, SENDER_GRACE_MS))
       await this.takeUp(runId, async (view) => {
         // The mark is that of an earlier run with this id.
         if ((uid ?? view.uid) !== view.uid) return unmarkUnattended(context.env, runId).then(() => false)
@@ -120,7 +134,8 @@ export class Supervisor {
     decide: (view: RunView) => Promise<'serve' | 'adopt' | false> | 'serve' | false,
   ): Promise<void> {
     const { context, server, stopped } = this
-    return this.perRun(runId, async () => {
+    this.takingUp++
+    const takenUp = this.perRun(runId, async () => {
       if (stopped.aborted || RunAttachment.isKept(context, runId)) return
       const view = await findRun(server, runId)
       // It may be a run of another Temporal server.
@@ -137,5 +152,6 @@ export class Supervisor {
       if (error instanceof WaggleError && error.code !== 'unavailable') this.refused.add(runId)
       context.warn(`Run ${runId} is not served here. ${messageOf(error)}`)
     })
+    return takenUp.finally(() => this.takingUp--)
   }
 }

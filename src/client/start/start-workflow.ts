@@ -32,7 +32,7 @@ class IdInUse extends WaggleError {
 /** Gives the uid of the new run. */
 export async function startWorkflow(
   server: Server,
-  { env, store, toolbox, queue, cluster, serviceUrl }: ClientContext,
+  { env, store, toolbox, queue, cluster, service }: ClientContext,
   {
     runId,
     kind,
@@ -57,7 +57,7 @@ export async function startWorkflow(
     uid,
     workspace,
     follows: input.turn?.follows,
-    page: serviceUrl ? runPage(serviceUrl, runId) : await pageOf(env, runId, workspace),
+    page: service?.url ? runPage(service.url, runId) : await pageOf(env, runId, workspace),
     ...(isolated && { isolated }),
     ...memoSettings(input),
     needs: { ...needsOf(toolbox), endpoint: cluster ? undefined : endpointOf(model, env) },
