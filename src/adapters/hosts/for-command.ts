@@ -4,6 +4,7 @@ import { isListed, localPorts, type HostRules } from '../../domain/network/hosts
 import type { HostUse } from '../../domain/network/question.js'
 import { judgeRefusals, noteOn, unlistedIn } from '../../domain/network/refusals.js'
 import { runShell, type ShellRequest, type ShellResult } from '../shell/index.js'
+import type { Confinement } from '../shell/request.js'
 import { withHostProxy } from './index.js'
 
 /** These name files that a tool needs to trust a host or find its mirror. The sandbox would hide one in /tmp. */
@@ -13,25 +14,33 @@ const SETUP_FILES =
 /** pip takes a refusal for a passing fault. Its own five retries wait for eight seconds. */
 const FAIL_SOON = { PIP_RETRIES: '2' }
 
+export function throughProxy<Request extends Confinement>(
+  request: Request,
+  proxySocket: string,
+  { allowHosts = [] }: HostRules,
+): Request {
+  const files = Object.entries(request.env).flatMap(([name, path = '']) =>
+    SETUP_FILES.test(name) && isAbsolute(path) ? [path] : [],
+  )
+  return {
+    ...request,
+    proxySocket,
+    hostPorts: localPorts(allowHosts),
+    readable: [...request.readable, ...files],
+    env: { ...FAIL_SOON, ...request.env },
+  }
+}
+
 export async function runWithHosts(
   request: ShellRequest,
   rules: HostRules,
 ): Promise<ShellResult & { hosts?: HostUse }> {
   const { env, owner, access, workspace, sandbox, allowNetwork } = request
   if (access !== 'write' || workspace.scratch || !sandbox || allowNetwork) return runShell(request)
-  const files = Object.entries(env).flatMap(([name, path = '']) =>
-    SETUP_FILES.test(name) && isAbsolute(path) ? [path] : [],
-  )
   return withHostProxy({ env, rules, owner }, async (proxy) => {
     const earlier = request.background ? undefined : proxy.traffic.take()
     const before = proxy.traffic.refusals
-    const result = await runShell({
-      ...request,
-      proxySocket: proxy.socketPath,
-      hostPorts: localPorts(rules.allowHosts ?? []),
-      readable: [...request.readable, ...files],
-      env: { ...FAIL_SOON, ...env },
-    })
+    const result = await runShell(throughProxy(request, proxy.socketPath, rules))
     const { output, exitCode } = result
     if (!earlier) {
       if (exitCode === 0) return result

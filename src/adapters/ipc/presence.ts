@@ -20,7 +20,7 @@ const ANCHOR = 'the process itself'
 /** This process's own entries. Every step takes a lock, so checking these must not need a connection. */
 const ownPaths = new Set<string>()
 
-function socketFolder(env: Env): string {
+export function socketFolder(env: Env): string {
   const folder = join(waggleHome(env), 'workers')
   return Buffer.byteLength(folder) <= MAX_FOLDER_BYTES
     ? folder

@@ -27,7 +27,7 @@ export function findProgram(name: string, env: Env, workspace?: string): string 
     .find(isExecutable)
 }
 
-function isExecutable(path: string): boolean {
+export function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK)
     return true
@@ -35,3 +35,10 @@ function isExecutable(path: string): boolean {
     return false
   }
 }
+
+/** Undefined on a platform for which the package has none. */
+export const findBundledRipgrep = (): Promise<string | undefined> =>
+  import('@vscode/ripgrep').then(
+    ({ rgPath }) => rgPath,
+    () => undefined,
+  )

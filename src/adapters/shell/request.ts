@@ -37,11 +37,17 @@ export interface ShellRequest {
   background?: { print: (bytes: Uint8Array) => void; onStart: (started: Started) => void }
   /** More folders to show at their own path, read-only. They need not exist. */
   readable: string[]
+  /** For a real command, more paths that it may write, and more that it may not see. */
+  writable?: string[]
+  hidden?: string[]
   env: Env
   timeoutMs: number
   signal: AbortSignal
   onOutput?: (chunk: string) => void
 }
+
+/** What decides a real program's sandbox. */
+export type Confinement = Omit<ShellRequest, 'timeoutMs' | 'signal'>
 
 export interface ShellResult {
   /** Both stdout and stderr. */

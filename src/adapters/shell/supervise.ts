@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { KILLED } from './request.js'
 
@@ -7,7 +8,7 @@ export interface Program {
   argv: string[]
   cwd: string
   env: Record<string, string>
-  input?: string | Uint8Array
+  input?: string | Uint8Array | Readable
   stop?: AbortSignal
   /** A script to run when the program has exited, before the rest of its process group, `-$job`, is killed. */
   after?: string
@@ -60,7 +61,9 @@ export async function supervise(program: Program): Promise<number> {
   child.stdout?.on('data', onStdout)
   child.stderr?.on('data', onStderr ?? onStdout)
   // A program is free to leave its input unread.
-  child.stdin?.on('error', () => undefined).end(input)
+  const stdin = child.stdin?.on('error', () => undefined)
+  if (!(input instanceof Readable)) stdin?.end(input)
+  else if (stdin) input.pipe(stdin)
   try {
     await once(child, 'exit')
     triggerWatchdog()

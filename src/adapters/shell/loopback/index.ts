@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto'
 import { promisify } from 'node:util'
 import { messageOf } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
-import type { ShellRequest } from '../request.js'
+import type { Confinement } from '../request.js'
 import { Loopback } from './loopback.js'
 
 export type { Loopback }
@@ -44,7 +44,7 @@ export async function loopbackProblem(env: Env): Promise<string | undefined> {
 
 /** `work` gets no loopback if the command needs none, or none can be made. Linux then gives it an empty network. */
 export async function withLoopback<Result>(
-  request: ShellRequest,
+  request: Confinement,
   work: (loopback?: Loopback) => Promise<Result>,
 ): Promise<Result> {
   const { owner, env, workspace, proxySocket, hostPorts } = request

@@ -1,8 +1,8 @@
 import { WaggleError } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
 import { withLoopback, withProxy, type Loopback } from '../loopback/index.js'
-import { commandEnv, type Shell, type ShellRequest } from '../request.js'
-import { supervise } from '../supervise.js'
+import { commandEnv, type Confinement, type Shell } from '../request.js'
+import { supervise, type Program } from '../supervise.js'
 import { bubblewrapProblem, inBubblewrap } from './bubblewrap.js'
 import { closedPorts } from './busy-ports.js'
 import { afterGroup, watchingLeftovers } from './leftovers.js'
@@ -13,30 +13,39 @@ import { redirectedToCopy } from './working-copy.js'
 // The command arrives on stdin, since Linux limits an argument to 128 KB.
 const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null', 'bash']
 
-export const realShell: Shell = async (given, stop, print) => {
+export const realShell: Shell = (given, stop, print) => {
   const request = redirectedToCopy(given)
+  return runConfined(request, {
+    argv: BASH,
+    env: commandEnv(request.env),
+    input: request.command,
+    stop,
+    after: request.sandbox && process.platform === 'linux' ? undefined : afterGroup(request),
+    onStdout: print,
+  })
+}
+
+/** Runs a program in the request's folder, sandbox and loopback. */
+export async function runConfined(request: Confinement, program: Omit<Program, 'cwd'>): Promise<number> {
   const problem = request.sandbox && (await sandboxProblem(request.env))
   if (problem) throw new WaggleError(problem, { code: 'setup' })
-  const env = commandEnv(request.env)
+  const { argv, env } = program
   return withLoopback(request, async (loopback) =>
     supervise({
-      argv: request.sandbox ? await sandboxed(request, loopback) : BASH,
+      onSpawn: (pid) => request.background?.onStart({ pid, enter: loopback?.enter ?? [] }),
+      ...program,
+      argv: request.sandbox ? await sandboxed(argv, request, loopback) : argv,
       cwd: request.workspace.root,
       env: loopback && request.proxySocket ? withProxy(env, loopback.proxyPort) : env,
-      input: request.command,
-      stop,
-      after: request.sandbox && process.platform === 'linux' ? undefined : afterGroup(request),
-      onSpawn: (pid) => request.background?.onStart({ pid, enter: loopback?.enter ?? [] }),
-      onStdout: print,
     }),
   )
 }
 
-async function sandboxed(request: ShellRequest, loopback: Loopback | undefined): Promise<string[]> {
+async function sandboxed(argv: string[], request: Confinement, loopback?: Loopback): Promise<string[]> {
   const policy = await policyFor(request)
   return process.platform === 'darwin'
-    ? inSeatbelt(BASH, policy, request.workspace, await closedPorts(request, loopback))
-    : inBubblewrap(watchingLeftovers(BASH, request), policy, request, loopback?.enter)
+    ? inSeatbelt(argv, policy, request.workspace, await closedPorts(request, loopback))
+    : inBubblewrap(watchingLeftovers(argv, request), policy, request, loopback?.enter)
 }
 
 const probesByPath = new Map<string | undefined, Promise<string | undefined>>()

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import type { Loopback } from '../loopback/index.js'
 import { tunnelTo } from '../loopback/tunnel.js'
-import type { ShellRequest } from '../request.js'
+import type { Confinement } from '../request.js'
 
 /** The ports in the output of macOS's netstat. A worker is connected to Temporal, so an empty table was withheld. */
 export function listeningIn(table: string): number[] | undefined {
@@ -23,7 +23,7 @@ const busyPorts = (): Promise<number[] | undefined> =>
   )
 
 /** Seatbelt cannot forward a port, so a command connects to it directly, if the proxy would have let it through. */
-async function allowedByProxy({ proxySocket, hostPorts = [] }: ShellRequest): Promise<number[]> {
+async function allowedByProxy({ proxySocket, hostPorts = [] }: Confinement): Promise<number[]> {
   if (proxySocket === undefined) return []
   const tries = await Promise.allSettled(
     hostPorts.map(async (port) => (await tunnelTo(port, proxySocket)).destroy()),
@@ -32,7 +32,7 @@ async function allowedByProxy({ proxySocket, hostPorts = [] }: ShellRequest): Pr
 }
 
 /** The busy ports that a command on macOS may not connect to. */
-export async function closedPorts(request: ShellRequest, loopback?: Loopback): Promise<number[] | undefined> {
+export async function closedPorts(request: Confinement, loopback?: Loopback): Promise<number[] | undefined> {
   const [busy, allowed, own = []] = await Promise.all([
     busyPorts(),
     allowedByProxy(request),

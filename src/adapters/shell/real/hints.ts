@@ -10,7 +10,7 @@ const NO_REF_DELETION =
   'In a linked worktree, the sandbox lets git commit but not delete a ref. A finished cherry-pick, revert or rebase may leave its marker behind. Before you commit again, remove it: rm -f "$(git rev-parse --git-dir)"/{CHERRY_PICK,REVERT,REBASE}_HEAD'
 const NO_NETWORK =
   'The sandbox has no direct network, and its localhost is its own. A program reaches other hosts only through the HTTP proxy in $HTTPS_PROXY. For a server on this machine, the user can pass --allow-host localhost:PORT, and for a program that cannot use a proxy, --allow-network.'
-const noProxy = (problem: string) =>
+export const noProxy = (problem: string) =>
   `This command had no network and no proxy, whatever hosts are allowed, since the sandbox's loopback could not be made (${problem}). It needs nsenter, from util-linux, and a bubblewrap that is not setuid. The user can install those, or pass --allow-network.`
 const SEATBELT_FILES =
   "The macOS sandbox may have refused this. It lets a command write only in the workspace and temp, and not to git's hooks and config or to editors' and shells' settings. The user can pass --sandbox off."

@@ -2,10 +2,11 @@ import { mkdir, realpath } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
 import { waggleHome, workspaceConfig } from '../../fs/paths.js'
+import type { Env } from '../../secrets.js'
 import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
 import { isWithin, realPath } from '../host.js'
-import type { ShellRequest } from '../request.js'
+import type { Confinement } from '../request.js'
 import { worktreePaths } from './worktree.js'
 
 /** What a sandbox lets a command do. Paths are real and exist; the deepest one that applies decides. */
@@ -28,9 +29,24 @@ const CREDENTIALS = `
   .cargo/credentials .cargo/credentials.toml .gradle/gradle.properties .cache/huggingface/token
   .config/gh .config/glab-cli .config/gcloud .config/git/credentials .config/op .config/rclone
   .config/temporalio .config/github-copilot .claude .claude.json .codex .gemini .bash_history .zsh_history
-  .local/share/keyrings .mozilla .config/google-chrome .config/chromium Library/Keychains`
+  .local/share/keyrings .mozilla .config/google-chrome .config/chromium Library/Keychains
+  .config/opencode .local/share/opencode`
   .trim()
   .split(/\s+/)
+
+/** Where variables move the logins of other agents to. */
+const movedLogins = ({ XDG_CONFIG_HOME, XDG_DATA_HOME, GEMINI_CLI_HOME }: Env): string[] => [
+  ...[XDG_CONFIG_HOME, XDG_DATA_HOME].flatMap((folder) => (folder ? `${folder}/opencode` : [])),
+  ...(GEMINI_CLI_HOME ? [`${GEMINI_CLI_HOME}/.gemini`] : []),
+]
+
+export const userHome = (env: Env): string => env.HOME || homedir()
+
+/** The real paths that every sandbox hides. */
+export const alwaysHidden = (env: Env): string[] =>
+  [...CREDENTIALS, ...movedLogins(env), waggleHome(env), '/run'].flatMap(
+    (path) => realPath(resolve(userHome(env), path)) ?? [],
+  )
 
 const MOVABLE_CACHES = {
   npm_config_cache: '.npm',
@@ -47,9 +63,12 @@ const FIXED_CACHES = `
   .trim()
   .split(/\s+/)
 
-export async function policyFor(request: ShellRequest): Promise<Policy> {
+/** The package caches that a command may write, from the home folder. */
+export const CACHES = [...Object.values(MOVABLE_CACHES), ...FIXED_CACHES]
+
+export async function policyFor(request: Confinement): Promise<Policy> {
   const { workspace, readable, env, allowNetwork, proxySocket } = request
-  const home = env.HOME || homedir()
+  const home = userHome(env)
   const existing = (paths: string[]) => paths.flatMap((path) => realPath(resolve(home, path)) ?? [])
   const caches = Object.entries(MOVABLE_CACHES).map(([variable, usual]) => ({
     variable,
@@ -75,11 +94,11 @@ export async function policyFor(request: ShellRequest): Promise<Policy> {
       root,
       ...worktree.writable,
       ...caches.flatMap(({ found }) => found),
-      ...existing([...FIXED_CACHES, copy?.gitDir ?? root]),
+      ...existing([...FIXED_CACHES, copy?.gitDir ?? root, ...(request.writable ?? [])]),
     ],
     // The home folder and the surroundings are named in case they lie in the temp folder that the sandbox replaces.
     readable: existing([home, ...surroundings, ...readable, ...worktree.readable]),
-    hidden: existing([...CREDENTIALS, waggleHome(env), '/run', ...proxyFolder]),
+    hidden: [...alwaysHidden(env), ...existing([...proxyFolder, ...(request.hidden ?? [])])],
     // It sets the checks of later runs, and shows in no diff. A copy's is never read, nor is a link.
     lockedFile: !copy && realPath(config) === config ? config : undefined,
     temp: await realpath(temp),

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isWithin } from '../host.js'
-import type { ShellRequest } from '../request.js'
+import type { Confinement } from '../request.js'
 
 export const mountsCopies = (sandbox: boolean): boolean => sandbox && process.platform === 'linux'
 
@@ -28,7 +28,7 @@ function editableInstalls(environment: string | undefined): string[] {
 }
 
 /** Points the variables that name the workspace, such as an activated environment's PATH, at a copy that is not mounted. */
-export function redirectedToCopy(request: ShellRequest): ShellRequest {
+export function redirectedToCopy<Request extends Confinement>(request: Request): Request {
   const { root, copy } = request.workspace
   if (!copy || mountsCopies(request.sandbox)) return request
   const moved = (text: string) => replacePath(text, copy.of, root)

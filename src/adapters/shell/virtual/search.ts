@@ -1,17 +1,14 @@
 import { statSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import { defineCommand, latin1FromBytes, type Command } from 'just-bash'
-import { findProgram, realPath } from '../host.js'
+import { findProgram, realPath, findBundledRipgrep } from '../host.js'
 import { parseFlags, flagToArgs } from './flags.js'
 import { grepAsRipgrep, type Search } from './grep.js'
 import type { GuardedFs } from './guarded-fs.js'
 import { runNative } from './native.js'
 import type { Job } from './threads.js'
 
-const bundledRipgrep = await import('@vscode/ripgrep').then(
-  ({ rgPath }) => rgPath,
-  () => undefined,
-)
+const bundledRipgrep = await findBundledRipgrep()
 
 // None of these follows links, runs a program (--pre, -z) or names a file to read (-f, --ignore-file).
 const RIPGREP_FLAGS = {
