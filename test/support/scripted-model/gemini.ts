@@ -6,7 +6,11 @@ interface Part {
   inlineData?: { mimeType: string; data: string }
   thoughtSignature?: string
   functionCall?: { id?: string; name: string; args: Record<string, unknown> }
-  functionResponse?: { id?: string; name: string; response: { content: string } }
+  functionResponse?: {
+    id?: string
+    name: string
+    response: { content?: string; output?: string; error?: string }
+  }
 }
 
 interface Body {
@@ -29,6 +33,15 @@ const STATUSES: Record<number, string> = {
 
 const callsIn = (parts: Part[] = []) => parts.flatMap(({ functionCall }) => functionCall ?? [])
 
+/** The AI SDK sends `content`, and gemini-cli the others. */
+const textOf = ({ content, output, error }: NonNullable<Part['functionResponse']>['response']) =>
+  content ?? output ?? error ?? ''
+
+/** A reply that is not streamed. */
+export const wholeReply = (text = '') => ({
+  candidates: [{ index: 0, content: { role: 'model', parts: [{ text }] }, finishReason: 'STOP' }],
+})
+
 // Results pair with calls by their place, so that stands in for an id.
 function messagesIn({ role, parts }: Body['contents'][number], turn: number): WireMessage[] {
   if (role === 'user') {
@@ -36,7 +49,7 @@ function messagesIn({ role, parts }: Body['contents'][number], turn: number): Wi
       .filter(({ inlineData }) => !inlineData)
       .map(({ text = '', functionResponse: result }, index) =>
         result
-          ? { role: 'tool', text: result.response.content, resultOf: `${turn - 1}.${index}` }
+          ? { role: 'tool', text: textOf(result.response), resultOf: `${turn - 1}.${index}` }
           : { role: 'user', text },
       )
   }

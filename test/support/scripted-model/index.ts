@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net'
 import { text as readText } from 'node:stream/consumers'
 import { anthropic } from './anthropic.js'
 import { bedrock } from './bedrock.js'
-import { gemini } from './gemini.js'
+import { gemini, wholeReply } from './gemini.js'
 import { imageFaults, imagesIn, type SeenImage } from './images.js'
 import { openaiChat } from './openai-chat.js'
 import { openaiResponses } from './openai-responses.js'
@@ -130,6 +130,7 @@ const ROUTES: [RegExp, Wire][] = [
   [/^(\/gateway)?\/v1\/messages$/, anthropic],
   [/^\/v1\/projects\/.+\/publishers\/anthropic\/models\/(?<model>.+):streamRawPredict$/, anthropic],
   [/^(\/gateway)?\/v1beta\/models\/(?<model>.+):streamGenerateContent\?alt=sse$/, gemini],
+  [/^\/v1beta\/models\/(?<model>.+):generateContent$/, gemini],
   [/^\/v1.*\/publishers\/google\/models\/(?<model>.+):streamGenerateContent\?alt=sse$/, gemini],
   [/^\/model\/(?<model>.+)\/converse-stream$/, bedrock],
 ]
@@ -140,6 +141,8 @@ interface Options {
   paths?: Record<string, () => Record<string, unknown>>
   /** A rule that only some servers have. It gives the refusal's wording for a body that breaks it. */
   rule?: (body: never) => string | false | undefined
+  /** Takes any transcript. For other agents' requests, which are not what is tested. */
+  isLenient?: boolean
 }
 
 export async function scriptedModel(script: Script, options: Options = {}) {
@@ -197,13 +200,17 @@ export async function scriptedModel(script: Script, options: Options = {}) {
         ...wire.faults(json as never, model, headers),
         options.rule?.(json as never),
       ]
-      if (fault) {
+      if (fault && !options.isLenient) {
         rejected.push(fault)
         return refuse(response, wire, { status: 400, errorMessage: fault })
       }
       const index = served++
       const reply = await nextReply(seen, index)
       if (reply.status) refuse(response, wire, reply)
+      else if (path.endsWith(':generateContent'))
+        response
+          .writeHead(200, { 'content-type': 'application/json' })
+          .end(JSON.stringify(wholeReply(reply.text)))
       else
         await stream(
           response,
