@@ -10,6 +10,7 @@ export type FaultPoint =
   | `file.${'drafted' | 'linked'}`
   | `${'ctx' | 'state' | 'report'}.written`
   | 'ledger.stored'
+  | 'executor.opened'
 
 const points = channel('waggle:fault-point')
 

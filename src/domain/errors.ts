@@ -76,6 +76,7 @@ export type StopReason =
   | 'setup'
   | 'sandbox'
   | 'mcp'
+  | 'executor'
   | 'store'
   | 'disk_full'
   | 'folder_gone'

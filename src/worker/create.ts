@@ -9,6 +9,7 @@ import type { NotifySetup } from '../adapters/notify.js'
 import { builtFile } from '../adapters/fs/paths.js'
 import { register } from '../adapters/ipc/presence.js'
 import type { Env } from '../adapters/secrets.js'
+import { stopAgentsOfWorker } from '../adapters/executors/registry.js'
 import { stopProcessesOfWorker } from '../adapters/shell/background/lifetime.js'
 import { identityOf } from '../temporal/pollers.js'
 import type { Server } from '../temporal/index.js'
@@ -133,7 +134,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   // If one worker fails, shut the other down too.
   const runs = workers.map((worker) => worker.run().finally(shutDown))
   const done = Promise.allSettled(runs).then(async () => {
-    await stopProcessesOfWorker(stopping.signal)
+    await Promise.all([stopProcessesOfWorker(stopping.signal), stopAgentsOfWorker(stopping.signal)])
     eventSinks.relay.close()
     await Promise.all([disconnect(connection), eventSinks.notifier?.settled()])
     await Promise.all(runs)

@@ -45,7 +45,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
   updateMemo({ phase: mode === 'plan' ? 'planning' : 'executing', tasks: tasks && liveTasks(tasks) })
   const plan = await preparePlan(run, input, workspace)
   const checks = mode === 'plan' ? undefined : await openChecks(run, workspace, input, plan)
-  const { head, images } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
+  const { head, images, executor } = await run.onHost(`start in ${mode ?? 'default'} mode`).openAgent({
     path: 'main',
     workspace,
     mode,
@@ -58,7 +58,7 @@ async function startAgent(run: RootRun, input: AgentRunInput, workspace: Workspa
     planHash: plan?.hash,
     checks: checks?.commands,
   })
-  return { ...newAgent('main', task, { head, tasks, userText: task, images }), checks }
+  return { ...newAgent('main', task, { head, tasks, userText: task, images, executor }), checks }
 }
 
 /** One agent, in plan, execute or default mode. */

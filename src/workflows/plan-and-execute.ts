@@ -31,7 +31,7 @@ async function startAgent(
 ): Promise<Agent> {
   const { task, systemPrompt, disableAskUser, continues, turn } = input
   const checks = plan && (await openChecks(run, workspace, input, plan))
-  const { head, images } = await run.onHost(`start in ${mode} mode`).openAgent({
+  const { head, images, executor } = await run.onHost(`start in ${mode} mode`).openAgent({
     ...{ path: mode, workspace, mode, systemPrompt, disableAskUser, continues },
     ...(mode === 'plan' ? { planOptional: turn?.planOptional } : { output: input.output }),
     images: input.images,
@@ -40,7 +40,7 @@ async function startAgent(
     checks: checks?.commands,
   })
   const userText = mode === 'plan' ? task : undefined
-  return { ...newAgent(mode, request, { head, tasks: continues?.tasks, userText, images }), checks }
+  return { ...newAgent(mode, request, { head, tasks: continues?.tasks, userText, images, executor }), checks }
 }
 
 async function captureApproved(run: RootRun, root: string, shown: Plan, edited?: string): Promise<Plan> {

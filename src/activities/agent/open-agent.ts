@@ -45,14 +45,18 @@ async function inherit({ uid, agent = 'main' }: EarlierRun, path: string, { stor
 }
 
 /** Stores the agent's prompt and tools, and returns the head that its transcript starts from, and the task's images. */
-export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: string; images?: Image[] }> {
+export async function openAgent(
+  input: OpenAgent,
+  step: Step,
+): Promise<{ head?: string; images?: Image[]; executor?: string }> {
   const { path, planHash, continues } = input
   const plan = planHash === undefined ? undefined : await step.data.plan(planHash).require()
   const earlierSpec = continues && (await inherit(continues, path, step))
   const options = { ...input, isolated: input.workspace.copy !== undefined }
-  await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(options, step, plan))
+  const spec = await storeSpec({ path, earlier: earlierSpec }, step, () => buildMainSpec(options, step, plan))
+  const executor = spec.executor?.name
   const images = await attachedImages(input, step)
-  if (!continues) return { images }
+  if (!continues) return { images, executor }
 
   const earlier = runData(step.store, continues.uid)
   await inheritRecords(step.store, continues.uid, { uid: step.uid, agent: path, workspace: input.workspace })
@@ -66,7 +70,7 @@ export async function openAgent(input: OpenAgent, step: Step): Promise<{ head?: 
     await copyImages(step.store, continues.uid, step.uid, imagesToKeep([...messages, ...rest]))
     return { kind: 'base', messages: [...messages, ...rest, ...(await fromEarlierPrompt(earlier, input))] }
   })
-  return { head, images }
+  return { head, images, executor }
 }
 
 export async function openSubAgent(

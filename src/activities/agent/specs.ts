@@ -3,9 +3,16 @@ import { readInstructions } from '../../adapters/workspace/agents-md.js'
 import { surveyWorkspace } from '../../adapters/workspace/survey.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { approvalPatternProblem } from '../../domain/agent/approval.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import { describeEnvironment } from '../../domain/agent/facts.js'
 import { workspaceInstructions } from '../../domain/agent/prompts.js'
-import { mainAgentSpec, type AgentOptions, type AgentSpec, type SpecDraft } from '../../domain/agent/spec.js'
+import {
+  mainAgentSpec,
+  outsideAgentSpec,
+  type AgentOptions,
+  type AgentSpec,
+  type SpecDraft,
+} from '../../domain/agent/spec.js'
 import { StepError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { paragraphs } from '../../domain/text.js'
@@ -34,7 +41,17 @@ export const withWorkerDefaults = (options: AgentOptions, { defaults }: Step): A
   disableAskUser: options.disableAskUser ?? defaults?.disableAskUser,
 })
 
-export async function buildMainSpec(options: AgentOptions, step: Step, plan?: string): Promise<SpecDraft> {
+/** `briefsExecutor` is the executor that a session's brief names. */
+export async function buildMainSpec(
+  { briefsExecutor, ...options }: AgentOptions & { briefsExecutor?: string },
+  step: Step,
+  plan?: string,
+): Promise<SpecDraft> {
+  const name = options.mode === 'plan' ? undefined : outsideExecutor(step.settings, briefsExecutor)
+  if (name !== undefined) {
+    const executor = { name, isFromBrief: briefsExecutor !== undefined }
+    return outsideAgentSpec(withWorkerDefaults(options, step), executor, plan)
+  }
   return mainAgentSpec(
     withWorkerDefaults(options, step),
     { builtIns: builtInTools, tools: await customTools(step), agents: step.toolbox.agents },
@@ -55,8 +72,8 @@ export async function storeSpec(
   { path, home, earlier }: NewSpec,
   step: Step,
   build: () => SpecDraft | Promise<SpecDraft>,
-): Promise<void> {
-  await step.data.spec(path).once(async () => {
+): Promise<AgentSpec> {
+  return step.data.spec(path).once(async () => {
     const { guidance, ...spec } = await build()
     await requireKnownApprovals(step)
     const [found, surveyed] = await Promise.all([
@@ -70,7 +87,9 @@ export async function storeSpec(
     // At about four characters a token, this limits the instructions to a quarter of the window.
     const room = Math.min(MAX_INSTRUCTIONS_CHARS, step.settings.maxContextTokens ?? Infinity)
     const instructions = found && workspaceInstructions(found.name, step.redact(found.text), room)
-    const system = paragraphs(spec.system, describeEnvironment(stated), guidance, instructions)
+    // The facts speak of Waggle's own tools.
+    const environment = !spec.executor && describeEnvironment(stated)
+    const system = paragraphs(spec.system, environment, guidance, instructions)
     return { ...spec, system: step.redact(system).toWellFormed(), facts: { stated, surveyed } }
   })
 }

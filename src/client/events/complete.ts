@@ -43,7 +43,9 @@ export class EventCompleter {
       }
       case 'usage': {
         const node = await this.node(uid, event.head)
-        if (!node || node.kind === 'base' || node.usage.modelCalls === 0) return undefined
+        if (!node || node.kind === 'base') return undefined
+        const { modelCalls, inputTokens, outputTokens, cost } = node.usage
+        if (modelCalls + inputTokens + outputTokens === 0 && !cost) return undefined
         return { type: 'usage', agent: event.agent, model: node.model, usage: node.usage }
       }
       case 'tool_start':

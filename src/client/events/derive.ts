@@ -46,6 +46,10 @@ const replyResult = headResult.extend({
   ),
 })
 
+/** The activities that give an agent's reply, and those that give a call's result. */
+export const REPLY_STEPS = ['callModel', 'executorStep']
+const CALL_STEPS = ['callTool', 'executorCall']
+
 const NOT_FINISHED = { text: 'The agent stopped before this call had a result.', isError: true }
 
 /** The events between two states of the memo: first what closed, then progress, then what opened. */
@@ -123,12 +127,12 @@ export class EventDeriver {
   }
 
   private onScheduled(name: string, input: unknown): DerivedEvent[] {
-    const call = name === 'callTool' && callInput.safeParse(input).data
+    const call = CALL_STEPS.includes(name) && callInput.safeParse(input).data
     if (call) {
       const ref = { agent: call.path, head: call.head, index: call.index }
       return [...this.startHandledCalls(call.head, call.index), ...this.startCall(ref)]
     }
-    const thread = name === 'callModel' && threadInput.safeParse(input).data
+    const thread = REPLY_STEPS.includes(name) && threadInput.safeParse(input).data
     if (!thread || this.awaitingReply.has(thread.path)) return []
     const { path: agent, head = '', inbox } = thread
     this.awaitingReply.add(agent)
@@ -145,8 +149,8 @@ export class EventDeriver {
   }
 
   private onResult(name: string, input: unknown, result: unknown): DerivedEvent[] {
-    if (name === 'callModel') return this.onReply(input, result)
-    if (name === 'callTool') {
+    if (REPLY_STEPS.includes(name)) return this.onReply(input, result)
+    if (CALL_STEPS.includes(name)) {
       const [call, ended] = [callInput.safeParse(input).data, callResult.safeParse(result).data]
       if (!call || !ended) return []
       const ref = { agent: call.path, head: call.head, index: call.index }

@@ -8,6 +8,7 @@ import { checkpointsLeftBy, releaseCheckpoints } from '../../adapters/checkpoint
 import type { Env } from '../../adapters/secrets.js'
 import { payloadsFolder } from '../../adapters/store/payloads.js'
 import type { Store } from '../../adapters/store/store.js'
+import { executorHomes } from '../../adapters/executors/record.js'
 import { outputsFolder } from '../../adapters/workspace/folders.js'
 import { codeOf, messageOf, WaggleError } from '../../domain/errors.js'
 import { pruneCopy } from '../runs/isolated.js'
@@ -88,6 +89,7 @@ function keysToRemove({ uid, runId = uid, pointers }: SurveyedRun, others: Surve
 
 const pathsToRemove = ({ uid }: SurveyedRun, { temp, scratch }: SharedFolders, env: Env): string[] => [
   outputsFolder(env, uid),
+  executorHomes(env, uid),
   ...temp,
   ...scratch.map(({ path }) => path),
 ]

@@ -42,8 +42,8 @@ export const NOT_RESTORED_NOTICE =
 const nothingLanded = ({ from, to }: RewindRange): string =>
   `The run did not land, so your folder holds none of its work. A follow-up now starts ${to < from ? 'without' : 'with'} that work.`
 
-export const currentStep = (stack: Rewind[], { steps }: RunHistory): number =>
-  stack.at(-1)?.to ?? steps.length
+export const currentStep = (stack: Rewind[], { steps, checkpoints }: RunHistory): number =>
+  stack.at(-1)?.to ?? Math.max(steps.length, Math.min(checkpoints.length, 1))
 
 /** Commits the pending rewind if its files were applied, or else drops it. Returns the rewinds in effect. */
 async function resolvePendingRewind(store: Store, history: RunHistory): Promise<Rewind[]> {

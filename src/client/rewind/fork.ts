@@ -44,12 +44,13 @@ async function agentStateAt({ store }: ClientContext, { view, uid, steps }: RunH
     ? { head: last.head, inbox: resultsAsOf(callsOf(last.reply.parts), nextInbox, subAgentsFinished) }
     : { head: turn.parent, inbox: turn.inbox }
   // Read the stored data now, so that damage is reported before any file is restored.
-  await Promise.all([readTranscript(data, thread.head), data.spec(agent).require()])
+  const [spec] = await Promise.all([data.spec(agent).require(), readTranscript(data, thread.head)])
 
   let draftAt: string | undefined
   for (const { head } of keptTurns.toReversed())
     draftAt ??= (await rewindRecords(store, uid).draft(head).read()) === undefined ? undefined : head
-  return { agent, thread, model: turn.model, draftAt, calls: keptSteps.flatMap(({ calls }) => calls) }
+  const model = spec.executor ? view.model : turn.model
+  return { agent, thread, model, draftAt, calls: keptSteps.flatMap(({ calls }) => calls) }
 }
 
 async function requireFreeId(

@@ -63,11 +63,12 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
   const steps = await readSteps(store, view)
   const checkpoints: NumberedCheckpoint[] = []
   for (const checkpoint of stored) {
-    const turn = await runData(store, uid).node(checkpoint.head).require()
+    const turn = await runData(store, uid).node(checkpoint.head).read()
     const index = steps.findLastIndex(
-      ({ agent, at }) => agent === checkpoint.agent && 'at' in turn && at === turn.at,
+      ({ agent, at }) => agent === checkpoint.agent && turn && 'at' in turn && at === turn.at,
     )
-    checkpoints.push({ ...checkpoint, step: index + 1 })
+    // An outside agent may change files before its step is stored.
+    checkpoints.push({ ...checkpoint, step: turn ? index + 1 : Math.max(steps.length, 1) })
   }
   const notices = problem === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${problem}`]
   notices.push(...skipped.slice(0, 10).map(skippedNotice))

@@ -2,6 +2,7 @@ import { threadSchema, type Thread } from '../../domain/agent/transcript.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
 import { describe } from '../../temporal/workflows.js'
+import { REPLY_STEPS } from '../events/derive.js'
 import type { RunView } from '../runs/view.js'
 
 /** Enough for a request that was parked and signalled several times since it was scheduled. */
@@ -15,7 +16,7 @@ async function latestRequestIn(server: Server, workflowId: string, agent: string
   const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse(request)
   const scheduled = history?.events
     ?.map((event) => event.activityTaskScheduledEventAttributes)
-    .find((activity) => activity?.activityType?.name === 'callModel')
+    .find((activity) => REPLY_STEPS.includes(activity?.activityType?.name ?? ''))
   const thread = requestSchema.safeParse(await decodePayload(store, scheduled?.input?.payloads?.[0])).data
   return thread?.path === agent ? thread : undefined
 }

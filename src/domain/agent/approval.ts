@@ -6,6 +6,7 @@ import { shortName, type BuiltInTool } from './tools/tool.js'
 
 const OPTIONS = ['Approve', 'Deny']
 const CLEAR_APPROVAL = /^(approved?|yes|y)[.!]?$/i
+const CLEAR_DENIAL = /^(deny|denied|reject|no|n)[.!]?$/i
 
 /** A question holds 4,000 characters, so longer arguments are shown in parts. */
 const MAX_PART_CHARS = 3600
@@ -76,3 +77,7 @@ export function denialIn(answer: Answer): string | undefined {
   if (replies.length > 0 && objections.length === 0) return undefined
   return `Not run: the user did not approve this call. Do not do the same by other means. They said: ${clip(objections.join('\n'), 20_000)}`
 }
+
+/** Whether an answer says more than yes or no. */
+export const hasReasons = (answer: Answer): boolean =>
+  [answer].flat().some((reply) => !CLEAR_APPROVAL.test(reply.trim()) && !CLEAR_DENIAL.test(reply.trim()))

@@ -14,8 +14,8 @@ export type Action = Handling & {
 }
 
 /** `builtIn` is undefined for a custom tool. */
-export const summarizeCall = ({ name, input }: ToolCall, builtIn: BuiltInTool | undefined): string =>
-  oneLine(builtIn?.summarize?.(input) ?? `${name}: ${JSON.stringify(input)}`, 120)
+export const summarizeCall = ({ name, input, title }: ToolCall, builtIn: BuiltInTool | undefined): string =>
+  oneLine(title ?? builtIn?.summarize?.(input) ?? `${name}: ${JSON.stringify(input)}`, 120)
 
 function handlingOf(call: ToolCall, builtIn: BuiltInTool | undefined, spec: AgentSpec): Handling {
   const { name } = call

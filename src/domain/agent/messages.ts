@@ -9,6 +9,8 @@ export const toolCallSchema = z.object({
   id: z.string(),
   name: z.string(),
   input: z.record(z.string(), z.unknown()),
+  /** An outside agent's call, on one line. */
+  title: z.string().optional(),
   /** Why the arguments could not be read. `input` is then empty, so later requests stay valid. */
   unreadable: z.string().optional(),
   /** The names in `input` that its built-in tool does not take. */

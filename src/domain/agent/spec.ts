@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { workspaceRefSchema, type WorkspaceRef } from '../run/input.js'
 import { paragraphs } from '../text.js'
+import { OUTSIDE_PROMPT } from './outside/prompts.js'
 import { PLAN_IS_OPTIONAL } from './conversation.js'
 import { factsSchema } from './facts.js'
 import { ISOLATION_GUIDANCE } from './isolation.js'
@@ -42,6 +43,8 @@ export const agentSpecSchema = z.object({
   hasDatabases: z.boolean().optional(),
   /** The JSON Schema of the object that the agent must end with. */
   output: jsonObjectSchema.optional(),
+  /** Set for an outside agent. It has its own tools, and gets `system` in its first message. */
+  executor: z.object({ name: z.string(), isFromBrief: z.boolean().optional() }).optional(),
   /**
    * `stated` are the facts in its prompt, which a follow-up inherits. `surveyed` are what this run found in the
    * workspace at its start. An agent without them, such as a research task, is told of no changes.
@@ -133,6 +136,26 @@ export function mainAgentSpec(
     ),
     subAgents: subAgents.map(({ name }) => name),
     output,
+  }
+}
+
+export function outsideAgentSpec(
+  { workspace, mode, systemPrompt, checks, isolated }: AgentOptions,
+  executor: AgentSpec['executor'],
+  plan: string | undefined,
+): SpecDraft {
+  return {
+    access: 'write',
+    workspace,
+    executor,
+    system: paragraphs(OUTSIDE_PROMPT, systemPrompt, describeWorkspace(workspace, true)),
+    guidance: paragraphs(
+      mode === 'execute' && planGuidance(plan),
+      isolated && ISOLATION_GUIDANCE,
+      checks && checkGuidance(checks),
+    ),
+    tools: [],
+    subAgents: [],
   }
 }
 

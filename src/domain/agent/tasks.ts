@@ -31,7 +31,7 @@ export type TaskCall = {
 }[keyof typeof taskParameters]
 
 /** The list is kept in workflow state, so it is bounded. */
-const MAX_TASKS = 100
+export const MAX_TASKS = 100
 
 export const liveTasks = (tasks: Task[]): Task[] => tasks.filter(({ status }) => status !== 'deleted')
 

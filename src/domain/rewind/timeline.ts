@@ -1,7 +1,7 @@
 /** Works out which changes to a folder a run made, and which step made each. */
 import { z } from 'zod'
 
-const snapshotSchema = z.object({ tree: z.string(), at: z.number() })
+export const snapshotSchema = z.object({ tree: z.string(), at: z.number() })
 export type Snapshot = z.infer<typeof snapshotSchema>
 
 /** Snapshots of the folder before and after one attempt at a call. `after` is absent until the call ends. */
@@ -10,11 +10,13 @@ const callSpanSchema = z.object({
   after: snapshotSchema.optional(),
   /** Set if the call's end was never recorded, so that `after` was taken later, on a resume or a rewind. */
   closedBy: z.enum(['resume', 'rewind']).optional(),
+  /** Set if an outside agent was running, and had no call in progress. */
+  isBetweenCalls: z.literal(true).optional(),
 })
 export type CallSpan = z.infer<typeof callSpanSchema>
 
 /** The times in which a background process ran. A span has no `after` while one still runs, or if its worker was killed. */
-export const backgroundSpansSchema = z.array(callSpanSchema.omit({ closedBy: true }))
+export const backgroundSpansSchema = z.array(callSpanSchema.pick({ before: true, after: true }))
 export interface Background {
   spans: z.infer<typeof backgroundSpansSchema>
   lastStep: number
@@ -89,6 +91,8 @@ export function treeChangesOf(
       ]
     }
     const steps = [...new Set(running.map(({ step }) => step))].sort((a, b) => a - b)
+    if (running.every(({ isBetweenCalls }) => isBetweenCalls))
+      return [{ ...change, steps, unsure: true, isBetweenCalls: true }]
     const unsure = running.every(({ closedBy }) => closedBy === 'rewind')
     return [{ ...change, steps, unsure }]
   })
@@ -134,6 +138,6 @@ export function rewindWarnings(checkpoints: NumberedCheckpoint[], range: RewindR
 export const backgroundWarnings = (changes: TreeChange[]): string[] =>
   changes.some(({ isBetweenCalls }) => isBetweenCalls)
     ? [
-        'Files changed between calls while a background process ran, so those changes may be its or yours. A diff leaves them out, and a rewind asks.',
+        'Files changed between calls while a background process or an outside agent ran, so those changes may be its or yours. A diff leaves them out, and a rewind asks.',
       ]
     : []

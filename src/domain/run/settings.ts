@@ -71,6 +71,8 @@ export const settingsSchema = z.object({
 export type Settings = z.infer<typeof settingsSchema>
 
 export const DEFAULT_MAX_TURNS = 50
+/** Each call of an outside agent is a step, where a turn of Waggle's own may have many. */
+export const DEFAULT_MAX_OUTSIDE_STEPS = 200
 export const DEFAULT_COMMAND_TIMEOUT = 600
 /** A new worker replays the whole history, so it stays far below Temporal's own limit. */
 export const DEFAULT_HISTORY_LIMIT = 2000

@@ -121,5 +121,7 @@ export async function withinCeiling(
   const isGrantable = (host: string) => mayGrant(limits, host, saved)
   const settings = { ...step.settings, ...hostsWithin(step.settings, limits, saved) }
   const result = await perform(inputWithin(input as StepInput, isGrantable) as never, { ...step, settings })
-  return name === 'callTool' ? resultWithin(result as { hosts?: HostUse }, isGrantable) : result
+  return name === 'callTool' || name === 'executorCall'
+    ? resultWithin(result as { hosts?: HostUse }, isGrantable)
+    : result
 }

@@ -4,7 +4,7 @@ import type { Outcome } from '../../domain/run/memo.js'
 import { excerpt } from '../../domain/text.js'
 import { ChildRun } from '../run/child-run.js'
 import type { Run } from '../run/run.js'
-import { runAgent } from './loop.js'
+import { runAgent } from './executor.js'
 import { newAgent, type Agent } from './state.js'
 
 export interface SubAgentJob {

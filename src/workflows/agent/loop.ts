@@ -11,10 +11,10 @@ import type { StepPolicy } from '../run/step.js'
 import { runNextBatch } from './actions.js'
 import { nextReply } from './next-reply.js'
 import { noteComesFirst, readNotes, skipCalls } from './notes.js'
-import { endingProcesses, startsProcess } from './processes.js'
+import { startsProcess } from './processes.js'
 import type { Agent } from './state.js'
 
-const MAX_MISSES = 2
+export const MAX_MISSES = 2
 
 export interface LoopOptions {
   /** Called between calls, or while the agent waits for a person. No child runs then. */
@@ -53,12 +53,7 @@ async function enforceLimits(run: Run, agent: Agent, ownMaxTurns: number | undef
 /**
  * Calls the model and runs its tool calls, until it makes no call or its output is accepted. Returns its last reply.
  */
-export const runAgent = (run: Run, agent: Agent, options: LoopOptions): Promise<string> =>
-  endingProcesses(run, agent, () =>
-    run.continuingAsNew(options.continueAsNew, () => loop(run, agent, options)),
-  )
-
-async function loop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
+export async function ownLoop(run: Run, agent: Agent, options: LoopOptions): Promise<string> {
   for (;;) {
     if (run.historyIsLong) await options.continueAsNew()
     // A step would wait out the pause too, but after the look for notes.

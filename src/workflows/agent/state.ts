@@ -1,3 +1,4 @@
+import type { Approval, Decision } from '../../activities/executor/call.js'
 import type { Action } from '../../domain/agent/dispatch.js'
 import type { Image } from '../../domain/agent/messages.js'
 import type { JsonObject } from '../../domain/agent/output.js'
@@ -14,6 +15,13 @@ export interface Call {
   index: number
   /** The open approval questions for this call, or `settled` once they are answered. */
   approval?: Question[] | 'settled'
+}
+
+/** The call that an outside agent is making. `approval` is set while the user is asked. */
+export interface OutsideCall {
+  summary: string
+  approval?: Approval
+  decision?: Decision
 }
 
 /** A call that was blocked from `hosts`. `used` are those allowed once that it did reach. */
@@ -41,6 +49,8 @@ export interface Agent extends Thread {
   /** Names the agent within its run, such as `plan/explore-2`. */
   path: string
   turns: number
+  /** Set if an outside agent does the work. */
+  outside?: { call?: OutsideCall }
   /** The turns that it may take. It then ends with what it has, and never waits for a person. */
   allowance?: number
   /** With an allowance: the calls of its last reply, to tell when it only repeats itself. */
@@ -79,13 +89,14 @@ export interface Agent extends Thread {
 export const newAgent = (
   path: string,
   request: string,
-  from: { head?: string; tasks?: Task[]; userText?: string; images?: Image[] } = {},
+  from: { head?: string; tasks?: Task[]; userText?: string; images?: Image[]; executor?: string } = {},
 ): Agent => ({
   path,
   head: from.head,
   inbox: [{ say: request, userText: from.userText, images: from.images }],
   turns: 0,
   misses: 0,
+  ...(from.executor !== undefined && { outside: {} }),
   children: 0,
   tasks: from.tasks ?? [],
   answers: [],
@@ -97,5 +108,5 @@ export function keepForExecutor(agent: Agent, text: string): void {
 }
 
 /** The messages that send an agent back to work after a failed check. */
-export const sendingBack = ({ turns, output }: Agent, request: string): Inbox =>
-  turns === 1 && !output ? [{ say: request }, { say: NO_CALL_WAS_MADE }] : [{ say: request }]
+export const sendingBack = ({ turns, output, outside }: Agent, request: string): Inbox =>
+  turns === 1 && !output && !outside ? [{ say: request }, { say: NO_CALL_WAS_MADE }] : [{ say: request }]

@@ -33,8 +33,8 @@ export class SessionAgent {
     return this.agent.head
   }
 
-  set head(head: string | undefined) {
-    this.agent.head = head
+  open(from: { head?: string; executor?: string }): void {
+    this.agent = newAgent(this.key, '', from)
   }
 
   /** Runs the agent as the child workflow `path`. Returns the reason if it did not finish. */

@@ -51,13 +51,13 @@ export class SessionRunner {
     const { systemPrompt, disableAskUser } = deps.input
     progress.begin(key)
     const opening = { ...this.ref, systemPrompt, disableAskUser, head: repair?.head, mends: repair?.mends }
-    const { folder, setback, before, submitted } = await this.step('open').openSession({
+    const { folder, executor, setback, before, submitted } = await this.step('open').openSession({
       ...opening,
       adopts: true,
     })
     progress.update(key, { folder })
     if (before) this.baseline = new Baseline(run, `check before ${key}`, { root, ...before })
-    this.agent.head = submitted ?? repair?.head
+    this.agent.open({ head: submitted ?? repair?.head, executor })
     this.outcome = await this.workUntilLanded(setback ?? repair?.failure, submitted !== undefined)
     progress.end(this.outcome)
   }

@@ -93,6 +93,8 @@ interface OpenSession
 
 interface OpenedSession {
   folder: string
+  /** Set if an outside agent does the work. */
+  executor?: string
   setback?: SessionFailure
   /** The session's check, with the tree from before its work. */
   before?: { tree: string; commands: string[] }
@@ -115,8 +117,9 @@ export async function openSession(
     fresh || reply !== undefined ? undefined : conflictFailure((await folder.catchUp()).conflicts)
 
   // Read AGENTS.md from the workspace, since the session's folder has no copy of one that git ignores.
-  await storeSpec({ path: key, home: { root, scratch: false } }, step, async () => {
-    const spec = await buildMainSpec({ ...options, workspace }, step)
+  const { executor } = await storeSpec({ path: key, home: { root, scratch: false } }, step, async () => {
+    const briefsExecutor = (await projectRecords(root, step).pinnedExecutors.read())?.[key]
+    const spec = await buildMainSpec({ ...options, workspace, briefsExecutor }, step)
     const briefing = await readBriefing({ root, key }, folder.path, step)
     const prompt = sessionPrompt({ ...briefing, resumed: !fresh })
     return { ...spec, system: paragraphs(spec.system, prompt) }
@@ -125,6 +128,7 @@ export async function openSession(
   const command = mends ? undefined : (await projectRecords(root, step).pinnedChecks.require())[key]
   return {
     folder: folder.path,
+    executor: executor?.name,
     setback,
     before: command ? { tree: await folder.base(), commands: [command] } : undefined,
     submitted: reply === undefined ? undefined : await adoptReply(key, reply, step),

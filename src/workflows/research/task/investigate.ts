@@ -1,5 +1,5 @@
 import type { Gap } from '../../../domain/research/sources.js'
-import { runAgent } from '../../agent/loop.js'
+import { runAgent } from '../../agent/executor.js'
 import { newAgent } from '../../agent/state.js'
 import type { ChildRun } from '../../run/child-run.js'
 import { StepFailed } from '../../run/step.js'

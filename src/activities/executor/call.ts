@@ -1,0 +1,163 @@
+/** Follows one call of an outside agent to its end, and answers its requests for permission. */
+import type { LiveCall } from '../../adapters/executors/output-queue.js'
+import { executorRecords } from '../../adapters/executors/record.js'
+import type { LiveAgent } from '../../adapters/executors/registry.js'
+import type { PermissionRequest } from '../../adapters/executors/session.js'
+import { faultPoint } from '../../adapters/fault-points.js'
+import { hashOf } from '../../adapters/hash.js'
+import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
+import { COMMAND_PREFIX } from '../../domain/agent/executor.js'
+import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
+import { inputOf, isCovered, isReadOnly, nameOf } from '../../domain/agent/outside/calls.js'
+import { APPROVED_TOO_LATE, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
+import type { ToolResult } from '../../domain/agent/transcript.js'
+import { StepError } from '../../domain/errors.js'
+import { hostsToActOn, type HostUse } from '../../domain/network/question.js'
+import type { Question } from '../../domain/run/questions.js'
+import { excerpt } from '../../domain/text.js'
+import { recordingChange } from '../isolated/call-change.js'
+import type { Step } from '../step/context.js'
+import { findAgent, patienceOf, supervising, type AgentRef } from './live.js'
+import { redacted } from './redact.js'
+import { spansOf } from './spans.js'
+
+/** Parallel calls wait this long for the one before, so that each change belongs to one call. Longer could deadlock. */
+const MAX_HOLD_MS = 2000
+
+/** `key` names the call that the user was shown. With none, it is about this step's call. */
+export interface Decision {
+  key?: string
+  denial?: string
+}
+
+interface ExecutorCall {
+  path: string
+  head: string
+  index: number
+  decision?: Decision
+  onceHosts?: string[]
+}
+
+export interface Approval {
+  key: string
+  questions: Question[]
+}
+
+type CallOutcome = { approval: Approval } | { excerpt: string; isError: boolean; hosts?: HostUse }
+
+type Context = ExecutorCall & AgentRef & { live: LiveAgent; call: LiveCall }
+
+const shownOf = ({ state }: LiveCall, step: Step): string => step.redact(exactArguments(inputOf(state)))
+const keyOf = (call: LiveCall, step: Step): string => hashOf(`${nameOf(call.state)} ${shownOf(call, step)}`)
+
+function deny({ call, answer }: PermissionRequest, denial: string): void {
+  Object.assign(call, { wasDenied: true, result: { text: denial, isError: true } })
+  answer(false)
+}
+
+/** Answers a request by the run's settings or the user's decision. Returns the question if it has neither. */
+async function settle(request: PermissionRequest, context: Context, step: Step) {
+  const { path, spec, head, live, decision } = context
+  const { call } = request
+  const key = keyOf(call, step)
+  const isDecided = decision && (decision.key === undefined ? call === context.call : decision.key === key)
+  if (isDecided && decision.denial !== undefined) return deny(request, decision.denial)
+
+  const spans = spansOf(path, spec.workspace, step)
+  // A preset asks before each write, so what changed since its last call is not its own work.
+  const isBetweenCalls = (call === context.call && !live.executor.startsWith(COMMAND_PREFIX)) || undefined
+  const isAlone = call === context.call && live.session.queue.begun.length === 0 && !call.wasAllowed
+  const { approved } = executorRecords(step.store, step.uid, path)
+  if (isDecided) {
+    context.decision = undefined
+    await step.data.markStarted(head, 0)
+  } else if (isCovered(call.state, step.settings.approveTools) !== false) {
+    if ((await approved.read()) === key) await approved.remove()
+    else {
+      const questions = approvalQuestions(nameOf(call.state), shownOf(call, step))
+      if (!questions) return deny(request, TOO_LONG_TO_APPROVE)
+      if (isAlone) await spans.close({ head, goesOn: false, isBetweenCalls })
+      return { key, questions }
+    }
+  }
+  if (isAlone && isBetweenCalls) await spans.close({ head, goesOn: true, isBetweenCalls })
+  await spans.cover(head)
+  faultPoint('call.marked', nameOf(call.state))
+  call.wasAllowed = true
+  return request.answer(true)
+}
+
+async function follow(context: Context, step: Step): Promise<ToolResult | Approval> {
+  const { live, call } = context
+  const { session } = live
+  const isDue = (request: PermissionRequest) => request.call === call || Date.now() - request.at > MAX_HOLD_MS
+  for (;;) {
+    const next = await session.until(() => call.result ?? session.requests.find(isDue), patienceOf(step))
+    if (!('answer' in next)) return next
+    const approval = await settle(next, context, step)
+    if (approval) return approval
+  }
+}
+
+async function finish(context: Context, ended: ToolResult, step: Step): Promise<ToolResult> {
+  const { path, spec, head, live, call } = context
+  const { queue, process } = live.session
+  const name = nameOf(call.state)
+  const spans = spansOf(path, spec.workspace, step)
+  const hasRunAhead = () => queue.begun.some(({ state }) => !isReadOnly(nameOf(state)))
+  await spans.cover(head)
+  await (isReadOnly(name) ? spans.uncover(head) : spans.close({ head, goesOn: true, hasRunAhead }))
+  const { text, isError } = redacted(ended, step)
+  const hosts = name === 'execute' || name === 'fetch' ? hostsToActOn(process.takeHostUse()) : undefined
+  return { text: excerpt(text, MAX_RESULT_CHARS), isError, hosts }
+}
+
+/** The result of a call whose agent has stopped. */
+async function resultIfLost({ path, head, decision }: ExecutorCall, step: Step): Promise<ToolResult> {
+  if (decision?.key === undefined) return { text: CUT_SHORT, isError: true }
+  if (decision.denial !== undefined) return { text: decision.denial, isError: true }
+  if (!(await step.data.markStarted(head, 0))) return { text: CUT_SHORT, isError: true }
+  await executorRecords(step.store, step.uid, path).approved.write(decision.key)
+  return { text: APPROVED_TOO_LATE, isError: true }
+}
+
+async function runCall(context: Context, step: Step): Promise<ToolResult | Approval> {
+  const { live, call, spec, head, onceHosts } = context
+  const { copy } = spec.workspace
+  live.session.process.setRules({ ...step.settings, onceHosts })
+  const ended = await (copy && !isReadOnly(nameOf(call.state))
+    ? recordingChange({ root: copy.of, head, index: 0 }, step, () => follow(context, step))
+    : follow(context, step))
+  return 'questions' in ended ? ended : finish(context, ended, step)
+}
+
+/** An approval that the user relies on cannot be had from this agent, so it must not go on unnoticed. */
+async function requireAsked({ live, call }: Context, step: Step): Promise<void> {
+  if (call.hasAsked || !isCovered(call.state, step.settings.approveTools)) return
+  await live.stop()
+  throw new StepError(
+    'executor',
+    `The executor ${live.executor} made a call of the kind "${nameOf(call.state)}" without asking, so --approve-tools cannot hold for it. It was stopped. Set it to ask, or resume with another --executor.`,
+  )
+}
+
+export async function executorCall(input: ExecutorCall, step: Step): Promise<CallOutcome> {
+  const { path, head } = input
+  const entry = step.data.result(head, 0)
+  let result = await entry.read()
+  if (!result) {
+    const [spec, live] = await Promise.all([step.data.spec(path).shared(), findAgent(path, step)])
+    const call = live?.current?.head === head ? live.current.call : undefined
+    const context = live && call && { ...input, spec, live, call }
+    const ended = context
+      ? await supervising(context.live, step, () => runCall(context, step))
+      : await resultIfLost(input, step)
+    if ('questions' in ended) return { approval: ended }
+    result = ended
+    await entry.keep(result)
+    faultPoint('call.stored')
+    step.gate.countToolCall(result.isError)
+    if (context) await requireAsked(context, step)
+  }
+  return { excerpt: excerpt(result.text, 240), isError: result.isError, hosts: result.hosts }
+}

@@ -1,0 +1,115 @@
+/** Starts, finds and stops the process of an outside agent. */
+import { join } from 'node:path'
+import { ApplicationFailure } from '@temporalio/activity'
+import { AgentFailure, asStepError } from '../../adapters/executors/failure.js'
+import { launchExecutor } from '../../adapters/executors/launch.js'
+import { requireExecutor } from '../../adapters/executors/presets.js'
+import { executorHomes } from '../../adapters/executors/record.js'
+import { keepAgent, liveAgent, type LiveAgent } from '../../adapters/executors/registry.js'
+import type { Patience } from '../../adapters/executors/session.js'
+import { hashOf } from '../../adapters/hash.js'
+import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
+import { requireShell } from '../../adapters/shell/run-command.js'
+import { stepKey } from '../../adapters/store/store.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
+import type { AgentSpec } from '../../domain/agent/spec.js'
+import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
+import type { Step } from '../step/context.js'
+import { spansOf } from './spans.js'
+
+const LOCK_WAIT_MS = 1000
+
+export interface AgentRef {
+  path: string
+  spec: AgentSpec
+}
+
+const keyOf = (path: string, { uid }: Step): string => stepKey(uid, ['executor', path])
+
+export const patienceOf = ({ signal, settings }: Step): Patience => ({
+  signal,
+  silenceMs: (settings.commandTimeout ?? DEFAULT_COMMAND_TIMEOUT) * 1000,
+})
+
+/** A `resume` may name another executor, which then takes over, unless a brief chose this one. */
+export function executorOf({ path, spec: { executor } }: AgentRef, { settings }: Step): string {
+  if (!executor) throw new Error(`${path} is no outside agent.`)
+  return (executor.isFromBrief ? undefined : outsideExecutor(settings)) ?? executor.name
+}
+
+export function launchKey(agent: AgentRef, step: Step): string {
+  const { sandbox, allowNetwork, allowHosts, executorEnv } = step.settings
+  return JSON.stringify([executorOf(agent, step), sandbox, allowNetwork, allowHosts, executorEnv])
+}
+
+/** If another worker of this machine runs the agent, the step fails so that a retry can reach that one. */
+const lock = (path: string, step: Step): Promise<() => void> => {
+  const signal = AbortSignal.timeout(LOCK_WAIT_MS)
+  return acquireProcessLock(step.env, keyOf(path, step), { signal, onSuspended: () => undefined }).catch(
+    (error: unknown) => {
+      throw signal.aborted ? ApplicationFailure.retryable(`Another worker runs ${path}.`, 'busy') : error
+    },
+  )
+}
+
+/** Undefined if no process runs the agent. */
+export async function findAgent(path: string, step: Step): Promise<LiveAgent | undefined> {
+  const found = liveAgent(keyOf(path, step))
+  if (!found) (await lock(path, step))()
+  return found
+}
+
+/** `head` is the step that it starts in. */
+export async function startAgent(agent: AgentRef, head: string, step: Step): Promise<LiveAgent> {
+  const { path, spec } = agent
+  const { workspace } = spec
+  const { env, uid, settings } = step
+  const executor = executorOf(agent, step)
+  await requireShell(spec, step)
+  await requireExecutor(executor, settings, env, workspace.root)
+  const { AgentSession } = await import('../../adapters/executors/session.js')
+  const release = await lock(path, step)
+  try {
+    const spans = spansOf(path, workspace, step)
+    await spans.cover(head)
+    const home = join(executorHomes(env, uid), hashOf(`${path} ${executor}`, 12))
+    const session = new AgentSession(await launchExecutor({ executor, workspace, home, settings, env }))
+    const stop = () =>
+      session
+        .stop()
+        .then(() => spans.close({ head: live.current?.head ?? head, goesOn: false }))
+        .finally(release)
+    const started = { executor, session, launchedWith: launchKey(agent, step), stop }
+    const live: LiveAgent = keepAgent(keyOf(path, step), uid, started, step.lifetime())
+    return live
+  } catch (error) {
+    release()
+    throw error
+  }
+}
+
+/** Runs a step's work with an agent. The agent is stopped if it fails, or if the run is cancelled or the worker stops. */
+export async function supervising<Result>(
+  live: LiveAgent,
+  step: Step,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work()
+  } catch (error) {
+    const blockedHosts = live.session.process.takeHostUse().needed
+    await live.stop()
+    if (!(error instanceof AgentFailure)) throw error
+    const { executor, promptedAt } = live
+    throw asStepError(error, {
+      ...patienceOf(step),
+      executor,
+      blockedHosts,
+      hadStarted: promptedAt !== undefined,
+    })
+  }
+}
+
+export async function stopExecutor({ path }: { path: string }, step: Step): Promise<void> {
+  await (await findAgent(path, step))?.stop()
+}

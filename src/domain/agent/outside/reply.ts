@@ -1,0 +1,64 @@
+/** Turns what an outside agent reported in one step into a stored reply. */
+import type { PlanEntry, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk'
+import { z } from 'zod'
+import { count } from '../../text.js'
+import type { ReplyPart, ToolCall } from '../messages.js'
+import { REPLY_WAS_EMPTY } from '../prompts.js'
+import { taskSchema, type Task } from '../tasks.js'
+import type { Turn } from '../transcript.js'
+import { inputOf, nameOf, PLAN_CALL, tasksOf, titleOf } from './calls.js'
+import { afterDenial, GO_ON } from './prompts.js'
+
+export interface Chunk {
+  type: 'text' | 'reasoning'
+  text: string
+}
+
+/** What ends a step. */
+export type Boundary<Call = { state: ToolCallUpdate }> =
+  | { type: 'call'; call: Call }
+  | { type: 'plan'; entries: PlanEntry[] }
+  | { type: 'end'; stopReason: StopReason }
+
+interface StepFacts {
+  /** For its call. */
+  id: string
+  /** Whether it is the first step after a prompt. */
+  isFirst: boolean
+  /** The result of the call before, if the user denied that. */
+  denial?: string
+}
+
+export const planOf = ({ input }: ToolCall): Task[] => z.array(taskSchema).parse(input.tasks)
+
+/** An agent also ends its turn as if done when it is denied a call, and when its model gives nothing. */
+function problemOf(stopReason: StopReason, hasText: boolean, { isFirst, denial }: StepFacts) {
+  if (stopReason !== 'end_turn') return GO_ON
+  if (hasText) return undefined
+  if (denial !== undefined) return afterDenial(denial)
+  return isFirst ? REPLY_WAS_EMPTY : undefined
+}
+
+export function replyOf(chunks: Chunk[], boundary: Boundary, facts: StepFacts): Turn['reply'] {
+  const parts = (['reasoning', 'text'] as const).flatMap((type): ReplyPart[] => {
+    const text = chunks.map((chunk) => (chunk.type === type ? chunk.text : '')).join('')
+    return text.trim() === '' ? [] : [{ type, text }]
+  })
+  if (boundary.type === 'end') {
+    const { stopReason } = boundary
+    const hasText = parts.some(({ type }) => type === 'text')
+    const finish = stopReason === 'end_turn' ? 'stop' : stopReason === 'refusal' ? 'filtered' : 'length'
+    return { parts, finish, problem: problemOf(stopReason, hasText, facts) }
+  }
+  return { parts: [...parts, { type: 'tool-call', id: facts.id, ...callOf(boundary) }], finish: 'stop' }
+}
+
+function callOf(boundary: Exclude<Boundary, { type: 'end' }>): Pick<ToolCall, 'name' | 'title' | 'input'> {
+  if (boundary.type === 'call') {
+    const { state } = boundary.call
+    return { name: nameOf(state), title: titleOf(state), input: inputOf(state) }
+  }
+  const tasks = tasksOf(boundary.entries)
+  const done = tasks.filter(({ status }) => status === 'completed').length
+  return { name: PLAN_CALL, title: `plan: ${done} of ${count(tasks.length, 'task')} done`, input: { tasks } }
+}
