@@ -4,6 +4,7 @@ import { executorRecords } from '../../adapters/executors/record.js'
 import type { LiveAgent } from '../../adapters/executors/registry.js'
 import type { PermissionRequest } from '../../adapters/executors/session.js'
 import { faultPoint } from '../../adapters/fault-points.js'
+import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { hashOf } from '../../adapters/hash.js'
 import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import { COMMAND_PREFIX } from '../../domain/agent/executor.js'
@@ -18,7 +19,6 @@ import { excerpt } from '../../domain/text.js'
 import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
 import { findAgent, patienceOf, supervising, type AgentRef } from './live.js'
-import { redacted } from './redact.js'
 import { spansOf } from './spans.js'
 
 /** Parallel calls wait this long for the one before, so that each change belongs to one call. Longer could deadlock. */
@@ -107,7 +107,7 @@ async function finish(context: Context, ended: ToolResult, step: Step): Promise<
   const hasRunAhead = () => queue.begun.some(({ state }) => !isReadOnly(nameOf(state)))
   await spans.cover(head)
   await (isReadOnly(name) ? spans.uncover(head) : spans.close({ head, goesOn: true, hasRunAhead }))
-  const { text, isError } = redacted(ended, step)
+  const { text, isError } = withoutSecretsIn(ended, step.redact)
   const hosts = name === 'execute' || name === 'fetch' ? hostsToActOn(process.takeHostUse()) : undefined
   return { text: excerpt(text, MAX_RESULT_CHARS), isError, hosts }
 }
@@ -150,7 +150,7 @@ export async function executorCall(input: ExecutorCall, step: Step): Promise<Cal
     const call = live?.current?.head === head ? live.current.call : undefined
     const context = live && call && { ...input, spec, live, call }
     const ended = context
-      ? await supervising(context.live, step, () => runCall(context, step))
+      ? await supervising(context.live, step, (within) => runCall(context, within))
       : await resultIfLost(input, step)
     if ('questions' in ended) return { approval: ended }
     result = ended

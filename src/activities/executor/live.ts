@@ -3,18 +3,19 @@ import { join } from 'node:path'
 import { ApplicationFailure } from '@temporalio/activity'
 import { AgentFailure, asStepError } from '../../adapters/executors/failure.js'
 import { launchExecutor } from '../../adapters/executors/launch.js'
-import { requireExecutor } from '../../adapters/executors/presets.js'
 import { executorHomes } from '../../adapters/executors/record.js'
 import { keepAgent, liveAgent, type LiveAgent } from '../../adapters/executors/registry.js'
 import type { Patience } from '../../adapters/executors/session.js'
 import { hashOf } from '../../adapters/hash.js'
 import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
+import { redactor } from '../../adapters/secrets.js'
 import { requireShell } from '../../adapters/shell/run-command.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { outsideExecutor } from '../../domain/agent/executor.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
+import { withRedactedStream } from '../step/redact-stream.js'
 import { spansOf } from './spans.js'
 
 const LOCK_WAIT_MS = 1000
@@ -66,7 +67,6 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   const { env, uid, settings } = step
   const executor = executorOf(agent, step)
   await requireShell(spec, step)
-  await requireExecutor(executor, settings, env, workspace.root)
   const { AgentSession } = await import('../../adapters/executors/session.js')
   const release = await lock(path, step)
   try {
@@ -88,19 +88,25 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   }
 }
 
-/** Runs a step's work with an agent. The agent is stopped if it fails, or if the run is cancelled or the worker stops. */
+/**
+ * Runs a step's work with an agent, and redacts the agent's own secrets too. The agent is stopped if it fails, or if
+ * the run is cancelled or the worker stops.
+ */
 export async function supervising<Result>(
   live: LiveAgent,
   step: Step,
-  work: () => Promise<Result>,
+  work: (step: Step) => Promise<Result>,
 ): Promise<Result> {
+  const { secrets } = live.session.process
+  const redact = redactor(secrets)
   try {
-    return await work()
+    return await withRedactedStream({ ...step, env: secrets }, ({ emit }) => work({ ...step, emit, redact }))
   } catch (error) {
     const blockedHosts = live.session.process.takeHostUse().needed
     await live.stop()
     if (!(error instanceof AgentFailure)) throw error
     const { executor, promptedAt } = live
+    error.message = redact(error.message)
     throw asStepError(error, {
       ...patienceOf(step),
       executor,

@@ -3,6 +3,7 @@ import type { LiveBoundary } from '../../adapters/executors/output-queue.js'
 import { executorRecords } from '../../adapters/executors/record.js'
 import type { LiveAgent } from '../../adapters/executors/registry.js'
 import { faultPoint } from '../../adapters/fault-points.js'
+import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import { PLAN_CALL } from '../../domain/agent/outside/calls.js'
@@ -15,7 +16,6 @@ import { clip, excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { findAgent, patienceOf, supervising, type AgentRef } from './live.js'
 import { workingAgent } from './prompt.js'
-import { redacted } from './redact.js'
 import { spansOf } from './spans.js'
 
 /** Shaped like the result of `callModel`, so that events derive from both in one way. */
@@ -62,7 +62,7 @@ async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string
     parent: agent.head,
     inbox: agent.inbox,
     model: live.executor,
-    reply: redacted(reply, step),
+    reply: withoutSecretsIn(reply, step.redact),
     usage,
     spent: addReported(last && last.kind !== 'base' ? last.spent : NOTHING_REPORTED, usage),
     at: new Date().toISOString(),
@@ -84,7 +84,7 @@ export async function executorStep(input: Thread & { path: string }, step: Step)
   let turn = await data.node(head).read()
   if (!turn) {
     const live = await workingAgent(agent, head, step)
-    turn = await supervising(live, step, () => storeStep(live, agent, head, step))
+    turn = await supervising(live, step, (within) => storeStep(live, agent, head, within))
   }
   if (turn.kind !== 'turn') throw new Error(`Step ${head} holds no reply.`)
   await data.agent(path).write({ path, head, usage: turn.spent, at: turn.at })
