@@ -10,28 +10,44 @@ const { client } = await harness()
 const sandboxed = needs('bwrap').concurrent
 const KILLER = fileURLToPath(new URL('../support/kill-at.js', import.meta.url))
 const isAlive = (pattern: string) => spawnSync('pgrep', ['-f', pattern]).status === 0
-const logOf = async (id: string) => agentLog((await client.workflow.getHandle(id).describe()).memo?.uid as string)
+const logOf = async (id: string) =>
+  agentLog((await client.workflow.getHandle(id).describe()).memo?.uid as string)
 
-sandboxed('after a SIGKILL in a command, the session is loaded and the command is not run again', async () => {
-  const { id, start, json, read, has } = await cli()
-  const marker = `sleep 1000.${Date.now()}`
-  const executor = scriptedAgent([[{ run: `echo once >> ran; ${marker}` }], [{ run: 'touch done' }, 'Finished.']])
-  const { child, ended } = start(['execute', 'Work', '--id', id, '--executor', executor, '--check', 'test -f done'])
-  await until('the command', () => isAlive(`^${marker}`))
-  child.kill('SIGKILL')
-  await ended
-  await until('the end of its processes', () => !isAlive(`^${marker}`))
+sandboxed(
+  'after a SIGKILL in a command, the session is loaded and the command is not run again',
+  async () => {
+    const { id, start, json, read, has } = await cli()
+    const marker = `sleep 1000.${Date.now()}`
+    const executor = scriptedAgent([
+      [{ run: `echo once >> ran; ${marker}` }],
+      [{ run: 'touch done' }, 'Finished.'],
+    ])
+    const { child, ended } = start([
+      'execute',
+      'Work',
+      '--id',
+      id,
+      '--executor',
+      executor,
+      '--check',
+      'test -f done',
+    ])
+    await until('the command', () => isAlive(`^${marker}`))
+    child.kill('SIGKILL')
+    await ended
+    await until('the end of its processes', () => !isAlive(`^${marker}`))
 
-  const result = await json('resume', id)
-  expect(result).toMatchObject({ code: 0, verified: true, response: 'Finished.' })
-  expect(result.toolCalls[0].output).toContain('outcome is unknown')
-  expect(await read('ran')).toBe('once\n')
-  const { opened, prompts } = await logOf(id)
-  expect(opened).toEqual(['new', 'load'])
-  expect(prompts[1]).toMatch(/^You were stopped[^]*echo once >> ran/)
-  expect(await json('rewind', id, '--to', '0')).toMatchObject({ code: 0 })
-  expect([has('ran'), has('done')]).toEqual([false, false])
-})
+    const result = await json('resume', id)
+    expect(result).toMatchObject({ code: 0, verified: true, response: 'Finished.' })
+    expect(result.toolCalls[0].output).toContain('outcome is unknown')
+    expect(await read('ran')).toBe('once\n')
+    const { opened, prompts } = await logOf(id)
+    expect(opened).toEqual(['new', 'load'])
+    expect(prompts[1]).toMatch(/^You were stopped[^]*echo once >> ran/)
+    expect(await json('rewind', id, '--to', '0')).toMatchObject({ code: 0 })
+    expect([has('ran'), has('done')]).toEqual([false, false])
+  },
+)
 
 for (const point of ['executor.opened', 'reply.stored', 'call.marked', 'call.stored', 'reply.stored 2']) {
   sandboxed(`a SIGKILL at ${point} loses and repeats nothing`, async () => {

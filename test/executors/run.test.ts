@@ -39,7 +39,14 @@ sandboxed('its messages, calls, plan and usage become steps and events', async (
         { run: 'echo a > a.txt; echo wrote' },
         { run: 'exit 3' },
         { update: { sessionUpdate: 'plan', entries } },
-        { update: { sessionUpdate: 'usage_update', used: 1, size: 9, cost: { amount: 0.25, currency: 'USD' } } },
+        {
+          update: {
+            sessionUpdate: 'usage_update',
+            used: 1,
+            size: 9,
+            cost: { amount: 0.25, currency: 'USD' },
+          },
+        },
         'All done.',
         ended({ usage: { inputTokens: 100, outputTokens: 7, totalTokens: 107 } }),
       ],
@@ -61,7 +68,9 @@ sandboxed('its messages, calls, plan and usage become steps and events', async (
   const events = []
   for await (const event of run.events()) events.push(event)
   const ofType = (type: string) => events.filter((event) => event.type === type)
-  expect(ofType('tool_start').map(({ callId }) => callId)).toEqual(ofType('tool_end').map(({ callId }) => callId))
+  expect(ofType('tool_start').map(({ callId }) => callId)).toEqual(
+    ofType('tool_end').map(({ callId }) => callId),
+  )
   expect(ofType('tool_start')[0].input).toEqual({ command: 'echo a > a.txt; echo wrote' })
   expect(ofType('tool_end')[0].output).toBe('wrote\n')
   expect(ofType('usage').length).toBeGreaterThan(0)
@@ -70,58 +79,77 @@ sandboxed('its messages, calls, plan and usage become steps and events', async (
   expect(prompts).toEqual([expect.stringMatching(/test -f a\.txt[^]*Do the job\.$/)])
 })
 
-sandboxed('Waggle plans, and the agent that falsely says it is done is sent back to its session', async () => {
-  const { run, log } = await start(
-    scriptedAgent([['All tests pass.'], [{ run: 'touch real.txt' }, 'Now it does.']]),
-    { kind: 'planAndExecute', yes: true, check: 'test -f real.txt || { echo no-such-file; exit 1; }' },
-    [calls(writePlan('# Plan\n1. Make real.txt')), 'Planned.'],
-  )
-  expect(await run.wait()).toMatchObject({ verified: true, response: 'Now it does.' })
-  const { prompts, opened } = await log()
-  expect(opened).toEqual(['new', 'load'])
-  expect(prompts[0]).toContain('1. Make real.txt')
-  expect(prompts[1]).toMatch(/^A check failed[^]*no-such-file/)
-})
+sandboxed(
+  'Waggle plans, and the agent that falsely says it is done is sent back to its session',
+  async () => {
+    const { run, log } = await start(
+      scriptedAgent([['All tests pass.'], [{ run: 'touch real.txt' }, 'Now it does.']]),
+      { kind: 'planAndExecute', yes: true, check: 'test -f real.txt || { echo no-such-file; exit 1; }' },
+      [calls(writePlan('# Plan\n1. Make real.txt')), 'Planned.'],
+    )
+    expect(await run.wait()).toMatchObject({ verified: true, response: 'Now it does.' })
+    const { prompts, opened } = await log()
+    expect(opened).toEqual(['new', 'load'])
+    expect(prompts[0]).toContain('1. Make real.txt')
+    expect(prompts[1]).toMatch(/^A check failed[^]*no-such-file/)
+  },
+)
 
 sandboxed('an agent that never does the work is not verified', async () => {
   const { run } = await start(scriptedAgent([]), { check: 'test -f real.txt' })
   expect(await run.wait()).toMatchObject({ verified: false, response: 'Done.' })
 })
 
-sandboxed('an agent that cannot load gets a new session, with its instructions and what has happened', async () => {
-  const { run, log } = await start(
-    scriptedAgent([[{ run: 'echo first-call' }, { exit: 9 }], [{ run: 'touch b' }, 'Finished.']], { loads: false }),
-    { check: 'test -f b' },
-  )
-  expect(await run.wait()).toMatchObject({ verified: true })
-  const { prompts, opened } = await log()
-  expect(opened).toEqual(['new', 'new'])
-  expect(prompts[1]).toMatch(/test -f b[^]*Do the job\.[^]*echo first-call[^]*You were stopped/)
-})
+sandboxed(
+  'an agent that cannot load gets a new session, with its instructions and what has happened',
+  async () => {
+    const { run, log } = await start(
+      scriptedAgent(
+        [
+          [{ run: 'echo first-call' }, { exit: 9 }],
+          [{ run: 'touch b' }, 'Finished.'],
+        ],
+        { loads: false },
+      ),
+      { check: 'test -f b' },
+    )
+    expect(await run.wait()).toMatchObject({ verified: true })
+    const { prompts, opened } = await log()
+    expect(opened).toEqual(['new', 'new'])
+    expect(prompts[1]).toMatch(/test -f b[^]*Do the job\.[^]*echo first-call[^]*You were stopped/)
+  },
+)
 
-sandboxed('a call waits for approval, also with yes, and a denial does not pass for the end of the work', async () => {
-  const { run, has, log } = await start(
-    scriptedAgent([[{ run: 'touch one' }, { run: 'touch two' }], ['I was not allowed to.']]),
-    { approveTools: ['shell'], yes: true },
-  )
-  expect((await run.wait()).pendingQuestion.questions[0].question).toContain('touch one')
-  expect(has('one')).toBe(false)
-  await run.answer('Approve')
-  expect((await run.wait()).pendingQuestion.questions[0].question).toContain('touch two')
-  await run.answer('Deny')
-  expect(await run.wait()).toMatchObject({ status: 'complete', response: 'I was not allowed to.' })
-  expect([has('one'), has('two')]).toEqual([true, false])
-  expect(await log()).toMatchObject({
-    permissions: ['once', 'no'],
-    prompts: [expect.anything(), expect.stringContaining('did not approve')],
-  })
-})
+sandboxed(
+  'a call waits for approval, also with yes, and a denial does not pass for the end of the work',
+  async () => {
+    const { run, has, log } = await start(
+      scriptedAgent([[{ run: 'touch one' }, { run: 'touch two' }], ['I was not allowed to.']]),
+      { approveTools: ['shell'], yes: true },
+    )
+    expect((await run.wait()).pendingQuestion.questions[0].question).toContain('touch one')
+    expect(has('one')).toBe(false)
+    await run.answer('Approve')
+    expect((await run.wait()).pendingQuestion.questions[0].question).toContain('touch two')
+    await run.answer('Deny')
+    expect(await run.wait()).toMatchObject({ status: 'complete', response: 'I was not allowed to.' })
+    expect([has('one'), has('two')]).toEqual([true, false])
+    expect(await log()).toMatchObject({
+      permissions: ['once', 'no'],
+      prompts: [expect.anything(), expect.stringContaining('did not approve')],
+    })
+  },
+)
 
 sandboxed('the reason for a denial, and a note, interrupt the agent', async () => {
   const { run, log, has, file } = await start(
     scriptedAgent([
       [{ run: 'rm -r src' }, { hangs: true }],
-      [{ unreported: 'touch waiting; until test -f go; do sleep 0.1; done' }, { run: 'touch late' }, { hangs: true }],
+      [
+        { unreported: 'touch waiting; until test -f go; do sleep 0.1; done' },
+        { run: 'touch late' },
+        { hangs: true },
+      ],
       ['Understood.'],
     ]),
     { approveTools: ['shell'] },
@@ -133,7 +161,10 @@ sandboxed('the reason for a denial, and a note, interrupt the agent', async () =
   writeFileSync(file('go'), '')
   expect(await run.wait()).toMatchObject({ status: 'complete', response: 'Understood.' })
   const { prompts, opened } = await log()
-  expect(prompts.slice(1)).toEqual([expect.stringContaining('keep src'), expect.stringContaining('Stop there.')])
+  expect(prompts.slice(1)).toEqual([
+    expect.stringContaining('keep src'),
+    expect.stringContaining('Stop there.'),
+  ])
   expect([opened, has('late')]).toEqual([['new'], false])
 })
 
@@ -164,7 +195,9 @@ sandboxed('a silent agent is stopped, and goes on after a resume', async () => {
 
 sandboxed('a cancel ends all of its processes, and what it changed can be rewound', async () => {
   const marker = `sleep 1000.${Date.now()}`
-  const { run, has } = await start(scriptedAgent([[{ unreported: `touch made; setsid ${marker} & ${marker}` }]]))
+  const { run, has } = await start(
+    scriptedAgent([[{ unreported: `touch made; setsid ${marker} & ${marker}` }]]),
+  )
   await until(() => has('made') && isAlive(`^${marker}`))
   await run.cancel()
   await until(() => !isAlive(`^${marker}`))
@@ -193,7 +226,12 @@ for (const [name, executor, reason, words] of [
   ['speaks another version', scriptedAgent([], { version: 99 }), 'executor', /version 99/],
   ['never replies', scriptedAgent([[], [], []]), 'no_reply', /3 times in a row/],
   ['refuses', scriptedAgent([['No.', ended({ stopReason: 'refusal' })]]), 'filtered', /refused/],
-  ['is always cut off', scriptedAgent(Array(3).fill(['Half', ended({ stopReason: 'max_tokens' })])), 'no_reply', /before it had finished/],
+  [
+    'is always cut off',
+    scriptedAgent(Array(3).fill(['Half', ended({ stopReason: 'max_tokens' })])),
+    'no_reply',
+    /before it had finished/,
+  ],
 ] as const) {
   sandboxed(`an agent that ${name} parks the run, and another can take over`, async () => {
     const { run } = await start(executor)
@@ -225,7 +263,9 @@ sandboxed('a rewind goes to any of its steps, and a fork and a follow-up know wh
     scriptedAgent([], {
       byText: {
         'Make it three': [[{ run: 'echo 3 >> n' }, 'Forked.']],
-        'Do the job': [[{ run: 'echo 1 > n' }, { run: 'echo 2 >> n' }, { unreported: 'touch quiet' }, 'Counted.']],
+        'Do the job': [
+          [{ run: 'echo 1 > n' }, { run: 'echo 2 >> n' }, { unreported: 'touch quiet' }, 'Counted.'],
+        ],
       },
     }),
   )
@@ -251,7 +291,9 @@ sandboxed('the changes of an agent that does not wait are all rewound', async ()
 })
 
 sandboxed('what the user edits while a call waits for approval is not rewound', async () => {
-  const { run, file, has } = await start(scriptedAgent([[{ run: 'touch its' }, 'Done.']]), { approveTools: ['shell'] })
+  const { run, file, has } = await start(scriptedAgent([[{ run: 'touch its' }, 'Done.']]), {
+    approveTools: ['shell'],
+  })
   await run.wait()
   writeFileSync(file('mine'), 'mine')
   await run.answer('Approve')
@@ -261,10 +303,16 @@ sandboxed('what the user edits while a call waits for approval is not rewound', 
 })
 
 sandboxed('an isolated run lands only what passes', async () => {
-  const { run, has } = await start(scriptedAgent([[{ run: 'touch wrong' }, 'Done.'], [{ run: 'mv wrong right' }, 'Done.']]), {
-    isolated: true,
-    check: 'test -f right',
-  })
+  const { run, has } = await start(
+    scriptedAgent([
+      [{ run: 'touch wrong' }, 'Done.'],
+      [{ run: 'mv wrong right' }, 'Done.'],
+    ]),
+    {
+      isolated: true,
+      check: 'test -f right',
+    },
+  )
   expect(await run.wait()).toMatchObject({ verified: true })
   expect([has('wrong'), has('right')]).toEqual([false, true])
 })

@@ -11,7 +11,8 @@ import { agent, ndJsonStream, RequestError } from '@agentclientprotocol/sdk'
 const script = JSON.parse(readFileSync(process.argv[2], 'utf8'))
 const logFile = join(process.env.HOME, 'scripted-agent.jsonl')
 const log = (entry) => appendFileSync(logFile, `${JSON.stringify(entry)}\n`)
-const logged = () => (existsSync(logFile) ? readFileSync(logFile, 'utf8').trim().split('\n').map(JSON.parse) : [])
+const logged = () =>
+  existsSync(logFile) ? readFileSync(logFile, 'utf8').trim().split('\n').map(JSON.parse) : []
 let cancel
 
 const OPTIONS = [
@@ -22,10 +23,15 @@ const OPTIONS = [
 
 async function runCommand({ run, asks = true, kind = 'execute' }, client, sessionId) {
   const toolCall = { toolCallId: randomUUID(), title: run, kind, rawInput: { command: run } }
-  const update = (fields) => client.notify('session/update', { sessionId, update: { ...toolCall, ...fields } })
+  const update = (fields) =>
+    client.notify('session/update', { sessionId, update: { ...toolCall, ...fields } })
   await update({ sessionUpdate: 'tool_call', status: asks ? 'pending' : 'in_progress' })
   if (asks) {
-    const { outcome } = await client.request('session/request_permission', { sessionId, toolCall, options: OPTIONS })
+    const { outcome } = await client.request('session/request_permission', {
+      sessionId,
+      toolCall,
+      options: OPTIONS,
+    })
     log({ permission: outcome.optionId ?? outcome.outcome })
     if (outcome.optionId !== 'once') return update({ sessionUpdate: 'tool_call_update', status: 'failed' })
   }

@@ -10,6 +10,7 @@ import {
   type AgentCapabilities,
   type ClientConnection,
   type ContentBlock,
+  type NewSessionRequest,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
   type SessionNotification,
@@ -86,7 +87,7 @@ export class AgentSession {
     )
     if (protocolVersion !== PROTOCOL_VERSION) throw new AgentFailure('version', String(protocolVersion))
     this.capabilities = agentCapabilities
-    const place = { cwd: this.process.cwd, mcpServers: [] }
+    const place: NewSessionRequest = { cwd: this.process.cwd, mcpServers: [] }
     this.wasLoaded = earlier !== undefined && (await this.load({ ...place, sessionId: earlier }, patience))
     this.sessionId =
       earlier !== undefined && this.wasLoaded
@@ -153,7 +154,7 @@ export class AgentSession {
   }
 
   private async load(
-    request: { sessionId: string; cwd: string; mcpServers: never[] },
+    request: NewSessionRequest & { sessionId: string },
     patience: Patience,
   ): Promise<boolean> {
     const { agent } = this.connection
