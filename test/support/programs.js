@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql'
 
@@ -11,15 +12,21 @@ export function postgresProgram(name) {
   return versions.map((version) => join(DEBIAN_POSTGRES, version, 'bin', name)).find(existsSync) ?? name
 }
 
+/** `npm run setup --prefix test/executors/agents` installs opencode and gemini-cli here. */
+export const AGENTS_BIN = fileURLToPath(new URL('../executors/agents/node_modules/.bin', import.meta.url))
+
 /** For each program, a command that succeeds only where it works. */
 const PROBES = {
   // An installed bubblewrap still fails where user namespaces are off.
   bwrap: { command: ['bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true'], platform: 'linux' },
   chromium: { command: ['chromium', '--version'] },
   curl: { command: ['curl', '--version'] },
+  // An agent is not started here, where it would have the developer's home and network.
+  gemini: { command: ['test', '-x', join(AGENTS_BIN, 'gemini')] },
   'GNU grep': { command: ['grep', '--version'], prints: '(GNU grep)' },
   initdb: { command: [postgresProgram('initdb'), '--version'] },
   lsof: { command: ['lsof', '-v'] },
+  opencode: { command: ['test', '-x', join(AGENTS_BIN, 'opencode')] },
   openssl: { command: ['openssl', 'version'] },
   pip: { command: ['python3', '-m', 'pip', '--version'] },
   tmux: { command: ['tmux', '-V'] },
