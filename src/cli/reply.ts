@@ -27,6 +27,8 @@ export async function reply(
   const run = hive.get(runId)
   if (flags.resume) {
     await run.requireResumable(settings)
+    // An approval begins the work, and after that the executor cannot change.
+    if (settings.executor !== undefined) await run.resume(settings)
     say(await send(run))
     return resumeRun(hive, runId, flags)
   }

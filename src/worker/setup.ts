@@ -4,8 +4,12 @@ import type { RunDefaults, Toolbox } from '../activities/step/context.js'
 import { readMcpConfig } from '../adapters/mcp/config.js'
 import { chooseModel } from '../adapters/models/choose.js'
 import { requireRunModels } from '../adapters/models/run-models.js'
+import { requireExecutors } from '../adapters/run-setup.js'
 import type { Env } from '../adapters/secrets.js'
 import { sandboxProblem } from '../adapters/shell/index.js'
+import { outsideExecutor } from '../domain/agent/executor.js'
+import { messageOf } from '../domain/errors.js'
+import { shapeOf } from '../domain/run/executors.js'
 import { settingsFor, type HiveConfig } from './config.js'
 
 export async function checkedDefaults(config: HiveConfig, env: Env, toolbox: Toolbox): Promise<RunDefaults> {
@@ -22,6 +26,7 @@ export async function checkedDefaults(config: HiveConfig, env: Env, toolbox: Too
 export const setupWarnings = async ({ settings }: RunDefaults, env: Env): Promise<string[]> =>
   [
     (settings.model ?? chooseModel(undefined, env)) === undefined &&
-      'No model is configured here. Research is extractive, and other runs need a key or WAGGLE_MODEL.',
+      `No model is configured here. Research is extractive, and ${outsideExecutor(settings) === undefined ? 'other runs need' : 'planning needs'} a key or WAGGLE_MODEL.`,
     await sandboxProblem(env),
+    await requireExecutors(shapeOf('project', { workspace: '.' }), settings, env).catch(messageOf),
   ].filter((warning) => typeof warning === 'string')

@@ -220,7 +220,7 @@ test.concurrent('reject keeps what the person edited, and an edited plan still a
 test.concurrent('an attempt at a draft that a crash cuts short takes nothing from the next', async () => {
   const { workspace } = scenario([])
   async function attempt() {
-    const draft = new DraftChanges(workspace.root, openStore(env))
+    const draft = new DraftChanges(workspace.root, openStore(env), {})
     await draft.archivePlan('The old plan')
     await draft.describeProject('A tiny ledger.')
     return draft.changes

@@ -3,9 +3,10 @@ import { isAbsolute } from 'node:path'
 import { requireCopyable } from '../../adapters/checkpoints/isolation.js'
 import { savedHosts } from '../../adapters/hosts/saved.js'
 import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
-import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
+import { providersModels } from '../../adapters/models/run-models.js'
 import { smallWindowWarning } from '../../adapters/models/window.js'
 import { settleLandings } from '../../adapters/project/landing.js'
+import { requireExecutors, requireOwnModels } from '../../adapters/run-setup.js'
 import { pageOf } from '../../adapters/services.js'
 import { linkedGitDir } from '../../adapters/shell/real/worktree.js'
 import { claimFolder } from '../../adapters/store/claims.js'
@@ -15,8 +16,18 @@ import type { JsonObject } from '../../domain/agent/output.js'
 import { messageOf, WaggleError, withNext, type ErrorCode } from '../../domain/errors.js'
 import { withHosts } from '../../domain/network/hosts.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
+import {
+  outsideAgentsOf,
+  requireNoExecutor,
+  requireSuitable,
+  shapeOf,
+  takesExecutor,
+  withoutExecutors,
+  type RunShape,
+} from '../../domain/run/executors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
+import { oneLine } from '../../domain/text.js'
 import { keepSources } from '../project/planning/sources.js'
 import type { Step } from '../step/context.js'
 
@@ -33,6 +44,8 @@ export type OpenedRun =
 export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
   modelOptional?: boolean
+  /** Absent where research moves to another host, and in the steps of earlier releases. */
+  shape?: RunShape
   makeWorkspace?: boolean
   /** The run works in a copy, so it leaves the folder open to others. */
   isolated?: boolean
@@ -49,27 +62,44 @@ const makeFolder = (path: string) =>
     throw new WaggleError(`The folder ${path} cannot be made (${messageOf(error)}). Name another.`)
   })
 
+/** Names what the user set up for Waggle's own agent, and an outside one does not get. */
+function unreachedNotice(agents: string[], { mcpConfig }: Settings, { toolbox }: Step): string | undefined {
+  const unreached = [
+    toolbox.tools.length > 0 && 'custom tools',
+    toolbox.agents.length > 0 && 'sub-agents',
+    mcpConfig !== undefined && 'MCP servers',
+  ].filter((each) => each !== false)
+  if (agents.length === 0 || unreached.length === 0) return undefined
+  return `Only Waggle's own agent gets your ${new Intl.ListFormat('en-GB').format(unreached)}. They do not reach ${oneLine(agents.join(' or '), 200)}.`
+}
+
 /** Repeats the checks of Waggle's own client, since any Temporal client can start a run. */
 export async function openRun(
   input: OpenOptions & { runId: string; workspace?: string },
   step: Step,
 ): Promise<OpenedRun> {
   const { env, uid } = step
-  const defaults = step.defaults?.settings
+  const { shape = shapeOf('research', input) } = input
+  const own = step.defaults?.settings ?? {}
+  const defaults = takesExecutor(shape) ? own : withoutExecutors(own)
+  const settings = { ...defaults, ...step.settings }
   try {
+    if (!takesExecutor(shape)) requireNoExecutor(step.settings, shape.kind)
+    requireSuitable(shape, settings)
     if (input.output) await requireOutputSchema(input.output)
-    const models = await requireRunModels({ ...defaults, ...step.settings }, env, step.toolbox, input)
+    const models = await requireOwnModels(shape, settings, env, step.toolbox, input)
     if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
       throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)
     }
     if (input.makeWorkspace && input.workspace !== undefined) await makeFolder(input.workspace)
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
-    await requireNoTemporal({ ...defaults, ...step.settings }, env)
-    const grantedHosts = withHosts(defaults?.grantedHosts, await savedHosts(workspace.root, env))
-    const settings = { ...defaults, ...step.settings, ...models }
+    await requireNoTemporal(settings, env)
+    const agents = outsideAgentsOf(shape, settings)
+    await requireExecutors({ ...shape, isScratch: workspace.scratch }, settings, env, workspace.root)
+    const grantedHosts = withHosts(defaults.grantedHosts, await savedHosts(workspace.root, env))
     const sourceNotices = input.planFrom
-      ? await keepSources(input.planFrom, workspace.root, settings, step)
+      ? await keepSources(input.planFrom, workspace.root, { ...settings, ...models }, step)
       : []
     if (input.isolated) await requireCopyable(workspace, env)
     else await claimFolder(step.store, workspace.root, { runId: input.runId, uid }, step.isLive)
@@ -81,7 +111,9 @@ export async function openRun(
     const warnings = await Promise.all(
       providersModels(models, step.toolbox).map((model) => smallWindowWarning(model, models, env)),
     )
-    const notices = [...warnings.filter((warning) => warning !== undefined), ...sourceNotices]
+    const notices = [...warnings, unreachedNotice(agents, settings, step), ...sourceNotices].filter(
+      (notice) => notice !== undefined,
+    )
     const { disableAskUser } = step.defaults ?? {}
     return {
       workspace: { ...workspace, gitDir: linkedGitDir(workspace.root) },

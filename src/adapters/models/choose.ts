@@ -3,7 +3,7 @@ import type { Env } from '../secrets.js'
 import { endpointOf } from './endpoint.js'
 import { firstSetting, PROVIDERS, setting } from './providers.js'
 
-const NO_MODEL =
+export const NO_MODEL =
   'No model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with `model` (--model) or WAGGLE_MODEL, such as ollama:qwen3:8b, azure:DEPLOYMENT, or a model of bedrock, vertex or openrouter.'
 
 const DAY_SECONDS = 86_400

@@ -12,7 +12,7 @@ export type RunModels = Pick<Settings, (typeof MODEL_ROLES)[number]>
 type ModelOptions = Pick<Settings, 'effort' | 'modelInfo'>
 
 /** The custom models and sub-agents from the user's `HiveConfig`. */
-interface CustomConfig {
+export interface CustomConfig {
   models: ReadonlyMap<string, unknown>
   agents: { model?: string }[]
 }

@@ -19,12 +19,15 @@ export default async function serve({
   const http = await listen({ port, bind, origins: origin })
   const { url } = http
   const service = await hive.startService(url)
-  const { roots, taskQueue } = service
+  const { roots, executors, taskQueue } = service
   abortOnInterrupt('Stopping').signal.addEventListener('abort', () => {
     http.close()
     service.stop()
   })
-  http.open({ hive, info: { version: VERSION, roots, taskQueue } }, token)
+  http.open(
+    { hive, info: { version: VERSION, roots, taskQueue, ...(executors.length > 0 && { executors }) } },
+    token,
+  )
 
   if (!bind.startsWith('127.') && bind !== '::1')
     say(`Warning: listening on ${bind} with no TLS. Whoever can read that network can read the token.`)
@@ -32,7 +35,11 @@ export default async function serve({
     json: { url, token },
     text: lines(
       `Open ${bold(`${url}/#token=${token}`)}`,
-      factLines({ Roots: roots.join(', '), 'Task queue': taskQueue }),
+      factLines({
+        Roots: roots.join(', '),
+        Executors: executors.join(', ') || undefined,
+        'Task queue': taskQueue,
+      }),
       'Ctrl-C stops. Runs go on when it is started again.',
     ),
   })

@@ -65,7 +65,11 @@ async function model({ settings, conversation, around }: Session, name: string):
   const { status } = around
   if (name !== '') settings.model = status.model = await conversation.model({ model: name })
   status.model ??= await conversation.model(settings)
-  const current = `The model is ${clean(status.model ?? 'chosen by the workers')}`
+  const noun =
+    status.executor === undefined
+      ? 'The model'
+      : `${clean(status.executor)} chooses its own model. The model that plans`
+  const current = `${noun} is ${clean(status.model ?? 'chosen by the workers')}`
   tell(
     name === ''
       ? `${current}. To change it: /model PROVIDER:MODEL`

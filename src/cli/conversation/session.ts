@@ -1,5 +1,6 @@
 /** The engine's side of the terminal: sends messages to the conversation, and follows its turns. */
 import type { Conversation, Hive, RunHandle, RunResult } from '../../client/index.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { shellWord } from '../../domain/text.js'
@@ -85,7 +86,11 @@ export class Session {
   async findModel(): Promise<void> {
     const { status } = this.around
     status.model = undefined
-    await this.reporting(async () => void (status.model = await this.conversation.model(this.settings)))
+    await this.reporting(async () => {
+      status.executor = await this.conversation.executor(this.settings)
+      if (status.executor === undefined || status.mode === 'plan')
+        status.model = await this.conversation.model(this.settings)
+    })
   }
 
   async stop(): Promise<void> {
@@ -112,6 +117,7 @@ export class Session {
     if (!last) throw new WaggleError('Every turn of that conversation was rewound. Type a new task.')
     const run = this.hive.get(last.runId)
     this.around.status.model = this.settings.model ?? last.model
+    this.around.status.executor = outsideExecutor({ executor: this.settings.executor ?? last.executor })
     if (last.open) await this.rejoin(run, last)
     else screen.print(`\n${wrapped(turnEnd(last, await run.changedFiles()))}`)
   }

@@ -14,6 +14,8 @@ export interface Status {
   /** The last conversation here, until the user goes on with it or starts another. */
   offered?: string
   model?: string
+  /** The outside agent that executes. */
+  executor?: string
   /** Messages that the agent has not read yet, oldest first. */
   waiting: { text: string; isSent: boolean }[]
   /** Paths of the images that go with the next turn. */
@@ -36,16 +38,17 @@ export const rowsAbove = ({ waiting, images }: Status): string[] => [
 
 /** The most useful part comes first, since a narrow terminal cuts the rest. */
 export function footerParts(status: Status, isLineEmpty: boolean): (string | false | undefined)[] {
-  const { mode, turn, offered, model, queued, isLeaving } = status
+  const { mode, turn, offered, model, executor, queued, isLeaving } = status
   if (isLeaving) return [turn ? 'pausing the turn…' : 'leaving…', 'Ctrl-D: at once']
   if (!turn && queued > 0) return ['one moment…']
   const toggle = `Tab: ${mode === 'plan' ? 'execute' : 'plan'}`
+  const worker = mode === 'execute' ? (executor ?? model) : model
   if (!turn)
     return [
       isLineEmpty && offered && 'Enter: go on with the last',
       toggle,
       '/help',
-      model && oneLine(clean(model)),
+      worker && oneLine(clean(worker)),
     ]
   if (turn.state === 'stopping') return ['stopping…']
   return [

@@ -1,5 +1,6 @@
 /** Follows one turn to its end: shows its progress, and puts its questions and its plan to the user. */
 import { planDraftOf, redactor, type ProcessInfo, type RunHandle } from '../../client/index.js'
+import { executorText } from '../../domain/run/describe.js'
 import type { RunEvent } from '../../domain/run/events.js'
 import type { Cause, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
@@ -142,7 +143,7 @@ export class Turn {
       const draft = await planDraftOf(result, around.env)
       return reviewPlan(
         plan,
-        { kind: result.kind, draft, inConversation: true },
+        { kind: result.kind, draft, executor: executorText(result), inConversation: true },
         dismissed,
         around.withDialog,
       )

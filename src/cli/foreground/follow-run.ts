@@ -1,4 +1,5 @@
 import { planDraftOf, type Follower, type Hive, type RunResult } from '../../client/index.js'
+import { executorText } from '../../domain/run/describe.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { backgroundLog } from '../background/handoff.js'
 import { filesOf } from '../changed-files.js'
@@ -43,7 +44,10 @@ async function promptCallbacks(
     onPlan: async (plan, { signal }) => {
       const run = await hive.get(runId()).status()
       const draft = await planDraftOf(run, envOf(hive))
-      return pauseIfUnanswered(await reviewPlan(plan, { kind: run.kind, draft }, signal), signal)
+      return pauseIfUnanswered(
+        await reviewPlan(plan, { kind: run.kind, draft, executor: executorText(run) }, signal),
+        signal,
+      )
     },
   }
 }

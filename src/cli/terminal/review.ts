@@ -17,6 +17,8 @@ type Action = Decision['decision'] | 'edit' | 'later'
 interface Review {
   kind: RunKind
   draft?: PlanDraft
+  /** Who executes the plan, if an outside agent may. */
+  executor?: string
   /** There, a plan waits for as long as its prompt is open. */
   inConversation?: boolean
 }
@@ -72,11 +74,13 @@ export const reviewPlan = (
   open: WithDialog = withDialog,
 ): Promise<Decision | undefined> =>
   open<Decision>(async (dialog) => {
-    const { kind, draft } = review
+    const { kind, draft, executor } = review
     const current = async () => (await draft?.read()) ?? proposed
     while (!dismissed.aborted) {
       const plan = await current()
       dialog.show(framed(planNoun(kind), plan, plan.hash !== proposed.hash))
+      if (executor !== undefined)
+        dialog.show(`${dim('│')}\n${dim('│')}  ${bold('Executor:')} ${clean(executor)}`)
       const action = await dialog.choose(
         `Go ahead with this ${planNoun(kind).toLowerCase()}?`,
         choicesFor(dialog, plan, review),

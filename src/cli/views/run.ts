@@ -3,7 +3,14 @@ import type { FileChange, RunResult } from '../../client/index.js'
 import { PLAN_PATH } from '../../domain/agent/plan-file.js'
 import type { CheckResult } from '../../domain/checks/result.js'
 import { exitNoteOf } from '../../domain/checks/remarks.js'
-import { describeWake, planNoun, statusText, takesEdits, usageText } from '../../domain/run/describe.js'
+import {
+  describeWake,
+  executorText,
+  planNoun,
+  runUsageText,
+  statusText,
+  takesEdits,
+} from '../../domain/run/describe.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { hostsAskedIn, isApproval, optionsOf, type PendingQuestion } from '../../domain/run/questions.js'
@@ -87,11 +94,11 @@ function landingLine({ isolated, landed, copy, open, interrupted }: RunResult): 
 
 export function statusView(result: RunResult): string {
   const run = cleanAll(result)
-  const { runId, usage, interrupted, error, checks = [], remarks = [] } = run
+  const { runId, interrupted, error, checks = [], remarks = [] } = run
   const status = run.verified === false ? 'failed' : run.status
   const mark = { complete: '✓', failed: '✗', interrupted: '■', needs_input: '?', running: '●' }[status]
   const head = STATUS_COLOUR[status](`${mark} ${bold(runId)} ${statusText(run)}`)
-  const spent = run.research?.extractive ? 'no model' : usageText(usage)
+  const spent = runUsageText(run)
   return lines(
     `${head} ${dim(`(${spent})`)}`,
     interrupted?.message,
@@ -119,6 +126,7 @@ export function stopView(
       statusView(run),
       run.files && filesChanged(run.files),
       tasksLeft(run),
+      factLines({ Executor: executorText(run) }),
       run.research && factLines({ ...researchFacts(run.research), History: run.url }),
       run.project && factLines({ History: run.url }),
       nextBlock(run),

@@ -7,7 +7,7 @@ import { highlight } from './markdown.js'
 import { filesChanged } from './outcome.js'
 import { projectFacts, sessionLine } from './project.js'
 import { researchFacts, researchTaskLine } from './research.js'
-import { describeCaps, spendText, usageText } from '../../domain/run/describe.js'
+import { describeCaps, spendText, usageText, whoWorks } from '../../domain/run/describe.js'
 import { nextBlock, outputBlock, planBlock, questionBlock, statusView } from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
@@ -60,7 +60,7 @@ export function showView(shown: Shown): string {
     ...(run.research ? researchFacts(run.research) : { Workspace: run.workspace }),
     ...(run.project && projectFacts(run.project)),
     Host: run.host,
-    Model: run.model,
+    ...whoWorks(run),
     Cap: describeCaps(run) || undefined,
     Started: new Date(run.startedAt).toLocaleString('sv-SE'),
     Page: run.page,

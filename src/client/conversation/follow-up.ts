@@ -7,6 +7,7 @@ import { turnRecords } from '../../adapters/store/turns.js'
 import { PLAN_WAS_REJECTED, WAS_STOPPED } from '../../domain/agent/conversation.js'
 import { agentRunInputSchema, type AgentRunInput, type EarlierRun } from '../../domain/agent/input.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
+import { executorAfter } from '../../domain/run/executors.js'
 import { settingsOf, withChanges, type Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
@@ -73,7 +74,7 @@ function modeAfter(earlier: Turn | undefined, plan: boolean | undefined) {
 /** `yes` answered for one run. Granted hosts are read anew, since the user may have taken one back. */
 function inheritedSettings({ view, input }: Turn): Settings {
   const { yes, grantedHosts, ...settings } = settingsOf(view.settings ?? input)
-  return settings
+  return { ...settings, executor: executorAfter(view, input) }
 }
 
 /** Gives the ids of the run that follows `latest`. Senders that race get the same, so only one can start it. */

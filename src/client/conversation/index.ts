@@ -9,6 +9,7 @@ import {
 } from '../../adapters/shell/background/index.js'
 import { turnRecords } from '../../adapters/store/turns.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
@@ -110,6 +111,11 @@ export class Conversation {
     const { context } = this
     const { model } = await settingsToStart(context, { ...this.options, ...given }, this.root)
     return context.cluster ? model : requireModel(model, context.env, context.toolbox.models)
+  }
+
+  /** The outside agent that would do a first turn's work. */
+  async executor(given: Settings): Promise<string | undefined> {
+    return outsideExecutor(await settingsToStart(this.context, { ...this.options, ...given }, this.root))
   }
 
   /** The background processes that its turns have started here. They outlive each turn. */

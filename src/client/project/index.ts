@@ -2,21 +2,26 @@
 import { resolve } from 'node:path'
 import { checkShadow } from '../../adapters/checkpoints/index.js'
 import { openCtx, type Ctx } from '../../adapters/project/ctx.js'
+import { readExecutors } from '../../adapters/project/executors.js'
 import { sessionsByVerdict } from '../../adapters/project/rows.js'
 import { requirePlannable } from '../../adapters/project/sources.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
+import { OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { goalOf, projectInputSchema, sourcesIn } from '../../domain/project/input.js'
 import {
   abandonPlan,
   archivePhase,
+  isFinished,
   startableSessions,
   type ProjectPlan,
 } from '../../domain/project/plan/index.js'
 import { pickBlocked } from '../../domain/project/recovery/choice.js'
+import { whyNotEnabled } from '../../domain/project/session/executors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { UNNAMED_TASK } from '../../domain/project/wording.js'
+import { requireSuitable, shapeOf } from '../../domain/run/executors.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
@@ -73,8 +78,15 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   const plan = isPlanning || cluster ? undefined : await requireRunnablePlan(root)
   if (plan && action === 'recover') await requireRecoverable(root, plan, input.session)
 
+  const shape = shapeOf('project', input)
+  requireSuitable(shape, input)
   if (!cluster && (!plan || hasWork(plan, job))) {
-    Object.assign(input, await requireSetup(context, input))
+    const named = plan ? await readExecutors(root, plan.sessions) : {}
+    const unfinished = plan?.sessions.filter((each) => !isFinished(each)) ?? []
+    const refused = whyNotEnabled(named, unfinished, input)
+    if (refused !== undefined) throw new WaggleError(refused, { field: 'executor' })
+    const hasOwnWork = unfinished.some(({ key }) => named[key] === OWN_EXECUTOR)
+    Object.assign(input, await requireSetup(context, { ...shape, hasOwnWork }, input))
     if (planSources) await requirePlannable(planSources, root, input, env)
     await checkShadow(root, env, { commit })
     if (action !== 'plan') await requireSandbox(input, env)

@@ -1,7 +1,9 @@
 /** One session of a project run: its brief, check, report and changes. */
 import { existsSync } from 'node:fs'
 import { openShadow, type Landing, type Shadow } from '../../adapters/checkpoints/index.js'
+import { enabledExecutors } from '../../domain/agent/executor.js'
 import { StepError, WaggleError } from '../../domain/errors.js'
+import { executorOf } from '../../domain/project/files/brief-executor.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
 import { plainText } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
@@ -13,6 +15,8 @@ export interface SessionDetail {
   brief?: string
   report?: string
   check: LastCheck
+  /** Who executes it, in a run that may use an outside agent. */
+  executor?: string
   /** Why a file is not shown. */
   notices: string[]
 }
@@ -94,7 +98,14 @@ export async function readSession(
       `The brief and the report are as they stand now. Run ${laterRun.runId} has had the folder since.`,
     )
   if (run.why !== undefined) notices.add(`The brief and the report are not shown. ${run.why}`)
+  const named = isPinned
+    ? (await attempt(run.records.pinnedExecutors.read()))?.[key]
+    : executorOf(brief ?? '')
+  const executor = named ?? enabledExecutors(run.view)[0]
+  // An earlier run's session may have had another.
+  const isOfRun = row.status !== 'completed' || (await run.records.outcome(key).read()) !== undefined
   return {
+    ...(run.view.executor !== undefined && isOfRun && { executor }),
     brief: brief && plainText(brief),
     report: report && plainText(report),
     check: { command: isPinned ? (pinned[key] ?? undefined) : checkCommandOf(brief ?? ''), last },

@@ -8,7 +8,7 @@ import { modeSchema } from '../../domain/agent/spec.js'
 import type { Thread } from '../../domain/agent/transcript.js'
 import { WaggleError } from '../../domain/errors.js'
 import { resultsAsOf, tasksAfter } from '../../domain/rewind/fork.js'
-import { withoutExecutors } from '../../domain/run/executors.js'
+import { executorAfter, withoutExecutors } from '../../domain/run/executors.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { prepareAgent, type Launch } from '../start/launch.js'
@@ -83,7 +83,7 @@ export async function prepareFork(
   const { yes, ...settings } = settingsOf(input)
 
   const launch = await prepareAgent(context, 'agentRun', {
-    ...(mode === 'plan' ? withoutExecutors(settings) : settings),
+    ...(mode === 'plan' ? withoutExecutors(settings) : { ...settings, executor: executorAfter(view, input) }),
     ...(mode === 'plan' && input.planModel ? { planModel: model } : { model }),
     ...settingsOf(changes),
     id,

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { parseInput } from '../../domain/errors.js'
+import { workersOf } from '../../domain/run/executors.js'
 import { memoSchema } from '../../domain/run/memo.js'
 import { workspaceSchema } from '../../domain/run/start.js'
 import type { Server } from '../../temporal/index.js'
@@ -23,13 +24,13 @@ export interface ListOptions {
 }
 
 const SUMMARY_FIELDS = [
-  ...(['runId', 'kind', 'task', 'workspace', 'model', 'status', 'open', 'phase', 'questions'] as const),
+  ...(['runId', 'kind', 'task', 'workspace', 'status', 'open', 'phase', 'questions'] as const),
   ...(['planHash', 'interrupted', 'wakeAt', 'error', 'next', 'research', 'verified', 'url'] as const),
   'isolated' as const,
 ]
 
 export type RunSummary = Pick<RunView, (typeof SUMMARY_FIELDS)[number]> &
-  Pick<RunResult, 'startedAt' | 'closedAt'>
+  Pick<RunResult, 'startedAt' | 'closedAt' | 'model' | 'executor' | 'otherExecutors'>
 
 export interface RunList {
   /** The open ones first, then the latest to close. */
@@ -50,6 +51,7 @@ function summaryOf(view: RunView): RunSummary {
   const { startedAt, closedAt } = view
   return {
     ...(Object.fromEntries(fields) as Pick<RunView, (typeof SUMMARY_FIELDS)[number]>),
+    ...workersOf(view),
     startedAt: startedAt.toISOString(),
     ...(closedAt && { closedAt: closedAt.toISOString() }),
   }

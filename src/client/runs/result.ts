@@ -10,6 +10,7 @@ import type { CheckResult } from '../../domain/checks/result.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
 import type { ResearchProgress } from '../../domain/research/progress.js'
+import { workersOf } from '../../domain/run/executors.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
@@ -53,7 +54,11 @@ export interface RunResult<Output = Record<string, unknown>> {
   /** For a follow-up, the id of the run whose conversation it continues. */
   follows?: string
   phase?: string
+  /** The model of Waggle's own agent. An outside agent chooses its own. */
   model?: string
+  /** Who does the work, if an outside agent may. A project's briefs can name one of `otherExecutors`. */
+  executor?: string
+  otherExecutors?: string[]
   /** ISO 8601 times. */
   startedAt: string
   closedAt?: string
@@ -225,6 +230,7 @@ export async function readResult(
     uid === undefined ? [] : checkpointNotices(store, uid).catch(orElse([])),
     isolationOf(context, view).catch(orElse(undefined)),
   ])
+  const usage = totalUsage(agents.map((agent) => agent.usage))
   return {
     runId,
     kind,
@@ -233,14 +239,14 @@ export async function readResult(
     task: view.task,
     follows: view.follows,
     phase: view.phase,
-    model: view.model,
+    ...workersOf(view, usage.modelCalls > 0),
     startedAt: view.startedAt.toISOString(),
     closedAt: view.closedAt?.toISOString(),
     response: outcome?.response ?? '',
     output: outcome?.output,
     toolCalls: steps.flatMap((step) => step.calls),
     tasks: view.tasks ?? [],
-    usage: totalUsage(agents.map((agent) => agent.usage)),
+    usage,
     usageByAgent: usageByAgent(agents),
     maxCost: view.maxCost,
     maxTokens: view.maxTokens,

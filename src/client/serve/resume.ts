@@ -1,8 +1,11 @@
 /** Gets a run that is paused, parked or answered going again. */
+import { requireExecutors } from '../../adapters/run-setup.js'
 import { planAndExecuteInputSchema } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
+import { requireResumableWith, shapeOf } from '../../domain/run/executors.js'
 import { isShared } from '../../domain/run/hosts.js'
-import type { Settings } from '../../domain/run/settings.js'
+import type { RunInput } from '../../domain/run/input.js'
+import { settingsOf, withChanges, type Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
@@ -22,6 +25,23 @@ async function requireNoWorkspaceCheck(context: ClientContext, { runId }: RunVie
   )
 }
 
+async function requireExecutorsToResume(
+  context: ClientContext,
+  server: Server,
+  view: RunView,
+  changes: Settings,
+) {
+  if ((changes.executor ?? view.executor) === undefined) return
+  const input = (await inputOf(server, context.store, view.runId)) as RunInput
+  const shape = shapeOf(view.kind, input)
+  const current = { ...settingsOf(view.settings ?? input), ...settingsOf(view) }
+  requireResumableWith(shape, { ...current, phase: view.phase }, changes)
+  // Only the process that will serve the run can tell what is installed and logged in.
+  if (!(await mayServe(context, server, view))) return
+  if (context.workers.serves(view.queue) || !(await hasWorker(server, context.env, view.queue)))
+    await requireExecutors(shape, withChanges(current, changes), context.env, view.workspace)
+}
+
 /** Gives the changes as the run should record them. */
 export async function requireResumableHere(
   context: ClientContext,
@@ -35,6 +55,7 @@ export async function requireResumableHere(
     )
   if (context.ceiling) await context.connected((server) => requireSteerable(context, server, view, changes))
   if (changes.sandbox === 'off') await requireNoWorkspaceCheck(context, view)
+  await context.connected((server) => requireExecutorsToResume(context, server, view, changes))
   return requireChanges(view, changes, context)
 }
 

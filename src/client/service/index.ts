@@ -6,6 +6,7 @@ import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
 import { serviceEntry } from '../../adapters/services.js'
 import { identifyStore } from '../../adapters/store/identity.js'
 import { homeStore } from '../../adapters/store/store.js'
+import { enabledExecutors } from '../../domain/agent/executor.js'
 import { messageOf } from '../../domain/errors.js'
 import { SERVE_QUEUE } from '../../domain/run/hosts.js'
 import type { Server } from '../../temporal/index.js'
@@ -26,6 +27,8 @@ export interface Service {
   taskQueue: string
   /** Real paths. */
   roots: string[]
+  /** Those that it was given. The first is the default. */
+  executors: string[]
   /** Resolves once it has stopped, and rejects if its worker fails. */
   done: Promise<void>
   /** Stops its work. The runs are not paused: they go on with the next process that has their roots. */
@@ -110,7 +113,7 @@ const aborted = (signal: AbortSignal) =>
 export async function startService(context: ClientContext, url?: string): Promise<Service> {
   const { env, cluster, ceiling } = context
   // This also reads the user's config now, so that a later edit cannot raise the ceiling.
-  const { roots = [] } = (await ceiling?.limits()) ?? {}
+  const { roots = [], executor } = (await ceiling?.limits()) ?? {}
   const { resource: server, release } = await context.connect()
   const { prefix, queue, lock, unlock } = await claimQueue(context, url ? roots.toSorted() : [randomUUID()])
   const record = serviceEntry(env, lock)
@@ -135,6 +138,7 @@ export async function startService(context: ClientContext, url?: string): Promis
   return {
     taskQueue: context.queue,
     roots,
+    executors: enabledExecutors({ executor }),
     stop: () => stopping.abort(),
     async stopWhenIdle() {
       while (!signal.aborted && supervisor?.isIdle === false) await sleep(IDLE_CHECK_MS)

@@ -4,14 +4,16 @@ import { requireCopyable } from '../../adapters/checkpoints/isolation.js'
 import { readAttachments, type LoadedImage } from '../../adapters/fs/image-file.js'
 import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import type { Env } from '../../adapters/secrets.js'
-import { providersModels, requireRunModels } from '../../adapters/models/run-models.js'
+import { providersModels } from '../../adapters/models/run-models.js'
 import { verifyAccess } from '../../adapters/models/verify.js'
+import { requireExecutors, requireOwnModels } from '../../adapters/run-setup.js'
 import { planFile } from '../../adapters/workspace/plan-file.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
 import { inField, parseInput } from '../../domain/errors.js'
 import type { PlanSources } from '../../domain/project/sources/model.js'
+import { needsNoModel, requireSuitable, shapeOf, type RunShape } from '../../domain/run/executors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
@@ -55,15 +57,18 @@ export interface Launch {
 /** The settings that depend on this machine, checked and in the form that a run records. */
 export async function requireSetup(
   { env, toolbox, cluster, verifiedModels }: ClientContext,
-  settings: Settings,
+  shape: RunShape,
+  settings: Settings & { workspace?: string },
   options?: { modelOptional: boolean },
 ): Promise<Settings> {
   requireApprovable(settings, toolbox)
   if (cluster) return {}
   await requireNoTemporal(settings, env)
-  const models = await requireRunModels(settings, env, toolbox, options)
+  await requireExecutors(shape, settings, env, settings.workspace)
+  const models = await requireOwnModels(shape, settings, env, toolbox, options)
   const mcpConfig = await inField('mcpConfig', () => requireMcpConfig(settings, env))
-  const unverified = providersModels(models, toolbox).filter((model) => !verifiedModels.has(model))
+  const called = needsNoModel(shape, settings) ? [] : providersModels(models, toolbox)
+  const unverified = called.filter((model) => !verifiedModels.has(model))
   await Promise.all(unverified.map((model) => verifyAccess(model, env).then(() => verifiedModels.add(model))))
   return { ...models, mcpConfig }
 }
@@ -119,13 +124,19 @@ export async function prepareAgent(
     images,
     outputSchema: zodSchemaIn(job.output),
   }
+  const shape = shapeOf(kind, input)
   if (cluster) {
+    requireSuitable(shape, input)
     const workspace = input.workspace && resolve(input.workspace)
     return { ...launch, input: { ...input, workspace }, mayBeRefused: true }
   }
   const workspace = input.workspace === undefined ? undefined : findWorkspace(input.workspace, env)
   if (input.isolated) await inField('isolated', () => requireCopyable(workspace, env))
-  const setup = await requireSetup(context, input)
+  const setup = await requireSetup(
+    context,
+    { ...shape, isScratch: workspace?.scratch ?? true },
+    { ...input, workspace: workspace?.root },
+  )
   if (workspace) await planFile(workspace.root)
   if (workspace && !workspace.scratch && mode !== 'plan') await requireSandbox(input, env)
   return { ...launch, input: { ...input, ...setup, workspace: workspace?.root } }

@@ -10,6 +10,7 @@ import { parseModelName } from '../../adapters/models/providers.js'
 import type { Env } from '../../adapters/secrets.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { approvalPatternProblem } from '../../domain/agent/approval.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import { WaggleError } from '../../domain/errors.js'
 import type { Needs } from '../../domain/run/memo.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
@@ -118,6 +119,8 @@ export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: 
   if (after.model === undefined) return env
   const endpoint = needs?.endpoint?.provider === providerOf(after.model) ? needs.endpoint.baseUrl : undefined
   const adopted = { ...env, WAGGLE_BASE_URL: env.WAGGLE_BASE_URL || endpoint }
+  const hasPlanned = view.kind === 'agentRun' || view.phase === 'executing'
+  if (hasPlanned && outsideExecutor(after) !== undefined) return adopted
   for (const model of models) requireModel(model, adopted, toolbox.models)
   return adopted
 }

@@ -8,6 +8,7 @@ import { workspaceConfig } from '../../adapters/fs/paths.js'
 import { defaultModel, requireModel } from '../../adapters/models/choose.js'
 import { MODEL_ROLES } from '../../adapters/models/run-models.js'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import type { AgentRunInput } from '../../domain/agent/input.js'
 import { commands } from '../../domain/commands.js'
 import { WaggleError } from '../../domain/errors.js'
@@ -19,7 +20,7 @@ import { settingsFor } from '../../worker/config.js'
 import type { ClientContext } from '../context.js'
 import { requireApprovable } from './preflight.js'
 
-/** Checks the files' values here, where an error can still name the file. */
+/** Checks the files' values here, where an error can still name the file. With an outside agent, a run may need no model. */
 function requireUsable({ env, toolbox, cluster }: ClientContext, { settings, origins }: EffectiveSettings) {
   function check(name: SettingName, test: () => unknown) {
     const { source, from = '' } = origins[name] ?? {}
@@ -31,7 +32,7 @@ function requireUsable({ env, toolbox, cluster }: ClientContext, { settings, ori
     }
   }
   check('approveTools', () => requireApprovable(settings, toolbox))
-  for (const role of cluster ? [] : MODEL_ROLES)
+  for (const role of cluster || outsideExecutor(settings) !== undefined ? [] : MODEL_ROLES)
     check(role, () => requireModel(settings[role], env, toolbox.models))
 }
 
@@ -76,7 +77,7 @@ export async function settingsToStart(context: ClientContext, job: Settings, roo
 
 /** The same for research, which ignores a default executor. */
 export async function researchSettings(context: ClientContext, job: Settings, root: string) {
-  requireNoExecutor(job, 'Research')
+  requireNoExecutor(job, 'research')
   return withoutExecutors(await settingsToStart(context, job, root))
 }
 
@@ -90,7 +91,7 @@ export async function agentSettingsToStart(
 ) {
   const { config, cluster, env } = context
   const { check, isolated } = job
-  if (job.mode === 'plan') requireNoExecutor(job, 'Planning')
+  if (job.mode === 'plan') requireNoExecutor(job, 'agentRun')
   const { settings, origins, messages, checkNotice } = await read(
     context,
     { ...settingsFor(config, job), check, isolated },

@@ -1,5 +1,5 @@
 /** The words that every front end uses for a run's state. */
-import { count } from '../text.js'
+import { count, oneLine } from '../text.js'
 import type { Caps } from './budget.js'
 import type { RunKind } from './input.js'
 import type { Memo } from './memo.js'
@@ -23,13 +23,49 @@ export function statusText({ status, interrupted, questions, verified }: RunStat
   return ['paused', 'cancelled', 'rejected'].includes(reason) ? reason : `interrupted: ${reason}`
 }
 
-export function spendText({ inputTokens, outputTokens, cost }: Usage): string {
+/** An outside agent may leave out any figure, so a zero or a missing cost says nothing. */
+function reportedText({ modelCalls, inputTokens, outputTokens, cost }: Usage): string {
+  const tokens = inputTokens + outputTokens
+  const figures = [tokens > 0 && count(tokens, 'token'), cost && dollars(cost)].filter(Boolean).join(' and ')
+  if (modelCalls > 0)
+    return `${figures || 'no figures'}, from ${count(modelCalls, 'model call')} of Waggle's and whatever the executor reported`
+  return figures ? `${figures}, as reported by the executor` : 'usage not reported'
+}
+
+export function spendText(usage: Usage): string {
+  if (usage.reported) return reportedText(usage)
+  const { inputTokens, outputTokens, cost } = usage
   const tokens = `${count(inputTokens, 'token')} in, ${outputTokens.toLocaleString('en-US')} out`
   return cost === 0 ? tokens : `${tokens}, ${cost === null ? 'cost unknown' : dollars(cost)}`
 }
 
 export const usageText = (usage: Usage): string =>
-  `${count(usage.modelCalls, 'model call')}, ${spendText(usage)}`
+  usage.reported ? reportedText(usage) : `${count(usage.modelCalls, 'model call')}, ${spendText(usage)}`
+
+interface WhoWorks {
+  model?: string
+  executor?: string
+  otherExecutors?: string[]
+}
+
+/** Undefined where Waggle's own agent does all the work. */
+export function executorText({ executor, otherExecutors = [] }: WhoWorks): string | undefined {
+  if (executor === undefined) return undefined
+  const others = otherExecutors.map((name) => oneLine(name, 200)).join(' or ')
+  return oneLine(executor, 200) + (others && `, unless a brief names ${others}`)
+}
+
+/** By label. Beside an executor, a bare "Model" would be read as that agent's. */
+export const whoWorks = (run: WhoWorks): Record<string, string | undefined> => ({
+  Executor: executorText(run),
+  [run.executor === undefined ? 'Model' : "Waggle's model"]: run.model,
+})
+
+export function runUsageText(run: WhoWorks & Pick<Memo, 'research'> & { usage: Usage }): string {
+  if (run.research?.extractive) return 'no model'
+  const isUnknown = run.executor !== undefined && run.usage.modelCalls === 0
+  return isUnknown ? reportedText(run.usage) : usageText(run.usage)
+}
 
 /** What a person reviews in a run of this kind. */
 export const planNoun = (kind: RunKind): string => (kind === 'research' ? 'Scope' : 'Plan')

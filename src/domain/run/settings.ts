@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { EFFORTS } from '../agent/effort.js'
-import { executorSchema } from '../agent/executor.js'
+import { executorSchema } from '../agent/executor-schema.js'
 import { MAX_HOSTS, readHost, withHosts } from '../network/hosts.js'
 import { modelInfoSchema } from './model-info.js'
 

@@ -8,6 +8,8 @@ import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
 export interface ServerInfo {
   version: string
   roots: string[]
+  /** Those that it was given. The first is the default. */
+  executors?: string[]
   /** Where a Temporal Schedule sends its runs. */
   taskQueue: string
 }

@@ -26,6 +26,7 @@ const summaryShape = {
   ...{ startedAt: z.iso.datetime(), closedAt: z.iso.datetime().optional() },
   ...{ status, task, phase, model, workspace, planHash, research, verified, isolated },
   ...{ interrupted, wakeAt, error, next, questions },
+  ...{ executor: z.string().optional(), otherExecutors: texts.optional() },
 }
 
 const { follows, maxCost, maxTokens, plan, project, checks, remarks, copy, lastRefusal, host } = memo

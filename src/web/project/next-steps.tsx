@@ -13,7 +13,7 @@ import { Mark, sessionLink } from './links.js'
 const RECOVERY =
   'A model diagnoses it, and proposes to retry, amend, split or skip it. Nothing changes until you approve.'
 
-/** The new run's model and caps start as this run's. */
+/** The new run's model, executors and caps start as this run's. */
 const useOptions = ({ runId, model = '', maxCost }: RunResult) =>
   useDraft(`project.options.${runId}`, { model, maxCost: String(maxCost ?? ''), parallel: '', commit: false })
 
@@ -21,11 +21,20 @@ function useStart(run: RunResult) {
   const action = useAction()
   const [{ model, maxCost, parallel, commit }] = useOptions(run)
   const { workspace, host, maxTokens } = run
+  const executor = run.executor ? [run.executor, ...(run.otherExecutors ?? [])] : undefined
   const numberIn = (text: string) => (text === '' ? undefined : Number(text))
   const start = (input: object, onStarted?: () => void) =>
     action.run(async () => {
       const { runId } = await post<RunResult>('/runs?toolCalls=false', {
-        ...{ kind: 'project', workspace, host, maxTokens, commit, model: model.trim() || undefined },
+        ...{
+          kind: 'project',
+          workspace,
+          host,
+          maxTokens,
+          commit,
+          executor,
+          model: model.trim() || undefined,
+        },
         ...{ maxCost: numberIn(maxCost), parallel: numberIn(parallel), ...input },
       })
       onStarted?.()

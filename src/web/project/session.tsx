@@ -111,8 +111,13 @@ function Details({ run, session }: Omit<Props, 'project'>) {
   return (
     <>
       <Loaded resource={detail}>
-        {({ brief, report, check, notices }) => (
+        {({ brief, report, check, executor, notices }) => (
           <>
+            {executor && (
+              <p>
+                <span class="muted">Executor</span> {executor}
+              </p>
+            )}
             <section class="card stack tight" aria-labelledby="session-check">
               <Check id="session-check" title="Check" level={3} check={check} />
             </section>

@@ -2,7 +2,7 @@
 import './review.css'
 import { useState } from 'preact/hooks'
 import type { Review, RunSummary } from '../../client/index.js'
-import { planNoun } from '../../domain/run/describe.js'
+import { executorText, planNoun } from '../../domain/run/describe.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { useDraft } from '../lib/use-draft.js'
 import { useResource } from '../lib/use-resource.js'
@@ -23,7 +23,7 @@ const REREAD_MS = 5000
 const BY_RULE = 'With no model, a line such as “drop s2” removes an item, and any other line adds a question.'
 
 interface Props {
-  run: Pick<RunSummary, 'runId' | 'kind' | 'research'> & { planHash: string }
+  run: Pick<RunSummary, 'runId' | 'kind' | 'research' | 'executor' | 'otherExecutors'> & { planHash: string }
   replier: Replier
   inList: boolean
 }
@@ -80,6 +80,11 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
           ))}
         </div>
       </div>
+      {run.executor && (
+        <p>
+          <strong>Executor:</strong> {executorText(run)}
+        </p>
+      )}
       <fieldset class="beside" disabled={isBusy}>
         <div class="stack">
           {view === 'Edit' ? (

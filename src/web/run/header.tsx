@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
 import type { Lineage, RunResult } from '../../client/index.js'
-import { describeCaps, usageText } from '../../domain/run/describe.js'
+import { describeCaps, runUsageText, whoWorks } from '../../domain/run/describe.js'
 import { post, runPath } from '../lib/api.js'
 import { KIND_NAMES } from '../lib/format.js'
 import { linkTo } from '../lib/router.js'
@@ -55,8 +55,8 @@ function Facts({ run, lineage }: { run: RunResult; lineage?: Lineage }) {
   const facts = {
     Folder: run.workspace,
     Host: run.host,
-    Model: run.model,
-    Spent: run.research?.extractive ? 'no model' : usageText(run.usage),
+    ...whoWorks(run),
+    Spent: runUsageText(run),
     Cap: describeCaps(run),
     Follows: runLink(run.follows),
     'Forked from': runLink(lineage?.forkedFrom),

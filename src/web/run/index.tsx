@@ -80,7 +80,7 @@ function Body(props: Props) {
   return (
     <>
       <Kind run={run} parts={parts} version={props.version} />
-      {run.usage.modelCalls > 0 && (
+      {(run.usage.modelCalls > 0 || run.usage.reported) && (
         <Fold summary={<span class="fold-note">Each agent’s conversation and cost</span>}>
           <Agents run={run} />
         </Fold>

@@ -48,7 +48,7 @@ export function FormField({ field: { name, label, hint, type }, value, onChange,
       <select {...named} value={value} onChange={typed.onInput}>
         <option value="">default</option>
         {type.map((option) => (
-          <option value={option}>{option.replace('_', ' ')}</option>
+          <option value={option}>{name === 'executor' ? option : option.replace('_', ' ')}</option>
         ))}
       </select>
     )

@@ -1,5 +1,6 @@
 /** The fields of each kind of run, and the input that their values make. The server does all the checking. */
 import { EFFORTS } from '../../domain/agent/effort.js'
+import { OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { DEPTHS } from '../../domain/research/depth.js'
 import type { RunKind } from '../../domain/run/input.js'
 
@@ -110,6 +111,15 @@ export const FORMS: Record<RunKind, { summary: string; main: Field[]; folded: Fi
   },
 }
 
+/** A kind's form, with a choice among the executors that the server was given. */
+export function formOf(kind: RunKind, executors: string[] = []): (typeof FORMS)[RunKind] {
+  const form = FORMS[kind]
+  if (kind === 'research' || executors.every((name) => name === OWN_EXECUTOR)) return form
+  const hint = `The agent that does the work. The default is ${executors[0] ?? ''}. Waggle’s own always plans, and only it takes a cap.`
+  const choice = field('executor', 'Executor', [...new Set([...executors, OWN_EXECUTOR])], hint)
+  return { ...form, main: [...form.main, choice] }
+}
+
 function valueOf({ type }: Field, text: string): unknown {
   if (type === 'flag') return true
   if (type === 'lines') return text.split('\n').flatMap((line) => line.trim() || [])
@@ -121,11 +131,12 @@ function valueOf({ type }: Field, text: string): unknown {
 /** These are sent even if they are empty, so that the refusal names them. With no folder a run would get a scratch one. */
 const REQUIRED = ['task', 'question', 'workspace']
 
-export function inputOf(kind: RunKind, values: Values): Record<string, unknown> {
-  const { main, folded } = FORMS[kind]
+export function inputOf(kind: RunKind, values: Values, executors: string[] = []): Record<string, unknown> {
+  const { main, folded } = formOf(kind, executors)
   const given = [...main, ...folded].filter(({ name }) => values[name]?.trim() || REQUIRED.includes(name))
-  return {
-    kind,
-    ...Object.fromEntries(given.map((each) => [each.name, valueOf(each, values[each.name] ?? '')])),
-  }
+  const input = Object.fromEntries(given.map((each) => [each.name, valueOf(each, values[each.name] ?? '')]))
+  // A project's briefs may still name the others, unless a cap rules them out.
+  if (kind === 'project' && input.executor && (input.maxCost ?? input.maxTokens) === undefined)
+    input.executor = [...new Set([input.executor, ...executors])]
+  return { kind, ...input }
 }

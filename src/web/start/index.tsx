@@ -12,7 +12,7 @@ import { useDraft } from '../lib/use-draft.js'
 import { useResource } from '../lib/use-resource.js'
 import { ErrorMessage, Loaded } from '../parts/states.js'
 import { FormField } from './field.js'
-import { FORMS, inputOf, type Field, type Values } from './fields.js'
+import { formOf, FORMS, inputOf, type Field, type Values } from './fields.js'
 
 const KINDS = Object.keys(FORMS) as RunKind[]
 
@@ -49,12 +49,12 @@ const Refusal = ({ error }: { error: Error }) => (
   </>
 )
 
-function Form({ roots, linked }: { roots: string[]; linked?: RunKind }) {
+function Form({ server: { roots, executors }, linked }: { server: ServerInfo; linked?: RunKind }) {
   const [draft, setDraft] = useDraft<Draft>('start', { values: {} })
   const [chosen, setChosen] = useState(linked)
   const { isBusy, error, run } = useAction()
   const kind = chosen ?? draft.kind ?? 'planAndExecute'
-  const { main, folded } = FORMS[kind]
+  const { main, folded } = formOf(kind, executors)
   const values: Values = { workspace: roots[0], ...draft.values }
   const change = (name: string, value: string) =>
     setDraft({ ...draft, kind, values: { ...draft.values, [name]: value } })
@@ -64,7 +64,7 @@ function Form({ roots, linked }: { roots: string[]; linked?: RunKind }) {
     setDraft({ ...draft, kind: next })
   }
   async function start(): Promise<void> {
-    const input = inputOf(kind, values)
+    const input = inputOf(kind, values, executors)
     const sent =
       draft.sent?.input === JSON.stringify(input)
         ? draft.sent
@@ -140,7 +140,7 @@ export function Start({ kind }: { kind?: string }) {
     <div class="stack start">
       <h1>New run</h1>
       <Loaded resource={useResource<ServerInfo>('/server')}>
-        {({ roots }) => <Form roots={roots} linked={KINDS.find((each) => each === kind)} />}
+        {(server) => <Form server={server} linked={KINDS.find((each) => each === kind)} />}
       </Loaded>
     </div>
   )

@@ -12,7 +12,7 @@ import {
 import type { z } from 'zod'
 import type { OpenOptions } from '../../activities/run/open.js'
 import { commands } from '../../domain/commands.js'
-import { describeIssues } from '../../domain/errors.js'
+import { describeIssues, messageOf } from '../../domain/errors.js'
 import {
   accept,
   describePending,
@@ -28,9 +28,16 @@ import {
   type Pending,
 } from '../../domain/run/pending.js'
 import { decisionIn, knownAnswer, NOBODY_ASKED, unaskedNotice } from '../../domain/network/question.js'
+import { requireResumableWith, shapeOf, type RunShape } from '../../domain/run/executors.js'
 import { fitMemo } from '../../domain/run/fit-memo.js'
 import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hosts.js'
-import { isPaused, type RunInput, type RunLink, type WorkspaceRef } from '../../domain/run/input.js'
+import {
+  isPaused,
+  type RunInput,
+  type RunKind,
+  type RunLink,
+  type WorkspaceRef,
+} from '../../domain/run/input.js'
 import { memoSettings, type Memo, type Plan } from '../../domain/run/memo.js'
 import {
   defaultAnswer,
@@ -97,13 +104,15 @@ export class RootRun extends Run {
   private readonly unpublishedVerdicts: Verdict[] = []
   private readonly timeline = new WaitTimeline()
   private readonly wakeTimer: WakeTimer
+  private readonly shape: RunShape
   private signalCount = 0
   private mayContinueAsNew = false
 
   constructor(input: RunInput, carried?: Carried<unknown>) {
-    const { workflowId } = workflowInfo()
+    const { workflowId, workflowType } = workflowInfo()
     const { uid = uuid4() } = input
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
+    this.shape = shapeOf(workflowType as RunKind, input)
     if (carried?.wholeMemo) updateMemo({ ...carried.wholeMemo, excerpts: undefined })
     this.pending = carried?.desk ?? nothingPending()
     if (this.pending.parked.length > 0) this.parkedAt = this.resumes
@@ -167,6 +176,7 @@ export class RootRun extends Run {
     const opened = await this.onHost('open the workspace').openRun({
       runId: this.link.rootId,
       workspace: input.workspace,
+      shape: this.shape,
       ...options,
     })
     if ('refused' in opened) throw refusal(opened.refused, opened.code)
@@ -359,6 +369,11 @@ export class RootRun extends Run {
   }
 
   private onResume({ workspace, ...changes }: Resume): Verdict {
+    try {
+      requireResumableWith(this.shape, { ...this.settings, phase: currentMemo().phase }, changes)
+    } catch (error) {
+      return refuse(messageOf(error))
+    }
     if (workspace !== undefined) {
       this.link = { ...this.link, movedTo: workspace }
       updateMemo({ workspace })

@@ -4,6 +4,7 @@ import { openCtx } from '../../../adapters/project/ctx.js'
 import { promptOf } from '../../../adapters/project/sources.js'
 import { readTranscript } from '../../../adapters/store/transcripts.js'
 import { builtInTools } from '../../../adapters/tools/index.js'
+import { enabledExecutors } from '../../../domain/agent/executor.js'
 import { textOf } from '../../../domain/agent/messages.js'
 import type { AgentOptions } from '../../../domain/agent/spec.js'
 import { projectCheckIn } from '../../../domain/project/files/plan-sections.js'
@@ -47,7 +48,7 @@ export async function openPlanner(input: AgentOptions & { path: string }, step: 
   const sources = imported && (await promptOf(imported, step.settings, step.env)).text
   const spec = plannerSpec(
     withWorkerDefaults(input, step),
-    { ...memory, plan, templates, sources },
+    { ...memory, plan, templates, sources, executors: enabledExecutors(step.settings) },
     await maxQuotedChars(step),
     builtInTools,
   )
@@ -101,7 +102,7 @@ export async function writePlanDraft(
     })
     if (draft.problems.length > 0) return { faults: draft.problems }
 
-    const files = new DraftChanges(root, step.store, addSources)
+    const files = new DraftChanges(root, step.store, step.settings, addSources)
     // Change state.md first, so that a crash cannot leave a new plan that looks approved.
     await files.markAwaitingReview(goal)
     if (previous?.trim()) await files.archivePlan(previous)

@@ -6,6 +6,7 @@ import { WorkspaceFiles } from '../../../adapters/project/files.js'
 import { openCtx, type Ctx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
 import type { Store } from '../../../adapters/store/store.js'
+import { executorOf, withExecutor } from '../../../domain/project/files/brief-executor.js'
 import { renderBrief, checkCommandOf } from '../../../domain/project/files/brief.js'
 import { asProse, setSection } from '../../../domain/project/markdown.js'
 import { renderOverview } from '../../../domain/project/files/overview.js'
@@ -18,6 +19,8 @@ import { extraSections, type ProposedSession } from '../../../domain/project/pla
 import { withSourcesOf } from '../../../domain/project/sources/brief.js'
 import type { AddSources } from '../../../domain/project/sources/draft.js'
 import { updateState } from '../../../domain/project/files/state.js'
+import { isEnabled } from '../../../domain/project/session/executors.js'
+import type { Settings } from '../../../domain/run/settings.js'
 import { plainText } from '../../../domain/text.js'
 
 export const PLAN_PATH = '.ctx/plan.md'
@@ -53,6 +56,7 @@ export class DraftChanges {
   constructor(
     root: string,
     private readonly store: Store,
+    private readonly settings: Settings,
     private readonly addSources: AddSources = (_, brief) => brief,
   ) {
     this.ctx = openCtx(root)
@@ -126,7 +130,14 @@ export class DraftChanges {
     const brief = from ?? (formerKey && (await this.ctx.readBrief(formerKey)))
     if (brief !== from) this.changes.push({ path, to: brief })
     const kept = brief === undefined ? undefined : await this.keepBrief(path, brief, proposed)
-    if (kept !== undefined && !proposed.objective) return
+    const chosen =
+      proposed.executor && isEnabled(proposed.executor, this.settings) ? proposed.executor : undefined
+    const executor = chosen ?? executorOf(brief ?? '')
+    if (kept !== undefined && !proposed.objective) {
+      if (executor !== executorOf(kept))
+        await this.writeUnlessEdited(path, kept, withExecutor(kept, executor))
+      return
+    }
 
     const template = (await this.ctx.templates())[proposed.type]
     const text = renderBrief(template, {
@@ -138,7 +149,11 @@ export class DraftChanges {
       verify: proposed.verify ?? checkCommandOf(brief ?? ''),
       sections: extraSections(proposed, template),
     })
-    await this.writeUnlessEdited(path, kept, this.addSources(proposed, withSourcesOf(kept ?? '', text), true))
+    await this.writeUnlessEdited(
+      path,
+      kept,
+      this.addSources(proposed, withSourcesOf(kept ?? '', withExecutor(text, executor)), true),
+    )
   }
 
   /** Even a brief that the user has edited must hold the session's tasks. It still counts as theirs. */

@@ -3,9 +3,10 @@ import { z } from 'zod'
 import { WorkspaceFiles } from '../../../adapters/project/files.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
+import { readExecutors } from '../../../adapters/project/executors.js'
 import { commands } from '../../../domain/commands.js'
 import { checkCommandOf } from '../../../domain/project/files/brief.js'
-import { readPlan } from '../../../domain/project/plan/index.js'
+import { isFinished, readPlan } from '../../../domain/project/plan/index.js'
 import { stateOnApproval } from '../../../domain/project/planner/approval.js'
 import { fileChangeSchema, rollBack } from '../../../domain/project/planner/changes.js'
 import {
@@ -15,6 +16,7 @@ import {
   reviewText,
   shortList,
 } from '../../../domain/project/planner/review.js'
+import { executorsReview } from '../../../domain/project/session/executors.js'
 import { lostByEdits, sourcesReview } from '../../../domain/project/sources/review.js'
 import type { Plan } from '../../../domain/run/memo.js'
 import { excerpt, paragraphs } from '../../../domain/text.js'
@@ -41,10 +43,20 @@ export async function presentProjectPlan(
   }
   const storedDrafts = await readDrafts(drafts, step)
   const previous = readPlan(storedDrafts[0]?.plan.from ?? '')
+  const unfinished = plan.sessions.filter((session) => !isFinished(session))
+  const executors = executorsReview(await readExecutors(root, unfinished), unfinished, step.settings)
   const imported = await readImported(root, step)
   const sources = imported && sourcesReview(imported)
   const text = step.redact(
-    reviewText({ planText, plan, checks, previous, sources, remarks: storedDrafts.at(-1)?.remarks ?? [] }),
+    reviewText({
+      planText,
+      plan,
+      checks,
+      executors,
+      previous,
+      sources,
+      remarks: storedDrafts.at(-1)?.remarks ?? [],
+    }),
   )
   // Each review request gets its own hash, so that a late decision on an earlier one is refused as stale.
   const hash = hashOf(JSON.stringify([drafts, asked, text]), 12)

@@ -2,13 +2,14 @@
 import { checkShadow } from '../../../adapters/checkpoints/index.js'
 import { openCtx } from '../../../adapters/project/ctx.js'
 import { hashOf } from '../../../adapters/hash.js'
+import { readExecutors } from '../../../adapters/project/executors.js'
 import { changeRows, projectRecords } from '../../../adapters/project/records.js'
 import type { SessionUpdate } from '../../../adapters/project/rows.js'
 import { commands } from '../../../domain/commands.js'
 import { WaggleError, withNext } from '../../../domain/errors.js'
 import { checkCommandOf } from '../../../domain/project/files/brief.js'
 import { goalIn, projectCheckIn } from '../../../domain/project/files/plan-sections.js'
-import type { Session } from '../../../domain/project/plan/index.js'
+import { isFinished, type Session } from '../../../domain/project/plan/index.js'
 import { awaitsReview, stateOnApproval } from '../../../domain/project/planner/approval.js'
 import {
   checksReview,
@@ -16,6 +17,7 @@ import {
   PROJECT_CHECK,
   type Checks,
 } from '../../../domain/project/session/checks.js'
+import { executorsReview, isEnabled, whyNotEnabled } from '../../../domain/project/session/executors.js'
 import { whyNotRunnable } from '../../../domain/project/session/summary.js'
 import { MAX_TEXT_CHARS } from '../../../domain/run/input.js'
 import type { Plan } from '../../../domain/run/memo.js'
@@ -47,7 +49,7 @@ async function whyNoCheckpoints(
 }
 
 /**
- * Pins the checks for this run, or returns a review if the user must see them first. `approved` is that
+ * Pins the checks and executors for this run, or returns a review if the user must see them first. `approved` is that
  * review's hash.
  */
 export async function openProject(
@@ -59,7 +61,7 @@ export async function openProject(
   const refused = whyNotRunnable(plan) ?? (await whyNoCheckpoints(root, commit, step))
   if (refused !== undefined) return { refused }
 
-  const { pinnedChecks, approvedChecks, askingSessions } = projectRecords(root, step)
+  const { pinnedChecks, pinnedExecutors, approvedChecks, askingSessions } = projectRecords(root, step)
   const previouslyApproved = (await approvedChecks.read()) ?? {}
   const isUnapproved = awaitsReview(await ctx.readState())
   let checks = await pinnedChecks.read()
@@ -68,8 +70,13 @@ export async function openProject(
       root,
       plan.sessions.filter(({ status }) => status !== 'skipped'),
     )
+    const named = await readExecutors(root, plan.sessions)
+    const unfinished = plan.sessions.filter((session) => !isFinished(session))
+    const notEnabled = whyNotEnabled(named, unfinished, step.settings)
+    if (notEnabled !== undefined) return { refused: notEnabled }
     const fullPlan = isUnapproved && planReview((await ctx.readPlanText()) ?? '', checks)
-    const text = paragraphs(checksReview(previouslyApproved, checks), fullPlan)
+    const review = paragraphs(checksReview(previouslyApproved, checks), fullPlan)
+    const text = review && paragraphs(review, step.redact(executorsReview(named, unfinished, step.settings)))
     const hash = hashOf(text, 12)
     if (text && hash !== approved) {
       await step.data.plan(hash).create(text)
@@ -79,6 +86,10 @@ export async function openProject(
         goal: excerpt(goalIn((await ctx.readPlanText()) ?? '') ?? plan.goal, MAX_TEXT_CHARS),
       }
     }
+    // A finished session may be sent back for a repair. If its executor is not enabled, the default does that.
+    await pinnedExecutors.write(
+      Object.fromEntries(Object.entries(named).filter(([, name]) => isEnabled(name, step.settings))),
+    )
     await pinnedChecks.create(checks)
   }
   await approvedChecks.write({ ...previouslyApproved, ...checks })

@@ -37,6 +37,9 @@ function fieldsByType(templates: Templates): string {
 const DESCRIBE_THE_PROJECT =
   'Add "project" to the object: a paragraph on what this project is, how it is laid out, and how it is built and tested.'
 
+const chooseExecutor = (names: string[]): string =>
+  `These coding agents can carry a session out: ${JSON.stringify(names)}. The first is the default. Where the user wants another for a session, add "executor" to it, with that exact name. A session with no "executor" keeps the one that it has.`
+
 const REVISING = `Your plan replaces this one. Its completed and skipped sessions stay whatever you write, and you may depend on them. To keep another session, list it under the same name, with its depends_on; with no objective it keeps its brief, which is in .ctx/sessions. One that has begun stays in its phase. What you leave out is dropped.`
 
 interface PlannerContext {
@@ -46,6 +49,8 @@ interface PlannerContext {
   templates: Templates
   /** The documents and tasks to plan from, with their rules. */
   sources?: string
+  /** Those that the user enabled, with the default first. */
+  executors?: string[]
 }
 
 const quoteFile = (path: string, text: string | undefined, maxChars: number) =>
@@ -54,7 +59,7 @@ const quoteFile = (path: string, text: string | undefined, maxChars: number) =>
 /** `maxChars` limits the total size of the quoted files. */
 export function plannerSpec(
   { workspace, systemPrompt, disableAskUser }: AgentOptions,
-  { project, scratchpad, plan, templates, sources }: PlannerContext,
+  { project, scratchpad, plan, templates, sources, executors = [] }: PlannerContext,
   maxChars: number,
   builtIns: BuiltInTool[],
 ): AgentSpec {
@@ -69,6 +74,7 @@ export function plannerSpec(
       describeWorkspace(workspace),
       RULES,
       `${JSON_FORMAT}\n${fieldsByType(templates)}`,
+      executors.length > 1 && chooseExecutor(executors),
       project === undefined && DESCRIBE_THE_PROJECT,
       quoteFile('.ctx/memory/project.md', project, maxChars / 4),
       quoteFile('.ctx/scratchpad.md', scratchpad, maxChars / 4),

@@ -24,6 +24,8 @@ const sessionSchema = z.looseObject({
   depends_on: list.default([]),
   /** If omitted, the session keeps its current check. */
   verify: z.string().nullish(),
+  /** If omitted, or not one that the user enabled, the session keeps its current executor. */
+  executor: z.string().nullish().catch(undefined),
 })
 export type ProposedSession = z.infer<typeof sessionSchema>
 

@@ -15,6 +15,8 @@ interface PlanReview {
   plan: ProjectPlan
   /** The check of each session that has one, by its key. */
   checks: Map<string, string>
+  /** The part that says who executes each session. */
+  executors?: string
   /** The plan as it was before this run. */
   previous: ProjectPlan
   remarks: string[]
@@ -75,6 +77,7 @@ export function reviewText(review: PlanReview): string {
       '# Sessions with no check, which will be reported as unverified',
       unfinished.filter((key) => !checks.has(key)),
     ),
+    review.executors,
     review.sources,
     section('# What changes', [...describeChanges(review), ...remarks]),
     section('# This plan cannot be approved until .ctx/plan.md is fixed', planErrors(plan)),

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { whyNoCheck } from '../../checks/cannot-fail.js'
 import { messageOf } from '../../errors.js'
+import { executorOf, withExecutor } from '../files/brief-executor.js'
 import { asCheck, renderBrief, checkCommandOf, withCheckCommand } from '../files/brief.js'
 import { withSourcesOf } from '../sources/brief.js'
 import { slugOf, splitKey } from '../files/folders.js'
@@ -69,7 +70,8 @@ export function amendBrief(
 ): string {
   if (action === 'retire')
     return setSection(brief, 'Verify', 'Its check was retired, since later work made it obsolete.')
-  const amended = amendments.reduce((text, { section, text: body }) => setSection(text, section, body), brief)
+  const changed = amendments.reduce((text, { section, text: body }) => setSection(text, section, body), brief)
+  const amended = withExecutor(changed, executorOf(brief))
   return checkCommandOf(amended) === verify ? amended : withCheckCommand(amended, verify)
 }
 
@@ -118,7 +120,7 @@ function partsOf(
             : undefined,
       },
     })
-    return { name: part.name, dependsOn, brief: withSourcesOf(whole, brief) }
+    return { name: part.name, dependsOn, brief: withSourcesOf(whole, withExecutor(brief, executorOf(whole))) }
   })
 }
 
@@ -150,6 +152,8 @@ export function remedyProblems(remedy: Remedy, evidence: Evidence): string[] {
   if (weak) return [weak]
   if (amendments.some(({ section }) => ['verify', ''].includes(titleKey(section))))
     return ['Each amendment names a section other than Verify. Give a new check in "verify".']
+  if (amendments.some(({ section }) => titleKey(section) === 'executor'))
+    return ['Only the user chooses the executor. Amend another section, or choose "retry".']
   if (action === 'amend' && amendBrief(evidence.brief, remedy) === evidence.brief)
     return ['This amends nothing. Give "amendments" or a new "verify", or choose "retry".']
   if (action !== 'split') return []
