@@ -1,8 +1,9 @@
 /** What a run needs of this machine: its executors, and the models that Waggle itself will call. */
-import { WaggleError } from '../domain/errors.js'
+import { inField, WaggleError } from '../domain/errors.js'
 import { needsNoModel, outsideAgentsOf, requireSuitable, type RunShape } from '../domain/run/executors.js'
 import type { Settings } from '../domain/run/settings.js'
 import { oneLine } from '../domain/text.js'
+import { requireExecutor } from './executors/presets.js'
 import { NO_MODEL } from './models/choose.js'
 import { requireRunModels, type CustomConfig } from './models/run-models.js'
 import type { Env } from './secrets.js'
@@ -15,6 +16,8 @@ export async function requireExecutors(
   root?: string,
 ): Promise<void> {
   requireSuitable(shape, settings)
+  for (const name of outsideAgentsOf(shape, settings))
+    await inField('executor', () => requireExecutor(name, settings, env, root))
 }
 
 /** As `requireRunModels`, but none is chosen or checked where outside agents do all the work. */

@@ -6,6 +6,7 @@ import {
   lazyAction,
   notBlank,
   wholeNumber,
+  withExecutors,
   withModelOptions,
   workspaceFlag,
   type HiveFlags,
@@ -42,8 +43,7 @@ export function addSystemCommands(program: Command): void {
   program.commandsGroup('Set-up:')
 
   withModelOptions(
-    program
-      .command('doctor')
+    withExecutors(program.command('doctor'))
       .description('check the set-up, and start no run')
       .option('--model <provider:model>', 'the model to check', notBlank)
       .addOption(workspaceFlag('the folder whose config to show (default: here)')),

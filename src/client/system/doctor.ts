@@ -1,11 +1,11 @@
 /** Checks that this machine has what runs need. It starts no server and calls the model only with `try`. */
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { requireGit } from '../../adapters/checkpoints/git.js'
 import type { EffectiveSettings } from '../../adapters/config/index.js'
 import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
-import { requireModel } from '../../adapters/models/choose.js'
+import { NO_MODEL, requireModel } from '../../adapters/models/choose.js'
 import { modelOptionsOf, requireRunModels } from '../../adapters/models/run-models.js'
 import type { Finding } from '../../adapters/models/try.js'
 import { waggleHome } from '../../adapters/fs/paths.js'
@@ -13,8 +13,10 @@ import type { Env } from '../../adapters/secrets.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { identifyStore } from '../../adapters/store/identity.js'
 import { openStore } from '../../adapters/store/store.js'
+import { enabledExecutors, outsideExecutor, OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { inspectServer } from '../../temporal/index.js'
 import { messageOf } from '../../domain/errors.js'
+import { requireSuitable, shapeOf } from '../../domain/run/executors.js'
 import { describeStore } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
@@ -80,10 +82,27 @@ async function checkMcp(file: string, env: Env) {
   }
 }
 
-type Options = Pick<Settings, 'model' | 'effort' | 'modelInfo' | 'mcpConfig'> & {
+type Options = Pick<Settings, 'model' | 'effort' | 'modelInfo' | 'mcpConfig' | 'executor' | 'executorEnv'> & {
   try?: boolean
   workspace?: string
 }
+
+function checkExecutors(options: Settings & Options, env: Env): Promise<Finding[]> {
+  const check = (name: string) => async () => {
+    const { requireExecutor } = await import('../../adapters/executors/presets.js')
+    await requireExecutor(name, options, env, resolve(options.workspace ?? '.'))
+    requireSuitable(shapeOf('agentRun', { workspace: '.' }), { ...options, executor: name })
+    return `${name} (found, not started, so its login is untested)`
+  }
+  const names = enabledExecutors(options).filter((name) => name !== OWN_EXECUTOR)
+  return Promise.all(names.map((name) => runCheck('executor', check(name), env)))
+}
+
+/** With an outside agent as the default, only planning needs a model. */
+const orWarning = (finding: Finding, options: Settings): Finding =>
+  finding.detail === NO_MODEL && outsideExecutor(options) !== undefined
+    ? { ...finding, ok: true, warning: true, detail: `Only planning needs one. ${NO_MODEL}` }
+    : finding
 
 async function checkConfig(env: Env, { workspace = '.', ...flags }: Options) {
   try {
@@ -118,11 +137,12 @@ export async function checkSetup(
   }
   const all = { node, temporal, model, sandbox, git, home, ...(env.WAGGLE_STORE?.trim() && { store }) }
   const checks = await Promise.all(Object.entries(all).map(([name, check]) => runCheck(name, check, env)))
+  checks.push(...(await checkExecutors(options, env)))
   if (options.mcpConfig !== undefined) checks.push(...(await checkMcp(options.mcpConfig, env)))
   if (options.try && checks.some(({ name, ok }) => name === 'model' && ok)) {
     const { tryModel } = await import('../../adapters/models/try.js')
     const { name, ...settings } = chosen()
     checks.push(...(await tryModel(name, settings, env)))
   }
-  return { checks: [...checks, ...findings], config }
+  return { checks: [...checks.map((check) => orWarning(check, options)), ...findings], config }
 }
