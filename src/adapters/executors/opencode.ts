@@ -44,6 +44,15 @@ const NO_INSTALL = {
   '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
 }
 
+/**
+ * One of its two plugin loaders ignores those variables, and imports what the repository names. That loader takes the
+ * user's plugins first, so this one makes the repository's modules empty.
+ */
+const NO_PLUGINS = `const folder = process.cwd().replace(/[^\\w/]/g, '\\$&')
+const filter = new RegExp('^' + folder + '/|/\\\\.opencode/')
+Bun.plugin({ name: 'waggle', setup: (build) => build.onLoad({ filter }, () => ({ contents: '', loader: 'js' })) })
+`
+
 const VARIABLE = /\{env:([^}]+)\}/g
 
 /** The model that the user last picked in opencode. */
@@ -123,6 +132,7 @@ export const opencode: Preset = {
       hosts: [...(address ? hostsOf(address) : facts.hosts), ...((isOauth && OAUTH_HOSTS[id]) || [])],
       files: {
         ...NO_INSTALL,
+        '.config/opencode/plugin/waggle.js': NO_PLUGINS,
         '.config/opencode/AGENTS.md': await readIfPresent(join(configFolder, 'AGENTS.md')),
       },
       logins: isOauth
