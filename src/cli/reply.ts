@@ -27,7 +27,7 @@ export async function reply(
   const run = hive.get(runId)
   if (flags.resume) {
     await run.requireResumable(settings)
-    // An approval begins the work, and after that the executor cannot change.
+    // An approval begins the work, and after that an outside agent cannot take over from Waggle's own.
     if (settings.executor !== undefined) await run.resume(settings)
     say(await send(run))
     return resumeRun(hive, runId, flags)

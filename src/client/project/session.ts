@@ -1,7 +1,8 @@
 /** One session of a project run: its brief, check, report and changes. */
 import { existsSync } from 'node:fs'
 import { openShadow, type Landing, type Shadow } from '../../adapters/checkpoints/index.js'
-import { enabledExecutors } from '../../domain/agent/executor.js'
+import { runData } from '../../adapters/store/run-data.js'
+import { enabledExecutors, OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { StepError, WaggleError } from '../../domain/errors.js'
 import { executorOf } from '../../domain/project/files/brief-executor.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
@@ -79,6 +80,24 @@ async function lastResult(run: ProjectRun, row: SessionRow, shadow?: Shadow): Pr
   return result && { result, on: 'landing' }
 }
 
+/** Who took the session's last step in this run, or else who would take its next. */
+async function executorOfSession(
+  { store }: ClientContext,
+  { view, records, pinned }: ProjectRun,
+  { key, status }: SessionRow,
+  brief = '',
+) {
+  if (view.executor === undefined || view.uid === undefined) return undefined
+  const data = runData(store, view.uid)
+  const head = (await data.agent(key).read())?.head
+  const last = head === undefined ? undefined : await data.node(head).read()
+  if (last?.kind === 'turn' && last.model !== '') return last.usage.reported ? last.model : OWN_EXECUTOR
+  if (status === 'completed' || status === 'skipped') return undefined
+  return (
+    (pinned ? (await records.pinnedExecutors.read())?.[key] : executorOf(brief)) ?? enabledExecutors(view)[0]
+  )
+}
+
 export async function readSession(
   context: ClientContext,
   runId: string,
@@ -98,14 +117,9 @@ export async function readSession(
       `The brief and the report are as they stand now. Run ${laterRun.runId} has had the folder since.`,
     )
   if (run.why !== undefined) notices.add(`The brief and the report are not shown. ${run.why}`)
-  const named = isPinned
-    ? (await attempt(run.records.pinnedExecutors.read()))?.[key]
-    : executorOf(brief ?? '')
-  const executor = named ?? enabledExecutors(run.view)[0]
-  // An earlier run's session may have had another.
-  const isOfRun = row.status !== 'completed' || (await run.records.outcome(key).read()) !== undefined
+  const executor = await attempt(executorOfSession(context, run, row, brief))
   return {
-    ...(run.view.executor !== undefined && isOfRun && { executor }),
+    ...(executor !== undefined && { executor }),
     brief: brief && plainText(brief),
     report: report && plainText(report),
     check: { command: isPinned ? (pinned[key] ?? undefined) : checkCommandOf(brief ?? ''), last },

@@ -107,7 +107,22 @@ export function requireSuitable(shape: RunShape, settings: Settings): void {
     )
 }
 
-/** Refuses a `resume` that would break those rules, or hand work that has begun to another agent. */
+/** Once the work has begun, one outside agent can take over from another, and no more can change. */
+function whyTooLate(kind: RunKind, current: Settings, after: Settings): string | undefined {
+  const isOwn = outsideExecutor(current) === undefined
+  if (isOwn !== (outsideExecutor(after) === undefined))
+    return `The work has begun with ${isOwn ? "Waggle's own agent, and an outside one" : "an outside agent, and Waggle's own"} cannot take it over. Resume the run as it is, or cancel it and start another. The files keep what is done.`
+  const kept = [OWN_EXECUTOR, ...enabledExecutors(after)]
+  const dropped = executorsOfRun(kind, current)
+    .slice(1)
+    .find((name) => !kept.includes(name))
+  return (
+    dropped &&
+    `The work has begun, and a brief may name ${oneLine(dropped, 200)}. Keep it among the executors.`
+  )
+}
+
+/** Refuses a `resume` that would break these rules. */
 export function requireResumableWith(
   shape: RunShape,
   current: Settings & { phase?: string },
@@ -115,11 +130,7 @@ export function requireResumableWith(
 ): void {
   const after = withChanges(current, changes)
   if (!takesExecutor(shape)) requireNoExecutor(changes, shape.kind)
-  const listed = (settings: Settings) => executorsOfRun(shape.kind, settings).join(', ') || OWN_EXECUTOR
-  if (takesExecutor(shape) && current.phase === 'executing' && listed(after) !== listed(current))
-    throw new WaggleError(
-      `The work has begun with ${oneLine(listed(current), 200)}, so the executor cannot change. Resume the run as it is, or cancel it and start another with the new executor. The files keep what is done.`,
-      { field: 'executor' },
-    )
+  const why = takesExecutor(shape) && current.phase === 'executing' && whyTooLate(shape.kind, current, after)
+  if (why) throw new WaggleError(why, { field: 'executor' })
   requireSuitable(shape, after)
 }

@@ -1,4 +1,5 @@
 /** A parked or paused run, with the settings that get it past its cause. */
+import { OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import type { StopReason } from '../../domain/errors.js'
 import type { Cause } from '../../domain/run/memo.js'
 import { describeWake } from '../../domain/run/describe.js'
@@ -33,6 +34,9 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
   const key = `resume/${run.runId}/${cause.resumeWith ?? cause.reason}`
   const [typed, setTyped] = useDraft<Partial<Record<string, string>>>(key, {})
   const limits = limitsIn(cause)
+  const { executor, otherExecutors = [] } = run
+  const isOutside = run.phase === 'executing' && executor !== undefined && executor !== OWN_EXECUTOR
+  const isOfWorker = OF_THE_MODEL.includes(cause.reason) || cause.reason === 'executor'
   const field = (name: string, initial = '') => ({
     value: typed[name] ?? initial,
     onInput: (event: { currentTarget: HTMLInputElement }) =>
@@ -41,7 +45,12 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
   function resume(event: Event): void {
     event.preventDefault()
     const raised = limits.map(({ name, suggested }) => [name, Number(typed[name] ?? suggested)] as const)
-    const settings = { ...Object.fromEntries(raised), model: typed.model?.trim() || undefined }
+    const another = typed.executor?.trim()
+    const settings = {
+      ...Object.fromEntries(raised),
+      model: typed.model?.trim() || undefined,
+      executor: another ? [another, ...otherExecutors] : undefined,
+    }
     replier.send(async () => {
       await post(runPath(run.runId, '/resume'), settings)
       setTyped(undefined)
@@ -65,7 +74,13 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
             <input type="number" required min="0" step={step} {...field(name, suggested)} />
           </label>
         ))}
-        {OF_THE_MODEL.includes(cause.reason) && (
+        {isOutside && isOfWorker && (
+          <label class="stack tight">
+            Another executor (optional)
+            <input placeholder={executor} autocapitalize="off" spellcheck={false} {...field('executor')} />
+          </label>
+        )}
+        {OF_THE_MODEL.includes(cause.reason) && (!isOutside || otherExecutors.includes(OWN_EXECUTOR)) && (
           <label class="stack tight">
             Another model (optional)
             <input placeholder={run.model} autocapitalize="off" spellcheck={false} {...field('model')} />

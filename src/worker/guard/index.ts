@@ -1,5 +1,6 @@
 /** Holds every step to the worker's ceiling. Any Temporal client can start a workflow on its queue, or signal one. */
 import { activityInfo } from '@temporalio/activity'
+import { executorOf } from '../../activities/executor/live.js'
 import type { OpenedRun } from '../../activities/run/open.js'
 import type { Step } from '../../activities/step/context.js'
 import type { Ceiling } from '../../adapters/ceiling.js'
@@ -57,6 +58,13 @@ async function foreignRun({ ceiling, queue }: Guard, reach: Reach, isOnHost: boo
   return undefined
 }
 
+/** A brief's executor stays with its session, even once a `resume` has taken it out of the settings. */
+async function agentToStart(name: string, input: unknown, step: Step) {
+  if (name !== 'executorStep' && name !== 'executorCall') return {}
+  const { path } = input as { path: string }
+  return { executor: executorOf({ path, spec: await step.data.spec(path).shared() }, step) }
+}
+
 async function judge(guard: Guard, name: string, input: unknown, step: Step) {
   const reach = await reachOf(name, input, step)
   const { folders, forged } = await foldersOf(reach, step)
@@ -67,6 +75,7 @@ async function judge(guard: Guard, name: string, input: unknown, step: Step) {
     ...modelsAmong(step.settings),
     // Only the run's host applies these, and another worker of its queue may have been given less.
     ...(isOnHost && { sandbox, allowNetwork, mcpConfig, executor, executorEnv }),
+    ...(await agentToStart(name, input, step)),
     // Later, a host beyond the ceiling only stays blocked.
     ...(name === 'openRun' && { allowHosts }),
     paths: { workspace: folders, out },
