@@ -7,7 +7,7 @@ import { faultPoint } from '../../adapters/fault-points.js'
 import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { hashOf } from '../../adapters/hash.js'
 import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
-import { COMMAND_PREFIX } from '../../domain/agent/executor.js'
+import { asksBeforeWriting } from '../../domain/agent/executor.js'
 import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
 import { inputOf, isCovered, isReadOnly, nameOf } from '../../domain/agent/outside/calls.js'
 import { APPROVED_TOO_LATE, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
@@ -47,8 +47,12 @@ type CallOutcome = { approval: Approval } | { excerpt: string; isError: boolean;
 
 type Context = ExecutorCall & AgentRef & { live: LiveAgent; call: LiveCall }
 
-const shownOf = ({ state }: LiveCall, step: Step): string => step.redact(exactArguments(inputOf(state)))
-const keyOf = (call: LiveCall, step: Step): string => hashOf(`${nameOf(call.state)} ${shownOf(call, step)}`)
+/** Whether a later call than the stored one may have changed files already. */
+const hasRunAhead = ({ executor, session }: LiveAgent): boolean =>
+  session.queue.calls.some(
+    ({ state, hasAsked, wasAllowed }) =>
+      !isReadOnly(nameOf(state)) && (wasAllowed ?? (!hasAsked && !asksBeforeWriting(executor))),
+  )
 
 function deny({ call, answer }: PermissionRequest, denial: string): void {
   Object.assign(call, { wasDenied: true, result: { text: denial, isError: true } })
@@ -58,33 +62,36 @@ function deny({ call, answer }: PermissionRequest, denial: string): void {
 /** Answers a request by the run's settings or the user's decision. Returns the question if it has neither. */
 async function settle(request: PermissionRequest, context: Context, step: Step) {
   const { path, spec, head, live, decision } = context
-  const { call } = request
-  const key = keyOf(call, step)
+  const { call, asked } = request
+  const [name, shown] = [nameOf(asked), step.redact(exactArguments(inputOf(asked)))]
+  const key = hashOf(`${name} ${shown}`)
   const isDecided = decision && (decision.key === undefined ? call === context.call : decision.key === key)
-  if (isDecided && decision.denial !== undefined) return deny(request, decision.denial)
+  if (isDecided) context.decision = undefined
+  if (isDecided && decision.denial !== undefined) {
+    deny(request, decision.denial)
+    return
+  }
 
   const spans = spansOf(path, spec.workspace, step)
-  // A preset asks before each write, so what changed since its last call is not its own work.
-  const isBetweenCalls = (call === context.call && !live.executor.startsWith(COMMAND_PREFIX)) || undefined
-  const isAlone = call === context.call && live.session.queue.begun.length === 0 && !call.wasAllowed
   const { approved } = executorRecords(step.store, step.uid, path)
-  if (isDecided) {
-    context.decision = undefined
-    await step.data.markStarted(head, 0)
-  } else if (isCovered(call.state, step.settings.approveTools) !== false) {
-    if ((await approved.read()) === key) await approved.remove()
-    else {
-      const questions = approvalQuestions(nameOf(call.state), shownOf(call, step))
-      if (!questions) return deny(request, TOO_LONG_TO_APPROVE)
-      if (isAlone) await spans.close({ head, goesOn: false, isBetweenCalls })
+  if (isDecided) await step.data.markStarted(head, 0)
+  else if (isCovered(asked, step.settings.approveTools) !== false) {
+    if ((await approved.read()) !== key) {
+      const questions = approvalQuestions(name, shown)
+      if (!questions) {
+        deny(request, TOO_LONG_TO_APPROVE)
+        return
+      }
+      const isIdle = call === context.call && !call.wasAllowed && !hasRunAhead(live)
+      if (isIdle) await spans.close({ head, goesOn: false })
       return { key, questions }
     }
+    await approved.remove()
   }
-  if (isAlone && isBetweenCalls) await spans.close({ head, goesOn: true, isBetweenCalls })
-  await spans.cover(head)
-  faultPoint('call.marked', nameOf(call.state))
+  if (!isReadOnly(name)) await spans.beginCall(head)
+  faultPoint('call.marked', name)
   call.wasAllowed = true
-  return request.answer(true)
+  request.answer(true)
 }
 
 async function follow(context: Context, step: Step): Promise<ToolResult | Approval> {
@@ -101,14 +108,14 @@ async function follow(context: Context, step: Step): Promise<ToolResult | Approv
 
 async function finish(context: Context, ended: ToolResult, step: Step): Promise<ToolResult> {
   const { path, spec, head, live, call } = context
-  const { queue, process } = live.session
   const name = nameOf(call.state)
   const spans = spansOf(path, spec.workspace, step)
-  const hasRunAhead = () => queue.begun.some(({ state }) => !isReadOnly(nameOf(state)))
-  await spans.cover(head)
-  await (isReadOnly(name) ? spans.uncover(head) : spans.close({ head, goesOn: true, hasRunAhead }))
+  await spans.open(isReadOnly(name) || call.wasDenied ? undefined : head)
+  if (isReadOnly(name)) await spans.leave(head)
+  else await spans.close({ head, goesOn: true, hasRunAhead: () => hasRunAhead(live) })
   const { text, isError } = withoutSecretsIn(ended, step.redact)
-  const hosts = name === 'execute' || name === 'fetch' ? hostsToActOn(process.takeHostUse()) : undefined
+  const hosts =
+    name === 'execute' || name === 'fetch' ? hostsToActOn(live.session.process.takeHostUse()) : undefined
   return { text: excerpt(text, MAX_RESULT_CHARS), isError, hosts }
 }
 
@@ -133,7 +140,11 @@ async function runCall(context: Context, step: Step): Promise<ToolResult | Appro
 
 /** An approval that the user relies on cannot be had from this agent, so it must not go on unnoticed. */
 async function requireAsked({ live, call }: Context, step: Step): Promise<void> {
-  if (call.hasAsked || !isCovered(call.state, step.settings.approveTools)) return
+  // An agent does not ask for an edit that it cannot make, nor gemini-cli for a command that it knows to only read.
+  const isHarmless =
+    (call.result?.isError === true && nameOf(call.state) !== 'execute') ||
+    (asksBeforeWriting(live.executor) && !isReadOnly(nameOf(call.state)))
+  if (call.hasAsked || isHarmless || !isCovered(call.state, step.settings.approveTools)) return
   await live.stop()
   throw new StepError(
     'executor',

@@ -11,7 +11,7 @@ import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
 import { redactor } from '../../adapters/secrets.js'
 import { requireShell } from '../../adapters/shell/run-command.js'
 import { stepKey } from '../../adapters/store/store.js'
-import { outsideExecutor } from '../../domain/agent/executor.js'
+import { asksBeforeWriting, outsideExecutor } from '../../domain/agent/executor.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
 import type { Step } from '../step/context.js'
@@ -71,7 +71,7 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   const release = await lock(path, step)
   try {
     const spans = spansOf(path, workspace, step)
-    await spans.cover(head)
+    await spans.open(asksBeforeWriting(executor) ? undefined : head)
     const home = join(executorHomes(env, uid), hashOf(`${path} ${executor}`, 12))
     const session = new AgentSession(await launchExecutor({ executor, workspace, home, settings, env }))
     const stop = () =>

@@ -4,12 +4,12 @@
  */
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { executorRecords } from '../../adapters/executors/record.js'
-import type { CallSpan, Snapshot } from '../../domain/rewind/timeline.js'
+import type { CallSpan } from '../../domain/rewind/timeline.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { trySnapshot } from '../agent/checkpoint.js'
 import type { Step } from '../step/context.js'
 
-interface Closing extends Pick<CallSpan, 'closedBy' | 'isBetweenCalls'> {
+interface Closing extends Pick<CallSpan, 'closedBy'> {
   /** The latest step, which takes the changes if no other may have made them. */
   head: string
   /** False if the agent has stopped, or waits for a person, who may edit the folder meanwhile. */
@@ -29,34 +29,41 @@ export function spansOf(agent: string, { root, copy }: WorkspaceRef, step: Step)
     await (spans.length > 0 ? entry.write({ agent, head, call: 0, spans }) : entry.remove())
   }
 
-  /** Counts a step among those that may make the open span's changes. */
-  async function cover(head: string, since?: Snapshot): Promise<void> {
+  /** Opens a span if none is open. With `head`, the span's changes are the agent's, and may be that step's. */
+  async function open(head?: string): Promise<void> {
     // A copy changes the user's folder only when it lands.
     if (copy) return
-    const open = await openSpan.read()
-    const before = open?.before ?? since ?? (await trySnapshot(root, step))
-    if (!before || open?.heads.includes(head)) return
-    await openSpan.write({ before, heads: [...(open?.heads ?? []), head] })
-    await save(head, { before })
+    const { before = await trySnapshot(root, step), heads = [] } = (await openSpan.read()) ?? {}
+    if (!before || (head !== undefined && heads.includes(head))) return
+    await openSpan.write({ before, heads: head === undefined ? heads : [...heads, head] })
+    if (head !== undefined) await save(head, { before })
   }
 
-  async function uncover(head: string): Promise<void> {
-    const open = await openSpan.read()
-    if (!open?.heads.includes(head)) return
+  /** Takes a step that only read out of the open span. */
+  async function leave(head: string): Promise<void> {
+    const span = await openSpan.read()
+    if (!span?.heads.includes(head)) return
     await save(head)
-    await openSpan.write({ ...open, heads: open.heads.filter((each) => each !== head) })
+    await openSpan.write({ ...span, heads: span.heads.filter((each) => each !== head) })
   }
 
-  async function close({ head, goesOn, hasRunAhead, ...marks }: Closing): Promise<void> {
-    const open = await openSpan.read()
-    if (!open) return
-    const { before, heads } = open
+  async function close({ head, goesOn, closedBy, hasRunAhead }: Closing): Promise<void> {
+    const span = await openSpan.read()
+    if (!span) return
+    const { before, heads } = span
     const after = await trySnapshot(root, step, before)
     if (!after || hasRunAhead?.()) return
-    for (const each of heads.length > 0 ? heads : [head])
-      await save(each, after.tree === before.tree ? undefined : { before, after, ...marks })
+    const hasChanged = after.tree !== before.tree
+    for (const each of heads) await save(each, hasChanged ? { before, after, closedBy } : undefined)
+    if (heads.length === 0 && hasChanged) await save(head, { before, after, isBetweenCalls: true })
     await (goesOn ? openSpan.write({ before: after, heads: [] }) : openSpan.remove())
   }
 
-  return { cover, uncover, close }
+  /** Before a call is allowed. What changed while no step could write is not that call's. */
+  async function beginCall(head: string): Promise<void> {
+    if ((await openSpan.read())?.heads.length === 0) await close({ head, goesOn: true })
+    await open(head)
+  }
+
+  return { open, leave, close, beginCall }
 }

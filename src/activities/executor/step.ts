@@ -93,8 +93,9 @@ export async function executorStep(input: Thread & { path: string }, step: Step)
   const text = textOf(parts).trim()
   const [call] = callsOf(parts)
   if (call) {
-    const tasks = call.name === PLAN_CALL ? planOf(call) : undefined
-    if (tasks) await data.result(head, 0).create({ text: describeTasks(tasks), isError: false })
+    const tasks = planOf(call)
+    if (tasks && call.name === PLAN_CALL)
+      await data.result(head, 0).create({ text: describeTasks(tasks), isError: false })
     const action = { kind: 'tool' as const, summary: call.title ?? call.name, tool: { name: call.name } }
     return { head, text: clip(text, 300), actions: [action], tasks }
   }

@@ -24,7 +24,7 @@ const isChunk = (item: Chunk | LiveBoundary): item is Chunk => 'text' in item
 export class OutputQueue {
   private items: (Chunk | LiveBoundary)[] = []
   /** Ended calls stay, so that a late update does not count as a new call. */
-  private readonly calls = new Map<string, LiveCall>()
+  private readonly byId = new Map<string, LiveCall>()
 
   add(update: SessionUpdate): void {
     switch (update.sessionUpdate) {
@@ -47,10 +47,10 @@ export class OutputQueue {
 
   /** With `mayBeNew`, the id of an ended call names a new one, since some models reuse their ids. */
   track(update: ToolCallUpdate, mayBeNew: boolean): LiveCall {
-    let call = this.calls.get(update.toolCallId)
+    let call = this.byId.get(update.toolCallId)
     if (!call || (call.result && mayBeNew)) {
       call = { state: { toolCallId: update.toolCallId }, seenAt: Date.now() }
-      this.calls.set(update.toolCallId, call)
+      this.byId.set(update.toolCallId, call)
       this.items.push({ type: 'call', call })
     }
     if (call.result) return call
@@ -60,8 +60,8 @@ export class OutputQueue {
   }
 
   end(stopReason: StopReason): void {
-    for (const call of this.calls.values()) call.result ??= { text: NO_RESULT, isError: true }
-    this.calls.clear()
+    for (const call of this.byId.values()) call.result ??= { text: NO_RESULT, isError: true }
+    this.byId.clear()
     this.items.push({ type: 'end', stopReason })
   }
 
@@ -76,11 +76,9 @@ export class OutputQueue {
     return this.items.slice(0, end < 0 ? undefined : end).filter(isChunk)
   }
 
-  /** The calls that are not stored yet, though they have begun. */
-  get begun(): LiveCall[] {
-    return this.items
-      .flatMap((item) => (item.type === 'call' ? [item.call] : []))
-      .filter(({ state, hasAsked, result }) => result ?? (!hasAsked && state.status === 'in_progress'))
+  /** The calls that are not stored yet. */
+  get calls(): LiveCall[] {
+    return this.items.flatMap((item) => (item.type === 'call' ? [item.call] : []))
   }
 
   /** What ends the next step, once it can be stored. `isBlocked`: a request for permission is open. */

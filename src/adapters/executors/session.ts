@@ -14,6 +14,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
   type SessionNotification,
+  type ToolCallUpdate,
 } from '@agentclientprotocol/sdk'
 import { addReported, NOTHING_REPORTED, usageIn } from '../../domain/agent/outside/usage.js'
 import { messageOf } from '../../domain/errors.js'
@@ -23,16 +24,17 @@ import type { AgentProcess } from './launch.js'
 import { OutputQueue, type LiveCall } from './output-queue.js'
 
 const POLL_MS = 100
-/** gemini-cli goes on replaying a session after it has answered the request to load it. */
-const REPLAY_QUIET_MS = 500
 const CANCEL_GRACE_MS = 10_000
 /** Lets an agent save its session, once its input has closed. */
 const EXIT_GRACE_MS = 1000
 
-const AUTH_REQUIRED = RequestError.authRequired().code
+/** gemini-cli passes on its provider's HTTP status. */
+const NOT_LOGGED_IN = [RequestError.authRequired().code, 401]
 
 export interface PermissionRequest {
   call: LiveCall
+  /** The call as it stood at the request. A later update must not change what is approved. */
+  asked: ToolCallUpdate
   at: number
   /** `undefined` cancels it. */
   answer: (allows: boolean | undefined) => void
@@ -63,7 +65,12 @@ export class AgentSession {
     this.connection = client({ name: 'waggle' })
       .onNotification('session/update', ({ params }) => this.onUpdate(params))
       .onRequest('session/request_permission', ({ params }) => this.onRequest(params))
-      .connect(ndJsonStream(Writable.toWeb(process.stdin), Readable.toWeb(process.stdout) as ReadableStream))
+      .connect(
+        ndJsonStream(
+          Writable.toWeb(process.stdin),
+          Readable.toWeb(process.stdout) as ReadableStream<Uint8Array>,
+        ),
+      )
     void Promise.race([process.exited, this.connection.closed]).then(async () => {
       // Its last messages may still be on their way, and its exit code says more than a closed pipe.
       const [exit] = await Promise.all([
@@ -165,9 +172,7 @@ export class AgentSession {
       () => true,
       () => false,
     )
-    if (!(await this.reply(loading, patience))) return false
-    if (method === 'session/resume') return true
-    return this.until(() => Date.now() - this.heardAt > REPLAY_QUIET_MS || undefined, patience)
+    return this.reply(loading, patience)
   }
 
   private async reply<Reply>(request: Promise<Reply>, patience: Patience): Promise<Reply> {
@@ -200,6 +205,7 @@ export class AgentSession {
     return new Promise((resolve) => {
       const request: PermissionRequest = {
         call,
+        asked: call.state,
         at: Date.now(),
         answer: (allows) => {
           this.requests = this.requests.filter((each) => each !== request)
@@ -227,7 +233,7 @@ export class AgentSession {
   private onError(error: unknown): void {
     if (!(error instanceof RequestError)) return
     const detail = error.data ? `${error.message} ${JSON.stringify(error.data)}` : error.message
-    this.fail(new AgentFailure(error.code === AUTH_REQUIRED ? 'auth' : 'error', detail))
+    this.fail(new AgentFailure(NOT_LOGGED_IN.includes(error.code) ? 'auth' : 'error', detail))
   }
 
   private fail(failure: AgentFailure): void {

@@ -16,3 +16,6 @@ export function outsideExecutor(settings: WithExecutor, named?: string): string 
   const name = named ?? enabledExecutors(settings)[0]
   return name === OWN_EXECUTOR ? undefined : name
 }
+
+/** A preset makes its agent ask for permission before each call that can write. Another agent may not. */
+export const asksBeforeWriting = (executor: string): boolean => !executor.startsWith(COMMAND_PREFIX)

@@ -40,7 +40,10 @@ async function followCall(run: Run, agent: Agent, call: OutsideCall): Promise<vo
     }
     const decision = call.decision ?? (run.hasNotes ? { denial: SKIPPED_FOR_NOTE } : undefined)
     const ended = await run.onHost(call.summary).executorCall({ path, head, index: 0, decision, onceHosts })
-    if (!('approval' in ended)) return ended.hosts && noteHostUse(run, agent, call.summary, ended.hosts)
+    if (!('approval' in ended)) {
+      if (ended.hosts) noteHostUse(run, agent, call.summary, ended.hosts)
+      return
+    }
     Object.assign(call, { approval: ended.approval, decision: undefined })
   }
 }

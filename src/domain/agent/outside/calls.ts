@@ -1,5 +1,5 @@
 /** An outside agent's tool calls and plans, as Waggle stores them. */
-import type { PlanEntry, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk'
+import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk'
 import { z } from 'zod'
 import { oneLine } from '../../text.js'
 import { matchesTool } from '../approval.js'
@@ -41,9 +41,20 @@ export function withUpdate(call: ToolCallUpdate, update: ToolCallUpdate): ToolCa
   return { ...call, ...Object.fromEntries(given) }
 }
 
+/** gemini-cli sends the whole file twice, which is too long to approve. */
+function changedPart(before: string, after: string) {
+  const [old, now] = [before.split(/(?<=\n)/), after.split(/(?<=\n)/)]
+  const shared = Math.min(old.length, now.length)
+  let [start, end] = [0, 0]
+  while (start < shared && old[start] === now[start]) start++
+  while (start + end < shared && old.at(-1 - end) === now.at(-1 - end)) end++
+  const middle = (lines: string[]) => lines.slice(start, lines.length - end).join('')
+  return { line: start + 1, oldText: middle(old), newText: middle(now) }
+}
+
 const diffsIn = ({ content }: ToolCallUpdate) =>
   (content ?? []).flatMap((part) =>
-    part.type === 'diff' ? [{ path: part.path, oldText: part.oldText ?? '', newText: part.newText }] : [],
+    part.type === 'diff' ? [{ path: part.path, ...changedPart(part.oldText ?? '', part.newText) }] : [],
   )
 
 /** The call's own arguments or, where the agent does not send those, all that it says of the call. */
@@ -62,8 +73,8 @@ export function inputOf(call: ToolCallUpdate): ToolCall['input'] {
 
 /** What the call works on. opencode's title is only the tool's name until the call has ended. */
 export function titleOf(call: ToolCallUpdate): string {
-  const { command, filePath, path, pattern, url } = inputOf(call)
-  const subject = [command, pattern, filePath, path, url].find((each) => typeof each === 'string')
+  const { command, filePath, pattern, url } = inputOf(call)
+  const subject = [command, pattern, filePath, url].find((each) => typeof each === 'string')
   return oneLine(`${nameOf(call)}: ${subject ?? call.title ?? ''}`, 120)
 }
 
@@ -82,7 +93,7 @@ export function resultOf(call: ToolCallUpdate): ToolResult {
   }
 }
 
-export const tasksOf = (entries: Pick<PlanEntry, 'content' | 'status'>[]): Task[] =>
+export const tasksOf = (entries: { content: string; status: Task['status'] }[]): Task[] =>
   entries.slice(0, MAX_TASKS).map(({ content, status }, index) => ({
     id: String(index + 1),
     subject: oneLine(content, 200),

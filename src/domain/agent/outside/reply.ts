@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { count } from '../../text.js'
 import type { ReplyPart, ToolCall } from '../messages.js'
 import { REPLY_WAS_EMPTY } from '../prompts.js'
-import { taskSchema, type Task } from '../tasks.js'
+import { liveTasks, taskSchema, type Task } from '../tasks.js'
 import type { Turn } from '../transcript.js'
 import { inputOf, nameOf, PLAN_CALL, tasksOf, titleOf } from './calls.js'
 import { afterDenial, GO_ON } from './prompts.js'
@@ -29,7 +29,16 @@ interface StepFacts {
   denial?: string
 }
 
-export const planOf = ({ input }: ToolCall): Task[] => z.array(taskSchema).parse(input.tasks)
+const todosSchema = z.array(
+  z.object({ content: z.string(), status: taskSchema.shape.status.catch('deleted') }),
+)
+
+/** The agent's plan, if this call states it. opencode sends no update of its plan, only the call of its own tool. */
+export function planOf({ name, input }: ToolCall): Task[] | undefined {
+  if (name === PLAN_CALL) return z.array(taskSchema).parse(input.tasks)
+  const todos = todosSchema.safeParse(input.todos).data
+  return todos && liveTasks(tasksOf(todos))
+}
 
 /** An agent also ends its turn as if done when it is denied a call, and when its model gives nothing. */
 function problemOf(stopReason: StopReason, hasText: boolean, { isFirst, denial }: StepFacts) {
