@@ -7,6 +7,7 @@ import { combineLists } from '../../src/domain/project/sources/combine.js'
 import { TaskGraph } from '../../src/domain/project/sources/graph.js'
 import { linkTasks } from '../../src/domain/project/sources/link.js'
 import { partPicker, partsOf } from '../../src/domain/project/sources/parts.js'
+import { sourcesPrompt } from '../../src/domain/project/sources/prompt.js'
 import { readTaskList } from '../../src/domain/project/sources/task-list.js'
 
 const RUNS = { seed: 16, numRuns: 150 }
@@ -107,6 +108,13 @@ test('subtasks that share an id are all kept, and one of a finished task is not 
   const graph = graphOf(JSON.stringify({ tasks }))
   expect(openIds(graph)).toEqual(['1.1', '1.1-2', '2'])
   expect(graph.byId.get('2')?.needs).toEqual(['1.1', '1.1-2'])
+})
+
+test("the tasks' text is shortened to fit what the planner may be shown", () => {
+  const graph = graphOf(beads(...Array.from({ length: 50 }, (_, id) => ({ id, title: 'T', notes: 'x'.repeat(id * 99) }))))
+  const { length } = sourcesPrompt({ paths: [], documents: [], tasks: graph.tasks, notices: [] }, graph, [], 9000)
+  expect(length).toBeLessThanOrEqual(9000)
+  expect(length).toBeGreaterThan(8500)
 })
 
 test('a long document is cut without loss, and a session gets the parts that it names or is about', () => {

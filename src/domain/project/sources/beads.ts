@@ -18,8 +18,6 @@ const recordSchema = z.looseObject({
   dependencies: field.listField(dependencySchema),
 })
 
-const LABELS = ['Description', 'Design', 'Acceptance criteria', 'Notes']
-
 /** Agents keep their own records in beads too. */
 const NOT_WORK = new Set(['message', 'event', 'agent', 'role', 'rig', 'gate', 'merge-request'])
 
@@ -47,7 +45,7 @@ function readIssue(json: unknown, where: string): Task {
     ...(state === 'open' && notWork
       ? { status: `${notWork}, not work`, state: 'optional' }
       : { status, state }),
-    text: field.textOf(record, LABELS),
+    text: field.textOf(record),
     needs: targets('blocks'),
     parent: targets('parent-child')[0],
   }

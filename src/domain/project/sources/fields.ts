@@ -43,14 +43,16 @@ export function readRecord<Value>(schema: z.ZodType<Value>, record: unknown, whe
 
 function asText(value: unknown): string {
   if (Array.isArray(value)) return value.map((item) => `- ${asText(item)}`).join('\n')
-  return typeof value === 'string' ? value.trim() : JSON.stringify(value ?? '').replace(/^""$/, '')
+  return typeof value === 'string' ? value.trim() : JSON.stringify(value)
 }
 
-/** The record's fields that are named like these labels, each under its label. */
-export const textOf = (record: Record<string, unknown>, labels: string[]): string =>
+const LABELS = ['Description', 'Details', 'Design', 'Acceptance criteria', 'Test strategy', 'Notes']
+
+/** The record's fields that are named like the labels, each under its label. */
+export const textOf = (record: Record<string, unknown>): string =>
   paragraphs(
-    ...labels.map((label) => {
-      const text = asText(record[keyOf(label)])
+    ...LABELS.map((label) => {
+      const text = asText(record[keyOf(label)] ?? '')
       return text && `${label}:\n${text}`
     }),
   )

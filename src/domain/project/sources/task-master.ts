@@ -12,8 +12,6 @@ const recordSchema = z.looseObject({
   subtasks: field.listField(z.unknown()),
 })
 
-const LABELS = ['Description', 'Details', 'Acceptance criteria', 'Test strategy']
-
 function recordsIn(value: unknown): unknown[] | undefined {
   const list = field.withPlainKeys(value)
   return isObject(list) && Array.isArray(list.tasks) ? list.tasks : undefined
@@ -50,7 +48,7 @@ export function readTaskMaster(records: unknown[], parent?: Task): Task[] {
       ...(inherits
         ? { status: `${status} in a task that is ${parent.status}`, state: parent.state }
         : { status, state }),
-      text: field.textOf(record, LABELS),
+      text: field.textOf(record),
       // A subtask's plain number names a sibling if there is one, and otherwise a task.
       needs: record.dependencies.map((need) =>
         siblings.has(fullId(need)) && fullId(need) !== id ? fullId(need) : need,
