@@ -111,8 +111,15 @@ test('subtasks that share an id are all kept, and one of a finished task is not 
 })
 
 test("the tasks' text is shortened to fit what the planner may be shown", () => {
-  const graph = graphOf(beads(...Array.from({ length: 50 }, (_, id) => ({ id, title: 'T', notes: 'x'.repeat(id * 99) }))))
-  const { length } = sourcesPrompt({ paths: [], documents: [], tasks: graph.tasks, notices: [] }, graph, [], 9000)
+  const graph = graphOf(
+    beads(...Array.from({ length: 50 }, (_, id) => ({ id, title: 'T', notes: 'x'.repeat(id * 99) }))),
+  )
+  const { length } = sourcesPrompt(
+    { paths: [], documents: [], tasks: graph.tasks, notices: [] },
+    graph,
+    [],
+    9000,
+  )
   expect(length).toBeLessThanOrEqual(9000)
   expect(length).toBeGreaterThan(8500)
 })
@@ -125,8 +132,7 @@ test('a long document is cut without loss, and a session gets the parts that it 
   const parts = partsOf({ documents: [{ name: 'spec.md', text: topics.join('') }] })
   expect(parts.map(({ text }) => text)).toEqual(topics)
   const picked = partPicker(parts)('Build topic27', [20]).map(({ number }) => number)
-  expect(picked).toEqual(expect.arrayContaining([20, 28]))
-  expect(picked.length).toBeLessThan(7)
+  expect(picked).toEqual([20, 28])
 })
 
 const anyText = fc

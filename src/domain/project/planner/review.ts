@@ -24,9 +24,9 @@ interface PlanReview {
   sources?: string
 }
 
-export function shortList(names: string[], separator = ', '): string {
-  const more = names.length > MAX_LISTED ? [`and ${names.length - MAX_LISTED} more`] : []
-  return [...names.slice(0, MAX_LISTED), ...more].join(separator)
+export function shortList(names: string[], separator = ', ', max = MAX_LISTED): string {
+  const more = names.length > max ? [`and ${names.length - max} more`] : []
+  return [...names.slice(0, max), ...more].join(separator)
 }
 
 const withLineNumber = ({ line, message }: PlanProblem) =>

@@ -3,6 +3,7 @@ import { oneLine } from '../../text.js'
 import { isFinished } from '../plan/index.js'
 import { normalizeName } from '../planner/layout.js'
 import type { ProposedSession } from '../planner/proposal.js'
+import { shortList } from '../planner/review.js'
 import type { Holder } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import { findTask, inferTasks, referencesIn } from './mentions.js'
@@ -99,9 +100,8 @@ export function assignTasks(sessions: ProposedSession[], graph: TaskGraph, holde
   const held = withSubtasks(named, graph)
   const missing = missingTasks([...held.values()].flat(), graph)
   if (missing.length > 0) {
-    const listed = missing.slice(0, MAX_NAMED_TASKS).map(labelOfTask).join(', ')
-    const more = missing.length > MAX_NAMED_TASKS ? `, and ${missing.length - MAX_NAMED_TASKS} more` : ''
-    faults.push(`These tasks are in no session: ${listed}${more}. Put each id in the task_ids of a session.`)
+    const listed = shortList(missing.map(labelOfTask), ', ', MAX_NAMED_TASKS)
+    faults.push(`These tasks are in no session: ${listed}. Put each id in the task_ids of a session.`)
   }
   const hasBegun = ({ name }: ProposedSession) =>
     holders.some(

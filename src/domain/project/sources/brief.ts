@@ -58,7 +58,9 @@ function describeTask(task: Task, held: Task[], graph: TaskGraph): string {
 function tasksSection(held: Task[], graph: TaskGraph): string {
   const shown = new Set(held.flatMap((task) => [...graph.ancestorsOf(task).reverse(), task]))
   return paragraphs(
-    held.length === 0 ? 'None.' : "From the user's task list. Do as much of them as the objective covers.",
+    held.length === 0
+      ? 'None.'
+      : "From the user's task list. Do all of each, unless the objective names only a part of it.",
     ...[...shown].map((task) => describeTask(task, held, graph)),
   )
 }

@@ -31,8 +31,12 @@ export const partsOf = ({ documents }: Pick<PlanSources, 'documents'>): Part[] =
 
 const wordsIn = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu))
 
-/** Gives the parts for a session: those that the planner named, then those that share its rarest words while there is room. */
+/**
+ * Gives the parts for a session: all, if they are short. Otherwise those that the planner named, then those that
+ * share its rarest words while there is room.
+ */
 export function partPicker(parts: Part[]): (about: string, named: number[]) => Part[] {
+  if (parts.reduce((sum, { text }) => sum + text.length, 0) <= QUOTED_CHARS) return () => parts
   const words = parts.map(({ text }) => wordsIn(text))
   return (about, named) => {
     const scores = new Map(parts.map((part) => [part, 0]))
@@ -43,8 +47,8 @@ export function partPicker(parts: Part[]): (about: string, named: number[]) => P
     }
     const picked = new Set(parts.filter(({ number }) => named.includes(number)))
     let room = [...picked].reduce((left, { text }) => left - text.length, QUOTED_CHARS)
-    for (const [part] of [...scores].sort(([, one], [, other]) => other - one)) {
-      if (picked.has(part) || part.text.length > room) continue
+    for (const [part, score] of [...scores].sort(([, one], [, other]) => other - one)) {
+      if (picked.has(part) || (score === 0 && picked.size > 0) || part.text.length > room) continue
       picked.add(part)
       room -= part.text.length
     }

@@ -15,7 +15,7 @@ const DOCUMENT_RULES = `Plan all that these documents ask for, unless the goal n
 
 const TASK_RULES = `Group the open tasks below into sessions, and give each session a check. Add to each session "task_ids": the ids of its tasks, as strings.
 
-- Every open task must be in a session. An id brings its subtasks, except those that another session names. A large task may be in several sessions. Only the user can leave a task out, by marking its session as skipped.
+- Every open task must be in a session. An id brings its subtasks, except those that another session names. A large task may be in several sessions, if each objective names its part. Only the user can leave a task out, by marking its session as skipped.
 - Each task's whole text is copied into the brief, so keep objectives short.
 - The dependencies between tasks are added to their sessions for you. Group the tasks so that they make no cycle.
 - A session that holds no task has "task_ids": [].
@@ -87,6 +87,7 @@ export function sourcesPrompt(
 ): string {
   const render = (room: number) =>
     paragraphs(
+      `The plan is to be made from: ${sources.paths.join(', ')}`,
       sources.documents.length > 0 && paragraphs('# The documents', DOCUMENT_RULES, documentsPrompt(sources)),
       graph.tasks.length > 0 && paragraphs('# The task list', TASK_RULES, tasksPrompt(graph, holders, room)),
     )

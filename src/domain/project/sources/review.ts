@@ -8,6 +8,8 @@ import type { Holder } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import { labelOfTask, type PlanSources, type Task } from './model.js'
 
+const MAX_LEFT_OUT = 40
+
 /** What became of a plan's sources: their tasks as they stand now, and the sessions that hold them. */
 export interface Imported {
   sources: PlanSources
@@ -24,7 +26,9 @@ function leftOut(graph: TaskGraph, held: Task[]): string[] {
     if (!groups.has(task.status)) groups.set(task.status, [])
     groups.get(task.status)?.push(task)
   }
-  return [...groups].map(([status, tasks]) => `${status}: ${shortList(tasks.map(labelOfTask))}`)
+  return [...groups].map(
+    ([status, tasks]) => `${status}: ${shortList(tasks.map(labelOfTask), ', ', MAX_LEFT_OUT)}`,
+  )
 }
 
 /** Where the user's edits have undone what code checked. */
