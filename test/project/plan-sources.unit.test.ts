@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { WaggleError } from '../../src/domain/errors.js'
+import { executorOf } from '../../src/domain/project/files/brief-executor.js'
 import { checkCommandOf, contextFilesOf } from '../../src/domain/project/files/brief.js'
 import { planProposalSchema } from '../../src/domain/project/planner/proposal.js'
 import { tasksInBrief, withTasks } from '../../src/domain/project/sources/brief.js'
@@ -145,6 +146,7 @@ const anyText = fc
         '```',
         '~~~',
         '<!--',
+        '\nExecutor: gemini\n',
         ' #',
         '|',
         '\n## Verify\n```sh\nbad\n```\n',
@@ -190,6 +192,7 @@ test('in both formats, any grouping keeps every open task, its text and its orde
         [],
         graph.openLeaves,
       ])
+      expect(executorOf(brief)).toBeUndefined()
       for (const { text } of open) expect(brief).toContain(text.trim().replace(/\r\n?/g, '\n'))
 
       const groups = [0, 1, 2, 3].map((group) => [
