@@ -72,6 +72,9 @@ describe('the calling model', () => {
       forbidden,
     )
 
+    await user.waggle('pause', waiting.runId)
+    expect(await call('start', { kind: 'research', out: waiting.workspace })).toMatchObject(forbidden)
+
     const { runId: id, status } = await settled(await start({ ...input, yes: true }))
     expect(status).toBe('complete')
     expect((await call('read', { id, part: 'report' })).text).toMatch(/where flowers are[^]*bees\.md/)
@@ -161,6 +164,26 @@ describe('a form', () => {
       await until('the form to be withdrawn', () => signal.aborted)
     },
   )
+
+  test.concurrent('approves a project, whose draft the caller cannot run by itself', async () => {
+    const sessions = [
+      { name: 'file', objective: 'Make it', criteria: ['It exists'], verify: 'test -f done.txt' },
+    ]
+    const user = await inOwnHome([JSON.stringify({ phases: [{ name: 'All', sessions }] }), ...works])
+    const { call, settled, start } = await connect(user)
+    const planning = await start({ kind: 'project', goal: 'Make a file' })
+    await settled(planning)
+    await call('cancel', { id: planning })
+    const id = await start({ kind: 'project', action: 'run' })
+    expect(await settled(id)).toMatchObject({ status: 'needs_input', phase: 'review' })
+
+    const other = await connect(user, [], { elicits: true })
+    const waiting = other.settled(id)
+    const { message, reply } = await other.form(1)
+    expect(message).toContain('test -f done.txt')
+    reply(accept({ decision: 'approve' }))
+    expect(await waiting).toMatchObject({ status: 'complete', project: { sessions: [{ verified: true }] } })
+  })
 
   test.concurrent('denies and approves calls, and raises a limit', async () => {
     const user = await inOwnHome([shell('touch denied.txt'), ...works])

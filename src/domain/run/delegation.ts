@@ -34,6 +34,10 @@ interface Start extends Settings {
   brief?: unknown
 }
 
+/** Such a start resumes any research that is open in `out`, with its settings as changes. */
+export const mayResume = ({ kind, question, brief }: Start): boolean =>
+  kind === 'research' && (question ?? brief) === undefined
+
 /** Throws if a start would approve its own plans, or loosen what the person has `given` every run. */
 export function requireDelegable(start: Start, given: Settings, allowsYes: boolean): void {
   if (start.yes && !allowsYes) throw forbidden(refusal('yes', 'true', '--yes'))
@@ -46,10 +50,8 @@ export function requireDelegable(start: Start, given: Settings, allowsYes: boole
   const dropped = given.approveTools?.filter((tool) => start.approveTools?.includes(tool) === false) ?? []
   if (dropped.length > 0) throw theirs('approveTools', `the user approves each call of ${dropped.join(', ')}`)
 
-  // Such a start resumes the research that is open in `out`, with these settings as changes.
-  const mayResume = start.kind === 'research' && (start.question ?? start.brief) === undefined
   const [changed] = Object.keys(settingsOf(start))
-  if (mayResume && changed)
+  if (mayResume(start) && changed)
     throw theirs(changed, 'only the user may change the settings of research that has begun')
 }
 

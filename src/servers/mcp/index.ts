@@ -54,7 +54,7 @@ export async function serveMcp(client: Duplex, { roots, version, service, ...set
   // The SDK's own list of tools would check their arguments too, with errors that have no code or field.
   const { server } = new McpServer({ name: 'waggle', version }, { instructions: instructions(roots) })
   server.registerCapabilities({ tools: {} })
-  const tools = [...runTools(roots), waitTool, ...readTools]
+  const tools = [...runTools({ roots, allowsYes: setup.allowsYes }), waitTool, ...readTools]
   const leaving = new AbortController()
   setMaxListeners(0, leaving.signal)
   const elicitations = new Elicitations(server, leaving.signal)

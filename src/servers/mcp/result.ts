@@ -3,7 +3,7 @@ import type { RunHandle, RunResult } from '../../client/index.js'
 import { isForPerson, isPausedByPerson, plainQuestions } from '../../domain/run/delegation.js'
 import { describeWake, planNoun } from '../../domain/run/describe.js'
 import { isApproval } from '../../domain/run/questions.js'
-import { excerpt } from '../../domain/text.js'
+import { excerpt, shellWord } from '../../domain/text.js'
 import type { FormState } from './elicitations.js'
 import type { Call } from './tool.js'
 
@@ -52,10 +52,11 @@ function endHint({ status, verified, interrupted, kind, research, project }: Run
     : 'The agent has finished, and no check has verified its work: see "response".'
 }
 
-function personHint({ page, next }: RunResult, part: string, form: FormState | undefined): string {
+function personHint({ runId, page, next }: RunResult, part: string, form: FormState | undefined): string {
   const waits = `Not finished. The user must ${part}, which you may not do for them.`
   if (form?.isOpen) return `${waits} They have a form for it. Call wait again.`
-  const ways = [next && `run \`${next}\` in their own terminal`, page && `open ${page}`].filter(Boolean)
+  const atTerminal = `read \`waggle show ${shellWord(runId)}\` in their own terminal and, if they agree, run \`${next ?? ''}\``
+  const ways = [atTerminal, page && `open ${page}`].filter(Boolean)
   const outcome = form?.problem ?? (form && 'They left its form without deciding.')
   return [waits, outcome, `Ask them to ${ways.join(', or to ')}. Then call wait with stay: true.`]
     .filter(Boolean)

@@ -4,6 +4,7 @@ import type { RunHandle, StartInput } from '../../client/index.js'
 import { parseInput } from '../../domain/errors.js'
 import {
   isPausedByPerson,
+  mayResume,
   onlyThePerson,
   questionToAnswer,
   requireDelegable,
@@ -14,10 +15,15 @@ import { startSchema } from '../../domain/run/start.js'
 import { shown, statusOf } from './result.js'
 import { defineTool, runId, type Call, type Tool } from './tool.js'
 
+interface Given {
+  roots: string[]
+  allowsYes: boolean
+}
+
 const described = (description: string) => z.string().optional().describe(description)
 
 /** The common fields only. Providers refuse a union at the top of a tool's schema, and the whole would weigh on every request of the caller. */
-const startFields = (roots: string[]) => ({
+const startFields = ({ roots, allowsYes }: Given) => ({
   kind: z
     .enum(RUN_KINDS)
     .describe(
@@ -27,6 +33,8 @@ const startFields = (roots: string[]) => ({
     'For agentRun and planAndExecute. Say all that matters: the run cannot see your conversation',
   ),
   goal: described('For project. With none, it runs the plan in .ctx/'),
+  from: z.array(z.string()).optional().describe('For project: specifications or task lists to plan from'),
+  action: z.enum(['plan', 'next', 'run', 'recover']).optional().describe('For project: do only this'),
   question: described('For research'),
   workspace: described(
     `The folder to work in, under ${roots.join(' or ')}. A task with none gets an empty folder`,
@@ -34,6 +42,10 @@ const startFields = (roots: string[]) => ({
   check: described('For a task: a shell command that must pass, such as "npm test"'),
   isolated: z.boolean().optional().describe('For a task: work in a copy, and merge it once checked'),
   sources: z.array(z.string()).optional().describe('For research: files, folders and URLs'),
+  maxCost: z.number().optional().describe('A cap, in US dollars'),
+  ...(allowsYes && {
+    yes: z.boolean().optional().describe('Approve its plans, and take the first option of each question'),
+  }),
   id: described('Makes a retry safe: if a run has this id, you get that run'),
 })
 
@@ -53,15 +65,20 @@ function requireNoMore(others: object): void {
   parseInput(z.strictObject({}), others, 'arguments')
 }
 
-export const runTools = (roots: string[]): Tool[] => [
+export const runTools = (given: Given): Tool[] => [
   defineTool({
     name: 'start',
     description:
-      'Hand work to Waggle. The run goes on by itself, also after you disconnect. Then call wait with its runId. It also takes the other fields of a Waggle run, such as model, maxCost, mode, depth and out.',
-    listed: z.looseObject(startFields(roots)),
+      'Hand work to Waggle. The run goes on by itself, also after you disconnect. Then call wait with its runId. It also takes the other fields of a Waggle run, such as model, mode and depth.',
+    listed: z.looseObject(startFields(given)),
     input: startSchema,
     async handle(input, call) {
       requireDelegable(input, call.settings, call.allowsYes)
+      if (mayResume(input) && 'out' in input && typeof input.out === 'string') {
+        // The start itself reports a folder that cannot be listed.
+        const found = await call.hive.list({ workspace: input.out, open: true }).catch(() => undefined)
+        for (const { runId } of found?.runs ?? []) await requireNotPaused(call.hive.get(runId))
+      }
       return standing(await call.hive.start(input as StartInput), call)
     },
   }),
