@@ -1,6 +1,13 @@
 /** What a run needs of this machine: its executors, and the models that Waggle itself will call. */
+import { outsideExecutor } from '../domain/agent/executor.js'
 import { inField, WaggleError } from '../domain/errors.js'
-import { needsNoModel, outsideAgentsOf, requireSuitable, type RunShape } from '../domain/run/executors.js'
+import {
+  needsNoModel,
+  outsideAgentsOf,
+  requireSuitable,
+  takesExecutor,
+  type RunShape,
+} from '../domain/run/executors.js'
 import type { Settings } from '../domain/run/settings.js'
 import { oneLine } from '../domain/text.js'
 import { requireExecutor } from './executors/presets.js'
@@ -20,6 +27,15 @@ export async function requireExecutors(
     await inField('executor', () => requireExecutor(name, settings, env, root))
 }
 
+/** For a user who named an outside agent, and may expect to need no model. */
+function whyOwnModel(shape: RunShape, settings: Settings): string | undefined {
+  const agent = outsideExecutor(settings)
+  if (agent === undefined || !takesExecutor(shape)) return undefined
+  if (!shape.plans) return "A brief names Waggle's own agent, which needs a model."
+  const skip = shape.kind === 'project' ? '' : ', unless you skip the plan (--no-plan)'
+  return `${oneLine(agent, 100)} only executes, and Waggle plans with a model of its own${skip}.`
+}
+
 /** As `requireRunModels`, but none is chosen or checked where outside agents do all the work. */
 export async function requireOwnModels(
   shape: RunShape,
@@ -29,14 +45,9 @@ export async function requireOwnModels(
   options?: { modelOptional?: boolean },
 ): ReturnType<typeof requireRunModels> {
   if (needsNoModel(shape, settings)) return {}
-  const [agent] = outsideAgentsOf(shape, settings)
+  const why = whyOwnModel(shape, settings)
   return requireRunModels(settings, env, custom, options).catch((error: unknown) => {
-    if (agent === undefined || !shape.plans || !(error instanceof WaggleError) || error.message !== NO_MODEL)
-      throw error
-    const skip = shape.kind === 'project' ? '' : ' With no plan (--no-plan), none is needed.'
-    throw new WaggleError(
-      `${oneLine(agent, 100)} only executes, and Waggle plans with a model of its own. ${NO_MODEL}${skip}`,
-      { code: error.code, field: error.field },
-    )
+    if (why === undefined || !(error instanceof WaggleError) || error.message !== NO_MODEL) throw error
+    throw new WaggleError(`${why} ${NO_MODEL}`, { code: error.code, field: error.field })
   })
 }

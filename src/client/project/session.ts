@@ -87,7 +87,8 @@ async function executorOfSession(
   { key, status }: SessionRow,
   brief = '',
 ) {
-  if (view.executor === undefined || view.uid === undefined) return undefined
+  if (enabledExecutors(view).every((name) => name === OWN_EXECUTOR) || view.uid === undefined)
+    return undefined
   const data = runData(store, view.uid)
   const head = (await data.agent(key).read())?.head
   const last = head === undefined ? undefined : await data.node(head).read()

@@ -5,7 +5,7 @@ import type { RunHandle, RunResult } from '../../client/index.js'
 import { parseInput, WaggleError } from '../../domain/errors.js'
 import { OVER_BUDGET } from '../../domain/run/budget.js'
 import { isForPerson } from '../../domain/run/delegation.js'
-import { planNoun, takesEdits } from '../../domain/run/describe.js'
+import { executorText, planNoun, takesEdits } from '../../domain/run/describe.js'
 import { isApproval, type PendingQuestion } from '../../domain/run/questions.js'
 import { settingsSchema } from '../../domain/run/settings.js'
 import { decisionSchema } from '../../domain/run/signals.js'
@@ -52,8 +52,16 @@ async function reviewForm(run: RunHandle, result: RunResult): Promise<Form | und
   const noun = planNoun(kind).toLowerCase()
   const edited =
     shown.savedEdit && `${shown.savedEdit.path} has been edited since Waggle wrote it. The edit is shown.`
+  const executor = result.executor && `Executor: ${executorText(result) ?? ''}`
   return {
-    message: paragraphs(heading(result), `Go ahead with this ${noun}?`, edited, ...shown.notices, shown.text),
+    message: paragraphs(
+      heading(result),
+      `Go ahead with this ${noun}?`,
+      executor,
+      edited,
+      ...shown.notices,
+      shown.text,
+    ),
     ...choice(['approve', 'revise', 'reject'], 'What to change, if you choose revise'),
     async apply(reply) {
       const { decision, notes } = parseInput(decisionSchema, reply, 'decision')

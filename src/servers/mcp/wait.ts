@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import type { RunResult } from '../../client/index.js'
 import { plainQuestions } from '../../domain/run/delegation.js'
-import { statusText, usageText } from '../../domain/run/describe.js'
+import { runUsageText, statusText } from '../../domain/run/describe.js'
 import { personsPart, shown, statusOf } from './result.js'
 import { defineTool, runId } from './tool.js'
 
@@ -20,7 +20,7 @@ function needsCaller(run: RunResult, waitsForPerson: boolean): boolean {
 }
 
 const progressText = (run: RunResult): string =>
-  [statusText(run), run.phase, usageText(run.usage)].filter(Boolean).join(', ')
+  [statusText(run), run.phase, runUsageText(run)].filter(Boolean).join(', ')
 
 export const waitTool = defineTool({
   name: 'wait',

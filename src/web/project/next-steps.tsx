@@ -1,6 +1,7 @@
 /** What takes a plan further while no run is open in its folder. Each step but abandoning starts a new run. */
 import { useState } from 'preact/hooks'
 import type { ProjectOverview, RunResult, SessionRow } from '../../client/index.js'
+import { OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { markedStatus, sessionState } from '../../domain/project/wording.js'
 import { post, runPath } from '../lib/api.js'
 import { goTo } from '../lib/router.js'
@@ -21,7 +22,7 @@ function useStart(run: RunResult) {
   const action = useAction()
   const [{ model, maxCost, parallel, commit }] = useOptions(run)
   const { workspace, host, maxTokens } = run
-  const executor = run.executor ? [run.executor, ...(run.otherExecutors ?? [])] : undefined
+  const executor = [run.executor ?? OWN_EXECUTOR, ...(run.otherExecutors ?? [])]
   const numberIn = (text: string) => (text === '' ? undefined : Number(text))
   const start = (input: object, onStarted?: () => void) =>
     action.run(async () => {

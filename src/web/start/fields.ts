@@ -115,7 +115,7 @@ export const FORMS: Record<RunKind, { summary: string; main: Field[]; folded: Fi
 export function formOf(kind: RunKind, executors: string[] = []): (typeof FORMS)[RunKind] {
   const form = FORMS[kind]
   if (kind === 'research' || executors.every((name) => name === OWN_EXECUTOR)) return form
-  const hint = `The agent that does the work. The default is ${executors[0] ?? ''}. Waggle’s own always plans, and only it takes a cap.`
+  const hint = `The agent that does the work. The default is ${executors[0] ?? ''}. Waggle always makes the plan. An outside agent takes no cap.`
   const choice = field('executor', 'Executor', [...new Set([...executors, OWN_EXECUTOR])], hint)
   return { ...form, main: [...form.main, choice] }
 }
