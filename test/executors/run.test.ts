@@ -336,3 +336,33 @@ sandboxed("a project's sessions may have different executors", async () => {
   expect(project.report('liar')).toContain('Really made it.')
   expect(project.requests).toHaveLength(2)
 })
+
+sandboxed('parallel calls that wait for each other do not deadlock', async () => {
+  const together = ['until test -f second; do sleep 0.1; done; touch first', 'touch second']
+  const { run } = await start(scriptedAgent([[{ together }, 'Done.']]), { check: 'test -f first' })
+  expect(await run.wait()).toMatchObject({
+    verified: true,
+    toolCalls: [{ isError: false }, { isError: false }],
+  })
+})
+
+sandboxed('one process goes on through continue-as-new, an approval and a pause', async () => {
+  const moves = [1, 2, 3, 4, 5, 6].map((number) => ({
+    run: `echo ${number} >> n`,
+    kind: number === 5 ? 'edit' : 'execute',
+  }))
+  const { run, read, log, handle } = await start(scriptedAgent([[...moves, 'Done.']]), {
+    historyLimit: 20,
+    approveTools: ['edit'],
+  })
+  expect((await run.wait()).status).toBe('needs_input')
+  await handle.signal('pause')
+  await run.answer('Approve')
+  expect((await run.wait()).interrupted?.reason).toBe('paused')
+  expect(read('n')).toBe('1\n2\n3\n4\n')
+  await run.resume()
+  expect(await run.wait()).toMatchObject({ status: 'complete' })
+  expect([read('n'), (await log()).opened]).toEqual(['1\n2\n3\n4\n5\n6\n', ['new']])
+  const { events } = await handle.fetchHistory()
+  expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).toBeTruthy()
+})

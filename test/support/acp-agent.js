@@ -54,6 +54,8 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
       await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: move } })
     else if (move.update) await update(move.update)
     else if (move.run) await runCommand(move, client, sessionId)
+    else if (move.together)
+      await Promise.all(move.together.map((run) => runCommand({ run }, client, sessionId)))
     else if (move.unreported) await once(spawn('bash', ['-c', move.unreported], { stdio: 'ignore' }), 'exit')
     else if (move.hangs) await once(cancel.signal, 'abort')
     else if (move.exit) process.exit(move.exit)

@@ -13,6 +13,7 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }))
 type Move =
   | string
   | { run: string; asks?: boolean; kind?: string }
+  | { together: string[] }
   | { unreported: string }
   | { update: object }
   | { hangs: true }

@@ -97,12 +97,13 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
 async function follow(context: Context, step: Step): Promise<ToolResult | Approval> {
   const { live, call } = context
   const { session } = live
-  const isDue = (request: PermissionRequest) => request.call === call || Date.now() - request.at > MAX_HOLD_MS
-  for (;;) {
+  for (let heldUntil = Date.now() + MAX_HOLD_MS; ;) {
+    const isDue = (request: PermissionRequest) => request.call === call || Date.now() > heldUntil
     const next = await session.until(() => call.result ?? session.requests.find(isDue), patienceOf(step))
     if (!('answer' in next)) return next
     const approval = await settle(next, context, step)
     if (approval) return approval
+    if (next.call === call) heldUntil = Date.now() + MAX_HOLD_MS
   }
 }
 
@@ -129,9 +130,10 @@ async function resultIfLost({ path, head, decision }: ExecutorCall, step: Step):
 }
 
 async function runCall(context: Context, step: Step): Promise<ToolResult | Approval> {
-  const { live, call, spec, head, onceHosts } = context
+  const { path, live, call, spec, head, onceHosts } = context
   const { copy } = spec.workspace
   live.session.process.setRules({ ...step.settings, onceHosts })
+  if (call.wasAllowed) await spansOf(path, spec.workspace, step).open(head)
   const ended = await (copy && !isReadOnly(nameOf(call.state))
     ? recordingChange({ root: copy.of, head, index: 0 }, step, () => follow(context, step))
     : follow(context, step))

@@ -35,7 +35,6 @@ export interface PermissionRequest {
   call: LiveCall
   /** The call as it stood at the request. A later update must not change what is approved. */
   asked: ToolCallUpdate
-  at: number
   /** `undefined` cancels it. */
   answer: (allows: boolean | undefined) => void
 }
@@ -206,7 +205,6 @@ export class AgentSession {
       const request: PermissionRequest = {
         call,
         asked: call.state,
-        at: Date.now(),
         answer: (allows) => {
           this.requests = this.requests.filter((each) => each !== request)
           // "Always" is the last resort, since the agent would then stop asking.

@@ -34,9 +34,9 @@ const todosSchema = z.array(
 )
 
 /** The agent's plan, if this call states it. opencode sends no update of its plan, only the call of its own tool. */
-export function planOf({ name, input }: ToolCall): Task[] | undefined {
+export function planOf({ name, input }: Pick<ToolCall, 'name' | 'input'>): Task[] | undefined {
   if (name === PLAN_CALL) return z.array(taskSchema).parse(input.tasks)
-  const todos = todosSchema.safeParse(input.todos).data
+  const todos = name === 'other' ? todosSchema.safeParse(input.todos).data : undefined
   return todos && liveTasks(tasksOf(todos))
 }
 
@@ -62,12 +62,16 @@ export function replyOf(chunks: Chunk[], boundary: Boundary, facts: StepFacts): 
   return { parts: [...parts, { type: 'tool-call', id: facts.id, ...callOf(boundary) }], finish: 'stop' }
 }
 
+const planTitle = (tasks: Task[]): string =>
+  `plan: ${tasks.filter(({ status }) => status === 'completed').length} of ${count(tasks.length, 'task')} done`
+
 function callOf(boundary: Exclude<Boundary, { type: 'end' }>): Pick<ToolCall, 'name' | 'title' | 'input'> {
-  if (boundary.type === 'call') {
-    const { state } = boundary.call
-    return { name: nameOf(state), title: titleOf(state), input: inputOf(state) }
+  if (boundary.type === 'plan') {
+    const tasks = tasksOf(boundary.entries)
+    return { name: PLAN_CALL, title: planTitle(tasks), input: { tasks } }
   }
-  const tasks = tasksOf(boundary.entries)
-  const done = tasks.filter(({ status }) => status === 'completed').length
-  return { name: PLAN_CALL, title: `plan: ${done} of ${count(tasks.length, 'task')} done`, input: { tasks } }
+  const { state } = boundary.call
+  const call = { name: nameOf(state), input: inputOf(state) }
+  const tasks = planOf(call)
+  return { ...call, title: tasks ? planTitle(tasks) : titleOf(state) }
 }
