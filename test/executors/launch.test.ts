@@ -242,3 +242,11 @@ sandboxed('a refreshed token passes between the agent and the user, and nothing 
   await agent.stop()
   expect(JSON.parse(read(`user/${FILE}`))).toEqual({ openai: login(3), ...other })
 })
+
+sandboxed('a named variable that is the path of a hidden file shows that file alone', async () => {
+  const { at, options } = machine({ 'user/.aws/named': 'named\n', 'user/.aws/other': 'a-secret' })
+  const given = options('acp:bash', { executorEnv: ['KEY_FILE'] })
+  const agent = await launchExecutor({ ...given, env: { ...given.env, KEY_FILE: at('user/.aws/named') } })
+  agent.stdin.end(`cat ${at('user/.aws')}/*`)
+  expect(await text(agent.stdout)).toBe('named\n')
+})

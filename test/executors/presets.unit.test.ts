@@ -193,5 +193,6 @@ test('a named variable must be set, a config must lie outside the workspace, and
   ])
     await expect(check(executor)).resolves.toBeUndefined()
   expect(loginFix('acp:/opt/bin/opencode acp')).toBe(loginFix('opencode'))
+  expect(loginFix('acp:node /opt/bundle/gemini.js --acp')).toBe(loginFix('gemini'))
   expect(loginFix('acp:other')).toContain('--executor-env')
 })

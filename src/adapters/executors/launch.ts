@@ -21,7 +21,7 @@ import { commandEnv, type Confinement } from '../shell/request.js'
 import { discardLogins, homeEnv, prepareHome } from './home.js'
 import { removeLogins, syncLogins } from './logins.js'
 import { planLaunch } from './presets.js'
-import { revealedFor } from './reveal.js'
+import { filesNamedBy, revealedFor } from './reveal.js'
 
 const STDERR_BYTES = 4000
 /** What a shell reports for a command that it could not run. */
@@ -87,7 +87,11 @@ export async function launchExecutor({
     sandbox,
     allowNetwork,
     env,
-    readable: [...revealed.readable, ...(ripgrep ? [dirname(ripgrep)] : [])],
+    readable: [
+      ...revealed.readable,
+      ...filesNamedBy(settings.executorEnv ?? [], workspace, env),
+      ...(ripgrep ? [dirname(ripgrep)] : []),
+    ],
     hidden: revealed.hidden,
     writable: [home],
     onNoLoopback: (problem) => onStderr(Buffer.from(`${noProxy(problem)}\n`)),

@@ -21,12 +21,11 @@ const NO_SETUP: Setup = { env: {}, secrets: {}, hosts: [], files: {}, logins: []
 const commandOf = (executor: string): string => executor.slice(COMMAND_PREFIX.length).trim()
 
 /** A command line that starts a known agent, perhaps with other flags, gets that agent's preset. */
-const presetOf = (executor: string, env: Env): Preset | undefined =>
-  PRESETS.get(
-    executor.startsWith(COMMAND_PREFIX)
-      ? basename(programOf(commandOf(executor), env).program ?? '')
-      : executor,
-  )
+function presetOf(executor: string, env: Env): Preset | undefined {
+  if (!executor.startsWith(COMMAND_PREFIX)) return PRESETS.get(executor)
+  const { program = '', script = program } = programOf(commandOf(executor), env)
+  return PRESETS.get(basename(script).replace(/\.(exe|js)$/, ''))
+}
 
 /** What to do when an agent says that it is not logged in. */
 export const loginFix = (executor: string): string =>

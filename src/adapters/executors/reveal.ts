@@ -2,6 +2,7 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import type { WorkspaceRef } from '../../domain/run/input.js'
+import { waggleHome } from '../fs/paths.js'
 import { socketFolder } from '../ipc/presence.js'
 import type { Env } from '../secrets.js'
 import { isExecutable, isWithin, realPath } from '../shell/host.js'
@@ -90,4 +91,15 @@ export function revealedFor(
   )
   const sockets = [socketFolder(env)].filter((path) => readable.some((folder) => isWithin(folder, path)))
   return { readable, hidden: [...sockets, ...secretsUnder(readable, isClosed)] }
+}
+
+/** The files that the user's named variables point to, such as a key in a folder that the sandbox hides. */
+export function filesNamedBy(names: string[], { root, copy }: WorkspaceRef, env: Env): string[] {
+  const closed = [waggleHome(env), root, copy?.of ?? root].map((folder) => realPath(folder) ?? folder)
+  return names.flatMap((name) => {
+    const path = env[name] ?? ''
+    const real = isAbsolute(path) ? realPath(path) : undefined
+    const isClosed = (each: string) => closed.some((folder) => isWithin(folder, each))
+    return real && statSync(real).isFile() && !isClosed(path) && !isClosed(real) ? real : []
+  })
 }
