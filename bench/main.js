@@ -21,6 +21,7 @@ const PARTS = [
   'project',
   'checks',
   'validate',
+  'executors',
 ]
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : PARTS

@@ -1,5 +1,6 @@
 // A turn of this checkout beside one of the last release, which is built from its commit.
 import { execFile } from 'node:child_process'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
@@ -10,13 +11,19 @@ const [TURNS, ROUNDS] = [300, 7]
 /** Two runs of one build differ by about this much. */
 const NOISE = 1.05
 
-async function buildRelease(folder) {
-  const run = promisify(execFile)
+const run = promisify(execFile)
+
+export async function unpackRelease(folder) {
   const archive = join(folder, 'source.tar')
   await run('git', ['archive', '--output', archive, RELEASE.commit], {
     cwd: new URL('../..', import.meta.url),
   })
   await run('tar', ['-xf', archive], { cwd: folder })
+  await rm(archive)
+}
+
+async function buildRelease(folder) {
+  await unpackRelease(folder)
   await run('npm', ['ci', '--no-audit', '--no-fund'], { cwd: folder })
   return pathToFileURL(join(folder, 'dist/index.js')).href
 }
