@@ -366,3 +366,57 @@ sandboxed('one process goes on through continue-as-new, an approval and a pause'
   const { events } = await handle.fetchHistory()
   expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).toBeTruthy()
 })
+
+sandboxed('an agent that crashes after each call parks the run', async () => {
+  const { run } = await start(scriptedAgent(Array(20).fill([{ run: 'true' }, { exit: 9 }])))
+  const { interrupted, toolCalls } = await run.wait()
+  expect(interrupted).toMatchObject({ reason: 'executor', message: expect.stringContaining('exit code 9') })
+  expect(toolCalls.length).toBeLessThan(20)
+  await run.cancel()
+})
+
+sandboxed('an agent that waits long for an approval is stopped, and the approval still holds', async () => {
+  const call = { run: 'echo x >> ran' }
+  const executor = scriptedAgent([[call], [call, 'Done.']])
+  const { run, read } = await start(executor, { approveTools: ['shell'], commandTimeout: 15 })
+  await run.wait()
+  await until(() => !isAlive(`^${executor.slice(4)}`))
+  await run.answer('Approve')
+  expect(await run.wait()).toMatchObject({ status: 'complete' })
+  expect(read('ran')).toBe('x\n')
+})
+
+sandboxed(
+  'a denial counts though a later call fails, as opencode fails the other calls of that turn',
+  async () => {
+    const failed = {
+      sessionUpdate: 'tool_call',
+      toolCallId: 'other',
+      title: 'Other',
+      kind: 'edit',
+      status: 'failed',
+    }
+    const { run } = await start(scriptedAgent([[{ run: 'true' }, { update: failed }], ['I was denied.']]), {
+      approveTools: ['shell'],
+    })
+    await run.wait()
+    await run.answer('Deny')
+    expect(await run.wait()).toMatchObject({ response: 'I was denied.' })
+  },
+)
+
+sandboxed("Waggle's own agent can take a fork of an outside agent's work", async () => {
+  const { run, requests } = await start(
+    scriptedAgent([[{ run: 'echo one' }, { run: 'echo two' }, 'Done.']]),
+    {},
+    ['Mine.'],
+  )
+  await run.wait()
+  const { fork } = await run.rewind({ to: 1, instruction: 'Go on.', executor: 'waggle' })
+  expect(fork).toMatchObject({ status: 'complete', response: 'Mine.' })
+  expect(requests[0].tools).toContain('__shell__')
+  expect([requests[0].body.includes('echo one'), requests[0].body.includes('echo two')]).toEqual([
+    true,
+    false,
+  ])
+})

@@ -10,6 +10,7 @@ import { planFile, readPlanFile } from '../../adapters/workspace/plan-file.js'
 import { replacePath } from '../../adapters/shell/index.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
+import { outsideExecutor } from '../../domain/agent/executor.js'
 import type { Fork } from '../../domain/agent/input.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
@@ -156,7 +157,9 @@ export async function adoptAgent(
     workspace: inCopy,
     system: replacePath(spec.system, spec.workspace.root, inCopy.root),
   }
-  await step.data.spec(path).create({ ...spec, ...moved })
+  const isOutside = spec.access === 'write' && outsideExecutor(step.settings) !== undefined
+  // A fork with another kind of executor gets a prompt of its own.
+  if (isOutside === (spec.executor !== undefined)) await step.data.spec(path).create({ ...spec, ...moved })
   if (draftAt !== undefined)
     await writeAtomically(await planFile(root), await rewindRecords(step.store, uid).draft(draftAt).require())
   if (planHash === undefined) return {}

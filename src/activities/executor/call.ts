@@ -54,7 +54,8 @@ const hasRunAhead = ({ executor, session }: LiveAgent): boolean =>
       !isReadOnly(nameOf(state)) && (wasAllowed ?? (!hasAsked && !asksBeforeWriting(executor))),
   )
 
-function deny({ call, answer }: PermissionRequest, denial: string): void {
+function deny(live: LiveAgent, { call, answer }: PermissionRequest, denial: string): void {
+  live.denial = denial
   Object.assign(call, { wasDenied: true, result: { text: denial, isError: true } })
   answer(false)
 }
@@ -68,7 +69,7 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
   const isDecided = decision && (decision.key === undefined ? call === context.call : decision.key === key)
   if (isDecided) context.decision = undefined
   if (isDecided && decision.denial !== undefined) {
-    deny(request, decision.denial)
+    deny(live, request, decision.denial)
     return
   }
 
@@ -79,7 +80,7 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
     if ((await approved.read()) !== key) {
       const questions = approvalQuestions(name, shown)
       if (!questions) {
-        deny(request, TOO_LONG_TO_APPROVE)
+        deny(live, request, TOO_LONG_TO_APPROVE)
         return
       }
       const isIdle = call === context.call && !call.wasAllowed && !hasRunAhead(live)
@@ -91,6 +92,7 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
   if (!isReadOnly(name)) await spans.beginCall(head)
   faultPoint('call.marked', name)
   call.wasAllowed = true
+  live.denial = undefined
   request.answer(true)
 }
 

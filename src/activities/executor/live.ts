@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { ApplicationFailure } from '@temporalio/activity'
 import { AgentFailure, asStepError } from '../../adapters/executors/failure.js'
 import { launchExecutor } from '../../adapters/executors/launch.js'
-import { executorHomes } from '../../adapters/executors/record.js'
+import { executorHomes, executorRecords } from '../../adapters/executors/record.js'
 import { keepAgent, liveAgent, type LiveAgent } from '../../adapters/executors/registry.js'
 import type { Patience } from '../../adapters/executors/session.js'
 import { hashOf } from '../../adapters/hash.js'
@@ -19,6 +19,7 @@ import { withRedactedStream } from '../step/redact-stream.js'
 import { spansOf } from './spans.js'
 
 const LOCK_WAIT_MS = 1000
+const MAX_FAILURES = 8
 
 export interface AgentRef {
   path: string
@@ -55,7 +56,7 @@ const lock = (path: string, step: Step): Promise<() => void> => {
 
 /** Undefined if no process runs the agent. */
 export async function findAgent(path: string, step: Step): Promise<LiveAgent | undefined> {
-  const found = liveAgent(keyOf(path, step))
+  const found = await liveAgent(keyOf(path, step))
   if (!found) (await lock(path, step))()
   return found
 }
@@ -79,7 +80,14 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
         .stop()
         .then(() => spans.close({ head: live.current?.head ?? head, goesOn: false }))
         .finally(release)
-    const started = { executor, session, launchedWith: launchKey(agent, step), stop }
+    const started = {
+      path,
+      executor,
+      session,
+      idleUntil: Infinity,
+      launchedWith: launchKey(agent, step),
+      stop,
+    }
     const live: LiveAgent = keepAgent(keyOf(path, step), uid, started, step.lifetime())
     return live
   } catch (error) {
@@ -99,20 +107,24 @@ export async function supervising<Result>(
 ): Promise<Result> {
   const { secrets } = live.session.process
   const redact = redactor(secrets)
+  live.idleUntil = Infinity
   try {
     return await withRedactedStream({ ...step, env: secrets }, ({ emit }) => work({ ...step, emit, redact }))
   } catch (error) {
     const blockedHosts = live.session.process.takeHostUse().needed
     await live.stop()
     if (!(error instanceof AgentFailure)) throw error
-    const { executor, promptedAt } = live
     error.message = redact(error.message)
+    const { failures } = executorRecords(step.store, step.uid, live.path)
+    const count = ((await failures.read()) ?? 0) + 1
+    await failures.write(count)
     throw asStepError(error, {
-      ...patienceOf(step),
-      executor,
-      blockedHosts,
-      hadStarted: promptedAt !== undefined,
+      ...{ ...patienceOf(step), executor: live.executor, blockedHosts },
+      hadStarted: live.promptedAt !== undefined,
+      keepsFailing: count % MAX_FAILURES === 0,
     })
+  } finally {
+    live.idleUntil = Date.now() + patienceOf(step).silenceMs
   }
 }
 

@@ -102,7 +102,7 @@ export async function workingAgent(agent: AgentRef & Thread, next: string, step:
       ? promptFor({ wasInterrupted: false, messages })
       : await openSession(live, agent, next, step)
     live.session.prompt([{ type: 'text', text }, ...(await imagesIn(agent.inbox, live, step))])
-    live.promptedAt = next
+    Object.assign(live, { promptedAt: next, denial: undefined })
   })
   return live
 }

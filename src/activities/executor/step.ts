@@ -51,11 +51,10 @@ async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string
   ])
   const { cost } = session
   const usage = { ...session.takeUsage(), cost: cost > stored.cost ? cost - stored.cost : null }
-  const earlier = live.promptedAt === head ? undefined : live.current?.call
   const reply = replyOf(session.queue.chunks, boundary, {
     id: `call_${head.slice(0, 16)}`,
     isFirst: live.promptedAt === head,
-    denial: earlier?.wasDenied ? earlier.result?.text : undefined,
+    denial: live.denial,
   })
   const turn = asStored({
     kind: 'turn',

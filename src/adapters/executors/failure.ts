@@ -7,7 +7,7 @@ export class AgentFailure extends Error {
   override name = 'AgentFailure'
 
   constructor(
-    readonly kind: 'exited' | 'silent' | 'auth' | 'error' | 'version',
+    readonly kind: 'exited' | 'silent' | 'auth' | 'error' | 'version' | 'rate_limit' | 'provider_unavailable',
     message = '',
   ) {
     super(message)
@@ -20,6 +20,8 @@ interface Circumstances {
   blockedHosts: string[]
   /** Whether it had opened a session. One that cannot even start will not do better on a retry. */
   hadStarted: boolean
+  /** Whether it has failed too often to be started again unasked. */
+  keepsFailing: boolean
 }
 
 /** The error that retries the step or parks the run, with the fix. */
@@ -31,6 +33,8 @@ export function asStepError({ kind, message }: AgentFailure, around: Circumstanc
     return new StepError('auth', `${name} is not logged in (${said}). ${loginFix(executor)}`)
   if (kind === 'version')
     return new StepError('executor', `${name} speaks version ${said} of ACP. Use one that speaks version 1.`)
+  if (kind === 'rate_limit' || kind === 'provider_unavailable')
+    return new StepError(kind, `${name} cannot reach its model for now (${said}).`, {})
 
   const what = {
     silent: `${name} sent nothing for ${seconds} s, and was stopped.`,
@@ -54,5 +58,5 @@ export function asStepError({ kind, message }: AgentFailure, around: Circumstanc
   const fix = hadStarted
     ? 'Check that it works by itself, then resume.'
     : 'Check that the command starts an ACP agent on stdio, then resume, perhaps with another --executor.'
-  return new StepError('executor', `${what} ${fix}`, hadStarted && {})
+  return new StepError('executor', `${what} ${fix}`, hadStarted && !around.keepsFailing && {})
 }

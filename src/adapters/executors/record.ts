@@ -26,6 +26,8 @@ export function executorRecords(store: Store, uid: string, agent: string) {
   return {
     session: store.entry(`${key}.session`, sessionSchema),
     openSpan: store.entry(`${key}.span`, openSpanSchema),
+    /** How often it has crashed or failed. A step counts only its own tries, and a restarted agent begins a new step. */
+    failures: store.entry(`${key}.failures`, z.int()),
     /** A call that the user approved after its agent had stopped. It is allowed once when it is made again. */
     approved: store.entry(`${key}.approved`, z.string()),
   }

@@ -7,6 +7,7 @@ import type { AgentSession } from './session.js'
 const POLL_MS = 1000
 
 export interface LiveAgent {
+  path: string
   executor: string
   session: AgentSession
   /** The settings that its sandbox was made with. */
@@ -15,13 +16,30 @@ export interface LiveAgent {
   promptedAt?: string
   /** The latest step that was stored, with its call. */
   current?: { head: string; call?: LiveCall }
+  /** The denial of a call, until it is prompted or allowed another. */
+  denial?: string
+  /** When it is stopped if it still waits for permission, since a person may take days. */
+  idleUntil: number
   /** Ends its processes, and records what they last changed. */
   stop: () => Promise<void>
 }
 
-const agents = new Map<string, { agent: LiveAgent; worker: object }>()
+interface Entry {
+  agent: LiveAgent
+  worker: object
+  stopping?: Promise<void>
+}
 
-export const liveAgent = (key: string): LiveAgent | undefined => agents.get(key)?.agent
+const agents = new Map<string, Entry>()
+
+/** Waits for one that is being stopped, and then gives undefined. */
+export async function liveAgent(key: string): Promise<LiveAgent | undefined> {
+  await agents.get(key)?.stopping?.catch(() => undefined)
+  return agents.get(key)?.agent
+}
+
+const isIdle = ({ session, idleUntil }: LiveAgent): boolean =>
+  session.requests.length > 0 && Date.now() > idleUntil
 
 /** Keeps an agent until it is stopped, or its workflow closes: a cancelled workflow runs no step that could stop it. */
 export function keepAgent(
@@ -30,13 +48,14 @@ export function keepAgent(
   given: LiveAgent,
   { worker, isOpen }: Lifetime,
 ): LiveAgent {
-  let stopping: Promise<void> | undefined
-  const agent = { ...given, stop: () => (stopping ??= given.stop().finally(() => agents.delete(key))) }
-  agents.set(key, { agent, worker })
+  const stop = () => (entry.stopping ??= given.stop().finally(() => agents.delete(key)))
+  const agent = { ...given, stop }
+  const entry: Entry = { agent, worker }
+  agents.set(key, entry)
 
   async function watch(): Promise<void> {
     do await sleep(POLL_MS, undefined, { ref: false })
-    while (!stopping && (await isOpen(uid)))
+    while (!entry.stopping && (await isOpen(uid)) && !isIdle(agent))
     await agent.stop()
   }
   // A step that stops the agent reports the error.

@@ -29,7 +29,12 @@ const CANCEL_GRACE_MS = 10_000
 const EXIT_GRACE_MS = 1000
 
 /** gemini-cli passes on its provider's HTTP status. */
-const NOT_LOGGED_IN = [RequestError.authRequired().code, 401]
+const FAILURES_BY_CODE: Record<number, AgentFailure['kind']> = {
+  [RequestError.authRequired().code]: 'auth',
+  401: 'auth',
+  429: 'rate_limit',
+  503: 'provider_unavailable',
+}
 
 export interface PermissionRequest {
   call: LiveCall
@@ -199,6 +204,7 @@ export class AgentSession {
 
   private onRequest({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     this.heardAt = Date.now()
+    if (!this.isWorking) return Promise.resolve({ outcome: { outcome: 'cancelled' } })
     const call = this.queue.track(toolCall, true)
     call.hasAsked = true
     return new Promise((resolve) => {
@@ -231,7 +237,7 @@ export class AgentSession {
   private onError(error: unknown): void {
     if (!(error instanceof RequestError)) return
     const detail = error.data ? `${error.message} ${JSON.stringify(error.data)}` : error.message
-    this.fail(new AgentFailure(NOT_LOGGED_IN.includes(error.code) ? 'auth' : 'error', detail))
+    this.fail(new AgentFailure(FAILURES_BY_CODE[error.code] ?? 'error', detail))
   }
 
   private fail(failure: AgentFailure): void {

@@ -25,7 +25,7 @@ interface StepFacts {
   id: string
   /** Whether it is the first step after a prompt. */
   isFirst: boolean
-  /** The result of the call before, if the user denied that. */
+  /** Set if the latest request for permission was denied. */
   denial?: string
 }
 
