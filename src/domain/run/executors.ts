@@ -39,7 +39,7 @@ export function withoutExecutors<Given extends Settings>(settings: Given): Given
 }
 
 /** Those that may work in a run, with the default first. Only a project's briefs can choose a later one. */
-export const executorsOfRun = (kind: RunKind, settings: Pick<Settings, 'executor'>): string[] =>
+const executorsOfRun = (kind: RunKind, settings: Pick<Settings, 'executor'>): string[] =>
   [...new Set(enabledExecutors(settings))].slice(0, kind === 'project' ? undefined : 1)
 
 /** The fields of a result that say who works. They name no model where Waggle has no use for one. */
