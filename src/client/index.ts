@@ -53,7 +53,6 @@ export const lastConversation = lazy(async () => (await import('./conversation/l
 export const readProject = lazy(async () => (await import('./project/read.js')).readProject)
 export const requirePlan = lazy(async () => (await import('./project/read.js')).requirePlan)
 export const projectStatus = lazy(async () => (await import('./project/status.js')).projectStatus)
-export const briefErrors = lazy(async () => (await import('./project/validate.js')).briefErrors)
 export const briefWarnings = lazy(async () => (await import('./project/validate.js')).briefWarnings)
 export const planDraftOf = lazy(async () => (await import('./runs/plan-draft.js')).planDraftOf)
 export const preloadEngine = lazy(async () => (await import('./preload.js')).preloadEngine)

@@ -1,25 +1,12 @@
-/** Problems of a plan's briefs and checks, which the plan's own text cannot show. */
+/** Warnings about a plan's briefs and checks, which the plan's own text cannot show. */
 import { openCtx } from '../../adapters/project/ctx.js'
-import { readExecutors } from '../../adapters/project/executors.js'
 import { whyNoCheck } from '../../domain/checks/cannot-fail.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
 import { projectCheckIn } from '../../domain/project/files/plan-sections.js'
 import { isFinished, labelOf, type PlanProblem, type ProjectPlan } from '../../domain/project/plan/index.js'
-import { whyUnknown } from '../../domain/project/session/executors.js'
 import { count } from '../../domain/text.js'
 
 const MAX_WARNINGS = 25
-
-/** What would keep any run from starting the plan's sessions. */
-export async function briefErrors(root: string, plan: ProjectPlan): Promise<PlanProblem[]> {
-  if (plan.errors.length > 0) return []
-  const unfinished = plan.sessions.filter((session) => !isFinished(session))
-  const named = await readExecutors(root, unfinished)
-  return unfinished.flatMap(({ key, line }) => {
-    const message = named[key] && whyUnknown(key, named[key])
-    return message ? [{ line, message }] : []
-  })
-}
 
 export async function briefWarnings(root: string, plan: ProjectPlan): Promise<PlanProblem[]> {
   if (plan.errors.length > 0) return []
@@ -43,8 +30,7 @@ export async function briefWarnings(root: string, plan: ProjectPlan): Promise<Pl
         `${name} has several briefs. ${used} is used, and not ${others.join(' or ')}. Remove or rename one.`,
         line,
       )
-    const brief = (await ctx.readFile(used)) ?? ''
-    warn(whyNoCheck(`The check of ${name}`, checkCommandOf(brief)), line)
+    warn(whyNoCheck(`The check of ${name}`, checkCommandOf((await ctx.readFile(used)) ?? '')), line)
   }
   const more = warnings.length - MAX_WARNINGS
   return more > 0

@@ -1,4 +1,4 @@
-import { briefErrors, briefWarnings, readProject } from '../../../client/index.js'
+import { briefWarnings, readProject } from '../../../client/index.js'
 import { labelOf } from '../../../domain/project/plan/index.js'
 import { count } from '../../../domain/text.js'
 import type { WorkspaceFlags } from '../../flags/common.js'
@@ -10,7 +10,7 @@ import { factLines, green, lines, red } from '../../views/style.js'
 
 export default async function validate({ workspace = '.' }: WorkspaceFlags): Promise<CommandResult> {
   const plan = await readProject({ root: workspace })
-  const errors = [...plan.errors, ...(await briefErrors(workspace, plan))]
+  const { errors } = plan
   const warnings = [...plan.warnings, ...(await briefWarnings(workspace, plan))]
   const valid = errors.length === 0
   const order = plan.order.map((key) => labelOf(plan, key))
