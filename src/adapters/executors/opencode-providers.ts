@@ -26,7 +26,7 @@ const KNOWN: Record<string, [string[], string] | undefined> = {
 
 /** What a login by OAuth connects to besides. */
 export const OAUTH_HOSTS: Record<string, string[] | undefined> = {
-  openai: ['auth.openai.com', 'chatgpt.com'],
+  openai: ['auth.openai.com'],
 }
 
 /** The variables with which these providers' SDKs take another address. */
