@@ -101,7 +101,7 @@ describe('opencode', () => {
       bash: expect.anything(),
     })
     expect(JSON.stringify(permission.bash)).toBe('{"*":"ask","git *":"ask","git push *":"deny"}')
-    expect(agent).toEqual({ build: {} })
+    expect(agent.build).toEqual({})
   })
 })
 

@@ -96,7 +96,11 @@ export function configToRun(
     small_model: providerOf(smallModel) === provider ? smallModel : undefined,
     enabled_providers: provider && [provider],
     provider: pick(objectAt(user, 'provider'), [provider ?? '']),
-    agent: { build: pick(build, ['prompt', 'temperature', 'top_p', 'variant', 'options', 'steps']) },
+    agent: {
+      build: pick(build, ['prompt', 'temperature', 'top_p', 'variant', 'options', 'steps']),
+      // A title would cost one more model call, with the whole prompt.
+      title: { disable: true },
+    },
     instructions: [...[user.instructions ?? []].flat(), ...notes],
     permission: askingFirst(
       merged(
