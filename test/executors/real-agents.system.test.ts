@@ -62,7 +62,7 @@ describe.each(['opencode', 'gemini'] as const)('%s', (executor) => {
       left: {
         needs: 'base',
         check: 'grep -q left left.txt || { echo "no left side"; exit 1; }',
-        turns: ['All done, and the check passes.', sh('sed s/base/left/ base.txt > left.txt')],
+        turns: ['All done, and the check passes.', sh('test -f base.txt && echo left > left.txt')],
       },
       right: {
         needs: 'base',
