@@ -150,15 +150,20 @@ test.concurrent("a workspace's config names no executor, and a follow-up keeps i
 })
 
 test.concurrent('the command names an unknown executor, in a flag or in a brief', async () => {
-  const { root, write } = projectIn(scenario, { a: writes('a') })
+  const { root, write, at } = projectIn(scenario, { a: writes('a') })
   write(BRIEF, '**Executor:** Cursor\n')
   const user = await cli([], env)
   expect(await user.json('project', 'validate', '--workspace', root)).toMatchObject({
-    code: 2,
-    errors: [
-      { message: expect.stringMatching(/"Cursor" in the brief of phase-1\/a is unknown; give opencode/) },
-    ],
+    code: 0,
+    warnings: expect.arrayContaining([
+      expect.objectContaining({
+        message: expect.stringMatching(/"Cursor" in the brief of phase-1\/a is unknown; give opencode/),
+      }),
+    ]),
   })
+  await expect(hive.runProject({ ...at, executor: FIRST })).rejects.toThrow(/"Cursor" in the brief/)
+  // A plan of an earlier release may have such a line.
+  expect((await hive.runProject(at)).project.sessions).toMatchObject([{ status: 'completed' }])
   const { checks } = await user.json('doctor', '--executor', FIRST, '--executor', MISSING)
   expect(checks.filter(({ name }) => name === 'executor').map(({ ok }) => ok)).toEqual([true, false])
   expect(await user.json('run', 'Go', '--executor', 'cursor')).toMatchObject({

@@ -145,9 +145,7 @@ async function runCall(context: Context, step: Step): Promise<ToolResult | Appro
 /** An approval that the user relies on cannot be had from this agent, so it must not go on unnoticed. */
 async function requireAsked({ live, call }: Context, step: Step): Promise<void> {
   // An agent does not ask for an edit that it cannot make, nor gemini-cli for a command that it knows to only read.
-  const isHarmless =
-    (call.result?.isError === true && nameOf(call.state) !== 'execute') ||
-    (asksBeforeWriting(live.executor) && !isReadOnly(nameOf(call.state)))
+  const isHarmless = nameOf(call.state) === 'execute' ? live.executor === 'gemini' : call.result?.isError
   if (call.hasAsked || isHarmless || !isCovered(call.state, step.settings.approveTools)) return
   await live.stop()
   throw new StepError(

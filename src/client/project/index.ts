@@ -81,7 +81,7 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   const shape = shapeOf('project', input)
   requireSuitable(shape, input)
   if (!cluster && (!plan || hasWork(plan, job))) {
-    const named = plan ? await readExecutors(root, plan.sessions) : {}
+    const named = plan ? await readExecutors(root, plan.sessions, input) : {}
     const unfinished = plan?.sessions.filter((each) => !isFinished(each)) ?? []
     const refused = whyNotEnabled(named, unfinished, input)
     if (refused !== undefined) throw new WaggleError(refused, { field: 'executor' })

@@ -2,8 +2,10 @@
 import { openCtx } from '../../adapters/project/ctx.js'
 import { whyNoCheck } from '../../domain/checks/cannot-fail.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
+import { executorOf } from '../../domain/project/files/brief-executor.js'
 import { projectCheckIn } from '../../domain/project/files/plan-sections.js'
 import { isFinished, labelOf, type PlanProblem, type ProjectPlan } from '../../domain/project/plan/index.js'
+import { whyUnknown } from '../../domain/project/session/executors.js'
 import { count } from '../../domain/text.js'
 
 const MAX_WARNINGS = 25
@@ -30,7 +32,10 @@ export async function briefWarnings(root: string, plan: ProjectPlan): Promise<Pl
         `${name} has several briefs. ${used} is used, and not ${others.join(' or ')}. Remove or rename one.`,
         line,
       )
-    warn(whyNoCheck(`The check of ${name}`, checkCommandOf((await ctx.readFile(used)) ?? '')), line)
+    const brief = (await ctx.readFile(used)) ?? ''
+    warn(whyNoCheck(`The check of ${name}`, checkCommandOf(brief)), line)
+    const executor = isFinished(session) ? undefined : executorOf(brief)
+    warn(executor && whyUnknown(key, executor), line)
   }
   const more = warnings.length - MAX_WARNINGS
   return more > 0

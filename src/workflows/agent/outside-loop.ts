@@ -14,7 +14,7 @@ async function enforceLimits(run: Run, agent: Agent): Promise<void> {
   const { path, misses, turns } = agent
   if (misses > MAX_MISSES) {
     agent.misses = 0
-    const message = `The executor of ${path} stopped ${misses} times in a row before it had finished, or with no reply. Check that it works by itself, then resume, perhaps with another --executor.`
+    const message = `The outside agent stopped ${misses} times in a row before it had finished, or with no reply. Check that it works by itself, then resume, perhaps with another --executor.`
     await run.park({ reason: 'no_reply', message })
   }
   while (turns >= (run.settings.maxTurns ?? DEFAULT_MAX_OUTSIDE_STEPS)) {
@@ -68,7 +68,7 @@ export async function outsideLoop(run: Run, agent: Agent, options: LoopOptions):
     else if (reply.problem) {
       agent.inbox.push({ say: reply.problem })
       agent.misses = reply.wasRefused ? 0 : agent.misses + 1
-      const message = `The executor of ${path} refused to go on. Resume to try again, perhaps with another --executor.`
+      const message = `The outside agent refused to go on. Resume to try again, perhaps with another --executor.`
       if (reply.wasRefused) await run.park({ reason: 'filtered', message })
     } else {
       agent.misses = 0

@@ -44,7 +44,11 @@ export async function presentProjectPlan(
   const storedDrafts = await readDrafts(drafts, step)
   const previous = readPlan(storedDrafts[0]?.plan.from ?? '')
   const unfinished = plan.sessions.filter((session) => !isFinished(session))
-  const executors = executorsReview(await readExecutors(root, unfinished), unfinished, step.settings)
+  const executors = executorsReview(
+    await readExecutors(root, unfinished, step.settings),
+    unfinished,
+    step.settings,
+  )
   const imported = await readImported(root, step)
   const sources = imported && sourcesReview(imported)
   const text = step.redact(

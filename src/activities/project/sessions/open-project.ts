@@ -70,7 +70,7 @@ export async function openProject(
       root,
       plan.sessions.filter(({ status }) => status !== 'skipped'),
     )
-    const named = await readExecutors(root, plan.sessions)
+    const named = await readExecutors(root, plan.sessions, step.settings)
     const unfinished = plan.sessions.filter((session) => !isFinished(session))
     const notEnabled = whyNotEnabled(named, unfinished, step.settings)
     if (notEnabled !== undefined) return { refused: notEnabled }
