@@ -57,6 +57,36 @@ test('in beads only blocks is an edge, and an epic stands for its children', () 
   expect(openIds(graphOf(ISSUES, ['x-e.1']))).toEqual(['x-db', 'x-e.1'])
 })
 
+test('a session that has a task without its subtasks waits for them, unless they wait for it', () => {
+  const subtasks = [1, 2].map((id) => ({ id, title: `Part ${id}` }))
+  const graph = graphOf(JSON.stringify({ tasks: [{ id: 1, title: 'Whole', subtasks }] }))
+  const { sessions } = link(graph, [
+    { name: 'join', task_ids: ['1'] },
+    { name: 'a', task_ids: ['1.1'] },
+    { name: 'b', task_ids: ['1.2'], depends_on: ['join'] },
+  ])
+  expect(sessions.join).toEqual({ tasks: ['1'], depends_on: ['a'] })
+  expect(withTasks('', [graph.tasks[0]], graph, true)).toContain('not yours: 1.1 (Part 1), 1.2')
+})
+
+test('the array of `bd list --json` is read, unless it only counts the dependencies', () => {
+  const listing = (more: object) =>
+    JSON.stringify(
+      [
+        { id: 'x-1', title: 'A', status: 'open', issue_type: 'task', dependency_count: 0 },
+        { id: 'x-2', title: 'B', status: 'open', issue_type: 'bug', dependency_count: 1, ...more },
+      ],
+      null,
+      2,
+    )
+  expect(readTaskList(listing({ dependencies: on('blocks', 'x-1') }), 'list')).toMatchObject({
+    tasks: [{ id: 'x-1' }, { id: 'x-2', needs: ['x-1'] }],
+    notices: [expect.stringContaining('cut short')],
+  })
+  expect(() => graphOf(listing({}))).toThrow('Entry 2 has dependencies, and does not name them')
+  expect(() => graphOf('[{"id": 1, "title": "A", "status": "pending"}]')).toThrow('neither task-master')
+})
+
 test('with no field for tasks, a session holds those that its text names first', () => {
   const { faults, sessions } = link(graphOf(ISSUES), [
     { name: 'tests', objective: 'Add export tests, on the work of x-db' },

@@ -1,4 +1,4 @@
-/** What `bd export` writes: one issue of beads on each line, as JSON. */
+/** What `bd export` writes: one issue of beads on each line, as JSON. `bd list --json` gives them as an array. */
 import { z } from 'zod'
 import { WaggleError } from '../../errors.js'
 import { isObject, parseJson } from '../../json.js'
@@ -31,12 +31,18 @@ export function isBeadsRecord(json: unknown): boolean {
   return isMemory(json) || (has('id') && has('title') && ['status', 'issuetype', 'dependencies'].some(has))
 }
 
-function readIssue(json: unknown, where: string): Task {
+/** An array has no other mark, and one of task-master's tasks would lose its subtasks here. */
+export const isBeadsArray = (json: unknown): json is unknown[] =>
+  Array.isArray(json) && json.some((item) => isObject(item) && 'issue_type' in item)
+
+export function readIssue(json: unknown, where: string): Task {
   const record = field.readRecord(recordSchema, json, where)
   const targets = (type: string) =>
     record.dependencies.filter((each) => (each.type || 'blocks') === type).map((each) => each.dependsonid)
   const status = record.status || 'open'
   const state = field.stateOf(status)
+  if (state === 'open' && record.dependencies.length === 0 && Number(record.dependencycount) > 0)
+    throw new WaggleError(`${where} has dependencies, and does not name them. Use \`bd export\`, which does.`)
   const kind = record.istemplate === true ? 'template' : record.pinned === true ? 'pinned note' : undefined
   const notWork = kind ?? (NOT_WORK.has(record.issuetype) ? record.issuetype : undefined)
   return {

@@ -51,6 +51,11 @@ function describeTask(task: Task, held: Task[], graph: TaskGraph): string {
       'Subtasks that are not to be done again',
       children.filter(({ state }) => state === 'finished'),
     ),
+    isHeld &&
+      listed(
+        'Subtasks that are not yours',
+        children.filter((child) => child.state !== 'finished' && !held.includes(child)),
+      ),
     task.text && fenced(task.text, 'text'),
   )
 }

@@ -20,6 +20,13 @@ export interface LinkedProposal {
 
 const bareName = (reference: string) => normalizeName(reference.slice(reference.lastIndexOf('/') + 1))
 
+/** Also true of the session itself. */
+function waitsFor(session: ProposedSession, other: ProposedSession, edges: Edges): boolean {
+  const before = new Set([session])
+  for (const each of before) for (const need of edges.get(each)?.keys() ?? []) before.add(need)
+  return before.has(other)
+}
+
 function edgesOf(held: Assignment, graph: TaskGraph, holders: Holder[]) {
   const sessions = [...held.keys()]
   const sessionsOf = new Map<Task, ProposedSession[]>()
@@ -50,6 +57,11 @@ function edgesOf(held: Assignment, graph: TaskGraph, holders: Holder[]) {
     edges.set(session, needs)
     others.set(session, rest)
   }
+  // A session that has a task without its subtasks does what remains after them, unless they wait for it.
+  for (const [session, tasks] of held)
+    for (const task of tasks.filter((each) => !graph.leavesOf(each).includes(each)))
+      for (const other of holding(task).filter((each) => !waitsFor(each, session, edges)))
+        edges.get(session)?.set(other, `task ${task.id} needs its subtasks`)
   return { edges, others }
 }
 

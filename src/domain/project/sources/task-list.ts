@@ -3,7 +3,7 @@ import { messageOf, WaggleError } from '../../errors.js'
 import { parseJson } from '../../json.js'
 import { count, oneLine, plainText } from '../../text.js'
 import { shortList } from '../planner/review.js'
-import { isBeadsRecord, readBeads } from './beads.js'
+import { isBeadsArray, isBeadsRecord, readBeads, readIssue } from './beads.js'
 import { sortByNeeds, TaskGraph } from './graph.js'
 import type { Task } from './model.js'
 import { readTaskMaster, tagsIn, withDistinctSubtasks } from './task-master.js'
@@ -45,6 +45,8 @@ function readTags(text: string, chosen: string[]): Map<string, Task[]> {
   const whole = parseJson(lines.join('\n'))
   if (whole === undefined && isByLine) return new Map([[UNTAGGED, readBeads(lines)]])
   const json = whole ?? readJson(lines.join('\n'))
+  if (isBeadsArray(json))
+    return new Map([[UNTAGGED, json.map((issue, index) => readIssue(issue, `Entry ${index + 1}`))]])
   const tags = [...tagsIn(json)]
   if (tags.length === 0 && isBeadsRecord(json))
     return new Map([[UNTAGGED, readBeads([JSON.stringify(json)])]])
@@ -114,6 +116,8 @@ export function readTaskList(text: string, name: string, chosen: string[] = []):
     notices.push(
       `In ${name}, subtasks share an id: ${shortList(repeated)}. All are kept, with -2, -3 and so on added.`,
     )
+  if (text.trimStart().startsWith('['))
+    notices.push(`${name} is a listing, which beads may have cut short. \`bd export\` gives every task.`)
   if (tasks.length === 0) throw new WaggleError('It holds no tasks. Add some, or name another file.')
   requireTree(tasks)
   const taken = ids.length > 0 ? choose(tasks, ids) : tasks
