@@ -10,6 +10,8 @@ export interface SendOptions extends Settings, Pick<AgentJob, 'id' | 'check' | '
   isInteractive?: boolean
   /** @internal To an open run, the text is only ever a note: it answers no question, and revises no plan. */
   asNote?: boolean
+  /** @internal A follow-up inherits no higher limits than these, and no fewer `approveTools`. */
+  limits?: Settings
 }
 
-export const SEND_KEYS = [...SETTING_KEYS, 'id', 'check', 'isolated', 'images', 'plan', 'asNote']
+export const SEND_KEYS = [...SETTING_KEYS, 'id', 'check', 'isolated', 'images', 'plan', 'asNote', 'limits']

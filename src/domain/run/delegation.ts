@@ -55,6 +55,14 @@ export function requireDelegable(start: Start, given: Settings, allowsYes: boole
     throw theirs(changed, 'only the user may change the settings of research that has begun')
 }
 
+/** A follow-up inherits its settings. Where the person loosened those for one run, it gets what they have `given` every run. */
+export function heldTo(inherited: Settings, given: Settings = {}): Settings {
+  const held = { ...inherited }
+  for (const name of LIMITS) held[name] &&= Math.min(held[name], given[name] ?? Infinity)
+  held.approveTools &&= [...new Set([...held.approveTools, ...(given.approveTools ?? [])])]
+  return held
+}
+
 /**
  * The plain question that an answer is for, or undefined if nothing is open. An id never comes to mean another
  * question, so an answer that names it cannot reach an approval that opens meanwhile.

@@ -112,7 +112,7 @@ export const runTools = (given: Given): Tool[] => [
       const { continuedIn = id } = await call.hive.get(id).lineage()
       const run = call.hive.get(continuedIn)
       await requireNotPaused(run)
-      return standing(await run.send(text, { asNote: true }), call)
+      return standing(await run.send(text, { asNote: true, limits: call.settings }), call)
     },
   }),
   defineTool({
