@@ -100,6 +100,15 @@ describe('the calling model', () => {
     expect(await call('resume', { id, approveTools: [] })).toMatchObject(forbidden)
     expect(user.has('done.txt')).toBe(false)
   })
+
+  test.concurrent('cannot drop `approveTools` by following up a run that had others', async () => {
+    const user = await inOwnHome(['Done', ...works])
+    await user.waggle('execute', 'Work', '--id', user.id, '--approve-tools', 'write')
+    const { call, settled } = await connect(user, ['--approve-tools', 'shell'])
+    const { runId } = await call('send', { id: user.id, text: 'More' })
+    expect((await settled(runId)).hint).toContain('approve or deny')
+    expect(user.has('done.txt')).toBe(false)
+  })
 })
 
 describe('a form', () => {
@@ -158,7 +167,7 @@ describe('a form', () => {
       const { settled, form } = await connect(user, [], { elicits: true })
       const waiting = settled(id)
       const { message, signal } = await form(1)
-      expect(message).toMatch(/has been edited[^]*Something else/)
+      expect(message).toMatch(/was edited[^]*Something else/)
       await user.waggle('reject', id)
       expect(await waiting).toMatchObject({ open: false, interrupted: { reason: 'rejected' } })
       await until('the form to be withdrawn', () => signal.aborted)
@@ -185,6 +194,47 @@ describe('a form', () => {
     expect(await waiting).toMatchObject({ status: 'complete', project: { sessions: [{ verified: true }] } })
   })
 
+  test.concurrent('shows a brief that was edited under review, and approves no later edit', async () => {
+    const sessions = [{ name: 'file', objective: 'Make it', verify: 'test -f done.txt', task_ids: [1] }]
+    const user = await inOwnHome([JSON.stringify({ phases: [{ name: 'All', sessions }] }), ...works])
+    await user.write('tasks.json', '{ "tasks": [{ "id": 1, "title": "Make a file" }] }')
+    const path = '.ctx/sessions/phase-1/file/brief.md'
+    const first = await connect(user, [], { elicits: true })
+    const id = await first.start({ kind: 'project', from: ['tasks.json'] })
+    const refused = first.settled(id)
+    const before = await first.form(1)
+    expect(before.message).toContain('phase-1/file: 1 (Make a file)')
+    expect(before.message).not.toContain('was edited')
+    await user.write(path, (await user.read(path)).replace('test -f', 'test -e'))
+    before.reply(accept({ decision: 'approve' }))
+    expect(await refused).toMatchObject({ phase: 'review', hint: expect.stringContaining('was edited') })
+
+    const edit = /file\/brief\.md was edited[^]*test -e done\.txt/
+    expect((await user.waggle('show', id)).stdout).toMatch(edit)
+    const second = await connect(user, [], { elicits: true })
+    const waiting = second.settled(id)
+    const { message, reply } = await second.form(1)
+    expect(message).toMatch(edit)
+    reply(accept({ decision: 'approve' }))
+    expect(await waiting).toMatchObject({ status: 'complete', project: { sessions: [{ verified: true }] } })
+  })
+
+  test.concurrent('raises the cap that was reached, for that run and not for a follow-up', async () => {
+    const user = await inOwnHome([...works, 'More'], {
+      WAGGLE_MODEL_INFO: 'openai-compatible:scripted input=1000 output=1000',
+    })
+    const { call, settled, start, form } = await connect(user, ['--max-cost', '0.5'], { elicits: true })
+    const id = await start({ kind: 'agentRun', task: 'Work\n\nGo ahead?', maxTokens: 900_000 })
+    const waiting = settled(id)
+    const { message, requestedSchema, reply } = await form(1)
+    expect(message).toMatch(/: Work Go ahead\?\n\nThe run has spent/)
+    expect(requestedSchema.required).toEqual(['maxCost'])
+    reply(accept({ maxCost: 500 }))
+    expect(await waiting).toMatchObject({ status: 'complete', maxCost: 500 })
+    const { runId } = await call('send', { id, text: 'More' })
+    expect(await settled(runId)).toMatchObject({ follows: id, maxCost: 0.5, maxTokens: 900_000 })
+  })
+
   test.concurrent('denies and approves calls, and raises a limit', async () => {
     const user = await inOwnHome([shell('touch denied.txt'), ...works])
     const { settled, start, form } = await connect(user, [], { elicits: true })
@@ -201,19 +251,30 @@ describe('a form', () => {
     expect([user.has('denied.txt'), user.has('done.txt')]).toEqual([false, true])
   })
 
-  needs('bwrap', 'curl').concurrent('settles a blocked host, which `answer` does not', async () => {
-    const user = await inOwnHome([shell('curl -fsS http://blocked.test/'), 'Done'])
-    await user.waggle('execute', 'Work', '--id', user.id)
-    const { call, settled, form } = await connect(user, [], { elicits: true })
-    expect(await call('answer', { id: user.id, answer: 'always' })).toMatchObject({
-      ...forbidden,
-      error: expect.stringContaining('Only the user may allow or deny a host'),
-    })
-    const waiting = settled(user.id)
-    const { message, reply } = await form(1)
-    expect(message).toContain('Allow blocked.test')
-    reply(accept({ decision: 'deny' }))
-    expect(await waiting).toMatchObject({ status: 'complete' })
-    expect(user.model.requests[1].last).toContain('denied access')
-  })
+  needs('bwrap', 'curl').concurrent.each([
+    ['deny', [], 'denied access'],
+    ['once', ['--allow-network'], 'allowed blocked.test once'],
+  ])(
+    'says "%s" to a blocked host within the ceiling, which `answer` does not',
+    async (decision, flags, told) => {
+      const user = await inOwnHome([shell('curl -fsS http://blocked.test/'), 'Done'])
+      await user.waggle('execute', 'Work', '--id', user.id)
+      const { call, settled, form } = await connect(user, [], { elicits: true })
+      expect(await call('answer', { id: user.id, answer: 'always' })).toMatchObject({
+        ...forbidden,
+        error: expect.stringContaining('Only the user may allow or deny a host'),
+      })
+      const refused = settled(user.id)
+      const { message, reply } = await form(1)
+      expect(message).toContain('Allow blocked.test')
+      reply(accept({ decision: 'once' }))
+      expect((await refused).hint).toMatch(/decided nothing.*--allow-host blocked\.test/)
+
+      const other = await connect(user, flags, { elicits: true })
+      const waiting = other.settled(user.id)
+      ;(await other.form(1)).reply(accept({ decision }))
+      expect(await waiting).toMatchObject({ status: 'complete' })
+      expect(user.model.requests[1].last).toContain(told)
+    },
+  )
 })

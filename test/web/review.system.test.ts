@@ -171,7 +171,9 @@ withChromium.describe('plan review', () => {
       objective: `Build ${name}`,
       verify: `test -f ${name}`,
     }))
-    const { server, root, read } = await serving([JSON.stringify({ phases: [{ name: 'Core', sessions }] })])
+    const { server, root, read, write } = await serving([
+      JSON.stringify({ phases: [{ name: 'Core', sessions }] }),
+    ])
     const id = await server.startRun({
       kind: 'project',
       action: 'plan',
@@ -191,6 +193,9 @@ withChromium.describe('plan review', () => {
 
     await approveWith('| writer | pending | none |', '| writer | pending | ghost |')
     await page.getByText('invalid as edited').first().waitFor()
+    const brief = '.ctx/sessions/phase-1/reader/brief.md'
+    await write(brief, (await read(brief)).replace('test -f', 'test -e'))
+    await group(page, brief).getByText('test -e reader').waitFor()
     await checkScreen(page, 'review-project-refused')
     await button(page, 'Go on with that edit').click()
     await approveWith('ghost', 'reader')

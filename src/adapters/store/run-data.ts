@@ -71,6 +71,8 @@ export function runData(store: Store, uid: string) {
         z.object({ head: z.string(), files: z.array(instructionFileSchema) }),
       ),
     plan: (hash: string) => entry(`plans/${hash}`, z.string()),
+    /** The hash of each session's brief, as it was when a project's plan was put to review. */
+    reviewedBriefs: (hash: string) => entry(`briefs/${hash}`, z.record(z.string(), z.string())),
     /** Each agent's latest head and spend. */
     agent: (path: string) => ({
       read: () =>

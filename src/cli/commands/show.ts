@@ -1,3 +1,4 @@
+import { editedFiles } from '../../domain/run/edits.js'
 import type { WorkspaceFlags } from '../flags/common.js'
 import { runOrLatest } from '../latest-run.js'
 import { hiveFor } from '../open-hive.js'
@@ -16,5 +17,7 @@ export default async function show(
   const handle = hive.get(runId)
   const [result, steps] = await Promise.all([handle.status(), flags.steps ? handle.steps() : undefined])
   const run = { ...result, steps, files: await filesOf(hive, result) }
-  return { json: run, text: showView(run) }
+  // The plan may be in a store that this machine does not have.
+  const review = result.planHash ? await handle.pendingReview().catch(() => undefined) : undefined
+  return { json: run, text: showView({ ...run, edits: review && editedFiles(review) }) }
 }

@@ -1,6 +1,7 @@
 import type { FileChange, RunResult, StepRecord, ToolCallRecord } from '../../client/index.js'
 import type { Task } from '../../domain/agent/tasks.js'
 import type { SessionProgress } from '../../domain/project/progress.js'
+import { editText, type EditedFile } from '../../domain/run/edits.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import { clean, cleanAll } from './clean.js'
 import { highlight } from './markdown.js'
@@ -11,7 +12,7 @@ import { describeCaps, spendText, usageText, whoWorks } from '../../domain/run/d
 import { nextBlock, outputBlock, planBlock, questionBlock, statusView } from './run.js'
 import { bold, cyan, dim, factLines, green, indent, lines, red } from './style.js'
 
-type Shown = RunResult & { steps?: StepRecord[]; files?: FileChange[] }
+type Shown = RunResult & { steps?: StepRecord[]; files?: FileChange[]; edits?: EditedFile[] }
 
 const TASK_MARK = { pending: dim('○'), in_progress: cyan('◐'), completed: green('✓'), deleted: dim('✗') }
 
@@ -69,6 +70,7 @@ export function showView(shown: Shown): string {
   return paragraphs(
     lines(statusView(run), run.files && filesChanged(run.files), factLines(facts)),
     run.plan && planBlock(run.plan, run.kind),
+    section('Edits', paragraphs(...(run.edits ?? []).map(editText))),
     section('Plan table', run.project?.table),
     section('Sessions of this run', ...(run.project?.sessions ?? []).map(sessionBlock)),
     section(

@@ -1,4 +1,5 @@
-/** What a person needs to decide on a plan: its whole text, any edit of its file, and the decision before it. */
+/** What a person needs to decide on a plan: its whole text, any edit of its files, and the decision before it. */
+import { hashOf } from '../../adapters/hash.js'
 import { openCtx } from '../../adapters/project/ctx.js'
 import { readFolder } from '../../adapters/research/folder.js'
 import { redactor } from '../../adapters/secrets.js'
@@ -8,6 +9,7 @@ import { WaggleError } from '../../domain/errors.js'
 import { isDraftReview, withPlanText } from '../../domain/project/planner/review.js'
 import { briefMarkdown } from '../../domain/research/brief/markdown.js'
 import { ledgerDepth } from '../../domain/research/ledger/index.js'
+import type { EditedFile, Edits } from '../../domain/run/edits.js'
 import type { Memo, Plan } from '../../domain/run/memo.js'
 import { reviewPlanSchema, type Decision, type ReviewPlan } from '../../domain/run/signals.js'
 import type { Server } from '../../temporal/index.js'
@@ -19,12 +21,10 @@ import { isHeldHere } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
 import { readRun, type RunView } from './view.js'
 
-export interface Review {
+export interface Review extends Edits {
   plan: Plan
   /** Whether an approval may carry an edited text. */
   isEditable: boolean
-  /** Set if the user has changed the plan's file, which an approval includes. `text` is the plan with that change. */
-  savedEdit?: { path: string; text: string }
   /** The plan before this one, if it was sent back, or approved with an edit that could not be applied. */
   earlier?: Decision & { text: string }
   notices: string[]
@@ -89,9 +89,8 @@ async function decisionBefore({ store }: ClientContext, server: Server, workflow
   }
 }
 
-async function readPlanFiles({ env }: ClientContext, view: RunView, shown: string) {
-  const { kind, workspace } = view
-  if (workspace === undefined || !(await isHeldHere(view, env))) return undefined
+async function readPlanFile({ env }: ClientContext, view: RunView, workspace: string, shown: string) {
+  const { kind } = view
   if (kind === 'project')
     return { path: '.ctx/plan.md', text: withPlanText(shown, await openCtx(workspace).readPlanText()) }
   if (kind !== 'research')
@@ -100,11 +99,31 @@ async function readPlanFiles({ env }: ClientContext, view: RunView, shown: strin
   return { path: 'state/brief.json', text: edit && briefMarkdown(edit, ledgerDepth(ledger)) }
 }
 
-async function savedEditOf(context: ClientContext, view: RunView, shown: string) {
+/** `reviewed` has the hash of each brief that the review was made from. */
+async function readEditedBriefs(workspace: string, reviewed: Record<string, string>): Promise<EditedFile[]> {
+  const ctx = openCtx(workspace)
+  const edited: EditedFile[] = []
+  for (const { key, status } of (await ctx.readPlan()).sessions) {
+    const text = (await ctx.readBrief(key)) ?? ''
+    if (status !== 'skipped' && hashOf(text) !== (reviewed[key] ?? hashOf('')))
+      edited.push({ path: `${await ctx.sessionPath(key)}/brief.md`, text })
+  }
+  return edited
+}
+
+async function editsOf(context: ClientContext, view: RunView, uid: string, shown: Plan) {
+  const { workspace } = view
+  if (workspace === undefined || !(await isHeldHere(view, context.env))) return {}
+  const redact = redactor(context.env)
   try {
-    const saved = await readPlanFiles(context, view, shown)
-    const text = saved?.text === undefined ? shown : redactor(context.env)(saved.text)
-    return { savedEdit: saved && text !== shown ? { path: saved.path, text } : undefined }
+    const saved = await readPlanFile(context, view, workspace, shown.text)
+    const text = saved.text === undefined ? shown.text : redact(saved.text)
+    const reviewed = await runData(context.store, uid).reviewedBriefs(shown.hash).read()
+    const briefs = reviewed ? await readEditedBriefs(workspace, reviewed) : []
+    return {
+      savedEdit: text === shown.text ? undefined : { path: saved.path, text },
+      editedBriefs: briefs.map((brief) => ({ ...brief, text: redact(brief.text) })),
+    }
   } catch (error) {
     // A file that cannot be read must not keep the plan from being rejected.
     if (!(error instanceof WaggleError)) throw error
@@ -122,12 +141,18 @@ export const readReview = (context: ClientContext, runId: string): Promise<Revie
     const textOf = (planHash: string) => runData(context.store, uid).plan(planHash).require()
     const [text, last] = await Promise.all([textOf(hash), decisionBefore(context, server, runId, hash)])
     const isEditable = kind !== 'project' || isDraftReview(text)
-    const { savedEdit, problem } = isEditable ? await savedEditOf(context, view, text) : {}
+    const plan = { hash, text }
+    const {
+      savedEdit,
+      editedBriefs = [],
+      problem,
+    } = isEditable ? await editsOf(context, view, uid, plan) : {}
     const led = last && (last.decision === 'revise' || last.plan !== undefined) ? last : undefined
     return {
-      plan: { hash, text },
+      plan,
       isEditable,
       savedEdit,
+      editedBriefs,
       earlier: led && {
         decision: led.decision,
         notes: led.notes,

@@ -6,10 +6,11 @@ import { parseInput, WaggleError } from '../../domain/errors.js'
 import { OVER_BUDGET } from '../../domain/run/budget.js'
 import { isForPerson } from '../../domain/run/delegation.js'
 import { executorText, planNoun, takesEdits } from '../../domain/run/describe.js'
+import { editText, hasSameEdits } from '../../domain/run/edits.js'
 import { isApproval, type PendingQuestion } from '../../domain/run/questions.js'
 import { settingsSchema } from '../../domain/run/settings.js'
 import { decisionSchema } from '../../domain/run/signals.js'
-import { paragraphs } from '../../domain/text.js'
+import { oneLine, paragraphs } from '../../domain/text.js'
 
 type Fields = ElicitRequestFormParams['requestedSchema']['properties']
 
@@ -36,40 +37,38 @@ const choice = (options: string[], notes: string): Pick<Form, 'fields' | 'requir
   required: ['decision'],
 })
 
+/** The caller wrote the task, which on several lines could pass for the plan or the question. */
 const heading = ({ runId, workspace, task }: RunResult): string =>
-  `Waggle run ${runId}${workspace ? ` in ${workspace}` : ''}: ${task}`
+  `Waggle run ${runId}${workspace ? ` in ${workspace}` : ''}: ${oneLine(task, 300)}`
 
-/** An approval includes edits of the plan's file, which the calling agent can write too. */
-async function planToShow(run: RunHandle) {
-  const review = await run.pendingReview()
-  return review && { ...review, text: review.savedEdit?.text ?? review.plan.text }
-}
-
+/** An approval includes edits of the plan's files, which the calling agent can write too. */
 async function reviewForm(run: RunHandle, result: RunResult): Promise<Form | undefined> {
   const { kind, planHash } = result
-  const shown = await planToShow(run)
+  const shown = await run.pendingReview()
   if (!shown || shown.plan.hash !== planHash) return undefined
   const noun = planNoun(kind).toLowerCase()
-  const edited =
-    shown.savedEdit && `${shown.savedEdit.path} has been edited since Waggle wrote it. The edit is shown.`
+  const { savedEdit, editedBriefs, plan, notices } = shown
+  const text = savedEdit?.text ?? plan.text
   const executor = result.executor && `Executor: ${executorText(result) ?? ''}`
   return {
     message: paragraphs(
       heading(result),
       `Go ahead with this ${noun}?`,
       executor,
-      edited,
-      ...shown.notices,
-      shown.text,
+      ...notices,
+      editedBriefs.length > 0 &&
+        'Briefs were edited too. They come last, and replace the checks listed here.',
+      savedEdit ? editText(savedEdit) : text,
+      ...editedBriefs.map(editText),
     ),
     ...choice(['approve', 'revise', 'reject'], 'What to change, if you choose revise'),
     async apply(reply) {
       const { decision, notes } = parseInput(decisionSchema, reply, 'decision')
       if (decision !== 'approve') return run.review({ decision, notes, planHash })
-      const now = await planToShow(run)
-      if (now?.plan.hash === planHash && now.text !== shown.text)
-        throw new WaggleError(`The ${noun}'s file was edited while the form was open.`)
-      return run.review({ decision, notes, planHash, plan: takesEdits(kind) ? shown.text : undefined })
+      const now = await run.pendingReview()
+      if (now?.plan.hash === planHash && !hasSameEdits(now, shown))
+        throw new WaggleError(`A file of the ${noun} was edited while the form was open.`)
+      return run.review({ decision, notes, planHash, plan: takesEdits(kind) ? text : undefined })
     },
   }
 }
@@ -89,23 +88,24 @@ function questionForm(run: RunHandle, result: RunResult, question: PendingQuesti
 }
 
 const LIMITS = {
-  maxCost: { type: 'number', title: 'New cap, in US dollars' },
-  maxTokens: { type: 'integer', title: 'New cap, in tokens' },
-  maxTurns: { type: 'integer', title: 'New limit, in turns' },
-} satisfies Fields
+  maxCost: { flag: '--max-cost', field: { type: 'number', title: 'New cap, in US dollars' } },
+  maxTokens: { flag: '--max-tokens', field: { type: 'integer', title: 'New cap, in tokens' } },
+  maxTurns: { flag: '--max-turns', field: { type: 'integer', title: 'New limit, in turns' } },
+} as const
 
+/** Asks only for the limits that the run has reached. */
 function limitForm(run: RunHandle, result: RunResult): Form {
-  const required =
-    result.interrupted?.reason === OVER_BUDGET
-      ? (['maxCost', 'maxTokens'] as const).filter((name) => result[name] !== undefined)
-      : (['maxTurns'] as const)
+  const { message, resumeWith = '' } = result.interrupted ?? {}
+  const required = (Object.keys(LIMITS) as (keyof typeof LIMITS)[]).filter((name) =>
+    resumeWith.includes(LIMITS[name].flag),
+  )
   const replySchema = z.object(
     Object.fromEntries(required.map((name) => [name, settingsSchema.shape[name].unwrap()])),
   )
   return {
-    message: paragraphs(heading(result), result.interrupted?.message),
-    fields: Object.fromEntries(required.map((name) => [name, LIMITS[name]])),
-    required: [...required],
+    message: paragraphs(heading(result), message),
+    fields: Object.fromEntries(required.map((name) => [name, LIMITS[name].field])),
+    required,
     apply: (reply) => run.resume(parseInput(replySchema, reply, 'limit'), { toolCalls: false }),
   }
 }

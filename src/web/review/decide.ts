@@ -1,5 +1,6 @@
 import type { Review } from '../../client/index.js'
 import { takesEdits } from '../../domain/run/describe.js'
+import { hasSameEdits } from '../../domain/run/edits.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { get, post, runPath } from '../lib/api.js'
@@ -10,10 +11,10 @@ export const reviewPath = (runId: string): string => runPath(runId, '/review')
 /** The plan with any edit that is saved in its file. */
 export const savedText = ({ plan, savedEdit }: Review): string => savedEdit?.text ?? plan.text
 
-/** An approval includes the plan's file, so that must still be what was shown. */
+/** An approval includes the plan's files, so those must still be what was shown. */
 async function requireUnchanged(runId: string, shown: Review): Promise<void> {
   const { review: now } = await get<{ review?: Review }>(reviewPath(runId))
-  if (now?.plan.hash === shown.plan.hash && savedText(now) !== savedText(shown))
+  if (now?.plan.hash === shown.plan.hash && !hasSameEdits(now, shown))
     throw new Error('Nothing was approved: the plan’s file has changed since it was shown. Read it again.')
 }
 

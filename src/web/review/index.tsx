@@ -3,6 +3,7 @@ import './review.css'
 import { useState } from 'preact/hooks'
 import type { Review, RunSummary } from '../../client/index.js'
 import { executorText, planNoun } from '../../domain/run/describe.js'
+import { editNotice } from '../../domain/run/edits.js'
 import type { Decision } from '../../domain/run/signals.js'
 import { useDraft } from '../lib/use-draft.js'
 import { useResource } from '../lib/use-resource.js'
@@ -15,6 +16,7 @@ import { decide, reviewPath, savedText } from './decide.js'
 import { DecisionButtons } from './decision-buttons.js'
 import { NO_DRAFT, type Passage } from './draft.js'
 import { Earlier } from './earlier.js'
+import { withInvisibleShown } from './hidden.js'
 import { PlanText } from './plan-text.js'
 
 /** The plan's file may be edited meanwhile. */
@@ -34,7 +36,7 @@ const useReviewDraft = ({ runId, planHash }: Props['run']) =>
   useDraft(draftsOf(runId) + reviewItem(planHash), NO_DRAFT)
 
 function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & { review: Review }) {
-  const { plan, isEditable, savedEdit, earlier, notices } = review
+  const { plan, isEditable, savedEdit, editedBriefs, earlier, notices } = review
   const [draft, setDraft] = useReviewDraft(run)
   const [view, setView] = useState<View>('Formatted')
   const views: View[] = isEditable ? ['Formatted', 'Source', 'Edit'] : ['Formatted', 'Source']
@@ -87,6 +89,12 @@ function ReviewForm({ run, review, replier: { isBusy, send }, inList }: Props & 
       )}
       <fieldset class="beside" disabled={isBusy}>
         <div class="stack">
+          {editedBriefs.map((brief) => (
+            <div class="stack tight" role="group" aria-label={brief.path}>
+              <p class="callout waiting">{editNotice(brief)}</p>
+              <pre>{withInvisibleShown(brief.text)}</pre>
+            </div>
+          ))}
           {view === 'Edit' ? (
             <textarea
               class="plan-editor"

@@ -37,9 +37,12 @@ export async function presentProjectPlan(
   const planText = (await ctx.readPlanText()) ?? ''
   const plan = readPlan(planText)
   const checks = new Map<string, string>()
-  for (const { key } of plan.sessions) {
-    const check = checkCommandOf((await ctx.readBrief(key)) ?? '')
+  const briefs: Record<string, string> = {}
+  for (const { key, status } of plan.sessions) {
+    const brief = (await ctx.readBrief(key)) ?? ''
+    const check = checkCommandOf(brief)
     if (check !== undefined) checks.set(key, check)
+    if (status !== 'skipped') briefs[key] = hashOf(brief)
   }
   const storedDrafts = await readDrafts(drafts, step)
   const previous = readPlan(storedDrafts[0]?.plan.from ?? '')
@@ -65,6 +68,7 @@ export async function presentProjectPlan(
   // Each review request gets its own hash, so that a late decision on an earlier one is refused as stale.
   const hash = hashOf(JSON.stringify([drafts, asked, text]), 12)
   await step.data.plan(hash).create(text)
+  await step.data.reviewedBriefs(hash).create(briefs)
   return { hash, text: excerpt(text, 11_000, `\`${commands.show}\` prints the whole plan.`) }
 }
 
