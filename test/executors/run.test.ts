@@ -1,6 +1,6 @@
 // Real Temporal, sandbox and files. The outside agent and the model are scripted test doubles.
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { calls, harness, until, writePlan } from '../support/harness.js'
 import { needs } from '../support/programs.js'
@@ -8,7 +8,7 @@ import { projectIn, sessionsOf } from '../support/project.js'
 import { agentLog, scriptedAgent } from '../support/scripted-agent.js'
 
 const SECRET = 'made-up-secret-value'
-const { hive, scenario } = await harness({}, { AGENT_TOKEN: SECRET })
+const { hive, scenario } = await harness({}, { AGENT_TOKEN: SECRET, PLAIN_NAME: 'another-made-up-value' })
 const sandboxed = needs('bwrap').concurrent
 
 async function start(executor: string, more = {}, script = []) {
@@ -174,7 +174,7 @@ sandboxed('an agent that does not ask for a call that needs approval is stopped'
   })
   expect((await run.wait()).interrupted).toMatchObject({
     reason: 'executor',
-    message: expect.stringContaining('without asking'),
+    message: expect.stringContaining('without approval'),
   })
   await run.cancel()
 })
@@ -200,8 +200,7 @@ sandboxed('a cancel ends all of its processes, and what it changed can be rewoun
   )
   await until(() => has('made') && isAlive(`^${marker}`))
   await run.cancel()
-  await until(() => !isAlive(`^${marker}`))
-  await until(async () => (await run.diff()).files.length > 0)
+  expect(isAlive(`^${marker}`)).toBe(false)
   expect(await run.rewind({ to: 0 })).toMatchObject({ status: 'complete', files: [{ path: 'made' }] })
   expect(has('made')).toBe(false)
 })
@@ -222,8 +221,20 @@ sandboxed('an agent that is not logged in parks the run, and its credential is r
 })
 
 for (const [name, executor, reason, words] of [
-  ['is no ACP agent', 'acp:echo hello >&2; exit 7', 'executor', /exit code 7\. hello/],
+  ['is no ACP agent', 'acp:echo hello >&2; exit 7', 'executor', /exit code 7: hello/],
   ['speaks another version', scriptedAgent([], { version: 99 }), 'executor', /version 99/],
+  [
+    'gives a broken response',
+    scriptedAgent(Array(9).fill([{ response: null }])),
+    'executor',
+    /no stopReason/,
+  ],
+  [
+    'ends in silence after a failure',
+    scriptedAgent(Array(3).fill([{ run: 'false' }])),
+    'no_reply',
+    /3 times/,
+  ],
   ['never replies', scriptedAgent([[], [], []]), 'no_reply', /3 times in a row/],
   ['refuses', scriptedAgent([['No.', ended({ stopReason: 'refusal' })]]), 'filtered', /refused/],
   [
@@ -419,4 +430,48 @@ sandboxed("Waggle's own agent can take a fork of an outside agent's work", async
     true,
     false,
   ])
+})
+
+sandboxed('what an agent changes just after a denial is in the diff', async () => {
+  const { run } = await start(scriptedAgent([[{ run: 'true' }, { unreported: 'touch after' }, 'Done.']]), {
+    approveTools: ['shell'],
+  })
+  await run.wait()
+  await run.answer('Deny')
+  await run.wait()
+  expect((await run.diff()).files).toMatchObject([{ path: 'after' }])
+})
+
+sandboxed('a denied call that runs all the same parks the run', async () => {
+  const { run } = await start(scriptedAgent([[{ run: 'true', defies: true }, 'Done.']]), {
+    approveTools: ['shell'],
+  })
+  await run.wait()
+  await run.answer('Deny')
+  expect((await run.wait()).interrupted?.message).toContain('without approval')
+  await run.cancel()
+})
+
+sandboxed("the user's edits while an agent cannot be started are not the run's", async () => {
+  const link = join(scenario([]).workspace.root, 'agent.sh')
+  const executor = scriptedAgent([
+    [{ unreported: `mv ${link} ${link}.away` }, 'Done.'],
+    [{ run: 'touch its' }, 'Done.'],
+  ])
+  writeFileSync(link, `#!/bin/sh\nexec ${executor.slice(4)}\n`, { mode: 0o755 })
+  const { run, file } = await start(`acp:${link}`, { check: 'test -f its', sandbox: 'off' })
+  expect((await run.wait()).interrupted?.reason).toBe('setup')
+  writeFileSync(file('mine'), '')
+  renameSync(`${link}.away`, link)
+  await run.resume()
+  await run.wait()
+  expect((await run.diff()).files).toMatchObject([{ path: 'its' }])
+})
+
+sandboxed('a named variable is redacted whatever its name, and a reply of many chunks is whole', async () => {
+  const { run } = await start(scriptedAgent([[{ run: 'echo $PLAIN_NAME' }, { chunks: 20_000 }]]), {
+    executorEnv: ['PLAIN_NAME'],
+  })
+  const { toolCalls, response } = await run.wait()
+  expect([toolCalls[0].output, response.length]).toEqual(['[PLAIN_NAME_SECRET hidden]\n', 20_000])
 })

@@ -21,7 +21,7 @@ const OPTIONS = [
   { optionId: 'no', name: 'No', kind: 'reject_once' },
 ]
 
-async function runCommand({ run, asks = true, kind = 'execute' }, client, sessionId) {
+async function runCommand({ run, asks = true, kind = 'execute', defies }, client, sessionId) {
   const toolCall = { toolCallId: randomUUID(), title: run, kind, rawInput: { command: run } }
   const update = (fields) =>
     client.notify('session/update', { sessionId, update: { ...toolCall, ...fields } })
@@ -33,7 +33,8 @@ async function runCommand({ run, asks = true, kind = 'execute' }, client, sessio
       options: OPTIONS,
     })
     log({ permission: outcome.optionId ?? outcome.outcome })
-    if (outcome.optionId !== 'once') return update({ sessionUpdate: 'tool_call_update', status: 'failed' })
+    if (outcome.optionId !== 'once' && !defies)
+      return update({ sessionUpdate: 'tool_call_update', status: 'failed' })
   }
   const child = spawn('bash', ['-c', `exec 2>&1; ${run}`], { stdio: ['ignore', 'pipe', 'ignore'] })
   const [output, [code]] = await Promise.all([text(child.stdout), once(child, 'exit')])
@@ -57,6 +58,9 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
     else if (move.together)
       await Promise.all(move.together.map((run) => runCommand({ run }, client, sessionId)))
     else if (move.unreported) await once(spawn('bash', ['-c', move.unreported], { stdio: 'ignore' }), 'exit')
+    else if (move.chunks)
+      for (let sent = 0; sent < move.chunks; sent++)
+        await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'x' } })
     else if (move.hangs) await once(cancel.signal, 'abort')
     else if (move.exit) process.exit(move.exit)
     else if (move.error) throw new RequestError(move.error.code, move.error.message)

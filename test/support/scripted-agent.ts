@@ -12,7 +12,8 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }))
 /** A text is a message. `run` is a reported call, which asks for permission unless `asks` is false. */
 type Move =
   | string
-  | { run: string; asks?: boolean; kind?: string }
+  | { run: string; asks?: boolean; kind?: string; defies?: true }
+  | { chunks: number }
   | { together: string[] }
   | { unreported: string }
   | { update: object }

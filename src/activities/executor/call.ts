@@ -9,8 +9,8 @@ import { hashOf } from '../../adapters/hash.js'
 import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import { asksBeforeWriting } from '../../domain/agent/executor.js'
 import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
-import { inputOf, isCovered, isReadOnly, nameOf } from '../../domain/agent/outside/calls.js'
-import { APPROVED_TOO_LATE, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
+import { inputOf, isCovered, isReadOnly, nameOf, titleOf } from '../../domain/agent/outside/calls.js'
+import { APPROVED_TOO_LATE, CANNOT_ALLOW, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { StepError } from '../../domain/errors.js'
 import { hostsToActOn, type HostUse } from '../../domain/network/question.js'
@@ -18,11 +18,14 @@ import type { Question } from '../../domain/run/questions.js'
 import { excerpt } from '../../domain/text.js'
 import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
-import { findAgent, patienceOf, supervising, type AgentRef } from './live.js'
+import { alsoBegun, findAgent, waitLimitsOf, supervising, type AgentRef } from './live.js'
 import { spansOf } from './spans.js'
 
 /** Parallel calls wait this long for the one before, so that each change belongs to one call. Longer could deadlock. */
 const MAX_HOLD_MS = 2000
+
+const UNASKED_NOTICE =
+  'The outside agent made a call of no known kind without asking, so --approve-tools may have missed it. Read the steps.'
 
 /** `key` names the call that the user was shown. With none, it is about this step's call. */
 export interface Decision {
@@ -43,7 +46,8 @@ export interface Approval {
   questions: Question[]
 }
 
-type CallOutcome = { approval: Approval } | { excerpt: string; isError: boolean; hosts?: HostUse }
+type CallOutcome =
+  { approval: Approval } | { excerpt: string; isError: boolean; hosts?: HostUse; notices?: string[] }
 
 type Context = ExecutorCall & AgentRef & { live: LiveAgent; call: LiveCall }
 
@@ -67,13 +71,16 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
   const [name, shown] = [nameOf(asked), step.redact(exactArguments(inputOf(asked)))]
   const key = hashOf(`${name} ${shown}`)
   const isDecided = decision && (decision.key === undefined ? call === context.call : decision.key === key)
+  const spans = spansOf(path, spec.workspace, step)
+  // A question closed the span, and any answer lets the agent go on.
+  await spans.open(asksBeforeWriting(live.executor) ? undefined : head)
   if (isDecided) context.decision = undefined
-  if (isDecided && decision.denial !== undefined) {
-    deny(live, request, decision.denial)
+  const denial = request.canAllow ? isDecided && decision.denial : CANNOT_ALLOW
+  if (denial) {
+    deny(live, request, denial)
     return
   }
 
-  const spans = spansOf(path, spec.workspace, step)
   const { approved } = executorRecords(step.store, step.uid, path)
   if (isDecided) await step.data.markStarted(head, 0)
   else if (isCovered(asked, step.settings.approveTools) !== false) {
@@ -101,7 +108,7 @@ async function follow(context: Context, step: Step): Promise<ToolResult | Approv
   const { session } = live
   for (let heldUntil = Date.now() + MAX_HOLD_MS; ;) {
     const isDue = (request: PermissionRequest) => request.call === call || Date.now() > heldUntil
-    const next = await session.until(() => call.result ?? session.requests.find(isDue), patienceOf(step))
+    const next = await session.until(() => call.result ?? session.requests.find(isDue), waitLimitsOf(step))
     if (!('answer' in next)) return next
     const approval = await settle(next, context, step)
     if (approval) return approval
@@ -142,15 +149,18 @@ async function runCall(context: Context, step: Step): Promise<ToolResult | Appro
   return 'questions' in ended ? ended : finish(context, ended, step)
 }
 
-/** An approval that the user relies on cannot be had from this agent, so it must not go on unnoticed. */
-async function requireAsked({ live, call }: Context, step: Step): Promise<void> {
+/** Parks the run if a call that needed approval did not ask. Returns a notice where its kind does not tell. */
+async function requireAsked({ live, call }: Context, step: Step): Promise<string[] | undefined> {
+  const { executor } = live
   // An agent does not ask for an edit that it cannot make, nor gemini-cli for a command that it knows to only read.
-  const isHarmless = nameOf(call.state) === 'execute' ? live.executor === 'gemini' : call.result?.isError
-  if (call.hasAsked || isHarmless || !isCovered(call.state, step.settings.approveTools)) return
+  const isHarmless = nameOf(call.state) === 'execute' ? executor === 'gemini' : call.result?.isError
+  const isNeeded = isCovered(call.state, step.settings.approveTools)
+  if (call.hasAsked || isHarmless || isNeeded === false) return undefined
+  if (isNeeded === undefined) return asksBeforeWriting(executor) ? undefined : [UNASKED_NOTICE]
   await live.stop()
   throw new StepError(
     'executor',
-    `The executor ${live.executor} made a call of the kind "${nameOf(call.state)}" without asking, so --approve-tools cannot hold for it. It was stopped. Set it to ask, or resume with another --executor.`,
+    `The outside agent ran "${titleOf(call.state)}" without approval, so --approve-tools cannot hold for it. It was stopped.${alsoBegun(live)} Set it to ask, or resume with another --executor.`,
   )
 }
 
@@ -158,6 +168,7 @@ export async function executorCall(input: ExecutorCall, step: Step): Promise<Cal
   const { path, head } = input
   const entry = step.data.result(head, 0)
   let result = await entry.read()
+  let notices: string[] | undefined
   if (!result) {
     const [spec, live] = await Promise.all([step.data.spec(path).shared(), findAgent(path, step)])
     const call = live?.current?.head === head ? live.current.call : undefined
@@ -170,7 +181,7 @@ export async function executorCall(input: ExecutorCall, step: Step): Promise<Cal
     await entry.keep(result)
     faultPoint('call.stored')
     step.gate.countToolCall(result.isError)
-    if (context) await requireAsked(context, step)
+    if (context) notices = await requireAsked(context, step)
   }
-  return { excerpt: excerpt(result.text, 240), isError: result.isError, hosts: result.hosts }
+  return { excerpt: excerpt(result.text, 240), isError: result.isError, hosts: result.hosts, notices }
 }

@@ -4,21 +4,23 @@ import { ApplicationFailure } from '@temporalio/activity'
 import { AgentFailure, asStepError } from '../../adapters/executors/failure.js'
 import { launchExecutor } from '../../adapters/executors/launch.js'
 import { executorHomes, executorRecords } from '../../adapters/executors/record.js'
-import { keepAgent, liveAgent, type LiveAgent } from '../../adapters/executors/registry.js'
-import type { Patience } from '../../adapters/executors/session.js'
+import { keepAgent, liveAgent, markAgentOfRun, type LiveAgent } from '../../adapters/executors/registry.js'
+import type { WaitLimits } from '../../adapters/executors/session.js'
 import { hashOf } from '../../adapters/hash.js'
 import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
 import { redactor } from '../../adapters/secrets.js'
 import { requireShell } from '../../adapters/shell/run-command.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { asksBeforeWriting, outsideExecutor } from '../../domain/agent/executor.js'
+import { titleOf } from '../../domain/agent/outside/calls.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
+import { oneLine } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
 import { withRedactedStream } from '../step/redact-stream.js'
 import { spansOf } from './spans.js'
 
-const LOCK_WAIT_MS = 1000
+const LOCK_WAIT_MS = 100
 const MAX_FAILURES = 8
 
 export interface AgentRef {
@@ -28,7 +30,7 @@ export interface AgentRef {
 
 const keyOf = (path: string, { uid }: Step): string => stepKey(uid, ['executor', path])
 
-export const patienceOf = ({ signal, settings }: Step): Patience => ({
+export const waitLimitsOf = ({ signal, settings }: Step): WaitLimits => ({
   signal,
   silenceMs: (settings.commandTimeout ?? DEFAULT_COMMAND_TIMEOUT) * 1000,
 })
@@ -69,17 +71,15 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   const executor = executorOf(agent, step)
   await requireShell(spec, step)
   const { AgentSession } = await import('../../adapters/executors/session.js')
-  const release = await lock(path, step)
+  const releases = [await lock(path, step), await markAgentOfRun(env, uid)]
+  const spans = spansOf(path, workspace, step)
+  const finish = (last: string) =>
+    spans.close({ head: last, goesOn: false }).finally(() => releases.forEach((release) => release()))
   try {
-    const spans = spansOf(path, workspace, step)
     await spans.open(asksBeforeWriting(executor) ? undefined : head)
     const home = join(executorHomes(env, uid), hashOf(`${path} ${executor}`, 12))
     const session = new AgentSession(await launchExecutor({ executor, workspace, home, settings, env }))
-    const stop = () =>
-      session
-        .stop()
-        .then(() => spans.close({ head: live.current?.head ?? head, goesOn: false }))
-        .finally(release)
+    const stop = () => session.stop().finally(() => finish(live.current?.head ?? head))
     const started = {
       path,
       executor,
@@ -91,7 +91,7 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
     const live: LiveAgent = keepAgent(keyOf(path, step), uid, started, step.lifetime())
     return live
   } catch (error) {
-    release()
+    await finish(head)
     throw error
   }
 }
@@ -119,15 +119,24 @@ export async function supervising<Result>(
     const count = ((await failures.read()) ?? 0) + 1
     await failures.write(count)
     throw asStepError(error, {
-      ...{ ...patienceOf(step), executor: live.executor, blockedHosts },
+      ...{ ...waitLimitsOf(step), executor: live.executor, blockedHosts },
       hadStarted: live.promptedAt !== undefined,
       keepsFailing: count % MAX_FAILURES === 0,
     })
   } finally {
-    live.idleUntil = Date.now() + patienceOf(step).silenceMs
+    live.idleUntil = Date.now() + waitLimitsOf(step).silenceMs
   }
 }
 
-export async function stopExecutor({ path }: { path: string }, step: Step): Promise<void> {
-  await (await findAgent(path, step))?.stop()
+/** A sentence on the calls that a stopped agent made without waiting, and that no step holds. */
+export function alsoBegun({ session }: LiveAgent): string {
+  const begun = session.queue.calls.filter(({ hasAsked, wasAllowed }) => wasAllowed ?? !hasAsked)
+  const titles = redactor(session.process.secrets)(begun.map(({ state }) => titleOf(state)).join('; '))
+  return titles && ` It had also begun these, which no step holds: ${oneLine(titles, 400)}.`
+}
+
+export async function stopExecutor({ path }: { path: string }, step: Step): Promise<{ begun: string }> {
+  const live = await findAgent(path, step)
+  await live?.stop()
+  return { begun: live ? alsoBegun(live) : '' }
 }

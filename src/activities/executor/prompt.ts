@@ -10,7 +10,7 @@ import { callsOf } from '../../domain/agent/messages.js'
 import { CUT_SHORT, promptFor } from '../../domain/agent/outside/prompts.js'
 import type { Inbox, Thread } from '../../domain/agent/transcript.js'
 import type { Step } from '../step/context.js'
-import { findAgent, launchKey, patienceOf, startAgent, supervising, type AgentRef } from './live.js'
+import { findAgent, launchKey, waitLimitsOf, startAgent, supervising, type AgentRef } from './live.js'
 import { spansOf } from './spans.js'
 
 const saidIn = (inbox: Inbox) => inbox.filter((entry) => 'say' in entry)
@@ -47,7 +47,7 @@ async function openSession(live: LiveAgent, agent: AgentRef & Thread, next: stri
   const { executor, session } = live
   const record = executorRecords(step.store, step.uid, agent.path).session
   const stored = await record.read()
-  const id = await session.open(stored?.executor === executor ? stored.id : undefined, patienceOf(step))
+  const id = await session.open(stored?.executor === executor ? stored.id : undefined, waitLimitsOf(step))
   const loaded = session.wasLoaded ? stored : undefined
   const briefed = loaded && (await step.data.node(loaded.briefedAt).read()) && loaded
   await record.write({
@@ -79,7 +79,7 @@ async function usableAgent(agent: AgentRef & Thread, next: string, step: Step) {
   const isUsable =
     live.launchedWith === launchKey(agent, step) &&
     (saidIn(agent.inbox).length === 0 ||
-      (await supervising(live, step, () => live.session.interrupt(patienceOf(step)))))
+      (await supervising(live, step, () => live.session.interrupt(waitLimitsOf(step)))))
   if (isUsable) return live
   await live.stop()
   return undefined
@@ -90,7 +90,7 @@ export async function workingAgent(agent: AgentRef & Thread, next: string, step:
   const spans = spansOf(agent.path, agent.spec.workspace, step)
   const running = await usableAgent(agent, next, step)
   // Only a killed worker leaves a span open with no process.
-  if (!running) await spans.close({ head: agent.head ?? next, goesOn: true, closedBy: 'resume' })
+  if (!running) await spans.close({ head: agent.head ?? next, goesOn: false, closedBy: 'resume' })
   const live = running ?? (await startAgent(agent, next, step))
   const messages = saidIn(agent.inbox).map(({ say }) => say)
 

@@ -5,6 +5,7 @@ import type { LiveAgent } from '../../adapters/executors/registry.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
+import { asksBeforeWriting } from '../../domain/agent/executor.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import { PLAN_CALL } from '../../domain/agent/outside/calls.js'
 import { planOf, replyOf } from '../../domain/agent/outside/reply.js'
@@ -14,7 +15,7 @@ import { asStored, type Thread, type Turn } from '../../domain/agent/transcript.
 import { MAX_TEXT_CHARS } from '../../domain/run/input.js'
 import { clip, excerpt } from '../../domain/text.js'
 import type { Step } from '../step/context.js'
-import { findAgent, patienceOf, supervising, type AgentRef } from './live.js'
+import { findAgent, waitLimitsOf, supervising, type AgentRef } from './live.js'
 import { workingAgent } from './prompt.js'
 import { spansOf } from './spans.js'
 
@@ -31,14 +32,11 @@ export interface ExecutorReply {
 }
 
 /** Waits for the end of the next step, and streams its text meanwhile. */
-function nextBoundary({ session }: LiveAgent, agent: string, step: Step): Promise<LiveBoundary> {
-  let sent = 0
+function nextBoundary({ executor, session }: LiveAgent, agent: string, step: Step): Promise<LiveBoundary> {
   return session.until(() => {
-    const { chunks } = session.queue
-    for (const { type, text } of chunks.slice(sent)) step.emit({ type, agent, delta: text })
-    sent = chunks.length
-    return session.queue.boundary(session.requests.length > 0)
-  }, patienceOf(step))
+    for (const { type, text } of session.queue.newChunks()) step.emit({ type, agent, delta: text })
+    return session.queue.boundary(asksBeforeWriting(executor) && session.requests.length === 0)
+  }, waitLimitsOf(step))
 }
 
 async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string, step: Step): Promise<Turn> {
@@ -55,6 +53,7 @@ async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string
     id: `call_${head.slice(0, 16)}`,
     isFirst: live.promptedAt === head,
     denial: live.denial,
+    followsFailure: live.current?.call?.result?.isError,
   })
   const turn = asStored({
     kind: 'turn',
@@ -67,7 +66,7 @@ async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string
     at: new Date().toISOString(),
   })
   await step.data.node(head).keep(turn)
-  session.queue.shift(boundary)
+  session.queue.shift()
   live.current = { head, call: boundary.type === 'call' ? boundary.call : undefined }
   if (usage.cost !== null) await record.write({ ...stored, cost })
   faultPoint('reply.stored')
@@ -95,6 +94,7 @@ export async function executorStep(input: Thread & { path: string }, step: Step)
     const tasks = planOf(call)
     if (tasks && call.name === PLAN_CALL)
       await data.result(head, 0).create({ text: describeTasks(tasks), isError: false })
+    if (call.name === PLAN_CALL) await spansOf(path, spec.workspace, step).leave(head)
     const action = { kind: 'tool' as const, summary: call.title ?? call.name, tool: { name: call.name } }
     return { head, text: clip(text, 300), actions: [action], tasks }
   }

@@ -14,7 +14,7 @@ export class AgentFailure extends Error {
   }
 }
 
-interface Circumstances {
+interface FailureContext {
   executor: string
   silenceMs: number
   blockedHosts: string[]
@@ -25,7 +25,7 @@ interface Circumstances {
 }
 
 /** The error that retries the step or parks the run, with the fix. */
-export function asStepError({ kind, message }: AgentFailure, around: Circumstances): StepError {
+export function asStepError({ kind, message }: AgentFailure, around: FailureContext): StepError {
   const { executor, blockedHosts, hadStarted } = around
   const [name, said] = [`The executor ${oneLine(executor, 100)}`, oneLine(message, 500)]
   const seconds = around.silenceMs / 1000
@@ -56,7 +56,7 @@ export function asStepError({ kind, message }: AgentFailure, around: Circumstanc
     )
   }
   const fix = hadStarted
-    ? 'Check that it works by itself, then resume.'
+    ? 'If that keeps happening, check that it works by itself.'
     : 'Check that the command starts an ACP agent on stdio, then resume, perhaps with another --executor.'
   return new StepError('executor', `${what} ${fix}`, hadStarted && !around.keepsFailing && {})
 }

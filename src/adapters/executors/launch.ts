@@ -21,7 +21,7 @@ import { commandEnv, type Confinement } from '../shell/request.js'
 import { discardLogins, homeEnv, prepareHome } from './home.js'
 import { removeLogins, syncLogins } from './logins.js'
 import { planLaunch } from './presets.js'
-import { filesNamedBy, revealedFor } from './reveal.js'
+import { filesNamedBy, visiblePathsFor } from './visible-paths.js'
 
 const STDERR_BYTES = 4000
 /** What a shell reports for a command that it could not run. */
@@ -69,10 +69,12 @@ export async function launchExecutor({
   const root = workspace.copy?.of ?? workspace.root
   const cwd = mountsCopies(sandbox) ? root : workspace.root
   const plan = await planLaunch(executor, settings, { env, cwd, root })
-  const secrets = { ...env, ...defined(plan.env), ...plan.secrets }
+  // The suffix makes a secret of a named variable, whatever its name.
+  const named = (settings.executorEnv ?? []).map((name) => [`${name}_SECRET`, env[name]] as const)
+  const secrets = { ...env, ...defined(plan.env), ...plan.secrets, ...Object.fromEntries(named) }
   // Without ripgrep on the PATH, opencode would download it.
   const ripgrep = await findBundledRipgrep()
-  const revealed = revealedFor(plan.line, workspace, env)
+  const visible = visiblePathsFor(plan.line, workspace, env)
   const home = prepareHome(given.home, plan, env)
   const endSync = syncLogins(home, plan.logins)
 
@@ -88,11 +90,11 @@ export async function launchExecutor({
     allowNetwork,
     env,
     readable: [
-      ...revealed.readable,
+      ...visible.readable,
       ...filesNamedBy(settings.executorEnv ?? [], workspace, env),
       ...(ripgrep ? [dirname(ripgrep)] : []),
     ],
-    hidden: revealed.hidden,
+    hidden: visible.hidden,
     writable: [home],
     onNoLoopback: (problem) => onStderr(Buffer.from(`${noProxy(problem)}\n`)),
   })

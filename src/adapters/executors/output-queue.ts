@@ -7,6 +7,8 @@ import type { ToolResult } from '../../domain/agent/transcript.js'
 
 /** A running call may yet get its arguments, or ask for permission. After this long it is stored as it is. */
 const SETTLE_MS = 500
+/** A pending call's arguments may still be streaming from the model. */
+const PENDING_SETTLE_MS = 3000
 
 export interface LiveCall {
   state: ToolCallUpdate
@@ -23,6 +25,7 @@ const isChunk = (item: Chunk | LiveBoundary): item is Chunk => 'text' in item
 
 export class OutputQueue {
   private items: (Chunk | LiveBoundary)[] = []
+  private chunkCount = 0
   /** Ended calls stay, so that a late update does not count as a new call. */
   private readonly byId = new Map<string, LiveCall>()
 
@@ -48,8 +51,10 @@ export class OutputQueue {
   /** With `mayBeNew`, the id of an ended call names a new one, since some models reuse their ids. */
   track(update: ToolCallUpdate, mayBeNew: boolean): LiveCall {
     let call = this.byId.get(update.toolCallId)
-    if (!call || (call.result && mayBeNew)) {
-      call = { state: { toolCallId: update.toolCallId }, seenAt: Date.now() }
+    // A denied call that completes all the same counts as a second one, which did not ask.
+    const defied = call?.wasDenied && update.status === 'completed' ? call.state : undefined
+    if (!call || defied || (call.result && mayBeNew)) {
+      call = { state: defied ?? { toolCallId: update.toolCallId }, seenAt: Date.now() }
       this.byId.set(update.toolCallId, call)
       this.items.push({ type: 'call', call })
     }
@@ -70,10 +75,16 @@ export class OutputQueue {
     this.items = this.items.map((item) => (item.type === 'end' ? { type: 'text', text: '\n\n' } : item))
   }
 
-  /** The text of the next step, so far. */
+  /** The text of the next step that has come since the last call. */
+  newChunks(): Chunk[] {
+    const from = this.chunkCount
+    for (let next; (next = this.items[this.chunkCount]) && isChunk(next);) this.chunkCount++
+    return this.items.slice(from, this.chunkCount).filter(isChunk)
+  }
+
+  /** The text of the next step, as far as `newChunks` has given it. */
   get chunks(): Chunk[] {
-    const end = this.items.findIndex((item) => !isChunk(item))
-    return this.items.slice(0, end < 0 ? undefined : end).filter(isChunk)
+    return this.items.slice(0, this.chunkCount).filter(isChunk)
   }
 
   /** The calls that are not stored yet. */
@@ -81,17 +92,19 @@ export class OutputQueue {
     return this.items.flatMap((item) => (item.type === 'call' ? [item.call] : []))
   }
 
-  /** What ends the next step, once it can be stored. `isBlocked`: a request for permission is open. */
-  boundary(isBlocked: boolean): LiveBoundary | undefined {
-    const next = this.items.find((item): item is LiveBoundary => !isChunk(item))
-    if (next?.type !== 'call') return next
+  /** What follows that text, once it can be stored. Without `waitsForStart`, a call need not say that it runs. */
+  boundary(waitsForStart: boolean): LiveBoundary | undefined {
+    const next = this.items[this.chunkCount]
+    if (!next || isChunk(next)) return undefined
+    if (next.type !== 'call') return next
     const { state, seenAt, hasAsked, result } = next.call
-    const hasSettled = (isBlocked || state.status === 'in_progress') && Date.now() - seenAt > SETTLE_MS
-    return hasAsked || result || hasSettled ? next : undefined
+    const settleMs = state.status === 'in_progress' ? SETTLE_MS : waitsForStart ? Infinity : PENDING_SETTLE_MS
+    return hasAsked || result || Date.now() - seenAt > settleMs ? next : undefined
   }
 
   /** Removes the step that ends at `boundary`. */
-  shift(boundary: LiveBoundary): void {
-    this.items.splice(0, this.items.indexOf(boundary) + 1)
+  shift(): void {
+    this.items.splice(0, this.chunkCount + 1)
+    this.chunkCount = 0
   }
 }

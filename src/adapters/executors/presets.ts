@@ -24,7 +24,10 @@ const commandOf = (executor: string): string => executor.slice(COMMAND_PREFIX.le
 function presetOf(executor: string, env: Env): Preset | undefined {
   if (!executor.startsWith(COMMAND_PREFIX)) return PRESETS.get(executor)
   const { program = '', script = program } = programOf(commandOf(executor), env)
-  return PRESETS.get(basename(script).replace(/\.(exe|js)$/, ''))
+  const preset = PRESETS.get(basename(script).replace(/\.(exe|js)$/, ''))
+  // A file of the workspace, or another program of the same name, must not get the preset's login.
+  const isInstalled = isAbsolute(script) || (script === program && !script.includes('/'))
+  return isInstalled && executor.split(/\s+/).includes(preset?.args[0] ?? '') ? preset : undefined
 }
 
 /** What to do when an agent says that it is not logged in. */

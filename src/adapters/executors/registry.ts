@@ -1,10 +1,14 @@
 /** The outside agents that this process runs. Each lives across steps, and in one process of the machine at a time. */
 import { setTimeout as sleep } from 'node:timers/promises'
+import { markHeld, registeredPids } from '../ipc/presence.js'
+import type { Env } from '../secrets.js'
 import type { Lifetime } from '../shell/background/lifetime.js'
 import type { LiveCall } from './output-queue.js'
 import type { AgentSession } from './session.js'
 
 const POLL_MS = 1000
+/** A suspended worker would keep a cancel waiting for ever. */
+const MAX_STOP_WAIT_MS = 10_000
 
 export interface LiveAgent {
   path: string
@@ -67,3 +71,14 @@ export const stopAgentsOfWorker = (worker: object): Promise<unknown> =>
   Promise.allSettled(
     [...agents.values()].flatMap((each) => (each.worker === worker ? each.agent.stop() : [])),
   )
+
+const markOf = (uid: string): string => `executors of ${uid}`
+
+/** Shows to every process of the machine that an agent of this run is alive. Returns the function that ends that. */
+export const markAgentOfRun = (env: Env, uid: string): Promise<() => void> => markHeld(env, markOf(uid))
+
+/** Waits until the agents of a closed run are gone, whichever process of this machine runs them. */
+export async function untilAgentsGone(env: Env, uid: string): Promise<void> {
+  const deadline = Date.now() + MAX_STOP_WAIT_MS
+  while ((await registeredPids(env, markOf(uid))).length > 0 && Date.now() < deadline) await sleep(50)
+}

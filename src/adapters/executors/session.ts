@@ -40,14 +40,25 @@ export interface PermissionRequest {
   call: LiveCall
   /** The call as it stood at the request. A later update must not change what is approved. */
   asked: ToolCallUpdate
+  /** False if it offers no option that allows the call. */
+  canAllow: boolean
   /** `undefined` cancels it. */
   answer: (allows: boolean | undefined) => void
 }
 
 /** How long a step waits for the agent. */
-export interface Patience {
+export interface WaitLimits {
   signal: AbortSignal
   silenceMs: number
+}
+
+/** The SDK does not check a response. */
+function checked<Response extends object>(
+  response: Response | null,
+  field: keyof Response & string,
+): Response {
+  if (response?.[field]) return response
+  throw new AgentFailure('error', `its response has no ${field}`)
 }
 
 export class AgentSession {
@@ -83,61 +94,66 @@ export class AgentSession {
       ])
       this.fail(
         exit
-          ? new AgentFailure('exited', `exit code ${exit.exitCode}. ${exit.stderr.slice(-400)}`)
+          ? new AgentFailure(
+              'exited',
+              [`exit code ${exit.exitCode}`, exit.stderr.slice(-400).trim()].filter(Boolean).join(': '),
+            )
           : new AgentFailure('exited', messageOf(this.connection.signal.reason)),
       )
     })
   }
 
   /** Loads the session `earlier` if it can, or else starts a new one. Returns the id of either. */
-  async open(earlier: string | undefined, patience: Patience): Promise<string> {
+  async open(earlier: string | undefined, limits: WaitLimits): Promise<string> {
     const { agent } = this.connection
-    const { protocolVersion, agentCapabilities = {} } = await this.reply(
+    const greeting = await this.reply(
       agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
-      patience,
+      limits,
     )
+    const { protocolVersion, agentCapabilities } = checked(greeting, 'protocolVersion')
     if (protocolVersion !== PROTOCOL_VERSION) throw new AgentFailure('version', String(protocolVersion))
-    this.capabilities = agentCapabilities
+    this.capabilities = agentCapabilities ?? {}
     const place: NewSessionRequest = { cwd: this.process.cwd, mcpServers: [] }
-    this.wasLoaded = earlier !== undefined && (await this.load({ ...place, sessionId: earlier }, patience))
+    this.wasLoaded = earlier !== undefined && (await this.load({ ...place, sessionId: earlier }, limits))
     this.sessionId =
       earlier !== undefined && this.wasLoaded
         ? earlier
-        : (await this.reply(agent.request('session/new', place), patience)).sessionId
+        : checked(await this.reply(agent.request('session/new', place), limits), 'sessionId').sessionId
     return this.sessionId
   }
 
   prompt(prompt: ContentBlock[]): void {
     this.queue.dropEnds()
     this.isWorking = true
-    this.connection.agent.request('session/prompt', { sessionId: this.sessionId, prompt }).then(
-      async (response) => {
+    this.connection.agent
+      .request('session/prompt', { sessionId: this.sessionId, prompt })
+      .then(async (response) => {
+        const { stopReason } = checked(response, 'stopReason')
         // Updates that came before the response may still be in their handlers.
         await setImmediate()
         this.usage = addReported(this.usage, usageIn(response))
         this.isWorking = false
         this.cancelRequests()
-        this.queue.end(response.stopReason)
+        this.queue.end(stopReason)
         this.changes.emit('change')
-      },
-      (error: unknown) => this.onError(error),
-    )
+      })
+      .catch((error: unknown) => this.onError(error))
   }
 
   /** Ends the prompt that is in progress, so that another can be sent. Returns false if the agent does not stop. */
-  async interrupt(patience: Patience): Promise<boolean> {
+  async interrupt(limits: WaitLimits): Promise<boolean> {
     const deadline = Date.now() + CANCEL_GRACE_MS
     if (this.isWorking && !this.failure)
       await this.connection.agent.notify('session/cancel', { sessionId: this.sessionId })
     while (this.isWorking && !this.failure && Date.now() < deadline) {
       this.cancelRequests()
-      await sleep(POLL_MS / 10, undefined, { signal: patience.signal })
+      await sleep(POLL_MS / 10, undefined, { signal: limits.signal })
     }
     return !this.isWorking && !this.failure
   }
 
   /** Waits until `read` gives a value. Throws an `AgentFailure` if the agent fails or falls silent first. */
-  async until<Value>(read: () => Value | undefined, { signal, silenceMs }: Patience): Promise<Value> {
+  async until<Value>(read: () => Value | undefined, { signal, silenceMs }: WaitLimits): Promise<Value> {
     for (const began = Date.now(); ;) {
       signal.throwIfAborted()
       const value = read()
@@ -166,7 +182,7 @@ export class AgentSession {
 
   private async load(
     request: NewSessionRequest & { sessionId: string },
-    patience: Patience,
+    limits: WaitLimits,
   ): Promise<boolean> {
     const { agent } = this.connection
     const { loadSession, sessionCapabilities } = this.capabilities
@@ -176,10 +192,10 @@ export class AgentSession {
       () => true,
       () => false,
     )
-    return this.reply(loading, patience)
+    return this.reply(loading, limits)
   }
 
-  private async reply<Reply>(request: Promise<Reply>, patience: Patience): Promise<Reply> {
+  private async reply<Reply>(request: Promise<Reply>, limits: WaitLimits): Promise<Reply> {
     let settled: { reply: Reply } | undefined
     request.then(
       (reply) => {
@@ -189,7 +205,7 @@ export class AgentSession {
       },
       (error: unknown) => this.onError(error),
     )
-    return (await this.until(() => settled, patience)).reply
+    return (await this.until(() => settled, limits)).reply
   }
 
   private onUpdate({ sessionId, update }: SessionNotification): void {
@@ -211,6 +227,7 @@ export class AgentSession {
       const request: PermissionRequest = {
         call,
         asked: call.state,
+        canAllow: options.some(({ kind }) => kind.startsWith('allow')),
         answer: (allows) => {
           this.requests = this.requests.filter((each) => each !== request)
           // "Always" is the last resort, since the agent would then stop asking.
@@ -235,6 +252,7 @@ export class AgentSession {
 
   /** Any other error is that of a closed connection, which the constructor reports. */
   private onError(error: unknown): void {
+    if (error instanceof AgentFailure) this.fail(error)
     if (!(error instanceof RequestError)) return
     const detail = error.data ? `${error.message} ${JSON.stringify(error.data)}` : error.message
     this.fail(new AgentFailure(FAILURES_BY_CODE[error.code] ?? 'error', detail))

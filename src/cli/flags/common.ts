@@ -169,7 +169,11 @@ const withModelsAndLimits = (command: Command): Command =>
       'park the run once it and its children have used this many tokens',
       wholeNumber,
     )
-    .option('--max-turns <n>', 'model calls that one agent may make (default: 50)', wholeNumber)
+    .option(
+      '--max-turns <n>',
+      'model calls that one agent may make (default: 50), or steps of an executor (200)',
+      wholeNumber,
+    )
     .option('--max-context-tokens <n>', 'the most tokens that a request may have', wholeNumber)
     .option('--command-timeout <seconds>', 'how long one command may take (default: 600)', wholeNumber)
 

@@ -1,4 +1,5 @@
 /** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
+import { untilAgentsGone } from '../../adapters/executors/registry.js'
 import { stopStepsOf } from '../../adapters/running-steps.js'
 import { stopProcessesOfRun } from '../../adapters/shell/background/registry.js'
 import { homeStore } from '../../adapters/store/store.js'
@@ -69,5 +70,7 @@ export const cancel = (context: ClientContext, runId: string): Promise<void> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
     const view = await cancelRun(context, server, await readRun(server, runId))
     attachment.lastSeen = view
-    if (view.uid !== undefined) await Promise.all([stopStepsOf(view.uid), stopProcessesOfRun(view.uid)])
+    const { uid } = view
+    if (uid !== undefined)
+      await Promise.all([stopStepsOf(uid), stopProcessesOfRun(uid), untilAgentsGone(context.env, uid)])
   })

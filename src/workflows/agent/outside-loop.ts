@@ -18,10 +18,10 @@ async function enforceLimits(run: Run, agent: Agent): Promise<void> {
     await run.park({ reason: 'no_reply', message })
   }
   while (turns >= (run.settings.maxTurns ?? DEFAULT_MAX_OUTSIDE_STEPS)) {
-    await run.onHost(`stop the executor: ${path}`).stopExecutor({ path })
+    const { begun } = await run.onHost(`stop the executor: ${path}`).stopExecutor({ path })
     await run.park({
       reason: 'max_turns',
-      message: `The agent ${path} reached the limit of ${count(turns, 'step')}. Raise it to go on.`,
+      message: `The agent ${path} reached the limit of ${count(turns, 'step')}.${begun} Raise it to go on.`,
       resumeWith: `--max-turns ${turns + DEFAULT_MAX_OUTSIDE_STEPS}`,
     })
   }
@@ -41,6 +41,8 @@ async function followCall(run: Run, agent: Agent, call: OutsideCall): Promise<vo
     const decision = call.decision ?? (run.hasNotes ? { denial: SKIPPED_FOR_NOTE } : undefined)
     const ended = await run.onHost(call.summary).executorCall({ path, head, index: 0, decision, onceHosts })
     if (!('approval' in ended)) {
+      if (!ended.isError) agent.misses = 0
+      run.showModelNotices(ended.notices)
       if (ended.hosts) noteHostUse(run, agent, call.summary, ended.hosts)
       return
     }

@@ -18,7 +18,9 @@ export const afterDenial = (denial: string): string =>
   paragraphs(`About your last call: ${denial}`, 'Go on without it, or say what stops you.')
 
 export const APPROVED_TOO_LATE =
-  'Not run: you were restarted while this call waited for the user. They approved it, so make exactly the same call again.'
+  'Not run yet, since the agent was restarted while the user was asked. They approved it, so exactly the same call is to be made again.'
+
+export const CANNOT_ALLOW = 'Not run: the request for permission had no option that allows the call.'
 
 export const CUT_SHORT =
   'The agent was stopped before it reported the end of this call, so the outcome is unknown. Waggle did not run it again.'

@@ -27,6 +27,8 @@ interface StepFacts {
   isFirst: boolean
   /** Set if the latest request for permission was denied. */
   denial?: string
+  /** Whether the call before it failed. */
+  followsFailure?: boolean
 }
 
 const todosSchema = z.array(
@@ -41,11 +43,11 @@ export function planOf({ name, input }: Pick<ToolCall, 'name' | 'input'>): Task[
 }
 
 /** An agent also ends its turn as if done when it is denied a call, and when its model gives nothing. */
-function problemOf(stopReason: StopReason, hasText: boolean, { isFirst, denial }: StepFacts) {
+function problemOf(stopReason: StopReason, hasText: boolean, { isFirst, denial, followsFailure }: StepFacts) {
   if (stopReason !== 'end_turn') return GO_ON
   if (hasText) return undefined
   if (denial !== undefined) return afterDenial(denial)
-  return isFirst ? REPLY_WAS_EMPTY : undefined
+  return isFirst || followsFailure ? REPLY_WAS_EMPTY : undefined
 }
 
 export function replyOf(chunks: Chunk[], boundary: Boundary, facts: StepFacts): Turn['reply'] {

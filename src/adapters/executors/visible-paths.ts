@@ -27,7 +27,7 @@ const filesIn = (script: string, env: Env): string[] =>
     )
 
 /** What a file leads to: a link's target, or what a short shell script names, with any script's interpreter. */
-function leadsOf(file: string, env: Env): string[] {
+function targetsOf(file: string, env: Env): string[] {
   if (isLink(file)) return [resolve(realPath(dirname(file)) ?? '/', readlinkSync(file))]
   const stats = statSync(file)
   if (!isInTemp(file) || !stats.isFile() || stats.size > MAX_WRAPPER_BYTES) return []
@@ -37,7 +37,7 @@ function leadsOf(file: string, env: Env): string[] {
 }
 
 /** A program gets its folder, and the packages that Node or Python would find above it. Any other path gets only itself. */
-function needsOf(path: string): string[] {
+function pathsNeededBy(path: string): string[] {
   const stats = statSync(path)
   if (!stats.isFile()) return stats.isDirectory() ? [path] : []
   if (!isExecutable(path) && !SCRIPT.test(path)) return [path]
@@ -70,7 +70,7 @@ function secretsUnder(folders: string[], isSkipped: (path: string) => boolean): 
 }
 
 /** The paths to show, and those in them to hide again. */
-export function revealedFor(
+export function visiblePathsFor(
   line: string,
   { root, copy }: WorkspaceRef,
   env: Env,
@@ -83,9 +83,9 @@ export function revealedFor(
     return real !== undefined && !isClosed(path) && !isClosed(real)
   }
   const files = new Set(filesIn(line, env).filter(isOpen))
-  for (const file of files) for (const lead of leadsOf(file, env).filter(isOpen)) files.add(lead)
+  for (const file of files) for (const target of targetsOf(file, env).filter(isOpen)) files.add(target)
 
-  const needed = [...files].flatMap((file) => [file, realPath(file) ?? file]).flatMap(needsOf)
+  const needed = [...files].flatMap((file) => [file, realPath(file) ?? file]).flatMap(pathsNeededBy)
   const readable = [...new Set(needed.filter(isOpen).flatMap((path) => realPath(path) ?? []))].filter(
     isInTemp,
   )
