@@ -1,4 +1,6 @@
 /** Builds `waggle` command lines for the `next` and `resumeWith` fields. Nothing else below a front end does. */
+import { enabledExecutors } from './agent/executor.js'
+import type { Settings } from './run/settings.js'
 import { shellWord } from './text.js'
 
 export const commands = {
@@ -30,3 +32,10 @@ export const commands = {
   worker: (queue: string, host?: string) =>
     `waggle worker --task-queue ${shellWord(queue)}${host === undefined ? '' : ` --host ${host}`}`,
 }
+
+/** A plan does not store its executors, so each command that runs it must name them. */
+export const executorFlags = (settings: Pick<Settings, 'executor' | 'executorEnv'>): string =>
+  [
+    ...enabledExecutors(settings).map((name) => ` --executor ${shellWord(name)}`),
+    ...(settings.executorEnv ?? []).map((name) => ` --executor-env ${name}`),
+  ].join('')

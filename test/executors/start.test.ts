@@ -171,3 +171,12 @@ test.concurrent('the command names an unknown executor, in a flag or in a brief'
     error: expect.stringContaining('is unknown; give opencode'),
   })
 })
+
+test.concurrent('the commands that follow an approval name the executor that the review showed', async () => {
+  const plan = { phases: [{ name: 'All', sessions: [{ name: 'a', objective: 'a' }] }] }
+  const { id, waggle } = await cli([JSON.stringify(plan)])
+  await waggle('project', 'plan', 'Build', '--id', id, '--executor', FIRST)
+  const { stdout, stderr } = await waggle('approve', id, '--resume')
+  expect(stdout + stderr).toContain(`\`waggle project run --executor ${FIRST}\``)
+  expect(stdout + stderr).toContain(`Next: waggle project next --executor ${FIRST}`)
+})

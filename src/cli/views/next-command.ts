@@ -1,7 +1,7 @@
 /** The commands suggested when a run stops. Each must work when pasted. */
 import { resolve } from 'node:path'
 import { readProject, type RunResult } from '../../client/index.js'
-import { enabledExecutors } from '../../domain/agent/executor.js'
+import { executorFlags } from '../../domain/commands.js'
 import { commandFor } from '../../domain/project/next-step.js'
 import { objectionIn } from '../../domain/checks/remarks.js'
 import { describeModelInfo } from '../../domain/run/model-info.js'
@@ -39,12 +39,18 @@ export const continueCommand = ({ status, research }: RunResult, flags: RunFlags
 export const inWorkspace = (command: string, workspace = '.'): string =>
   command + flag('workspace', resolve(workspace) !== process.cwd() && workspace)
 
-const withFlags = (command: string, { workspace }: RunResult, flags: RunFlags): string =>
+const withFlags = (
+  command: string,
+  { workspace, executor, otherExecutors = [] }: RunResult,
+  flags: RunFlags,
+): string =>
   [
     inWorkspace(command, workspace),
     inheritedFlags(flags),
-    ...enabledExecutors(flags).map((name) => flag('executor', name)),
-    ...(flags.executorEnv ?? []).map((name) => flag('executor-env', name)),
+    executorFlags({
+      ...flags,
+      executor: executor === undefined ? flags.executor : [executor, ...otherExecutors],
+    }),
     flag('sandbox', flags.sandbox),
     flags.allowNetwork ? ' --allow-network' : '',
     ...(flags.allowHosts ?? []).map((host) => flag('allow-host', host)),

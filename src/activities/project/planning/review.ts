@@ -99,7 +99,9 @@ export async function approveProjectPlan(
   }
   await ctx.changeState(stateOnApproval(goal))
   const imported = await readImported(root, step)
-  return { response: paragraphs(approvalResponse(plan), ...(imported ? lostByEdits(imported) : [])) }
+  return {
+    response: paragraphs(approvalResponse(plan, step.settings), ...(imported ? lostByEdits(imported) : [])),
+  }
 }
 
 const rollbackSchema = z.object({ changes: z.array(fileChangeSchema), kept: z.array(z.string()) })

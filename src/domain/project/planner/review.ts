@@ -1,5 +1,6 @@
 /** The text shown to the user before and after a decision on a plan. */
-import { commands } from '../../commands.js'
+import { commands, executorFlags } from '../../commands.js'
+import type { Settings } from '../../run/settings.js'
 import { clip, count, paragraphs, plainText } from '../../text.js'
 import { projectCheckIn } from '../files/plan-sections.js'
 import { bullets, fenced } from '../markdown.js'
@@ -102,7 +103,8 @@ export function extractEditedPlan(edited: string, shown: string): string | undef
   return below === undefined || below.trim() === split(shown)[1]?.trim() ? `${plan.trim()}\n` : undefined
 }
 
-export function approvalResponse(plan: ProjectPlan): string {
+export function approvalResponse(plan: ProjectPlan, settings: Settings): string {
+  const flags = executorFlags(settings)
   const labels = (...statuses: Session['status'][]) =>
     shortList(
       plan.sessions.filter(({ status }) => statuses.includes(status)).map(({ key }) => labelOf(plan, key)),
@@ -111,9 +113,9 @@ export function approvalResponse(plan: ProjectPlan): string {
   const steps = [
     blocked && `\`${commands.projectRecover()}\` diagnoses what is blocked: ${blocked}.`,
     unfinished
-      ? `To resume ${unfinished}, run \`${commands.projectNext}\`, which takes unfinished work first.`
+      ? `To resume ${unfinished}, run \`${commands.projectNext}${flags}\`, which takes unfinished work first.`
       : plan.ready.length > 0 &&
-        `\`${commands.projectNext}\` starts the first session, and \`${commands.projectRun}\` all of them.`,
+        `\`${commands.projectNext}${flags}\` starts the first session, and \`${commands.projectRun}${flags}\` all of them.`,
     `\`${commands.projectStatus}\` shows the plan's progress.`,
   ]
   return paragraphs(
