@@ -36,14 +36,14 @@ export const waitLimitsOf = ({ signal, settings }: Step): WaitLimits => ({
 })
 
 /** A `resume` may name another executor, which then takes over, unless a brief chose this one. */
-export function executorOf({ path, spec: { executor } }: AgentRef, { settings }: Step): string {
+export function currentExecutor({ path, spec: { executor } }: AgentRef, { settings }: Step): string {
   if (!executor) throw new Error(`${path} is no outside agent.`)
   return (executor.isFromBrief ? undefined : outsideExecutor(settings)) ?? executor.name
 }
 
 export function launchKey(agent: AgentRef, step: Step): string {
   const { sandbox, allowNetwork, allowHosts, executorEnv } = step.settings
-  return JSON.stringify([executorOf(agent, step), sandbox, allowNetwork, allowHosts, executorEnv])
+  return JSON.stringify([currentExecutor(agent, step), sandbox, allowNetwork, allowHosts, executorEnv])
 }
 
 /** If another worker of this machine runs the agent, the step fails so that a retry can reach that one. */
@@ -68,7 +68,7 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   const { path, spec } = agent
   const { workspace } = spec
   const { env, uid, settings } = step
-  const executor = executorOf(agent, step)
+  const executor = currentExecutor(agent, step)
   await requireShell(spec, step)
   const { AgentSession } = await import('../../adapters/executors/session.js')
   const releases = [await lock(path, step), await markAgentOfRun(env, uid)]

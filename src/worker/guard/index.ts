@@ -1,6 +1,6 @@
 /** Holds every step to the worker's ceiling. Any Temporal client can start a workflow on its queue, or signal one. */
 import { activityInfo } from '@temporalio/activity'
-import { executorOf } from '../../activities/executor/live.js'
+import { currentExecutor } from '../../activities/executor/live.js'
 import type { OpenedRun } from '../../activities/run/open.js'
 import type { Step } from '../../activities/step/context.js'
 import type { Ceiling } from '../../adapters/ceiling.js'
@@ -62,7 +62,7 @@ async function foreignRun({ ceiling, queue }: Guard, reach: Reach, isOnHost: boo
 async function agentToStart(name: string, input: unknown, step: Step) {
   if (name !== 'executorStep' && name !== 'executorCall') return {}
   const { path } = input as { path: string }
-  return { executor: executorOf({ path, spec: await step.data.spec(path).shared() }, step) }
+  return { executor: currentExecutor({ path, spec: await step.data.spec(path).shared() }, step) }
 }
 
 async function judge(guard: Guard, name: string, input: unknown, step: Step) {
