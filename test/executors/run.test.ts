@@ -475,3 +475,16 @@ sandboxed('a named variable is redacted whatever its name, and a reply of many c
   const { toolCalls, response } = await run.wait()
   expect([toolCalls[0].output, response.length]).toEqual(['[PLAIN_NAME_SECRET hidden]\n', 20_000])
 })
+
+sandboxed('no part of a secret is left where a title is shortened', async () => {
+  const call = { run: `true ${'x'.repeat(88)} another-made-up-value and more`, asks: false }
+  const { run } = await start(scriptedAgent([[call, { hangs: true }]]), {
+    executorEnv: ['PLAIN_NAME'],
+    approveTools: ['shell'],
+  })
+  const { toolCalls, interrupted } = await run.wait()
+  expect([toolCalls[0].summary, interrupted.message]).toEqual(
+    Array(2).fill(expect.stringContaining('x [PLAIN_NAME')),
+  )
+  await run.cancel()
+})

@@ -9,7 +9,7 @@ import { hashOf } from '../../adapters/hash.js'
 import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
 import { asksBeforeWriting } from '../../domain/agent/executor.js'
 import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
-import { inputOf, isCovered, isReadOnly, nameOf, titleOf } from '../../domain/agent/outside/calls.js'
+import { inputOf, isCovered, isReadOnly, nameOf } from '../../domain/agent/outside/calls.js'
 import { APPROVED_TOO_LATE, CANNOT_ALLOW, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 import { StepError } from '../../domain/errors.js'
@@ -18,7 +18,7 @@ import type { Question } from '../../domain/run/questions.js'
 import { excerpt } from '../../domain/text.js'
 import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
-import { alsoBegun, findAgent, waitLimitsOf, supervising, type AgentRef } from './live.js'
+import { alsoBegun, findAgent, redactedTitle, waitLimitsOf, supervising, type AgentRef } from './live.js'
 import { spansOf } from './spans.js'
 
 /** Parallel calls wait this long for the one before, so that each change belongs to one call. Longer could deadlock. */
@@ -160,7 +160,7 @@ async function requireAsked({ live, call }: Context, step: Step): Promise<string
   await live.stop()
   throw new StepError(
     'executor',
-    `The outside agent ran "${titleOf(call.state)}" without approval, so --approve-tools cannot hold for it. It was stopped.${alsoBegun(live)} Set it to ask, or resume with another --executor.`,
+    `The outside agent ran "${redactedTitle(live, call)}" without approval, so --approve-tools cannot hold for it. It was stopped.${alsoBegun(live)} Set it to ask, or resume with another --executor.`,
   )
 }
 

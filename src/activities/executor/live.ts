@@ -3,12 +3,13 @@ import { join } from 'node:path'
 import { ApplicationFailure } from '@temporalio/activity'
 import { AgentFailure, asStepError } from '../../adapters/executors/failure.js'
 import { launchExecutor } from '../../adapters/executors/launch.js'
+import type { LiveCall } from '../../adapters/executors/output-queue.js'
 import { executorHomes, executorRecords } from '../../adapters/executors/record.js'
 import { keepAgent, liveAgent, markAgentOfRun, type LiveAgent } from '../../adapters/executors/registry.js'
 import type { WaitLimits } from '../../adapters/executors/session.js'
 import { hashOf } from '../../adapters/hash.js'
 import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
-import { redactor } from '../../adapters/secrets.js'
+import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireShell } from '../../adapters/shell/run-command.js'
 import { stepKey } from '../../adapters/store/store.js'
 import { asksBeforeWriting, outsideExecutor } from '../../domain/agent/executor.js'
@@ -128,10 +129,14 @@ export async function supervising<Result>(
   }
 }
 
+/** Redacts before it shortens, since a secret that is cut in two would not be found. */
+export const redactedTitle = ({ session }: LiveAgent, { state }: LiveCall): string =>
+  titleOf(withoutSecretsIn(state, redactor(session.process.secrets)))
+
 /** A sentence on the calls that a stopped agent made without waiting, and that no step holds. */
-export function alsoBegun({ session }: LiveAgent): string {
-  const begun = session.queue.calls.filter(({ hasAsked, wasAllowed }) => wasAllowed ?? !hasAsked)
-  const titles = redactor(session.process.secrets)(begun.map(({ state }) => titleOf(state)).join('; '))
+export function alsoBegun(live: LiveAgent): string {
+  const begun = live.session.queue.calls.filter(({ hasAsked, wasAllowed }) => wasAllowed ?? !hasAsked)
+  const titles = begun.map((call) => redactedTitle(live, call)).join('; ')
   return titles && ` It had also begun these, which no step holds: ${oneLine(titles, 400)}.`
 }
 

@@ -49,7 +49,8 @@ async function storeStep(live: LiveAgent, agent: AgentRef & Thread, head: string
   ])
   const { cost } = session
   const usage = { ...session.takeUsage(), cost: cost > stored.cost ? cost - stored.cost : null }
-  const reply = replyOf(session.queue.chunks, boundary, {
+  // A title is shortened, so its call is redacted first. Text is redacted once its chunks are joined.
+  const reply = replyOf(session.queue.chunks, withoutSecretsIn(boundary, step.redact), {
     id: `call_${head.slice(0, 16)}`,
     isFirst: live.promptedAt === head,
     denial: live.denial,

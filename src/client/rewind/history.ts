@@ -61,13 +61,17 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
 
   // Read the steps after the checkpoints, so that every checkpoint finds its step even while the run is live.
   const steps = await readSteps(store, view)
+  const data = runData(store, uid)
   const checkpoints: NumberedCheckpoint[] = []
   for (const checkpoint of stored) {
-    const turn = await runData(store, uid).node(checkpoint.head).read()
+    const node = data.node(checkpoint.head)
+    // An outside agent may change files before its step is stored. For any other, a missing step is damage.
+    const turn =
+      (await node.read()) ??
+      ((await data.spec(checkpoint.agent).read())?.executor ? undefined : await node.require())
     const index = steps.findLastIndex(
       ({ agent, at }) => agent === checkpoint.agent && turn && 'at' in turn && at === turn.at,
     )
-    // An outside agent may change files before its step is stored.
     checkpoints.push({ ...checkpoint, step: turn ? index + 1 : Math.max(steps.length, 1) })
   }
   const notices = problem === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${problem}`]
