@@ -1,7 +1,7 @@
 import { constants } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { delimiter, isAbsolute, join, resolve } from 'node:path'
+import { userHome } from '../adapters/fs/paths.js'
 import { type Env, withoutSecrets } from '../adapters/secrets.js'
 import { WaggleError } from '../domain/errors.js'
 import { run } from './process.js'
@@ -12,7 +12,7 @@ const MIN_SERVER_VERSION = { major: 1, minor: 27 }
 
 /** Outside `WAGGLE_HOME`, so that every home shares one large download. */
 export const cachedBinary = (env: Env): string =>
-  resolve(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'waggle', 'temporal')
+  resolve(env.XDG_CACHE_HOME || join(userHome(env), '.cache'), 'waggle', 'temporal')
 
 /** The path of a usable Temporal CLI on this machine, or undefined if one must be fetched. */
 export async function findBinary(env: Env): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 // The shapes are those that opencode 1.19 and gemini-cli 0.72 send.
-import { inputOf, isCovered, resultOf, titleOf, withUpdate } from '../../src/domain/agent/outside/calls.js'
+import { inputOf, isCovered, resultOf, titleOf, updatedCall } from '../../src/domain/agent/outside/calls.js'
 import { planOf, replyOf } from '../../src/domain/agent/outside/reply.js'
 import { addReported, NOTHING_REPORTED, usageIn } from '../../src/domain/agent/outside/usage.js'
 
@@ -16,7 +16,7 @@ test('an edit that comes as two whole files is shown as the lines that differ', 
 
 test('an update keeps the arguments that it does not repeat', () => {
   const before = call({ kind: 'execute', title: 'bash', rawInput: { command: 'ls' } })
-  expect(titleOf(withUpdate(before, call({ rawInput: {}, kind: null })))).toBe('execute: ls')
+  expect(titleOf(updatedCall(before, call({ rawInput: {}, kind: null })))).toBe('execute: ls')
 })
 
 test('a completed command with an exit code is an error', () => {

@@ -43,7 +43,7 @@ async function conversationBefore({ head }: Thread, { data }: Step) {
 }
 
 /** Opens the session of a process that has just started. Returns its first prompt. */
-async function openSession(live: LiveAgent, agent: AgentRef & Thread, next: string, step: Step) {
+async function openAcpSession(live: LiveAgent, agent: AgentRef & Thread, next: string, step: Step) {
   const { executor, session } = live
   const record = executorRecords(step.store, step.uid, agent.path).session
   const stored = await record.read()
@@ -100,7 +100,7 @@ export async function workingAgent(agent: AgentRef & Thread, next: string, step:
     if (live.promptedAt === next || (running && messages.length === 0)) return
     const text = running
       ? promptFor({ wasInterrupted: false, messages })
-      : await openSession(live, agent, next, step)
+      : await openAcpSession(live, agent, next, step)
     live.session.prompt([{ type: 'text', text }, ...(await imagesIn(agent.inbox, live, step))])
     Object.assign(live, { promptedAt: next, denial: undefined })
   })

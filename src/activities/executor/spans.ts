@@ -33,8 +33,10 @@ export function spansOf(agent: string, { root, copy }: WorkspaceRef, step: Step)
   async function open(head?: string): Promise<void> {
     // A copy changes the user's folder only when it lands.
     if (copy) return
-    const { before = await trySnapshot(root, step), heads = [] } = (await openSpan.read()) ?? {}
-    if (!before || (head !== undefined && heads.includes(head))) return
+    const span = await openSpan.read()
+    if (span && (head === undefined || span.heads.includes(head))) return
+    const { before = await trySnapshot(root, step), heads = [] } = span ?? {}
+    if (!before) return
     await openSpan.write({ before, heads: head === undefined ? heads : [...heads, head] })
     if (head !== undefined) await save(head, { before })
   }

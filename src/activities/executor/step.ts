@@ -93,9 +93,10 @@ export async function executorStep(input: Thread & { path: string }, step: Step)
   const [call] = callsOf(parts)
   if (call) {
     const tasks = planOf(call)
-    if (tasks && call.name === PLAN_CALL)
+    if (tasks && call.name === PLAN_CALL) {
       await data.result(head, 0).create({ text: describeTasks(tasks), isError: false })
-    if (call.name === PLAN_CALL) await spansOf(path, spec.workspace, step).leave(head)
+      await spansOf(path, spec.workspace, step).leave(head)
+    }
     const action = { kind: 'tool' as const, summary: call.title ?? call.name, tool: { name: call.name } }
     return { head, text: clip(text, 300), actions: [action], tasks }
   }

@@ -1,14 +1,13 @@
 /** The shadow repository of one workspace, and where things are kept in it. */
 import { existsSync, readFileSync } from 'node:fs'
 import { mkdir, realpath, rename, stat, writeFile } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { WaggleError } from '../../domain/errors.js'
 import { createAtomically, unlessMissing } from '../fs/atomic.js'
 import { isDiskFull, requireRoom } from '../fs/disk-space.js'
 import { hashOf } from '../hash.js'
-import { waggleHome } from '../fs/paths.js'
+import { waggleHome, userHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { requireWorkspace } from '../workspace/folders.js'
 import { monorepoRootOf } from '../workspace/monorepo.js'
@@ -137,7 +136,7 @@ export async function requireProjectFolder(path: string, env: Env): Promise<stri
 }
 
 export async function containsHome(folder: string, env: Env): Promise<boolean> {
-  const home = await unlessMissing(realpath(env.HOME || homedir()))
+  const home = await unlessMissing(realpath(userHome(env)))
   return folder === '/' || (home !== undefined && isWithin(home, folder))
 }
 

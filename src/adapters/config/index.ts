@@ -1,9 +1,8 @@
 /** A run's settings, from the first of these that has each: flags, the environment, the workspace's file, the user's. */
 import { existsSync, realpathSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { oneLine } from '../../domain/text.js'
-import { waggleHome, workspaceConfig } from '../fs/paths.js'
+import { waggleHome, workspaceConfig, userHome } from '../fs/paths.js'
 import { setting } from '../models/providers.js'
 import { modelOptionsOf } from '../models/run-models.js'
 import type { Env } from '../secrets.js'
@@ -49,7 +48,7 @@ async function readUserFile(env: Env) {
   // Relative to the current folder, it would name a file of whichever repository that is.
   user.settings.mcpConfig &&= resolve(
     dirname(user.file),
-    user.settings.mcpConfig.replace(/^~(?=\/)/, () => env.HOME || homedir()),
+    user.settings.mcpConfig.replace(/^~(?=\/)/, () => userHome(env)),
   )
   return user
 }

@@ -1,22 +1,13 @@
 /** What an agent's command line names, as far as can be told without running it. */
-import { basename, delimiter, isAbsolute, join } from 'node:path'
+import { basename } from 'node:path'
 import { forEachChild, parse, type SyntaxNode } from 'unbash'
+import { userHome } from '../fs/paths.js'
 import { shellWord } from '../../domain/text.js'
 import type { Env } from '../secrets.js'
-import { isExecutable } from '../shell/host.js'
-import { userHome } from '../shell/real/policy.js'
 
 const SHELL_WORD = /^(cd|exec|export|source|\.|set|eval|command|unset|umask|ulimit|:)$/
 const INTERPRETER = /^(node|bun|deno|python[\d.]*|bash|sh)$/
 export const SCRIPT = /\.([cm]?[jt]s|py|sh)$/
-
-/** Unlike `findProgram`, it searches the whole PATH, since an agent runs in the sandbox. */
-export const onPath = (name: string, env: Env): string | undefined =>
-  (env.PATH ?? '/usr/bin:/bin')
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => join(folder, name))
-    .find(isExecutable)
 
 /** Fills in `~` and the variables that are set. */
 const expanded = (word: string, env: Env): string =>

@@ -1,10 +1,10 @@
 /** The preset for Google's gemini-cli. */
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
+import { userHome } from '../fs/paths.js'
 import { parseJson } from '../../domain/json.js'
 import { listIfPresent, readIfPresent } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
-import { userHome } from '../shell/real/policy.js'
 import { hostsOf, merged, objectAt, pick, readSettings, textOf, type Preset } from './preset.js'
 
 const ADC_FILE = '.config/gcloud/application_default_credentials.json'

@@ -1,9 +1,10 @@
 /** An outside agent's home folder. The agent can write there, so no link that it left is followed. */
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { userHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin } from '../shell/host.js'
-import { CACHES, userHome } from '../shell/real/policy.js'
+import { CACHES } from '../shell/real/policy.js'
 import type { Setup } from './preset.js'
 
 const XDG_VARIABLES = {

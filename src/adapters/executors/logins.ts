@@ -13,7 +13,7 @@ const SYNC_MS = 250
 /** Only these pass from the agent to the user's file. Other fields could name a server or a command. */
 const TOKEN_FIELDS = ['refresh', 'access', 'expires']
 
-/** A script that removes the copies. The supervisor runs it, and so does it even if this process is killed. */
+/** A script that removes the copies. The supervisor runs it, so they go even if this process is killed. */
 export const removeLogins = (home: string, logins: LoginFile[]): string[] =>
   logins.map(({ path }) => {
     const folder = shellWord(join(home, dirname(path)))
@@ -21,7 +21,7 @@ export const removeLogins = (home: string, logins: LoginFile[]): string[] =>
     return `(cd -P ${folder} && [[ $PWD == ${folder} ]] && command -p rm -f ${shellWord(basename(path))})`
   })
 
-/** Makes a function that passes a refreshed token from either file to the other. Some work only once. */
+/** Makes a function that passes a refreshed token from either file to the other. A refresh token may work only once. */
 function syncOf(copy: string, content: string, { file, key }: { file: string; key: string }) {
   const tokensIn = (json: Json) => pick(objectAt(json, key), TOKEN_FIELDS)
   let last = JSON.stringify(tokensIn(objectAt(parseJson(content))))

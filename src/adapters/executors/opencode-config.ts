@@ -1,10 +1,10 @@
 /** Reads the user's config of opencode, and makes the one that it runs with. */
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { userHome } from '../fs/paths.js'
 import { isObject } from '../../domain/json.js'
 import { readIfPresent } from '../fs/atomic.js'
 import { isWithin, nearestRealPath } from '../shell/host.js'
-import { userHome } from '../shell/real/policy.js'
 import {
   merged,
   objectAt,

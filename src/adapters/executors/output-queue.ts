@@ -1,7 +1,7 @@
 /** What an outside agent has reported and Waggle has yet to store. The agent does not wait, so this can grow. */
 import type { SessionUpdate, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk'
 import { NO_RESULT } from '../../domain/agent/outside/prompts.js'
-import { resultOf, withUpdate } from '../../domain/agent/outside/calls.js'
+import { resultOf, updatedCall } from '../../domain/agent/outside/calls.js'
 import type { Boundary, Chunk } from '../../domain/agent/outside/reply.js'
 import type { ToolResult } from '../../domain/agent/transcript.js'
 
@@ -59,7 +59,7 @@ export class OutputQueue {
       this.items.push({ type: 'call', call })
     }
     if (call.result) return call
-    call.state = withUpdate(call.state, update)
+    call.state = updatedCall(call.state, update)
     if (update.status === 'completed' || update.status === 'failed') call.result = resultOf(call.state)
     return call
   }
@@ -75,7 +75,7 @@ export class OutputQueue {
     this.items = this.items.map((item) => (item.type === 'end' ? { type: 'text', text: '\n\n' } : item))
   }
 
-  /** The text of the next step that has come since the last call. */
+  /** The text of the next step that has come since this was last asked. */
   newChunks(): Chunk[] {
     const from = this.chunkCount
     for (let next; (next = this.items[this.chunkCount]) && isChunk(next);) this.chunkCount++
@@ -102,7 +102,7 @@ export class OutputQueue {
     return hasAsked || result || Date.now() - seenAt > settleMs ? next : undefined
   }
 
-  /** Removes the step that ends at `boundary`. */
+  /** Removes the next step: its text, and the boundary that ends it. */
   shift(): void {
     this.items.splice(0, this.chunkCount + 1)
     this.chunkCount = 0

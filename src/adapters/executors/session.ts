@@ -164,7 +164,7 @@ export class AgentSession {
     }
   }
 
-  /** What it has reported since the last call. */
+  /** What it has reported since this was last asked. */
   takeUsage(): Usage {
     const { usage } = this
     this.usage = NOTHING_REPORTED

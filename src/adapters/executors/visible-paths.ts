@@ -1,13 +1,13 @@
-/** Linux's sandbox has a /tmp of its own. This finds what an agent that is installed in the machine's needs of it. */
+/** Linux's sandbox has a /tmp of its own. This finds the paths in the machine's /tmp that an agent installed there needs. */
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { waggleHome } from '../fs/paths.js'
 import { socketFolder } from '../ipc/presence.js'
 import type { Env } from '../secrets.js'
-import { isExecutable, isWithin, realPath } from '../shell/host.js'
+import { isExecutable, isWithin, realPath, onPath } from '../shell/host.js'
 import { alwaysHidden } from '../shell/real/policy.js'
-import { onPath, SCRIPT, wordsOf } from './command.js'
+import { SCRIPT, wordsOf } from './command.js'
 
 const MAX_WRAPPER_BYTES = 20_000
 const MAX_FOLDERS = 2000

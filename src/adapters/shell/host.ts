@@ -17,15 +17,27 @@ export function realPath(path: string): string | undefined {
 /** The real path of as much of an absolute path as exists. */
 export const nearestRealPath = (path: string): string => realPath(path) ?? nearestRealPath(dirname(path))
 
-/** Searches the PATH, skipping node_modules and the workspace, since the program runs outside any sandbox. */
-export function findProgram(name: string, env: Env, workspace?: string): string | undefined {
-  return (env.PATH ?? '/usr/bin:/bin')
+/** Searches those folders of the PATH that are absolute and pass `isSearched`. */
+export const onPath = (
+  name: string,
+  env: Env,
+  isSearched: (folder: string) => boolean = () => true,
+): string | undefined =>
+  (env.PATH ?? '/usr/bin:/bin')
     .split(delimiter)
-    .filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'))
-    .filter((folder) => workspace === undefined || !isWithin(workspace, nearestRealPath(folder)))
+    .filter((folder) => isAbsolute(folder) && isSearched(folder))
     .map((folder) => join(folder, name))
     .find(isExecutable)
-}
+
+/** Searches the PATH, skipping node_modules and the workspace, since the program runs outside any sandbox. */
+export const findProgram = (name: string, env: Env, workspace?: string): string | undefined =>
+  onPath(
+    name,
+    env,
+    (folder) =>
+      !folder.includes('/node_modules/') &&
+      (workspace === undefined || !isWithin(workspace, nearestRealPath(folder))),
+  )
 
 export function isExecutable(path: string): boolean {
   try {

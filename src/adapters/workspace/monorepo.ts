@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
-import { homedir, tmpdir } from 'node:os'
+import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { userHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { isWithin, realPath } from '../shell/host.js'
 
@@ -8,7 +9,7 @@ const MANIFESTS = ['package.json', 'pnpm-workspace.yaml', 'pyproject.toml', 'Car
 
 /** The root of the repository that a folder is in, or else the outermost project around it, or else the folder. */
 export function monorepoRootOf(folder: string, env: Env): string {
-  const shared = [env.HOME || homedir(), tmpdir()].map((path) => realPath(path) ?? path)
+  const shared = [userHome(env), tmpdir()].map((path) => realPath(path) ?? path)
   let found = folder
   for (let at = folder; !shared.some((path) => isWithin(at, path)); at = dirname(at)) {
     if (existsSync(join(at, '.git'))) return at

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { parseInput } from '../../domain/errors.js'
-import { whoWorks } from '../../domain/run/executors.js'
+import { executorFields } from '../../domain/run/executors.js'
 import { memoSchema } from '../../domain/run/memo.js'
 import { workspaceSchema } from '../../domain/run/start.js'
 import type { Server } from '../../temporal/index.js'
@@ -51,7 +51,7 @@ function summaryOf(view: RunView): RunSummary {
   const { startedAt, closedAt } = view
   return {
     ...(Object.fromEntries(fields) as Pick<RunView, (typeof SUMMARY_FIELDS)[number]>),
-    ...whoWorks(view),
+    ...executorFields(view),
     startedAt: startedAt.toISOString(),
     ...(closedAt && { closedAt: closedAt.toISOString() }),
   }

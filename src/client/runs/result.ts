@@ -10,7 +10,7 @@ import type { CheckResult } from '../../domain/checks/result.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
 import type { ResearchProgress } from '../../domain/research/progress.js'
-import { whoWorks } from '../../domain/run/executors.js'
+import { executorFields } from '../../domain/run/executors.js'
 import type { RunKind } from '../../domain/run/input.js'
 import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
@@ -239,7 +239,7 @@ export async function readResult(
     task: view.task,
     follows: view.follows,
     phase: view.phase,
-    ...whoWorks(view, usage.modelCalls > 0),
+    ...executorFields(view, usage.modelCalls > 0),
     startedAt: view.startedAt.toISOString(),
     closedAt: view.closedAt?.toISOString(),
     response: outcome?.response ?? '',

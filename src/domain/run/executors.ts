@@ -43,7 +43,7 @@ const executorsOfRun = (kind: RunKind, settings: Pick<Settings, 'executor'>): st
   [...new Set(enabledExecutors(settings))].slice(0, kind === 'project' ? undefined : 1)
 
 /** The fields of a result that say who works. They name no model where Waggle has no use for one. */
-export function whoWorks(
+export function executorFields(
   run: Pick<Settings, 'model' | 'executor'> & { kind: RunKind },
   hasCalledModel = false,
 ) {

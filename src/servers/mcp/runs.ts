@@ -49,7 +49,7 @@ const startFields = ({ roots, allowsYes }: Given) => ({
   id: described('Makes a retry safe: if a run has this id, you get that run'),
 })
 
-const standing = async (run: RunHandle, call: Call) => shown(await statusOf(run, call))
+const currentResult = async (run: RunHandle, call: Call) => shown(await statusOf(run, call))
 
 /** A note resumes its run, as `resume` does. */
 async function requireNotPaused(run: RunHandle): Promise<void> {
@@ -79,7 +79,7 @@ export const runTools = (given: Given): Tool[] => [
         const found = await call.hive.list({ workspace: input.out, open: true }).catch(() => undefined)
         for (const { runId } of found?.runs ?? []) await requireNotPaused(call.hive.get(runId))
       }
-      return standing(await call.hive.start(input as StartInput), call)
+      return currentResult(await call.hive.start(input as StartInput), call)
     },
   }),
   defineTool({
@@ -99,7 +99,7 @@ export const runTools = (given: Given): Tool[] => [
       const questionId = asNote ? undefined : questionToAnswer(await run.status({ toolCalls: false }), named)
       // The workflow refuses a note if a question or a review has opened meanwhile.
       const verdict = await run.answer(answer, { questionId, asNote: questionId === undefined })
-      return { verdict, ...(await standing(run, call)) }
+      return { verdict, ...(await currentResult(run, call)) }
     },
   }),
   defineTool({
@@ -112,7 +112,7 @@ export const runTools = (given: Given): Tool[] => [
       const { continuedIn = id } = await call.hive.get(id).lineage()
       const run = call.hive.get(continuedIn)
       await requireNotPaused(run)
-      return standing(await run.send(text, { asNote: true, limits: call.settings }), call)
+      return currentResult(await run.send(text, { asNote: true, limits: call.settings }), call)
     },
   }),
   defineTool({

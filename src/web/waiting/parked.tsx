@@ -36,7 +36,7 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
   const limits = limitsIn(cause)
   const { executor, otherExecutors = [] } = run
   const isOutside = run.phase === 'executing' && executor !== undefined && executor !== OWN_EXECUTOR
-  const isOfWorker = OF_THE_MODEL.includes(cause.reason) || cause.reason === 'executor'
+  const isOfAgent = OF_THE_MODEL.includes(cause.reason) || cause.reason === 'executor'
   const field = (name: string, initial = '') => ({
     value: typed[name] ?? initial,
     onInput: (event: { currentTarget: HTMLInputElement }) =>
@@ -74,7 +74,7 @@ export function Parked({ run, cause, replier }: { run: WaitingRun; cause: Cause;
             <input type="number" required min="0" step={step} {...field(name, suggested)} />
           </label>
         ))}
-        {isOutside && isOfWorker && (
+        {isOutside && isOfAgent && (
           <label class="stack tight">
             Another executor (optional)
             <input placeholder={executor} autocapitalize="off" spellcheck={false} {...field('executor')} />

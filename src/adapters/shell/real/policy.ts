@@ -1,7 +1,6 @@
 import { mkdir, realpath } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { dirname, resolve } from 'node:path'
-import { waggleHome, workspaceConfig } from '../../fs/paths.js'
+import { waggleHome, workspaceConfig, userHome } from '../../fs/paths.js'
 import type { Env } from '../../secrets.js'
 import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
@@ -39,8 +38,6 @@ const movedLogins = ({ XDG_CONFIG_HOME, XDG_DATA_HOME, GEMINI_CLI_HOME }: Env): 
   ...[XDG_CONFIG_HOME, XDG_DATA_HOME].flatMap((folder) => (folder ? `${folder}/opencode` : [])),
   ...(GEMINI_CLI_HOME ? [`${GEMINI_CLI_HOME}/.gemini`] : []),
 ]
-
-export const userHome = (env: Env): string => env.HOME || homedir()
 
 /** The real paths that every sandbox hides. */
 export const alwaysHidden = (env: Env): string[] =>

@@ -22,6 +22,10 @@ const TOOLS_BY_KIND: Partial<Record<ToolKind, string[]>> = {
   think: [],
 }
 
+const argumentsSchema = z.record(z.string(), z.unknown())
+/** opencode reports a command as completed whatever its exit code, which it gives here. */
+const exitSchema = z.object({ metadata: z.object({ exit: z.number() }) })
+
 export const isReadOnly = (name: string): boolean =>
   [PLAN_CALL, 'read', 'search', 'fetch', 'think'].includes(name)
 
@@ -34,7 +38,7 @@ export function isCovered(call: ToolCallUpdate, patterns: string[] = []): boolea
 }
 
 /** An update names only what has changed. opencode also sends empty arguments before and after the real ones. */
-export function withUpdate(call: ToolCallUpdate, update: ToolCallUpdate): ToolCallUpdate {
+export function updatedCall(call: ToolCallUpdate, update: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(update).filter(
     ([, value]) => value !== undefined && value !== null && JSON.stringify(value) !== '{}',
   )
@@ -59,7 +63,7 @@ const diffsIn = ({ content }: ToolCallUpdate) =>
 
 /** The call's own arguments or, where the agent does not send those, all that it says of the call. */
 export function inputOf(call: ToolCallUpdate): ToolCall['input'] {
-  const own = z.record(z.string(), z.unknown()).safeParse(call.rawInput).data
+  const own = argumentsSchema.safeParse(call.rawInput).data
   if (own) return own
   const [diff, ...more] = diffsIn(call)
   const paths = (call.locations ?? []).map(({ path }) => path)
@@ -85,8 +89,7 @@ export function resultOf(call: ToolCallUpdate): ToolResult {
   })
   const raw =
     typeof call.rawOutput === 'string' ? call.rawOutput : JSON.stringify(call.rawOutput ?? undefined)
-  // opencode reports a command as completed whatever its exit code.
-  const exit = z.object({ metadata: z.object({ exit: z.number() }) }).safeParse(call.rawOutput).data
+  const exit = exitSchema.safeParse(call.rawOutput).data
   return {
     text: texts.join('\n') || (call.rawOutput ? raw : ''),
     isError: call.status === 'failed' || Boolean(exit?.metadata.exit),
