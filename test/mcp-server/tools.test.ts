@@ -92,6 +92,23 @@ test.concurrent('a parked run is resumed, unless a person paused it, and can be 
   expect(await call('cancel', { id })).toMatchObject({ open: false, interrupted: { reason: 'cancelled' } })
 })
 
+test.concurrent("a person's pause holds on a run that was parked already", async () => {
+  const user = await inOwnHome([{ status: 401 }, 'Done'])
+  const { call, settled, start } = await connect(user)
+  const id = await start({ kind: 'agentRun', task: 'Work' })
+  await settled(id)
+  await user.waggle('pause', id)
+  expect(await settled(id)).toMatchObject({
+    interrupted: { reason: 'auth', isAlsoPaused: true },
+    hint: expect.stringContaining('they paused it'),
+  })
+  expect(await call('resume', { id })).toMatchObject({ code: 'forbidden' })
+  expect(await call('send', { id, text: 'Go on' })).toMatchObject({ code: 'forbidden' })
+  expect(user.model.requests).toHaveLength(1)
+  await user.waggle('resume', id)
+  expect(await settled(id)).toMatchObject({ status: 'complete', response: 'Done' })
+})
+
 test.concurrent('bad input, and input past the ceiling, is named and starts nothing', async () => {
   const [user, other] = [await inOwnHome(), await cli()]
   const { call } = await connect(user)

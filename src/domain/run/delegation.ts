@@ -17,7 +17,8 @@ export const plainQuestions = ({ questions = [] }: Waiting): PendingQuestion[] =
   questions.filter((question) => !isForPerson(question))
 
 /** By a `pause`, as opposed to a run whose process has gone. */
-export const isPausedByPerson = ({ interrupted }: Waiting): boolean => interrupted?.message === PAUSED.message
+export const isPausedByPerson = ({ interrupted }: Waiting): boolean =>
+  interrupted?.isAlsoPaused ?? interrupted?.message === PAUSED.message
 
 export const onlyThePerson = (what: string, next?: string): WaggleError =>
   new WaggleError(`Only the user may ${what}, so nothing was sent. Tell the user.`, {

@@ -25,6 +25,8 @@ export const causeSchema = z.object({
   resumeWith: z.string().optional(),
   /** How often the run has woken by itself and met this cause again. */
   wakes: z.int().optional(),
+  /** Set if a person has also paused the run. */
+  isAlsoPaused: z.boolean().optional(),
 })
 export type Cause = z.infer<typeof causeSchema>
 

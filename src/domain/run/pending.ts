@@ -147,11 +147,12 @@ export function describePending(runId: string, pending: Pending): Waiting {
   // A resume ends a pause too, so any other cause that needs a person is the one to show.
   const forPerson = parked.filter(({ wake }) => !wake)
   const cause = (forPerson.find((each) => !isPause(each)) ?? forPerson[0] ?? parked[0])?.cause
+  const isAlsoPaused = cause !== undefined && cause.reason !== PAUSED.reason && parked.some(isPause)
   const wakeAt = nextWakeAt(pending)
   const open = {
     questions: question && firstThatFit(questions, MAX_QUESTIONS_BYTES),
     planHash: reviewing,
-    interrupted: cause,
+    interrupted: isAlsoPaused ? { ...cause, isAlsoPaused } : cause,
     wakeAt: wakeAt === undefined ? undefined : new Date(wakeAt).toISOString(),
   }
   if (question) {
