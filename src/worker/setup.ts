@@ -9,7 +9,7 @@ import type { Env } from '../adapters/secrets.js'
 import { sandboxProblem } from '../adapters/shell/index.js'
 import { outsideExecutor } from '../domain/agent/executor.js'
 import { messageOf } from '../domain/errors.js'
-import { shapeOf } from '../domain/run/executors.js'
+import { traitsOf } from '../domain/run/executors.js'
 import { settingsFor, type HiveConfig } from './config.js'
 
 export async function checkedDefaults(config: HiveConfig, env: Env, toolbox: Toolbox): Promise<RunDefaults> {
@@ -28,5 +28,5 @@ export const setupWarnings = async ({ settings }: RunDefaults, env: Env): Promis
     (settings.model ?? chooseModel(undefined, env)) === undefined &&
       `No model is configured here. Research is extractive, and ${outsideExecutor(settings) === undefined ? 'other runs need' : 'planning needs'} a key or WAGGLE_MODEL.`,
     await sandboxProblem(env),
-    await requireExecutors(shapeOf('project', { workspace: '.' }), settings, env).catch(messageOf),
+    await requireExecutors(traitsOf('project', { workspace: '.' }), settings, env).catch(messageOf),
   ].filter((warning) => typeof warning === 'string')

@@ -7,7 +7,7 @@ import { faultPoint } from '../../adapters/fault-points.js'
 import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { hashOf } from '../../adapters/hash.js'
 import { approvalQuestions, exactArguments, TOO_LONG_TO_APPROVE } from '../../domain/agent/approval.js'
-import { asksBeforeWriting } from '../../domain/agent/executor.js'
+import { isKnownToAsk } from '../../domain/agent/executor.js'
 import { MAX_RESULT_CHARS } from '../../domain/agent/files/lines.js'
 import { inputOf, isCovered, isReadOnly, nameOf } from '../../domain/agent/outside/calls.js'
 import { APPROVED_TOO_LATE, CANNOT_ALLOW, CUT_SHORT } from '../../domain/agent/outside/prompts.js'
@@ -55,7 +55,7 @@ type Context = ExecutorCall & AgentRef & { live: LiveAgent; call: LiveCall }
 const hasRunAhead = ({ executor, session }: LiveAgent): boolean =>
   session.queue.calls.some(
     ({ state, hasAsked, wasAllowed }) =>
-      !isReadOnly(nameOf(state)) && (wasAllowed ?? (!hasAsked && !asksBeforeWriting(executor))),
+      !isReadOnly(nameOf(state)) && (wasAllowed ?? (!hasAsked && !isKnownToAsk(executor))),
   )
 
 function deny(live: LiveAgent, { call, answer }: PermissionRequest, denial: string): void {
@@ -73,7 +73,7 @@ async function settle(request: PermissionRequest, context: Context, step: Step) 
   const isDecided = decision && (decision.key === undefined ? call === context.call : decision.key === key)
   const spans = spansOf(path, spec.workspace, step)
   // A question closed the span, and any answer lets the agent go on.
-  await spans.open(asksBeforeWriting(live.executor) ? undefined : head)
+  await spans.open(isKnownToAsk(live.executor) ? undefined : head)
   if (isDecided) context.decision = undefined
   const denial = request.canAllow ? isDecided && decision.denial : CANNOT_ALLOW
   if (denial) {
@@ -156,7 +156,7 @@ async function requireAsked({ live, call }: Context, step: Step): Promise<string
   const isHarmless = nameOf(call.state) === 'execute' ? executor === 'gemini' : call.result?.isError
   const isNeeded = isCovered(call.state, step.settings.approveTools)
   if (call.hasAsked || isHarmless || isNeeded === false) return undefined
-  if (isNeeded === undefined) return asksBeforeWriting(executor) ? undefined : [UNASKED_NOTICE]
+  if (isNeeded === undefined) return isKnownToAsk(executor) ? undefined : [UNASKED_NOTICE]
   await live.stop()
   throw new StepError(
     'executor',

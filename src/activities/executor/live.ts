@@ -12,7 +12,7 @@ import { acquireProcessLock } from '../../adapters/ipc/process-lock.js'
 import { redactor, withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireShell } from '../../adapters/shell/run-command.js'
 import { stepKey } from '../../adapters/store/store.js'
-import { asksBeforeWriting, outsideExecutor } from '../../domain/agent/executor.js'
+import { isKnownToAsk, outsideExecutor } from '../../domain/agent/executor.js'
 import { titleOf } from '../../domain/agent/outside/calls.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { DEFAULT_COMMAND_TIMEOUT } from '../../domain/run/settings.js'
@@ -77,7 +77,7 @@ export async function startAgent(agent: AgentRef, head: string, step: Step): Pro
   const finish = (last: string) =>
     spans.close({ head: last, goesOn: false }).finally(() => releases.forEach((release) => release()))
   try {
-    await spans.open(asksBeforeWriting(executor) ? undefined : head)
+    await spans.open(isKnownToAsk(executor) ? undefined : head)
     const home = join(executorHomes(env, uid), hashOf(`${path} ${executor}`, 12))
     const session = new AgentSession(await launchExecutor({ executor, workspace, home, settings, env }))
     const stop = () => session.stop().finally(() => finish(live.current?.head ?? head))

@@ -5,7 +5,7 @@ import type { LiveAgent } from '../../adapters/executors/registry.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { storedImage } from '../../adapters/store/images.js'
 import { messagesAfter, readTranscript } from '../../adapters/store/transcripts.js'
-import { asksBeforeWriting } from '../../domain/agent/executor.js'
+import { isKnownToAsk } from '../../domain/agent/executor.js'
 import { callsOf } from '../../domain/agent/messages.js'
 import { CUT_SHORT, promptFor } from '../../domain/agent/outside/prompts.js'
 import type { Inbox, Thread } from '../../domain/agent/transcript.js'
@@ -95,7 +95,7 @@ export async function workingAgent(agent: AgentRef & Thread, next: string, step:
   const messages = saidIn(agent.inbox).map(({ say }) => say)
 
   await supervising(live, step, async () => {
-    if (!asksBeforeWriting(live.executor)) await spans.open(next)
+    if (!isKnownToAsk(live.executor)) await spans.open(next)
     live.session.process.setRules(step.settings)
     if (live.promptedAt === next || (running && messages.length === 0)) return
     const text = running

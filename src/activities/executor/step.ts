@@ -5,7 +5,7 @@ import type { LiveAgent } from '../../adapters/executors/registry.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { withoutSecretsIn } from '../../adapters/secrets.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
-import { asksBeforeWriting } from '../../domain/agent/executor.js'
+import { isKnownToAsk } from '../../domain/agent/executor.js'
 import { callsOf, textOf } from '../../domain/agent/messages.js'
 import { PLAN_CALL } from '../../domain/agent/outside/calls.js'
 import { planOf, replyOf } from '../../domain/agent/outside/reply.js'
@@ -35,7 +35,7 @@ export interface ExecutorReply {
 function nextBoundary({ executor, session }: LiveAgent, agent: string, step: Step): Promise<LiveBoundary> {
   return session.until(() => {
     for (const { type, text } of session.queue.newChunks()) step.emit({ type, agent, delta: text })
-    return session.queue.boundary(asksBeforeWriting(executor) && session.requests.length === 0)
+    return session.queue.boundary(isKnownToAsk(executor) && session.requests.length === 0)
   }, waitLimitsOf(step))
 }
 

@@ -20,10 +20,10 @@ import {
   outsideAgentsOf,
   requireNoExecutor,
   requireSuitable,
-  shapeOf,
+  traitsOf,
   takesExecutor,
   withoutExecutors,
-  type RunShape,
+  type RunTraits,
 } from '../../domain/run/executors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -45,7 +45,7 @@ export interface OpenOptions {
   /** The run can fall back on rules if no model is configured. */
   modelOptional?: boolean
   /** Absent where research moves to another host, and in the steps of earlier releases. */
-  shape?: RunShape
+  traits?: RunTraits
   makeWorkspace?: boolean
   /** The run works in a copy, so it leaves the folder open to others. */
   isolated?: boolean
@@ -79,15 +79,15 @@ export async function openRun(
   step: Step,
 ): Promise<OpenedRun> {
   const { env, uid } = step
-  const { shape = shapeOf('research', input) } = input
+  const { traits = traitsOf('research', input) } = input
   const own = step.defaults?.settings ?? {}
-  const defaults = takesExecutor(shape) ? own : withoutExecutors(own)
+  const defaults = takesExecutor(traits) ? own : withoutExecutors(own)
   const settings = { ...defaults, ...step.settings }
   try {
-    if (!takesExecutor(shape)) requireNoExecutor(step.settings, shape.kind)
-    requireSuitable(shape, settings)
+    if (!takesExecutor(traits)) requireNoExecutor(step.settings, traits.kind)
+    requireSuitable(traits, settings)
     if (input.output) await requireOutputSchema(input.output)
-    const models = await requireOwnModels(shape, settings, env, step.toolbox, input)
+    const models = await requireOwnModels(traits, settings, env, step.toolbox, input)
     if (input.workspace !== undefined && !isAbsolute(input.workspace)) {
       throw new WaggleError(`The workspace ${input.workspace} is a relative path. Give an absolute one.`)
     }
@@ -95,8 +95,8 @@ export async function openRun(
     const workspace =
       input.workspace === undefined ? makeScratchWorkspace(uid, env) : findWorkspace(input.workspace, env)
     await requireNoTemporal(settings, env)
-    const agents = outsideAgentsOf(shape, settings)
-    await requireExecutors({ ...shape, isScratch: workspace.scratch }, settings, env, workspace.root)
+    const agents = outsideAgentsOf(traits, settings)
+    await requireExecutors({ ...traits, isScratch: workspace.scratch }, settings, env, workspace.root)
     const grantedHosts = withHosts(defaults.grantedHosts, await savedHosts(workspace.root, env))
     const sourceNotices = input.planFrom
       ? await keepSources(input.planFrom, workspace.root, { ...settings, ...models }, step)

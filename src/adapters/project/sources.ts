@@ -5,7 +5,7 @@ import { chooseFewer, tally } from '../../domain/project/sources/combine.js'
 import { TaskGraph } from '../../domain/project/sources/graph.js'
 import { planSourcesSchema, unusable, type PlanSources } from '../../domain/project/sources/model.js'
 import { sourcesPrompt } from '../../domain/project/sources/prompt.js'
-import type { Imported } from '../../domain/project/sources/review.js'
+import type { ImportedSources } from '../../domain/project/sources/review.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
 import { contextWindow } from '../models/window.js'
@@ -21,17 +21,17 @@ export const storedSources = (store: Store, uid: string) =>
   store.step(uid, ['plan sources'], planSourcesSchema)
 
 /** Finds the sessions that hold each task, by their briefs. */
-export async function matchToPlan(sources: PlanSources, root: string): Promise<Imported> {
+export async function matchToPlan(sources: PlanSources, root: string): Promise<ImportedSources> {
   const listed = new TaskGraph(sources.tasks)
   const ctx = openCtx(root)
-  const holders = []
+  const sessionTasks = []
   for (const session of sources.tasks.length > 0 ? (await ctx.readPlan()).sessions : [])
-    holders.push({ session, tasks: tasksInBrief((await ctx.readBrief(session.key)) ?? '', listed) })
-  const graph = withFinishedSessions(listed, holders)
+    sessionTasks.push({ session, tasks: tasksInBrief((await ctx.readBrief(session.key)) ?? '', listed) })
+  const graph = withFinishedSessions(listed, sessionTasks)
   return {
     sources,
     graph,
-    holders: holders.map(({ session, tasks }) => ({
+    sessionTasks: sessionTasks.map(({ session, tasks }) => ({
       session,
       tasks: tasks.flatMap(({ id }) => graph.byId.get(id) ?? []),
     })),
@@ -39,10 +39,14 @@ export async function matchToPlan(sources: PlanSources, root: string): Promise<I
 }
 
 /** The sources as the planner is shown them. `limit` is what its window allows. */
-export async function promptOf({ sources, graph, holders }: Imported, settings: Settings, env: Env) {
+export async function promptOf(
+  { sources, graph, sessionTasks }: ImportedSources,
+  settings: Settings,
+  env: Env,
+) {
   const window = await contextWindow(settings.planModel ?? settings.model ?? '', settings, env)
   const limit = Math.floor(Math.min(MAX_SOURCE_CHARS, (window ?? Infinity) * CHARS_PER_WINDOW_TOKEN))
-  return { text: sourcesPrompt(sources, graph, holders, limit), limit }
+  return { text: sourcesPrompt(sources, graph, sessionTasks, limit), limit }
 }
 
 /** Throws if nothing is left to plan, or the planner could not read it all. */

@@ -21,7 +21,7 @@ import { pickBlocked } from '../../domain/project/recovery/choice.js'
 import { whyNotEnabled } from '../../domain/project/session/executors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import { UNNAMED_TASK } from '../../domain/project/wording.js'
-import { requireSuitable, shapeOf } from '../../domain/run/executors.js'
+import { requireSuitable, traitsOf } from '../../domain/run/executors.js'
 import type { ClientContext } from '../context.js'
 import { rootOf, type WorkspaceArgument } from '../options.js'
 import type { ProjectJob } from '../start/jobs.js'
@@ -78,15 +78,15 @@ export async function prepareProject(context: ClientContext, job: ProjectJob): P
   const plan = isPlanning || cluster ? undefined : await requireRunnablePlan(root)
   if (plan && action === 'recover') await requireRecoverable(root, plan, input.session)
 
-  const shape = shapeOf('project', input)
-  requireSuitable(shape, input)
+  const traits = traitsOf('project', input)
+  requireSuitable(traits, input)
   if (!cluster && (!plan || hasWork(plan, job))) {
     const named = plan ? await readExecutors(root, plan.sessions, input) : {}
     const unfinished = plan?.sessions.filter((each) => !isFinished(each)) ?? []
     const refused = whyNotEnabled(named, unfinished, input)
     if (refused !== undefined) throw new WaggleError(refused, { field: 'executor' })
     const hasOwnWork = unfinished.some(({ key }) => named[key] === OWN_EXECUTOR)
-    Object.assign(input, await requireSetup(context, { ...shape, hasOwnWork }, input))
+    Object.assign(input, await requireSetup(context, { ...traits, hasOwnWork }, input))
     if (planSources) await requirePlannable(planSources, root, input, env)
     await checkShadow(root, env, { commit })
     if (action !== 'plan') await requireSandbox(input, env)

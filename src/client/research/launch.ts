@@ -6,7 +6,7 @@ import { parseBrief, readJson } from '../../domain/research/brief/index.js'
 import { depthSchema } from '../../domain/research/depth-schemas.js'
 import { researchInputSchema } from '../../domain/research/input.js'
 import type { SourceConfig } from '../../domain/research/sources.js'
-import { shapeOf } from '../../domain/run/executors.js'
+import { traitsOf } from '../../domain/run/executors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { rootOf } from '../options.js'
@@ -58,7 +58,7 @@ export async function prepareLaunch(
   const given = { ...settings, ...resolved, depth, planOnly, host }
   const input = parseInput(researchInputSchema, given, 'research')
   // With no model named or configured, research is extractive.
-  const setup = await requireSetup(context, shapeOf('research', {}), input, { modelOptional: true })
+  const setup = await requireSetup(context, traitsOf('research', {}), input, { modelOptional: true })
   const launch = { id, prefix: 'research', task, folder: resolved.out, mayBeRefused: true }
   return { ...launch, kind: 'research', input: { ...input, ...setup } }
 }

@@ -2,7 +2,7 @@
 import { requireExecutors } from '../../adapters/run-setup.js'
 import { planAndExecuteInputSchema } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
-import { requireResumableWith, shapeOf } from '../../domain/run/executors.js'
+import { requireResumableWith, traitsOf } from '../../domain/run/executors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import type { RunInput } from '../../domain/run/input.js'
 import { settingsOf, withChanges, type Settings } from '../../domain/run/settings.js'
@@ -33,13 +33,13 @@ async function requireExecutorsToResume(
 ) {
   if ((changes.executor ?? view.executor) === undefined) return
   const input = (await inputOf(server, context.store, view.runId)) as RunInput
-  const shape = shapeOf(view.kind, input)
+  const traits = traitsOf(view.kind, input)
   const current = { ...settingsOf(view.settings ?? input), ...settingsOf(view) }
-  requireResumableWith(shape, { ...current, phase: view.phase }, changes)
+  requireResumableWith(traits, { ...current, phase: view.phase }, changes)
   // Only the process that will serve the run can tell what is installed and logged in.
   if (!(await mayServe(context, server, view))) return
   if (context.workers.serves(view.queue) || !(await hasWorker(server, context.env, view.queue)))
-    await requireExecutors(shape, withChanges(current, changes), context.env, view.workspace)
+    await requireExecutors(traits, withChanges(current, changes), context.env, view.workspace)
 }
 
 /** Gives the changes as the run should record them. */

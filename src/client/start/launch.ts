@@ -13,7 +13,7 @@ import { findWorkspace } from '../../adapters/workspace/folders.js'
 import { agentRunInputSchema, type AgentRunInput } from '../../domain/agent/input.js'
 import { inField, parseInput } from '../../domain/errors.js'
 import type { PlanSources } from '../../domain/project/sources/model.js'
-import { needsNoModel, requireSuitable, shapeOf, type RunShape } from '../../domain/run/executors.js'
+import { needsNoModel, requireSuitable, traitsOf, type RunTraits } from '../../domain/run/executors.js'
 import type { RunInput, RunKind } from '../../domain/run/input.js'
 import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
@@ -57,17 +57,17 @@ export interface Launch {
 /** The settings that depend on this machine, checked and in the form that a run records. */
 export async function requireSetup(
   { env, toolbox, cluster, verifiedModels }: ClientContext,
-  shape: RunShape,
+  traits: RunTraits,
   settings: Settings & { workspace?: string },
   options?: { modelOptional: boolean },
 ): Promise<Settings> {
   requireApprovable(settings, toolbox)
   if (cluster) return {}
   await requireNoTemporal(settings, env)
-  await requireExecutors(shape, settings, env, settings.workspace)
-  const models = await requireOwnModels(shape, settings, env, toolbox, options)
+  await requireExecutors(traits, settings, env, settings.workspace)
+  const models = await requireOwnModels(traits, settings, env, toolbox, options)
   const mcpConfig = await inField('mcpConfig', () => requireMcpConfig(settings, env))
-  const called = needsNoModel(shape, settings) ? [] : providersModels(models, toolbox)
+  const called = needsNoModel(traits, settings) ? [] : providersModels(models, toolbox)
   const unverified = called.filter((model) => !verifiedModels.has(model))
   await Promise.all(unverified.map((model) => verifyAccess(model, env).then(() => verifiedModels.add(model))))
   return { ...models, mcpConfig }
@@ -124,9 +124,9 @@ export async function prepareAgent(
     images,
     outputSchema: zodSchemaIn(job.output),
   }
-  const shape = shapeOf(kind, input)
+  const traits = traitsOf(kind, input)
   if (cluster) {
-    requireSuitable(shape, input)
+    requireSuitable(traits, input)
     const workspace = input.workspace && resolve(input.workspace)
     return { ...launch, input: { ...input, workspace }, mayBeRefused: true }
   }
@@ -134,7 +134,7 @@ export async function prepareAgent(
   if (input.isolated) await inField('isolated', () => requireCopyable(workspace, env))
   const setup = await requireSetup(
     context,
-    { ...shape, isScratch: workspace?.scratch ?? true },
+    { ...traits, isScratch: workspace?.scratch ?? true },
     { ...input, workspace: workspace?.root },
   )
   if (workspace) await planFile(workspace.root)

@@ -16,7 +16,7 @@ import { openStore } from '../../adapters/store/store.js'
 import { enabledExecutors, outsideExecutor, OWN_EXECUTOR } from '../../domain/agent/executor.js'
 import { inspectServer } from '../../temporal/index.js'
 import { messageOf } from '../../domain/errors.js'
-import { requireSuitable, shapeOf } from '../../domain/run/executors.js'
+import { requireSuitable, traitsOf } from '../../domain/run/executors.js'
 import { describeStore } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
 import { count } from '../../domain/text.js'
@@ -91,7 +91,7 @@ function checkExecutors(options: Settings & Options, env: Env): Promise<Finding[
   const check = (name: string) => async () => {
     const { requireExecutor } = await import('../../adapters/executors/presets.js')
     await requireExecutor(name, options, env, resolve(options.workspace ?? '.'))
-    requireSuitable(shapeOf('agentRun', { workspace: '.' }), { ...options, executor: name })
+    requireSuitable(traitsOf('agentRun', { workspace: '.' }), { ...options, executor: name })
     return `${name} (found, not started, so its login is untested)`
   }
   const names = enabledExecutors(options).filter((name) => name !== OWN_EXECUTOR)

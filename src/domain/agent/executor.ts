@@ -18,4 +18,4 @@ export function outsideExecutor(settings: WithExecutor, named?: string): string 
 }
 
 /** A preset makes its agent ask for permission before each call that can write. Another agent may not. */
-export const asksBeforeWriting = (executor: string): boolean => !executor.startsWith(COMMAND_PREFIX)
+export const isKnownToAsk = (executor: string): boolean => !executor.startsWith(COMMAND_PREFIX)

@@ -6,7 +6,7 @@ import type { RunKind } from './input.js'
 import { withChanges, type Settings } from './settings.js'
 
 /** What these rules need to know of a run's input. */
-export interface RunShape {
+export interface RunTraits {
   kind: RunKind
   /** Whether it makes a plan or a diagnosis, and whether it then ends. */
   plans: boolean
@@ -19,7 +19,7 @@ export interface RunShape {
 
 type Input = Partial<Record<'mode' | 'action' | 'goal' | 'from' | 'output' | 'workspace', unknown>>
 
-export function shapeOf(kind: RunKind, { mode, action, goal, from, output, workspace }: Input): RunShape {
+export function traitsOf(kind: RunKind, { mode, action, goal, from, output, workspace }: Input): RunTraits {
   const onlyPlans = mode === 'plan' || action === 'plan'
   const plansFirst =
     kind === 'planAndExecute' || action === 'recover' || ((goal ?? from) !== undefined && !action)
@@ -30,7 +30,7 @@ export function shapeOf(kind: RunKind, { mode, action, goal, from, output, works
 }
 
 /** A project that only plans still has executors, which its planner may choose and its review shows. */
-export const takesExecutor = ({ kind, onlyPlans }: RunShape): boolean =>
+export const takesExecutor = ({ kind, onlyPlans }: RunTraits): boolean =>
   kind === 'project' || (kind !== 'research' && !onlyPlans)
 
 export function withoutExecutors<Given extends Settings>(settings: Given): Given {
@@ -57,14 +57,14 @@ export function executorFields(
 }
 
 /** The outside agents that the run may start. */
-export const outsideAgentsOf = (shape: RunShape, settings: Settings): string[] =>
-  shape.onlyPlans || !takesExecutor(shape)
+export const outsideAgentsOf = (traits: RunTraits, settings: Settings): string[] =>
+  traits.onlyPlans || !takesExecutor(traits)
     ? []
-    : executorsOfRun(shape.kind, settings).filter((name) => name !== OWN_EXECUTOR)
+    : executorsOfRun(traits.kind, settings).filter((name) => name !== OWN_EXECUTOR)
 
 /** Whether Waggle's own agent has nothing to do. */
-export const needsNoModel = (shape: RunShape, settings: Settings): boolean =>
-  !shape.plans && !shape.hasOwnWork && takesExecutor(shape) && outsideExecutor(settings) !== undefined
+export const needsNoModel = (traits: RunTraits, settings: Settings): boolean =>
+  !traits.plans && !traits.hasOwnWork && takesExecutor(traits) && outsideExecutor(settings) !== undefined
 
 /** The executor of a follow-up or a fork, whatever the default has become. A run that only planned had none. */
 export const executorAfter = ({ executor }: Settings, input: Settings & Input): Settings['executor'] =>
@@ -85,8 +85,8 @@ export function requireNoExecutor(given: Settings, kind: RunKind): void {
 }
 
 /** Refuses what Waggle cannot promise with an outside agent. */
-export function requireSuitable(shape: RunShape, settings: Settings): void {
-  const [agent] = outsideAgentsOf(shape, settings)
+export function requireSuitable(traits: RunTraits, settings: Settings): void {
+  const [agent] = outsideAgentsOf(traits, settings)
   if (agent === undefined) return
   const name = oneLine(agent, 100)
   const cap = (['maxCost', 'maxTokens'] as const).find((each) => settings[each] !== undefined)
@@ -95,12 +95,12 @@ export function requireSuitable(shape: RunShape, settings: Settings): void {
       `The cap ${cap} (${cap === 'maxCost' ? '--max-cost' : '--max-tokens'}) of ${settings[cap] ?? ''} cannot be enforced, since ${name} calls its own model and only reports its usage. Remove the cap from the flags, a config file or the worker's config, and set a limit with that model's provider; or ${USE_OWN}.`,
       { field: cap },
     )
-  if (shape.hasOutput)
+  if (traits.hasOutput)
     throw new WaggleError(
       `An output schema needs a tool of Waggle's, which ${name} does not have. Leave the schema out, or ${USE_OWN}.`,
       { field: 'output' },
     )
-  if (shape.isScratch)
+  if (traits.isScratch)
     throw new WaggleError(
       `The executor ${name} needs a real folder, and this run would get a scratch one. Give a workspace, or ${USE_OWN}.`,
       { field: 'workspace' },
@@ -124,13 +124,14 @@ function whyTooLate(kind: RunKind, current: Settings, after: Settings): string |
 
 /** Refuses a `resume` that would break these rules. */
 export function requireResumableWith(
-  shape: RunShape,
+  traits: RunTraits,
   current: Settings & { phase?: string },
   changes: Settings,
 ): void {
   const after = withChanges(current, changes)
-  if (!takesExecutor(shape)) requireNoExecutor(changes, shape.kind)
-  const why = takesExecutor(shape) && current.phase === 'executing' && whyTooLate(shape.kind, current, after)
+  if (!takesExecutor(traits)) requireNoExecutor(changes, traits.kind)
+  const why =
+    takesExecutor(traits) && current.phase === 'executing' && whyTooLate(traits.kind, current, after)
   if (why) throw new WaggleError(why, { field: 'executor' })
-  requireSuitable(shape, after)
+  requireSuitable(traits, after)
 }

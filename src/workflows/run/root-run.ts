@@ -28,7 +28,7 @@ import {
   type Pending,
 } from '../../domain/run/pending.js'
 import { decisionIn, knownAnswer, NOBODY_ASKED, unaskedNotice } from '../../domain/network/question.js'
-import { requireResumableWith, shapeOf, type RunShape } from '../../domain/run/executors.js'
+import { requireResumableWith, traitsOf, type RunTraits } from '../../domain/run/executors.js'
 import { fitMemo } from '../../domain/run/fit-memo.js'
 import { HOST_GONE, isShared, type HostRequirements } from '../../domain/run/hosts.js'
 import {
@@ -104,7 +104,7 @@ export class RootRun extends Run {
   private readonly unpublishedVerdicts: Verdict[] = []
   private readonly timeline = new WaitTimeline()
   private readonly wakeTimer: WakeTimer
-  private readonly shape: RunShape
+  private readonly traits: RunTraits
   private signalCount = 0
   private mayContinueAsNew = false
 
@@ -112,7 +112,7 @@ export class RootRun extends Run {
     const { workflowId, workflowType } = workflowInfo()
     const { uid = uuid4() } = input
     super(carried?.link ?? { uid, rootId: workflowId, settings: settingsOf(input), resumes: 0 })
-    this.shape = shapeOf(workflowType as RunKind, input)
+    this.traits = traitsOf(workflowType as RunKind, input)
     if (carried?.wholeMemo) updateMemo({ ...carried.wholeMemo, excerpts: undefined })
     this.pending = carried?.desk ?? nothingPending()
     if (this.pending.parked.length > 0) this.parkedAt = this.resumes
@@ -176,7 +176,7 @@ export class RootRun extends Run {
     const opened = await this.onHost('open the workspace').openRun({
       runId: this.link.rootId,
       workspace: input.workspace,
-      shape: this.shape,
+      traits: this.traits,
       ...options,
     })
     if ('refused' in opened) throw refusal(opened.refused, opened.code)
@@ -370,7 +370,7 @@ export class RootRun extends Run {
 
   private onResume({ workspace, ...changes }: Resume): Verdict {
     try {
-      requireResumableWith(this.shape, { ...this.settings, phase: currentMemo().phase }, changes)
+      requireResumableWith(this.traits, { ...this.settings, phase: currentMemo().phase }, changes)
     } catch (error) {
       return refuse(messageOf(error))
     }

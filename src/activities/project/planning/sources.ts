@@ -1,6 +1,6 @@
 /** The files that a run plans from. They are stored before it does anything else, and never read again. */
 import { matchToPlan, requirePlannable, storedSources } from '../../../adapters/project/sources.js'
-import type { Imported } from '../../../domain/project/sources/review.js'
+import type { ImportedSources } from '../../../domain/project/sources/review.js'
 import type { Settings } from '../../../domain/run/settings.js'
 import type { Step } from '../../step/context.js'
 
@@ -16,7 +16,7 @@ export async function keepSources(paths: string[], root: string, settings: Setti
 }
 
 /** Undefined for a run that has only a goal. */
-export async function readImported(root: string, { store, uid }: Step): Promise<Imported | undefined> {
+export async function readImported(root: string, { store, uid }: Step): Promise<ImportedSources | undefined> {
   const sources = await storedSources(store, uid).read()
   return sources && matchToPlan(sources, root)
 }

@@ -18,7 +18,7 @@ import {
 } from '../../../domain/project/planner/steps/outline.js'
 import { nextQuestion, nextTitle } from '../../../domain/project/planner/steps/questions.js'
 import { documentsPrompt } from '../../../domain/project/sources/prompt.js'
-import type { Imported } from '../../../domain/project/sources/review.js'
+import type { ImportedSources } from '../../../domain/project/sources/review.js'
 import type { Proposed, Repair } from '../../../domain/run/proposals.js'
 import { withWorkerDefaults } from '../../agent/specs.js'
 import { propose } from '../../shared/propose.js'
@@ -60,7 +60,7 @@ async function listPaths(files: WorkspaceFiles): Promise<string[]> {
 
 type StartInput = AgentOptions & { head: string; goal: string; revision?: string }
 
-async function readContext(input: StartInput, imported: Imported | undefined, step: Step) {
+async function readContext(input: StartInput, imported: ImportedSources | undefined, step: Step) {
   const { workspace, head, goal, revision } = input
   const workspaceFiles = new WorkspaceFiles(workspace.root)
   const paths = await listPaths(workspaceFiles)
@@ -89,7 +89,7 @@ async function readContext(input: StartInput, imported: Imported | undefined, st
   return planContext(facts, await maxQuotedChars(step))
 }
 
-async function readOutline(root: string, imported?: Imported) {
+async function readOutline(root: string, imported?: ImportedSources) {
   const ctx = openCtx(root)
   const planText = (await ctx.readPlanText()) ?? ''
   const briefs = new Map<string, string>()

@@ -4,7 +4,7 @@ import { isFinished } from '../plan/index.js'
 import { normalizeName } from '../planner/layout.js'
 import type { ProposedSession } from '../planner/proposal.js'
 import { shortList } from '../planner/review.js'
-import type { Holder } from './brief.js'
+import type { SessionTasks } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import { findTask, inferTasks, referencesIn } from './mentions.js'
 import { labelOfTask, type Task } from './model.js'
@@ -14,7 +14,12 @@ const MAX_NAMED_TASKS = 200
 export type Assignment = Map<ProposedSession, Task[]>
 
 /** The tasks that each session names: in its field, or else in the brief that it has, or else in its text. */
-function namedTasks(sessions: ProposedSession[], graph: TaskGraph, holders: Holder[], faults: string[]) {
+function namedTasks(
+  sessions: ProposedSession[],
+  graph: TaskGraph,
+  sessionTasks: SessionTasks[],
+  faults: string[],
+) {
   const named: Assignment = new Map()
   const isUnnamed = (task: Task) => ![...named.values()].some((tasks) => tasks.includes(task))
   for (const session of sessions) {
@@ -32,8 +37,10 @@ function namedTasks(sessions: ProposedSession[], graph: TaskGraph, holders: Hold
   const others = sessions.filter((session) => !named.has(session))
   const inferred = inferTasks(others, graph)
   const kept = others.map((session) => {
-    const holder = holders.find((each) => normalizeName(each.session.name) === normalizeName(session.name))
-    return (holder?.tasks ?? []).flatMap(({ id }) => graph.byId.get(id) ?? []).filter(isUnnamed)
+    const existing = sessionTasks.find(
+      (each) => normalizeName(each.session.name) === normalizeName(session.name),
+    )
+    return (existing?.tasks ?? []).flatMap(({ id }) => graph.byId.get(id) ?? []).filter(isUnnamed)
   })
   others.forEach((session, index) => named.set(session, kept[index] ?? []))
   for (const [session, tasks] of inferred) {
@@ -80,8 +87,10 @@ export function missingTasks(held: Task[], graph: TaskGraph): Task[] {
   return [...new Set([...graph.openLeaves, ...needed])].filter((task) => !placed.has(task))
 }
 
-function nameFaults(held: Assignment, holders: Holder[]): string[] {
-  const finished = holders.filter(({ session }) => isFinished(session)).map(({ session }) => session.name)
+function nameFaults(held: Assignment, sessionTasks: SessionTasks[]): string[] {
+  const finished = sessionTasks
+    .filter(({ session }) => isFinished(session))
+    .map(({ session }) => session.name)
   const names = [...finished, ...[...held.keys()].map(({ name }) => name)].map(normalizeName)
   return [...held]
     .filter(
@@ -94,9 +103,9 @@ function nameFaults(held: Assignment, holders: Holder[]): string[] {
 }
 
 /** `repeats` are the new sessions that hold nothing but finished tasks. */
-export function assignTasks(sessions: ProposedSession[], graph: TaskGraph, holders: Holder[]) {
+export function assignTasks(sessions: ProposedSession[], graph: TaskGraph, sessionTasks: SessionTasks[]) {
   const faults: string[] = []
-  const named = namedTasks(sessions, graph, holders, faults)
+  const named = namedTasks(sessions, graph, sessionTasks, faults)
   const held = withSubtasks(named, graph)
   const missing = missingTasks([...held.values()].flat(), graph)
   if (missing.length > 0) {
@@ -104,11 +113,11 @@ export function assignTasks(sessions: ProposedSession[], graph: TaskGraph, holde
     faults.push(`These tasks are in no session: ${listed}. Put each id in the task_ids of a session.`)
   }
   const hasBegun = ({ name }: ProposedSession) =>
-    holders.some(
+    sessionTasks.some(
       ({ session }) => session.status !== 'pending' && normalizeName(session.name) === normalizeName(name),
     )
   const repeats = sessions.filter(
     (session) => held.get(session)?.length === 0 && named.get(session)?.length && !hasBegun(session),
   )
-  return { held, repeats, faults: [...new Set([...faults, ...nameFaults(held, holders)])] }
+  return { held, repeats, faults: [...new Set([...faults, ...nameFaults(held, sessionTasks)])] }
 }

@@ -12,7 +12,7 @@ const TASKS = 'Imported Tasks'
 const QUOTES = 'Source Text'
 
 /** A session of the plan on disk, with the tasks that its brief holds. */
-export interface Holder {
+export interface SessionTasks {
   session: Session
   tasks: Task[]
 }
@@ -28,9 +28,9 @@ export function tasksInBrief(brief: string, { tasks }: TaskGraph): Task[] {
 }
 
 /** Counts a task as finished once all sessions that hold it are, since nothing updates the list itself. */
-export function withFinishedSessions(graph: TaskGraph, holders: Holder[]): TaskGraph {
-  const unfinished = new Set(holders.flatMap(({ session, tasks }) => (isFinished(session) ? [] : tasks)))
-  const changes = holders.flatMap(({ session, tasks }) =>
+export function withFinishedSessions(graph: TaskGraph, sessionTasks: SessionTasks[]): TaskGraph {
+  const unfinished = new Set(sessionTasks.flatMap(({ session, tasks }) => (isFinished(session) ? [] : tasks)))
+  const changes = sessionTasks.flatMap(({ session, tasks }) =>
     tasks
       .filter((task) => !unfinished.has(task))
       .map((task) => [task, { status: `${session.status} as ${session.key}`, state: 'finished' }] as const),

@@ -5,19 +5,19 @@ import { withQuotes, withTasks } from './brief.js'
 import { linkTasks, type LinkedProposal } from './link.js'
 import { listIn } from './mentions.js'
 import { partPicker, partsOf } from './parts.js'
-import type { Imported } from './review.js'
+import type { ImportedSources } from './review.js'
 
 /** Adds a session's share of the sources to its brief. `isRewritten` is false for a brief that is otherwise kept. */
 export type AddSources = (session: ProposedSession, brief: string, isRewritten: boolean) => string
 
 export function applySources(
   proposal: PlanProposal,
-  imported?: Imported,
+  imported?: ImportedSources,
 ): Omit<LinkedProposal, 'held'> & { addSources: AddSources } {
   const unchanged: LinkedProposal = { proposal, held: new Map(), faults: [], remarks: [] }
   if (!imported) return { ...unchanged, addSources: (_, brief) => brief }
-  const { sources, graph, holders } = imported
-  const { held, ...linked } = graph.tasks.length > 0 ? linkTasks(proposal, graph, holders) : unchanged
+  const { sources, graph, sessionTasks } = imported
+  const { held, ...linked } = graph.tasks.length > 0 ? linkTasks(proposal, graph, sessionTasks) : unchanged
   const pickParts = partPicker(partsOf(sources))
   return {
     ...linked,

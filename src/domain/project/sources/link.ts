@@ -2,7 +2,7 @@
 import { normalizeName } from '../planner/layout.js'
 import type { PlanProposal, ProposedSession } from '../planner/proposal.js'
 import { assignTasks, type Assignment } from './assign.js'
-import type { Holder } from './brief.js'
+import type { SessionTasks } from './brief.js'
 import { sortByNeeds, type TaskGraph } from './graph.js'
 import { findTask } from './mentions.js'
 import type { Task } from './model.js'
@@ -27,7 +27,7 @@ function waitsFor(session: ProposedSession, other: ProposedSession, edges: Edges
   return before.has(other)
 }
 
-function edgesOf(held: Assignment, graph: TaskGraph, holders: Holder[]) {
+function edgesOf(held: Assignment, graph: TaskGraph, sessionTasks: SessionTasks[]) {
   const sessions = [...held.keys()]
   const sessionsOf = new Map<Task, ProposedSession[]>()
   for (const [session, tasks] of held)
@@ -44,7 +44,7 @@ function edgesOf(held: Assignment, graph: TaskGraph, holders: Holder[]) {
     for (const reference of session.depends_on) {
       const isNamed = ({ name }: { name: string }) => normalizeName(name) === bareName(reference)
       const named = sessions.filter(isNamed)
-      const task = holders.some((each) => isNamed(each.session)) ? undefined : findTask(reference, graph)
+      const task = sessionTasks.some((each) => isNamed(each.session)) ? undefined : findTask(reference, graph)
       if (named.length > 1 || (named.length === 0 && !task)) rest.push(reference)
       else
         for (const other of task && named.length === 0 ? holding(task) : named)
@@ -77,10 +77,14 @@ function cycleFault(cycle: ProposedSession[], edges: Edges): string {
  * Checks that the proposal holds every open task, and adds each dependency between tasks to their sessions. A session
  * moves to a later phase if it must, and one that would only repeat finished tasks is dropped.
  */
-export function linkTasks(proposal: PlanProposal, graph: TaskGraph, holders: Holder[]): LinkedProposal {
+export function linkTasks(
+  proposal: PlanProposal,
+  graph: TaskGraph,
+  sessionTasks: SessionTasks[],
+): LinkedProposal {
   const sessions = proposal.phases.flatMap((phase) => phase.sessions)
-  const { held, repeats, faults } = assignTasks(sessions, graph, holders)
-  const { edges, others } = edgesOf(held, graph, holders)
+  const { held, repeats, faults } = assignTasks(sessions, graph, sessionTasks)
+  const { edges, others } = edgesOf(held, graph, sessionTasks)
   const needsOf = (session: ProposedSession) => [...(edges.get(session)?.keys() ?? [])]
   const { sorted, cycle } = sortByNeeds(sessions, needsOf)
   if (cycle) faults.push(cycleFault(cycle, edges))

@@ -1,6 +1,6 @@
 /** What the planner is told of the sources. */
 import { clip, oneLine, paragraphs } from '../../text.js'
-import type { Holder } from './brief.js'
+import type { SessionTasks } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import type { PlanSources, Task } from './model.js'
 import { partsOf } from './parts.js'
@@ -29,10 +29,10 @@ export const documentsPrompt = (sources: Pick<PlanSources, 'documents'>): string
     ),
   )
 
-function lineOf(task: Task, graph: TaskGraph, holders: Holder[]): string {
+function lineOf(task: Task, graph: TaskGraph, sessionTasks: SessionTasks[]): string {
   const needs = task.needs.filter((id) => graph.byId.get(id)?.state === 'open')
   const parent = graph.ancestorsOf(task)[0]
-  const sessions = holders.filter(({ tasks }) => tasks.some(({ id }) => id === task.id))
+  const sessions = sessionTasks.filter(({ tasks }) => tasks.some(({ id }) => id === task.id))
   const facts = [
     !/^(pending|open)$/.test(task.status) && task.status,
     parent && `subtask of ${parent.id}`,
@@ -52,14 +52,14 @@ function shareOf(texts: string[], room: number): number {
   return Infinity
 }
 
-function tasksPrompt(graph: TaskGraph, holders: Holder[], room: number): string {
+function tasksPrompt(graph: TaskGraph, sessionTasks: SessionTasks[], room: number): string {
   const inState = (wanted: Task['state']) => graph.tasks.filter(({ state }) => state === wanted)
   const open = inState('open')
   const texts = open.map(({ text }) => oneLine(text))
   const share = shareOf(texts, Math.min(room - open.length * INDENT.length, MAX_TASK_TEXT_CHARS))
   const lines = open.map((task, index) => {
     const text = share < MIN_CHARS_EACH ? '' : clip(texts[index] ?? '', share)
-    return lineOf(task, graph, holders) + (text && INDENT + text)
+    return lineOf(task, graph, sessionTasks) + (text && INDENT + text)
   })
   const others = (title: string, tasks: Task[]) => {
     const shown = tasks
@@ -82,14 +82,15 @@ function tasksPrompt(graph: TaskGraph, holders: Holder[], room: number): string 
 export function sourcesPrompt(
   sources: PlanSources,
   graph: TaskGraph,
-  holders: Holder[],
+  sessionTasks: SessionTasks[],
   maxChars: number,
 ): string {
   const render = (room: number) =>
     paragraphs(
       `The plan is to be made from: ${sources.paths.join(', ')}`,
       sources.documents.length > 0 && paragraphs('# The documents', DOCUMENT_RULES, documentsPrompt(sources)),
-      graph.tasks.length > 0 && paragraphs('# The task list', TASK_RULES, tasksPrompt(graph, holders, room)),
+      graph.tasks.length > 0 &&
+        paragraphs('# The task list', TASK_RULES, tasksPrompt(graph, sessionTasks, room)),
     )
   return render(maxChars - render(0).length)
 }

@@ -4,17 +4,17 @@ import { bullets } from '../markdown.js'
 import { isFinished } from '../plan/index.js'
 import { shortList } from '../planner/review.js'
 import { missingTasks } from './assign.js'
-import type { Holder } from './brief.js'
+import type { SessionTasks } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import { labelOfTask, type PlanSources, type Task } from './model.js'
 
 const MAX_LEFT_OUT = 40
 
 /** What became of a plan's sources: their tasks as they stand now, and the sessions that hold them. */
-export interface Imported {
+export interface ImportedSources {
   sources: PlanSources
   graph: TaskGraph
-  holders: Holder[]
+  sessionTasks: SessionTasks[]
 }
 
 /** One line for each status. Subtasks that only share their task's fate are not listed. */
@@ -32,13 +32,13 @@ function leftOut(graph: TaskGraph, held: Task[]): string[] {
 }
 
 /** Where the user's edits have undone what code checked. */
-export function lostByEdits({ graph, holders }: Imported): string[] {
-  const unfinished = holders.filter(({ session }) => !isFinished(session))
+export function lostByEdits({ graph, sessionTasks }: ImportedSources): string[] {
+  const unfinished = sessionTasks.filter(({ session }) => !isFinished(session))
   const missing = missingTasks(
     unfinished.flatMap(({ tasks }) => tasks),
     graph,
   )
-  const byKey = new Map(holders.map(({ session }) => [session.key, session]))
+  const byKey = new Map(sessionTasks.map(({ session }) => [session.key, session]))
   const unordered = unfinished.flatMap(({ session, tasks }) => {
     const before = new Set([session.key])
     for (const key of before) for (const other of byKey.get(key)?.dependsOn ?? []) before.add(other)
@@ -54,9 +54,9 @@ export function lostByEdits({ graph, holders }: Imported): string[] {
   ].filter((line) => line !== false)
 }
 
-export function sourcesReview(imported: Imported): string {
-  const { sources, graph, holders } = imported
-  const holding = holders.filter(({ session, tasks }) => !isFinished(session) && tasks.length > 0)
+export function sourcesReview(imported: ImportedSources): string {
+  const { sources, graph, sessionTasks } = imported
+  const holding = sessionTasks.filter(({ session, tasks }) => !isFinished(session) && tasks.length > 0)
   const list = (title: string, items: string[]) => items.length > 0 && `${title}\n\n${bullets(items)}`
   // A task that is held whole stands for its subtasks.
   const outermost = (tasks: Task[]) => tasks.filter(({ parent }) => !tasks.some(({ id }) => id === parent))

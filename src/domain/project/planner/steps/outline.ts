@@ -6,7 +6,7 @@ import { SESSION_TYPES } from '../../files/templates.js'
 import { sectionText } from '../../markdown.js'
 import { isFinished, labelOf, readPlan } from '../../plan/index.js'
 import { sortByNeeds } from '../../sources/graph.js'
-import type { Imported } from '../../sources/review.js'
+import type { ImportedSources } from '../../sources/review.js'
 import { clip, oneLine } from '../../../text.js'
 import { normalizeName } from '../layout.js'
 import { MAX_NAME_CHARS, type PlanProposal, type ProposedSession } from '../proposal.js'
@@ -87,8 +87,8 @@ export function firstOutline(planText: string, briefs: Map<string, string>): Out
 }
 
 /** A small model cannot group a task list, so each open task that no session holds becomes one, in a possible order. */
-export function withTaskSessions(outline: Outline, { graph, holders }: Imported): Outline {
-  const held = new Set(holders.flatMap(({ session, tasks }) => (isFinished(session) ? [] : tasks)))
+export function withTaskSessions(outline: Outline, { graph, sessionTasks }: ImportedSources): Outline {
+  const held = new Set(sessionTasks.flatMap(({ session, tasks }) => (isFinished(session) ? [] : tasks)))
   const { sorted } = sortByNeeds(graph.openLeaves, (task) => graph.leafNeedsOf(task))
   const sessions = [...outline.sessions]
   for (const { id, title, text } of sorted.filter((task) => !held.has(task))) {
