@@ -41,7 +41,8 @@ describe.each(['opencode', 'gemini'] as const)('%s', (executor) => {
       { TEMPORAL_ADDRESS, WAGGLE_HOME, HOME, PATH: `${AGENTS_BIN}:${PATH}` },
       model.envOf[executor],
     )
-    return { ...made, flags: ['--id', made.id, '--executor', executor] }
+    // An agent that hangs then parks the run before the test times out, which shows where it hung.
+    return { ...made, flags: ['--id', made.id, '--executor', executor, '--command-timeout', '150'] }
   }
 
   /** A session's replies are given in order, since a loaded session may hold messages that the agent added. */

@@ -53,6 +53,15 @@ const filter = new RegExp('^' + folder + '/|/\\\\.opencode/')
 Bun.plugin({ name: 'waggle', setup: (build) => build.onLoad({ filter }, () => ({ contents: '', loader: 'js' })) })
 `
 
+/**
+ * It posts each answer to a request for permission to its own server, which closes idle connections after 5 s. An
+ * answer on a closing connection is lost with no error, and the call waits for ever. So none is reused.
+ */
+const NO_KEEP_ALIVE = `const original = fetch
+globalThis.fetch = Object.assign((request, options) =>
+  original(request, request.url?.startsWith('http://127.0.0.1:') ? { keepalive: false, ...options } : options), original)
+`
+
 const VARIABLE = /\{env:([^}]+)\}/g
 
 /** The model that the user last picked in opencode. */
@@ -132,7 +141,7 @@ export const opencode: Preset = {
       hosts: [...(address ? hostsOf(address) : facts.hosts), ...((isOauth && OAUTH_HOSTS[id]) || [])],
       files: {
         ...NO_INSTALL,
-        '.config/opencode/plugin/waggle.js': NO_PLUGINS,
+        '.config/opencode/plugin/waggle.js': NO_PLUGINS + NO_KEEP_ALIVE,
         '.config/opencode/AGENTS.md': await readIfPresent(join(configFolder, 'AGENTS.md')),
       },
       logins: isOauth
