@@ -1,6 +1,7 @@
 /** Linux's sandbox has a /tmp of its own. This finds the paths in the machine's /tmp that an agent installed there needs. */
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { reachable } from '../../domain/reachable.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { waggleHome } from '../fs/paths.js'
 import { socketFolder } from '../ipc/presence.js'
@@ -82,8 +83,7 @@ export function visiblePathsFor(
     const real = realPath(path)
     return real !== undefined && !isClosed(path) && !isClosed(real)
   }
-  const files = new Set(filesIn(line, env).filter(isOpen))
-  for (const file of files) for (const target of targetsOf(file, env).filter(isOpen)) files.add(target)
+  const files = reachable(filesIn(line, env).filter(isOpen), (file) => targetsOf(file, env).filter(isOpen))
 
   const needed = [...files].flatMap((file) => [file, realPath(file) ?? file]).flatMap(pathsNeededBy)
   const readable = [...new Set(needed.filter(isOpen).flatMap((path) => realPath(path) ?? []))].filter(

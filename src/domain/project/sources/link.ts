@@ -1,4 +1,5 @@
 /** Gives a proposal the dependencies of its tasks. */
+import { reachable } from '../../reachable.js'
 import { normalizeName } from '../planner/layout.js'
 import type { PlanProposal, ProposedSession } from '../planner/proposal.js'
 import { assignTasks, type Assignment } from './assign.js'
@@ -21,11 +22,8 @@ export interface LinkedProposal {
 const bareName = (reference: string) => normalizeName(reference.slice(reference.lastIndexOf('/') + 1))
 
 /** Also true of the session itself. */
-function waitsFor(session: ProposedSession, other: ProposedSession, edges: Edges): boolean {
-  const before = new Set([session])
-  for (const each of before) for (const need of edges.get(each)?.keys() ?? []) before.add(need)
-  return before.has(other)
-}
+const waitsFor = (session: ProposedSession, other: ProposedSession, edges: Edges): boolean =>
+  reachable([session], (each) => edges.get(each)?.keys() ?? []).has(other)
 
 function edgesOf(held: Assignment, graph: TaskGraph, sessionTasks: SessionTasks[]) {
   const sessions = [...held.keys()]

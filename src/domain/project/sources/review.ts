@@ -1,4 +1,5 @@
 /** What a review says of the sources. It is made from the briefs on disk, so it holds after the user's edits. */
+import { reachable } from '../../reachable.js'
 import { count, paragraphs } from '../../text.js'
 import { bullets } from '../markdown.js'
 import { isFinished } from '../plan/index.js'
@@ -40,8 +41,7 @@ export function lostByEdits({ graph, sessionTasks }: ImportedSources): string[] 
   )
   const byKey = new Map(sessionTasks.map(({ session }) => [session.key, session]))
   const unordered = unfinished.flatMap(({ session, tasks }) => {
-    const before = new Set([session.key])
-    for (const key of before) for (const other of byKey.get(key)?.dependsOn ?? []) before.add(other)
+    const before = reachable([session.key], (key) => byKey.get(key)?.dependsOn ?? [])
     const needs = new Set(tasks.flatMap((task) => graph.leafNeedsOf(task)))
     return unfinished
       .filter((other) => !before.has(other.session.key) && other.tasks.some((task) => needs.has(task)))

@@ -1,6 +1,7 @@
 /** Reads the text of a task list, and takes the tag and the tasks that the user chose. */
 import { messageOf, WaggleError } from '../../errors.js'
 import { parseJson } from '../../json.js'
+import { reachable } from '../../reachable.js'
 import { count, oneLine, plainText } from '../../text.js'
 import { shortList } from '../planner/review.js'
 import { isBeadsArray, isBeadsRecord, readBeads, readIssue } from './beads.js'
@@ -84,7 +85,7 @@ function requireTree(tasks: Task[]): void {
 /** Leaves open only the tasks with these ids, their subtasks, and what those depend on. */
 function choose(tasks: Task[], ids: string[]): Task[] {
   const graph = new TaskGraph(tasks)
-  const chosen = new Set(
+  const named = new Set(
     ids.flatMap((id) => {
       const task = graph.byId.get(id)
       if (task) return task.state === 'finished' ? [] : graph.leavesOf(task)
@@ -93,8 +94,7 @@ function choose(tasks: Task[], ids: string[]): Task[] {
       )
     }),
   )
-  const named = new Set(chosen)
-  for (const task of chosen) for (const need of graph.leafNeedsOf(task)) chosen.add(need)
+  const chosen = reachable(named, (task) => graph.leafNeedsOf(task))
   const kept = new Set([...chosen].flatMap((task) => [task, ...graph.ancestorsOf(task)]))
   return tasks.map((task) => {
     if (named.has(task)) return { ...task, state: 'open' }
