@@ -30,6 +30,9 @@ import { promptBudget, propose } from '../shared/propose.js'
 import { withVerdicts } from './judge-ledger.js'
 import { advanceLedger, updateLedger, ledgerEntry, type LedgerRef } from './ledger.js'
 import { writtenEntry } from './report/stored.js'
+import { loadTaskModules } from './task.js'
+
+const REQUEST_SENT_MS = 200
 
 export interface EndedTask {
   id: string
@@ -50,6 +53,8 @@ export async function proposePlan(
   const userNotes = allNotes.length > 0 ? `The user adds:\n${lines.join('\n')}` : ''
   const { prompt, ...request } = planPrompt(context, budget - estimateTokens(userNotes))
   const path = `plan/${ledger.pass}.${context.round}`
+  // Loading blocks the thread, so it waits until the request is under way. A task reports any failure.
+  setTimeout(() => void loadTaskModules().catch(() => undefined), REQUEST_SENT_MS).unref()
   const proposed = await propose(
     { path, purpose: 'researchPlan', repair, ...request, prompt: paragraphs(prompt, userNotes) },
     step,

@@ -29,14 +29,20 @@ interface OpenTask {
 
 const dataOf = ({ store, uid }: Step) => researchData(store, uid)
 
+/** The code that tasks search and record with. It is slow to load, and no other kind of run needs it. */
+export const loadTaskModules = () =>
+  Promise.all([
+    import('../../adapters/research/tools/investigation.js'),
+    import('../../adapters/research/tools/first-passages.js'),
+    import('../../adapters/research/corpus/search.js'),
+    import('../../domain/research/investigation/record.js'),
+  ])
+
 /** Stores the agent's spec and its first messages. There is no head if the task has no source at all. */
 export async function openTask(input: OpenTask, step: Step): Promise<{ head?: string; allowance: number }> {
   const { assignment, root, corpus, schemas, gaps, guessed } = input
   const { task, depth = 'standard' } = assignment
-  const [{ Investigation }, { firstPassages }] = await Promise.all([
-    import('../../adapters/research/tools/investigation.js'),
-    import('../../adapters/research/tools/first-passages.js'),
-  ])
+  const [{ Investigation }, { firstPassages }] = await loadTaskModules()
   const data = dataOf(step)
   const sources = await data.sources.require()
   await data.task(task.id).setup.create({ task, corpus, schemas })
@@ -103,11 +109,13 @@ export async function queueTaskClaims(
   return queueClaims(findings.filter((finding) => !isLead(finding)).map(claimOf), step)
 }
 
+interface Review {
+  feedback?: string
+  ignoresTools?: boolean
+}
+
 /** Stored, since a task that runs again must be told the same to find its stored replies. */
-export async function reviewTask(
-  { taskId, review }: { taskId: string; review: number },
-  step: Step,
-): Promise<{ feedback?: string; ignoresTools?: boolean }> {
+function storedReview(taskId: string, review: number, step: Step): Promise<Review> {
   const data = dataOf(step)
   const entry = (number: number) =>
     data.entry(
@@ -121,6 +129,15 @@ export async function reviewTask(
     const feedback = feedbackFor(task, log, await judged(log, step), review === 1)
     return feedback === (await entry(review - 1).read())?.feedback ? {} : { feedback }
   })
+}
+
+/** Finishes a task that is not to be sent back, which saves a step. */
+export async function reviewTask(
+  { review, ...task }: { taskId: string; note: string; review: number },
+  step: Step,
+): Promise<Review & { result?: Awaited<ReturnType<typeof finishTask>> }> {
+  const found = await storedReview(task.taskId, review, step)
+  return found.ignoresTools || found.feedback !== undefined ? found : { result: await finishTask(task, step) }
 }
 
 export async function finishTask({ taskId, note }: { taskId: string; note: string }, step: Step) {

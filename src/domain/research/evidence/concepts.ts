@@ -109,7 +109,7 @@ const conceptsOfRun = (run: string, { isStopWord }: Grammar): Concept[] =>
 
 /** The terms of a word's English synonyms, and of their inflections. */
 const synonymForms = (word: string, question: string, indexes: PassageIndex[], grammar: Grammar) =>
-  otherWordsFor(word, question, grammar)
+  otherWordsFor(word, question)
     .flatMap((other) => [...formsOf(other, indexes, grammar)])
     .flatMap(([term, confidence]): [string, number][] =>
       confidence > RELATED_MATCH ? [[term, RELATED_MATCH]] : [],

@@ -68,16 +68,9 @@ const LANGUAGES: Record<string, [stopWords: string[], stemmer?: string]> = {
   zh: [[...stopword.zho, ...split(QUESTION_WORDS.zh)]],
 }
 
-/** Picks the language with the most stop words among `words`. The first wins a tie. */
-export function grammarOf(words: string[], languages: string[]): Grammar {
-  const { language, stopWords, algorithm } = languages
-    .map((tag) => {
-      const [language = ''] = tag.toLowerCase().split(/[-_]/)
-      const [list = [], algorithm] = LANGUAGES[language] ?? []
-      const stopWords = new Set(list.map(fold))
-      return { language, stopWords, algorithm, hits: words.filter((word) => stopWords.has(word)).length }
-    })
-    .reduce((best, next) => (next.hits > best.hits ? next : best))
+function newGrammar(language: string): Grammar {
+  const [list = [], algorithm] = LANGUAGES[language] ?? []
+  const stopWords = new Set(list.map(fold))
   const stemmer = algorithm === undefined ? undefined : snowball.newStemmer(algorithm)
   const plain = (word: string) => (algorithm === 'english' && IRREGULAR.get(word)) || word
   return {
@@ -85,4 +78,19 @@ export function grammarOf(words: string[], languages: string[]): Grammar {
     isStopWord: (word) => stopWords.has(word),
     stem: (word) => stemmer?.stem(plain(word)) ?? word,
   }
+}
+
+const grammars = new Map<string, Grammar>()
+
+export function grammarFor(tag: string): Grammar {
+  const [language = ''] = tag.toLowerCase().split(/[-_]/)
+  const grammar = grammars.get(language) ?? newGrammar(language)
+  if (language in LANGUAGES) grammars.set(language, grammar)
+  return grammar
+}
+
+/** Picks the language with the most stop words among `words`. The first wins a tie. */
+export function grammarOf(words: string[], languages: string[]): Grammar {
+  const hits = ({ isStopWord }: Grammar) => words.filter(isStopWord).length
+  return languages.map(grammarFor).reduce((best, next) => (hits(next) > hits(best) ? next : best))
 }

@@ -1,6 +1,8 @@
 /** Everyday English words that a question and its answer often swap for each other. */
-import type { Grammar } from './languages.js'
+import { grammarFor } from './languages.js'
 import { tokensOf } from './terms.js'
+
+const { stem, isStopWord } = grammarFor('en')
 
 const GROUPS = [
   'start begin found create establish originate',
@@ -36,10 +38,10 @@ const GROUPS = [
   'skip omit ignore',
   'reason purpose',
   'name called',
-].map((group) => group.split(' '))
+].map((group) => group.split(' ').map((word) => ({ word, root: stem(word) })))
 
 /** A source may abbreviate three words of the question, as `eol` does "end of life". */
-function abbreviationsWith(word: string, question: string, { isStopWord }: Grammar): string[] {
+function abbreviationsWith(word: string, question: string): string[] {
   const words = tokensOf(question)
   return words.flatMap((_, index) => {
     const phrase = words.slice(index, index + 3)
@@ -53,14 +55,13 @@ function abbreviationsWith(word: string, question: string, { isStopWord }: Gramm
   })
 }
 
-export function otherWordsFor(word: string, question: string, grammar: Grammar): string[] {
-  const { stem } = grammar
+export function otherWordsFor(word: string, question: string): string[] {
   const root = stem(word)
-  const synonyms = GROUPS.filter((group) => group.some((other) => stem(other) === root)).flat()
+  const synonyms = GROUPS.filter((group) => group.some((other) => other.root === root)).flat()
   return [
     ...new Set([
-      ...synonyms.filter((other) => stem(other) !== root),
-      ...abbreviationsWith(word, question, grammar),
+      ...synonyms.flatMap((other) => (other.root === root ? [] : other.word)),
+      ...abbreviationsWith(word, question),
     ]),
   ]
 }

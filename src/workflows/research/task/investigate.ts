@@ -48,12 +48,11 @@ async function askForFindings(run: ChildRun, taskId: string): Promise<{ wasCut?:
   return judgeFindings(run, taskId)
 }
 
+const finish = (run: ChildRun, taskId: string, note = ''): Promise<TaskResult> =>
+  run.anywhere('store the findings').finishTask({ taskId, note })
+
 /** The agent works until it stops. Its findings are then judged, and it may be sent back to work with the verdicts. */
-async function work(
-  run: ChildRun,
-  input: ResearchTaskInput,
-  carried: TaskState,
-): Promise<{ note: string; wasCut?: true }> {
+async function work(run: ChildRun, input: ResearchTaskInput, carried: TaskState): Promise<TaskResult> {
   const { agent } = carried
   const taskId = input.task.id
   for (;;) {
@@ -63,29 +62,32 @@ async function work(
     })
     const { wasCut } = await judgeFindings(run, taskId)
     if (wasCut || carried.reviews === MAX_REVIEWS || agent.turns >= (agent.allowance ?? 0))
-      return { note, wasCut }
-    const { feedback, ignoresTools } = await run
-      .anywhere('read the verdicts')
-      .reviewTask({ taskId, review: ++carried.reviews })
-    if (ignoresTools) return { note, ...(await askForFindings(run, taskId)) }
-    if (feedback === undefined) return { note }
+      return { ...(await finish(run, taskId, note)), wasCut }
+    const {
+      result,
+      feedback = '',
+      ignoresTools,
+    } = await run.anywhere('read the verdicts').reviewTask({ taskId, note, review: ++carried.reviews })
+    if (result) return result
+    if (ignoresTools) {
+      const asked = await askForFindings(run, taskId)
+      return { ...(await finish(run, taskId, note)), wasCut: asked.wasCut }
+    }
     Object.assign(agent, { inbox: [{ say: feedback }], misses: 0 })
   }
 }
 
 export async function investigate(run: ChildRun, input: ResearchTaskInput, dir: string): Promise<TaskResult> {
   const taskId = input.task.id
-  const finish = (note = '') => run.anywhere('store the findings').finishTask({ taskId, note })
   const state = input.carried ?? (await start(run, input, dir))
-  if (!state) return finish()
+  if (!state) return finish(run, taskId)
   try {
-    const { note, wasCut } = await work(run, input, state)
-    return { ...(await finish(note)), wasCut }
+    return await work(run, input, state)
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error
     // What it recorded before it was stopped still counts.
     await judgeFindings(run, taskId)
-    const result = await finish()
+    const result = await finish(run, taskId)
     if (isOverBudget(error)) return { ...result, wasCut: true }
     throw error
   }
