@@ -52,5 +52,5 @@ export default async function project(lab) {
   const floor = (await lab.waggle(['project', 'status'], { cwd })).criticalPath.length * SECONDS
   const ms = await elapsed(() => runProject(lab, { cwd }, WIDTH))
   console.log(`${(ms / 1000).toFixed(1)} s for a critical path of ${floor} s\n`)
-  return [atMost('20 sessions of 10 s, five wide, against their critical path', ms / 1000 / floor, 1.2)]
+  return [atMost('20 sessions of 10 s, five wide, against their critical path', ms / 1000 / floor, 1.15)]
 }

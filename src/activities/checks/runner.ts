@@ -127,9 +127,12 @@ export async function withRetryAlone(
   return { result: again, passedAlone: again.passed }
 }
 
-/** Judges a tree as it would land. `overlays` is what sessions did to ignored files, which is tried only after a failure. */
+/** Judges a tree as it would land. `overlays` gives what sessions did to ignored files, which is tried only after a failure. */
 export async function judgeTree(
-  { overlays = [], ...check }: TreeCheck & { isExpectedToFail?: boolean },
+  {
+    overlays,
+    ...check
+  }: Omit<TreeCheck, 'overlays'> & { overlays?: () => Promise<Overlay[]>; isExpectedToFail?: boolean },
   step: Step,
 ): Promise<Verdict> {
   const attempt = async (given: Overlay[]): Promise<Verdict> => {
@@ -139,8 +142,9 @@ export async function judgeTree(
       : withRetryAlone(check.root, run, step)
   }
   const plain = await attempt([])
-  if (plain.result.passed || overlays.length === 0) return plain
-  const overlaid = await attempt(overlays)
+  const found = plain.result.passed ? undefined : await overlays?.()
+  if (!found?.length) return plain
+  const overlaid = await attempt(found)
   return overlaid.result.passed ? { ...plain, needsOverlays: true } : overlaid
 }
 

@@ -63,7 +63,7 @@ export async function checkCopy(
 ): Promise<CheckedCopy> {
   const { from: base, tree, own } = candidate
   const { shadow, key, folder } = await copyOf(root, step)
-  const overlays = await overlaysFor(shadow, key)
+  const overlays = () => overlaysFor(shadow, key)
   const checked: CheckedCopy = { checks: [], remarks: [], ran: [] }
 
   const judge = (command: string, where: Pick<TreeCheck, 'tree' | 'agent'>, as = step) =>

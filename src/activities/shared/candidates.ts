@@ -22,10 +22,13 @@ export async function stackChange(
   { from: base, to: own, conflicts: unresolved }: Awaited<ReturnType<SessionFolder['change']>>,
   from: string,
 ): Promise<{ candidate: Candidate } | { setback: SessionFailure }> {
-  const { tree, conflicts } = await shadow.merge({ base, ours: own, theirs: from })
+  const [{ tree, conflicts }, patch] = await Promise.all([
+    shadow.merge({ base, ours: own, theirs: from }),
+    shadow.diff(base, own),
+  ])
   const setback = conflictFailure([...new Set([...unresolved, ...conflicts])])
   if (setback) return { setback }
-  return { candidate: { from, tree, own, changeId: hashOf(await shadow.diff(base, own), 12) } }
+  return { candidate: { from, tree, own, changeId: hashOf(patch, 12) } }
 }
 
 /** What earlier landings, and then this copy, did to ignored files. */
@@ -51,8 +54,11 @@ export async function keepUnlanded(
   { id, key, from, to }: Pick<Landing, 'id' | 'key' | 'from' | 'to'>,
   checkNeedsThem: boolean | undefined,
 ): Promise<Pick<Landing, 'overlay' | 'remarks'>> {
-  const files = (await shadow.changes(from, to)).map(({ path }) => path)
-  const unlanded = await shadow.sessionFolder(key).overlay()
+  const [changes, unlanded] = await Promise.all([
+    shadow.changes(from, to),
+    shadow.sessionFolder(key).overlay(),
+  ])
+  const files = changes.map(({ path }) => path)
   const overlay = unlanded && (await shadow.landings.keep(id, unlanded, files))
   if (!checkNeedsThem) return { overlay, remarks: overlay ? remarksOnUnlanded(overlay) : [] }
   const all = [...(await shadow.overlays()), ...(overlay ? [overlay] : [])]

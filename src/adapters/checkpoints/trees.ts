@@ -1,9 +1,11 @@
 /** Comparing, merging and reading trees. Nothing here touches a work folder. */
-import { mkdir, writeFile } from 'node:fs/promises'
+import { writeFileSync } from 'node:fs'
+import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { WaggleError } from '../../domain/errors.js'
 import { lineOf } from './git.js'
+import { writeLooseCommit } from './loose-commit.js'
 import { joinRecords, type BytePath, splitRecords, fromBytePath } from './names.js'
 import { keepTree, type Repository } from './repository.js'
 
@@ -92,20 +94,21 @@ export async function mergeTrees(
   const { git, gitDir } = repository
 
   return repository.locked('merge', async (scratch) => {
+    const commit = (tree: string, parent?: string) =>
+      writeLooseCommit(join(scratch, 'commits'), { tree, parent, message: 'merge' })
     // Before git 2.40 the base can only be given as the parent of both sides.
-    const parent = lineOf(await git(['commit-tree', '-m', 'base', base]))
+    const parent = commit(base)
     // Git labels a side with the name that it was given. Those names are refs of a throwaway work tree.
-    const label = async (name: string, tree: string): Promise<void> =>
-      writeFile(join(scratch, name), (await git(['commit-tree', '-m', name, '-p', parent, tree])).output)
-    await Promise.all([
-      label(labels[0], ours),
-      label(labels[1], theirs),
-      writeFile(join(scratch, 'HEAD'), parent),
-      writeFile(join(scratch, 'commondir'), gitDir),
-    ])
+    const files = {
+      [labels[0]]: commit(ours, parent),
+      [labels[1]]: commit(theirs, parent),
+      HEAD: parent,
+      commondir: gitDir,
+    }
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(scratch, name), text)
     const { output } = await git(
       ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ...labels],
-      { env: { GIT_DIR: scratch }, mayFail: true },
+      { cwd: scratch, env: { GIT_DIR: scratch, GIT_ALTERNATE_OBJECT_DIRECTORIES: 'commits' }, mayFail: true },
     )
     const [tree, ...conflicts] = splitRecords(output)
     if (!tree)

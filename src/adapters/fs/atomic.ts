@@ -22,12 +22,23 @@ import { openRealFolder, pathOfOpen } from './real-path.js'
 import { trackTempFile } from './temp-files.js'
 import { faultPoint } from '../fault-points.js'
 
+const isMissing = (error: unknown): boolean => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
+
 /** Resolves to undefined if the file or folder does not exist. */
 export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
     return await reading
   } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
+    if (isMissing(error)) return undefined
+    throw error
+  }
+}
+
+export function unlessMissingSync<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (isMissing(error)) return undefined
     throw error
   }
 }

@@ -135,7 +135,7 @@ export class Ctx {
   async sessionPath(key: string): Promise<string> {
     const { phase, name } = splitKey(key)
     const usual = `${(await this.phasePaths(phase))[0] ?? ''}/${folderName(name)}`
-    if (await this.files.has(`${usual}/brief.md`)) return usual
+    if (this.files.has(`${usual}/brief.md`)) return usual
     const found = (await this.finder())(key)
     const [brief] = await this.briefsIn(found)
     return brief ? dirname(brief) : found[0] ? `${SESSIONS}/${found[0]}` : usual

@@ -1,14 +1,13 @@
 /** Reads and changes text files that a person may have open in an editor, in any encoding. */
 import { isAscii } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
-import { readFileSync, renameSync } from 'node:fs'
-import { chmod, readdir, readFile, realpath, rm, stat } from 'node:fs/promises'
+import { chmodSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf, StepError, WaggleError } from '../../domain/errors.js'
 import { trackTempFile } from '../fs/temp-files.js'
 import { faultPoint } from '../fault-points.js'
-import { createAtomically, listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
+import { createAtomically, unlessMissingSync, writeAtomically } from '../fs/atomic.js'
 import { EditableText } from '../fs/editable-text.js'
 import { keyedLimit } from '../keyed-limit.js'
 import { requireWorkspace } from '../workspace/folders.js'
@@ -46,8 +45,8 @@ function decodeMarkdown(bytes: Buffer): Pick<SavedFile, 'text' | 'encode'> {
   }
 }
 
-async function realPathOf(path: string): Promise<string> {
-  return (await unlessMissing(realpath(path))) ?? join(await realPathOf(dirname(path)), basename(path))
+function realPathOf(path: string): string {
+  return unlessMissingSync(() => realpathSync.native(path)) ?? join(realPathOf(dirname(path)), basename(path))
 }
 
 /** One change to a file at a time, in the order of the calls. */
@@ -59,7 +58,7 @@ async function replace(path: string, { bytes, mode, encode }: SavedFile, text: s
   const untrack = await trackTempFile(tempFile)
   try {
     await writeAtomically(tempFile, encode(text))
-    await chmod(tempFile, mode)
+    chmodSync(tempFile, mode)
     // Synchronous, so that only microseconds pass between the comparison and the rename.
     if (!readFileSync(path).equals(bytes)) return false
     renameSync(tempFile, path)
@@ -68,33 +67,39 @@ async function replace(path: string, { bytes, mode, encode }: SavedFile, text: s
     if (codeOf(error) === 'ENOENT') return false
     throw error
   } finally {
-    await rm(tempFile, { force: true }).finally(untrack)
+    rmSync(tempFile, { force: true })
+    await untrack()
   }
 }
 
-/** Paths are relative to the workspace, match in any letter case, and never lead out of it. */
+/**
+ * Paths are relative to the workspace, match in any letter case, and never lead out of it. Reads are synchronous
+ * inside: a landing makes hundreds, and each costs less than a trip to the thread pool.
+ */
 export class WorkspaceFiles {
   constructor(private readonly root: string) {}
 
-  async list(folder: string): Promise<string[]> {
-    const entries = await unlessMissing(readdir(await this.locate(folder), { withFileTypes: true }))
-    return (entries ?? []).map((entry) => entry.name + (entry.isDirectory() ? '/' : '')).sort()
+  list(folder: string): Promise<string[]> {
+    return Promise.resolve().then(() => {
+      const entries = unlessMissingSync(() => readdirSync(this.locate(folder), { withFileTypes: true }))
+      return (entries ?? []).map((entry) => entry.name + (entry.isDirectory() ? '/' : '')).sort()
+    })
   }
 
-  async has(path: string): Promise<boolean> {
-    return (await unlessMissing(stat(join(this.root, path)))) !== undefined
+  has(path: string): boolean {
+    return unlessMissingSync(() => statSync(join(this.root, path))) !== undefined
   }
 
-  async read(path: string): Promise<string | undefined> {
-    return (await this.load(await this.locate(path)))?.text
+  read(path: string): Promise<string | undefined> {
+    return Promise.resolve().then(() => this.load(this.locate(path))?.text)
   }
 
   /** `change` runs again if a person saves meanwhile. It returns undefined to leave the file alone. */
   change<Text extends string | undefined>(path: string, change: (text?: string) => Text): Promise<Text> {
     return withFileLock(join(this.root, path), async () => {
-      const file = await this.locate(path)
+      const file = this.locate(path)
       for (let tries = 0; tries < MAX_TRIES; tries++) {
-        let saved = await this.load(file)
+        let saved = this.load(file)
         // An editor empties the file before it writes it.
         if (saved?.text === '') saved = await sleep(EDITOR_SAVE_MS).then(() => this.load(file))
         const text = change(saved?.text)
@@ -112,29 +117,26 @@ export class WorkspaceFiles {
     })
   }
 
-  private async load(file: string): Promise<SavedFile | undefined> {
-    const found = await unlessMissing(stat(file))
+  private load(file: string): SavedFile | undefined {
+    const found = unlessMissingSync(() => statSync(file))
     if (!found) return undefined
     if (!found.isFile()) throw new WaggleError(`${file} is not a file. Move it out of the way.`)
     if (found.size > MAX_BYTES) throw new WaggleError(`${file} is over the limit of 16 MB. Shorten it.`)
-    const bytes = await unlessMissing(readFile(file))
+    const bytes = unlessMissingSync(() => readFileSync(file))
     return bytes && { bytes, mode: found.mode, ...decodeMarkdown(bytes) }
   }
 
-  private async locate(path: string): Promise<string> {
+  private locate(path: string): string {
     requireWorkspace(this.root)
-    const [root, file] = await Promise.all([
-      realPathOf(this.root),
-      this.withActualCase(path).then(realPathOf),
-    ])
+    const [root, file] = [realPathOf(this.root), realPathOf(this.withActualCase(path))]
     if (relative(root, file).split(sep)[0] !== '..') return file
     throw new WaggleError(`${path} leads out of the workspace, to ${file}. Replace the link with a copy.`)
   }
 
-  private async withActualCase(path: string): Promise<string> {
-    if (path === '.' || (await this.has(path))) return join(this.root, path)
-    const [folder, name] = [await this.withActualCase(dirname(path)), basename(path)]
-    const names = await listIfPresent(folder)
+  private withActualCase(path: string): string {
+    if (path === '.' || this.has(path)) return join(this.root, path)
+    const [folder, name] = [this.withActualCase(dirname(path)), basename(path)]
+    const names = unlessMissingSync(() => readdirSync(folder)) ?? []
     return join(folder, names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name)
   }
 }

@@ -31,6 +31,7 @@ export class SessionRunner {
   private readonly failedChanges = new Set<string | undefined>()
   private steps: number
   private checkMs = 0
+  private hasSubmitted = false
   private baseline?: Baseline
   private outcome?: SessionOutcome
 
@@ -56,7 +57,9 @@ export class SessionRunner {
       adopts: true,
     })
     progress.update(key, { folder })
-    if (before) this.baseline = new Baseline(run, `check before ${key}`, { root, ...before })
+    // Sessions tend to start and land together, and those steps hold up the project.
+    if (before)
+      this.baseline = new Baseline(run, `check before ${key}`, { root, ...before }, () => this.hasSubmitted)
     this.agent.open({ head: submitted ?? repair?.head, executor })
     this.outcome = await this.workUntilLanded(setback ?? repair?.failure, submitted !== undefined)
     progress.end(this.outcome)
@@ -100,6 +103,7 @@ export class SessionRunner {
     const { progress, queue, state, input } = this.deps
     let landings = 0
     let projectPasses: boolean | undefined
+    this.hasSubmitted = true
     progress.update(this.key, { activity: 'checking' })
     return queue.submit<Candidate, Rejection, Rejection | { ending: SessionOutcome }>({
       stack: async (onto) => {

@@ -2,6 +2,7 @@ import { CancellationScope, condition } from '@temporalio/workflow'
 import type { Run } from './run.js'
 
 const MIN_GRACE_MS = 30_000
+const HEAD_START_MS = 2000
 
 /** Runs checks on the tree from before the work, beside that work. */
 export class Baseline {
@@ -10,12 +11,19 @@ export class Baseline {
   private isOver = false
   private readonly scope = new CancellationScope()
 
-  constructor(run: Run, summary: string, input: { root: string; tree: string; commands: string[] }) {
-    // Only a remark depends on it, so no failure parks the run.
+  /** With `isDue`, the checks start once that holds, or else after a moment in which more urgent steps have the machine. */
+  constructor(
+    run: Run,
+    summary: string,
+    input: { root: string; tree: string; commands: string[] },
+    isDue?: () => boolean,
+  ) {
     void this.scope
-      .run(
-        async () => (this.passing = await run.onHost(summary, { giveUpOn: () => true }).passingBefore(input)),
-      )
+      .run(async () => {
+        if (isDue) await condition(isDue, HEAD_START_MS)
+        // Only a remark depends on it, so no failure parks the run.
+        this.passing = await run.onHost(summary, { giveUpOn: () => true }).passingBefore(input)
+      })
       .catch(() => undefined)
       .finally(() => (this.isOver = true))
   }

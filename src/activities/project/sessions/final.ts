@@ -110,7 +110,11 @@ async function traceFailure(check: TreeCheck, keys: string[], step: Step): Promi
 }
 
 /** In Linux's sandbox a copy stands for the user's folder exactly. Elsewhere only that folder can decide. */
-async function judgeFinal(check: TreeCheck, keys: string[], step: Step): Promise<FinalVerdict> {
+async function judgeFinal(
+  check: Omit<TreeCheck, 'overlays'>,
+  keys: string[],
+  step: Step,
+): Promise<FinalVerdict> {
   const { root } = check
   const run = () => (isMounted(step) ? checkTree : checkFolder)(check, step)
   const first = isMounted(step) ? (await together(root, run)).result : await alone(root, run)

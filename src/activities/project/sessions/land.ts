@@ -41,7 +41,10 @@ async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, st
   const { from, tree } = candidate
   const pinned = await projectRecords(root, step).pinnedChecks.require()
   const verdict = await verdictEntry(request, key, step).read()
-  const unlanded = await keepUnlanded(shadow, { id, key, from, to: tree }, verdict?.needsOverlays)
+  const [unlanded, patch] = await Promise.all([
+    keepUnlanded(shadow, { id, key, from, to: tree }, verdict?.needsOverlays),
+    shadow.diff(from, tree),
+  ])
   const commands = Object.values(pinned).flatMap((command) => command ?? [])
 
   const remarks = [
@@ -49,7 +52,7 @@ async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, st
     ...(verdict && from === tree ? [REMARKS.unchanged] : []),
     ...(verdict?.passedAlone ? [REMARKS.passedAlone] : []),
     ...(verdict && cannotFail(verdict.result.command) ? [REMARKS.cannotFail] : []),
-    ...remarksOnTests(await shadow.diff(from, tree), commands),
+    ...remarksOnTests(patch, commands),
     ...request.remarks,
   ].map(step.redact)
   const verified = verdict !== undefined && objectionIn(remarks) === undefined

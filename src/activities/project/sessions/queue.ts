@@ -62,7 +62,7 @@ export async function checkCandidate(
   const shadow = await shadowFor(root, step)
   const records = projectRecords(root, step)
   const pinned = await records.pinnedChecks.require()
-  const overlays = await overlaysFor(shadow, key)
+  const overlays = () => overlaysFor(shadow, key)
   const judged = new Map<string, Verdict>()
   const checked: Checked = { ran: [] }
 

@@ -32,7 +32,7 @@ export async function startProject(
   if (!command || !hasWork) return { notices, ran: [] }
 
   const verdict = await judgeTree(
-    { root, tree, command, overlays: await shadow.overlays(), agent: PROJECT_CHECK },
+    { root, tree, command, overlays: () => shadow.overlays(), agent: PROJECT_CHECK },
     step,
   )
   const ref = { session: PROJECT_CHECK, number: 'start' }

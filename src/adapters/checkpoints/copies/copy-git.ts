@@ -2,13 +2,14 @@
  * Gives a working copy a git repository of its own, which borrows the user's history and can write nothing to it.
  * An agent may change that repository, so it is replaced as a whole and never read.
  */
-import { existsSync } from 'node:fs'
-import { mkdir, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises'
+import { copyFileSync, existsSync, mkdirSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs'
+import { readlink, rename, rm, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
 import { readIfPresent, unlessMissing } from '../../fs/atomic.js'
 import { lineOf } from '../git.js'
 import { ALWAYS_IGNORED } from '../ignore-rules.js'
+import { writeLooseCommit } from '../loose-commit.js'
 import { isWithin, joinRecords, splitRecords, toBytePath } from '../names.js'
 import { ATTRIBUTES, recordsOf, type Repository } from '../repository.js'
 import { historyOf, type UserHistory } from '../user-git.js'
@@ -53,11 +54,26 @@ const allBut = (steps: string[]): string[] =>
     `!/${steps.slice(0, depth + 1).join('/')}`,
   ])
 
+/** Keeps the index's time, by which git notices edits made in the same second. */
+function copyIndex(source: string, target: string): void {
+  const { atime, mtimeMs } = statSync(source)
+  copyFileSync(source, target)
+  utimesSync(target, atime, Math.floor(mtimeMs / 1000))
+}
+
+interface CopyGit {
+  base: string
+  mounted: boolean
+  atUsersHead?: boolean
+  /** The index that the copy's files were checked out with. It saves git from reading each of them again. */
+  checkout?: { tree: string; index: string }
+}
+
 /** HEAD holds `base`, so that `git diff` shows what changed since. With `atUsersHead` it is the user's, if they have one. */
 export async function writeCopyGit(
   repository: Repository,
   { top, path }: CopyPlace,
-  { base, mounted, atUsersHead }: { base: string; mounted: boolean; atUsersHead?: boolean },
+  { base, mounted, atUsersHead, checkout }: CopyGit,
   scratch: string,
 ): Promise<void> {
   const history = await historyOf(repository.root, repository.env)
@@ -86,18 +102,19 @@ export async function writeCopyGit(
     ].join('\n'),
     'objects/info/alternates': `${alternates.join('\n')}\n`,
   }
-  const write = async (name: string, text: string) => {
-    await mkdir(dirname(join(draft, name)), { recursive: true })
-    await writeFile(join(draft, name), text)
+  const write = (name: string, text: string) => {
+    mkdirSync(dirname(join(draft, name)), { recursive: true })
+    writeFileSync(join(draft, name), text)
   }
-  await mkdir(join(draft, 'refs'), { recursive: true })
-  for (const [name, text] of Object.entries(files)) if (text) await write(name, text)
+  mkdirSync(join(draft, 'refs'), { recursive: true })
+  for (const [name, text] of Object.entries(files)) if (text) write(name, text)
 
-  const identity = ['-c', 'user.name=Waggle', '-c', 'user.email=waggle@localhost']
   const git = (args: string[], input?: string) =>
     repository.git(args, { cwd: scratch, input, env: { GIT_DIR: draft, GIT_WORK_TREE: scratch } })
   const isAtHead = history && (atUsersHead === true || (!prefix && history.tree === base))
-  await git(['read-tree', history && (prefix || isAtHead) ? history.head : base])
+  const indexed = history && (prefix || isAtHead) ? history.tree : base
+  if (indexed === checkout?.tree) copyIndex(checkout.index, join(draft, 'index'))
+  else await git(['read-tree', indexed])
   if (prefix) {
     const names = splitRecords((await git(['ls-files', '-z'])).output)
     const update = (flag: string, inside: boolean) =>
@@ -113,22 +130,13 @@ export async function writeCopyGit(
   const commit =
     history && (isAtHead || history.tree === tree)
       ? history.head
-      : lineOf(
-          await git([
-            ...identity,
-            'commit-tree',
-            '-m',
-            BASE_MESSAGE,
-            ...(history ? ['-p', history.head] : []),
-            tree,
-          ]),
-        )
-  await write(ref, `${commit}\n`)
+      : writeLooseCommit(join(draft, 'objects'), { tree, parent: history?.head, message: BASE_MESSAGE })
+  write(ref, `${commit}\n`)
 
   const gitDir = join(recordsOf(repository, path), 'git')
-  if (existsSync(gitDir)) await rename(gitDir, join(scratch, 'old-git'))
-  await mkdir(dirname(gitDir), { recursive: true })
-  await rename(draft, gitDir)
+  if (existsSync(gitDir)) renameSync(gitDir, join(scratch, 'old-git'))
+  mkdirSync(dirname(gitDir), { recursive: true })
+  renameSync(draft, gitDir)
   await rm(join(path, '.git'), { recursive: true, force: true })
-  await writeFile(join(path, '.git'), `gitdir: ${gitDir}\n`)
+  writeFileSync(join(path, '.git'), `gitdir: ${gitDir}\n`)
 }

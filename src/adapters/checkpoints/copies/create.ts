@@ -2,7 +2,7 @@
 import { mkdir, readdir, rename, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { LANDING_LOCK, recordsOf, type Repository } from '../repository.js'
-import { snapshot } from '../snapshot.js'
+import { indexOf, snapshot } from '../snapshot.js'
 import { writeMarker } from './changed-files.js'
 import { writeCopyGit, type CopyPlace } from './copy-git.js'
 import { copyIgnoredFiles, ignoredFiles, type IgnoredFiles } from './ignored-files.js'
@@ -29,22 +29,39 @@ export const placeAt = ({ top, root }: Repository, folder: string): CopyPlace =>
 export const markerOf = (repository: Repository, path: string): string =>
   join(recordsOf(repository, path), 'made')
 
+interface WorkspaceContent {
+  tree: string
+  ignored: IgnoredFiles
+}
+
+/** By shadow repository, a read that has not begun. Its result is fresh enough for all who ask until then. */
+const waitingReads = new Map<string, Promise<WorkspaceContent>>()
+
 /**
  * A file that appears between the snapshot and the listing would pass for an ignored one. The lock keeps landings
  * out. For what an agent or the user writes, only files that two snapshots left out count.
  */
-export function readWorkspace(repository: Repository): Promise<{ tree: string; ignored: IgnoredFiles }> {
+export function readWorkspace(repository: Repository): Promise<WorkspaceContent> {
+  const { root, folder } = repository
+  const waiting = waitingReads.get(folder)
+  if (waiting) return waiting
   const read = async () => ({
-    tree: await snapshot(repository, repository.root),
-    ignored: await ignoredFiles(repository, repository.root),
+    tree: await snapshot(repository, root),
+    ignored: await ignoredFiles(repository, root),
   })
-  return repository.locked(LANDING_LOCK, async () => {
-    const first = await read()
-    if (first.ignored.other.length === 0) return first
-    const earlier = new Set(first.ignored.other)
-    const { tree, ignored } = await read()
-    return { tree, ignored: { ...ignored, other: ignored.other.filter((path) => earlier.has(path)) } }
-  })
+  const stopSharing = () => waitingReads.get(folder) === reading && waitingReads.delete(folder)
+  const reading: Promise<WorkspaceContent> = repository
+    .locked(LANDING_LOCK, async () => {
+      stopSharing()
+      const first = await read()
+      if (first.ignored.other.length === 0) return first
+      const earlier = new Set(first.ignored.other)
+      const { tree, ignored } = await read()
+      return { tree, ignored: { ...ignored, other: ignored.other.filter((path) => earlier.has(path)) } }
+    })
+    .finally(stopSharing)
+  waitingReads.set(folder, reading)
+  return reading
 }
 
 /** Links to all of a monorepo that lies around the workspace, such as other packages and hoisted dependencies. */
@@ -76,12 +93,16 @@ export async function createCopy(
   for (const overlay of overlays)
     await applyOverlay(repository, overlay, { target: draft.path, refersTo: move.to }, scratch)
   // The tree goes last, since it may hold a file that the workspace ignores.
-  const env = { GIT_WORK_TREE: draft.path, GIT_INDEX_FILE: join(scratch, 'index') }
+  const index = join(scratch, 'index')
+  const env = { GIT_WORK_TREE: draft.path, GIT_INDEX_FILE: index }
   await repository.git(['read-tree', '--reset', '-u', tree], { cwd: draft.path, env })
 
   await beforePublishing?.()
   await mkdir(dirname(place.top), { recursive: true })
   await rename(draft.top, place.top)
-  await writeCopyGit(repository, place, { base: base ?? tree, mounted, atUsersHead: !base }, scratch)
+  const git = { base: base ?? tree, mounted, atUsersHead: !base, checkout: { tree, index } }
+  await writeCopyGit(repository, place, git, scratch)
+  // The copy's first snapshot then reads only the files that have changed.
+  await rename(index, indexOf(repository, place.path))
   await writeMarker(markerOf(repository, place.path))
 }
