@@ -18,9 +18,27 @@ export function trackStep(uid: string, work: Work): void {
 }
 
 /** Stops the steps of a run that has closed, and waits until they have stored what they did. */
-export async function stopStepsOf(uid: string): Promise<void> {
-  const steps = [...runUids].flatMap(([work, owner]) => (owner === uid ? [work] : []))
+export const stopStepsOf = (uid: string): Promise<void> => stopOwnedBy(runUids, uid)
+
+async function stopOwnedBy<Owner>(owners: Map<Work, Owner>, wanted: Owner): Promise<void> {
+  const steps = [...owners].flatMap(([work, owner]) => (owner === wanted ? [work] : []))
   for (const { stop } of steps) stop.abort()
   const ended = Promise.allSettled(steps.map(({ result }) => result))
   await Promise.race([ended, sleep(MAX_STOP_MS, undefined, { ref: false })])
 }
+
+const choreWorkers = new Map<Work, object>()
+
+/** Starts work that only saves a later step time. Nobody waits for it, and its failure is ignored. */
+export function startChore(worker: object, chore: (signal: AbortSignal) => Promise<void>): void {
+  const stop = new AbortController()
+  const work: Work = {
+    stop,
+    result: chore(stop.signal)
+      .catch(() => undefined)
+      .finally(() => choreWorkers.delete(work)),
+  }
+  choreWorkers.set(work, worker)
+}
+
+export const stopChoresOfWorker = (worker: object): Promise<void> => stopOwnedBy(choreWorkers, worker)

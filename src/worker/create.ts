@@ -10,6 +10,7 @@ import { builtFile } from '../adapters/fs/paths.js'
 import { register } from '../adapters/ipc/presence.js'
 import type { Env } from '../adapters/secrets.js'
 import { stopAgentsOfWorker } from '../adapters/executors/registry.js'
+import { stopChoresOfWorker } from '../adapters/running-steps.js'
 import { stopProcessesOfWorker } from '../adapters/shell/background/lifetime.js'
 import { identityOf } from '../temporal/pollers.js'
 import type { Server } from '../temporal/index.js'
@@ -134,7 +135,11 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   // If one worker fails, shut the other down too.
   const runs = workers.map((worker) => worker.run().finally(shutDown))
   const done = Promise.allSettled(runs).then(async () => {
-    await Promise.all([stopProcessesOfWorker(stopping.signal), stopAgentsOfWorker(stopping.signal)])
+    await Promise.all([
+      stopProcessesOfWorker(stopping.signal),
+      stopAgentsOfWorker(stopping.signal),
+      stopChoresOfWorker(stopping.signal),
+    ])
     eventSinks.relay.close()
     await Promise.all([disconnect(connection), eventSinks.notifier?.settled()])
     await Promise.all(runs)

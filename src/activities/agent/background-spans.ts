@@ -37,6 +37,15 @@ async function update(root: string, now: Snapshot, step: Step): Promise<boolean>
   return true
 }
 
+/** Whether a process runs, or a span is open. */
+export async function hasBackground(root: string, { store, uid }: Step): Promise<boolean> {
+  if (runningIn(root).length > 0 || openSpans.has(root)) return true
+  if (searched.has(uid)) return false
+  if ((await rewindRecords(store, uid).background.read())?.some(({ after }) => !after)) return true
+  searched.set(uid, true)
+  return false
+}
+
 /**
  * Call it with each snapshot of a call. Returns whether a span was or is now open. `snapshot` is used to close the
  * span when the last process ends.

@@ -19,6 +19,7 @@ import { askModel } from '../shared/ask-model.js'
 import { agentModel } from './agent-model.js'
 import { checkOutput } from './check-output.js'
 import { nextUpdate } from './facts.js'
+import { snapshotWhileThinking } from './snapshots.js'
 
 /** Turns between writes of an agent's record. Readers find the later turns themselves, at one read each. */
 const TURNS_PER_RECORD = 10
@@ -61,7 +62,11 @@ async function requestTurn(
   if (last?.kind !== 'compaction' && isFull({ ...spec, messages: fitted }, reported, limit)) return undefined
 
   const request = buildRequest(spec, fitted, model)
-  const { reply, usage } = await askModel(step, { agent: input.path, model, request, reserve, onNotice })
+  const { reply, usage } = await snapshotWhileThinking(
+    spec,
+    step,
+    askModel(step, { agent: input.path, model, request, reserve, onNotice }),
+  )
   const turn = asStored({
     kind: 'turn',
     parent: input.head,

@@ -118,6 +118,7 @@ export async function callTool(
   const found = builtInsOf(spec).find(({ name }) => name === call.name)
   const builtIn = found && 'run' in found ? found : undefined
   const readOnly = builtIn?.readOnly ?? spec.readOnly?.includes(call.name) ?? false
+  const recordsItsWrite = builtIn?.recordsItsWrite
   const context = {
     ...step,
     onceHosts,
@@ -126,13 +127,16 @@ export async function callTool(
     agent,
     key: `${head}.${index}`,
   }
-  const { text, isError, hosts } = await checkpointed({ ...at, readOnly, spec }, step, () =>
-    step.data.result(head, index).once(async () => {
-      const tool = builtIn ?? (await findCustomTool(call.name, spec, step))
-      await tool.requireReady?.(context)
-      const result = await runAtMostOnce(tool, { ...call, ...at }, context, step)
-      return { ...(await fitForModel(result, at, step)), hosts: hostsToActOn(result.hosts) }
-    }),
+  const { text, isError, hosts } = await checkpointed(
+    { ...at, readOnly, recordsItsWrite, spec },
+    step,
+    (recordWrite) =>
+      step.data.result(head, index).once(async () => {
+        const tool = builtIn ?? (await findCustomTool(call.name, spec, step))
+        await tool.requireReady?.(context)
+        const result = await runAtMostOnce(tool, { ...call, ...at }, { ...context, recordWrite }, step)
+        return { ...(await fitForModel(result, at, step)), hosts: hostsToActOn(result.hosts) }
+      }),
   )
   faultPoint('call.stored', call.name)
   // If the folder vanished during the call, park now. Otherwise the next reply could complete the run.

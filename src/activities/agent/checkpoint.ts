@@ -1,26 +1,25 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { LRUCache } from 'lru-cache'
-import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
-import { faultNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
-import { isDiskFull } from '../../adapters/fs/disk-space.js'
+import { isSessionFolder } from '../../adapters/checkpoints/index.js'
+import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { writeAtomically } from '../../adapters/fs/atomic.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { planFile, readPlanFile } from '../../adapters/workspace/plan-file.js'
 import { replacePath } from '../../adapters/shell/index.js'
 import { runData } from '../../adapters/store/run-data.js'
-import { requireWorkspace } from '../../adapters/workspace/folders.js'
+import type { RecordWrite } from '../../adapters/workspace/allowed-paths.js'
 import { outsideExecutor } from '../../domain/agent/executor.js'
 import type { Fork } from '../../domain/agent/input.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
-import { messageOf, StepError } from '../../domain/errors.js'
 import type { Checkpoint, Snapshot, CallSpan } from '../../domain/rewind/timeline.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import type { Plan } from '../../domain/run/memo.js'
 import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
-import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
-import { trackBackground } from './background-spans.js'
+import { shadowFor } from '../shared/checkpoints.js'
+import { hasBackground, trackBackground } from './background-spans.js'
+import { recordingWrite } from './file-checkpoint.js'
+import { openedShadow, trySnapshot } from './snapshots.js'
 
 interface Call {
   path: string
@@ -28,13 +27,13 @@ interface Call {
   index: number
   /** Whether the tool changes no file. */
   readOnly: boolean
+  recordsItsWrite?: true
   spec: AgentSpec
 }
 
 /** After this long, a call releases the folder's lock though it is still running. */
 const MAX_LOCK_MS = 2000
 
-const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000 })
 const folderLock = keyedLimit()
 
 /** Quick calls of parallel agents run one at a time, so each change belongs to one call. A slow call blocks no other. */
@@ -46,30 +45,6 @@ function withFolderLock<Result>(root: string, work: () => Promise<Result>): Prom
       return Promise.race([result.catch(() => undefined), sleep(MAX_LOCK_MS, undefined, { ref: false })])
     })
   })
-}
-
-/** Undefined if the folder cannot be snapshotted. The run continues, with one notice. */
-export async function trySnapshot(root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> {
-  try {
-    const known = shadows.get(step.uid)
-    const shadow = known ?? (await shadowFor(root, step))
-    const { tree, skipped } = await shadow.checkpoint(since?.tree)
-    const at = Date.now()
-    await noteSkipped(skipped, step)
-    if (!known) await rewindRecords(step.store, step.uid).layout.once(() => shadow.layout(tree))
-    shadows.set(step.uid, shadow)
-    return { tree, at }
-  } catch (error) {
-    shadows.delete(step.uid)
-    // Park on errors that the user can fix, since changes made without a snapshot could never be rewound.
-    requireWorkspace(root)
-    if (error instanceof StepError || isDiskFull(error)) throw error
-    const { fault } = rewindRecords(step.store, step.uid)
-    const cause = step.redact(messageOf(error))
-    if ((await fault.read()) === undefined && (await fault.create(cause)))
-      step.emit({ type: 'notice', message: faultNotice(cause) })
-    return undefined
-  }
 }
 
 export async function betweenSnapshots<Result>(
@@ -109,7 +84,7 @@ async function saveDraft({ head, spec }: Call, step: Step): Promise<void> {
 export async function checkpointed<Result>(
   call: Call,
   step: Step,
-  run: () => Promise<Result>,
+  run: (recordWrite?: RecordWrite) => Promise<Result>,
 ): Promise<Result> {
   const { access, workspace } = call.spec
   if (access === 'read' || call.readOnly) return run()
@@ -118,7 +93,15 @@ export async function checkpointed<Result>(
   if (workspace.copy) return recordingChange({ ...call, root: workspace.copy.of }, step, run)
   if (await isSessionFolder(workspace.root, step.env)) return run()
   const checkpoint = { agent: call.path, head: call.head, call: call.index, root: workspace.root }
-  return withFolderLock(workspace.root, () => betweenSnapshots(checkpoint, step, run))
+  return withFolderLock(workspace.root, async () => {
+    if (!call.recordsItsWrite) return betweenSnapshots(checkpoint, step, run)
+    // A retry goes on as its first attempt began. Snapshots date what a background process changes between calls.
+    const stored = await rewindRecords(step.store, step.uid).checkpoint(checkpoint).read()
+    const needsSnapshots = stored ? !stored.file : await hasBackground(workspace.root, step)
+    return needsSnapshots
+      ? betweenSnapshots(checkpoint, step, run)
+      : recordingWrite(checkpoint, stored, step, run)
+  })
 }
 
 /** The files that a checkpointed call has just changed. Empty if they cannot be found. */
@@ -128,12 +111,12 @@ export async function filesChangedBy(
 ): Promise<string[]> {
   const records = rewindRecords(step.store, step.uid)
   const { copy } = spec.workspace
-  const span = (await records.checkpoint({ head, call: index }).read())?.spans.at(-1)
+  const span = (await records.checkpoint({ head, call: index }).read())?.spans?.at(-1)
   const change = copy
     ? await records.changeInCopy(head, index).read()
     : span?.after && { from: span.before.tree, to: span.after.tree }
   if (!change) return []
-  const shadow = copy ? await shadowFor(copy.of, step) : shadows.get(step.uid)
+  const shadow = copy ? await shadowFor(copy.of, step) : openedShadow(step)
   const changes = await shadow?.changes(change.from, change.to).catch(() => [])
   return (changes ?? []).map(({ path }) => join(spec.workspace.root, path))
 }

@@ -6,7 +6,7 @@ import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { executorRecords } from '../../adapters/executors/record.js'
 import type { CallSpan } from '../../domain/rewind/timeline.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
-import { trySnapshot } from '../agent/checkpoint.js'
+import { trySnapshot } from '../agent/snapshots.js'
 import type { Step } from '../step/context.js'
 
 interface Closing extends Pick<CallSpan, 'closedBy'> {

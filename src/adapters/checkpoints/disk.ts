@@ -1,12 +1,31 @@
 /** Compares and changes single files. Nothing here follows a link. */
 import { createHash } from 'node:crypto'
-import { constants, createReadStream, lstatSync, renameSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  lstatSync,
+  openSync,
+  type PathLike,
+  readFileSync,
+  renameSync,
+} from 'node:fs'
 import { chmod, copyFile, mkdir, open, readdir, readlink, rm, rmdir, symlink, unlink } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { type BytePath, obstacleTo, parentsOf, pathIn, spellingOf, statIn } from './names.js'
-import { type FileEdit, type TreeEntry, EXECUTABLE, LINK, modeOf } from './trees.js'
+import { type FileEdit, type TreeEntry, EXECUTABLE, fileEntry, LINK, modeOf } from './trees.js'
 
 const TEMP_NAME = '.apply.waggle-draft'
+
+/** Throws for a link, and does not wait for a named pipe. */
+export function readPlainFile(path: PathLike): Buffer {
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+  try {
+    return readFileSync(file)
+  } finally {
+    closeSync(file)
+  }
+}
 
 /** What a snapshot would hold under this name. */
 export async function entryAt(folder: string, name: BytePath): Promise<TreeEntry | undefined> {
@@ -21,7 +40,7 @@ export async function entryAt(folder: string, name: BytePath): Promise<TreeEntry
   if (!stats.isFile()) return 'special'
   hash.update(`blob ${stats.size}\0`)
   for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer)
-  return `${stats.mode & 0o100 ? EXECUTABLE : '100644'} ${hash.digest('hex')}`
+  return fileEntry(stats.mode, hash.digest('hex'))
 }
 
 /** Whether an edit is already made, can be made, or clashes. `deleted` lists the files that will be gone by then. */
@@ -57,7 +76,7 @@ async function removeEmptyFolders(folder: string, name: BytePath): Promise<void>
   await rmdir(pathIn(folder, name))
 }
 
-const tempFileFor = (folder: string, name: BytePath): Buffer =>
+const tempFileFor = (folder: string, name: BytePath): PathLike =>
   pathIn(folder, posix.join(posix.dirname(name), TEMP_NAME))
 
 export async function removeTempFile(folder: string, name: BytePath): Promise<void> {
@@ -112,7 +131,7 @@ function permissions(old: number, executable: boolean): number {
   return executable ? (old & 0o777) | 0o100 | ((old & 0o044) >> 2) : old & 0o666
 }
 
-async function flush(path: Buffer): Promise<void> {
+async function flush(path: PathLike): Promise<void> {
   const file = await open(path, 'r')
   await file.sync().finally(() => file.close())
 }

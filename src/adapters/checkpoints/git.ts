@@ -11,8 +11,10 @@ export interface GitOptions {
   env?: Env
   /** One character for each byte, like the output. */
   input?: string
-  /** Reports a non-zero exit as `ok: false`, and does not throw. */
-  mayFail?: boolean
+  config?: Record<string, string>
+  /** Reports any non-zero exit, or that exit code, as `ok: false`, and does not throw. */
+  mayFail?: boolean | 1
+  signal?: AbortSignal
 }
 export type Git = (args: string[], options?: GitOptions) => Promise<{ output: string; ok: boolean }>
 
@@ -37,23 +39,31 @@ function failure(cause: string, gitDir: string | undefined): Error {
 }
 
 export function gitWith(defaults: { cwd: string; env: Env }): Git {
-  return (args, { cwd = defaults.cwd, env, input = '', mayFail = false } = {}) =>
+  return (args, { cwd = defaults.cwd, env, input, config = {}, mayFail = false, signal } = {}) =>
     new Promise((resolve, reject) => {
-      const child = spawn('git', [...NO_PROGRAMS, ...args], { cwd, env: { ...defaults.env, ...env } })
+      const settings = Object.entries(config).flatMap(([name, value]) => ['-c', `${name}=${value}`])
+      const child = spawn('git', [...NO_PROGRAMS, ...settings, ...args], {
+        cwd,
+        env: { ...defaults.env, ...env },
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+        signal,
+      })
       const output: Buffer[] = []
       let errors = ''
-      child.stdout.on('data', (chunk: Buffer) => output.push(chunk))
-      child.stderr.on('data', (chunk: Buffer) => (errors += chunk.toString()))
+      child.stdout?.on('data', (chunk: Buffer) => output.push(chunk))
+      child.stderr?.on('data', (chunk: Buffer) => (errors += chunk.toString()))
       // Ignore EPIPE: if git stops reading, its exit code says why.
-      child.stdin.on('error', () => undefined).end(input, 'latin1')
+      child.stdin?.on('error', () => undefined).end(input ?? '', 'latin1')
       child.on('error', (error) => {
+        // Git was told to stop, and has once it closes.
+        if (signal?.aborted) return
         if (codeOf(error) !== 'ENOENT') reject(error)
         else if (existsSync(cwd)) reject(new WaggleError(`Git was not found. ${INSTALL}`, { code: 'setup' }))
         else
           reject(new WaggleError(`The folder ${cwd} is gone. Put it back, and try again.`, { code: 'setup' }))
       })
       child.on('close', (code) => {
-        if (code === 0 || (mayFail && code !== null)) {
+        if (code === 0 || code === mayFail || (mayFail === true && code !== null)) {
           resolve({ output: Buffer.concat(output).toString('latin1'), ok: code === 0 })
         } else {
           const cause = errors.trim().split('\n').slice(0, 3).join(' ') || 'it was stopped'

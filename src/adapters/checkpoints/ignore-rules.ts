@@ -94,7 +94,7 @@ function withoutVenvs(names: BytePath[]): BytePath[] {
 }
 
 /** Git's index keeps the old name of a file that was renamed only in letter case. */
-async function isFileOrLink(folder: string, name: BytePath): Promise<boolean> {
+export async function isFileOrLink(folder: string, name: BytePath): Promise<boolean> {
   if ((await obstacleTo(folder, name)) !== undefined) return false
   const stats = await statIn(folder, name)
   return (

@@ -1,8 +1,11 @@
 /** Checkpoints, working copies and landings. They live in a shadow repository: a git repository of Waggle's own, outside the workspace. A tree is a git tree id. */
 import { realpath } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { FileChange, TreeRef } from '../../domain/rewind/timeline.js'
+import { requireRoom } from '../fs/disk-space.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
+import type { FileWrite } from '../workspace/allowed-paths.js'
 import { openBranch } from './branch.js'
 import { type CommitRequest, type Committed, commitToUser } from './commit.js'
 import {
@@ -13,6 +16,8 @@ import {
 } from './copies/check-copies.js'
 import { overlaysInEffect, type Overlay } from './copies/overlays.js'
 import { SessionFolder } from './copies/session-folder.js'
+import { entryAt } from './disk.js'
+import { storeFileChange } from './file-change.js'
 import { requireGit } from './git.js'
 import { apply, wasApplied } from './journal.js'
 import { Landings } from './landings.js'
@@ -44,21 +49,27 @@ export interface Shadow {
   landings: Landings
   snapshot(folder?: string, onSkipped?: (skipped: Skipped) => void): Promise<string>
   /** Snapshots the workspace but for its large files, under the ignore rules that `before` was taken with. */
-  checkpoint(before?: string): Promise<{ tree: string; skipped: Skipped[] }>
+  checkpoint(before?: string, signal?: AbortSignal): Promise<{ tree: string; skipped: Skipped[] }>
+  /** Stores both versions of a file that is about to be written. Undefined if snapshots leave that file out. */
+  storeFileChange(write: FileWrite): Promise<Omit<FileChange, 'at'> | undefined>
+  /** What a snapshot would hold under this name now. */
+  entryAt(name: string): Promise<string | undefined>
+  /** Throws if the disk of the checkpoints is full. */
+  requireRoom(): Promise<void>
   /** The workspace's modes and empty folders. `tree` is its present snapshot. */
   layout(tree: string): Promise<Layout>
   restoreLayout(layout: Layout, change: TreeDiff): Promise<void>
-  changes(from: string, to: string): Promise<Change[]>
-  diff(from: string, to: string): Promise<string>
+  changes(from: TreeRef, to: TreeRef): Promise<Change[]>
+  diff(from: TreeRef, to: TreeRef): Promise<string>
   /** On a conflict, the tree holds markers. */
   merge(sides: MergeSides): Promise<{ tree: string; conflicts: string[] }>
   /** Applies the change atomically, and only once for each id. A file that differs from `from` is a clash, and nothing changes. */
   apply(request: { id: string; from: string; to: string; folder?: string }): Promise<{ clashes: string[] }>
   wasApplied(id: string): Promise<boolean>
   /** Computes the result of applying these diffs to the current workspace, without changing it. */
-  replay(diffs: TreeDiff[], except?: string[]): Promise<Replay>
+  replay(diffs: TreeDiff<TreeRef>[], except?: string[]): Promise<Replay>
   /** Combines the diffs into one. */
-  netChange(diffs: TreeDiff[], except?: string[]): Promise<TreeDiff>
+  netChange(diffs: TreeDiff<TreeRef>[], except?: string[]): Promise<TreeDiff>
   /** Runs `work` under a lock of that name, which holds across processes. */
   withLock<Result>(name: string, work: () => Promise<Result>): Promise<Result>
   sessionFolder(key: string): SessionFolder
@@ -83,7 +94,14 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
   return {
     landings: new Landings(repository),
     snapshot: async (folder, onSkipped) => snapshot(repository, await resolved(folder), { onSkipped }),
-    checkpoint: (before) => checkpoint(repository, before),
+    checkpoint: (before, signal) =>
+      checkpoint(
+        { ...repository, git: (args, options) => repository.git(args, { ...options, signal }) },
+        before,
+      ),
+    storeFileChange: (write) => storeFileChange(repository, write),
+    entryAt: (name) => entryAt(repository.root, name),
+    requireRoom: () => requireRoom(repository.folder),
     layout: (tree) => readLayout(repository, tree),
     restoreLayout: (layout, change) => restoreLayout(repository, layout, change),
     changes: async (from, to) => (await editsBetween(repository, from, to)).map(changeOf),

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { ownFolders } from './ignore-rules.js'
 import { obstacleTo, parentsOf, pathIn, statIn, type BytePath } from './names.js'
+import { pacer } from './pacer.js'
 import type { Repository } from './repository.js'
 import { editsBetween, namesIn } from './trees.js'
 
@@ -17,8 +18,8 @@ export type Layout = z.infer<typeof layoutSchema>
 
 function entriesIn(root: string, folder: BytePath): { name: BytePath; isFolder: boolean }[] {
   try {
-    return readdirSync(pathIn(root, folder), { withFileTypes: true, encoding: 'buffer' }).map((entry) => ({
-      name: (folder && `${folder}/`) + entry.name.toString('latin1'),
+    return readdirSync(pathIn(root, folder), { withFileTypes: true, encoding: 'latin1' }).map((entry) => ({
+      name: (folder && `${folder}/`) + entry.name,
       isFolder: entry.isDirectory(),
     }))
   } catch {
@@ -43,20 +44,29 @@ function emptyTree(root: string, folder: BytePath): BytePath[] | undefined {
 export async function readLayout(repository: Repository, tree: string): Promise<Layout> {
   const { root, gitDir } = repository
   const files = await namesIn(repository, tree)
-  const folders = new Set(files.flatMap(parentsOf))
+  const folders = new Set(
+    [...new Set(files.map((name) => name.slice(0, name.lastIndexOf('/') + 1)))].flatMap(parentsOf),
+  )
   const left = ['.git', ...ownFolders(repository, root)]
-  const emptyFolders = ['', ...folders]
-    .flatMap((folder) => entriesIn(root, folder))
-    .filter(({ name, isFolder }) => isFolder && !folders.has(name) && !left.includes(name))
-    .flatMap(({ name }) => emptyTree(root, name) ?? [])
+  const pace = pacer()
+  const emptyFolders: BytePath[] = []
+  for (const folder of ['', ...folders]) {
+    for (const { name, isFolder } of entriesIn(root, folder))
+      if (isFolder && !folders.has(name) && !left.includes(name))
+        emptyFolders.push(...(emptyTree(root, name) ?? []))
+    await pace()
+  }
 
   // The shadow repository was made under the same umask as restored files are.
   const usual = lstatSync(join(gitDir, 'refs')).mode & 0o777
-  const modes = [...files, ...folders, ...emptyFolders].flatMap((name): Layout['modes'] => {
+  const modes: Layout['modes'] = []
+  for (const name of [...files, ...folders, ...emptyFolders]) {
     const stats = lstatSync(pathIn(root, name), { throwIfNoEntry: false })
     const mode = (stats?.mode ?? usual) & 0o777
-    return stats?.isSymbolicLink() || mode === usual || mode === (usual & 0o666) ? [] : [[name, mode]]
-  })
+    if (!stats?.isSymbolicLink() && mode !== usual && mode !== (usual & 0o666)) modes.push([name, mode])
+    const pause = pace()
+    if (pause) await pause
+  }
   return { modes, emptyFolders }
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { mkdir, readdir, rm } from 'node:fs/promises'
+import { mkdirSync, readdirSync, rmdirSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { StepError } from '../../domain/errors.js'
 import { keyedLimit } from '../keyed-limit.js'
@@ -19,9 +20,9 @@ export function withLock<T>(env: Env, lock: string, work: (scratch: string) => P
     const release = await acquireProcessLock(env, lock, { onSuspended })
     const scratch = join(lock, randomUUID())
     try {
-      await mkdir(lock, { recursive: true })
-      for (const left of await readdir(lock)) await discard(join(lock, left))
-      await mkdir(scratch)
+      mkdirSync(lock, { recursive: true })
+      for (const left of readdirSync(lock)) await discard(join(lock, left))
+      mkdirSync(scratch)
       return await work(scratch)
     } finally {
       await discard(scratch).finally(release)
@@ -32,6 +33,11 @@ export function withLock<T>(env: Env, lock: string, work: (scratch: string) => P
 export const isLocked = async (env: Env, lock: string): Promise<boolean> =>
   (await registeredPids(env, lock)).length > 0
 
-// A dead holder's git may still be writing there. The next holder removes what is left.
-const discard = (scratch: string): Promise<void> =>
-  rm(scratch, { recursive: true, force: true }).catch(() => undefined)
+async function discard(scratch: string): Promise<void> {
+  try {
+    rmdirSync(scratch)
+  } catch {
+    // A dead holder's git may still be writing there. The next holder removes what is left.
+    await rm(scratch, { recursive: true, force: true }).catch(() => undefined)
+  }
+}

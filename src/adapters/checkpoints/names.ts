@@ -8,8 +8,11 @@ export type BytePath = string
 export const toBytePath = (text: string): BytePath => Buffer.from(text).toString('latin1')
 export const fromBytePath = (name: BytePath): string => Buffer.from(name, 'latin1').toString()
 
-export const pathIn = (folder: string, name: BytePath): Buffer =>
-  Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')])
+/** A string where that can hold the name, since a scan of many files would spend a third of its time on buffers. */
+export const pathIn = (folder: string, name: BytePath): string | Buffer =>
+  /[\x80-\xff]/.test(name)
+    ? Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')])
+    : `${folder}/${name}`
 
 export const statIn = (folder: string, name: BytePath): Promise<Stats | undefined> =>
   unlessMissing(lstat(pathIn(folder, name)))

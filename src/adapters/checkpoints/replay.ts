@@ -1,5 +1,6 @@
 /** Reapplies a series of diffs to files that others may have changed too, with a three-way merge for each file. */
 import { join } from 'node:path'
+import type { TreeRef } from '../../domain/rewind/timeline.js'
 import { snapshotPaths } from './ignore-rules.js'
 import { entryAt } from './disk.js'
 import { lineOf } from './git.js'
@@ -8,9 +9,9 @@ import type { Repository } from './repository.js'
 import { snapshot } from './snapshot.js'
 import { blobOf, editsBetween, type TreeEntry, LINK, modeOf, treeWith, unpack } from './trees.js'
 
-export interface TreeDiff {
-  from: string
-  to: string
+export interface TreeDiff<Tree = string> {
+  from: Tree
+  to: Tree
   /** Treat its changes as clashes, which a person must decide. */
   unsure?: boolean
   /** The same, for these files alone: someone else changed them. */
@@ -31,7 +32,7 @@ const CLASH = Symbol('clash')
 
 async function historiesOf(
   repository: Repository,
-  diffs: TreeDiff[],
+  diffs: TreeDiff<TreeRef>[],
   except: string[],
 ): Promise<Map<BytePath, History>> {
   const histories = new Map<BytePath, History>()
@@ -85,7 +86,7 @@ function blocked(present: BytePath[], changes: Map<BytePath, Version>): BytePath
 
 export async function replayOnWorkspace(
   repository: Repository,
-  diffs: TreeDiff[],
+  diffs: TreeDiff<TreeRef>[],
   except: string[],
 ): Promise<Replay> {
   const { root } = repository
@@ -131,7 +132,7 @@ export async function replayOnWorkspace(
 /** Combines the diffs into one. Changes that others made between them are left out wherever they can be separated. */
 export async function netChange(
   repository: Repository,
-  diffs: TreeDiff[],
+  diffs: TreeDiff<TreeRef>[],
   except: string[],
 ): Promise<TreeDiff> {
   const first = new Map<BytePath, Version>()

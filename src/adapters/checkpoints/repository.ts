@@ -140,7 +140,10 @@ export async function containsHome(folder: string, env: Env): Promise<boolean> {
   return folder === '/' || (home !== undefined && isWithin(home, folder))
 }
 
-/** Gives a tree a ref, to protect it from garbage collection. Writing the file directly needs no git lock that could go stale. */
+/**
+ * Gives a tree or a blob a ref, to protect it from a garbage collection, which only a person starts. Writing the file
+ * directly needs no git lock that could go stale.
+ */
 export async function keepTree({ gitDir }: Repository, tree: string): Promise<string> {
   const ref = join(gitDir, 'refs', 'trees', tree)
   if (!existsSync(ref)) await createAtomically(ref, `${tree}\n`)

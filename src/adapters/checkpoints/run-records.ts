@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { backgroundSpansSchema, checkpointSchema, type Checkpoint } from '../../domain/rewind/timeline.js'
 import { hashOf } from '../hash.js'
+import type { RunData } from '../store/run-data.js'
 import type { Store } from '../store/store.js'
 import { layoutSchema } from './layout.js'
 import { skippedNotice, skippedSchema } from './skipped.js'
@@ -52,6 +53,23 @@ export function rewindRecords(store: Store, uid: string) {
     draft: (head: string) => store.entry(`${run}/drafts/${head}`, z.string()),
     rewinds: store.entry(`${run}/rewinds`, rewindsSchema),
   }
+}
+
+/**
+ * A file's change is recorded before it is made, and the call's result shows that it was. Where a crash left no result,
+ * the file tells. Undefined if it is as it was.
+ */
+export async function settledWrite(
+  checkpoint: Checkpoint,
+  data: RunData,
+  workspace: { entryAt(name: string): Promise<string | undefined> },
+): Promise<Checkpoint | undefined> {
+  const { file, head, call } = checkpoint
+  if (!file || file.wasMade !== undefined || (await data.result(head, Number(call)).read())) return checkpoint
+  const found = await workspace.entryAt(file.name).catch(() => 'unreadable')
+  return found === file.before
+    ? undefined
+    : { ...checkpoint, file: { ...file, wasMade: found === file.after } }
 }
 
 const MAX_NOTICES = 10

@@ -3,8 +3,7 @@ import { join, posix } from 'node:path'
 import { entryAt } from './disk.js'
 import { joinRecords, type BytePath, splitRecords } from './names.js'
 import type { Repository } from './repository.js'
-import type { Skipped } from './skipped.js'
-import { snapshot } from './snapshot.js'
+import { type Scanned, scanWorkspace } from './scanner.js'
 import { type TreeEntry, editsBetween, namesIn, treeWith } from './trees.js'
 
 const isGitignore = (name: BytePath): boolean => posix.basename(name) === '.gitignore'
@@ -46,14 +45,7 @@ async function corrected(repository: Repository, before: string, tree: string): 
 }
 
 /** A snapshot of the workspace without its large files, to compare with `before` if that is given. */
-export async function checkpoint(
-  repository: Repository,
-  before?: string,
-): Promise<{ tree: string; skipped: Skipped[] }> {
-  const skipped: Skipped[] = []
-  const tree = await snapshot(repository, repository.root, {
-    isLimited: () => true,
-    onSkipped: (each) => skipped.push(each),
-  })
+export async function checkpoint(repository: Repository, before?: string): Promise<Scanned> {
+  const { tree, skipped } = await scanWorkspace(repository)
   return { tree: before === undefined ? tree : await corrected(repository, before, tree), skipped }
 }

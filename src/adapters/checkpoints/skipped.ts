@@ -1,8 +1,8 @@
 /** Files that a snapshot leaves out, so that one file does not cost all the others their checkpoint. */
-import { constants } from 'node:fs'
-import { access } from 'node:fs/promises'
+import { accessSync, constants, lstatSync } from 'node:fs'
 import { z } from 'zod'
-import { fromBytePath, pathIn, statIn, type BytePath } from './names.js'
+import { codeOf } from '../../domain/errors.js'
+import { fromBytePath, pathIn, type BytePath } from './names.js'
 
 /** Each version of a file is stored whole, so a large one that keeps changing would fill the disk. */
 const MAX_FILE_MB = 50
@@ -10,20 +10,16 @@ const MAX_FILE_MB = 50
 export const skippedSchema = z.object({ path: z.string(), why: z.enum(['unreadable', 'large']) })
 export type Skipped = z.infer<typeof skippedSchema>
 
-export async function whySkipped(
-  folder: string,
-  name: BytePath,
-  isLimited: boolean,
-): Promise<Skipped | undefined> {
-  const path = fromBytePath(name)
+export function whySkipped(folder: string, name: BytePath, isLimited: boolean): Skipped | undefined {
   try {
-    const stats = await statIn(folder, name)
-    if (!stats?.isFile()) return undefined
-    if (isLimited && stats.size > MAX_FILE_MB * 1_000_000) return { path, why: 'large' }
-    await access(pathIn(folder, name), constants.R_OK)
+    const stats = lstatSync(pathIn(folder, name))
+    if (!stats.isFile()) return undefined
+    if (isLimited && stats.size > MAX_FILE_MB * 1_000_000) return { path: fromBytePath(name), why: 'large' }
+    accessSync(pathIn(folder, name), constants.R_OK)
     return undefined
-  } catch {
-    return { path, why: 'unreadable' }
+  } catch (error) {
+    const isGone = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
+    return isGone ? undefined : { path: fromBytePath(name), why: 'unreadable' }
   }
 }
 

@@ -2,11 +2,13 @@
 import { writeFileSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { LRUCache } from 'lru-cache'
 import { WaggleError } from '../../domain/errors.js'
+import type { TreeRef } from '../../domain/rewind/timeline.js'
 import { lineOf } from './git.js'
 import { writeLooseCommit } from './loose-commit.js'
 import { joinRecords, type BytePath, splitRecords, fromBytePath } from './names.js'
+import { EMPTY_TREE, FOLDER, readTree, writeTree } from './objects.js'
+import { pacer } from './pacer.js'
 import { keepTree, type Repository } from './repository.js'
 
 /** A file or link as git writes it: its mode, a space and its blob's id. */
@@ -15,6 +17,12 @@ export const modeOf = (entry: TreeEntry): string => entry.slice(0, 6)
 export const blobOf = (entry: TreeEntry): string => entry.slice(7)
 export const LINK = '120000'
 export const EXECUTABLE = '100755'
+
+export const fileEntry = (mode: number, blob: string): TreeEntry =>
+  `${mode & 0o100 ? EXECUTABLE : '100644'} ${blob}`
+
+/** Files to set, or to remove. */
+export type FileVersions = (readonly [BytePath, TreeEntry | undefined])[]
 
 export interface FileEdit {
   name: BytePath
@@ -38,49 +46,50 @@ function requireTreeId(tree: string): string {
   throw new WaggleError(`${JSON.stringify(tree)} is not a checkpoint. Use the id that a snapshot gave.`)
 }
 
-const queryCache = new LRUCache<string, string>({
-  max: 256,
-  maxSize: 32_000_000,
-  sizeCalculation: ({ length }) => length + 1,
-  ttl: 60_000,
-})
+const treeOf = async (repository: Repository, ref: TreeRef): Promise<string> =>
+  typeof ref === 'string' ? requireTreeId(ref) : treeWith(repository, ref.tree, ref.files)
 
-/** Caches a git query. Trees never change, and starting git costs more than most queries. */
-async function cachedQuery({ git, gitDir }: Repository, args: string[]): Promise<string> {
-  const key = [gitDir, ...args].join(' ')
-  const output = queryCache.get(key) ?? (await git(args)).output
-  queryCache.set(key, output)
-  return output
-}
-
-export async function editsBetween(repository: Repository, from: string, to: string): Promise<FileEdit[]> {
-  if (requireTreeId(from) === requireTreeId(to)) return []
-  const output = await cachedQuery(repository, ['diff-tree', '-r', '-z', '--no-renames', from, to])
-  const entry = (mode = '', blob = ''): TreeEntry | undefined =>
-    mode === '000000' ? undefined : `${mode} ${blob}`
-  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
-    ([, oldMode, newMode, oldBlob, newBlob, name = '']) => ({
+/** In the order of git's paths. */
+export async function editsBetween(repository: Repository, from: TreeRef, to: TreeRef): Promise<FileEdit[]> {
+  if (typeof from !== 'string' && typeof to !== 'string' && !from.tree && !to.tree) {
+    const [before, after] = [new Map(from.files), new Map(to.files)]
+    return differing(before, after).map((name) => ({
       name,
-      before: entry(oldMode, oldBlob),
-      after: entry(newMode, newBlob),
-    }),
-  )
+      before: before.get(name),
+      after: after.get(name),
+    }))
+  }
+  const edits: FileEdit[] = []
+  const pace = pacer()
+  async function compare(prefix: BytePath, old = EMPTY_TREE, now = EMPTY_TREE): Promise<void> {
+    if (old === now) return
+    await pace()
+    const [ours, theirs] = [await readTree(repository, old), await readTree(repository, now)]
+    for (const name of differing(ours, theirs)) {
+      const [before, after] = [ours.get(name), theirs.get(name)]
+      if (name.endsWith('/')) await compare(prefix + name, before && blobOf(before), after && blobOf(after))
+      else edits.push({ name: prefix + name, before, after })
+    }
+  }
+  await compare('', await treeOf(repository, from), await treeOf(repository, to))
+  return edits
 }
+
+const differing = <T>(a: ReadonlyMap<BytePath, T>, b: ReadonlyMap<BytePath, T>): BytePath[] =>
+  [...new Set([...a.keys(), ...b.keys()])].filter((name) => a.get(name) !== b.get(name)).sort()
 
 export const changeOf = ({ name, before, after }: FileEdit): Change => ({
   path: fromBytePath(name),
   change: before === undefined ? 'added' : after === undefined ? 'deleted' : 'modified',
 })
 
-export async function patchBetween({ git }: Repository, from: string, to: string): Promise<string> {
-  return fromBytePath(
-    (await git(['diff-tree', '-r', '-p', '--no-renames', requireTreeId(from), requireTreeId(to)])).output,
-  )
+export async function patchBetween(repository: Repository, from: TreeRef, to: TreeRef): Promise<string> {
+  const trees = [await treeOf(repository, from), await treeOf(repository, to)]
+  return fromBytePath((await repository.git(['diff-tree', '-r', '-p', '--no-renames', ...trees])).output)
 }
 
-export async function namesIn(repository: Repository, tree: string): Promise<BytePath[]> {
-  return splitRecords(await cachedQuery(repository, ['ls-tree', '-r', '-z', '--name-only', tree]))
-}
+export const namesIn = async (repository: Repository, tree: string): Promise<BytePath[]> =>
+  (await editsBetween(repository, EMPTY_TREE, tree)).map(({ name }) => name)
 
 /** The labels name the two sides in conflict markers, and must be in capitals. */
 export async function mergeTrees(
@@ -136,20 +145,39 @@ export async function unpack(
   return (entry) => join(folder, fileName(entry))
 }
 
+/** Undefined for a folder that is left empty. */
+async function folderWith(
+  repository: Repository,
+  tree: string,
+  files: FileVersions,
+): Promise<string | undefined> {
+  const entries = new Map(await readTree(repository, tree))
+  const inFolders = new Map<BytePath, FileVersions>()
+  for (const [name, entry] of files) {
+    const folder = name.slice(0, name.indexOf('/') + 1)
+    if (entry) for (const map of [entries, inFolders]) map.delete(folder ? folder.slice(0, -1) : `${name}/`)
+    if (folder) {
+      if (!inFolders.has(folder)) inFolders.set(folder, [])
+      inFolders.get(folder)?.push([name.slice(folder.length), entry])
+    } else if (entry) entries.set(name, entry)
+    else entries.delete(name)
+  }
+  for (const [folder, inner] of inFolders) {
+    const old = entries.get(folder)
+    const id = await folderWith(repository, old ? blobOf(old) : EMPTY_TREE, inner)
+    if (id) entries.set(folder, `${FOLDER} ${id}`)
+    else entries.delete(folder)
+  }
+  return entries.size > 0 ? writeTree(repository, entries) : undefined
+}
+
 /** Returns `tree`, or the empty tree, with these files set or removed. A file replaces whatever is in its way. */
-export function treeWith(
+export async function treeWith(
   repository: Repository,
   tree: string | undefined,
-  files: [BytePath, TreeEntry | undefined][],
+  files: FileVersions,
 ): Promise<string> {
-  const { git } = repository
-  const removals = files.flatMap(([name, entry]) => (entry ? [] : `0 ${'0'.repeat(40)}\t${name}`))
-  const additions = files.flatMap(([name, entry]) => (entry ? `${entry}\t${name}` : []))
-  return repository.locked('edit', async (scratch) => {
-    const options = { cwd: scratch, env: { GIT_WORK_TREE: scratch, GIT_INDEX_FILE: join(scratch, 'index') } }
-    if (tree !== undefined) await git(['read-tree', requireTreeId(tree)], options)
-    const input = joinRecords([...removals, ...additions])
-    await git(['update-index', '-z', '--index-info'], { ...options, input })
-    return keepTree(repository, lineOf(await git(['write-tree'], options)))
-  })
+  const removalsFirst = [...files.filter(([, entry]) => !entry), ...files.filter(([, entry]) => entry)]
+  const id = await folderWith(repository, requireTreeId(tree ?? EMPTY_TREE), removalsFirst)
+  return id === undefined ? EMPTY_TREE : keepTree(repository, id)
 }

@@ -16,6 +16,7 @@ export const editTool = defineFileTool({
   }),
   readOnly: false,
   idempotent: false,
+  recordsItsWrite: true,
   requireReady: ({ workspace }) => requireRoom(workspace.root),
   run: ({ path, ...edit }, context) => editText(path, edit, scopeOf(context)),
 })

@@ -15,6 +15,7 @@ export const scopeOf = (context: ToolContext): PathScope => ({
   env: context.env,
   isSandboxed: context.access === 'write' && context.settings.sandbox !== 'off',
   seen: seenFiles(context),
+  recordWrite: context.recordWrite,
 })
 
 type FileToolDeclaration<Input> = Omit<ToolDeclaration<Input>, 'isOfferedTo' | 'run'> & {

@@ -6,6 +6,7 @@ import type { ToolResult } from '../../domain/agent/transcript.js'
 import type { Lifetime } from '../shell/background/lifetime.js'
 import type { CommandContext, CommandTarget } from '../shell/run-command.js'
 import type { Store } from '../store/store.js'
+import type { RecordWrite } from '../workspace/allowed-paths.js'
 
 export interface ToolContext extends CommandContext, CommandTarget {
   /** The path of the agent that makes the call. */
@@ -17,12 +18,15 @@ export interface ToolContext extends CommandContext, CommandTarget {
   /** Set on a shared queue. */
   membership?: { host: string }
   lifetime: () => Lifetime
+  recordWrite?: RecordWrite
 }
 
 /** A built-in tool, a tool from the user's script, or an MCP server's tool. */
 export interface RunnableTool<Input = JsonObject> extends CustomTool {
   /** Whether a call that a crash interrupted may run again. */
   idempotent: boolean | ((context: ToolContext) => boolean)
+  /** Set if it changes at most one file, and does so through `recordWrite`. Its checkpoint then needs no snapshots. */
+  recordsItsWrite?: true
   /** Runs before the call counts as started. An error here parks the run, and the call is made at `resume`. */
   requireReady?(context: ToolContext): Promise<void>
   /** An error here becomes the call's result. */

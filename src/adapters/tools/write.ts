@@ -11,6 +11,7 @@ export const writeTool = defineFileTool({
   parameters: z.object({ path, content: z.string().describe('The whole text of the file') }),
   readOnly: false,
   idempotent: false,
+  recordsItsWrite: true,
   requireReady: ({ workspace }) => requireRoom(workspace.root),
   run: ({ path, content }, context) => writeText(path, content, scopeOf(context)),
 })

@@ -1,4 +1,5 @@
 /** The file tools run outside the sandbox, so every path that they take passes through here. */
+import type { Stats } from 'node:fs'
 import { lstat, realpath } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { WaggleError } from '../../domain/errors.js'
@@ -10,6 +11,16 @@ import { isWithin } from '../shell/host.js'
 import { policyFor, type Policy } from '../shell/real/policy.js'
 import type { SeenFiles } from './seen-files.js'
 
+/** `file` is a real path. */
+export interface FileWrite {
+  file: string
+  old?: { bytes: Buffer; stats: Stats }
+  bytes: Buffer
+}
+
+/** Keeps a checkpoint of a write, which it makes by calling `make`. */
+export type RecordWrite = (write: FileWrite, make: () => Promise<void>) => Promise<void>
+
 export interface PathScope {
   workspace: WorkspaceRef
   env: Env
@@ -19,6 +30,7 @@ export interface PathScope {
   isSandboxed?: boolean
   /** With this, a write over a change that the agent has not read is refused. */
   seen?: SeenFiles
+  recordWrite?: RecordWrite
 }
 
 /** Follows every link in as much of the path as exists. */

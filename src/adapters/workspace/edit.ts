@@ -1,5 +1,5 @@
 /** Reads, writes and edits a workspace's text files. Each result and each error is a message for the model. */
-import { constants, type Stats } from 'node:fs'
+import { constants, existsSync, statSync, type Stats } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { applyEdit, withLineEndsOf, type Edit } from '../../domain/agent/files/edit.js'
 import { linesOf } from '../../domain/agent/files/lines.js'
@@ -11,12 +11,17 @@ import { redactor } from '../secrets.js'
 import { EditableText } from '../fs/editable-text.js'
 import { readRealFile } from '../fs/real-path.js'
 import { keyedLimit } from '../keyed-limit.js'
-import { locate, locateToChange, type PathScope } from './allowed-paths.js'
+import { locate, locateToChange, type FileWrite, type PathScope } from './allowed-paths.js'
 
 const MAX_FILE_MB = 20
 
+interface Loaded {
+  stats: Stats
+  bytes: Buffer
+}
+
 /** Undefined where there is no file. A binary file has no `content`. */
-async function load(file: string): Promise<{ stats: Stats; content?: EditableText } | undefined> {
+async function load(file: string): Promise<(Loaded & { content?: EditableText }) | undefined> {
   const stats = await unlessMissing(stat(file))
   if (!stats) return undefined
   if (stats.isDirectory()) throw new WaggleError('It is a folder. List it with the shell, and name a file.')
@@ -24,20 +29,21 @@ async function load(file: string): Promise<{ stats: Stats; content?: EditableTex
   if (!stats.isFile()) throw new WaggleError('It is not a regular file. Use the shell.')
   if (stats.size > MAX_FILE_MB * 2 ** 20)
     throw new WaggleError(`It is over ${MAX_FILE_MB} MB. Use the shell.`)
-  const content = new EditableText(await readRealFile(file))
-  return { stats, content: content.text.includes('\0') ? undefined : content }
+  const bytes = await readRealFile(file)
+  const content = new EditableText(bytes)
+  return { stats, bytes, content: content.text.includes('\0') ? undefined : content }
 }
 
-async function loadText(file: string): Promise<{ stats: Stats; content: EditableText }> {
+async function loadText(file: string): Promise<Loaded & { content: EditableText }> {
   const found = await load(file)
   if (!found) throw new WaggleError('There is no such file. Check the path, which counts from the root.')
   const { stats, content } = found
   if (!content) throw new WaggleError(`It is a binary file of ${count(stats.size, 'byte')}. Use the shell.`)
-  return { stats, content }
+  return { ...found, content }
 }
 
-const create = (file: string, text: string): Promise<void> =>
-  writeRealFile(file, text).catch((error: unknown) => {
+const create = (file: string, bytes: Buffer): Promise<void> =>
+  writeRealFile(file, bytes).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST' && codeOf(error) !== 'ENOTDIR') throw error
     throw new WaggleError('One of its folders is a file. Choose another path.')
   })
@@ -49,6 +55,20 @@ async function replace(file: string, bytes: Buffer, stats: Stats): Promise<void>
   })
   await writeRealFile(file, bytes, stats)
 }
+
+function save(write: FileWrite, { recordWrite }: PathScope): Promise<void> {
+  const { file, old, bytes } = write
+  const make = async () => {
+    // The user may have saved the file while its checkpoint was stored.
+    if (changedAt(file) !== old?.stats.ctimeMs)
+      throw new WaggleError('Not changed: someone saved the file at the same moment. Read it again.')
+    await (old ? replace(file, bytes, old.stats) : create(file, bytes))
+  }
+  return recordWrite ? recordWrite(write, make) : make()
+}
+
+const changedAt = (file: string): number | undefined =>
+  existsSync(file) ? statSync(file).ctimeMs : undefined
 
 /** A model that copies what it has read would put a secret's placeholder where the secret was. */
 function requireSecretsKept(before: string, after: string, { env }: PathScope): void {
@@ -118,7 +138,7 @@ export const writeText = (path: string, content: string, scope: PathScope): Prom
     const bytes = old
       ? encodeOrRefuse(old, withLineEndsOf(old.text, text.replace(/^\uFEFF/, '')))
       : Buffer.from(text)
-    await (found ? replace(file, bytes, found.stats) : create(file, text))
+    await save({ file, old: found, bytes }, scope)
     await noteWritten(file, bytes, scope)
     return `${found ? 'Replaced' : 'Created'} ${path}, with ${count(linesOf(text).length, 'line')}.`
   })
@@ -126,14 +146,14 @@ export const writeText = (path: string, content: string, scope: PathScope): Prom
 export const editText = (path: string, edit: Edit, scope: PathScope): Promise<string> =>
   withLock(async () => {
     const file = await locateToChange(path, scope)
-    const { content, stats } = await loadText(file)
+    const { content, ...old } = await loadText(file)
     requireSecretsKept(content.text, edit.oldText + edit.newText, scope)
     const edited = applyEdit(content.escaped(), { ...edit, newText: edit.newText.toWellFormed() })
     requireNoPlaceholder(edit.oldText, edit.newText, file)
     const bytes = encodeOrRefuse(content, edited.text)
     // An edit keeps the changes that the agent has not read, so it goes ahead. They stay unread.
     const isStale = await scope.seen?.isStale(file, content.text)
-    await replace(file, bytes, stats)
+    await save({ file, old, bytes }, scope)
     if (!isStale) await noteWritten(file, bytes, scope)
     const place = `${edited.places > 1 ? `in ${edited.places} places, from` : 'at'} line ${edited.line}`
     return `Edited ${path} ${place}.${isStale ? ` ${CHANGED} Those changes are kept.` : ''}`

@@ -1,5 +1,6 @@
 import { openShadow } from '../../adapters/checkpoints/index.js'
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { treesOf } from '../../domain/rewind/timeline.js'
 import type { ClientContext } from '../context.js'
 import { isHeldHere } from '../runs/cluster.js'
 import { readRun } from '../runs/view.js'
@@ -16,7 +17,11 @@ export async function diffCall(context: ClientContext, runId: string, callId: st
   const checkpoint = await records.checkpoint({ head, call: Number(index) }).read()
   if (!checkpoint) return ''
   const shadow = await openShadow(view.workspace, env)
-  const patches = checkpoint.spans.map(async ({ before, after }) =>
+  if (checkpoint.file) {
+    const { from, to } = treesOf(checkpoint.file)
+    return shadow.diff(from, to)
+  }
+  const patches = (checkpoint.spans ?? []).map(async ({ before, after }) =>
     after ? shadow.diff(before.tree, after.tree) : '',
   )
   return (await Promise.all(patches)).join('')

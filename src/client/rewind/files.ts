@@ -10,6 +10,7 @@ import {
   rewindWarnings,
   changesToApply,
   type RewindRange,
+  type TreeRef,
 } from '../../domain/rewind/timeline.js'
 import { oneLine } from '../../domain/text.js'
 import type { ClientContext } from '../context.js'
@@ -62,7 +63,10 @@ async function resolvePendingRewind(store: Store, history: RunHistory): Promise<
 /** A tool call that was killed and never resumed has no closing snapshot, so take one of the folder now. */
 async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory): Promise<void> {
   for (const checkpoint of checkpoints) {
-    const open = checkpoint.spans.find(({ after }) => !after)
+    // What became of a write was read off the file, which the rewind will change.
+    if (checkpoint.file?.wasMade !== undefined)
+      await rewindRecords(store, uid).checkpoint(checkpoint).write(checkpoint)
+    const open = checkpoint.spans?.find(({ after }) => !after)
     if (!open) continue
     open.after = { tree: (await shadow.checkpoint(open.before.tree)).tree, at: Date.now() }
     open.closedBy = 'rewind'
@@ -111,7 +115,7 @@ async function restore(
 
   await closeSpans(store, history)
   const changes = undone ? [] : changesToApply(await changesOf(context, history), range)
-  const diffs: TreeDiff[] = undone ? [{ from: undone.after, to: undone.before }] : changes
+  const diffs: TreeDiff<TreeRef>[] = undone ? [{ from: undone.after, to: undone.before }] : changes
   const warnings = undone
     ? []
     : [...history.notices, ...rewindWarnings(checkpoints, range), ...backgroundWarnings(changes)]

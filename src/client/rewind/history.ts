@@ -1,6 +1,6 @@
 /** A run's steps with their checkpoints, and their net change as a patch. */
 import { openShadow, type Change, type Shadow } from '../../adapters/checkpoints/index.js'
-import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { rewindRecords, settledWrite } from '../../adapters/checkpoints/run-records.js'
 import { skippedNotice } from '../../adapters/checkpoints/skipped.js'
 import { runData } from '../../adapters/store/run-data.js'
 import { commands } from '../../domain/commands.js'
@@ -62,6 +62,7 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
   // Read the steps after the checkpoints, so that every checkpoint finds its step even while the run is live.
   const steps = await readSteps(store, view)
   const data = runData(store, uid)
+  const shadow = await openShadow(root, env)
   const checkpoints: NumberedCheckpoint[] = []
   for (const checkpoint of stored) {
     const node = data.node(checkpoint.head)
@@ -72,11 +73,12 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
     const index = steps.findLastIndex(
       ({ agent, at }) => agent === checkpoint.agent && turn && 'at' in turn && at === turn.at,
     )
-    checkpoints.push({ ...checkpoint, step: turn ? index + 1 : Math.max(steps.length, 1) })
+    const step = turn ? index + 1 : Math.max(steps.length, 1)
+    const settled = await settledWrite(checkpoint, data, shadow)
+    if (settled) checkpoints.push({ ...settled, step })
   }
   const notices = problem === undefined ? [] : [`Some steps have no checkpoint, and are left out: ${problem}`]
   notices.push(...skipped.slice(0, 10).map(skippedNotice))
-  const shadow = await openShadow(root, env)
   return { view, uid, root, steps, checkpoints, shadow, skipped: skipped.map(({ path }) => path), notices }
 }
 

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path'
 import { filesMovedByGit, openShadow, runsAround, type TreeDiff } from '../../adapters/checkpoints/index.js'
 import { isWithin } from '../../adapters/checkpoints/names.js'
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
-import { treeChangesOf, type TreeChange } from '../../domain/rewind/timeline.js'
+import { treeChangesOf, type TreeChange, type TreeRef } from '../../domain/rewind/timeline.js'
 import type { ClientContext } from '../context.js'
 import type { RunHistory } from './history.js'
 
@@ -29,7 +29,7 @@ async function nearbyChanges({ store, env }: ClientContext, { root }: Source) {
 
 /** What isolated runs have landed in this folder. */
 async function landedChanges({ shadow, checkpoints }: Source) {
-  const began = Math.min(...checkpoints.flatMap(({ spans }) => spans.map(({ before }) => before.at)))
+  const began = Math.min(...checkpoints.flatMap(({ spans = [] }) => spans.map(({ before }) => before.at)))
   return (await shadow.landings.since(began)).map(({ from, to, at }) => ({
     endedAt: at,
     paths: async () => (await shadow.changes(from, to)).map(({ path }) => path),
@@ -37,18 +37,26 @@ async function landedChanges({ shadow, checkpoints }: Source) {
 }
 
 /** The run's changes. `others` names the files in each that a pull, or another run, wrote at that time. */
-export async function changesOf(context: ClientContext, source: Source): Promise<(TreeChange & TreeDiff)[]> {
+export async function changesOf(
+  context: ClientContext,
+  source: Source,
+): Promise<(TreeChange & TreeDiff<TreeRef>)[]> {
   const spans = (await rewindRecords(context.store, source.uid).background.read()) ?? []
   const changes = treeChangesOf(source.checkpoints, { spans, lastStep: source.steps.length })
-  // A landing's change is known exactly.
-  if (source.checkpoints.some(({ call }) => call === 'landing')) return changes
+  // A landing's change is known exactly too.
+  if (changes.every(({ isExact }) => isExact) || source.checkpoints.some(({ call }) => call === 'landing'))
+    return changes
   const [nearby, landed, movedDuring] = await Promise.all([
     nearbyChanges(context, source),
     landedChanges(source),
     filesMovedByGit(source.root, context.env),
   ])
-  const attributed: (TreeChange & TreeDiff)[] = []
+  const attributed: (TreeChange & TreeDiff<TreeRef>)[] = []
   for (const change of changes) {
+    if (change.isExact) {
+      attributed.push(change)
+      continue
+    }
     const [start, end] = change.during
     const calls = change.steps.flatMap((step) => source.steps[step - 1]?.calls ?? [])
     const others = calls.some(({ input }) => MOVES_HEAD.test(JSON.stringify(input)))

@@ -22,12 +22,26 @@ export interface Background {
   lastStep: number
 }
 
+/** The one file that a file tool changed. It is stored before the write. A version is git's mode, a space and a blob's id. */
+const fileChangeSchema = z.object({
+  /** One character for each byte. */
+  name: z.string(),
+  before: z.string().optional(),
+  after: z.string(),
+  at: z.number(),
+  /** Set once a crash has left the call with no result: whether the file was found as the call would leave it. */
+  wasMade: z.boolean().optional(),
+})
+export type FileChange = z.infer<typeof fileChangeSchema>
+
 export const checkpointSchema = z.object({
   agent: z.string(),
   head: z.string(),
   /** The index of a call, the landing of a project's session, or a plain run's checks. */
   call: z.union([z.int(), z.enum(['landing', 'check'])]),
-  spans: z.array(callSpanSchema),
+  /** Absent, so that an older Waggle refuses the record, where there is a `file`. */
+  spans: z.array(callSpanSchema).optional(),
+  file: fileChangeSchema.optional(),
   committed: z.boolean().optional(),
   /** Set for the landing of a session that was completed already. */
   isRepair: z.boolean().optional(),
@@ -35,9 +49,17 @@ export const checkpointSchema = z.object({
 export type Checkpoint = z.infer<typeof checkpointSchema>
 export type NumberedCheckpoint = Checkpoint & { step: number }
 
+/** A tree, or one with some files set or removed. With no `tree`, there are only those files. */
+export type TreeRef = string | { tree?: string; files: [name: string, version: string | undefined][] }
+
+export const treesOf = ({ name, before, after }: FileChange): { from: TreeRef; to: TreeRef } => ({
+  from: { files: [[name, before]] },
+  to: { files: [[name, after]] },
+})
+
 export interface TreeChange {
-  from: string
-  to: string
+  from: TreeRef
+  to: TreeRef
   /**
    * The steps that were running. The change is attributed to the last, so that a rewind leaves nothing of a
    * later step. For a change between calls, it is the step that came next.
@@ -49,14 +71,52 @@ export interface TreeChange {
   isBetweenCalls?: true
   /** The times of its two snapshots. */
   during: [number, number]
+  /** A file tool made it, so nobody else had a part in it. */
+  isExact?: true
 }
 
-/** The run's changes, oldest first. Overlapping calls are split at each snapshot, so that no change counts twice. */
+type SnapshotChange = TreeChange & { from: string; to: string }
+
+/** Takes the file tools' changes out of a change between two snapshots. Each part has the time by which it is ordered. */
+function without(files: FileChange[], change: SnapshotChange): [number, TreeChange][] {
+  const [start, end] = change.during
+  const parts: [number, TreeChange][] = []
+  const versions = new Map<string, string | undefined>()
+  let from: TreeRef = change.from
+  for (const { name, before, after, at } of files.filter((file) => start <= file.at && file.at < end)) {
+    parts.push([at, { ...change, from, to: { tree: change.from, files: [...versions.set(name, before)] } }])
+    from = { tree: change.from, files: [...versions.set(name, after)] }
+  }
+  return from === change.to ? [] : [...parts, [end, { ...change, from }]]
+}
+
+/** The run's changes, oldest first. */
 export function treeChangesOf(
   checkpoints: NumberedCheckpoint[],
   background: Background = { spans: [], lastStep: 0 },
 ): TreeChange[] {
-  const spans = checkpoints.flatMap(({ step, call, spans: callSpans }) =>
+  const writes = checkpoints
+    .flatMap(({ file, step }) => (file ? [{ ...file, step }] : []))
+    .sort((a, b) => a.at - b.at)
+  const exact = writes.map((file): [number, TreeChange] => [
+    file.at,
+    {
+      ...treesOf(file),
+      steps: [file.step],
+      unsure: file.wasMade === false,
+      during: [file.at, file.at],
+      isExact: true,
+    },
+  ])
+  const made = writes.filter(({ wasMade }) => wasMade !== false)
+  return [...snapshotChangesOf(checkpoints, background).flatMap((change) => without(made, change)), ...exact]
+    .sort(([a], [b]) => a - b)
+    .map(([, change]) => change)
+}
+
+/** Overlapping calls are split at each snapshot, so that no change counts twice. */
+function snapshotChangesOf(checkpoints: NumberedCheckpoint[], background: Background): SnapshotChange[] {
+  const spans = checkpoints.flatMap(({ step, call, spans: callSpans = [] }) =>
     callSpans.flatMap(({ after, ...span }) => (after ? [{ ...span, after, step, call }] : [])),
   )
   if (spans.some(({ call }) => call === 'landing')) {
@@ -73,11 +133,11 @@ export function treeChangesOf(
   const snapshots = [...spans, ...background.spans]
     .flatMap(({ before, after }) => (after ? [before, after] : []))
     .sort((a, b) => a.at - b.at)
-  return snapshots.flatMap((from, index): TreeChange[] => {
+  return snapshots.flatMap((from, index): SnapshotChange[] => {
     const to = snapshots[index + 1]
-    if (!to || to.tree === from.tree) return []
+    if (!to) return []
     const covers = ({ before, after }: CallSpan) => after && before.at <= from.at && to.at <= after.at
-    const change: Omit<TreeChange, 'steps' | 'unsure'> = {
+    const change: Omit<SnapshotChange, 'steps' | 'unsure'> = {
       from: from.tree,
       to: to.tree,
       during: [from.at, to.at],
@@ -114,6 +174,9 @@ export function changesToApply<Change extends TreeChange>(changes: Change[], ran
     : crossed.reverse().map((change) => ({ ...change, from: change.to, to: change.from }))
 }
 
+const notSeenToEnd = (step: number): string =>
+  `Step ${step} was not seen to end, so its changes cannot be told from yours.`
+
 /** Warnings for steps whose changes the checkpoints cannot identify exactly. */
 export function rewindWarnings(checkpoints: NumberedCheckpoint[], range: RewindRange): string[] {
   const overlapping = treeChangesOf(checkpoints)
@@ -124,14 +187,15 @@ export function rewindWarnings(checkpoints: NumberedCheckpoint[], range: RewindR
     )
   const interrupted = checkpoints
     .filter(({ step }) => crossesStep(range, step))
-    .flatMap(({ step, spans }) =>
-      spans.flatMap(({ after, closedBy }) => {
+    .flatMap(({ step, spans = [], file }) => [
+      ...(file?.wasMade === false ? [notSeenToEnd(step)] : []),
+      ...spans.flatMap(({ after, closedBy }) => {
         if (after && !closedBy) return []
         return closedBy === 'resume'
           ? `A crash cut step ${step} short, so all that changed until the run was resumed counts as that step's.`
-          : `Step ${step} was not seen to end, so its changes cannot be told from yours.`
+          : notSeenToEnd(step)
       }),
-    )
+    ])
   return [...new Set([...overlapping, ...interrupted])]
 }
 

@@ -14,7 +14,7 @@ const MARKER = /^(<{7,} SESSION|>{7,} WORKSPACE)\b/m
 export const conflictSchema = z.object({ name: z.string(), noted: z.string().optional() })
 export type Conflict = z.infer<typeof conflictSchema>
 
-const noteOf = (folder: string, name: BytePath): Buffer => pathIn(folder, name + CONFLICT_NOTE)
+const noteOf = (folder: string, name: BytePath): string | Buffer => pathIn(folder, name + CONFLICT_NOTE)
 const versionOf = async (folder: string, name: BytePath): Promise<string> =>
   (await entryAt(folder, name)) ?? 'absent'
 

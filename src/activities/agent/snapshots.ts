@@ -1,0 +1,100 @@
+/** A run's snapshots of the user's folder. */
+import { LRUCache } from 'lru-cache'
+import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
+import { faultNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import type { Skipped } from '../../adapters/checkpoints/skipped.js'
+import { isDiskFull } from '../../adapters/fs/disk-space.js'
+import { keyedLimit } from '../../adapters/keyed-limit.js'
+import { startChore } from '../../adapters/running-steps.js'
+import { requireWorkspace } from '../../adapters/workspace/folders.js'
+import type { AgentSpec } from '../../domain/agent/spec.js'
+import { messageOf, StepError } from '../../domain/errors.js'
+import type { Snapshot } from '../../domain/rewind/timeline.js'
+import type { Step } from '../step/context.js'
+import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
+
+/** By then the request has been sent. */
+const THINKING_MS = 200
+
+/** By run, once this process has taken a snapshot for it. */
+const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000, updateAgeOnGet: true })
+/** By run: what the snapshot that was started early left out. It is told once the run writes. */
+const startedEarly = new LRUCache<string, Skipped[]>({ max: 256 })
+
+export const openedShadow = ({ uid }: Step): Shadow | undefined => shadows.get(uid)
+
+/** A folder's snapshots and recorded writes take turns, so that their times tell which snapshot holds which write. */
+export const inTurn = keyedLimit()
+
+let lastTime = 0
+/** Never the same twice. */
+export const nextTime = (): number => (lastTime = Math.max(Date.now(), lastTime + 0.001))
+
+const takeSnapshot = (root: string, step: Step, since?: Snapshot, signal?: AbortSignal) =>
+  inTurn(root, async () => {
+    const known = shadows.get(step.uid)
+    const shadow = known ?? (await shadowFor(root, step))
+    const { tree, skipped } = await shadow.checkpoint(since?.tree, signal)
+    const at = nextTime()
+    if (!known) await rewindRecords(step.store, step.uid).layout.once(() => shadow.layout(tree))
+    shadows.set(step.uid, shadow)
+    return { tree, at, skipped }
+  })
+
+/** Undefined if checkpoints cannot be made. The run continues, with one notice. */
+export async function unlessFaulty<Result>(
+  root: string,
+  step: Step,
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await work()
+  } catch (error) {
+    shadows.delete(step.uid)
+    // Park on errors that the user can fix, since changes made without a snapshot could never be rewound.
+    requireWorkspace(root)
+    if (error instanceof StepError || isDiskFull(error)) throw error
+    const { fault } = rewindRecords(step.store, step.uid)
+    const cause = step.redact(messageOf(error))
+    if ((await fault.read()) === undefined && (await fault.create(cause)))
+      step.emit({ type: 'notice', message: faultNotice(cause) })
+    return undefined
+  }
+}
+
+export const trySnapshot = (root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> =>
+  unlessFaulty(root, step, async () => {
+    const { skipped, ...snapshot } = await takeSnapshot(root, step, since)
+    await noteSkipped(skipped, step)
+    return snapshot
+  })
+
+/** The run's shadow repository, once its first snapshot is taken. */
+export async function shadowAfterFirstSnapshot(root: string, step: Step): Promise<Shadow | undefined> {
+  if (!(await inTurn(root, () => Promise.resolve(shadows.has(step.uid))))) await trySnapshot(root, step)
+  await noteSkipped(startedEarly.get(step.uid)?.splice(0) ?? [], step)
+  return shadows.get(step.uid)
+}
+
+/**
+ * A run's first snapshot reads every file, so it starts while the model thinks, and may outlast the reply. If it fails,
+ * the first call that writes tries again, and reports the cause.
+ */
+export async function snapshotWhileThinking<Reply>(
+  { access, workspace: { root, copy } }: AgentSpec,
+  step: Step,
+  thinking: Promise<Reply>,
+): Promise<Reply> {
+  // On a shared queue, the workspace may be on another machine.
+  if (access !== 'write' || copy || step.membership || shadows.has(step.uid) || startedEarly.has(step.uid))
+    return thinking
+  const { worker } = step.lifetime()
+  const timer = setTimeout(() => {
+    startedEarly.set(step.uid, [])
+    startChore(worker, async (signal) => {
+      if (await isSessionFolder(root, step.env)) return
+      startedEarly.set(step.uid, (await takeSnapshot(root, step, undefined, signal)).skipped)
+    })
+  }, THINKING_MS)
+  return thinking.finally(() => clearTimeout(timer))
+}
