@@ -1,4 +1,4 @@
-// One run whose turns read, edit, write and run a command in rotation, so that each meets the same machine.
+// One run whose turns read, edit, write and run a command, five of each in rotation, so that all meet the same machine.
 import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { elapsed, median } from '../figures.js'
@@ -20,9 +20,9 @@ const CALLS = {
 async function measure(root, files) {
   const { Hive, Workspace } = await import('../../dist/index.js')
   const turns = [['firstWrite', CALLS.write('first')]]
-  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-    const path = fileAt((round * 7919) % files)
-    for (const [kind, call] of Object.entries(CALLS)) turns.push([kind, call(path)])
+  for (let round = 0; round < WARM_UP + ROUNDS; round += 5) {
+    const paths = [0, 1, 2, 3, 4].map((n) => fileAt(((round + n) * 7919) % files))
+    for (const [kind, call] of Object.entries(CALLS)) turns.push(...paths.map((path) => [kind, call(path)]))
   }
 
   const ms = { firstWrite: [], read: [], edit: [], write: [], shell: [], status: [] }

@@ -4,7 +4,7 @@ import { channel } from 'node:diagnostics_channel'
 export type FaultPoint =
   | `step.${'started' | 'retried' | 'finished'}`
   | `reply.${'received' | 'stored'}`
-  | `call.${'marked' | 'ran' | 'stored'}`
+  | `call.${'marked' | 'recorded' | 'ran' | 'stored'}`
   | `check.${'ran' | 'stored'}`
   | `merge.${'recorded' | 'journaled' | 'edited' | 'applied' | 'landed' | 'branched' | 'committed'}`
   | `file.${'drafted' | 'linked'}`

@@ -1,4 +1,6 @@
 // The timeline as pure logic, and replaying on real folders with real git.
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
 import { rewindWarnings, changesToApply, treeChangesOf } from '../../src/domain/rewind/timeline.js'
 import { lines, project, read, write } from '../checkpoints/support.js'
 
@@ -24,6 +26,26 @@ test('calls that overlap count each change once, and a rewind between them says 
   expect(route(checkpoints, 2, 1)).toEqual(['cb'])
   expect(rewindWarnings(checkpoints, { from: 2, to: 1 })).toEqual([expect.stringContaining('Steps 1 and 2')])
   expect(rewindWarnings(checkpoints, { from: 2, to: 0 })).toEqual([])
+})
+
+test("a file tool's change is taken out of the command that ran meanwhile, even one that put the file back", async () => {
+  const { root, shadow } = await project({ file: 'start', other: 'start' })
+  const { tree } = await shadow.checkpoint()
+  const old = { bytes: Buffer.from('command'), stats: statSync(join(root, 'file')) }
+  const file = await shadow.storeFileChange({ file: join(root, 'file'), old, bytes: Buffer.from('tool') })
+  const checkpoints = [
+    call(1, [tree, 1], [tree, 3]),
+    { agent: 'b', head: 'h', call: 0, step: 2, file: { ...file, at: 2 } },
+  ]
+  const patches = treeChangesOf(checkpoints).map(async ({ from, to, steps }) => [
+    ...steps,
+    ...(await shadow.diff(from, to)).match(/^[+-]\w+/gm),
+  ])
+  expect(await Promise.all(patches)).toEqual([
+    [1, '-start', '+command'],
+    [2, '-command', '+tool'],
+    [1, '-tool', '+start'],
+  ])
 })
 
 /** Makes a step's change and then the user's, and reverses the step. */

@@ -1,4 +1,5 @@
 import { rewindRecords, settledWrite } from '../../adapters/checkpoints/run-records.js'
+import { faultPoint } from '../../adapters/fault-points.js'
 import type { RecordWrite } from '../../adapters/workspace/allowed-paths.js'
 import type { Checkpoint } from '../../domain/rewind/timeline.js'
 import type { Step } from '../step/context.js'
@@ -27,6 +28,7 @@ export async function recordingWrite<Result>(
       if (!file) return make()
       try {
         await entry.write({ ...call, file: { ...file, at: nextTime() } })
+        faultPoint('call.recorded')
         await make()
       } catch (error) {
         if ((await shadow.entryAt(file.name).catch(() => undefined)) !== file.after) await entry.remove()

@@ -121,7 +121,7 @@ async function scanChanges(repository: Repository, scan: Scan): Promise<Scanned 
     ...(await Promise.all(changed.map(async (name) => [name, await store(repository, name)] as const))),
   ]
   const tree = await treeWith(repository, scan.tree, files)
-  if (tree !== scan.tree) noteUnindexed(repository, files)
+  noteUnindexed(repository, files)
   scan.tree = tree
   return { tree, skipped }
 }
