@@ -1,0 +1,5 @@
+import { proxyActivities } from '@temporalio/workflow'
+
+const { request } = proxyActivities({ startToCloseTimeout: '1 minute' })
+
+export const oneRequest = () => request()
