@@ -67,6 +67,7 @@ if (!isIntact || stamp.inputs !== inputs) {
     run(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--noEmit', 'false')
     removeOrphans()
     run(at('scripts/bundle-workflows.js'))
+    run(at('scripts/bundle-command.js'))
   }
   run(at('scripts/bundle-page.js'))
   writeFileSync(at(STAMP), JSON.stringify({ inputs, engineInputs, outputs: hashOf(outputs()) }))

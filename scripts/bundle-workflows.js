@@ -1,5 +1,5 @@
 // A worker starts two seconds sooner from a prebuilt bundle.
-import { chmod, writeFile } from 'node:fs/promises'
+import { writeFile } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
 
@@ -21,4 +21,3 @@ const { code } = await bundleWorkflowCode({
   logger: new DefaultLogger('ERROR'),
 })
 await writeFile(dist('workflow-bundle.js'), code)
-await chmod(dist('cli/main.js'), 0o755)

@@ -1,0 +1,84 @@
+// Bundles the command with its libraries, and Temporal's workflow thread. src/cli/bundle/load.ts loads both.
+import { createHash } from 'node:crypto'
+import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import { join, relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url))
+const FOLDER = join(ROOT, 'dist/cli/bundle')
+const require = createRequire(import.meta.url)
+
+const NATIVE_LOADER = '@temporalio/core-bridge/common.js'
+
+/** Large and seldom used, or with files of their own. Each start reads all of the bundle. */
+const EXTERNAL = [
+  NATIVE_LOADER,
+  ...['@ai-sdk/amazon-bedrock', '@ai-sdk/azure', '@ai-sdk/google-vertex', '@aws-sdk/credential-provider-node'],
+  ...['@vscode/ripgrep', 'google-auth-library', 'mammoth', 'pg', 'snowball-stemmers', 'stopword', 'unpdf'],
+]
+
+/** The places where Temporal's SDK, whose version is pinned, looks for its own files. */
+const EDITS = {
+  'core-bridge/index.js': ["'./common'", `'${NATIVE_LOADER}'`],
+  'worker/lib/workflow/threaded-vm.js': [
+    "new node_worker_threads_1.Worker(require.resolve('./workflow-worker-thread'))",
+    'bundleApi.workflowThread()',
+  ],
+  // Used only to bundle workflows, which a worker of ours never does.
+  'worker/lib/worker.js': ["require.resolve('./workflow-log-interceptor')", "''"],
+}
+const UNUSED = /(@temporalio\/worker\/lib\/(workflow\/bundler|debug-replayer\/index)|zod\/v4\/locales\/index)\.js$/
+
+async function edited({ path }) {
+  if (UNUSED.test(path)) return { contents: '' }
+  if (path.startsWith(join(ROOT, 'dist'))) {
+    const url = `new URL('${relative(FOLDER, path)}', require('node:url').pathToFileURL(__filename)).href`
+    return { contents: (await readFile(path, 'utf8')).replaceAll('import.meta.url', url) }
+  }
+  const [from, to] = EDITS[path.split('/@temporalio/').at(-1)] ?? []
+  if (!from) return undefined
+  const text = await readFile(path, 'utf8')
+  if (!text.includes(from)) throw new Error(`${path} no longer holds ${from}. Update EDITS in this script.`)
+  return { contents: text.replace(from, to) }
+}
+
+async function bundle(name, entry) {
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: [entry],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    target: 'node20.19',
+    // V8 caches no ES module, and a cached script cannot call `import()`.
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    // Names are kept and lines are short, so that a stack trace can be read.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'none',
+    mainFields: ['module', 'main'],
+    external: EXTERNAL,
+    banner: { js: "(function (module, exports, require, __filename, __dirname, bundleApi) { 'use strict';" },
+    footer: { js: '})' },
+    plugins: [{ name: 'edits', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, edited) }],
+    logLevel: 'warning',
+  })
+  // ASCII is read and parsed fastest. esbuild leaves other characters in regular expressions and comments.
+  const code = outputFiles[0].text.replace(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+  await writeFile(join(FOLDER, `${name}.cjs`), `${code}// ${createHash('sha256').update(code).digest('hex')}`)
+}
+
+await Promise.all([
+  bundle('program', 'dist/cli/program.js'),
+  bundle('workflow-thread', require.resolve('@temporalio/worker/lib/workflow/workflow-worker-thread')),
+])
+const sourceMap = createRequire(require.resolve('@temporalio/worker')).resolve('source-map/lib/mappings.wasm')
+await copyFile(sourceMap, join(FOLDER, 'mappings.wasm'))
+await rm(join(ROOT, '.cache'), { recursive: true, force: true })
+await chmod(join(ROOT, 'dist/cli/main.js'), 0o755)
