@@ -66,8 +66,7 @@ if (!isIntact || stamp.inputs !== inputs) {
   if (!isIntact || stamp.engineInputs !== engineInputs) {
     run(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--noEmit', 'false')
     removeOrphans()
-    run(at('scripts/bundle-workflows.js'))
-    run(at('scripts/bundle-command.js'))
+    for (const name of ['workflows', 'vendored', 'command']) run(at(`scripts/bundle-${name}.js`))
   }
   run(at('scripts/bundle-page.js'))
   writeFileSync(at(STAMP), JSON.stringify({ inputs, engineInputs, outputs: hashOf(outputs()) }))

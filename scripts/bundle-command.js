@@ -5,6 +5,7 @@ import { createRequire } from 'node:module'
 import { join, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { writeLicenses } from './licenses.js'
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url))
 const FOLDER = join(ROOT, 'dist/cli/bundle')
@@ -15,7 +16,12 @@ const NATIVE_LOADER = '@temporalio/core-bridge/common.js'
 /** Large and seldom used, or with files of their own. Each start reads all of the bundle. */
 const EXTERNAL = [
   NATIVE_LOADER,
-  ...['@ai-sdk/amazon-bedrock', '@ai-sdk/azure', '@ai-sdk/google-vertex', '@aws-sdk/credential-provider-node'],
+  ...[
+    '@ai-sdk/amazon-bedrock',
+    '@ai-sdk/azure',
+    '@ai-sdk/google-vertex',
+    '@aws-sdk/credential-provider-node',
+  ],
   ...['@vscode/ripgrep', 'google-auth-library', 'mammoth', 'pg', 'snowball-stemmers', 'stopword', 'unpdf'],
 ]
 
@@ -29,7 +35,8 @@ const EDITS = {
   // Used only to bundle workflows, which a worker of ours never does.
   'worker/lib/worker.js': ["require.resolve('./workflow-log-interceptor')", "''"],
 }
-const UNUSED = /(@temporalio\/worker\/lib\/(workflow\/bundler|debug-replayer\/index)|zod\/v4\/locales\/index)\.js$/
+const UNUSED =
+  /(@temporalio\/worker\/lib\/(workflow\/bundler|debug-replayer\/index)|zod\/v4\/locales\/index)\.js$/
 
 async function edited({ path }) {
   if (UNUSED.test(path)) return { contents: '' }
@@ -45,7 +52,7 @@ async function edited({ path }) {
 }
 
 async function bundle(name, entry) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: [entry],
     bundle: true,
@@ -64,6 +71,7 @@ async function bundle(name, entry) {
     banner: { js: "(function (module, exports, require, __filename, __dirname, bundleApi) { 'use strict';" },
     footer: { js: '})' },
     plugins: [{ name: 'edits', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, edited) }],
+    metafile: true,
     logLevel: 'warning',
   })
   // ASCII is read and parsed fastest. esbuild leaves other characters in regular expressions and comments.
@@ -72,12 +80,14 @@ async function bundle(name, entry) {
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
   )
   await writeFile(join(FOLDER, `${name}.cjs`), `${code}// ${createHash('sha256').update(code).digest('hex')}`)
+  return metafile
 }
 
-await Promise.all([
+const [program] = await Promise.all([
   bundle('program', 'dist/cli/program.js'),
   bundle('workflow-thread', require.resolve('@temporalio/worker/lib/workflow/workflow-worker-thread')),
 ])
+writeLicenses(FOLDER, program)
 const sourceMap = createRequire(require.resolve('@temporalio/worker')).resolve('source-map/lib/mappings.wasm')
 await copyFile(sourceMap, join(FOLDER, 'mappings.wasm'))
 await rm(join(ROOT, '.cache'), { recursive: true, force: true })

@@ -7,7 +7,10 @@ const [address, codePath] = process.argv.slice(2)
 const taskQueue = randomUUID()
 
 async function request() {
-  const response = await fetch(`${process.env.WAGGLE_BASE_URL}/chat/completions`, { method: 'POST', body: '{}' })
+  const response = await fetch(`${process.env.WAGGLE_BASE_URL}/chat/completions`, {
+    method: 'POST',
+    body: '{}',
+  })
   return response.text()
 }
 

@@ -63,9 +63,10 @@ export default async function startup({ root, address, node, waggle, newFolder }
           if (status !== 'needs_input') throw new Error(`The run asks nothing: ${error ?? status}`)
           return timed(words)()
         }
-        return inTurns([reply([bare('signal'), address, runId]), reply([MAIN, 'answer', runId, 'Yes'])]).finally(
-          () => waggle(['cancel', runId]).catch(() => undefined),
-        )
+        return inTurns([
+          reply([bare('signal'), address, runId]),
+          reply([MAIN, 'answer', runId, 'Yes']),
+        ]).finally(() => waggle(['cancel', runId]).catch(() => undefined))
       },
     )
 

@@ -38,7 +38,7 @@ beforeAll(() => {
      fs.copyFileSync('dist/flow.js', 'dist/workflow-bundle.js')
      fs.appendFileSync('bundled.log', '.')`,
   )
-  for (const name of ['command', 'page']) write(`scripts/bundle-${name}.js`, '')
+  for (const name of ['vendored', 'command', 'page']) write(`scripts/bundle-${name}.js`, '')
   write('node_modules/.package-lock.json', '{}')
   fs.symlinkSync(repository('node_modules/typescript'), join(root, 'node_modules/typescript'))
   write('src/flow.ts', 'export const version = 1')

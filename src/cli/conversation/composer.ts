@@ -1,5 +1,5 @@
 /** The bottom of the screen, where the user types. It reads the keys, and gives each line to its taker. */
-import { isKeyRelease, matchesKey, ProcessTerminal, type KeyId } from '@earendil-works/pi-tui'
+import { isKeyRelease, matchesKey, ProcessTerminal, type KeyId } from './pi-tui.js'
 import { oneLine, paragraphs } from '../../domain/text.js'
 import { fit, screen, wrapToRows, type InputArea } from '../terminal/screen.js'
 import { bold, dim, yellow } from '../views/style.js'

@@ -1,6 +1,6 @@
 /** pi-tui's editor, drawn as a shell's prompt is. */
 import { stripVTControlCharacters } from 'node:util'
-import { CURSOR_MARKER, Editor, TUI, visibleWidth, type Terminal } from '@earendil-works/pi-tui'
+import { CURSOR_MARKER, Editor, TUI, visibleWidth, type Terminal } from './pi-tui.js'
 import { columns, type InputArea } from '../terminal/screen.js'
 import { clean } from '../views/clean.js'
 import { dim } from '../views/style.js'

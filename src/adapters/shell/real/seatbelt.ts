@@ -25,9 +25,7 @@ async function libraryProfile({
   allowNetwork,
 }: Policy): Promise<string> {
   // The package's SandboxManager takes its socket options only from global state. Its version is pinned.
-  const { wrapCommandWithSandboxMacOS } =
-    await import('@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js')
-  const { getDefaultWritePaths } = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js')
+  const { getDefaultWritePaths, wrapCommandWithSandboxMacOS } = await import('./sandbox-runtime.js')
   const literal = (paths: string[]) => paths.map((path) => swap(path, SPECIAL, STAND_INS))
   const devices = getDefaultWritePaths().filter((path) => path.startsWith('/dev/'))
   const shown = [...writable, temp, ...readable].filter((path) =>

@@ -2,7 +2,7 @@
  * The file system explains each write that it refuses. But a command can fail before it writes, such as on a flag
  * that just-bash lacks, and a model would then try other spellings. So those failures are explained too.
  */
-import { defineCommand, type Command } from 'just-bash'
+import { defineCommand, type Command } from './just-bash.js'
 import { words } from './flags.js'
 import type { GuardedFs } from './guarded-fs.js'
 

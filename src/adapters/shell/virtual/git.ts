@@ -1,7 +1,7 @@
 import { cp, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { defineCommand, type Command, type ExecResult } from 'just-bash'
+import { defineCommand, type Command, type ExecResult } from './just-bash.js'
 import { unlessMissing } from '../../fs/atomic.js'
 import { findProgram, isWithin, realPath } from '../host.js'
 import { inBubblewrap } from '../real/bubblewrap.js'

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
-import { ReadWriteFs, type FileContent, type IFileSystem, type MkdirOptions } from 'just-bash'
+import { ReadWriteFs, type FileContent, type IFileSystem, type MkdirOptions } from './just-bash.js'
 import { PLAN_PATH } from '../../../domain/agent/plan-file.js'
 import { unlessMissing, writeAtomically } from '../../fs/atomic.js'
 import { isWithin } from '../host.js'

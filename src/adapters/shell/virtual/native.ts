@@ -1,4 +1,4 @@
-import { bytesOutput, unsafeBytesFromLatin1, type ExecResult } from 'just-bash'
+import { bytesOutput, unsafeBytesFromLatin1, type ExecResult } from './just-bash.js'
 import { OUTPUT_LIMIT_BYTES } from '../request.js'
 import { supervise, type Program } from '../supervise.js'
 

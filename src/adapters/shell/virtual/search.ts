@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
-import { defineCommand, latin1FromBytes, type Command } from 'just-bash'
+import { defineCommand, latin1FromBytes, type Command } from './just-bash.js'
 import { findProgram, realPath, findBundledRipgrep } from '../host.js'
 import { parseFlags, flagToArgs } from './flags.js'
 import { grepAsRipgrep, type Search } from './grep.js'

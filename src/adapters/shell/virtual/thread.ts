@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads'
-import { Bash, getCommandNames, type CommandName } from 'just-bash'
+import { Bash, getCommandNames, type CommandName } from './just-bash.js'
 import { messageOf } from '../../../domain/errors.js'
 import { OUTPUT_LIMIT_BYTES } from '../request.js'
 import { explainingCommands, explainMissingProgram } from './explain-refusals.js'

@@ -25,7 +25,8 @@ function takeThread(): Worker {
   for (const warm of idle) if (idle.delete(warm)) return warm
   const thread = new Worker(builtFile('adapters/shell/virtual/thread.js'), {
     // The parent process's flags, such as --input-type or a loader, are not meant for this file.
-    execArgv: [],
+    // Node would warn of the old calls in just-bash's libraries, since their copies are outside node_modules.
+    execArgv: ['--no-deprecation'],
     resourceLimits: { maxOldGenerationSizeMb: 1024 },
   })
   return thread.on('error', () => idle.delete(thread))

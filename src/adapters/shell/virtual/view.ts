@@ -1,6 +1,6 @@
 import * as disk from 'node:fs'
 import { basename, dirname, join, posix, relative } from 'node:path'
-import { InMemoryFs, type BufferEncoding, type FsStat } from 'just-bash'
+import { InMemoryFs, type BufferEncoding, type FsStat } from './just-bash.js'
 import { PLAN_FS_PATH } from '../../../domain/agent/plan-file.js'
 import { isWithin, nearestRealPath, realPath } from '../host.js'
 import type { Job } from './threads.js'
