@@ -29,10 +29,8 @@ import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
 import { withVerdicts } from './judge-ledger.js'
 import { advanceLedger, updateLedger, ledgerEntry, type LedgerRef } from './ledger.js'
+import { prepareForTasks } from './prepare.js'
 import { writtenEntry } from './report/stored.js'
-import { loadTaskModules } from './task.js'
-
-const REQUEST_SENT_MS = 200
 
 export interface EndedTask {
   id: string
@@ -41,7 +39,7 @@ export interface EndedTask {
 }
 
 export async function proposePlan(
-  { revision, repair, notes }: LedgerRef & { repair?: Repair; notes: string[] },
+  { revision, repair, notes, corpus }: LedgerRef & { repair?: Repair; notes: string[]; corpus?: string },
   step: Step,
 ): Promise<Proposed<RoundProposal>> {
   const ledger = await ledgerEntry(step, revision).require()
@@ -53,8 +51,7 @@ export async function proposePlan(
   const userNotes = allNotes.length > 0 ? `The user adds:\n${lines.join('\n')}` : ''
   const { prompt, ...request } = planPrompt(context, budget - estimateTokens(userNotes))
   const path = `plan/${ledger.pass}.${context.round}`
-  // Loading blocks the thread, so it waits until the request is under way. A task reports any failure.
-  setTimeout(() => void loadTaskModules().catch(() => undefined), REQUEST_SENT_MS).unref()
+  prepareForTasks(corpus, step)
   const proposed = await propose(
     { path, purpose: 'researchPlan', repair, ...request, prompt: paragraphs(prompt, userNotes) },
     step,

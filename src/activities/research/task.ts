@@ -29,20 +29,14 @@ interface OpenTask {
 
 const dataOf = ({ store, uid }: Step) => researchData(store, uid)
 
-/** The code that tasks search and record with. It is slow to load, and no other kind of run needs it. */
-export const loadTaskModules = () =>
-  Promise.all([
-    import('../../adapters/research/tools/investigation.js'),
-    import('../../adapters/research/tools/first-passages.js'),
-    import('../../adapters/research/corpus/search.js'),
-    import('../../domain/research/investigation/record.js'),
-  ])
-
 /** Stores the agent's spec and its first messages. There is no head if the task has no source at all. */
 export async function openTask(input: OpenTask, step: Step): Promise<{ head?: string; allowance: number }> {
   const { assignment, root, corpus, schemas, gaps, guessed } = input
   const { task, depth = 'standard' } = assignment
-  const [{ Investigation }, { firstPassages }] = await loadTaskModules()
+  const [{ Investigation }, { firstPassages }] = await Promise.all([
+    import('../../adapters/research/tools/investigation.js'),
+    import('../../adapters/research/tools/first-passages.js'),
+  ])
   const data = dataOf(step)
   const sources = await data.sources.require()
   await data.task(task.id).setup.create({ task, corpus, schemas })

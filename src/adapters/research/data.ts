@@ -49,6 +49,7 @@ export function researchData(store: Store, uid: string) {
   const entry = <Value>(key: string, schema: z.ZodType<Value>) => store.entry(`${folder}/${key}`, schema)
   const locate = (key: string) => store.blobs.locate(`${folder}/${key}`)
   const document = (id: string) => entry(`documents/${id}`, sourceDocumentSchema)
+  const corpus = (id: string) => entry(`corpora/${id}`, corpusSchema)
   const batch = (key: string) => entry(`batches/${key}`, z.array(sourceDocumentSchema))
 
   async function writeBatch(documents: SourceDocument[]): Promise<Batch> {
@@ -72,8 +73,9 @@ export function researchData(store: Store, uid: string) {
   async function readDocument(id: string): Promise<SourceDocument> {
     const fetched = await document(id).read()
     if (fetched) return fetched
-    const corpora = await store.readAll(`${folder}/corpora`, corpusSchema)
-    const batches = corpora.flatMap((corpus) => corpus.batches)
+    const names = await store.blobs.list(`${folder}/corpora`)
+    const corpora = await Promise.all(names.map((name) => corpus(name).shared()))
+    const batches = corpora.flatMap((each) => each.batches)
     return (await readFrom(batches, id)) ?? document(id).require()
   }
 
@@ -86,7 +88,7 @@ export function researchData(store: Store, uid: string) {
     readBatch,
     readFrom,
     sources: entry('sources', sourceConfigSchema),
-    corpus: (id: string) => entry(`corpora/${id}`, corpusSchema),
+    corpus,
     /** By document, for a batch's key or a fetched document's id. */
     structures: (key: string) => entry(`structures/${key}`, z.record(z.string(), structureSchema)),
     catalogue: (corpus: string) => entry(`catalogues/${corpus}`, z.array(catalogueEntrySchema)),

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { lstat, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isTempFile } from '../fs/temp-files.js'
@@ -39,6 +39,9 @@ async function statsOf(path: string): Promise<BlobStats> {
 const readSync = (path: string): string | undefined =>
   statSync(path, { throwIfNoEntry: false }) && readFileSync(path, 'utf8')
 
+const listSync = (path: string): string[] | undefined =>
+  statSync(path, { throwIfNoEntry: false }) && readdirSync(path).filter((name) => !isTempFile(name))
+
 export function folderBlobs(root: string): Blobs {
   const locate = (key: string) => join(root, key)
   return {
@@ -46,7 +49,7 @@ export function folderBlobs(root: string): Blobs {
     get: (key) => unlessMissing(Promise.resolve(locate(key)).then(readSync)),
     put: (key, value) => writeAtomically(locate(key), value),
     create: (key, value) => createAtomically(locate(key), value),
-    list: async (folder) => (await listIfPresent(locate(folder))).filter((name) => !isTempFile(name)),
+    list: async (folder) => (await unlessMissing(Promise.resolve(locate(folder)).then(listSync))) ?? [],
     remove: (key) => rm(locate(key), { recursive: true, force: true }),
     measure: (key) => statsOf(locate(key)),
   }

@@ -5,6 +5,8 @@ import { HistoryReader, type HistoryEntry, type ReaderSetup } from './reader.js'
 
 /** The pause between two long polls of one history, so that a fast run is read in few requests. */
 const POLL_GAP_MS = 150
+/** With many histories, such as a round of research has, the pause grows, so that reading them does not slow the run. */
+const MAX_POLLS_PER_SECOND = 40
 /** How long an entry waits for an earlier one from another history, which may still be on its way. */
 const REORDER_MS = 100
 
@@ -110,7 +112,8 @@ export class HistoryMerger {
   /** Starts the next read if it is due. Gives the time until it is. */
   private loadSoon(source: Source): number {
     if (source.isLoading) return Infinity
-    const dueMs = source.reader.isBehind ? 0 : (source.loadedAt ?? 0) + POLL_GAP_MS - performance.now()
+    const gapMs = Math.max(POLL_GAP_MS, (1000 * this.sources.size) / MAX_POLLS_PER_SECOND)
+    const dueMs = source.reader.isBehind ? 0 : (source.loadedAt ?? 0) + gapMs - performance.now()
     if (dueMs > 0) return dueMs
     source.isLoading = true
     void source.reader

@@ -16,11 +16,13 @@ import type { TaskResult } from './task/input.js'
 const MAX_CONCURRENT_TASKS = 24
 /** Lower, since each running task can overrun the budget by one call. */
 const MAX_CONCURRENT_TASKS_WITH_BUDGET = 8
+const RECORD_DELAY_MS = 1000
 
 /** Returns false if the budget ran out before the round was planned. */
 export async function planRound(research: ResearchRun): Promise<boolean> {
   const { run, ledgerRef } = research
   const { notes } = research.state
+  const corpus = research.input.planOnly ? undefined : research.state.material?.corpus
   notes.push(...run.takeNotes())
   if (notes.length > 0 && !research.hasModel)
     run.notice(
@@ -32,7 +34,7 @@ export async function planRound(research: ResearchRun): Promise<boolean> {
           repaired(run, 'plan', (repair) =>
             run
               .anywhere('model: plan the round', FAIL_OVER_BUDGET)
-              .proposePlan({ ...ledgerRef, repair, notes }),
+              .proposePlan({ ...ledgerRef, repair, notes, corpus }),
           ),
         ),
       )
@@ -125,6 +127,11 @@ export async function runRound(research: ResearchRun): Promise<boolean> {
   await startMore()
   while (running.size > 0) {
     await condition(() => unrecorded.length > 0)
+    // Each record rewrites the ledger, and tasks tend to end together.
+    const allHaveStopped = () => unrecorded.length === running.size
+    const mayWait = research.status.tasks.every(({ id, status }) => status !== 'pending' || running.has(id))
+    if (mayWait && !allHaveStopped() && patched('record-tasks-together'))
+      await condition(allHaveStopped, RECORD_DELAY_MS)
     const stopped = unrecorded.splice(0)
     const ended = stopped.filter(({ wasCut }) => !wasCut)
     hasBudget &&= ended.length === stopped.length
