@@ -41,7 +41,7 @@ const UNUSED =
 async function edited({ path }) {
   if (UNUSED.test(path)) return { contents: '' }
   if (path.startsWith(join(ROOT, 'dist'))) {
-    const url = `new URL('${relative(FOLDER, path)}', require('node:url').pathToFileURL(__filename)).href`
+    const url = `new URL('${relative(FOLDER, path)}', bundleApi.url).href`
     return { contents: (await readFile(path, 'utf8')).replaceAll('import.meta.url', url) }
   }
   const [from, to] = EDITS[path.split('/@temporalio/').at(-1)] ?? []

@@ -78,7 +78,10 @@ export function loadProgram(words: string[]): object {
     return thread
   }
 
-  const { exports, save } = loadBundle('program', detaches ? 'detach' : command, { workflowThread })
+  const { exports, save } = loadBundle('program', detaches ? 'detach' : command, {
+    workflowThread,
+    url: import.meta.url,
+  })
   setTimeout(save, SAVE_AFTER_MS).unref()
   // A command that failed may have run little of its code. Exit code 3 is a run that waits.
   process.on('exit', (code) => (code === 0 || code === 3) && save())
