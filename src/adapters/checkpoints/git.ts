@@ -83,6 +83,8 @@ export const isolatedEnv = (env: Env): Env => ({
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_ATTR_NOSYSTEM: '1',
   GIT_OPTIONAL_LOCKS: '0',
+  // Else glibc returns zlib's buffers to the system after each file, which is three quarters of a first snapshot.
+  MALLOC_TOP_PAD_: '4000000',
 })
 
 /** The user's identity and settings, without variables that point git at another repository. */
