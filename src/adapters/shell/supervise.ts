@@ -12,24 +12,28 @@ export interface Program {
   stop?: AbortSignal
   /** A script to run when the program has exited, before the rest of its process group, `-$job`, is killed. */
   after?: string
+  /** The program has a PID namespace, which ends with its process group and takes every descendant along. */
+  hasPidNamespace?: boolean
   onSpawn?: (pid: number) => void
   onStdout: (bytes: Buffer) => void
   /** Without it, stderr joins stdout in the order of writing. */
   onStderr?: (bytes: Buffer) => void
 }
 
-// Descriptor 3 closes when we stop the program or are killed ourselves, and the watchdog then kills the program.
-// `timeout` and `set -m` create their own process groups, so on Linux it kills every group in the session.
-const supervisor = (after = ':') => `
-set -m; "$@" <&0 3<&- & job=$!; set +m
-exec 4>&1 </dev/null >/dev/null 2>&1
-end() {
-  kill -KILL -- -$job
+// `timeout` and `set -m` create their own process groups. The scan costs more than starting a sandbox does.
+const KILL_OTHER_GROUPS = `
   for stat in /proc/[0-9]*/stat; do
     read -r line <$stat || continue
     set -- \${line##*) }
     [[ $4 == $$ && $3 != $$ ]] && kill -KILL -- -$3
-  done
+  done`
+
+// Descriptor 3 closes when we stop the program or are killed ourselves, and the watchdog then kills the program.
+const supervisor = ({ after = ':', hasPidNamespace }: Program) => `
+set -m; "$@" <&0 3<&- & job=$!; set +m
+exec 4>&1 </dev/null >/dev/null 2>&1
+end() {
+  kill -KILL -- -$job ${hasPidNamespace ? '' : KILL_OTHER_GROUPS}
 }
 { read -u 3; end; } 4>&- & watchdog=$!
 wait $job; status=$?
@@ -46,7 +50,7 @@ const DRAIN_MS = 1000
 export async function supervise(program: Program): Promise<number> {
   const { argv, cwd, env, input, stop, onStdout, onStderr } = program
   if (stop?.aborted) return KILLED
-  const script = (onStderr ? '' : THROUGH_ONE_PIPE) + supervisor(program.after)
+  const script = (onStderr ? '' : THROUGH_ONE_PIPE) + supervisor(program)
   // With -p and --norc, bash loads no start-up file and no function from the environment.
   const child = spawn('/bin/bash', ['--norc', '-p', '-c', script, 'bash', ...argv], {
     cwd,

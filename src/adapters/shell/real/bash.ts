@@ -13,6 +13,8 @@ import { redirectedToCopy } from './working-copy.js'
 // The command arrives on stdin, since Linux limits an argument to 128 KB.
 const BASH = ['/bin/bash', '--norc', '-c', 'eval "$(command -p cat)" </dev/null', 'bash']
 
+const hasPidNamespace = ({ sandbox }: Confinement): boolean => sandbox && process.platform === 'linux'
+
 export const realShell: Shell = (given, stop, print) => {
   const request = redirectedToCopy(given)
   return runConfined(request, {
@@ -20,7 +22,7 @@ export const realShell: Shell = (given, stop, print) => {
     env: commandEnv(request.env),
     input: request.command,
     stop,
-    after: request.sandbox && process.platform === 'linux' ? undefined : afterGroup(request),
+    after: hasPidNamespace(request) ? undefined : afterGroup(request),
     onStdout: print,
   })
 }
@@ -36,6 +38,7 @@ export async function runConfined(request: Confinement, program: Omit<Program, '
       ...program,
       argv: request.sandbox ? await sandboxed(argv, request, loopback) : argv,
       cwd: request.workspace.root,
+      hasPidNamespace: hasPidNamespace(request),
       env: loopback && request.proxySocket ? withProxy(env, loopback.proxyPort) : env,
     }),
   )
