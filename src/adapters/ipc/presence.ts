@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { readFile, rm } from 'node:fs/promises'
 import { connect, createServer, type Server, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
@@ -73,7 +73,7 @@ export async function listenPrivately(env: Env, name: string, server: Server): P
   return path
 }
 
-/** For each socket folder, one socket that lives as long as this process. Lock entries are symlinks to it. */
+/** For each socket folder, one socket that lives as long as this process. Lock entries are hard links to it. */
 const anchors = new Map<string, string>()
 
 async function anchorIn(env: Env): Promise<string> {
@@ -89,11 +89,11 @@ async function anchorIn(env: Env): Promise<string> {
   return path
 }
 
-/** Like `register`, but takes no connections. It creates only a symlink, at a tenth of the cost of a socket. */
+/** Like `register`, but takes no connections. A hard link needs no new inode, and so costs far less than a socket. */
 export async function markHeld(env: Env, name: string): Promise<() => void> {
   const anchor = await anchorIn(env)
   const path = newPath(env, name)
-  symlinkSync(basename(anchor), path)
+  linkSync(anchor, path)
   ownPaths.add(path)
   return () => {
     if (ownPaths.delete(path)) rmSync(path, { force: true })

@@ -37,10 +37,12 @@ export function describeGit(git: GitState | undefined): string {
 export const describeFiles = (names: string[]): string =>
   `Top-level files, when the request came: ${names.length === 0 ? 'none' : listOf(names, MAX_LISTED.files)}`
 
+const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
+
 /** In the worker's time zone. */
 export function describeDate(now: Date): string {
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
-  return `Today is ${now.toLocaleDateString('en-US', { weekday: 'long' })}, ${local.toISOString().slice(0, 10)}.`
+  return `Today is ${WEEKDAYS[now.getDay()] ?? ''}, ${local.toISOString().slice(0, 10)}.`
 }
 
 type Target = Pick<AgentSpec, 'access' | 'workspace'>

@@ -54,7 +54,7 @@ export function buildRequest(
 /** No tokenizer fits every model. This errs on the high side: three ASCII characters a token, or one of any other. */
 export function estimateTokens(value: string | object): number {
   const text = typeof value === 'string' ? value : JSON.stringify(value)
-  const ascii = text.replace(/\P{ASCII}+/gu, '').length
+  const ascii = text.replace(/[\x80-\uffff]+/g, '').length
   return Math.ceil(ascii / 3 + text.length - ascii)
 }
 

@@ -64,11 +64,12 @@ export function sentIfCut({ system, tools, messages }: ModelRequest, counted: nu
   const texts = messages.flatMap((message) =>
     message.role === 'assistant' ? textOf(message.parts) : message.text,
   )
-  const text = [system, JSON.stringify(tools), ...texts].join('')
-  const isCut = ({ length }: string) => length > Math.max(MIN_CUT_CHARS, counted * MAX_CHARS_PER_TOKEN)
-  // The first test spares most requests the scan.
-  return isCut(text) && isCut(text.replace(/([\s\p{P}\p{S}])\1+/gu, '$1'))
-    ? Math.round(text.length / 4)
+  const parts = [system, JSON.stringify(tools), ...texts]
+  const chars = parts.reduce((sum, { length }) => sum + length, 0)
+  const maxChars = Math.max(MIN_CUT_CHARS, counted * MAX_CHARS_PER_TOKEN)
+  // The first test spares most requests the copy and the scan.
+  return chars > maxChars && parts.join('').replace(/([\s\p{P}\p{S}])\1+/gu, '$1').length > maxChars
+    ? Math.round(chars / 4)
     : undefined
 }
 

@@ -80,14 +80,22 @@ function withWrittenCallsAsText(messages: Message[]): Message[] {
 
 const MAX_REPETITIONS = 1000
 
+function unlessLargeBound(keyword: string, value: unknown): unknown {
+  if (typeof value !== 'number') return value
+  if (keyword === 'maxLength' || keyword === 'maxItems') return value > MAX_REPETITIONS ? undefined : value
+  // zod gives every integer these bounds.
+  return /^m(in|ax)imum$/.test(keyword) && Math.abs(value) === Number.MAX_SAFE_INTEGER ? undefined : value
+}
+
+/** An agent sends the same schemas at every turn. */
+const unbounded = new WeakMap<JsonObject, JsonObject>()
+
 /** Whoever takes the reply still checks these bounds. */
-const withoutLargeBounds = (schema: JsonObject): JsonObject =>
-  JSON.parse(JSON.stringify(schema), (keyword, value: unknown) => {
-    if (typeof value !== 'number') return value
-    if (keyword === 'maxLength' || keyword === 'maxItems') return value > MAX_REPETITIONS ? undefined : value
-    // zod gives every integer these bounds.
-    return /^m(in|ax)imum$/.test(keyword) && Math.abs(value) === Number.MAX_SAFE_INTEGER ? undefined : value
-  }) as JsonObject
+function withoutLargeBounds(schema: JsonObject): JsonObject {
+  const fitted = unbounded.get(schema) ?? (JSON.parse(JSON.stringify(schema), unlessLargeBound) as JsonObject)
+  unbounded.set(schema, fitted)
+  return fitted
+}
 
 /** Makes the roles alternate, starting and ending with the user. */
 function alternating(messages: Message[]): Message[] {
