@@ -16,6 +16,7 @@ const PARTS = [
   'serve',
   'page',
   'startup',
+  'install',
   'conversation',
   'research',
   'project',

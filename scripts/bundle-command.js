@@ -25,16 +25,35 @@ const EXTERNAL = [
   ...['@vscode/ripgrep', 'google-auth-library', 'mammoth', 'pg', 'snowball-stemmers', 'stopword', 'unpdf'],
 ]
 
-/** The places where Temporal's SDK, whose version is pinned, looks for its own files. */
+/** Changes to Temporal's SDK, whose version is pinned. The build fails if one no longer applies. */
 const EDITS = {
-  'core-bridge/index.js': ["'./common'", `'${NATIVE_LOADER}'`],
+  'core-bridge/index.js': [["'./common'", `'${NATIVE_LOADER}'`]],
   'worker/lib/workflow/threaded-vm.js': [
-    "new node_worker_threads_1.Worker(require.resolve('./workflow-worker-thread'))",
-    'bundleApi.workflowThread()',
+    [/new \S+Worker\(require.resolve\('.\/workflow-worker-thread'\)\)/, 'bundleApi.workflowThread()'],
   ],
-  // Used only to bundle workflows, which a worker of ours never does.
-  'worker/lib/worker.js': ["require.resolve('./workflow-log-interceptor')", "''"],
+  'worker/lib/workflow/reusable-vm.js': [
+    [/new \S+Script\(workflowBundle.code, .*\)/, 'bundleApi.compileWorkflows(workflowBundle)'],
+  ],
+  'worker/lib/worker.js': [
+    // Used only to bundle workflows, which a worker of ours never does.
+    ["require.resolve('./workflow-log-interceptor')", "''"],
+    // The main thread compiles the workflows too, only for a debugger's breakpoints.
+    ['new vm.Script(code, { filename })', "new vm.Script('')"],
+  ],
+  // Each thread builds every message type as it starts. A third of them are Temporal Cloud's own API.
+  'proto/protos/json-module.js': [[/(?<=\.addJSON\()\{[^]*\n\}(?=\);)/, withoutCloudApi]],
 }
+
+function withoutCloudApi(json) {
+  const types = JSON.parse(json)
+  delete types.temporal.nested.api.nested.cloud
+  return `JSON.parse(${JSON.stringify(JSON.stringify(types))})`
+}
+
+/** The thread is idle until the worker starts, so it resolves the message types then. */
+const THREAD = `require('@temporalio/worker/lib/workflow/workflow-worker-thread')
+require('@temporalio/proto').coresdk.workflow_activation.WorkflowActivation.root.resolveAll()`
+
 const UNUSED =
   /(@temporalio\/worker\/lib\/(workflow\/bundler|debug-replayer\/index)|zod\/v4\/locales\/index)\.js$/
 
@@ -44,17 +63,21 @@ async function edited({ path }) {
     const url = `new URL('${relative(FOLDER, path)}', bundleApi.url).href`
     return { contents: (await readFile(path, 'utf8')).replaceAll('import.meta.url', url) }
   }
-  const [from, to] = EDITS[path.split('/@temporalio/').at(-1)] ?? []
-  if (!from) return undefined
-  const text = await readFile(path, 'utf8')
-  if (!text.includes(from)) throw new Error(`${path} no longer holds ${from}. Update EDITS in this script.`)
-  return { contents: text.replace(from, to) }
+  const edits = EDITS[path.split('/@temporalio/').at(-1)]
+  if (!edits) return undefined
+  let contents = await readFile(path, 'utf8')
+  for (const [from, to] of edits) {
+    const before = contents
+    contents = before.replace(from, to)
+    if (contents === before) throw new Error(`${path} no longer holds ${from}. Update EDITS in this script.`)
+  }
+  return { contents }
 }
 
 async function bundle(name, entry) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: [entry],
+    stdin: { contents: entry, resolveDir: ROOT },
     bundle: true,
     write: false,
     platform: 'node',
@@ -84,8 +107,8 @@ async function bundle(name, entry) {
 }
 
 const [program] = await Promise.all([
-  bundle('program', 'dist/cli/program.js'),
-  bundle('workflow-thread', require.resolve('@temporalio/worker/lib/workflow/workflow-worker-thread')),
+  bundle('program', "export * from './dist/cli/program.js'"),
+  bundle('workflow-thread', THREAD),
 ])
 writeLicenses(FOLDER, program)
 const sourceMap = createRequire(require.resolve('@temporalio/worker')).resolve('source-map/lib/mappings.wasm')

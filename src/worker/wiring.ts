@@ -115,7 +115,7 @@ export function wireActivities(
       scheduledAt: info.scheduledTimestampMs,
     })
     if (refusal) throw ApplicationFailure.create({ ...refusal, type: 'paused' })
-    const activity = (await loadActivities()).get(name)
+    const activity = await findActivity(name)
     if (!activity) throw new Error(`This worker does not know the step ${name}. Upgrade its Waggle.`)
     const perform = (given: never, step: Step) =>
       withRedactedStream(step, (redacted) => activity(given, redacted))
@@ -132,14 +132,22 @@ export function wireActivities(
 }
 
 let guard: Promise<typeof import('./guard/index.js')> | undefined
-let activities: Promise<Map<string, (input: never, step: Step) => Promise<unknown>>> | undefined
 
-const loadActivities = () =>
-  (activities ??= import('../activities/index.js').then((all) => new Map(Object.entries(all.activities))))
+type Module = Promise<{ activities: Record<string, (input: never, step: Step) => Promise<unknown>> }>
+let common: Module | undefined
+let all: Module | undefined
+
+const loadCommon = () => (common ??= import('../activities/common.js'))
+
+async function findActivity(name: string) {
+  const findIn = ({ activities }: Awaited<Module>) =>
+    Object.hasOwn(activities, name) ? activities[name] : undefined
+  return findIn(await loadCommon()) ?? findIn(await (all ??= import('../activities/index.js')))
+}
 
 /** Preloads what the first steps need, while the workflow thread starts in parallel. */
 export async function warmUp({ toolbox, model, env }: WorkerSetup): Promise<void> {
   if (!toolbox) return
-  await loadActivities()
+  await loadCommon()
   if (model !== undefined) await (await import('../adapters/models/index.js')).preloadModel(model, env)
 }

@@ -4,7 +4,7 @@ import { subscribe } from 'node:diagnostics_channel'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Context } from '@temporalio/activity'
-import { activities } from '../../../dist/activities/index.js'
+import { activities } from '../../../dist/activities/common.js'
 import { Hive } from '../../../dist/index.js'
 import { scriptedModel } from '../../../examples/scripted-model.js'
 
