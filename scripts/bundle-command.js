@@ -50,9 +50,9 @@ function withoutCloudApi(json) {
   return `JSON.parse(${JSON.stringify(JSON.stringify(types))})`
 }
 
-/** The thread is idle until the worker starts, so it resolves the message types then. */
+/** The thread is idle until the worker starts, so it sets up its first message type then. */
 const THREAD = `require('@temporalio/worker/lib/workflow/workflow-worker-thread')
-require('@temporalio/proto').coresdk.workflow_activation.WorkflowActivation.root.resolveAll()`
+require('@temporalio/proto').coresdk.workflow_activation.WorkflowActivation.setup()`
 
 const UNUSED =
   /(@temporalio\/worker\/lib\/(workflow\/bundler|debug-replayer\/index)|zod\/v4\/locales\/index)\.js$/

@@ -26,7 +26,9 @@ async function mayCompile(folder, [path, { hasInstallScript }]) {
   if (existsSync(join(folder, path, 'binding.gyp'))) return true
   if (!existsSync(join(folder, path))) return hasInstallScript === true
   const { name, scripts = {} } = await readJson(folder, path, 'package.json')
-  return ['preinstall', 'install', 'postinstall'].some((step) => scripts[step] && scripts[step] !== HARMLESS[name])
+  return ['preinstall', 'install', 'postinstall'].some(
+    (step) => scripts[step] && scripts[step] !== HARMLESS[name],
+  )
 }
 
 export default async function install({ node, newFolder }) {

@@ -1,5 +1,6 @@
 /** Builds and runs a worker. On a shared queue it serves its host's queue too. */
 import { setMaxListeners } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker'
 import type { Supervisor } from '../activities/step/wrap.js'
 import type { RunDefaults, Toolbox } from '../activities/step/context.js'
@@ -24,6 +25,8 @@ import { openEventSinks, warmUp, wireActivities, wireSinks } from './wiring.js'
 const MAX_STEPS = 500
 /** Activity slots beyond `maxModelCalls` on a shared queue. Further steps are left for other workers. */
 const SPARE_STEPS = 16
+/** Loading blocks this thread, so the workflow thread is sent its code first, and both then work at once. */
+const WARM_UP_AFTER_MS = 10
 
 export interface ScheduledStep {
   workflowId: string
@@ -98,7 +101,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   } satisfies Partial<WorkerOptions>
   const workers: Worker[] = []
   // Ignore a failed preload. The step that needs the module reports the error.
-  const warm = warmUp(setup).catch(() => undefined)
+  const warm = sleep(WARM_UP_AFTER_MS).then(() => warmUp(setup).catch(() => undefined))
   try {
     if (membership)
       workers.push(
