@@ -3,6 +3,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { openShadow } from '../../src/adapters/checkpoints/index.js'
+import { obstacleTo, statIn, toBytePath } from '../../src/adapters/checkpoints/names.js'
 import { commitAll, git, initGit, newFolder, project, write } from './support.js'
 
 const EMPTY = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
@@ -95,23 +96,13 @@ test.each([
 
       // As a file tool does, with no scan since those changes.
       const name = file()
-      const path = join(root, name)
-      const isFree =
-        !fs.existsSync(join(path, '..')) || fs.realpathSync(join(path, '..')) === join(path, '..')
+      const isFree = !(await obstacleTo(root, toBytePath(name))) && !(await statIn(root, toBytePath(name)))
       let recorded
       if (isFree && pick([true, false])) {
-        try {
-          fs.lstatSync(path)
-        } catch (error) {
-          if (error.code === 'ENOENT') {
-            recorded = !!(await shadow.storeFileChange({ file: path, bytes: Buffer.from('new') }))
-            try {
-              write(root, { [name]: 'new' })
-            } catch {
-              recorded = undefined
-            }
-          }
-        }
+        recorded = !!(await shadow.storeFileChange({ file: join(root, name), bytes: Buffer.from('new') }))
+        // The write may fail.
+        if (pick([true, true, false])) write(root, { [name]: 'new' })
+        else recorded = undefined
       }
 
       const [{ tree }, expected] = [await shadow.checkpoint(), await full.snapshot()]
