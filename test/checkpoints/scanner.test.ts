@@ -135,3 +135,18 @@ test('a checkpoint follows a file that grows too large, and another process that
   const second = await shadow.snapshot()
   expect(await shadow.checkpoint()).toEqual({ tree: second, skipped: [] })
 })
+
+test('a file that is away just while git reads it, as when an editor saves, is in the next checkpoint', async () => {
+  const { root, env } = await project(
+    Object.fromEntries(Array.from({ length: 2100 }, (_, n) => [`f${n}`, 'x'])),
+  )
+  const [bin, realGit] = [newFolder(), `PATH='${env.PATH}'; git "$@"`]
+  write(bin, {
+    git: `#!/bin/sh
+case "$*" in *bigFileThreshold*) /bin/mv f1 ${bin}; ${realGit}; mv ${bin}/f1 .; exit;; esac
+${realGit}`,
+  })
+  const shadow = await openShadow(root, { ...env, PATH: bin })
+  const [first, second] = [await shadow.checkpoint(), await shadow.checkpoint()]
+  expect(await shadow.changes(first.tree, second.tree)).toEqual([{ path: 'f1', change: 'added' }])
+})

@@ -22,16 +22,24 @@ const trees = new LRUCache<string, Entries>({
 const pathOf = ({ gitDir }: Repository, id: string): string =>
   join(gitDir, 'objects', id.slice(0, 2), id.slice(2))
 
+/** An object's id, and a way to get the bytes of its file. */
+export function looseObject(type: 'blob' | 'tree' | 'commit', content: Buffer) {
+  const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])
+  return {
+    id: createHash('sha1').update(object).digest('hex'),
+    bytes: () => deflateSync(object, { level: 1 }),
+  }
+}
+
 /** Returns the object's id, once it is durable. */
 export async function writeObject(
   repository: Repository,
   type: 'blob' | 'tree',
   content: Buffer,
 ): Promise<string> {
-  const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])
-  const id = createHash('sha1').update(object).digest('hex')
+  const { id, bytes } = looseObject(type, content)
   const path = pathOf(repository, id)
-  if (!existsSync(path)) await writeAtomically(path, deflateSync(object, { level: 1 }))
+  if (!existsSync(path)) await writeAtomically(path, bytes())
   return id
 }
 

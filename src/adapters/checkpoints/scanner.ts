@@ -12,7 +12,7 @@ import { type BytePath, pathIn, splitRecords, toBytePath } from './names.js'
 import { writeObject } from './objects.js'
 import type { Repository } from './repository.js'
 import { whySkipped, type Skipped } from './skipped.js'
-import { indexOf, indexStamp, noteUnindexed, updateIndex } from './snapshot.js'
+import { indexOf, indexStamp, noteUnindexed, sizeOfIndex, updateIndex } from './snapshot.js'
 import { isSame, stampOf } from './stamp.js'
 import { fileEntry, LINK, type TreeEntry, treeWith } from './trees.js'
 
@@ -24,6 +24,7 @@ export interface Scanned {
 interface Scan {
   listing: Listing
   tree: string
+  /** Absent if the index lacks a listed file, and so cannot be built on. */
   indexStamp?: string
   /** The files that are compared here. Git compares the others with its index. */
   stamps: Map<BytePath, string | undefined>
@@ -64,10 +65,11 @@ async function scanAll(repository: Repository, scratch: string, listing: Listing
       stamps.set(name, undefined)
     },
   })
+  const isWhole = sizeOfIndex(keyOf(repository)) === names.length - skipped.length
   scans.set(keyOf(repository), {
     listing,
     tree,
-    indexStamp: indexStamp(keyOf(repository)),
+    indexStamp: isWhole ? indexStamp(keyOf(repository)) : undefined,
     stamps,
     hasAllStamps,
   })
@@ -92,7 +94,7 @@ async function store(repository: Repository, name: BytePath): Promise<TreeEntry>
 async function scanChanges(repository: Repository, scan: Scan): Promise<Scanned | undefined> {
   const { root } = repository
   const { listing, stamps } = scan
-  if (stamps.size > MAX.stamps || scan.indexStamp !== indexStamp(keyOf(repository))) return undefined
+  if (stamps.size > MAX.stamps || !isSame(indexStamp(keyOf(repository)), scan.indexStamp)) return undefined
   const [differing] = await Promise.all([
     scan.hasAllStamps ? [] : differFromIndex(repository),
     listing.update(repository),

@@ -1,8 +1,8 @@
-import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs'
+import { appendFileSync, closeSync, existsSync, openSync, readSync, rmSync, statSync } from 'node:fs'
 import { link, mkdir, rename } from 'node:fs/promises'
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
-import { unlessMissing } from '../fs/atomic.js'
+import { listIfPresent, unlessMissing } from '../fs/atomic.js'
 import { snapshotPaths } from './ignore-rules.js'
 import { type GitOptions, lineOf } from './git.js'
 import { withFolder } from './journal.js'
@@ -32,6 +32,24 @@ const written = new LRUCache<string, { stamp?: string; names: BytePath[]; tree: 
 export function indexStamp(index: string): string | undefined {
   const stats = statSync(index, { bigint: true, throwIfNoEntry: false })
   return stats && `${stats.ino} ${stats.mtimeNs} ${stats.size}`
+}
+
+/** From the index's header. It falls short of the names that git was given if a file was gone just when git looked. */
+export function sizeOfIndex(index: string): number {
+  const [file, header] = [openSync(index, 'r'), Buffer.alloc(12)]
+  try {
+    readSync(file, header)
+    return header.readUInt32BE(8)
+  } finally {
+    closeSync(file)
+  }
+}
+
+/** A first snapshot that was stopped leaves its last pack unfinished. */
+async function removeUnfinishedPacks({ gitDir }: Repository): Promise<void> {
+  const folder = join(gitDir, 'objects', 'pack')
+  for (const name of await listIfPresent(folder))
+    if (name.startsWith('tmp_')) rmSync(join(folder, name), { force: true })
 }
 
 /**
@@ -113,14 +131,16 @@ export async function updateIndex(
   const add = ['--add', '--remove', '--replace', ...(last ? [] : ['--force-write-index'])]
   // Git adds to the end of its index fastest.
   toRead.sort()
-  if (isFirst && folder === repository.root && toRead.length >= PACKING.minFiles)
+  if (isFirst && folder === repository.root && toRead.length >= PACKING.minFiles) {
+    await removeUnfinishedPacks(repository)
     while (toRead.length > 0) await update(add, toRead.splice(0, PACKING.maxFiles), PACKING.config)
-  else if (toRead.length > 0 || !last) await update(add, toRead)
+  } else if (toRead.length > 0 || !last) await update(add, toRead)
 
   let tree = cachedIndex()?.tree
   if (tree === undefined) {
     tree = await keepTree(repository, lineOf(await git(['write-tree'], options)))
-    written.set(savedIndex, { stamp: indexStamp(index), names: [...covered], tree })
+    if (sizeOfIndex(index) === covered.size)
+      written.set(savedIndex, { stamp: indexStamp(index), names: [...covered], tree })
     await mkdir(recordsOf(repository, folder), { recursive: true })
     await rename(index, savedIndex)
   }
