@@ -13,6 +13,7 @@ describe('plan mode', () => {
     ['head -1 src/a.txt', 'één\n'],
     ['tail -1 src/*.txt', '日本語 🐝\n'],
     ['echo é', 'é\n'],
+    ['sqlite3 :memory: "select 6 * 7"; echo "a: é" | yq .a', '42\né\n'],
     ['cat missing 2>/dev/null; echo a >/dev/null; cat /dev/null', ''],
     ['cat <(echo é)', 'é\n'],
     ['ls src/* | xargs -I{} head -n1 {}', 'één\n'],
