@@ -71,7 +71,7 @@ test.concurrent('two that pass alone and fail together do not both land until re
   const result = await hive.runProject(p.at)
 
   expect(result.status).toBe('complete')
-  expect(p.seenBy('b')[2].last).toContain('fails now that the latest changes')
+  expect(p.seenBy('b')[2].last).toContain('The latest changes of others are merged')
   expect(landedEarly).toBe(false)
   expect([p.has('both.txt'), p.has('litter.txt'), p.read('b.txt')]).toEqual([true, false, 'b\n'])
 })

@@ -73,6 +73,6 @@ export function initialProjectNotes({ name, entries, readme, packageJson }: Fold
       scripts.map(([script, command]) => `${script}: \`${clip(command, 200)}\``),
     ),
     list('Layout', entries),
-    '## Conventions\n\nAdd what every plan should respect. The planner reads this file each time.',
+    '## Conventions\n\nNone are listed. The planner and every session read this file.',
   )}\n`
 }

@@ -78,8 +78,8 @@ export const sessionPrompt = (context: SessionContext): string =>
 const FAILURE_PROMPTS: Record<SessionFailure['kind'], string> = {
   check: 'The check failed, so the session is not finished. Fix the cause, not the check. Its output:',
   'merged-check':
-    'The check fails now that the latest changes of others are merged into your workspace. ' +
-    'Make both work together. Its output:',
+    'The check fails. The latest changes of others are merged into your workspace, so the cause may be in ' +
+    'your work or in how it meets theirs. Fix the cause, not the check. Its output:',
   'other-check':
     'This fails with your work, so your work is not merged yet. Fix the cause, not the check. Its output:',
   'broke-check':
