@@ -1,4 +1,4 @@
-# A Waggle worker. Add the toolchains that your agents need in an image of your own. See docs/operations/compose.md.
+# A Waggle worker. Add the toolchains that your agents need in an image of your own. See docs/operations/server.md.
 FROM node:22-bookworm-slim AS build
 WORKDIR /opt/waggle
 COPY package.json package-lock.json tsconfig.json ./

@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, its UI, a Waggle worker and Waggle's page, for one machine. See docs/operations/compose.md.
+# Temporal on PostgreSQL, its UI, a Waggle worker and Waggle's page, for one machine. See docs/operations/server.md.
 name: waggle
 
 x-database-password: &database-password ${POSTGRES_PASSWORD:-temporal}

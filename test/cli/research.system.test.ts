@@ -36,7 +36,7 @@ test.concurrent(
     const { root, env, read } = await desk()
     await cp(join(PROJECT, 'docs'), join(root, 'docs'), { recursive: true })
     await symlink(join(PROJECT, 'dist'), join(root, 'dist'))
-    const [, command] = /```sh\nnpm install && (.*)\n/.exec(
+    const [, command, shown] = /```sh\nnpm install && (.*)\n```\s+```text\n([^]*?)\n```/.exec(
       await readFile(join(PROJECT, 'README.md'), 'utf8'),
     )
 
@@ -45,6 +45,7 @@ test.concurrent(
     const [folder] = await readdir(join(root, 'research'))
     expect(stdout).toContain(join(root, 'research', folder, 'output/report.md'))
     expect(stdout).toMatch(/extractive/)
+    for (const part of shown.split(/[\n…]/)) expect(stdout).toContain(part)
     expect(stdout).toMatch(/file system refuses the writes[^]*retries run out, the run parks/)
     expect(stdout).toMatch(/Matched +2 of 2 questions, 100%/)
     expect(stderr).toMatch(/round 1 of at most 2[^]*✓ \w1 /)

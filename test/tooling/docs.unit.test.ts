@@ -8,7 +8,7 @@ const filesIn = (folder, ending) =>
     .map((name) => join(folder, name))
 const read = (path) => readFileSync(resolve(root, path), 'utf8')
 const proseOf = (page) => read(page).replace(/^ *(`{3,})[^]*?^ *\1/gm, '')
-const PAGES = ['README.md', 'CONTRIBUTING.md', ...filesIn('docs', '.md')]
+const PAGES = ['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', ...filesIn('docs', '.md')]
 
 /** The anchors that GitHub makes of a page's headings. */
 const anchorsOf = (page) =>
@@ -34,6 +34,10 @@ test('each link in the docs leads to a file, and to a heading that it has', () =
 
 test('the README lists every page', () => {
   expect(filesIn('docs', '.md').filter((page) => !read('README.md').includes(`(${page})`))).toEqual([])
+})
+
+test('the manual has at most 27,000 words', () => {
+  expect(PAGES.map(read).join('\n').match(/\S+/g).length).toBeLessThanOrEqual(27_000)
 })
 
 test('each page that a message or a comment names exists', () => {
