@@ -51,12 +51,12 @@ export async function treesOfLanding(
 /** Copies a working copy's changes to ignored files to where they outlast it, and says what the user must supply. */
 export async function keepUnlanded(
   shadow: Shadow,
-  { id, key, from, to }: Pick<Landing, 'id' | 'key' | 'from' | 'to'>,
+  { id, key, from, to, own }: Pick<Landing, 'id' | 'key' | 'from' | 'to' | 'own'>,
   checkNeedsThem: boolean | undefined,
 ): Promise<Pick<Landing, 'overlay' | 'remarks'>> {
   const [changes, unlanded] = await Promise.all([
     shadow.changes(from, to),
-    shadow.sessionFolder(key).overlay(),
+    shadow.sessionFolder(key).overlay(own),
   ])
   const files = changes.map(({ path }) => path)
   const overlay = unlanded && (await shadow.landings.keep(id, unlanded, files))

@@ -37,6 +37,7 @@ import {
   treeWith,
   type MergeSides,
 } from './trees.js'
+import { snapshotWorkspace } from './whole-snapshot.js'
 
 export { openBranch } from './branch.js'
 export { checkpointsLeftBy, hasOpenLandings, moveShadow, releaseCheckpoints, runsAround } from './shadows.js'
@@ -93,7 +94,12 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
   const resolved = (folder = repository.root): Promise<string> => requireProjectFolder(folder, env)
   return {
     landings: new Landings(repository),
-    snapshot: async (folder, onSkipped) => snapshot(repository, await resolved(folder), { onSkipped }),
+    async snapshot(folder, onSkipped) {
+      const path = await resolved(folder)
+      return path === repository.root
+        ? snapshotWorkspace(repository, onSkipped)
+        : snapshot(repository, path, { onSkipped })
+    },
     checkpoint: (before, signal) =>
       checkpoint(
         { ...repository, git: (args, options) => repository.git(args, { ...options, signal }) },

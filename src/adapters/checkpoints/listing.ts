@@ -34,7 +34,7 @@ const isListed = (entry: Dirent): boolean =>
   entry.isDirectory() || entry.isFile() || (entry.isSymbolicLink() && entry.name !== '.gitmodules')
 
 /** Like git, this takes a folder that it cannot read for empty, unless that is the root. */
-function entriesOf(root: string, folder: BytePath): Set<BytePath> {
+export function entriesOf(root: string, folder: BytePath): Set<BytePath> {
   try {
     const entries = readdirSync(pathIn(root, folder), { withFileTypes: true, encoding: 'latin1' })
     return new Set(

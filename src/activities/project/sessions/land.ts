@@ -38,11 +38,11 @@ async function commitFor({ root, key, mends }: SessionStep, step: Step): Promise
 
 async function verdictOn(shadow: Shadow, id: string, request: LandingRequest, step: Step) {
   const { root, key, candidate } = request
-  const { from, tree } = candidate
+  const { from, tree, own } = candidate
   const pinned = await projectRecords(root, step).pinnedChecks.require()
   const verdict = await verdictEntry(request, key, step).read()
   const [unlanded, patch] = await Promise.all([
-    keepUnlanded(shadow, { id, key, from, to: tree }, verdict?.needsOverlays),
+    keepUnlanded(shadow, { id, key, from, to: tree, own }, verdict?.needsOverlays),
     shadow.diff(from, tree),
   ])
   const commands = Object.values(pinned).flatMap((command) => command ?? [])

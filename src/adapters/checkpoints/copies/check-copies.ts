@@ -1,6 +1,6 @@
 /** A check runs in a new working copy, so that it sees only what would land, and what it writes goes nowhere. */
-import { rename, rm } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { mkdir, rename, rm } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
@@ -96,8 +96,9 @@ export async function withCheckCopy<Result>(
         { folder: place.path, marker },
       ]))
 
-    await rm(records, { recursive: true, force: true })
-    const old = placeAt(repository, join(scratch, 'old'))
+    const old = placeAt(repository, join(scratch, 'old', 'copy'))
+    await mkdir(dirname(old.top))
+    await unlessMissing(rename(records, join(scratch, 'old', 'records')))
     await unlessMissing(rename(place.top, old.top))
     const stale = canReuse ? last.overlaid : []
     for (const path of stale) await rm(join(old.path, path), { recursive: true, force: true })
@@ -129,7 +130,9 @@ export async function withCheckCopy<Result>(
     .locked(place.top, async (scratch) => {
       await prepare(scratch)
       const workspace = workspaceAt(repository, place.path, request.mounted)
-      return work({ workspace, writtenFiles })
+      // The last copy is removed while the check runs. The lock's holder clears whatever that leaves.
+      const removing = rm(join(scratch, 'old'), { recursive: true, force: true }).catch(() => undefined)
+      return work({ workspace, writtenFiles }).finally(() => removing)
     })
     .finally(() => inUse.delete(place.top))
 }

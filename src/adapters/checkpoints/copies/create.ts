@@ -2,7 +2,8 @@
 import { mkdir, readdir, rename, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { LANDING_LOCK, recordsOf, type Repository } from '../repository.js'
-import { indexOf, snapshot } from '../snapshot.js'
+import { indexOf } from '../snapshot.js'
+import { snapshotWorkspace } from '../whole-snapshot.js'
 import { writeMarker } from './changed-files.js'
 import { writeCopyGit, type CopyPlace } from './copy-git.js'
 import { copyIgnoredFiles, ignoredFiles, type IgnoredFiles } from './ignored-files.js'
@@ -45,10 +46,10 @@ export function readWorkspace(repository: Repository): Promise<WorkspaceContent>
   const { root, folder } = repository
   const waiting = waitingReads.get(folder)
   if (waiting) return waiting
-  const read = async () => ({
-    tree: await snapshot(repository, root),
-    ignored: await ignoredFiles(repository, root),
-  })
+  const read = async () => {
+    const tree = await snapshotWorkspace(repository)
+    return { tree, ignored: await ignoredFiles(repository, root, tree) }
+  }
   const stopSharing = () => waitingReads.get(folder) === reading && waitingReads.delete(folder)
   const reading: Promise<WorkspaceContent> = repository
     .locked(LANDING_LOCK, async () => {

@@ -3,9 +3,12 @@ import { existsSync } from 'node:fs'
 import { lstat, readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { CACHES, DEPENDENCY_FOLDERS, ownFolders } from '../ignore-rules.js'
-import { isWithin, toBytePath, splitRecords, fromBytePath } from '../names.js'
+import { entriesOf } from '../listing.js'
+import { type BytePath, isWithin, toBytePath, fromBytePath } from '../names.js'
+import { readTree } from '../objects.js'
+import { pacer } from '../pacer.js'
 import type { Repository } from '../repository.js'
-import { indexOf } from '../snapshot.js'
+import { blobOf } from '../trees.js'
 import { copyTo, type Move, relocate } from './copy.js'
 
 const INSTALLED = new Set([...DEPENDENCY_FOLDERS, 'vendor', 'Pods', '.yarn'])
@@ -24,15 +27,32 @@ export interface IgnoredFiles {
   other: string[]
 }
 
-/** The files and folders that the folder's last snapshot left out. */
-export async function ignoredFiles(repository: Repository, folder: string): Promise<IgnoredFiles> {
-  const { output } = await repository.git(['ls-files', '-z', '--others', '--directory'], {
-    cwd: folder,
-    env: { GIT_WORK_TREE: folder, GIT_INDEX_FILE: indexOf(repository, folder) },
-  })
+/** The outermost files, links and folders in `folder` that are not in `tree`. */
+async function namesOutside(repository: Repository, folder: string, tree: string): Promise<BytePath[]> {
+  const names: BytePath[] = []
+  const folders = [{ prefix: '', tree }]
+  const pace = pacer()
+  for (const { prefix, tree: id } of folders) {
+    const known = await readTree(repository, id)
+    for (const entry of entriesOf(folder, prefix)) {
+      const inner = known.get(entry.slice(prefix.length))
+      if (inner === undefined) names.push(entry.replace(/\/$/, ''))
+      else if (entry.endsWith('/')) folders.push({ prefix: entry, tree: blobOf(inner) })
+    }
+    await pace()
+  }
+  return names.sort()
+}
+
+/** The files and folders that `tree`, a snapshot of the folder, left out. */
+export async function ignoredFiles(
+  repository: Repository,
+  folder: string,
+  tree: string,
+): Promise<IgnoredFiles> {
   const own = ownFolders(repository, folder)
   const found: IgnoredFiles = { installed: [], other: [] }
-  for (const name of splitRecords(output).map((listed) => listed.replace(/\/$/, ''))) {
+  for (const name of await namesOutside(repository, folder, tree)) {
     const path = fromBytePath(name)
     if (toBytePath(path) !== name || own.some((ours) => isWithin(name, ours) || isWithin(ours, name)))
       continue

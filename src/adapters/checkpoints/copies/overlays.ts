@@ -44,13 +44,16 @@ function packageOf(installed: string, file: string): string {
   return join(installed, ...(depth < 0 ? parts : parts.slice(0, depth + 1)))
 }
 
-/** What was done to a copy's ignored files since `marker`. A file that was only copied from a source does not count. */
+/**
+ * What was done since `marker` to the files that `tree`, a snapshot of the copy, left out. A file that was only copied from a source
+ * does not count.
+ */
 export async function unlandedIn(
   repository: Repository,
   folder: string,
-  { marker, sources }: { marker: string; sources: string[] },
+  { tree, marker, sources }: { tree: string; marker: string; sources: string[] },
 ): Promise<Unlanded> {
-  const { installed, other } = await ignoredFiles(repository, folder)
+  const { installed, other } = await ignoredFiles(repository, folder, tree)
   // CACHEDIR.TAG is how a tool, such as cargo, marks a folder as a cache.
   const listed = other.filter((path) => !existsSync(join(folder, path, 'CACHEDIR.TAG')))
   // A copy starts with none of Waggle's own folders, so whatever is in one is the session's.

@@ -16,6 +16,7 @@ import { recordFile, type RecordFile } from '../records.js'
 import { recordsOf, type Repository, sessionsOf } from '../repository.js'
 import { snapshot } from '../snapshot.js'
 import { mergeTrees, namesIn } from '../trees.js'
+import { snapshotWorkspace } from '../whole-snapshot.js'
 import { writeMarker } from './changed-files.js'
 import { conflictSchema, markConflict, SIDES, stillOpen } from './conflicts.js'
 import { workspaceAt, writeCopyGit, type CopyPlace } from './copy-git.js'
@@ -118,9 +119,12 @@ export class SessionFolder {
     })
   }
 
-  /** What the session did to ignored files, as of the last `change`. Undefined if it did nothing. */
-  overlay(): Promise<Overlay | undefined> {
-    return this.#locked(async () => this.#overlay(await this.#currentState()))
+  /** What the session did to ignored files, which are those outside its snapshot `tree`. Undefined if it did nothing. */
+  overlay(tree?: string): Promise<Overlay | undefined> {
+    return this.#locked(async () => {
+      const state = await this.#currentState()
+      return this.#overlay(state, tree ?? (await this.#snapshot(state)))
+    })
   }
 
   /** Merges the workspace as it is now into this folder. */
@@ -128,9 +132,9 @@ export class SessionFolder {
     return this.#locked(async (scratch) => {
       const repository = this.#repository
       let state = await this.#currentState()
-      const [ours, theirs] = await Promise.all([this.#snapshot(state), snapshot(repository, repository.root)])
+      const [ours, theirs] = await Promise.all([this.#snapshot(state), snapshotWorkspace(repository)])
       const { tree, conflicts } = await mergeTrees(repository, { base: state.base, ours, theirs }, SIDES)
-      await this.#addOverlays(state, scratch)
+      await this.#addOverlays(state, ours, scratch)
       if (theirs !== state.base) {
         const id = randomUUID()
         await this.#state.write({ ...state, pending: { id, landing: false, base: theirs, conflicts } })
@@ -244,24 +248,28 @@ export class SessionFolder {
     return snapshot(this.#repository, this.path, { listFiles, onSkipped })
   }
 
-  async #overlay({ madeAt, mounted, overlays }: State): Promise<Overlay | undefined> {
+  async #overlay({ madeAt, mounted, overlays }: State, tree: string): Promise<Overlay | undefined> {
     const repository = this.#repository
     const marker = markerOf(repository, this.path)
     if (!existsSync(marker))
       await writeFile(marker, '').then(() => utimes(marker, madeAt / 1000, madeAt / 1000))
-    const found = await unlandedIn(repository, this.path, { marker, sources: [repository.root, ...overlays] })
+    const found = await unlandedIn(repository, this.path, {
+      tree,
+      marker,
+      sources: [repository.root, ...overlays],
+    })
     if (pathsOf(found).length === 0) return undefined
     return { ...found, folder: this.path, at: Infinity, refersTo: mounted ? undefined : this.path }
   }
 
   /** Adds the overlays of sessions that have landed since, and notes them in `state`. The folder's own changes win. */
-  async #addOverlays(state: State, scratch: string): Promise<void> {
+  async #addOverlays(state: State, tree: string, scratch: string): Promise<void> {
     const repository = this.#repository
     const added = (await overlaysInEffect(repository)).filter(
       ({ folder }) => !state.overlays.includes(folder),
     )
     if (added.length === 0) return
-    const own = await this.#overlay(state)
+    const own = await this.#overlay(state, tree)
     const into = {
       target: this.path,
       refersTo: state.mounted ? repository.root : this.path,
@@ -284,7 +292,7 @@ export class SessionFolder {
       state.submitted !== undefined ||
       (await this.#snapshot(state)) !== state.base ||
       (await this.#unresolved(state)).length > 0 ||
-      (await this.#overlay(state)) !== undefined
+      (await this.#overlay(state, state.base)) !== undefined
     )
   }
 
