@@ -1,5 +1,6 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { changedSince, writeMarker } from '../../src/adapters/checkpoints/copies/changed-files.js'
 import { commitAll, git, initGit, lines, newFolder, project, read, write } from './support.js'
 
@@ -107,6 +108,28 @@ test('what a session does to ignored files is its work, and reaches other sessio
   }
   expect([read(c.path), read((await session('d')).path), read(root)]).toEqual([all, all, files])
   expect(await c.hasWork()).toBe(false)
+})
+
+test('an edit right after the copy is seen later, though it keeps the size and time of the file', async () => {
+  const { root, session, land } = await project({ text: 'old' })
+  const a = await session()
+  const file = join(a.path, 'text')
+  const { atime, mtime } = fs.statSync(file)
+  fs.writeFileSync(file, 'new')
+  fs.utimesSync(file, atime, mtime)
+  await sleep(1100)
+  expect(git(a.path, 'status', '--porcelain')).toBe(' M text\n')
+  await land(a)
+  expect(read(root)).toEqual({ text: 'new' })
+})
+
+test('a file that is too large for a checkpoint is in the copies, and in the trees that land', async () => {
+  const { root, shadow, session } = await project({ small: '' })
+  const without = await shadow.snapshot()
+  write(root, { large: '' })
+  fs.truncateSync(join(root, 'large'), 51_000_000)
+  expect(fs.statSync(join((await session()).path, 'large')).size).toBe(51_000_000)
+  expect(await shadow.changes(without, await shadow.snapshot())).toEqual([{ path: 'large', change: 'added' }])
 })
 
 test('a file that is written right after a marker counts as changed', async () => {
