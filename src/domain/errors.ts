@@ -1,4 +1,5 @@
 import type { z } from 'zod'
+import { clip } from './text.js'
 
 export type ErrorCode =
   /** An argument, option or file is wrong. */
@@ -121,11 +122,17 @@ export function codeOf(error: unknown): unknown {
   return typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined
 }
 
-/** All issues on one line, each with the name of its field. */
-export function describeIssues(error: z.ZodError): string {
-  return error.issues
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
-    .join('; ')
+const MAX_ISSUES = 10
+
+/** The first issues on one line, each with the name of its field. */
+export function describeIssues({ issues }: z.ZodError): string {
+  const described = issues
+    .slice(0, MAX_ISSUES)
+    .map(({ path, message }) => [clip(path.join('.'), 200), clip(message, 1000)].filter(Boolean).join(': '))
+  return [
+    ...described,
+    ...(issues.length > MAX_ISSUES ? [`and ${issues.length - MAX_ISSUES} more`] : []),
+  ].join('; ')
 }
 
 function fieldOf({ issues: [issue] }: z.ZodError): string | undefined {

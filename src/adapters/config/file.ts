@@ -1,6 +1,13 @@
 /** Reads one `config.json`. It may have comments and trailing commas. */
 import { readFile, stat } from 'node:fs/promises'
-import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser'
+import {
+  getNodeValue,
+  parseTree,
+  stripComments,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser'
 import { z } from 'zod'
 import { planAndExecuteInputSchema } from '../../domain/agent/input.js'
 import { codeOf, describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
@@ -8,6 +15,7 @@ import { settingsSchema } from '../../domain/run/settings.js'
 import { oneLine, plainText } from '../../domain/text.js'
 import { parseModelName } from '../models/providers.js'
 import { modelsIn } from '../models/run-models.js'
+import { nestsTooDeep, TOO_DEEP } from '../../domain/json.js'
 
 const MAX_BYTES = 100_000
 
@@ -66,6 +74,7 @@ async function readText(file: string): Promise<string> {
 
 function parseObject(text: string, place: (offset: number) => string): Node[] {
   const errors: ParseError[] = []
+  if (nestsTooDeep(stripComments(text))) throw invalid(place(0), `${TOO_DEEP}. Flatten them`)
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
   // The line is not quoted, since someone may have put a key there.
   if (errors[0]) {

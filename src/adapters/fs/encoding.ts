@@ -1,8 +1,9 @@
 /** The one place where a user's bytes become text. To change a file, see editable-text.ts. */
 import { isUtf8 } from 'node:buffer'
-import { readFile } from 'node:fs/promises'
+import { stat, readFile } from 'node:fs/promises'
 import { detect } from 'chardet'
 import iconv from 'iconv-lite'
+import { WaggleError } from '../../domain/errors.js'
 import { unlessMissing } from './atomic.js'
 
 export interface Decoded {
@@ -58,8 +59,13 @@ export function decode(bytes: Buffer, declared?: string): Decoded {
   return { ...found, text: iconv.decode(bytes, found.encoding) }
 }
 
-/** For a file that a person may have saved. Undefined where there is none. */
-export async function readTextFile(path: string): Promise<string | undefined> {
-  const bytes = await unlessMissing(readFile(path))
-  return bytes && decode(bytes).text
+/** For a file that a person may have saved. One that is too large is refused unread. */
+export async function requireTextFile(path: string, maxMegabytes = Infinity): Promise<string> {
+  if ((await stat(path)).size > maxMegabytes * 2 ** 20)
+    throw new WaggleError(`${path} is over the limit of ${maxMegabytes} MB. Shorten it.`)
+  return decode(await readFile(path)).text
 }
+
+/** Undefined where there is no file. */
+export const readTextFile = (path: string, maxMegabytes?: number): Promise<string | undefined> =>
+  unlessMissing(requireTextFile(path, maxMegabytes))

@@ -1,9 +1,9 @@
 /** Finds the servers in a config file, in the layouts that MCP clients use. */
-import { readFile } from 'node:fs/promises'
-import { parse, type ParseError } from 'jsonc-parser'
+import { parse, stripComments, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { codeOf, describeIssues, WaggleError, type ErrorCode } from '../../domain/errors.js'
-import { decode } from '../fs/encoding.js'
+import { requireTextFile } from '../fs/encoding.js'
+import { nestsTooDeep, TOO_DEEP } from '../../domain/json.js'
 import { entrySchema, isEntry, isObject, type ServerEntry } from './entry.js'
 
 export const invalid = (file: string, problem: string, code?: ErrorCode): WaggleError =>
@@ -25,13 +25,17 @@ const settingsSchema = z.object({
   permissions: section({ deny: names }),
 })
 
+/** A client may keep its history in the same file. */
+const MAX_FILE_MB = 100
+
 async function readJson(file: string): Promise<unknown> {
-  const bytes = await readFile(file).catch((error: unknown) => {
+  const text = await requireTextFile(file, MAX_FILE_MB).catch((error: unknown) => {
+    if (error instanceof WaggleError) throw error
     throw new WaggleError(
       `The MCP config ${file} cannot be read (${String(codeOf(error))}). Name a JSON file with "mcpServers".`,
     )
   })
-  const { text } = decode(bytes)
+  if (nestsTooDeep(stripComments(text))) throw invalid(file, `${TOO_DEEP}; flatten them`)
   const errors: ParseError[] = []
   const json: unknown = parse(text, errors, { allowTrailingComma: true })
   if (!errors[0]) return json

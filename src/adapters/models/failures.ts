@@ -6,6 +6,7 @@ import { oneLine } from '../../domain/text.js'
 import { type Env, redactor } from '../secrets.js'
 import { adviceFor } from './advice.js'
 import type { Endpoint } from './endpoint.js'
+import { ENDLESS } from './reply/finish.js'
 
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined)
 
@@ -111,6 +112,12 @@ export function failureOf(
   const failure = (reason: StopReason, what: string, fix: string, retry: StepError['retry'] = false) =>
     new StepError(reason, `${model} ${what} (${cause}). ${fix}.`, retry)
 
+  if (text.includes(ENDLESS))
+    return failure(
+      'no_reply',
+      'did not stop writing',
+      'Limit its output in the server, or choose another model',
+    )
   if (status === 407 || PROXY_LOGIN.test(text))
     return failure('auth', 'is behind a proxy that wants a login', "Put it in the proxy's variable")
   if (status === 402 || OUT_OF_CREDIT.test(text))

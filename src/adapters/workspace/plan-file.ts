@@ -25,9 +25,12 @@ export async function planFile(root: string): Promise<string> {
   return file
 }
 
+/** Far past the limit of a plan, so that one which is only too long can still be read and shortened. */
+const MAX_FILE_MB = 20
+
 /** Undefined where there is no file. */
 export async function readPlanFile(root: string): Promise<Plan | undefined> {
-  const text = await readTextFile(await planFile(root))
+  const text = await readTextFile(await planFile(root), MAX_FILE_MB)
   return text === undefined ? undefined : asPlan(plainText(text))
 }
 

@@ -39,10 +39,12 @@ export type AuditOptions = Pick<
 >
 
 const MAX_TRIES = 3
+const MAX_FILE_MB = 100
 
 async function loadClaims(given: string | AuditedClaim[]) {
   if (typeof given !== 'string') return parseInput(auditInputSchema, given, 'claims')
-  const text = await readTextFile(given).catch((error: unknown) => {
+  const text = await readTextFile(given, MAX_FILE_MB).catch((error: unknown) => {
+    if (error instanceof WaggleError) throw error
     throw new WaggleError(`${given} cannot be read (${messageOf(error)}). Name a JSON file.`)
   })
   if (text === undefined)

@@ -35,10 +35,14 @@ export async function admittedJob(
   return { ...job, workspace }
 }
 
+/** Leaves a brief of the largest size room for indentation and UTF-16. */
+const MAX_BRIEF_FILE_MB = 4
+
 export async function loadBrief(given: ResearchJob['brief']) {
   if (given === undefined) return undefined
   if (typeof given !== 'string') return { raw: given, parsed: parseBrief(given) }
-  const text = await readTextFile(given).catch((error: unknown) => {
+  const text = await readTextFile(given, MAX_BRIEF_FILE_MB).catch((error: unknown) => {
+    if (error instanceof WaggleError) throw error
     throw new WaggleError(`The brief ${given} cannot be read (${messageOf(error)}). Name a JSON file.`)
   })
   if (text === undefined) throw new WaggleError(`There is no brief ${resolve(given)}. Name a JSON file.`)

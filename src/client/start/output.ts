@@ -1,12 +1,12 @@
 /** Structured output, as a caller gives its schema and gets its value. */
-import { readFile } from 'node:fs/promises'
 import { z } from 'zod'
-import { decode } from '../../adapters/fs/encoding.js'
+import { requireTextFile } from '../../adapters/fs/encoding.js'
 import { requireOutputSchema } from '../../domain/agent/output-schema.js'
 import type { JsonObject } from '../../domain/agent/output.js'
 import { describeIssues, messageOf, WaggleError } from '../../domain/errors.js'
 import { oneLine } from '../../domain/text.js'
 import type { RunResult } from '../runs/result.js'
+import { requireJson } from '../../domain/json.js'
 
 /** A zod 4 schema or a JSON Schema, of an object. */
 export type OutputSchema<Output = JsonObject> = z.ZodType<Output> | (JsonObject & { _zod?: never })
@@ -34,11 +34,14 @@ export async function outputSchemaAsJson(schema: unknown): Promise<JsonObject | 
   return requireOutputSchema(zodSchema ? toJsonSchema(zodSchema) : schema)
 }
 
+const MAX_FILE_MB = 4
+
 export async function readOutputSchema(file: string): Promise<JsonObject> {
   let schema: unknown
   try {
-    schema = JSON.parse(decode(await readFile(file)).text)
+    schema = requireJson(await requireTextFile(file, MAX_FILE_MB))
   } catch (error) {
+    if (error instanceof WaggleError) throw error
     throw new WaggleError(
       `The output schema ${file} cannot be read (${oneLine(messageOf(error), 200)}). Name a JSON Schema file.`,
     )

@@ -17,12 +17,13 @@ import { settingsOf, type Settings } from '../../domain/run/settings.js'
 import { isHeldHere } from '../runs/cluster.js'
 import { lacking } from '../../worker/toolbox.js'
 import type { RunView } from '../runs/view.js'
+import { clip } from '../../domain/text.js'
 
 export function runIdFor(id: string | undefined, prefix: string): string {
   if (id === undefined) return `${prefix}-${randomBytes(4).toString('hex')}`
   if (/^[^\s/-][^/\p{Cc}]{0,199}$/u.test(id)) return id
   throw new WaggleError(
-    `The run id ${JSON.stringify(id)} cannot be used. Give up to 200 characters with no "/", not starting with a space or "-".`,
+    `The run id ${JSON.stringify(clip(id, 220))} cannot be used. Give up to 200 characters with no "/", not starting with a space or "-".`,
     { field: 'id' },
   )
 }

@@ -8,6 +8,7 @@ import { taskSchema } from './tasks.js'
 import { threadSchema } from './transcript.js'
 
 const MAX_CHECKS = 20
+const CHECKS_FORM = `must be a command, or a list of at most ${MAX_CHECKS}`
 const checkSchema = z
   .string()
   .max(4000, 'is over 4000 characters; put the commands in a script and name that')
@@ -43,7 +44,7 @@ export const planAndExecuteInputSchema = runInputSchema.extend({
   systemPrompt: personText.optional(),
   disableAskUser: z.boolean().optional(),
   /** Shell commands that must pass when the agent has finished. */
-  check: z.union([checkSchema, z.array(checkSchema).max(MAX_CHECKS)]).optional(),
+  check: z.union([checkSchema, z.array(checkSchema).max(MAX_CHECKS, CHECKS_FORM)], CHECKS_FORM).optional(),
   /** The workspace's config file, if `check` came from there. Such checks never run outside the sandbox. */
   checkFile: z.string().optional(),
   /** Paths of images that come with the task. */

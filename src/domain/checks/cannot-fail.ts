@@ -1,7 +1,16 @@
 /** Recognizes a check that passes whatever the files hold. A command that it does not know can fail. */
-import { parse, type Command, type Statement } from 'unbash'
+import type { Command, Statement } from 'unbash'
 import { oneLine } from '../text.js'
-import { argumentsOf, isNegated, isTest, jumpOf, programOf, type ShellCommand } from './syntax.js'
+import {
+  parseCheck,
+  TOO_LARGE,
+  argumentsOf,
+  isNegated,
+  isTest,
+  jumpOf,
+  programOf,
+  type ShellCommand,
+} from './syntax.js'
 import { aboutCheck, REMARKS } from './remarks.js'
 
 const ALWAYS_SUCCEED = ['true', ':', 'echo', 'printf', 'pwd', 'date', 'sleep', 'set', 'export']
@@ -66,15 +75,18 @@ function anyCanFail(source: string, statements: readonly Statement[]): boolean {
 }
 
 export function cannotFail(command: string): boolean {
-  const { commands, errors } = parse(command)
-  return !errors?.length && !anyCanFail(command, commands)
+  const script = parseCheck(command)
+  return script !== undefined && !script.errors?.length && !anyCanFail(command, script.commands)
 }
 
-/** What a planner or a person is told about a check that cannot fail. `whose` starts the sentence. */
-export const whyNoCheck = (whose: string, command: string | undefined): string | undefined =>
-  command !== undefined && cannotFail(command)
+/** What a planner or a person is told about a check that cannot fail, or cannot run. `whose` starts the sentence. */
+export function whyNoCheck(whose: string, command: string | undefined): string | undefined {
+  if (command === undefined) return undefined
+  if (!parseCheck(command)) return `${whose} ${TOO_LARGE}`
+  return cannotFail(command)
     ? `${whose} cannot fail: \`${oneLine(command, 200)}\`. Give a command that fails until the work is done, or none.`
     : undefined
+}
 
 export const remarksOnCheck = (command: string, passedAlone: boolean | undefined): string[] => [
   ...(passedAlone ? [aboutCheck(command, REMARKS.passedAlone)] : []),

@@ -2,8 +2,8 @@
  * Makes the script that runs a check. `set -e` alone ignores a failing `&&` list, a `!` line and every stage of a
  * pipeline but the last. `pipefail` would also fail `long-output | head` and `bad-usage | grep -q usage`.
  */
-import { forEachChild, parse, type SyntaxNode } from 'unbash'
-import { isNegated, isTest, jumpOf, type ShellCommand } from './syntax.js'
+import { forEachChild, type SyntaxNode } from 'unbash'
+import { parseCheck, TOO_LARGE, isNegated, isTest, jumpOf, type ShellCommand } from './syntax.js'
 
 // Returns the last of the statuses that is a failure. 141 is SIGPIPE. On one line, so that bash's line numbers hold.
 const PRELUDE =
@@ -47,7 +47,9 @@ const isConditionIn = (parent: SyntaxNode, child: SyntaxNode): boolean =>
   (parent.type === 'AndOr' && jumpOf(parent) !== undefined)
 
 export function checkScript(command: string): string {
-  const script = parse(command)
+  const script = parseCheck(command)
+  // Run as it is written, it could pass though a command in it failed.
+  if (!script) return `echo 'This check ${TOO_LARGE}' >&2; exit 2`
   // Bash reports the syntax error, unless only the parser is at fault.
   if (script.errors?.length) return `set -eo pipefail; ${command}`
 

@@ -1,7 +1,32 @@
 /** What Waggle needs to know about the commands in a check. */
-import type { AndOr, Command, PipelineNode } from 'unbash'
+import { forEachChild, parse, type AndOr, type Command, type PipelineNode, type SyntaxNode } from 'unbash'
+import { count } from '../text.js'
 
 export type ShellCommand = PipelineNode | AndOr
+
+/** The parser takes quadratic time over nested substitutions. */
+export const MAX_SCRIPT_CHARS = 20_000
+/** Each level of a command is several calls deep in whatever walks it. */
+const MAX_DEPTH = 200
+
+function isTooDeep(node: SyntaxNode, depth = 0): boolean {
+  let isDeep = depth > MAX_DEPTH
+  if (!isDeep) forEachChild(node, (child) => void (isDeep ||= isTooDeep(child, depth + 1)))
+  return isDeep
+}
+
+/** Undefined for a check that is too long, or nests too deep. */
+export function parseCheck(command: string): ReturnType<typeof parse> | undefined {
+  try {
+    const script = command.length > MAX_SCRIPT_CHARS ? undefined : parse(command)
+    return script && !isTooDeep(script) ? script : undefined
+  } catch (error) {
+    if (error instanceof RangeError) return undefined
+    throw error
+  }
+}
+
+export const TOO_LARGE = `is over ${count(MAX_SCRIPT_CHARS, 'character')}, or nests too deep. Put its commands in a script, and name that.`
 
 const TESTS = ['test', '[', 'cmp', 'diff']
 const SEARCHES = ['grep', 'egrep', 'fgrep', 'rg']

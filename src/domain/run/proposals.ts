@@ -1,6 +1,7 @@
 /** A proposal is JSON in a model's reply, which code validates before anything uses it. */
 import { z } from 'zod'
 import { describeIssues } from '../errors.js'
+import { isObject, jsonIn } from '../json.js'
 
 /** The result of validating one reply. If `faults` lists problems, `value` is the part that passed. */
 export interface Proposed<Value> {
@@ -20,18 +21,20 @@ export const boundedText = (maxLength: number) => z.string().meta({ maxLength })
 export const boundedList = <Item extends z.ZodType>(item: Item, minItems: number, maxItems: number) =>
   z.array(item).meta({ minItems, maxItems })
 
-/** The JSON objects in a reply, in order, found by their braces. */
-function* objectsIn(text: string): Generator {
+/** A model that is stuck can repeat an object until it is cut off. */
+const MAX_CANDIDATES = 1000
+/** An escaped quotation mark starts no string, or an unclosed one would be searched from each. */
+const STRING_OR_BRACE = /(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g
+
+/** The JSON objects in a reply, last first, found by their braces. Braces in prose give none. */
+function objectsIn(text: string): unknown[] {
+  const spans: string[] = []
   let [depth, start] = [0, 0]
-  for (const { 0: token, index } of text.matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
+  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACE)) {
     if (token === '{' && depth++ === 0) start = index
-    if (token !== '}' || depth === 0 || --depth > 0) continue
-    try {
-      yield JSON.parse(text.slice(start, index + 1))
-    } catch {
-      // Braces in prose.
-    }
+    if (token === '}' && depth > 0 && --depth === 0) spans.push(text.slice(start, index + 1))
   }
+  return spans.slice(-MAX_CANDIDATES).map(jsonIn).filter(isObject).reverse()
 }
 
 /** Reads the last object that fits, through any prose, code fence or reasoning tags around it. */
@@ -40,7 +43,7 @@ export function readProposal<Value>(
   schema: z.ZodType<Value>,
 ): { value?: Value; faults: string[] } {
   const answer = reply.replace(/^\s*<(think|thinking|reasoning)>[\s\S]*?<\/\1>/i, '')
-  const candidates = [...objectsIn(answer)].reverse().map((object) => schema.safeParse(object))
+  const candidates = objectsIn(answer).map((object) => schema.safeParse(object))
   const best = candidates.find(({ success }) => success) ?? candidates[0]
   if (!best)
     return {

@@ -3,6 +3,7 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import type { Hive, RunHandle } from '../../client/index.js'
 import { messageOf, parseInput, WaggleError } from '../../domain/errors.js'
+import { requireJson } from '../../domain/json.js'
 
 /** What `serve` was given, as the page needs to know it. */
 export interface ServerInfo {
@@ -49,7 +50,7 @@ export interface Route extends Omit<RouteSpec<unknown, unknown>, 'handle'> {
 async function readBody(http: Context): Promise<unknown> {
   const text = await http.req.text()
   try {
-    return text.trim() === '' ? {} : JSON.parse(text)
+    return text.trim() === '' ? {} : requireJson(text)
   } catch (error) {
     throw new WaggleError(`The body is not JSON (${messageOf(error)}). Send a JSON object.`)
   }

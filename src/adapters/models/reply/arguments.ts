@@ -1,11 +1,11 @@
 /** Reads a call's arguments by its tool's schema, where the model's spelling leaves one reading. */
 import type { JsonObject } from '../../../domain/agent/output.js'
-import { isObject, parseJson } from '../../../domain/json.js'
+import { isObject, jsonIn } from '../../../domain/json.js'
 import { formsOf, listIn, propertiesOf } from '../schema.js'
 
 /** Arguments may be JSON, JSON in a JSON string, or an object already. Undefined if they are no object. */
 export function argumentsIn(given: unknown): JsonObject | undefined {
-  if (typeof given === 'string') return argumentsIn(parseJson(given.trim() || '{}'))
+  if (typeof given === 'string') return argumentsIn(jsonIn(given.trim() || '{}'))
   return isObject(given) ? given : undefined
 }
 
@@ -25,7 +25,7 @@ function allows(form: JsonObject, value: unknown): boolean {
 
 /** A number that JavaScript would round, such as a long id, is left as it was written. */
 function valueIn(text: string): unknown {
-  const value = parseJson(text.replace(/^(True|False)$/, (word) => word.toLowerCase()))
+  const value = jsonIn(text.replace(/^(True|False)$/, (word) => word.toLowerCase()))
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER ? undefined : value
 }
 

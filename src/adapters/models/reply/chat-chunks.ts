@@ -1,7 +1,8 @@
 /** Mends the chunks of a Chat Completions stream before the SDK reads them, since it drops a reply for any odd one. */
 import { EventSourceParserStream } from 'eventsource-parser/stream'
 import type { JsonObject } from '../../../domain/agent/output.js'
-import { isObject, parseJson } from '../../../domain/json.js'
+import { isObject, jsonIn } from '../../../domain/json.js'
+import { ENDLESS, MAX_REPLY_CHARS } from './finish.js'
 
 type Fetch = typeof globalThis.fetch
 
@@ -45,8 +46,15 @@ function startsAnother(open: Call, { id }: JsonObject, { name, arguments: text }
   if (!name || !open.function.name) return false
   if (sofar === '') return name !== open.function.name || Boolean(id && id !== open.id)
   // Some servers repeat the name on every piece, with the same id or a new one each time.
-  if (parseJson(sofar) !== undefined) return text !== '' || id !== open.id || !id
-  return Boolean(id && id !== open.id) && /^\s*(\{\s*"|$)/.test(text) && !/:\s*$/.test(sofar)
+  const last = sofar.trimEnd().slice(-1)
+  if ('}]"'.includes(last) && jsonIn(sofar) !== undefined) return text !== '' || id !== open.id || !id
+  return Boolean(id && id !== open.id) && /^\s*(\{\s*"|$)/.test(text) && last !== ':'
+}
+
+function argumentsOf(piece: JsonObject): string {
+  const given = isObject(piece.function) ? piece.function.arguments : undefined
+  // llama.cpp has sent the arguments as an object.
+  return typeof given === 'string' ? given : given ? JSON.stringify(given) : ''
 }
 
 /** Joins the streamed pieces of a reply's tool calls. */
@@ -54,16 +62,19 @@ function callsFrom(pieces: JsonObject[]): Call[] {
   const calls: Call[] = []
   for (const piece of pieces) {
     const { index, id, extra_content } = piece
-    const { name, arguments: given } = isObject(piece.function) ? piece.function : {}
-    // llama.cpp has sent the arguments as an object.
-    const added = { name, arguments: typeof given === 'string' ? given : given ? JSON.stringify(given) : '' }
-    const onIndex = calls.filter((call) => index == null || call.index === index)
-    const open = onIndex.findLast((call) => id && call.id === id) ?? onIndex.at(-1)
+    const added = {
+      name: isObject(piece.function) ? piece.function.name : undefined,
+      arguments: argumentsOf(piece),
+    }
+    const isOnIndex = (call: Call) => index == null || call.index === index
+    const open =
+      (id ? calls.findLast((call) => call.id === id && isOnIndex(call)) : undefined) ??
+      calls.findLast(isOnIndex)
     if (!open || startsAnother(open, piece, added)) calls.push({ index, id, function: added, extra_content })
     else {
       open.id ||= id
       open.function = {
-        name: open.function.name || name,
+        name: open.function.name || added.name,
         arguments: open.function.arguments + added.arguments,
       }
       open.extra_content ??= extra_content
@@ -85,9 +96,10 @@ function callsFrom(pieces: JsonObject[]): Call[] {
 async function* regularChunks(payloads: AsyncIterable<{ data: string }> | { data: string }[]) {
   const event = (data: unknown) => Buffer.from(`data: ${JSON.stringify(data)}\n\n`)
   const pieces: JsonObject[] = []
+  let held = 0
   for await (const { data } of payloads) {
     if (data.trim() === '[DONE]' || data.trim() === '') continue
-    const given = parseJson(data)
+    const given = jsonIn(data)
     const unreadable = { error: `an unreadable chunk came: ${data.slice(0, 200)}` }
     const chunk = CHUNK_RULES.reduce<JsonObject>(
       (mended, { mend }) => mend(mended),
@@ -95,8 +107,15 @@ async function* regularChunks(payloads: AsyncIterable<{ data: string }> | { data
     )
     for (const { delta } of objectsIn(chunk.choices)) {
       if (!isObject(delta)) continue
-      pieces.push(...objectsIn(delta.tool_calls))
+      for (const piece of objectsIn(delta.tool_calls)) {
+        pieces.push(piece)
+        held += argumentsOf(piece).length
+      }
       delete delta.tool_calls
+    }
+    if (held > MAX_REPLY_CHARS) {
+      yield event({ error: { message: ENDLESS } })
+      return
     }
     yield event(chunk)
   }

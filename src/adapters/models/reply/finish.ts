@@ -7,6 +7,10 @@ export type Ending = ModelReply['finish'] | 'calls' | 'badCall'
 
 export const INCOMPLETE = 'the reply ended before it was complete'
 
+/** Several times the longest reply that a hosted model gives. A local server may have no limit of its own. */
+export const MAX_REPLY_CHARS = 4_000_000
+export const ENDLESS = `the reply is over the limit of ${MAX_REPLY_CHARS.toLocaleString('en-US')} characters`
+
 /** Reasons that the SDKs call `other` or `error`. Any that is not here is a failure, such as Gemini's `OTHER`. */
 const RAW_REASONS: [RegExp, Ending][] = [
   [/^(stop|eos|eos_token|end_turn|stop_sequence|complete)$/i, 'stop'], // Together, TGI, Cohere, gateways

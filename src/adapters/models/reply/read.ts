@@ -1,7 +1,7 @@
 import type { LanguageModelV2StreamPart, LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import type { ModelReply, ReplyPart, TokenCounts, ToolCall } from '../../../domain/agent/messages.js'
 import { argumentsIn } from './arguments.js'
-import { endingOf, INCOMPLETE, type Ending } from './finish.js'
+import { ENDLESS, MAX_REPLY_CHARS, endingOf, INCOMPLETE, type Ending } from './finish.js'
 
 export type ReplyEvent = LanguageModelV3StreamPart | LanguageModelV2StreamPart
 export type ReplyEvents = AsyncIterable<ReplyEvent> | ReplyEvent[]
@@ -48,7 +48,9 @@ export async function readReply(
   }
 
   let finishEvent: FinishEvent | undefined
+  let length = 0
   for await (const event of events) {
+    if ('delta' in event && (length += event.delta.length) > MAX_REPLY_CHARS) throw new Error(ENDLESS)
     onEvent(event)
     switch (event.type) {
       case 'text-start':

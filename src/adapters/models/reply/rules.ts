@@ -9,7 +9,7 @@ import {
 } from '../../../domain/agent/messages.js'
 import { CALL_WAS_TEXT, CALL_WAS_UNREADABLE } from '../../../domain/agent/prompts.js'
 import { shortName } from '../../../domain/agent/tools/tool.js'
-import { parseJson } from '../../../domain/json.js'
+import { jsonIn } from '../../../domain/json.js'
 import { answerIn } from '../request/constrained-calls.js'
 import { listIn } from '../schema.js'
 import { fittedTo, unwrapped } from './arguments.js'
@@ -136,6 +136,6 @@ export const constrainedReply: typeof regularReply = (raw, tools, onMend) => {
   const text = textOf(raw.parts)
   const answer = answerIn(text)
   if (answer !== undefined) return regularReply({ ...raw, parts: withText(raw.parts, answer) }, [], onMend)
-  const isBroken = raw.ending === 'stop' && /^\s*\{/.test(text) && parseJson(text) === undefined
+  const isBroken = raw.ending === 'stop' && /^\s*\{/.test(text) && jsonIn(text) === undefined
   return regularReply(isBroken ? { ...raw, ending: 'badCall' } : raw, tools, onMend)
 }

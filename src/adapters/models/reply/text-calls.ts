@@ -1,6 +1,6 @@
 /** Finds tool calls that a model wrote as text, as happens when a server does not parse its chat template's format. */
 import type { JsonObject } from '../../../domain/agent/output.js'
-import { isObject, parseJson } from '../../../domain/json.js'
+import { isObject, jsonIn } from '../../../domain/json.js'
 import { argumentsIn } from './arguments.js'
 import { splitCode, withoutInlineCode } from './code-blocks.js'
 
@@ -28,7 +28,10 @@ function callsInJson(value: unknown): Reading {
   return Object.keys(other).length === 0 ? named(name, args ?? parameters) : undefined
 }
 
-/** Reads `body` as repeats of `block`, with nothing else between them. */
+/**
+ * Reads `body` as repeats of `block`, with nothing else between them. Such patterns are sticky, since a search
+ * from every unclosed tag takes quadratic time.
+ */
 function inBlocks(body: string, block: RegExp, read: (...groups: string[]) => Reading): Reading {
   if (body.replace(block, '').trim() !== '') return undefined
   return all([...body.matchAll(block)].map(([, ...groups]) => read(...groups)))
@@ -47,13 +50,13 @@ function withParameters(name: string, body: string, parameter: RegExp): Reading 
 }
 
 const functionTags = (body: string): Reading =>
-  inBlocks(body, /<function=([^>\n]+)>(.*?)<\/function>/gs, (name = '', inner = '') =>
-    withParameters(name, inner, /<parameter=([^>\n]+)>(.*?)<\/parameter>/gs),
+  inBlocks(body, /\s*<function=([^>\n]+)>(.*?)<\/function>/gsy, (name = '', inner = '') =>
+    withParameters(name, inner, /\s*<parameter=([^>\n]+)>(.*?)<\/parameter>/gsy),
   )
 
 function argumentTags(body: string): Reading {
   const [, name, rest = ''] = /^\s*([\w.-]+)\s*(<arg_key>.*)$/s.exec(body) ?? []
-  const argument = /<arg_key>(.*?)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>/gs
+  const argument = /\s*<arg_key>([^<]*)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>/gsy
   return name === undefined ? undefined : withParameters(name, rest, argument)
 }
 
@@ -68,7 +71,7 @@ const FORMATS: { source: string; marker: RegExp; read: (tail: string) => Reading
       inBlocks(
         tail,
         /<tool_call>(.*?)(?:<\/tool_call>(?=\s*(?:<tool_call>|$))|$)/gs,
-        (body = '') => callsInJson(parseJson(body)) ?? functionTags(body) ?? argumentTags(body),
+        (body = '') => callsInJson(jsonIn(body)) ?? functionTags(body) ?? argumentTags(body),
       ),
   },
   {
@@ -83,13 +86,13 @@ const FORMATS: { source: string; marker: RegExp; read: (tail: string) => Reading
       inBlocks(
         tail,
         /\[TOOL_CALLS\]([\w.-]*)(?:\[ARGS\])?(.*?)(?=\[TOOL_CALLS\]|$)/gs,
-        (name = '', json = '') => (name ? named(name, json) : callsInJson(parseJson(json))),
+        (name = '', json = '') => (name ? named(name, json) : callsInJson(jsonIn(json))),
       ),
   },
   {
     source: 'Llama 3.1 and Granite',
     marker: /<\|(python_tag|tool_call)\|>/,
-    read: (tail) => callsInJson(parseJson(tail.replace(/^<\|\w+\|>/, ''))),
+    read: (tail) => callsInJson(jsonIn(tail.replace(/^<\|\w+\|>/, ''))),
   },
   {
     source: 'Other markup, such as that of DeepSeek, Kimi, MiniMax and gpt-oss, is recognised but not read',
@@ -106,9 +109,9 @@ interface Offered {
 
 /** Whether the text has a tool's name with arguments, as JSON or as a line of code, or a tool's arguments under a wrong name. */
 function mentionsCall(text: string, blocks: string[], { isTool, fitsTool }: Offered): boolean {
-  const fenced = blocks.map(parseJson).filter(isObject)
+  const fenced = blocks.map(jsonIn).filter(isObject)
   if (fenced.some(({ arguments: input }) => isObject(input) && fitsTool(input))) return true
-  const isBrokenJson = /^\s*\{/.test(text) && parseJson(text) === undefined
+  const isBrokenJson = /^\s*\{/.test(text) && jsonIn(text) === undefined
   const inJson =
     isBrokenJson || /["'](arguments|parameters|args|input|params)["']\s*:/.test(text)
       ? [...text.matchAll(/["'](?:name|tool|tool_name|function)["']\s*:\s*["']([^"'\n]+)/g)]
@@ -133,7 +136,7 @@ function closingCalls(text: string, offered: Offered): Found {
     return calls ? { prose: prose.trim(), calls } : 'unclear'
   }
 
-  const whole = all((outsideCode.trim() === '' ? blocks : [text]).map((json) => callsInJson(parseJson(json))))
+  const whole = all((outsideCode.trim() === '' ? blocks : [text]).map((json) => callsInJson(jsonIn(json))))
   if (whole) return whole.every(({ name }) => offered.isTool(name)) ? { prose: '', calls: whole } : 'unclear'
   return mentionsCall(withoutInlineCode(text), blocks, offered) ? 'unclear' : undefined
 }

@@ -1,7 +1,8 @@
 import type { ReplyEvent, ReplyEvents } from './read.js'
 
-const OPENING = /^\s*<(think|thinking)>/
-const MAY_STILL_OPEN = /^\s*(<[a-z]{0,8})?$/
+// White space is bounded, since a model can get stuck on it, and what is held is read again with each chunk.
+const OPENING = /^\s{0,1000}<(think|thinking)>/
+const MAY_STILL_OPEN = /^\s{0,1000}(<[a-z]{0,8})?$/
 
 /**
  * Turns a block such as `<think>…</think>` at the start of a reply into reasoning, as it streams. The AI SDK's

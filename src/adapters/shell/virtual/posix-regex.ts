@@ -1,10 +1,14 @@
 // An escape, a bracket expression, or one character.
 const TOKEN = /\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|./gsu
 
+/** Unclosed brackets take quadratic time. */
+const MAX_PATTERN_CHARS = 10_000
+
 const literal = (character: string) => character.replace(/[\\.+*?()|[\]{}^$]/, '\\$&')
 
 /** Rewrites a basic or extended POSIX pattern for ripgrep; undefined where it has no sure equivalent. */
 export function fromPosixRegex(pattern: string, extended: boolean): string | undefined {
+  if (pattern.length > MAX_PATTERN_CHARS) return undefined
   // The two dialects differ in which spelling of these is the operator.
   const tokens = (pattern.match(TOKEN) ?? []).map((token) => {
     if (extended || !/^\\?[(){}|+?]$/.test(token)) return token

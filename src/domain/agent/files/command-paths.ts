@@ -1,5 +1,6 @@
 /** Which paths a shell command names. It is a guess from the command's text, and no guard relies on it to be complete. */
 import { forEachChild, parse, type Command, type SyntaxNode } from 'unbash'
+import { MAX_SCRIPT_CHARS } from '../../checks/syntax.js'
 
 const MAX_PATHS = 100
 
@@ -45,7 +46,7 @@ export function pathsNamedIn(command: string): NamedPath[] {
       folders = [...folders, given[0]?.value ?? '.']
   }
   try {
-    visit(parse(command))
+    visit(parse(command.slice(0, MAX_SCRIPT_CHARS)))
   } catch {
     // The shell reports a command that cannot be parsed.
   }

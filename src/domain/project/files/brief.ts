@@ -145,14 +145,23 @@ function fillSection(brief: string, title: string, body: string): string {
   return setSection(brief, title, kept && kept !== asPhrase(body) ? `${body}\n\n${kept}` : body)
 }
 
+/** A section that has only hints, and that nothing will fill, says so. */
+function withoutHints(brief: string, bodies: [string, string][]): string {
+  const filled = new Set(bodies.map(([title]) => titleKey(title)))
+  const lines = linesOf(brief, WHOLE_FILE)
+  let [result, kept] = ['', 0]
+  for (const [index, { title, level, heading, from, until }] of outlineOf(lines).entries()) {
+    if (heading < kept || (index === 0 && level === 1) || filled.has(titleKey(title))) continue
+    if (!joinLines(lines.slice(from, until)).trim().split('\n').every(isHint)) continue
+    result += `${joinLines(lines.slice(kept, from)).trimEnd()}\n\nNot specified.\n${until < lines.length ? '\n' : ''}`
+    kept = until
+  }
+  return result + joinLines(lines.slice(kept))
+}
+
 export function renderBrief(template: string, content: BriefContent): string {
   const bodies = sectionBodies(content)
-  let brief = fillPlaceholders(plainText(template), content)
-  for (const { title } of outlineOf(linesOf(brief))) {
-    const isUnfilled = !bodies.some(([given]) => titleKey(given) === titleKey(title))
-    const hints = sectionText(brief, title)?.split('\n')
-    if (isUnfilled && hints?.every(isHint)) brief = setSection(brief, title, 'Not specified.')
-  }
+  let brief = withoutHints(fillPlaceholders(plainText(template), content), bodies)
   for (const [title, body] of bodies) brief = fillSection(brief, title, body)
   return withCheckCommand(brief, content.verify?.trim() ? content.verify : checkCommandOf(template))
 }

@@ -56,7 +56,7 @@ export function parsePlan(text: string): ParsedPlan {
     })
 
   const abandoned = parseStatus(PLAN_STATUSES, outline.status?.text) === 'abandoned'
-  const unblocked = abandoned || errors.length > 0 ? [] : unblockedSessions(graph)
+  const unblocked = abandoned ? [] : unblockedSessions(graph)
   const plan: ProjectPlan = {
     goal,
     status: abandoned ? 'abandoned' : allFinished(sessions) ? 'completed' : 'active',
@@ -73,6 +73,7 @@ export function parsePlan(text: string): ParsedPlan {
   }
   const parsed = { plan, outline, listings }
   if (!missing) checkSummaries(parsed)
+  if (errors.length > 0) plan.ready = []
   errors.sort(byLine)
   warnings.sort(byLine)
   return parsed

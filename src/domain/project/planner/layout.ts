@@ -40,7 +40,8 @@ function groupByName<Item>(items: Item[], nameOf: (item: Item) => string): Map<s
   const groups = new Map<string, Item[]>()
   for (const item of items) {
     const name = normalizeName(nameOf(item))
-    groups.set(name, [...(groups.get(name) ?? []), item])
+    if (!groups.has(name)) groups.set(name, [])
+    groups.get(name)?.push(item)
   }
   return groups
 }
@@ -134,6 +135,7 @@ function dependencyResolver(phases: DraftPhase[]) {
     phase.rows.map((row) => ({ phase, row, key: sessionKey(phase.id, row.name) })),
   )
   const byName = groupByName(all, ({ row }) => row.name)
+  const byKey = groupByName(all, ({ key }) => key)
   const finished = new Map(all.filter(({ row }) => !row.proposed).map((each) => [each.key, each]))
 
   return (from: DraftPhase, { proposed, old }: DraftSession): string[] => {
@@ -142,7 +144,7 @@ function dependencyResolver(phases: DraftPhase[]) {
     const dependencies = proposed.depends_on.map((wanted) => {
       const sameName = byName.get(normalizeName(wanted.slice(wanted.lastIndexOf('/') + 1))) ?? []
       const found =
-        sameName.find(({ key }) => normalizeName(key) === normalizeName(wanted)) ??
+        byKey.get(normalizeName(wanted))?.find((each) => sameName.includes(each)) ??
         sameName.find(({ phase }) => phase === from) ??
         (sameName.length === 1 ? sameName[0] : undefined)
       return found ? referenceTo(found) : oneLine(wanted, 200)

@@ -5,6 +5,8 @@ import { linesOf, outlineOf, titleKey } from '../markdown.js'
 import { SESSION_TYPES } from '../files/templates.js'
 
 export const MAX_NAME_CHARS = 80
+/** A model that is stuck can repeat a session until it is cut off, and sessions of one name are compared in pairs. */
+const MAX_PROPOSED_SESSIONS = 1000
 
 const text = z.preprocess((value) => value ?? '', z.string().trim())
 const list = z.preprocess((value) => [value ?? []].flat().filter((item) => item !== ''), z.array(z.string()))
@@ -33,7 +35,12 @@ export const planProposalSchema = z.object({
   overview: text.default(''),
   phases: z
     .array(z.object({ name, purpose: text.default(''), sessions: z.array(sessionSchema) }))
-    .refine((phases) => phases.some(({ sessions }) => sessions.length > 0), 'must hold a session'),
+    .refine((phases) => phases.some(({ sessions }) => sessions.length > 0), 'must hold a session')
+    .refine(
+      (phases) =>
+        Math.max(phases.length, phases.flatMap(({ sessions }) => sessions).length) <= MAX_PROPOSED_SESSIONS,
+      `must hold at most ${MAX_PROPOSED_SESSIONS} sessions`,
+    ),
   /** The project's own check. If omitted or empty, the plan keeps the one that it has. */
   verify: z.string().nullish(),
   open_questions: list.default([]),

@@ -1,7 +1,7 @@
 /** What `bd export` writes: one issue of beads on each line, as JSON. `bd list --json` gives them as an array. */
 import { z } from 'zod'
 import { WaggleError } from '../../errors.js'
-import { isObject, parseJson } from '../../json.js'
+import { isObject, jsonIn } from '../../json.js'
 import * as field from './fields.js'
 import type { Task } from './model.js'
 
@@ -60,7 +60,7 @@ export function readIssue(json: unknown, where: string): Task {
 export function readBeads(lines: string[]): Task[] {
   return lines.flatMap((line, index) => {
     if (line.trim() === '') return []
-    const json = parseJson(line)
+    const json = jsonIn(line)
     if (json === undefined)
       throw new WaggleError(`Line ${index + 1} is not JSON. Correct it, or run \`bd export\` again.`)
     return isMemory(json) ? [] : [readIssue(json, `Line ${index + 1}`)]

@@ -95,7 +95,10 @@ export function combineLists(given: TaskList[]): Pick<PlanSources, 'tasks' | 'no
   if (cycle)
     throw unusable(
       names,
-      `Its tasks depend on each other in a cycle: ${cycle.map(({ id }) => id).join(' → ')}. Remove one of these dependencies. It may be that of a parent task.`,
+      `Its tasks depend on each other in a cycle: ${shortList(
+        cycle.map(({ id }) => id),
+        ' → ',
+      )}. Remove one of these dependencies. It may be that of a parent task.`,
     )
   return {
     tasks: withoutWaiting(graph, sorted).tasks.map((task) =>

@@ -8,7 +8,8 @@ export class TaskGraph {
   /** No task may be its own ancestor. */
   constructor(readonly tasks: Task[]) {
     this.byId = new Map(tasks.map((task) => [task.id, task]))
-    for (const task of tasks) {
+    // Of finished or deferred tasks that share an id, only one is part of the tree.
+    for (const task of this.byId.values()) {
       if (!this.children.has(task.parent)) this.children.set(task.parent, [])
       this.children.get(task.parent)?.push(task)
     }
@@ -69,19 +70,20 @@ export function sortByNeeds<Item>(
   needsOf: (item: Item) => Item[],
 ): { sorted: Item[]; cycle?: Item[] } {
   const sorted = new Set<Item>()
-  const path: Item[] = []
-  let cycle: Item[] | undefined
-  function visit(item: Item): void {
-    if (cycle || sorted.has(item)) return
-    if (path.includes(item)) {
-      cycle = [...path.slice(path.indexOf(item)), item]
-      return
+  // There is no recursion, since a chain can be deeper than the call stack.
+  const path = new Set<Item>()
+  const stack: { item?: Item; rest: Iterator<Item, undefined> }[] = [{ rest: items.values() }]
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const next = top.rest.next().value
+    if (next === undefined) {
+      stack.pop()
+      if (top.item !== undefined && path.delete(top.item)) sorted.add(top.item)
+    } else if (path.has(next)) {
+      return { sorted: [...sorted], cycle: [...[...path].slice([...path].indexOf(next)), next] }
+    } else if (!sorted.has(next)) {
+      path.add(next)
+      stack.push({ item: next, rest: needsOf(next).values() })
     }
-    path.push(item)
-    needsOf(item).forEach(visit)
-    path.pop()
-    sorted.add(item)
   }
-  items.forEach(visit)
-  return { sorted: [...sorted], cycle }
+  return { sorted: [...sorted] }
 }

@@ -1,6 +1,6 @@
 /** Reads the text of a task list, and takes the tag and the tasks that the user chose. */
 import { messageOf, WaggleError } from '../../errors.js'
-import { parseJson } from '../../json.js'
+import { requireJson, jsonIn } from '../../json.js'
 import { reachable } from '../../reachable.js'
 import { count, oneLine, plainText } from '../../text.js'
 import { shortList } from '../planner/review.js'
@@ -15,6 +15,8 @@ export interface TaskList {
   notices: string[]
 }
 
+const MAX_TASK_DEPTH = 20
+
 /** beads has no tags. */
 const UNTAGGED = ''
 
@@ -24,11 +26,11 @@ const ANOTHER_SHAPE =
 /** For a list that was saved under a name that does not say so. */
 export const looksLikeTaskList = (text: string): boolean =>
   /^\s*\{\s*"/.test(text) &&
-  (/"tasks"\s*:\s*\[/i.test(text) || isBeadsRecord(parseJson(text.trim().split('\n', 1)[0] ?? '')))
+  (/"tasks"\s*:\s*\[/i.test(text) || isBeadsRecord(jsonIn(text.trim().split('\n', 1)[0] ?? '')))
 
 function readJson(text: string): unknown {
   try {
-    return JSON.parse(text)
+    return requireJson(text)
   } catch (error) {
     const position = /at position (\d+)/.exec(messageOf(error))?.[1]
     const line = position ? `line ${text.slice(0, Number(position)).split('\n').length}: ` : ''
@@ -42,8 +44,8 @@ function readTags(text: string, chosen: string[]): Map<string, Task[]> {
   const lines = plainText(text)
     .split('\n')
     .map((line) => (/^```\w*\s*$/.test(line) ? '' : line))
-  const isByLine = lines.some((line) => line.startsWith('{') && isBeadsRecord(parseJson(line)))
-  const whole = parseJson(lines.join('\n'))
+  const isByLine = lines.some((line) => line.startsWith('{') && isBeadsRecord(jsonIn(line)))
+  const whole = jsonIn(lines.join('\n'))
   if (whole === undefined && isByLine) return new Map([[UNTAGGED, readBeads(lines)]])
   const json = whole ?? readJson(lines.join('\n'))
   if (isBeadsArray(json))
@@ -75,11 +77,23 @@ function pickTag(tags: Map<string, Task[]>, name: string): Omit<TaskList, 'name'
 
 function requireTree(tasks: Task[]): void {
   const byId = new Map(tasks.map((task) => [task.id, task]))
-  const { cycle } = sortByNeeds(tasks, ({ parent = '' }) => [byId.get(parent) ?? []].flat())
+  const { sorted, cycle } = sortByNeeds(tasks, ({ parent = '' }) => [byId.get(parent) ?? []].flat())
   if (cycle)
     throw new WaggleError(
-      `A task is part of itself: ${cycle.map(({ id }) => id).join(' → ')}. Remove one of these parent-child links.`,
+      `A task is part of itself: ${shortList(
+        cycle.map(({ id }) => id),
+        ' → ',
+      )}. Remove one of these parent-child links.`,
     )
+  const depths = new Map<Task | undefined, number>()
+  for (const task of sorted) {
+    const depth = (depths.get(byId.get(task.parent ?? '')) ?? 0) + 1
+    if (depth > MAX_TASK_DEPTH)
+      throw new WaggleError(
+        `Its tasks nest more than ${MAX_TASK_DEPTH} deep, at ${oneLine(task.id, 60)}. Flatten them.`,
+      )
+    depths.set(task, depth)
+  }
 }
 
 /** Leaves open only the tasks with these ids, their subtasks, and what those depend on. */

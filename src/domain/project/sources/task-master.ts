@@ -1,8 +1,12 @@
 /** task-master's tasks.json: `{ tasks }`, or one of those under each tag. */
 import { z } from 'zod'
 import { isObject } from '../../json.js'
+import { WaggleError } from '../../errors.js'
+import { oneLine } from '../../text.js'
 import * as field from './fields.js'
 import type { Task } from './model.js'
+
+const MAX_SHARING_AN_ID = 100
 
 const recordSchema = z.looseObject({
   id: field.idField,
@@ -65,6 +69,10 @@ export function withDistinctSubtasks(tasks: Task[]): { tasks: Task[]; repeated: 
   const renamed = tasks.map((task) => {
     if (task.parent === undefined) return task
     const earlier = copies.get(task.id) ?? []
+    if (earlier.length === MAX_SHARING_AN_ID)
+      throw new WaggleError(
+        `More than ${MAX_SHARING_AN_ID} subtasks have the id ${oneLine(task.id, 60)}. Give each its own.`,
+      )
     const id = earlier.length === 0 ? task.id : `${task.id}-${earlier.length + 1}`
     copies.set(task.id, [...earlier, id])
     return { ...task, id }

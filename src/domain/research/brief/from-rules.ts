@@ -4,7 +4,7 @@ import { BRIEF_LIMITS, parseBrief, PRIORITIES, type Brief, type ScopeItem } from
 import { keywords } from '../language.js'
 
 const BULLET = /^\s*(?:[-*•]|\d{1,3}[.)])\s+/
-const BETWEEN_QUESTIONS = /(?<=[^\s?][?؟])\s+|(?<=？)|\n(?=\s*(?:[-*•]|\d{1,3}[.)])\s)/u
+const BETWEEN_QUESTIONS = /(?<=[^\s?][?؟])\s+|(?<=？)|\n(?=[^\S\n]*(?:[-*•]|\d{1,3}[.)])\s)/u
 const ASKS_FOR_FIGURES =
   /\b(how (many|much)|costs?|prices?|percent(age)?|statistics|wie ?viele?|kostet|combien|cuánt[oa]s?|quant[oiae]s?)\b|多少|いくら|いくつ/iu
 

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { messageOf, parseInput, WaggleError } from '../../errors.js'
 import { depthSchema, oneOf } from '../depth-schemas.js'
 import { detectLanguage, languageCode } from '../language.js'
+import { requireJson } from '../../json.js'
 
 export const PRIORITIES = ['high', 'medium', 'low'] as const
 export type Priority = (typeof PRIORITIES)[number]
@@ -110,7 +111,7 @@ export function parseBrief(value: unknown, what = 'brief'): Brief {
 /** Parses a state file, ignoring a BOM that an editor may have added. */
 export function readJson(content: string, what: string): unknown {
   try {
-    return JSON.parse(content.replace(/^\uFEFF/, ''))
+    return requireJson(content.replace(/^\uFEFF/, ''))
   } catch (error) {
     throw new WaggleError(`Invalid ${what}: it is not JSON (${messageOf(error).replace(/\s+/g, ' ')})`)
   }

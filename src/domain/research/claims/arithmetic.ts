@@ -3,6 +3,7 @@ import jsep from 'jsep'
 import { oneLine } from '../../text.js'
 
 const MAX_EXPRESSION_CHARS = 400
+const MAX_CALCULATIONS = 50
 
 const OPERATORS: Record<string, ((left: number, right: number) => number) | undefined> = {
   '+': (left, right) => left + right,
@@ -54,10 +55,9 @@ export function calculate(written: string): Calculation | string {
 
 /** A claim may need several calculations, with semicolons between them. Returns the first problem, if one has any. */
 export function calculateAll(written: string | undefined): Calculation[] | string {
-  const all = (written ?? '')
-    .split(';')
-    .filter((part) => part.trim() !== '')
-    .map(calculate)
+  const parts = (written ?? '').split(';').filter((part) => part.trim() !== '')
+  if (parts.length > MAX_CALCULATIONS) return `has over ${MAX_CALCULATIONS} parts. Split the claim.`
+  const all = parts.map(calculate)
   return all.find((each) => typeof each === 'string') ?? all.filter((each) => typeof each !== 'string')
 }
 

@@ -7,6 +7,8 @@ import { isSameUnit, TIME_UNITS, vocabularies } from './units.js'
 const CONSTANTS = [1, 7, 12, 24, 60, 100, 365, 1000, 1e6, 1e9]
 /** A writer may count what it lists, as in "three modules". */
 const MAX_COUNTED = 12
+/** Each figure of a claim is compared with each of its evidence. */
+const MAX_FIGURES = 200
 
 /** The ways in which a figure can differ from one in the evidence, from the largest to none. */
 const DIFFERENCES = ['figure', 'scale', 'unit', 'sign', 'none'] as const
@@ -118,6 +120,9 @@ export function figureProblem(
   evidence: string[],
   calculations: Calculation[],
 ): string | undefined {
+  const figures = quantitiesIn(text)
+  if (figures.length > MAX_FIGURES)
+    return `It gives over ${MAX_FIGURES} figures. Split it into several claims.`
   const all = evidence.join('\n')
   const quantities = evidence.flatMap((part) => quantitiesIn(part, true))
   const known: Known = {
@@ -130,7 +135,7 @@ export function figureProblem(
 
   const differenceOf = (claimed: Quantity) =>
     nearest(known.quantities.map((quoted) => compare(claimed, quoted, text, known)))
-  for (const claimed of quantitiesIn(text)) {
+  for (const claimed of figures) {
     const difference = differenceOf(claimed)
     const parts = partsOf(claimed)
     if (difference === 'none' || isOwnCount(claimed, known)) continue

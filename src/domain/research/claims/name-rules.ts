@@ -14,6 +14,8 @@ const STARTS_A_SENTENCE = /(?:^|[.!?:—;|]\s+|\n)["“'‘(]*$/
 const IDENTIFIER = /(?<![\p{L}\p{N}_.])[a-z]+(?:(?:[._](?=[a-z]{2})|(?=[A-Z]))[A-Za-z\d]+)+/gu
 /** Words with this much in common are forms of one name, as Norway and Norwegian are. */
 const MIN_SHARED_LETTERS = 4
+/** Each name of a claim is compared with each word of its evidence. */
+const MAX_NAMES = 200
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 )
@@ -93,7 +95,10 @@ export function nameProblem(text: string, evidence: string[]): string | undefine
     return !isStopWord(next) && replacesAName(following, all)
   }
 
-  const names = [...Array.from(text.matchAll(NAME)).filter(isName), ...text.matchAll(IDENTIFIER)]
+  const [capitalized, identifiers] = [[...text.matchAll(NAME)], [...text.matchAll(IDENTIFIER)]]
+  if (capitalized.length + identifiers.length > MAX_NAMES)
+    return `It has over ${MAX_NAMES} names. Split it into several claims.`
+  const names = [...capitalized.filter(isName), ...identifiers]
   const missing = names.find(([name]) => !appears(name))?.[0]
   return missing && `It names ${missing}, which its evidence does not.`
 }

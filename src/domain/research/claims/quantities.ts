@@ -76,7 +76,7 @@ export const mentionsDecline = (text: string): boolean =>
 function directionBefore(lead: string): Quantity['direction'] {
   if (/(?<![\p{L}\p{N}+])\+$/u.test(lead)) return 'up'
   // "Up to 5" and "less than 5" are bounds, not changes.
-  const clause = /(?:[\p{L}'’]+\s*){1,4}\p{Sc}?$/u.exec(lead)?.[0] ?? ''
+  const clause = /(?<![\p{L}'’])(?:[\p{L}'’]+\s+){0,3}[\p{L}'’]+\s*\p{Sc}?$/u.exec(lead)?.[0] ?? ''
   const found = /\b(?:up to|than)\b/i.test(clause) ? undefined : Array.from(clause.matchAll(DIRECTION)).at(-1)
   return found && (found[1] === undefined ? 'up' : 'down')
 }

@@ -30,7 +30,7 @@ const withoutSpaces = (numeral: string): string => numeral.replace(/[^\d.,]/g, '
 
 function readWithPoint(numeral: string): number[][] {
   const digits = withoutSpaces(numeral)
-  return GROUPED_BY_COMMAS.test(digits) || /^\d*\.?\d+$/.test(digits)
+  return GROUPED_BY_COMMAS.test(digits) || /^(?:\d*\.)?\d+$/.test(digits)
     ? [[Number(digits.replaceAll(',', ''))]]
     : []
 }

@@ -3,6 +3,7 @@ import { fold } from '../evidence/terms.js'
 import type { CatalogueEntry, SourceDocument } from '../sources.js'
 import type { SourceTable } from './table.js'
 import { describeTable, typedTable } from './typed.js'
+import { uniqueNamer } from './names.js'
 
 /** File names that SQL takes for its own words. */
 const RESERVED =
@@ -26,11 +27,9 @@ export function catalogueEntry(
 ): CatalogueEntry {
   const stem = slugOf(location.replace(/[?#].*|\/+$/, '').replace(/^.*\/|\.\w+$/g, '')) || 'data'
   const isMostlyTables = tables.reduce((length, { start, end }) => length + end - start, 0) > text.length / 2
+  const unique = uniqueNamer(taken, '_')
   const entries = tables.map((table) => {
-    const wanted = (RESERVED.test(stem) ? `t_${stem}` : stem) + suffix
-    let name = wanted
-    for (let number = 2; taken.has(name); number++) name = `${wanted}_${number}`
-    taken.add(name)
+    const name = unique((RESERVED.test(stem) ? `t_${stem}` : stem) + suffix)
     const caption = table.title === undefined ? '' : ` Its title: ${table.title.slice(0, 200).toWellFormed()}`
     const typed = typedTable(table)
     const isData =

@@ -3,7 +3,7 @@ import { parseDate, dateFromSerial } from 'numfmt'
 import { inAscii } from '../evidence/figures.js'
 
 const MISSING = /^(?:|n\/?a|n\.a\.|#n\/a|k\. ?a\.|nan|null|none|nil|tbd|unknown|[-–—?.…]{1,3})$/i
-const FOOTNOTE = /(?:\s*\[\w{1,3}\]|\s*[*†‡]+|(?<!\b10)\^\w{1,2})+$/
+const FOOTNOTE = /(?:\s*\[\w{1,3}\]|\s*[*†‡]|(?<!\b10)\^\w{1,2})+$/
 const DIGITS = String.raw`\d(?:[\d.,'’\s]*\d)?(?:e[-+]?\d+)?|[.,]\d+`
 const AMOUNT = new RegExp(
   String.raw`^(?<open>\()?(?<sign>[-+−–])?\s?(?<before>[A-Z]{0,2}\p{Sc}|[A-Z]{3} )?\s?(?<inner>[-−(])?(?<digits>${DIGITS})\)?\s?(?<after>[%‰\p{Sc}]|°?\p{L}[\p{L}/²³]{0,9})?(?<trailing>-)?\)?$`,
@@ -11,6 +11,9 @@ const AMOUNT = new RegExp(
 )
 const NUMERIC_DATE =
   /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ,]+(\d\d?):(\d\d)(:\d\d)?(?:\.\d+)?\s?(am|pm)?(Z|[-+]\d\d:?\d\d)?)?$/i
+
+/** The patterns above take quadratic time over a long text. */
+const MAX_AMOUNT_CHARS = 100
 
 export const isMissing = (text: string): boolean => MISSING.test(text)
 
@@ -22,6 +25,7 @@ export interface Amount {
 }
 
 export function readAmount(text: string): Amount | undefined {
+  if (text.length > MAX_AMOUNT_CHARS) return undefined
   const plain = /^[\d.]+$/.test(text) ? text : inAscii(text.replace(FOOTNOTE, '').replace(/^'/, ''))
   const {
     open,
@@ -42,7 +46,8 @@ export function readAmount(text: string): Amount | undefined {
 export function numberOf({ digits, isNegative }: Amount, mark: '.' | ','): number | undefined {
   const plain = mark === '.' ? digits : digits.replace(/[.,]/g, (found) => (found === ',' ? '.' : ','))
   if (!/^(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:e[-+]?\d+)?$/i.test(plain)) return undefined
-  return (isNegative ? -1 : 1) * Number(plain.replaceAll(',', ''))
+  const value = Number(plain.replaceAll(',', ''))
+  return Number.isFinite(value) ? (isNegative ? -value : value) : undefined
 }
 
 const padded = (part: number | string) => String(part).padStart(2, '0')

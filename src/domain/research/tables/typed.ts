@@ -3,6 +3,7 @@ import { count, oneLine } from '../../text.js'
 import { isMissing, kindOf, numberOf, readAmount, readDate, type Amount } from './cells.js'
 import { mostCommon } from './grid.js'
 import { shownText, type SourceTable, type TableCell } from './table.js'
+import { uniqueNamer } from './names.js'
 
 type Value = string | number | null
 
@@ -121,18 +122,6 @@ const asText = (cells: TableCell[]): ColumnData => ({
   notes: [],
 })
 
-/** SQLite compares names without letter case. */
-function columnNames(headers: string[]): string[] {
-  const taken = new Set<string>()
-  return headers.map((header, index) => {
-    const wanted = oneLine(header, 60) || `column${index + 1}`
-    let name = wanted
-    for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wanted} ${number}`
-    taken.add(name.toLowerCase())
-    return name
-  })
-}
-
 export function typedTable({ headers, rows: all, likelyDecimalComma }: SourceTable): TypedTable {
   // A row of totals would double every sum, and be every maximum.
   const isTotal = (row: TableCell[]) => TOTAL.test(row.map(shownText).find(Boolean) ?? '')
@@ -140,7 +129,9 @@ export function typedTable({ headers, rows: all, likelyDecimalComma }: SourceTab
   const rows = totals * 2 < all.length ? all.filter((row) => !isTotal(row)) : all
   const cellsByColumn = headers.map((_, column) => rows.map((row) => row[column] ?? ''))
   const tableMark = mostCommon(cellsByColumn.flatMap((cells) => markOf(amountsOf(cells)) ?? [])).value
-  const names = columnNames(headers)
+  const names = headers
+    .map((header, index) => oneLine(header, 60) || `column${index + 1}`)
+    .map(uniqueNamer(new Set(), ' '))
   const columns = cellsByColumn.flatMap((cells, index) => {
     if (!headers[index] && cells.every((cell) => cell === '')) return []
     const sample = cells

@@ -3,6 +3,7 @@ import { mostCommon } from '../../../../domain/research/tables/grid.js'
 import { UnusableSource, type Content } from '../document.js'
 import { writeSheet, type Row } from './tables.js'
 import { lineCounter, squeeze, TextBuilder } from './text-builder.js'
+import { requireTableSize } from './limits.js'
 
 /** In order of preference. The comma is last, since it may be a decimal separator. */
 const SEPARATORS = ['\t', ';', '|', ',']
@@ -24,7 +25,7 @@ const cellOf = (text: string) => ({ text: squeeze(text).replace(/^="(.*)"$/, '$1
 function rowsOf(text: string, delimiter: string): Row[] {
   const rows: Row[] = []
   const lineAt = lineCounter(text)
-  let start = 0
+  let [start, total] = [0, 0]
   Papa.parse<string[]>(text, {
     delimiter,
     newline: '\n',
@@ -36,7 +37,8 @@ function rowsOf(text: string, delimiter: string): Row[] {
           `A quotation mark in line ${line} is never closed. Close or remove it.`,
         )
       }
-      if (!/^sep=/i.test(cells[0] ?? '')) rows.push({ cells: cells.map(cellOf), position: line })
+      requireTableSize(cells.length, (total += cells.length))
+      if (start > 0 || !/^sep=/i.test(cells[0] ?? '')) rows.push({ cells: cells.map(cellOf), position: line })
       start = meta.cursor
     },
   })

@@ -1,6 +1,7 @@
 /** Collects an HTML table, whose text can be written only once all its cells are known. */
 import { writeTable, type Cell, type Row } from './tables.js'
 import { squeeze, type Separator, type TextBuilder } from './text-builder.js'
+import { requireTableSize } from './limits.js'
 
 /** A table with a longer cell is a page's layout, not data, and its paragraphs stay apart. */
 const MAX_CELL_CHARS = 1000
@@ -24,9 +25,15 @@ export class HtmlTable {
   /** Every cell's content, and whatever is outside the cells, in order. */
   private readonly parts: { writes: Write[]; cell?: Cell }[] = [{ writes: [] }]
   private row = -1
+  /** No cell of the row is free before this one. */
+  private column = 0
+
+  /** `placed` counts for the whole page. */
+  constructor(private readonly placed: { cells: number }) {}
 
   startRow(line: number): void {
     this.rowAt(++this.row).position = line
+    this.column = 0
     this.endCell()
   }
 
@@ -40,11 +47,12 @@ export class HtmlTable {
     }
     this.parts.push({ writes, cell })
     const { cells } = this.rowAt(this.row)
-    const free = cells.findIndex((taken) => taken === undefined)
-    const column = free < 0 ? cells.length : free
-    for (let down = 0; down < spanOf(rowspan); down++)
-      for (let across = 0; across < spanOf(colspan); across++)
-        this.rowAt(this.row + down).cells[column + across] = cell
+    while (cells[this.column]) this.column++
+    const { column } = this
+    const [height, width] = [spanOf(rowspan), spanOf(colspan)]
+    requireTableSize(column + 1, (this.placed.cells += height * width))
+    for (let down = 0; down < height; down++)
+      for (let across = 0; across < width; across++) this.rowAt(this.row + down).cells[column + across] = cell
   }
 
   endCell(): void {

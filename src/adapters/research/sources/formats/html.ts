@@ -23,6 +23,8 @@ const HEADING_LEVELS = new Map(
 )
 /** The parser slows with each open tag, and would stall the worker. */
 const MAX_DEPTH = 5000
+/** A table writes those inside it by recursion. */
+const MAX_TABLE_DEPTH = 500
 
 type Attributes = Record<string, string | undefined>
 
@@ -46,6 +48,7 @@ class PageReader implements Partial<Handler> {
   private readonly parser = new Parser(this)
   private readonly lineAt: (offset: number) => number
   private readonly tables: HtmlTable[] = []
+  private readonly placed = { cells: 0 }
   private href?: string
   private lists = 0
   private depth = 0
@@ -151,7 +154,11 @@ class PageReader implements Partial<Handler> {
       table?.startCell(name === 'th', attributes, this.lineAt(this.parser.startIndex))
     else if (name === 'table') {
       if (table) table.isLayout = true
-      this.tables.push(Object.assign(new HtmlTable(), { isLayout: attributes.role === 'presentation' }))
+      if (this.tables.length === MAX_TABLE_DEPTH)
+        throw new UnusableSource('skipped', `Its tables nest more than ${MAX_TABLE_DEPTH} deep.`)
+      this.tables.push(
+        Object.assign(new HtmlTable(this.placed), { isLayout: attributes.role === 'presentation' }),
+      )
     }
   }
 

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../../domain/errors.js'
 import { UnusableSource, type Content } from '../document.js'
+import { MAX_JSON_DEPTH } from '../../../../domain/json.js'
 import { lineCounter, TextBuilder, squeeze } from './text-builder.js'
 
 /** Each pattern takes strings first, so that nothing inside one is mistaken for syntax. */
@@ -10,7 +11,6 @@ const COMMENT = outsideStrings(/|\/\/.*|\/\*[^]*?(?:\*\/|$)/)
 const NONSTANDARD = outsideStrings(/|,(?=\s*[}\]])|(NaN|-?Infinity)/)
 const MAX_RECORD_CHARS = 600
 const MAX_LABEL_LENGTH = 4
-const MAX_DEPTH = 200
 
 /** Comments, trailing commas and Python's NaN are common enough to read. Lines keep their numbers. */
 const toStrictJson = (text: string): string =>
@@ -49,8 +49,8 @@ export function readJson(source: string, unit: Content['unit']): Content {
     } else if (token === '{' || token === '[') {
       if (path.at(-1) === undefined) builder.join('paragraph')
       path.push(token === '{' ? '' : undefined)
-      if (path.length > MAX_DEPTH)
-        throw new UnusableSource('skipped', `Its values nest more than ${MAX_DEPTH} deep.`)
+      if (path.length > MAX_JSON_DEPTH)
+        throw new UnusableSource('skipped', `Its values nest more than ${MAX_JSON_DEPTH} deep.`)
     } else if (token === '}' || token === ']') {
       path.pop()
       if (path.at(-1) === undefined) builder.join('paragraph')

@@ -8,6 +8,7 @@ import {
 } from '../../../../domain/research/tables/grid.js'
 import type { SourceTable, TableCell } from '../../../../domain/research/tables/table.js'
 import type { TextBuilder } from './text-builder.js'
+import { requireTableSize } from './limits.js'
 
 export interface Cell extends GridCell {
   /** Adds its text in place of `text`, with its links and its own lines. */
@@ -58,6 +59,7 @@ export function writeTable(
 ): void {
   const rows = given.filter(({ cells }) => cells.some((cell) => cell?.text))
   const width = rows.reduce((widest, { cells }) => Math.max(widest, cells.length), 0)
+  builder.reserveTable(rows.length, width)
   const hasRowHeaders = rows.every(({ cells }) => cells[0]?.isHeader)
   const { headerAt, bodyAt, headers } = layoutOf(
     rows.map(({ cells }) => cells),
@@ -111,18 +113,20 @@ function trimmed(rows: Row[]): Row[] {
 
 /** A CSV file or a sheet, which may hold several tables with empty rows between them. */
 export function writeSheet(builder: TextBuilder, rows: Row[], options: TableOptions): void {
+  const width = rows.reduce((widest, { cells }) => Math.max(widest, cells.length), 0)
+  requireTableSize(width, rows.length)
   const counts = rows.map(({ cells }) => filledCells(cells).length)
   const grid = (from: number, to: number) => rows.slice(from, to).map(({ cells }) => cells)
   let start = 0
+  const firstTexts = (from: number) => rows.slice(from, from + NEARBY_ROWS).map(textsOf)
+  let opening = firstTexts(0)
   for (const index of rows.keys()) {
     if (index === 0 || counts[index - 1] !== 0 || counts[index] === 0) continue
     // A title may stand above the next header.
     const header = counts[index] === 1 ? index + 1 : index
     const above = grid(Math.max(start, index - NEARBY_ROWS), index)
     const cells = rows[header]?.cells ?? []
-    const isRepeat = rows
-      .slice(start, start + NEARBY_ROWS)
-      .some((row, at) => start + at < index && textsOf(row) === textsOf({ cells, position: 0 }))
+    const isRepeat = opening.slice(0, index - start).includes(textsOf({ cells, position: 0 }))
     if (
       (isRepeat && header === index) ||
       !startsAnotherTable(cells, above, grid(header + 1, header + NEARBY_ROWS))
@@ -130,6 +134,7 @@ export function writeSheet(builder: TextBuilder, rows: Row[], options: TableOpti
       continue
     writeTable(builder, trimmed(rows.slice(start, index)), { ...options, isSheet: true })
     start = index
+    opening = firstTexts(index)
   }
   writeTable(builder, trimmed(rows.slice(start)), { ...options, isSheet: true })
 }

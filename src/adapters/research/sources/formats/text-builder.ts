@@ -1,6 +1,7 @@
 import type { Structure } from '../../../../domain/research/sources.js'
 import type { SourceTable } from '../../../../domain/research/tables/table.js'
 import type { Content } from '../document.js'
+import { requireTableSize, requireTextSize } from './limits.js'
 
 /** Scripts that put no space between words, so that a line may end anywhere. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\u3001-\u303F\u30FC\uFF01-\uFF60]/u
@@ -24,6 +25,7 @@ export class TextBuilder {
   private paragraphPart = 0
   private separator: Separator = 'none'
   private paragraphs = 0
+  private cells = 0
 
   constructor(private readonly unit: Content['unit']) {}
 
@@ -82,6 +84,11 @@ export class TextBuilder {
     this.pendingAnchors.push(id)
   }
 
+  /** Counts a table's cells against the limit of the document, before they are written. */
+  reserveTable(rows: number, columns: number): void {
+    requireTableSize(columns, (this.cells += rows * columns))
+  }
+
   /** Records a table, whose rows `write` adds. */
   table(table: Omit<SourceTable, 'start' | 'end'>, write: () => void): void {
     const start = this.length
@@ -108,6 +115,7 @@ export class TextBuilder {
   private push(text: string): void {
     this.parts.push(text)
     this.length += text.length
+    requireTextSize(this.length)
   }
 }
 
