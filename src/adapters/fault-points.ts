@@ -11,6 +11,7 @@ export type FaultPoint =
   | `${'ctx' | 'state' | 'report'}.written`
   | 'ledger.stored'
   | 'executor.opened'
+  | 'run.cancelled'
 
 const points = channel('waggle:fault-point')
 

@@ -5,6 +5,8 @@ import { isGrpcServiceError, ServiceError } from '@temporalio/client'
 import { LRUCache } from 'lru-cache'
 import type { Toolbox } from '../activities/step/context.js'
 import type { Ceiling } from '../adapters/ceiling.js'
+import { waggleHome } from '../adapters/fs/paths.js'
+import { trackOtherTempFilesIn } from '../adapters/fs/temp-files.js'
 import { stderrLogger, type Logger } from '../adapters/log.js'
 import type { Env } from '../adapters/secrets.js'
 import { openStore, type Store } from '../adapters/store/store.js'
@@ -62,6 +64,7 @@ export class ClientContext {
   ) {
     const env = config.env ?? process.env
     this.env = env
+    trackOtherTempFilesIn(waggleHome(env))
     this.cluster = clusterOf(config, env)
     this.ceiling = ceilingOf(config, { isRemote: this.cluster !== undefined })
     this.queue = this.cluster?.queue ?? OWN_QUEUE + randomUUID().slice(0, 13)

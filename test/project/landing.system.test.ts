@@ -1,7 +1,7 @@
 // Landings that are cut short, and a user's git around them. The model is a scripted test double.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { MAIN } from '../support/cli.js'
 import { ask, calls, harness, Workspace } from '../support/harness.js'
@@ -10,15 +10,18 @@ import { commitAll, projectIn, sh, writes, type Row } from '../support/project.j
 const { hive, newHive, scenario, env } = await harness()
 const project = (rows: Record<string, Row>) => projectIn(scenario, rows)
 
-async function killedAt(point: string, { id, root }, ...flags: string[]) {
+async function killedIn(command: string[], point: string, root: string) {
   const hook = new URL('../support/kill-at.js', import.meta.url).href
-  const args = ['--import', hook, MAIN, 'project', 'run', '--id', id, ...flags]
+  const args = ['--import', hook, MAIN, ...command]
   const [, signal] = await once(
     spawn(process.execPath, args, { cwd: root, env: { ...env, KILL_AT: point }, stdio: 'ignore' }),
     'exit',
   )
   expect(signal).toBe('SIGKILL')
 }
+
+const killedAt = (point: string, { id, root }, ...flags: string[]) =>
+  killedIn(['project', 'run', '--id', id, ...flags], point, root)
 
 const tenFiles = () =>
   project({
@@ -39,6 +42,34 @@ test.concurrent(
 
     await hive.rewind(p.id, { to: 0 })
     expect([contents(p), p.statuses().a]).toEqual([[], 'pending'])
+  },
+)
+
+test.concurrent(
+  'a cancel or a rewind that is killed is finished by the next, with no temp file left',
+  async () => {
+    const p = tenFiles()
+    const tempFiles = () =>
+      readdirSync(p.root, { recursive: true, encoding: 'utf8' }).filter((path) =>
+        path.endsWith('.waggle-draft'),
+      )
+    const cancelAgain = () => expect(hive.cancel(p.id)).rejects.toMatchObject({ code: 'run_ended' })
+    await killedAt('merge.edited 4', p)
+    await killedIn(['cancel', p.id], 'run.cancelled', p.root)
+    expect(contents(p)).toHaveLength(4)
+    await killedIn(['cancel', p.id], 'file.drafted 1 /.ctx/', p.root)
+    await cancelAgain()
+    expect([contents(p), p.statuses().a, tempFiles()]).toEqual([ALL, 'completed', []])
+
+    await killedIn(['rewind', p.id, '--to', '0'], 'file.drafted 1 /.ctx/', p.root)
+    await hive.rewind(p.id, { to: 0 })
+    expect([contents(p), p.statuses().a, tempFiles()]).toEqual([[], 'pending', []])
+
+    // The rows of a later run are not the cancelled one's to mark.
+    await killedAt('call.stored', { ...p, id: `${p.id}-later` })
+    await cancelAgain()
+    expect(p.statuses().a).toBe('in_progress')
+    await hive.cancel(`${p.id}-later`)
   },
 )
 

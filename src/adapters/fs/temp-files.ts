@@ -1,4 +1,4 @@
-/** An atomic write that crashes leaves its temp file behind. Steps track theirs, so the next worker can remove them. */
+/** An atomic write that crashes leaves its temp file behind. Each is tracked, so the next process can remove it. */
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { randomUUID } from 'node:crypto'
 import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises'
@@ -6,6 +6,8 @@ import { join, sep } from 'node:path'
 import { codeOf } from '../../domain/errors.js'
 
 const currentHome = new AsyncLocalStorage<string>()
+
+let defaultHome: string | undefined
 
 const trackingFolder = (home: string): string => join(home, 'drafts')
 
@@ -17,9 +19,14 @@ export const isTempFile = (name: string): boolean => name.endsWith('.waggle-draf
 export const trackingTempFiles = <Result>(home: string, work: () => Result): Result =>
   currentHome.run(home, work)
 
+/** For the writes that no step makes, such as those of a cancel or a rewind. */
+export function trackOtherTempFilesIn(home: string): void {
+  defaultHome = home
+}
+
 /** Returns a function to call once the temp file is gone. Files inside `WAGGLE_HOME` bother nobody, and are not tracked. */
 export async function trackTempFile(tempFile: string): Promise<() => Promise<void>> {
-  const home = currentHome.getStore()
+  const home = currentHome.getStore() ?? defaultHome
   if (home === undefined || tempFile.startsWith(home + sep)) return () => Promise.resolve()
   const link = join(trackingFolder(home), `${process.pid}.${randomUUID()}`)
   await symlink(tempFile, link).catch(() =>

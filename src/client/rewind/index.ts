@@ -1,5 +1,7 @@
 /** Rewinds and forks runs. Every check runs before the first file changes. */
 import { z } from 'zod'
+import { waggleHome } from '../../adapters/fs/paths.js'
+import { removeStaleTempFiles } from '../../adapters/fs/temp-files.js'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { requireUnclaimed } from '../../adapters/store/claims.js'
 import { commands } from '../../domain/commands.js'
@@ -38,6 +40,7 @@ async function requireRewindable(context: ClientContext, runId: string): Promise
       })
     const { root } = await readHistory(context, view)
     await requireUnclaimed(context.store, root, (claim) => isLive(server, claim))
+    await removeStaleTempFiles(waggleHome(context.env))
     // Settling a landing adds its checkpoint, so the history is read again.
     await settleLandings(root, context, 'drop')
     return readHistory(context, view)

@@ -1,5 +1,6 @@
 /** What a handle does to a run: resume, reply and go on, pause and cancel. None of these waits for the run's work. */
 import { untilAgentsGone } from '../../adapters/executors/registry.js'
+import { faultPoint } from '../../adapters/fault-points.js'
 import { stopStepsOf } from '../../adapters/running-steps.js'
 import { stopProcessesOfRun } from '../../adapters/shell/background/registry.js'
 import { homeStore } from '../../adapters/store/store.js'
@@ -68,7 +69,11 @@ export const pause = (context: ClientContext, runId: string): Promise<void> =>
 
 export const cancel = (context: ClientContext, runId: string): Promise<void> =>
   RunAttachment.during(context, runId, async (attachment, server) => {
-    const view = await cancelRun(context, server, await readRun(server, runId))
+    const before = await readRun(server, runId)
+    // A cancel that was killed has left the folder unsettled, so the release settles it though this one is refused.
+    if (!before.open) attachment.lastSeen = before
+    const view = await cancelRun(context, server, before)
+    faultPoint('run.cancelled')
     attachment.lastSeen = view
     const { uid } = view
     if (uid !== undefined)

@@ -1,7 +1,10 @@
 /** Serving: keeps a worker up for one run, while a call holds it or, after `keep()`, until the run ends. */
 import pLimit from 'p-limit'
+import { waggleHome } from '../../adapters/fs/paths.js'
+import { removeStaleTempFiles } from '../../adapters/fs/temp-files.js'
 import { settleLandings } from '../../adapters/project/landing.js'
 import { markStopped } from '../../adapters/project/mark-stopped.js'
+import { latestClaim } from '../../adapters/store/claims.js'
 import { messageOf } from '../../domain/errors.js'
 import { isShared, SERVE_QUEUE } from '../../domain/run/hosts.js'
 import type { Settings } from '../../domain/run/settings.js'
@@ -207,6 +210,8 @@ export class RunAttachment {
     if (view?.open !== false) return this.detach(false)
     this.context.toolbox.outputSchemas.delete(view.uid ?? '')
     await this.detach(true)
+    // A run that is cancelled after a crash has no next worker to do this.
+    await removeStaleTempFiles(waggleHome(this.context.env))
     await markProjectStopped(this.context, this.server, view)
     await settleIsolated(this.context, view)
     await unmarkUnattended(this.context.env, this.runId)
@@ -238,5 +243,7 @@ async function markProjectStopped(
     ? !(await hasWorker(server, env, view.queue))
     : view.status === 'interrupted' && view.interrupted?.reason !== 'rejected'
   if (!view.open) await settleLandings(view.workspace, { env, store }, 'leave')
-  if (isStopped) await markStopped(view.workspace)
+  // The rows may be a later run's by now.
+  if (isStopped && (await latestClaim(store, view.workspace)).claim?.uid === view.uid)
+    await markStopped(view.workspace)
 }
