@@ -11,7 +11,7 @@ export interface Turn {
   before?: string
 }
 
-export type Steps = (string | Call[] | (() => Promise<Reply>))[]
+export type Steps = (string | Call[] | ((request: Seen) => Reply | Promise<Reply>))[]
 
 const FOLLOW_UP = 'I will check what that did.'
 
@@ -28,6 +28,15 @@ export const shell = (command: string): Call => ({ name: '__shell__', input: { c
 export function command(name: string, work = 'true'): Call {
   const text = `echo ${name} >> ${name}.log; sleep 0.1; ${work}; echo did ${name}`
   return withFollowUp(shell(text), shell(`test -s ${name}.log || ${text}`))
+}
+
+/** A process that would run for ever. Its start is logged as a command's is. */
+export function background(name: string): Call {
+  const log = `echo ${name} >> ${name}.log`
+  return withFollowUp(
+    { name: '__shell__', input: { command: `${log}; sleep 9999 & wait`, background: true } },
+    shell(`test -s ${name}.log || ${log}`),
+  )
 }
 
 export const write = (path: string, content: string): Call => ({
@@ -52,14 +61,24 @@ export const delegate = (agent: string, prompt: string): Call => ({
   input: { agent, prompt },
 })
 
+export const openingOf = ({ messages }: Seen): string => messages[0]?.text ?? ''
+
 /** What the model has been told since its last reply. */
 export const heardIn = ({ messages }: Seen): string[] =>
   messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1).map(({ text }) => text)
 
+/** A reply with calls gives its number, since a compaction drops the replies before it. */
+export const numbered = (number: number, calls: Call[]) => ({ text: `Step ${number}.`, calls })
+
+const stepsIn = (replies: Seen['messages']): number =>
+  replies
+    .filter(({ text }) => text !== FOLLOW_UP)
+    .reduce((done, { text }) => Number(/^Step (\d+)\.$/.exec(text)?.[1] ?? done + 1), 0)
+
 /** The step that is due, as a careful model would take it: an unknown outcome is checked first. */
 export function turnOf(agent: string, steps: Steps, request: Seen): Turn {
   const replies = request.messages.filter(({ role }) => role === 'assistant')
-  const done = replies.filter(({ text }) => text !== FOLLOW_UP).length
+  const done = stepsIn(replies)
   const checks = replies.length - 1 - replies.findLastIndex(({ text }) => text !== FOLLOW_UP)
   const step = `${agent} ${done + 1}`
   const heard = heardIn(request)
@@ -69,7 +88,7 @@ export function turnOf(agent: string, steps: Steps, request: Seen): Turn {
     return { key: `${step}, check ${checks + 1}`, reply: { text: FOLLOW_UP, calls }, before: step }
   }
   const due = steps[done] ?? { status: 400, errorMessage: `The script has no step ${step}` }
-  const reply = typeof due === 'function' ? due() : Array.isArray(due) ? { calls: due } : due
+  const reply = typeof due === 'function' ? due(request) : Array.isArray(due) ? numbered(done + 1, due) : due
   return { key: step, reply }
 }
 

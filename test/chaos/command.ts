@@ -7,19 +7,18 @@ import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import type { Point } from './kills.js'
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
-const AGENT = fileURLToPath(new URL('agent.js', import.meta.url))
+export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 const PROBE = new URL('probe.js', import.meta.url).href
 
 /** Far beyond any wait of the product's, even on a machine under load. */
 const STUCK_MS = 120_000
 
 export function startCommand(
-  args: string[],
+  argv: string[],
   { cwd, env, holdAt }: { cwd: string; env: NodeJS.ProcessEnv; holdAt: string[] },
   onPoint: (point: Point) => Promise<void>,
 ) {
-  const child = spawn(process.execPath, ['--import', PROBE, MAIN, ...args, '--agent', AGENT, '--json'], {
+  const child = spawn(process.execPath, ['--import', PROBE, ...argv], {
     cwd,
     env: { ...env, CHAOS_HOLD_AT: holdAt.join(' ') },
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
@@ -37,12 +36,14 @@ export function startCommand(
     })
   probe.on('error', () => undefined)
 
-  const ended = Promise.all([text(child.stdout!), text(child.stderr!), once(child, 'exit')]).then(
-    ([stdout, stderr]) => {
+  let stdout = ''
+  child.stdout!.setEncoding('utf8').on('data', (chunk) => (stdout += chunk))
+  const ended = Promise.all([text(child.stderr!), once(child.stdout!, 'end'), once(child, 'exit')]).then(
+    ([stderr]) => {
       clearTimeout(watchdog)
       probe.destroy()
       return { stdout, stderr, isStuck }
     },
   )
-  return { kill, ended }
+  return { kill, ended, printed: () => stdout, stop: () => child.kill('SIGTERM') }
 }

@@ -1,11 +1,11 @@
 // Holds a disturbed trial against an undisturbed one.
 import { isDeepStrictEqual } from 'node:util'
 import { OUTCOME_UNKNOWN } from '../../src/domain/agent/prompts.js'
-import type { Account, Request } from './trial.js'
+import { FAULTS, type Account, type Fault, type Request } from './account.js'
 
 export interface Verdict {
   /** Broken promises. Each list must be empty. */
-  faults: { lost: string[]; ranTwice: string[]; askedAgain: string[]; differs: string[] }
+  faults: Record<Fault, string[]>
   /** What the kills may cost: replies cut before they were stored, and calls cut before their result was. */
   cutReplies: number
   unknownOutcomes: number
@@ -34,7 +34,6 @@ function* askedAgain(trial: Account) {
 
 function* lost(trial: Account, calm: Account) {
   if (trial.breakdown) yield trial.breakdown
-  for (const matter of trial.askedAgain) yield `the person's reply to ${matter}`
   for (const request of trial.requests) {
     const [agent] = request.key.split(' ')
     const previous = trial.requests.findLast(
@@ -78,14 +77,17 @@ export function judge(trial: Account, calm: Account): Verdict {
     (path) => path.endsWith('.log') && /\n./.test(trial.files[path]),
   )
   const faults = {
+    ...(Object.fromEntries(Object.keys(FAULTS).map((fault) => [fault, []])) as Verdict['faults']),
     lost: [...lost(trial, calm)],
     ranTwice,
     askedAgain: [...askedAgain(trial)],
-    differs: trial.breakdown ? [] : [...differs(trial, calm)],
+    differs: trial.breakdown || trial.stopped ? [] : [...differs(trial, calm)],
   }
+  const cutReplies = repeatsIn(trial).length - faults.askedAgain.length
+  for (const [fault, text] of trial.faults) faults[fault].push(text)
   return {
     faults,
-    cutReplies: repeatsIn(trial).length - faults.askedAgain.length,
+    cutReplies,
     unknownOutcomes: new Set(trial.requests.flatMap(({ key, before }) => (before ? key : []))).size,
   }
 }

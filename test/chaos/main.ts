@@ -1,34 +1,43 @@
 // `npm run chaos`: see CONTRIBUTING.md.
 import { randomInt } from 'node:crypto'
 import { mkdtemp, realpath, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Command, Option } from 'commander'
 import pLimit from 'p-limit'
 import { wholeNumber } from '../../src/cli/flags/common.js'
-import { judge } from './judge.js'
-import { chooseKills } from './kills.js'
-import { SCENARIOS } from './scenarios.js'
-import { table, type Outcome } from './table.js'
+import { judge, type Verdict } from './judge.js'
+import { ENDINGS, killsFor } from './kills.js'
+import type { Scenario } from './scenario.js'
+import { SCENARIOS } from './scenarios/index.js'
+import { killsByArea, table, totals, type Outcome } from './table.js'
 import { endAllTrials, runTrial } from './trial.js'
 
-const KILLS_A_TRIAL = 14
+const FULL_RUN = 1000
 
 const names = SCENARIOS.map(({ name }) => name)
-const { seed, kills, lanes, workflow, trial } = new Command('npm run chaos --')
+const options = new Command('npm run chaos --')
   .option('--seed <n>', 'chooses where the kills fall', wholeNumber, randomInt(1, 1_000_000))
-  .option('--kills <n>', 'how many kills', wholeNumber, 200)
-  .option('--lanes <n>', 'how many trials run at once', wholeNumber, 3)
-  .addOption(new Option('--workflow <name>', 'only this workflow').choices(names))
+  .option('--kills <n>', 'how many kills', wholeNumber, FULL_RUN)
+  // A lane mostly waits for Temporal to notice a death.
+  .option('--lanes <n>', 'how many trials run at once', wholeNumber, 3 * availableParallelism())
+  .addOption(new Option('--scenario <names...>', 'only these scenarios').choices(names))
+  .addOption(new Option('--then <endings...>', 'only trials that end so').choices(ENDINGS))
   .addOption(
-    new Option('--trial <n>', 'only this trial of the seed').argParser(wholeNumber).conflicts('workflow'),
+    new Option('--trial <n>', 'only this trial of the seed')
+      .argParser(wholeNumber)
+      .conflicts(['scenario', 'then']),
   )
   .parse()
   .opts()
+const { seed, kills, lanes, trial, scenario: chosen = names, then: endings = ENDINGS } = options
 
-const scenarios = SCENARIOS.filter(({ name }) => name === (workflow ?? name))
-/** Trials go round the four workflows, so a number names the same trial whichever are left out. */
+/** Trials go round the scenarios and the endings, so a number names the same trial whichever are left out. */
 const scenarioOf = (number: number) => SCENARIOS[(number - 1) % SCENARIOS.length]
+const endingOf = (number: number) =>
+  ENDINGS[(Math.floor((number - 1) / SCENARIOS.length) + ((number - 1) % SCENARIOS.length)) % ENDINGS.length]
+
+const scenarios = trial ? [scenarioOf(trial)] : SCENARIOS.filter(({ name }) => chosen.includes(name))
 const top = await realpath(await mkdtemp(join(tmpdir(), 'waggle-chaos-')))
 const outcomes: Outcome[] = []
 let killsLeft = kills
@@ -37,13 +46,21 @@ let hasFailed = false
 for (const signal of ['SIGINT', 'SIGTERM'])
   process.once(signal, () => void endAllTrials().finally(() => process.exit(1)))
 
-async function runUndisturbed(scenario: (typeof SCENARIOS)[number]) {
+const faultsOf = ({ faults }: Verdict) =>
+  Object.entries(faults).flatMap(([kind, list]) => list.map((text) => `  ${kind}: ${text}`))
+
+function fail(lines: string[]): void {
+  hasFailed = true
+  console.error(lines.join('\n'))
+}
+
+async function runUndisturbed(scenario: Scenario) {
   const folder = join(top, scenario.name)
   const account = await runTrial(scenario, { folder })
-  const faults = Object.values(judge(account, account).faults).flat()
-  if (faults.length === 0) return [scenario, account] as const
-  await endAllTrials()
-  throw new Error(`${scenario.name} fails with no kill: ${faults.join('; ')}. See ${folder}`)
+  const faults = faultsOf(judge(account, account))
+  if (faults.length === 0) return [[scenario, account] as const]
+  fail([`${scenario.name} FAILED with no kill. Kept: ${folder}`, ...faults])
+  return []
 }
 
 async function runDisturbed(number: number) {
@@ -52,41 +69,35 @@ async function runDisturbed(number: number) {
   const folder = join(top, `trial-${number}`)
   const account = await runTrial(scenario, {
     folder,
-    kills: chooseKills(`${seed} ${number}`, calm.trace, KILLS_A_TRIAL),
+    seed: `${seed} ${number}`,
+    kills: killsFor(`${seed} ${number}`, calm.trace, endingOf(number)),
     mayKill: () => killsLeft-- > 0,
   })
   const verdict = judge(account, calm)
-  outcomes.push({ workflow: scenario.name, account, ...verdict })
-  const faults = Object.entries(verdict.faults).flatMap(([kind, list]) =>
-    list.map((text) => `  ${kind}: ${text}`),
-  )
-  const slowest = (Math.max(0, ...account.resumeMs) / 1000).toFixed(1)
-  console.error(
-    `Trial ${number}, ${scenario.name}: ${account.kills.length} kills, slowest resume ${slowest} s`,
-  )
+  outcomes.push({ scenario: scenario.name, account, ...verdict })
+  const { kills, stopped = 'resume' } = account
+  console.error(`Trial ${number}, ${scenario.name}: ${kills.length} kills, then ${stopped}`)
+  const faults = faultsOf(verdict)
   if (faults.length === 0) return rm(folder, { recursive: true })
-  hasFailed = true
-  console.error(
-    `${faults.join('\n')}\n  FAILED. Kept: ${folder}\n  Again: npm run chaos -- --seed ${seed} --trial ${number}`,
-  )
+  fail([...faults, `  FAILED. Kept: ${folder}`, `  Again: npm run chaos -- --seed ${seed} --trial ${number}`])
 }
 
 const startedAt = Date.now()
 console.error(`Seed ${seed}. The model is scripted. Undisturbed runs come first, in ${top}`)
-const undisturbed = new Map(await pLimit(lanes).map(trial ? [scenarioOf(trial)] : scenarios, runUndisturbed))
+const undisturbed = new Map((await pLimit(lanes).map(scenarios, runUndisturbed)).flat())
 
 let last = 0
 async function lane() {
-  while (killsLeft > 0) if (scenarios.includes(scenarioOf(++last))) await runDisturbed(last)
+  while (killsLeft > 0)
+    if (undisturbed.has(scenarioOf(++last)) && endings.includes(endingOf(last))) await runDisturbed(last)
 }
-await (trial ? runDisturbed(trial) : Promise.all(Array.from({ length: lanes }, lane)))
+if (undisturbed.size > 0)
+  await (trial ? runDisturbed(trial) : Promise.all(Array.from({ length: lanes }, lane)))
 
-console.log(
-  table(
-    [...undisturbed.keys()].map(({ name }) => name),
-    outcomes,
-  ),
-)
+const areas = killsByArea(scenarios, outcomes)
+console.log(`${table(['Where', 'Kills'], areas)}\n\n${table(['In all', ''], totals(outcomes))}`)
+const missed = areas.filter(([, count]) => count === 0).map(([area]) => `No kill fell here: ${area}`)
+if (kills >= FULL_RUN && !trial && !options.scenario && !options.then && missed.length > 0) fail(missed)
 console.log(
   `\nSeed ${seed} ${hasFailed ? 'FAILED' : 'passed'} in ${Math.round((Date.now() - startedAt) / 1000)} s.`,
 )

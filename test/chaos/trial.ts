@@ -1,69 +1,41 @@
 // Takes one scenario to its end as a person would, through any kills, and keeps an account of all that happened.
-import { appendFile, mkdir, writeFile } from 'node:fs/promises'
-import { basename, dirname, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { execFile } from 'node:child_process'
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { hashOf } from '../../src/adapters/hash.js'
 import { stopEmbeddedServer } from '../../src/temporal/embedded.js'
-import { serverFolder } from '../../src/temporal/home.js'
-import { lastStart } from '../../src/temporal/record.js'
-import { codeOf } from '../../src/domain/errors.js'
 import { scriptedModel, type Seen } from '../support/scripted-model/index.js'
+import { newAccount, type Account, type Fault } from './account.js'
 import { followsCheck, heardIn, type Turn } from './agent-script.js'
-import { startCommand } from './command.js'
-import { comparable, readStore, readWorkspace, type Stored } from './disk.js'
-import { PROCESS_STARTED, type Kill, type Point } from './kills.js'
-import { ANSWER, git, type Scenario } from './scenarios.js'
-
-export interface Request extends Omit<Turn, 'reply'> {
-  /** Sent as the reply's count of output tokens, by which the store's copy is known. */
-  serial: number
-  /** Which of the trial's processes asked. */
-  process: number
-  /** Undefined after a follow-up, which no undisturbed run has. */
-  heard?: string[]
-}
-
-export interface Account {
-  trace: Point[]
-  requests: Request[]
-  kills: Kill[]
-  /** What the store held when each process had ended. */
-  stored: Stored[][]
-  /** From the start of each `resume` until its work went on. */
-  resumeMs: number[]
-  /** The questions and plans that the person was shown again, though a reply to them had been accepted. */
-  askedAgain: string[]
-  /** How often a command that was not killed stopped short: over its server's death, or as kills cut one call five times. */
-  gaveUp: number
-  /** How each run ended. */
-  results: { modelCalls: number }[]
-  files: { [path: string]: string }
-  /** Why the scenario did not come to its end. */
-  breakdown?: string
-}
+import { MAIN } from './command.js'
+import { comparable, makeWorkspace, readWorkspace, type Stored } from './disk.js'
+import { inspect } from './inspect.js'
+import { Killer, type Exit } from './killer.js'
+import type { Kill, Point } from './kills.js'
+import { byCommands, type Result } from './person.js'
+import { killIfThere, processesIn, serverPid } from './processes.js'
+import type { Run, Scenario, Script } from './scenario.js'
+import { throughServe } from './served.js'
+import { DIARY, stop } from './stop.js'
 
 export interface Setup {
   /** For the workspace, WAGGLE_HOME and a log. */
   folder: string
   kills?: Kill[]
+  /** Chooses the step to rewind to. */
+  seed?: string
   /** False spares the trial a kill that is due. */
   mayKill?: () => boolean
   /** A server that is shared, and so is never killed. */
   address?: string
-  /** Does harm after a kill, to show that the checks notice. */
-  tamper?: (stored: Stored[], kill: Kill) => Promise<unknown>
+  /** Does harm after a command, to show that the checks notice. */
+  tamper?: (after: { trial: Trial; command: string; stored: Stored[]; kill?: Kill }) => unknown
 }
 
-const USERS_OWN = /^(WAGGLE_(?!TEMPORAL_BIN)|TEMPORAL_|GIT_)|_API_KEY$/
-const MAX_PROCESSES = 60
-
-function killIfThere(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL')
-  } catch (error) {
-    if (codeOf(error) !== 'ESRCH') throw error
-  }
-}
+const AGENT = fileURLToPath(new URL('agent.js', import.meta.url))
+const USERS_OWN = /^(WAGGLE_(?!TEMPORAL_BIN)|TEMPORAL_|GIT_)|_API_KEY$|^(https?|no)_proxy$/i
 
 const running = new Set<Trial>()
 
@@ -73,211 +45,152 @@ export const endAllTrials = () => Promise.all([...running].map((trial) => trial.
 export const runTrial = (scenario: Scenario, setup: Setup): Promise<Account> =>
   new Trial(scenario, setup).run()
 
-class Trial {
-  private readonly account: Account = {
-    ...{ trace: [], requests: [], kills: [], stored: [], resumeMs: [], askedAgain: [], results: [] },
-    gaveUp: 0,
-    files: {},
-  }
+export class Trial {
+  readonly account = newAccount()
+  readonly root: string
+  readonly home: string
+  readonly env: NodeJS.ProcessEnv
+  readonly killer: Killer
+  script!: Script
+  /** The area of the commands that run now, where they are not the scenario's. */
+  area?: string
+  /** Answers the model's requests in place of the script, once the scenario's runs are over. */
+  laterTurn?: (request: Seen) => Turn
+  isSendingNote = false
   private readonly over = new AbortController()
-  private readonly root: string
-  private readonly home: string
-  private readonly env: NodeJS.ProcessEnv
-  private readonly due: Set<Kill>
-  private killWorker?: () => unknown
+  private readonly notes = new Map<string, Promise<void>>()
+  private readonly unread = new Set<string>()
+  private runNumber = 0
 
   constructor(
-    private readonly scenario: Scenario,
-    private readonly setup: Setup,
+    readonly scenario: Scenario,
+    readonly setup: Setup,
   ) {
     this.root = join(setup.folder, 'workspace')
     this.home = join(setup.folder, 'home')
-    this.due = new Set(setup.kills)
     const inherited = Object.entries(process.env).filter(([name]) => !USERS_OWN.test(name))
     this.env = { ...Object.fromEntries(inherited), WAGGLE_HOME: this.home, TEMPORAL_ADDRESS: setup.address }
+    this.killer = new Killer(this)
+  }
+
+  get runId(): string {
+    return `chaos-${hashOf(this.setup.folder, 12)}-${this.runNumber}`
   }
 
   async run(): Promise<Account> {
-    const { scenario, setup, account } = this
-    await this.makeWorkspace()
-    const script = scenario.script(this.root, this.over.signal)
-    const model = await scriptedModel((request) => this.reply(request, script(request)))
-    Object.assign(this.env, model.env)
+    const { scenario, account, root, home, complain } = this
+    await makeWorkspace(root, { ...scenario, files: { ...scenario.files, [DIARY]: 'Monday\n' } })
+    const note = (text: string) => this.note(text)
+    this.script = await scenario.script({ root, home, account, over: this.over.signal, note, complain })
+    const model = await scriptedModel((request) => this.reply(request))
+    Object.assign(this.env, model.env, this.script.env)
     running.add(this)
     try {
-      for (const [index, command] of scenario.commands.entries())
-        await this.complete(command, `chaos-${hashOf(setup.folder, 12)}-${index}`)
+      await this.doRuns()
     } catch (error) {
       account.breakdown = String(error)
     } finally {
-      await Promise.all([this.end(), model.close()])
+      await Promise.all([this.end(), model.close(), this.script.close?.()])
     }
     account.breakdown ??= model.rejected[0]
-    account.files = await readWorkspace(setup.folder, this.root, scenario.git)
-    const missing = scenario.makes.filter((path) => !(path in account.files))
-    if (missing.length > 0) account.breakdown ??= `The work lacks ${missing.join(', ')}.`
+    await writeFile(join(this.setup.folder, 'account.json'), JSON.stringify(account, null, 1))
     return account
   }
 
   async end(): Promise<void> {
     this.over.abort()
-    this.killWorker?.()
+    this.killer.command?.kill()
     // A polite stop takes seconds.
-    const server = await this.serverPid()
+    const server = await serverPid(this.env)
     if (server !== undefined) killIfThere(server)
     await stopEmbeddedServer(this.env)
+    for (const { pid } of await processesIn(this.setup.folder)) killIfThere(pid)
     running.delete(this)
   }
 
-  private async makeWorkspace(): Promise<void> {
-    const { root, scenario } = this
-    for (const [path, text] of Object.entries(scenario.files)) {
-      await mkdir(dirname(join(root, path)), { recursive: true })
-      await writeFile(join(root, path), text)
-    }
-    if (!scenario.git) return
-    await git(root, 'init', '--quiet')
-    await appendFile(
-      join(root, '.git/config'),
-      '[user]\nname = Test\nemail = test@example.com\n[commit]\ngpgSign = false\n',
-    )
-    await git(root, 'add', '.')
-    await git(root, 'commit', '--quiet', '--no-verify', '--message', 'Start')
+  readonly complain = (fault: Fault, text: string): void => void this.account.faults.push([fault, text])
+
+  /** `hasAgent` is for the commands that may serve a run. */
+  waggle(args: string[], { hasAgent = true } = {}): Promise<Exit> {
+    return this.killer.run([MAIN, ...args, ...(hasAgent ? ['--agent', AGENT] : []), '--json'])
   }
 
-  private async reply(request: Seen, { reply, ...turn }: Turn) {
+  readFiles = (hasGit = false) => readWorkspace(this.setup.folder, this.root, hasGit)
+
+  areasAt(point: Point, steps: string[]): string[] {
+    if (this.area) return [this.area]
     const { requests, stored } = this.account
-    const serial = requests.length + 1
-    const heard = heardIn(request).map((text) => comparable(text, this.setup.folder))
-    requests.push({
-      ...turn,
-      serial,
-      process: stored.length,
-      heard: followsCheck(request) ? undefined : heard,
-    })
-    const given = await reply
+    const moment = {
+      ...{ point, steps, run: this.runNumber, hasUnreadNote: this.unread.size > 0 },
+      requests: requests.filter(({ process }) => process === stored.length),
+    }
+    return Object.entries(this.scenario.areas ?? {}).flatMap(([area, isIn]) => (isIn(moment) ? area : []))
+  }
+
+  private async doRuns(): Promise<void> {
+    const { scenario, account } = this
+    for (const [number, run] of scenario.runs.entries()) {
+      this.runNumber = number
+      this.killer.cut = []
+      const before = { files: await this.readFiles(), stored: account.stored.at(-1) ?? [] }
+      const result = await this.carryOut(run)
+      await Promise.all(this.notes.values())
+      if (!result) {
+        this.over.abort()
+        return stop(this, run, before)
+      }
+      await inspect(this, run, result, before.stored)
+      account.results.push(this.outcomeOf(result))
+    }
+    account.files = await this.readFiles(scenario.git)
+    const missing = scenario.makes.filter((path) => !(path in account.files))
+    if (missing.length > 0) throw new Error(`The work lacks ${missing.join(', ')}.`)
+  }
+
+  private carryOut(run: Run): Promise<Result | undefined> {
+    const { start } = run
+    if (!Array.isArray(start)) return throughServe(this, run)
+    return byCommands(this, { ...run, start: [...start, ...(this.script.flags ?? [])] }, this.runId)
+  }
+
+  private outcomeOf({ status, response, tasks, plan, verified, landed, project, usage }: Result) {
+    const sessions = project?.sessions.map(({ key, status, verified }) => `${key} ${status} ${verified}`)
+    const said = { status, response, tasks, plan: plan?.text, verified, landed, sessions: sessions?.sort() }
     return {
-      ...(typeof given === 'string' ? { text: given } : given),
-      tokens: { input: 100, output: serial },
+      ...JSON.parse(comparable(JSON.stringify(said), this.setup.folder)),
+      modelCalls: usage?.modelCalls,
     }
   }
 
-  private async complete(command: string[], id: string): Promise<void> {
+  private note(text: string): Promise<void> {
+    const send = async () => {
+      this.isSendingNote = true
+      const argv = [MAIN, 'answer', this.runId, text]
+      await promisify(execFile)(process.execPath, argv, { cwd: this.root, env: this.env }).catch((error) =>
+        this.complain('lost', `A note was not taken: ${error}`),
+      )
+      this.isSendingNote = false
+      this.unread.add(text)
+    }
+    if (!this.notes.has(text)) this.notes.set(text, send())
+    return this.notes.get(text)!
+  }
+
+  private async reply(request: Seen) {
+    if (this.laterTurn) return this.laterTurn(request).reply
     const { account, setup, scenario } = this
-    const start = [...command, '--id', id]
-    const settled = new Set<string>()
-    const plans = new Set<string>()
-    let matter = ''
-    let hasStarted = false
-    for (let args = start; account.stored.length < MAX_PROCESSES && !this.over.signal.aborted;) {
-      const { stdout, stderr, mustResume, didWork } = await this.waggle(args)
-      hasStarted ||= didWork
-      if (/^(Answered \w+|Plan \w+ is (approved|sent back for revision))\.$/m.test(stderr))
-        settled.add(matter)
-      if (mustResume) {
-        args = ['resume', id]
-        continue
-      }
-      const result = JSON.parse(stdout)
-      if (result.status === 'complete') {
-        const { response, tasks, plan, usage } = result
-        const said = comparable(JSON.stringify({ response, tasks, plan: plan?.text }), setup.folder)
-        return void account.results.push({ ...JSON.parse(said), modelCalls: usage?.modelCalls })
-      }
-      if (result.status === 'needs_input') {
-        const question = result.questions?.[0]?.id
-        matter = question ?? result.planHash
-        if (settled.has(matter)) account.askedAgain.push(matter)
-        if (question) args = ['answer', id, ANSWER, '--question', question]
-        else if (plans.add(matter).size > (scenario.revisions ?? 0)) args = ['approve', id, '--plan', matter]
-        else args = ['revise', id, 'Go further', '--plan', matter]
-        args.push('--resume')
-      } else if (!hasStarted && stdout.includes('There is no run')) args = start
-      else throw new Error(`waggle ${args.join(' ')} gave ${stdout.slice(0, 600)}`)
-    }
-    throw new Error(`The run ${id} did not end.`)
-  }
-
-  /** One process, from its start to its end or its death. */
-  private async waggle(args: string[]) {
-    const { account, setup } = this
-    const startedAt = performance.now()
-    const log = [`\n$ waggle ${args.join(' ')}`]
-    const note = (line: string) => log.push(`${Math.round(performance.now() - startedAt)} ms: ${line}`)
-    const exited = new AbortController()
-    const strikes: Promise<void>[] = []
-    const struck: Kill[] = []
-    const isKilled = () => struck.some(({ victim }) => victim !== 'server')
-    let goesOnAt: number | undefined
-    let didWork = false
-
-    const strike = async (kill: Kill) => {
-      if (kill.afterMs) await sleep(kill.afterMs, undefined, exited).catch(() => undefined)
-      const server = kill.victim === 'worker' ? undefined : await this.serverPid()
-      if (isKilled() || exited.signal.aborted || setup.mayKill?.() === false) return void this.due.add(kill)
-      // Where no server runs, the one who is about to start it is killed.
-      const victim = server === undefined ? 'worker' : kill.victim
-      if (victim !== 'server') command.kill()
-      if (server !== undefined) killIfThere(server)
-      struck.push({ ...kill, victim })
-      note(`KILL ${JSON.stringify(struck.at(-1))}`)
-    }
-    const reach = async (point: Point) => {
-      account.trace.push(point)
-      if (!point.name.startsWith('file.')) note(`${point.name} ${point.subject}`)
-      // The last of the steps that were cut short counts, or else the first new one.
-      const goesOn = point.name === 'step.retried' || (point.name === 'step.started' && !didWork)
-      if (goesOn && struck.length === 0) goesOnAt = performance.now()
-      didWork ||= goesOn
-      const kill = isKilled() ? undefined : this.takeKillAt(point)
-      if (kill) strikes.push(strike(kill))
-      if (kill && kill.afterMs === undefined) await strikes.at(-1)
-    }
-    const holdAt = [...this.due].map(({ name }) => name)
-    const command = startCommand(args, { cwd: this.root, env: this.env, holdAt }, (point) =>
-      reach(this.general(point)),
-    )
-    this.killWorker = command.kill
-    void reach({ name: PROCESS_STARTED, subject: '' })
-
-    const { stdout, stderr, isStuck } = await command.ended
-    if (struck.length === 0) goesOnAt ??= performance.now()
-    if (args[0] === 'resume' && goesOnAt !== undefined) account.resumeMs.push(goesOnAt - startedAt)
-    exited.abort()
-    await Promise.all(strikes)
-    account.kills.push(...struck)
-    note(`ended\n${stderr}${stdout.slice(0, 2000)}`)
-    await appendFile(join(setup.folder, 'trial.log'), log.join('\n'))
-    if (isStuck) throw new Error(`waggle ${args.join(' ')} was stuck.`)
-    const stored = await readStore(this.home)
-    account.stored.push(stored)
-    for (const kill of struck) await setup.tamper?.(stored, kill)
-
-    const hasCause = struck.length > 0 || stdout.includes('"reason":"repeated_failure"')
-    const gaveUp = hasCause && !isKilled() && !/"status":"(complete|needs_input)"/.test(stdout)
-    if (gaveUp) account.gaveUp++
-    return { stdout, stderr, didWork, mustResume: isKilled() || gaveUp }
-  }
-
-  private takeKillAt(point: Point): Kill | undefined {
-    const fits = (kill: Kill, { name, subject }: Point) =>
-      kill.name === name && (kill.subject ?? subject) === subject
-    const kill = [...this.due].find(
-      (each) => fits(each, point) && this.account.trace.filter((past) => fits(each, past)).length >= each.nth,
-    )
-    if (kill) this.due.delete(kill)
-    return kill
-  }
-
-  /** A path becomes a subject that every trial shares. */
-  private general({ name, subject }: Point): Point {
-    if (!subject.startsWith('/')) return { name, subject }
-    if (!subject.startsWith(this.root)) return { name, subject: 'home' }
-    return { name, subject: name.startsWith('file.') ? 'workspace' : basename(subject) }
-  }
-
-  private async serverPid(): Promise<number | undefined> {
-    const { record, running } = await lastStart(serverFolder(this.env))
-    return running ? record?.process.pid : undefined
+    const { reply, ...turn } = this.script.turn(request)
+    const serial = account.requests.length + 1
+    const heard = heardIn(request)
+      .map((text) => comparable(scenario.varies ? text.replace(scenario.varies, '') : text, setup.folder))
+      .filter(Boolean)
+    for (const note of this.unread) if (request.last.includes(note)) this.unread.delete(note)
+    const process = account.stored.length
+    account.requests.push({ ...turn, serial, process, heard: followsCheck(request) ? undefined : heard })
+    if (setup.kills?.some(({ then }) => then === 'rewind'))
+      account.requests[serial - 1].files = await this.readFiles()
+    const given = await reply
+    const full = typeof given === 'string' ? { text: given } : given
+    return { ...full, tokens: { input: full.tokens?.input ?? 100, output: serial } }
   }
 }
