@@ -7,7 +7,7 @@ import { atMost, elapsed, median, printTable, repeat } from '../figures.js'
 import { MAIN } from '../lab.js'
 import { withWireModel } from '../wire-model.js'
 
-const ROUNDS = Number(process.env.ROUNDS ?? 9)
+const ROUNDS = 9
 const QUESTION = ['__ask_user__', { questions: [{ question: 'Which one?' }] }]
 
 const bare = (name) => fileURLToPath(new URL(`../bare/${name}.js`, import.meta.url))
@@ -59,7 +59,7 @@ export default async function startup({ root, address, node, waggle, newFolder }
         const cwd = await project()
         const { runId } = await stops(run(cwd, env, ...(isServed ? ['--detach'] : [])))
         const reply = (words) => async () => {
-          const { status, error } = await stops(waggle([isServed ? 'follow' : 'resume', runId], { env }))
+          const { status, error } = await stops(waggle(['resume', runId], { env }))
           if (status !== 'needs_input') throw new Error(`The run asks nothing: ${error ?? status}`)
           return timed(words)()
         }
