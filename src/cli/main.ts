@@ -1,6 +1,5 @@
 #!/usr/bin/env node
-// Runs program.ts: from its bundle, which starts twice as fast, or else from its modules.
-import { loadProgram } from './bundle/load.js'
+// Runs program.ts: from its bundle, which starts sooner, or else from its modules.
 import type * as Program from './program.js'
 
 const words = process.argv.slice(2)
@@ -10,5 +9,7 @@ const needsModules = words.some((word) => /^(help|-h|--help|-V|--version|--agent
 // The bundle loads ES modules with `require`, which Node 21 to 22.11 cannot do.
 const isBundled = !needsModules && process.features.require_module
 
-const { main } = isBundled ? (loadProgram(words) as typeof Program) : await import('./program.js')
+const { main } = isBundled
+  ? ((await import('./bundle/load.js')).loadProgram(words) as typeof Program)
+  : await import('./program.js')
 await main()
