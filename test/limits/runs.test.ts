@@ -19,12 +19,13 @@ test.concurrent('a task that is too long starts nothing', async () => {
 })
 
 test.concurrent('the model is asked once for a shorter plan', async () => {
-  const planning = (length: number) => [calls(writePlan('a'.repeat(length))), 'Planned.']
+  // The command adds a line end.
+  const planning = (length: number) => [calls(writePlan('a'.repeat(length - 1))), 'Planned.']
   const [mended, stubborn] = [100_000, 100_001].map((length) =>
     scenario([...planning(100_001), ...planning(length)]),
   )
   const results = await Promise.all([mended, stubborn].map(({ at }) => hive.planAndExecute('Plan', at)))
-  expect(results[0]).toMatchObject({ status: 'needs_review' })
+  expect(results[0]).toMatchObject({ status: 'needs_input', planHash: expect.any(String) })
   expect(results[1]).toMatchObject({ status: 'failed', error: expect.stringContaining('too long a plan') })
 })
 

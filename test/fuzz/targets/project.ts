@@ -220,7 +220,7 @@ export const PROJECT_TARGETS: Target[] = [
       pathsNamedIn(text)
       cannotFail(text)
       const script = checkScript(text)
-      if (script.includes(TOO_LARGE)) return assert.ok(!isSmall(text) && whyNoCheck('It', text))
+      if (script.includes(TOO_LARGE)) return assert.ok(text.length > 200 && whyNoCheck('It', text))
       let at = 0
       for (const character of text.split(''))
         assert.ok((at = script.indexOf(character, at) + 1), 'A script only adds to its check')

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
+import { codeOf, messageOf } from '../../../domain/errors.js'
 import { ReadWriteFs, type FileContent, type IFileSystem, type MkdirOptions } from './just-bash.js'
 import { PLAN_PATH } from '../../../domain/agent/plan-file.js'
 import { unlessMissing, writeAtomically } from '../../fs/atomic.js'
@@ -51,6 +52,14 @@ export class GuardedFs extends View implements IFileSystem {
     const found = this.draft && this.onDisk(path)
     if (found && isWithin(found, this.plan)) await this.savePlan()
     return super.read(path, fromMemory, fromDisk, followLast)
+  }
+
+  /** just-bash's commands take any failure to read for a missing file. */
+  override readFileBuffer(path: string): Promise<Uint8Array> {
+    return super.readFileBuffer(path).catch((error: unknown) => {
+      if (codeOf(error) === 'EFBIG') this.refusals.add(`${this.shortName(path)}: ${messageOf(error)}`)
+      throw error
+    })
   }
 
   /** A failed lookup on the PATH is the interpreter's only sign that a program is missing. */
