@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { inboxSchema, resultInInbox, type ToolResult } from '../../domain/agent/transcript.js'
 import { checkRefSchema } from '../../domain/checks/result.js'
 import type { EventBody } from '../../domain/run/events.js'
+import { projectProgressSchema } from '../../domain/project/progress.js'
 import type { Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { ClosedAs, Fact } from './history.js'
 
@@ -71,7 +72,8 @@ function memoEvents(before: Partial<Memo>, after: Partial<Memo>): DerivedEvent[]
       .filter((message) => !before.notices?.includes(message))
       .map((message): DerivedEvent => ({ type: 'notice', message })),
     research && changed('research') && { type: 'progress', research },
-    project && changed('project') && { type: 'project', project },
+    // The schema fills in what an earlier release did not record.
+    project && changed('project') && { type: 'project', project: projectProgressSchema.parse(project) },
     ...onlyIn(after, before).map((question): DerivedEvent => ({ type: 'question', question })),
     planHash !== undefined && changed('planHash') && { type: 'review', planHash, plan },
     parked && !isDeepStrictEqual(wasParked, parked) && { type: 'parked', interrupted: parked },

@@ -74,6 +74,15 @@ export const asCutShort = (project: ProjectProgress): ProjectProgress => ({
   ),
 })
 
+/** Release 0.1.0 recorded no remarks, and did not check again what a later session may have broken. */
+function asEnded(project: ProjectProgress, recorded: unknown): ProjectProgress {
+  if ((recorded as ProjectProgress).sessions.some((session) => 'remarks' in session)) return project
+  const sessions = project.sessions.map((session) =>
+    session.verified ? { ...session, remarks: [REMARKS.onlyAtMerge] } : session,
+  )
+  return { ...project, sessions }
+}
+
 async function viewOf(server: Server, info: Execution, kind: RunKind): Promise<RunView> {
   const fields = await withWholeFields(server.store, info.workflowId, info.memo)
   const memo = memoSchema.safeParse(fields).data ?? {
@@ -85,7 +94,10 @@ async function viewOf(server: Server, info: Execution, kind: RunKind): Promise<R
   return {
     ...memo,
     ...(!open && endOf(memo, info.status.name)),
-    ...(!open && memo.project && { project: asStopped(ranToEnd ? memo.project : asCutShort(memo.project)) }),
+    ...(!open &&
+      memo.project && {
+        project: asStopped(ranToEnd ? asEnded(memo.project, fields.project) : asCutShort(memo.project)),
+      }),
     runId: info.workflowId,
     kind,
     queue: info.taskQueue,

@@ -7,6 +7,7 @@ export const REMARKS = {
   passedAlone: 'Its check passed only on a retry, with no other check running.',
   cannotFail: 'Its check cannot fail.',
   unfinished: 'The run ended before its final checks.',
+  onlyAtMerge: 'Its check passed when it was merged. The release that ran it had no final checks.',
   unchanged: 'It changed nothing in your folder, so its check says nothing about its work.',
 }
 
