@@ -13,6 +13,8 @@ export class ProjectProgressWriter {
   /** The status last written for each row. A missing key means `in_progress`. */
   private written = new Map<string, ActiveRow['status']>()
   private view?: PlanView
+  /** The sessions whose checks failed on the final tree, until the run's verdicts are in. */
+  failing: string[] = []
 
   constructor(
     private readonly run: RootRun,
@@ -23,7 +25,10 @@ export class ProjectProgressWriter {
 
   show(view: PlanView | undefined = this.view): void {
     this.view = view
-    if (view) updateMemo({ project: { ...view, sessions: this.sessions } satisfies ProjectProgress })
+    const sessions = this.sessions.map((session) =>
+      session.verified && this.failing.includes(session.key) ? { ...session, verified: false } : session,
+    )
+    if (view) updateMemo({ project: { ...view, sessions } satisfies ProjectProgress })
   }
 
   begin(key: string): void {

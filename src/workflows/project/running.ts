@@ -51,6 +51,7 @@ async function checkAndRepair(deps: SessionDeps): Promise<void> {
     const { repairs } = await run
       .onHost('run every check on the result')
       .checkProject({ root, round, parallel })
+    deps.progress.failing = repairs.flatMap(({ mends }) => mends)
     const due = repairs.filter(({ key, mends }) => !sentBack.has(String([key, ...mends])))
     if (due.length === 0 || round > MAX_REPAIR_ROUNDS) return
     for (const repair of due) {
@@ -97,6 +98,7 @@ export async function runSessions(
     changed = [],
   } = await run.onHost('summarize the project').closeProject({ root, isWhole })
   for (const outcome of changed) progress.end(outcome)
+  progress.failing = []
   progress.show(view)
   if (failed) throw failure(message)
   return { status: 'complete', response: message }
