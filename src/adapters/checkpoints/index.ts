@@ -2,6 +2,7 @@
 import { realpath } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { FileChange, TreeRef } from '../../domain/rewind/timeline.js'
+import { listIfPresent } from '../fs/atomic.js'
 import { requireRoom } from '../fs/disk-space.js'
 import { waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
@@ -24,7 +25,7 @@ import { Landings } from './landings.js'
 import { readLayout, restoreLayout, type Layout } from './layout.js'
 import { isWithin, fromBytePath } from './names.js'
 import { type TreeDiff, netChange, type Replay, replayOnWorkspace } from './replay.js'
-import { openRepository, requireProjectFolder } from './repository.js'
+import { openRepository, requireProjectFolder, usersOf } from './repository.js'
 import { checkpoint } from './since.js'
 import type { Skipped } from './skipped.js'
 import { snapshot } from './snapshot.js'
@@ -40,7 +41,14 @@ import {
 import { snapshotWorkspace } from './whole-snapshot.js'
 
 export { openBranch } from './branch.js'
-export { checkpointsLeftBy, hasOpenLandings, moveShadow, releaseCheckpoints, runsAround } from './shadows.js'
+export {
+  checkpointsLeftBy,
+  hasOpenLandings,
+  hasSessionFolders,
+  moveShadow,
+  releaseCheckpoints,
+  runsAround,
+} from './shadows.js'
 export { filesMovedByGit } from './user-git.js'
 export type { Overlay } from './copies/overlays.js'
 export type { Landing } from './landings.js'
@@ -64,6 +72,8 @@ export interface Shadow {
   diff(from: TreeRef, to: TreeRef): Promise<string>
   /** On a conflict, the tree holds markers. */
   merge(sides: MergeSides): Promise<{ tree: string; conflicts: string[] }>
+  /** Whether `tree` has all of a change, with or without later edits on top of it. */
+  holds(tree: string, change: TreeDiff): Promise<boolean>
   /** Applies the change atomically, and only once for each id. A file that differs from `from` is a clash, and nothing changes. */
   apply(request: { id: string; from: string; to: string; folder?: string }): Promise<{ clashes: string[] }>
   wasApplied(id: string): Promise<boolean>
@@ -73,6 +83,8 @@ export interface Shadow {
   netChange(diffs: TreeDiff<TreeRef>[], except?: string[]): Promise<TreeDiff>
   /** Runs `work` under a lock of that name, which holds across processes. */
   withLock<Result>(name: string, work: () => Promise<Result>): Promise<Result>
+  /** The uids of the runs that have used it, and are not pruned. */
+  runs(): Promise<string[]>
   sessionFolder(key: string): SessionFolder
   withCheckCopy<Result>(
     request: CheckCopyRequest,
@@ -116,6 +128,12 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
       const { tree, conflicts } = await mergeTrees(repository, sides)
       return { tree, conflicts: conflicts.map(fromBytePath) }
     },
+    async holds(tree, { from, to }) {
+      const redone = await mergeTrees(repository, { base: from, ours: tree, theirs: to })
+      // A conflict is an edit on top of the change. A part that would apply again is missing.
+      const edits = await editsBetween(repository, tree, redone.tree)
+      return edits.every(({ name }) => redone.conflicts.includes(name))
+    },
     async apply({ folder, ...request }) {
       return {
         clashes: (await apply(repository, { ...request, folder: await resolved(folder) })).map(fromBytePath),
@@ -125,6 +143,7 @@ export async function openShadow(root: string, env: Env, uid?: string): Promise<
     replay: (diffs, except = []) => replayOnWorkspace(repository, diffs, except),
     netChange: (diffs, except = []) => netChange(repository, diffs, except),
     withLock: (name, work) => repository.locked(name, work),
+    runs: () => listIfPresent(usersOf(repository)),
     sessionFolder: (key) => new SessionFolder(repository, key),
     withCheckCopy: (request, work) => withCheckCopy(repository, request, work),
     removeCheckCopies: () => removeCheckCopies(repository),

@@ -64,7 +64,7 @@ export function shadowPaths(home: string, root: string, env: Env) {
     folder,
     gitDir: join(folder, 'git'),
     /** Has a file for each run that needs the repository, whichever server and store that run is on. */
-    users: join(folder, 'runs'),
+    users: usersOf({ folder }),
     format: recordFile(join(folder, 'shadow.json'), formatSchema),
     locked: <T>(name: string, work: (scratch: string) => Promise<T>): Promise<T> =>
       withLock(env, lockOf(name), (scratch) =>
@@ -150,6 +150,7 @@ export async function keepTree({ gitDir }: Repository, tree: string): Promise<st
   return tree
 }
 
+export const usersOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'runs')
 export const sessionsOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'sessions')
 
 export const checkCopiesOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'checks')

@@ -34,6 +34,11 @@ export async function hasOpenLandings(root: string, env: Env): Promise<boolean> 
   return shadow !== undefined && (await listIfPresent(join(landingsOf(shadow), 'open'))).length > 0
 }
 
+export async function hasSessionFolders(root: string, env: Env): Promise<boolean> {
+  const shadow = await findShadow(root, env)
+  return shadow !== undefined && (await listIfPresent(sessionsOf(shadow))).length > 0
+}
+
 /** The folders that are unneeded once these runs are gone, in a safe order for removal. */
 export async function checkpointsLeftBy(root: string, uids: string[], env: Env): Promise<string[]> {
   const shadow = await findShadow(root, env)
@@ -41,7 +46,7 @@ export async function checkpointsLeftBy(root: string, uids: string[], env: Env):
   const isNeeded =
     (await listIfPresent(shadow.users)).some((uid) => !uids.includes(uid)) ||
     // Unmerged work and a half-made change both outlast their runs.
-    (await listIfPresent(sessionsOf(shadow))).length > 0 ||
+    (await hasSessionFolders(root, env)) ||
     existsSync(journalPath(shadow, root)) ||
     (await hasOpenLandings(root, env))
   // An index that outlived the repository would name files that the next one lacks.

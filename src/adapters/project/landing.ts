@@ -4,7 +4,13 @@ import { messageOf, WaggleError } from '../../domain/errors.js'
 import { parseReportSections, withRemarks, withRepair } from '../../domain/project/files/report.js'
 import type { SessionOutcome } from '../../domain/project/session/outcome.js'
 import { oneLine } from '../../domain/text.js'
-import { hasOpenLandings, openShadow, type Landing, type Shadow } from '../checkpoints/index.js'
+import {
+  hasOpenLandings,
+  hasSessionFolders,
+  openShadow,
+  type Landing,
+  type Shadow,
+} from '../checkpoints/index.js'
 import { isolationRecord } from '../checkpoints/isolation.js'
 import { rewindRecords } from '../checkpoints/run-records.js'
 import { faultPoint } from '../fault-points.js'
@@ -12,6 +18,7 @@ import type { Env } from '../secrets.js'
 import type { Store } from '../store/store.js'
 import { openCtx } from './ctx.js'
 import { changeRows, projectRecords } from './records.js'
+import { recordReleasedLanding, stoppedSessions } from './released-landings.js'
 import { objectiveOf } from './rows.js'
 
 export interface LandingSite {
@@ -162,11 +169,14 @@ export async function settleLandings(
   { store, env }: { store: Store; env: Env },
   dueCommit: DueCommit,
 ): Promise<string[]> {
-  if (!existsSync(root) || !(await hasOpenLandings(root, env))) return []
+  if (!existsSync(root)) return []
+  const stopped = (await hasSessionFolders(root, env)) ? await stoppedSessions(root) : []
+  if (stopped.length === 0 && !(await hasOpenLandings(root, env))) return []
   const site = { root, store, shadow: await openShadow(root, env) }
   const { landings } = site.shadow
   return landings.exclusively(async () => {
     const notices: string[] = []
+    for (const key of stopped) await recordReleasedLanding(site, key)
     for (const landing of await landings.open())
       await settle(site, landing, dueCommit === 'drop' ? 'drop' : 'leave')
     for (const landing of dueCommit === 'make' ? await landings.open() : []) {

@@ -14,10 +14,7 @@ async function stillPresent(shadow: Shadow, since: number): Promise<Set<string>>
   let tree = await shadow.snapshot()
   for (const { id, from, to, at, isUndone } of (await shadow.landings.closed()).reverse()) {
     if (at < since || isUndone || from === to) continue
-    const redone = await shadow.merge({ base: from, ours: tree, theirs: to })
-    // A conflict is an edit on top of the change. A part that would apply again is missing.
-    if ((await shadow.changes(tree, redone.tree)).some(({ path }) => !redone.conflicts.includes(path)))
-      continue
+    if (!(await shadow.holds(tree, { from, to }))) continue
     present.add(id)
     const undone = await shadow.merge({ base: to, ours: tree, theirs: from })
     if (undone.conflicts.length === 0) tree = undone.tree

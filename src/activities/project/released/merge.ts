@@ -1,5 +1,5 @@
 /** Only for runs that release 0.1.0 started: the activities that its sessions call, on top of today's. */
-import { projectRecords } from '../../../adapters/project/records.js'
+import { changeRows, projectRecords } from '../../../adapters/project/records.js'
 import type { SessionOutcome, SessionFailure } from '../../../domain/project/session/outcome.js'
 import { shadowFor } from '../../shared/checkpoints.js'
 import type { Step } from '../../step/context.js'
@@ -34,7 +34,11 @@ export async function landSession(
   const { lastCheck, outcome } = projectRecords(root, step)
   const shadow = await shadowFor(root, step)
   const ended = await outcome(key).read()
-  if (ended?.status === 'completed' && !ended.remarks) return { ending: ended }
+  if (ended?.status === 'completed' && !ended.remarks) {
+    // The release stored the outcome before the row.
+    await changeRows(root, [{ key, status: 'completed' }], step, `completed ${key}`)
+    return { ending: ended }
+  }
   const result = await lastCheck(key).read()
   if (result?.passed) await verdictEntry(session, key, step).create({ result })
 

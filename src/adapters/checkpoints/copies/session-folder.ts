@@ -177,6 +177,13 @@ export class SessionFolder {
     })
   }
 
+  /** The change that release 0.1.0 landed from this folder. One that it left half applied is finished first. */
+  releasedLanding(): Promise<State['landed']> {
+    return this.#locked(async () =>
+      existsSync(this.path) && (await this.#state.read()) ? (await this.#currentState()).landed : undefined,
+    )
+  }
+
   hasWork(): Promise<boolean> {
     return this.#locked(() => this.#hasWork())
   }
