@@ -6,9 +6,9 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { findBinary } from '../../dist/temporal/binary.js'
+import { unpackRelease } from '../../test/support/last-release.js'
 import { AGENTS_BIN } from '../../test/support/programs.js'
 import { median, printTable } from '../figures.js'
-import { unpackRelease } from './release.js'
 
 const run = promisify(execFile)
 const pathOf = (path) => fileURLToPath(new URL(path, import.meta.url))

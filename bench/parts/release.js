@@ -1,35 +1,15 @@
 // A turn of this checkout beside one of the last release, which is built from its commit.
-import { execFile } from 'node:child_process'
-import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { promisify } from 'node:util'
+import { builtRelease, RELEASE } from '../../test/support/last-release.js'
 import { atMost, median, printTable } from '../figures.js'
 
-const RELEASE = { name: '0.1.0', commit: 'b2ff417' }
 const [TURNS, ROUNDS] = [300, 7]
 /** Two runs of one build differ by about this much. */
 const NOISE = 1.05
 
-const run = promisify(execFile)
-
-export async function unpackRelease(folder) {
-  const archive = join(folder, 'source.tar')
-  await run('git', ['archive', '--output', archive, RELEASE.commit], {
-    cwd: new URL('../..', import.meta.url),
-  })
-  await run('tar', ['-xf', archive], { cwd: folder })
-  await rm(archive)
-}
-
-async function buildRelease(folder) {
-  await unpackRelease(folder)
-  await run('npm', ['ci', '--no-audit', '--no-fund'], { cwd: folder })
-  return pathToFileURL(join(folder, 'dist/index.js')).href
-}
-
-export default async function release({ measure, newFolder }) {
-  const build = await buildRelease(await newFolder())
+export default async function release({ measure }) {
+  const build = pathToFileURL(join(await builtRelease(), 'index.js')).href
   const msPerTurn = async (job) => (await measure('waggle', { turns: TURNS, ...job })).totalMs / TURNS
   const rows = []
   for (const [title, follow] of [
