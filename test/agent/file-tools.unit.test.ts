@@ -213,8 +213,11 @@ onLinux('a folder that becomes a link after its path was checked leads nowhere o
     return false
   }
   await expect(writeText('sub/a.txt', 'changed', { ...reach, seen: { isStale } })).rejects.toThrow(
-    /A link took/,
+    /Not changed/,
   )
+  // These guard against a swap that comes later still.
+  const outsideStats = fs.statSync(outside.at('a.txt'))
+  await expect(writeRealFile(at('sub/a.txt'), 'changed', outsideStats)).rejects.toThrow(/A link took/)
   await expect(writeRealFile(at('sub/new/b.txt'), 'made')).rejects.toThrow(/A link took/)
   await expect(readRealFile(at('sub/a.txt'))).rejects.toThrow(/A link took/)
   expect([fs.readdirSync(outside.at('')), outside.text('a.txt')]).toEqual([['a.txt'], 'secret'])
