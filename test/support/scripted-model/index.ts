@@ -1,4 +1,21 @@
 // A test double: a loopback server that speaks the providers' wire formats and replies from a script.
+//
+// It refuses malformed requests, by rules whose sources differ in strength:
+// - Anthropic's API guide in anthropics/skills: the user speaks first and last; roles alternate; a result names its
+//   call; at most 4 cache markers, each looking 20 blocks back.
+// - Google's Vertex AI page on thought signatures: Gemini 3 refuses a call whose signature is missing.
+// - Bedrock's API reference: at most 20 images. The SDKs' converters: where each API takes an image.
+// - The docs in @ai-sdk/anthropic: the newest models always think, and refuse a thinking block whose prefix has
+//   changed, unless asked to drop it.
+// - The types in openai/openai-python: a tool's name is up to 64 letters, digits, `_` and `-`; an assistant message
+//   needs content or calls.
+// - Errors as others quote them. OpenAI: call ids of at most 40 characters, reasoning needs a following item, unstored
+//   items cannot be referred to. Anthropic: results come right after their calls, thinking goes back unchanged, no
+//   `anyOf` tops a tool's schema. Bedrock: roles alternate, no blank text, calls need `toolConfig`, cache points only
+//   where the model caches. Gemini: a call follows a user turn or a result; a foreign signature is refused.
+// - Not confirmed: no blank text, empty lists or lone surrogates; unique call ids; valid names in past calls.
+//   Anthropic: calls need `tools`, and no message ends in thinking. Gemini: as many results as calls. Chat
+//   Completions: roles alternate, for local models' templates.
 import { once } from 'node:events'
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
