@@ -98,12 +98,12 @@ export async function stop(trial: Trial, run: Run, before: { files: Files; store
   const { account, runId } = trial
   trial.killer.keepOnly([CANCELLING, REWINDING])
   trial.area = CANCELLING
-  const cancelled = await despiteKills(() => trial.waggle(['cancel', runId], { hasAgent: false }))
+  const cancelled = await despiteKills(() => trial.waggle(['cancel', runId]))
   trial.killer.keepOnly([REWINDING])
   account.files = await trial.readFiles()
 
   if (!cancelled.error?.includes('There is no run')) {
-    const show = () => trial.waggle(['show', runId, '--steps'], { hasAgent: false })
+    const show = () => trial.waggle(['show', runId, '--steps'])
     const shown: Shown = await despiteKills(show)
     if (shown.open !== false) throw new Error(`The cancel gave ${briefly(cancelled)}`)
     await inspect(trial, run, shown, before.stored)

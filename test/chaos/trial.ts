@@ -1,8 +1,7 @@
 // Takes one scenario to its end as a person would, through any kills, and keeps an account of all that happened.
 import { execFile } from 'node:child_process'
-import { writeFile } from 'node:fs/promises'
+import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { hashOf } from '../../src/adapters/hash.js'
 import { stopEmbeddedServer } from '../../src/temporal/embedded.js'
@@ -34,7 +33,8 @@ export interface Setup {
   tamper?: (after: { trial: Trial; command: string; stored: Stored[]; kill?: Kill }) => unknown
 }
 
-const AGENT = fileURLToPath(new URL('agent.js', import.meta.url))
+/** Low, so that kills meet continue-as-new too. */
+const CONFIG = { historyLimit: 60 }
 const USERS_OWN = /^(WAGGLE_(?!TEMPORAL_BIN)|TEMPORAL_|GIT_)|_API_KEY$|^(https?|no)_proxy$/i
 
 const running = new Set<Trial>()
@@ -80,6 +80,8 @@ export class Trial {
   async run(): Promise<Account> {
     const { scenario, account, root, home, complain } = this
     await makeWorkspace(root, { ...scenario, files: { ...scenario.files, [DIARY]: 'Monday\n' } })
+    await mkdir(home, { mode: 0o700 })
+    await writeFile(join(home, 'config.json'), JSON.stringify(CONFIG))
     const note = (text: string) => this.note(text)
     this.script = await scenario.script({ root, home, account, over: this.over.signal, note, complain })
     const model = await scriptedModel((request) => this.reply(request))
@@ -110,9 +112,8 @@ export class Trial {
 
   readonly complain = (fault: Fault, text: string): void => void this.account.faults.push([fault, text])
 
-  /** `hasAgent` is for the commands that may serve a run. */
-  waggle(args: string[], { hasAgent = true } = {}): Promise<Exit> {
-    return this.killer.run([MAIN, ...args, ...(hasAgent ? ['--agent', AGENT] : []), '--json'])
+  waggle(args: string[]): Promise<Exit> {
+    return this.killer.run([MAIN, ...args, '--json'])
   }
 
   readFiles = (hasGit = false) => readWorkspace(this.setup.folder, this.root, hasGit)
