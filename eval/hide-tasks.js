@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process'
 import { mkdir, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
-import { findProgram } from '../dist/adapters/shell/host.js'
+import { findProgram } from '../dist/adapters/shell/programs.js'
 import { TASKS_FOLDER } from './catalogue.js'
 
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`

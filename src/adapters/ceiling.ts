@@ -10,12 +10,11 @@ import type { Settings } from '../domain/run/settings.js'
 import { isInternalName, isPublic, withoutBrackets } from './addresses.js'
 import { resolveSettings } from './config/index.js'
 import { linksIn, realPathOf, realPathsOf } from './fs/follow-links.js'
-import { waggleHome } from './fs/paths.js'
+import { isWithin, waggleHome } from './fs/paths.js'
 import { savedHosts } from './hosts/saved.js'
 import { readMcpConfig, type McpServer } from './mcp/config.js'
 import { whyNotUnderCeiling } from './models/untrusted-name.js'
 import type { Env } from './secrets.js'
-import { isWithin } from './shell/host.js'
 
 /** Research reads and writes in these, outside any sandbox. */
 const RESEARCH_FOLDERS = ['state', 'state/sources', 'output', 'output/data']
@@ -144,8 +143,8 @@ export class Ceiling {
   /** WAGGLE_HOME holds the token, the config and every run's data, so a root around it opens only its scratch folders. */
   private isUnder(path: string, folders: string[]): boolean {
     const opens = (folder: string, real: string) =>
-      isWithin(folder, real) &&
-      (!isWithin(this.home, real) || (folder !== this.home && isWithin(this.home, folder)))
+      isWithin(real, folder) &&
+      (!isWithin(real, this.home) || (folder !== this.home && isWithin(folder, this.home)))
     return realPathsOf(path).every(
       (real) => real.startsWith(join(this.home, 'scratch', sep)) || folders.some((each) => opens(each, real)),
     )

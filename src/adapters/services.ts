@@ -1,11 +1,10 @@
 /** The `serve` and `mcp` processes of this home, so that any process can link to a run's page. */
 import { join } from 'node:path'
 import { z } from 'zod'
-import { waggleHome } from './fs/paths.js'
+import { isWithin, waggleHome } from './fs/paths.js'
 import { hashOf } from './hash.js'
 import { registeredPids } from './ipc/presence.js'
 import type { Env } from './secrets.js'
-import { isWithin } from './shell/host.js'
 import { homeStore } from './store/store.js'
 
 const FOLDER = 'services'
@@ -40,7 +39,7 @@ export async function pageOf(
   runId: string,
   workspace: string | undefined,
 ): Promise<string | undefined> {
-  const holds = (root: string) => workspace === undefined || isWithin(root, workspace)
+  const holds = (root: string) => workspace === undefined || isWithin(workspace, root)
   const services = await liveServices(env).catch(() => [])
   const service = services.find(
     ({ url, roots }) => url && [...roots, join(waggleHome(env), 'scratch')].some(holds),

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { runWithHosts } from '../../src/adapters/hosts/for-command.js'
-import { findProgram } from '../../src/adapters/shell/host.js'
+import { findProgram } from '../../src/adapters/shell/programs.js'
 import { needs } from '../support/programs.js'
 import { succeeded, workspaceWith } from './workspace.js'
 

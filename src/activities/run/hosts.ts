@@ -2,15 +2,14 @@
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
 import { hostname } from 'node:os'
-import { dirname, isAbsolute } from 'node:path'
+import { isAbsolute } from 'node:path'
+import { nearestExisting } from '../../adapters/fs/paths.js'
 import { hashOf } from '../../adapters/hash.js'
 import { inspectFolder } from '../../adapters/research/folder.js'
 import { commands } from '../../domain/commands.js'
 import { messageOf, WaggleError } from '../../domain/errors.js'
 import type { Offer, HostRequirements } from '../../domain/run/hosts.js'
 import type { Membership, Step } from '../step/context.js'
-
-const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)))
 
 function membershipOf({ membership }: Step): Membership {
   if (!membership)

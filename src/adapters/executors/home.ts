@@ -1,9 +1,8 @@
 /** An outside agent's home folder. The agent can write there, so no link that it left is followed. */
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { userHome } from '../fs/paths.js'
+import { isWithin, userHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
-import { isWithin } from '../shell/host.js'
 import { CACHES } from '../shell/real/policy.js'
 import type { Setup } from './preset.js'
 
@@ -23,13 +22,13 @@ const TOOLCHAINS = `
   .trim()
   .split(/\s+/)
 
-const SHARED = [...TOOLCHAINS, ...CACHES.filter((path) => !TOOLCHAINS.some((above) => isWithin(above, path)))]
+const SHARED = [...TOOLCHAINS, ...CACHES.filter((path) => !TOOLCHAINS.some((above) => isWithin(path, above)))]
 
 export const xdgFolder = (env: Env, usual: XdgFolder): string =>
   env[XDG_VARIABLES[usual]] || join(userHome(env), usual)
 
 function usersOwn(path: string, env: Env): string {
-  const usual = (Object.keys(XDG_VARIABLES) as XdgFolder[]).find((folder) => isWithin(folder, path))
+  const usual = (Object.keys(XDG_VARIABLES) as XdgFolder[]).find((folder) => isWithin(path, folder))
   return usual ? xdgFolder(env, usual) + path.slice(usual.length) : join(userHome(env), path)
 }
 

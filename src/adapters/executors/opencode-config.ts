@@ -1,10 +1,10 @@
 /** Reads the user's config of opencode, and makes the one that it runs with. */
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { userHome } from '../fs/paths.js'
+import { nearestRealPath } from '../fs/follow-links.js'
+import { isWithin, userHome } from '../fs/paths.js'
 import { isObject } from '../../domain/json.js'
 import { readIfPresent } from '../fs/atomic.js'
-import { isWithin, nearestRealPath } from '../shell/host.js'
 import {
   merged,
   objectAt,
@@ -36,7 +36,7 @@ export async function readUserConfig(folder: string, { env, root }: Surroundings
     ...(env.OPENCODE_CONFIG_DIR ? inFolder(env.OPENCODE_CONFIG_DIR) : []),
   ]
   const exposed = named.find(
-    (file) => root && [file, nearestRealPath(file)].some((path) => isWithin(root, path)),
+    (file) => root && [file, nearestRealPath(file)].some((path) => isWithin(path, root)),
   )
   if (exposed)
     throw setupError(

@@ -5,7 +5,7 @@ import { COMMAND_PREFIX, OWN_EXECUTOR, type PRESET_NAMES } from '../../domain/ag
 import type { Settings } from '../../domain/run/settings.js'
 import { shellWord } from '../../domain/text.js'
 import type { Env } from '../secrets.js'
-import { isExecutable, onPath } from '../shell/host.js'
+import { isExecutable, onPath } from '../shell/programs.js'
 import { sandboxProblem } from '../shell/real/bash.js'
 import { programOf, withUsersHome } from './command.js'
 import { gemini } from './gemini.js'

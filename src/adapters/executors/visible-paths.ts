@@ -3,10 +3,11 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'no
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { reachable } from '../../domain/reachable.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
-import { waggleHome } from '../fs/paths.js'
+import { realPath } from '../fs/follow-links.js'
+import { isWithin, waggleHome } from '../fs/paths.js'
 import { socketFolder } from '../ipc/presence.js'
 import type { Env } from '../secrets.js'
-import { isExecutable, isWithin, realPath, onPath } from '../shell/host.js'
+import { isExecutable, onPath } from '../shell/programs.js'
 import { alwaysHidden } from '../shell/real/policy.js'
 import { SCRIPT, wordsOf } from './command.js'
 
@@ -78,7 +79,7 @@ export function visiblePathsFor(
 ): { readable: string[]; hidden: string[] } {
   // An agent can put a link in the workspace, so nothing there decides what is shown.
   const closed = [...alwaysHidden(env), socketFolder(env), root, copy?.of ?? root]
-  const isClosed = (path: string) => closed.some((folder) => isWithin(folder, path))
+  const isClosed = (path: string) => closed.some((folder) => isWithin(path, folder))
   const isOpen = (path: string) => {
     const real = realPath(path)
     return real !== undefined && !isClosed(path) && !isClosed(real)
@@ -89,7 +90,7 @@ export function visiblePathsFor(
   const readable = [...new Set(needed.filter(isOpen).flatMap((path) => realPath(path) ?? []))].filter(
     isInTemp,
   )
-  const sockets = [socketFolder(env)].filter((path) => readable.some((folder) => isWithin(folder, path)))
+  const sockets = [socketFolder(env)].filter((path) => readable.some((folder) => isWithin(path, folder)))
   return { readable, hidden: [...sockets, ...secretsUnder(readable, isClosed)] }
 }
 
@@ -99,7 +100,7 @@ export function filesNamedBy(names: string[], { root, copy }: WorkspaceRef, env:
   return names.flatMap((name) => {
     const path = env[name] ?? ''
     const real = isAbsolute(path) ? realPath(path) : undefined
-    const isClosed = (each: string) => closed.some((folder) => isWithin(folder, each))
+    const isClosed = (each: string) => closed.some((folder) => isWithin(each, folder))
     return real && statSync(real).isFile() && !isClosed(path) && !isClosed(real) ? real : []
   })
 }

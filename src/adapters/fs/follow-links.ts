@@ -1,20 +1,19 @@
 /** Where a path really leads, whether or not it exists. */
 import { readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path'
+import { attempt } from './attempt.js'
 
 const MAX_LINKS = 40
 
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work()
-  } catch {
-    return undefined
-  }
-}
+/** The path with every link followed, or undefined if it does not exist. */
+export const realPath = (path: string): string | undefined => attempt(() => realpathSync.native(path))
+
+/** The real path of as much of an absolute path as exists. */
+export const nearestRealPath = (path: string): string => realPath(path) ?? nearestRealPath(dirname(path))
 
 /** The real path, or the one that it would have once made. A link to something missing is followed too. */
 export function realPathOf(path: string, links = 0): string {
-  const real = attempt(() => realpathSync.native(path))
+  const real = realPath(path)
   if (real !== undefined || dirname(path) === path) return real ?? path
   const parent = realPathOf(dirname(path), links)
   const here = join(parent, basename(path))

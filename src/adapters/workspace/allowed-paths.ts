@@ -5,9 +5,8 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { WaggleError } from '../../domain/errors.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
 import { unlessMissing } from '../fs/atomic.js'
-import { waggleHome, workspaceConfig } from '../fs/paths.js'
+import { isWithin, waggleHome, workspaceConfig } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
-import { isWithin } from '../shell/host.js'
 import { policyFor, type Policy } from '../shell/real/policy.js'
 import type { SeenFiles } from './seen-files.js'
 
@@ -55,16 +54,16 @@ function policyOfCommands(workspace: WorkspaceRef, env: Env): Promise<Policy> {
 
 /** Where a path under the Linux sandbox's /tmp lies on disk. Undefined for a folder that it shares with the machine. */
 function inTemp(path: string, { temp, writable, readable, hidden }: Policy): string | undefined {
-  if (process.platform !== 'linux' || !isWithin('/tmp', path)) return undefined
+  if (process.platform !== 'linux' || !isWithin(path, '/tmp')) return undefined
   const entry = /^\/tmp\/[^/]+/.exec(path)?.[0]
   if (entry === undefined) return temp
-  const isShared = [...writable, ...readable, ...hidden].some((mount) => isWithin(entry, mount))
+  const isShared = [...writable, ...readable, ...hidden].some((mount) => isWithin(mount, entry))
   return isShared ? undefined : join(temp, relative('/tmp', path))
 }
 
 /** An absolute path in the workspace of which the agent has a copy stands for the same path in that copy. */
 export const asNamed = (path: string, { workspace: { root, copy }, env }: PathScope): string =>
-  copy && isWithin(copy.of, path) && !isWithin(waggleHome(env), path)
+  copy && isWithin(path, copy.of) && !isWithin(path, waggleHome(env))
     ? join(root, relative(copy.of, path))
     : path
 
@@ -75,17 +74,17 @@ export async function locate(
 ): Promise<string> {
   const { root, scratch } = workspace
   const named = asNamed(resolve(scratch ? '/' : root, path), { workspace, env })
-  if (readable !== undefined && isWithin(readable, named)) {
+  if (readable !== undefined && isWithin(named, readable)) {
     const real = await resolveLinks(named)
-    if (isWithin(await resolveLinks(readable), real)) return real
+    if (isWithin(real, await resolveLinks(readable))) return real
   }
   const policy = scratch ? undefined : await policyOfCommands(workspace, env)
   const sandbox = isSandboxed ? policy : undefined
   const temporary = sandbox && isAbsolute(path) ? inTemp(named, sandbox) : undefined
   const real = await resolveLinks(scratch ? join(root, named) : (temporary ?? named))
-  if (sandbox && isWithin(sandbox.temp, real)) return real
-  if (!isWithin(root, real)) throw new WaggleError('It leads outside the workspace. Give a path inside it.')
-  if (policy?.hidden.some((path) => isWithin(path, real) && !isWithin(path, root)))
+  if (sandbox && isWithin(real, sandbox.temp)) return real
+  if (!isWithin(real, root)) throw new WaggleError('It leads outside the workspace. Give a path inside it.')
+  if (policy?.hidden.some((path) => isWithin(real, path) && !isWithin(root, path)))
     throw new WaggleError(
       "It is among the user's credentials or Waggle's own data, which agents may not touch.",
     )

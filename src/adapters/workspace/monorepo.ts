@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { userHome } from '../fs/paths.js'
+import { realPath } from '../fs/follow-links.js'
+import { isWithin, userHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
-import { isWithin, realPath } from '../shell/host.js'
 
 const MANIFESTS = ['package.json', 'pnpm-workspace.yaml', 'pyproject.toml', 'Cargo.toml', 'go.work']
 
@@ -11,7 +11,7 @@ const MANIFESTS = ['package.json', 'pnpm-workspace.yaml', 'pyproject.toml', 'Car
 export function monorepoRootOf(folder: string, env: Env): string {
   const shared = [userHome(env), tmpdir()].map((path) => realPath(path) ?? path)
   let found = folder
-  for (let at = folder; !shared.some((path) => isWithin(at, path)); at = dirname(at)) {
+  for (let at = folder; !shared.some((path) => isWithin(path, at)); at = dirname(at)) {
     if (existsSync(join(at, '.git'))) return at
     if (MANIFESTS.some((name) => existsSync(join(at, name)))) found = at
   }

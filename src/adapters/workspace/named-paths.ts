@@ -2,7 +2,8 @@
 import { readdirSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { pathsNamedIn } from '../../domain/agent/files/command-paths.js'
-import { isWithin, realPath } from '../shell/host.js'
+import { realPath } from '../fs/follow-links.js'
+import { isWithin } from '../fs/paths.js'
 import { asNamed, type PathScope } from './allowed-paths.js'
 
 const MAX_MATCHES = 50
@@ -12,7 +13,7 @@ export function inWorkspace(steps: string[], scope: PathScope): string | undefin
   const { root, scratch } = scope.workspace
   const named = asNamed(resolve(scratch ? '/' : root, ...steps), scope)
   const path = scratch ? join(root, named) : named
-  return isWithin(root, path) ? path : undefined
+  return isWithin(path, root) ? path : undefined
 }
 
 /** Expands a name with one `*`, such as `*.md`. Any other pattern stays as it is. */
@@ -39,5 +40,5 @@ export const pathsOfCommand = (command: string, scope: PathScope): { path: strin
 /** Undefined if the path does not exist, or a link leads it out of the workspace. */
 export function realInWorkspace(path: string, { workspace }: PathScope): string | undefined {
   const real = realPath(path)
-  return real !== undefined && isWithin(workspace.root, real) ? real : undefined
+  return real !== undefined && isWithin(real, workspace.root) ? real : undefined
 }

@@ -2,8 +2,8 @@
 import { relative } from 'node:path'
 import { withLf, type ShownLines } from '../../domain/agent/files/lines.js'
 import type { WorkspaceRef } from '../../domain/run/input.js'
+import { isWithin } from '../fs/paths.js'
 import { hashOf } from '../hash.js'
-import { isWithin } from '../shell/host.js'
 import { runData } from '../store/run-data.js'
 import type { Store } from '../store/store.js'
 
@@ -38,7 +38,7 @@ export function seenFiles(agent: {
     async note(files) {
       const seen = await read()
       const changed = files
-        .filter(([file]) => isWithin(root, file))
+        .filter(([file]) => isWithin(file, root))
         .map(([file, text]) => [relative(root, file), versionOf(text)] as const)
         .filter(([path, version]) => seen.get(path) !== version)
       if (changed.length > 0) await entry.write([...new Map([...seen, ...changed])])

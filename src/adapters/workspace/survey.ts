@@ -11,7 +11,7 @@ import { repositoryRootOf } from '../checkpoints/user-git.js'
 import { unlessMissing } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
 import { runningIn } from '../shell/background/registry.js'
-import { findProgram } from '../shell/host.js'
+import { findProgram } from '../shell/programs.js'
 import { findRepository, LIST_SETTINGS, readOnlyEnv, safeOverrides } from '../shell/virtual/safe-git.js'
 
 /** About 20,000 files. `git status` looks at each one, which in a larger repository would delay the request. */

@@ -1,14 +1,14 @@
 /** Checks that this machine has what runs need. It starts no server and calls the model only with `try`. */
 import { constants, existsSync } from 'node:fs'
 import { access, stat } from 'node:fs/promises'
-import { dirname, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { requireGit } from '../../adapters/checkpoints/git.js'
 import type { EffectiveSettings } from '../../adapters/config/index.js'
 import { readMcpConfig, type McpServer } from '../../adapters/mcp/config.js'
 import { NO_MODEL, requireModel } from '../../adapters/models/choose.js'
 import { modelOptionsOf, requireRunModels } from '../../adapters/models/run-models.js'
 import type { Finding } from '../../adapters/models/try.js'
-import { waggleHome } from '../../adapters/fs/paths.js'
+import { nearestExisting, waggleHome } from '../../adapters/fs/paths.js'
 import type { Env } from '../../adapters/secrets.js'
 import { sandboxProblem } from '../../adapters/shell/index.js'
 import { identifyStore } from '../../adapters/store/identity.js'
@@ -40,8 +40,6 @@ const sandbox: Check = (env) =>
   sandboxProblem(env).then((problem) => (problem === undefined ? 'Commands run in a sandbox' : fail(problem)))
 
 const git: Check = (env) => requireGit(env)
-
-const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)))
 
 const home: Check = async (env) => {
   const folder = waggleHome(env)

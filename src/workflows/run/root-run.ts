@@ -86,7 +86,8 @@ const MAX_SIGNALS = 9000
 const MAX_EVENTS = 45_000
 const MAX_BYTES = 45_000_000
 
-const isWithin = (ancestor: string, workflowId = ''): boolean => `${workflowId}/`.startsWith(`${ancestor}/`)
+const isSelfOrAncestor = (ancestor: string, workflowId = ''): boolean =>
+  `${workflowId}/`.startsWith(`${ancestor}/`)
 
 const unknownSignal = (name: string): Verdict =>
   refuse(`Ignored the signal ${clip(name, 100)}, which this run does not take from a person.`)
@@ -280,7 +281,7 @@ export class RootRun extends Run {
 
   /** What the session or task at this path, or any child of it, needs from a person. */
   waitsFor(part: string): 'answer' | 'resume' | undefined {
-    const isOfPart = (workflowId?: string) => isWithin(this.idOf(part), workflowId)
+    const isOfPart = (workflowId?: string) => isSelfOrAncestor(this.idOf(part), workflowId)
     if (this.pending.questions.some(({ id }) => isOfPart(this.askers.get(id)?.workflowId))) return 'answer'
     return this.pending.parked.some(({ workflowId }) => isOfPart(workflowId)) ? 'resume' : undefined
   }
@@ -299,7 +300,7 @@ export class RootRun extends Run {
       const { workflowId, ticket } = report
       this.askers.set(this.openQuestion(report.agent, report.questions), { workflowId, ticket })
     } else if (report.kind === 'gone') {
-      const survives = (workflowId?: string) => !isWithin(report.workflowId, workflowId)
+      const survives = (workflowId?: string) => !isSelfOrAncestor(report.workflowId, workflowId)
       this.pending.questions = this.pending.questions.filter(({ id }) =>
         survives(this.askers.get(id)?.workflowId),
       )

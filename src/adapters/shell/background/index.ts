@@ -1,5 +1,5 @@
 /** Background processes, for the process that serves a conversation: a chain of runs in one workspace. */
-import { realPath } from '../host.js'
+import { realPath } from '../../fs/follow-links.js'
 import { forwardPort, type OpenedPort } from './open-port.js'
 import { heldOwner, holds, ownedBy, processes, stopAll } from './registry.js'
 

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { promisify } from 'node:util'
+import { attempt } from '../../fs/attempt.js'
 
 export interface Listening {
   ports: number[]
@@ -12,14 +13,6 @@ export interface Listening {
 
 const TCP_LISTEN = '0A'
 const UNIX_LISTEN = '00010000'
-
-function attempt<Value>(read: () => Value): Value | undefined {
-  try {
-    return read()
-  } catch {
-    return undefined
-  }
-}
 
 const textOf = (file: string): string => attempt(() => readFileSync(file, 'utf8')) ?? ''
 const rowsOf = (table: string): string[][] => table.split('\n').map((line) => line.trim().split(/ +/))

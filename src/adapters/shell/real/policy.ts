@@ -1,10 +1,10 @@
 import { mkdir, realpath } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
-import { waggleHome, workspaceConfig, userHome } from '../../fs/paths.js'
+import { realPath } from '../../fs/follow-links.js'
+import { isWithin, userHome, waggleHome, workspaceConfig } from '../../fs/paths.js'
 import type { Env } from '../../secrets.js'
 import { tempFolder } from '../../workspace/folders.js'
 import { monorepoRootOf } from '../../workspace/monorepo.js'
-import { isWithin, realPath } from '../host.js'
 import type { Confinement } from '../request.js'
 import { worktreePaths } from './worktree.js'
 
@@ -81,7 +81,7 @@ export async function policyFor(request: Confinement): Promise<Policy> {
     monorepoRootOf(shown, env),
     env.VIRTUAL_ENV || shown,
     ...(copy?.objects ?? []),
-  ]).filter((path) => !isWithin(shown, path))
+  ]).filter((path) => !isWithin(path, shown))
   // The sandbox has its own /tmp, and so sees no socket in the machine's.
   const proxyFolder = proxySocket && !proxySocket.startsWith('/tmp/') ? [dirname(proxySocket)] : []
   const worktree = worktreePaths(workspace.gitDir)

@@ -1,7 +1,7 @@
 /** The sandbox of macOS. Its profile is sandbox-runtime's, with rules of ours after it, since the last match wins. */
 import { existsSync } from 'node:fs'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
-import { isWithin } from '../host.js'
+import { isWithin } from '../../fs/paths.js'
 import { tempEnv, type Policy } from './policy.js'
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec'
@@ -68,9 +68,9 @@ function sharedTempRule({ writable, readable, hidden }: Policy, { copy }: Worksp
 /** The library hides a path only from reading, which is not enough where it lies in the workspace. */
 const hiddenRules = ({ writable, hidden, temp }: Policy): string[] =>
   hidden
-    .filter((path) => writable.some((folder) => isWithin(folder, path)))
+    .filter((path) => writable.some((folder) => isWithin(path, folder)))
     .map((path) => {
-      const inside = [...writable, temp].filter((folder) => isWithin(path, folder))
+      const inside = [...writable, temp].filter((folder) => isWithin(folder, path))
       return `(deny file-write* file-write-create file-write-unlink ${except(subpath(path), inside.map(subpath))})`
     })
 

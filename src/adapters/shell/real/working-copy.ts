@@ -1,7 +1,7 @@
 /** How a command sees a working copy. Linux's sandbox mounts it at the workspace's path. Nothing else can. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isWithin } from '../host.js'
+import { isWithin } from '../../fs/paths.js'
 import type { Confinement } from '../request.js'
 
 export const mountsCopies = (sandbox: boolean): boolean => sandbox && process.platform === 'linux'
@@ -36,7 +36,7 @@ export function redirectedToCopy<Request extends Confinement>(request: Request):
     Object.entries(request.env).map(([name, value]) => [name, value && moved(value)]),
   )
   const editable = editableInstalls(env.VIRTUAL_ENV ?? env.CONDA_PREFIX).filter((path) =>
-    isWithin(copy.of, path),
+    isWithin(path, copy.of),
   )
   if (editable.length > 0) env.PYTHONPATH = [...editable.map(moved), env.PYTHONPATH].filter(Boolean).join(':')
   return {

@@ -1,22 +1,15 @@
 /** A linked git worktree keeps its index and its history outside the workspace, in the main repository's git folder. */
-import { mkdirSync, readFileSync, statSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
-import { isWithin, realPath } from '../host.js'
+import { mkdirSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { realPath } from '../../fs/follow-links.js'
+import { isWithin, readGitPointer } from '../../fs/paths.js'
 
 /** What a commit writes in the shared folder. Elsewhere, a new file could get a program run in the main worktree. */
 const COMMIT_FOLDERS = ['objects', 'refs', 'logs', 'reftable', 'lfs', 'rr-cache']
 
-function pathNamedIn(file: string): string | undefined {
-  if (realPath(file) !== file || !statSync(file).isFile()) return undefined
-  return realPath(
-    resolve(
-      dirname(file),
-      readFileSync(file, 'utf8')
-        .replace(/^gitdir:/, '')
-        .trim(),
-    ),
-  )
-}
+/** Undefined for a link, which a command could have put there. */
+const pointerUnlessLink = (file: string): string | undefined =>
+  realPath(file) === file && statSync(file).isFile() ? realPath(readGitPointer(file)) : undefined
 
 /**
  * The git folder of the linked worktree at `root`. A command can rewrite `.git`, so the folder must lie outside the
@@ -24,10 +17,10 @@ function pathNamedIn(file: string): string | undefined {
  */
 export function linkedGitDir(root: string): string | undefined {
   const dotGit = join(root, '.git')
-  const gitDir = pathNamedIn(dotGit)
-  if (gitDir === undefined || isWithin(root, gitDir) || basename(dirname(gitDir)) !== 'worktrees')
+  const gitDir = pointerUnlessLink(dotGit)
+  if (gitDir === undefined || isWithin(gitDir, root) || basename(dirname(gitDir)) !== 'worktrees')
     return undefined
-  return pathNamedIn(join(gitDir, 'gitdir')) === dotGit ? gitDir : undefined
+  return pointerUnlessLink(join(gitDir, 'gitdir')) === dotGit ? gitDir : undefined
 }
 
 /** What `git commit` needs. The shared folder is taken from the layout, since a command can rewrite `commondir`. */

@@ -1,9 +1,11 @@
 import { cp, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { realPath } from '../../fs/follow-links.js'
+import { isWithin } from '../../fs/paths.js'
 import { defineCommand, type Command, type ExecResult } from './just-bash.js'
 import { unlessMissing } from '../../fs/atomic.js'
-import { findProgram, isWithin, realPath } from '../host.js'
+import { findProgram } from '../programs.js'
 import { inBubblewrap } from '../real/bubblewrap.js'
 import { parseFlags, flagToArgs } from './flags.js'
 import { inLongForm, splitSubcommand, SUBCOMMANDS } from './git-flags.js'
@@ -36,7 +38,7 @@ export function gitCommand(fs: GuardedFs, job: Job): Command {
     // Given a path outside the tree, diff compares plain files; blame reads through a linked folder.
     const outside = operands.find((operand) => {
       const path = resolve(cwd, operand)
-      return !isWithin(repository.workTree, path) || (name === 'blame' && !fs.shows(path))
+      return !isWithin(path, repository.workTree) || (name === 'blame' && !fs.shows(path))
     })
     if (outside !== undefined && !subcommand.takesText)
       return refuse(`cannot read ${outside}, which is outside the repository`)

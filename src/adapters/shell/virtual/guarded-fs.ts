@@ -1,10 +1,10 @@
 import { lstatSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import { codeOf, messageOf } from '../../../domain/errors.js'
+import { isWithin } from '../../fs/paths.js'
 import { ReadWriteFs, type FileContent, type IFileSystem, type MkdirOptions } from './just-bash.js'
 import { PLAN_PATH } from '../../../domain/agent/plan-file.js'
 import { unlessMissing, writeAtomically } from '../../fs/atomic.js'
-import { isWithin } from '../host.js'
 import type { Job } from './threads.js'
 import { encodingOf, PROGRAMS, View, type Encoding } from './view.js'
 
@@ -50,7 +50,7 @@ export class GuardedFs extends View implements IFileSystem {
     followLast?: boolean,
   ): Promise<T> {
     const found = this.draft && this.onDisk(path)
-    if (found && isWithin(found, this.plan)) await this.savePlan()
+    if (found && isWithin(this.plan, found)) await this.savePlan()
     return super.read(path, fromMemory, fromDisk, followLast)
   }
 
@@ -135,12 +135,12 @@ export class GuardedFs extends View implements IFileSystem {
   /** A workspace-relative path, since just-bash strips absolute paths from error messages. */
   private shortName(path: string): string {
     const { root } = this.job.workspace
-    return isWithin(root, path) ? relative(root, path) || '.' : path
+    return isWithin(path, root) ? relative(root, path) || '.' : path
   }
 
   private isInWorkspace(path: string): boolean {
     const found = this.onDisk(path)
-    return found !== undefined && isWithin(this.job.workspace.root, found)
+    return found !== undefined && isWithin(found, this.job.workspace.root)
   }
 
   private isWritablePlan(path: string): boolean {

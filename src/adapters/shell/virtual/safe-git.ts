@@ -1,7 +1,8 @@
 /** What it takes to run git outside the sandbox, in a repository whose settings anyone may have written. */
-import { existsSync, readFileSync, statSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
-import { isWithin, realPath } from '../host.js'
+import { existsSync, statSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { realPath } from '../../fs/follow-links.js'
+import { isWithin, readGitPointer } from '../../fs/paths.js'
 
 export interface Repository {
   workTree: string
@@ -51,19 +52,16 @@ export function safeOverrides(names: string): { flags: string[]; env: Record<str
 
 /** Looks no higher than the workspace, as the history of a wider repository holds files outside it. */
 export function findRepository(folder: string, root: string): Repository | undefined {
-  if (!isWithin(root, folder)) return undefined
+  if (!isWithin(folder, root)) return undefined
   const dotGit = realPath(join(folder, '.git'))
   if (!dotGit) return folder === root ? undefined : findRepository(dirname(folder), root)
-  if (!isWithin(root, dotGit)) return undefined
-  const gitDir = statSync(dotGit).isFile() ? pathNamedIn(dotGit) : dotGit
+  if (!isWithin(dotGit, root)) return undefined
+  const gitDir = statSync(dotGit).isFile() ? realPointer(dotGit) : dotGit
   if (!gitDir) return undefined
   // A linked worktree's git directory is elsewhere, and must point back to the worktree.
-  const isOurs = isWithin(root, gitDir) || pathNamedIn(join(gitDir, 'gitdir')) === dotGit
+  const isOurs = isWithin(gitDir, root) || realPointer(join(gitDir, 'gitdir')) === dotGit
   return isOurs ? { workTree: folder, gitDir } : undefined
 }
 
-function pathNamedIn(file: string): string | undefined {
-  if (!existsSync(file)) return undefined
-  const named = readFileSync(file, 'utf8').replace(/^gitdir:/, '')
-  return realPath(resolve(dirname(file), named.trim()))
-}
+const realPointer = (file: string): string | undefined =>
+  existsSync(file) ? realPath(readGitPointer(file)) : undefined

@@ -1,8 +1,9 @@
 import * as disk from 'node:fs'
 import { basename, dirname, join, posix, relative } from 'node:path'
+import { nearestRealPath, realPath } from '../../fs/follow-links.js'
+import { isWithin } from '../../fs/paths.js'
 import { InMemoryFs, type BufferEncoding, type FsStat } from './just-bash.js'
 import { PLAN_FS_PATH } from '../../../domain/agent/plan-file.js'
-import { isWithin, nearestRealPath, realPath } from '../host.js'
 import type { Job } from './threads.js'
 
 export const PROGRAMS = '/usr/bin'
@@ -48,13 +49,13 @@ export class View {
   /** Whether this absolute path, with its links followed, is inside a visible folder. */
   shows(diskPath: string): boolean {
     const real = nearestRealPath(diskPath)
-    return this.visible.some((folder) => isWithin(folder, real))
+    return this.visible.some((folder) => isWithin(real, folder))
   }
 
   /** Where a path lies on disk, before links are followed. */
   protected onDisk(path: string): string | undefined {
     const absolute = posix.resolve('/', path)
-    const mount = this.mounts.find(({ at }) => isWithin(at, absolute))
+    const mount = this.mounts.find(({ at }) => isWithin(absolute, at))
     return mount?.folder && join(mount.folder, absolute.slice(mount.at.length))
   }
 
@@ -72,7 +73,7 @@ export class View {
         followLast || this.mounts.some(({ folder }) => folder === found)
           ? disk.realpathSync.native(found)
           : join(disk.realpathSync.native(dirname(found)), basename(found))
-      if (!this.visible.some((folder) => isWithin(folder, real)))
+      if (!this.visible.some((folder) => isWithin(real, folder)))
         throw fsError('EACCES', `'${path}' leads outside the workspace`)
       resolve(fromDisk(real))
     })
@@ -108,7 +109,7 @@ export class View {
 
   realpath(path: string): Promise<string> {
     const inShell = (real: string) => {
-      const mount = this.mounts.find(({ at, folder }) => folder && at === '/' && isWithin(folder, real))
+      const mount = this.mounts.find(({ at, folder }) => folder && at === '/' && isWithin(real, folder))
       return mount?.folder ? join('/', relative(mount.folder, real)) : real
     }
     return this.read(path, () => this.memory.realpath(path), inShell)

@@ -1,21 +1,9 @@
-import { accessSync, constants, realpathSync } from 'node:fs'
-import { delimiter, dirname, isAbsolute, join } from 'node:path'
+/** Finds this machine's programs. */
+import { accessSync, constants } from 'node:fs'
+import { delimiter, isAbsolute, join } from 'node:path'
+import { nearestRealPath } from '../fs/follow-links.js'
+import { isWithin } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`)
-
-/** The path with every link followed, or undefined if it does not exist. */
-export function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    return undefined
-  }
-}
-
-/** The real path of as much of an absolute path as exists. */
-export const nearestRealPath = (path: string): string => realPath(path) ?? nearestRealPath(dirname(path))
 
 /** Searches those folders of the PATH that are absolute and pass `isSearched`. */
 export const onPath = (
@@ -36,7 +24,7 @@ export const findProgram = (name: string, env: Env, workspace?: string): string 
     env,
     (folder) =>
       !folder.includes('/node_modules/') &&
-      (workspace === undefined || !isWithin(workspace, nearestRealPath(folder))),
+      (workspace === undefined || !isWithin(nearestRealPath(folder), workspace)),
   )
 
 export function isExecutable(path: string): boolean {
