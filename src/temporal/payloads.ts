@@ -12,6 +12,7 @@ import { keepPayload, readPayload, type StoredPayload } from '../adapters/store/
 import type { Store } from '../adapters/store/store.js'
 import { KEEP_INLINE } from '../domain/run/root.js'
 import { MAX_PAYLOAD_BYTES } from '../domain/run/sizes.js'
+import { startedEvent } from './history.js'
 import type { Server } from './index.js'
 
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To) =>
@@ -73,15 +74,6 @@ export async function decodePayload(store: Store, payload: Payload | undefined):
 }
 
 /** The input of a workflow's latest execution. */
-export async function inputOf(
-  { client, namespace }: Server,
-  store: Store,
-  workflowId: string,
-): Promise<unknown> {
-  const request = { namespace, execution: { workflowId }, maximumPageSize: 1 }
-  const { history } = await client.workflowService.getWorkflowExecutionHistory(request)
-  return decodePayload(
-    store,
-    history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0],
-  )
+export async function inputOf(server: Server, store: Store, workflowId: string): Promise<unknown> {
+  return decodePayload(store, (await startedEvent(server, workflowId))?.input?.payloads?.[0])
 }

@@ -1,10 +1,7 @@
 /** Turns Temporal's history events into the few facts that a run's events are derived from. */
-import type { WorkflowHandle } from '@temporalio/client'
 import type { Payload } from '@temporalio/common'
 import { TOOL_FAILED } from '../../domain/agent/tool-failure.js'
-
-type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>
-export type HistoryEvent = NonNullable<History['events']>[number]
+import type { HistoryEvent } from '../../temporal/history.js'
 
 export interface Execution {
   workflowId: string

@@ -3,10 +3,11 @@ import { WorkflowNotFoundError } from '@temporalio/client'
 import { withWholeFields } from '../../adapters/store/memo-fields.js'
 import { codeOf } from '../../domain/errors.js'
 import { stepId } from '../../domain/run/events.js'
+import type { HistoryEvent } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
 import { tagOf, type Position } from './cursor.js'
 import { EventDeriver, type DerivedEvent } from './derive.js'
-import { factOf, timeOf, type Decode, type Execution, type Fact, type HistoryEvent } from './history.js'
+import { factOf, timeOf, type Decode, type Execution, type Fact } from './history.js'
 
 const GRPC_NOT_FOUND = 5
 

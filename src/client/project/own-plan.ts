@@ -10,6 +10,7 @@ import { readPlan, type ProjectPlan } from '../../domain/project/plan/index.js'
 import { PROJECT_CHECK, type Checks } from '../../domain/project/session/checks.js'
 import { viewOf } from '../../domain/project/session/rows.js'
 import { oneLine } from '../../domain/text.js'
+import { startedEvent } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
 import { describe } from '../../temporal/workflows.js'
@@ -41,13 +42,9 @@ export interface ProjectRun {
 /** The task that `prepareProject` gave, which is the plan's goal. The workflow replaces it in the memo. */
 async function firstTask(server: Server, { runId: workflowId }: RunView): Promise<string | undefined> {
   const runId = (await describe(server, workflowId))?.raw.workflowExecutionInfo?.firstRunId
-  const request = { namespace: server.namespace, execution: { workflowId, runId }, maximumPageSize: 1 }
   // The first execution of a long run may have passed its retention.
-  const first = await server.client.workflowService
-    .getWorkflowExecutionHistory(request)
-    .catch(() => undefined)
-  const memo = first?.history?.events?.[0]?.workflowExecutionStartedEventAttributes?.memo
-  const task = z.string().safeParse(await decodePayload(server.store, memo?.fields?.task)).data
+  const started = await startedEvent(server, workflowId, runId).catch(() => undefined)
+  const task = z.string().safeParse(await decodePayload(server.store, started?.memo?.fields?.task)).data
   return task === UNNAMED_TASK ? undefined : task
 }
 

@@ -1,9 +1,10 @@
 /** Reads a project's merge queue from the end of its history, which needs no worker. */
 import { z } from 'zod'
 import { queueOrder, type QueueEntry, type QueueStep } from '../../domain/project/session/queue-order.js'
+import { historyEvents } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
-import { factOf, type Decode, type HistoryEvent } from '../events/history.js'
+import { factOf, type Decode } from '../events/history.js'
 import type { RunView } from '../runs/view.js'
 
 const PAGE_SIZE = 200
@@ -11,26 +12,14 @@ const PAGE_SIZE = 200
 const sessionStepSchema = z.object({ key: z.string() })
 const rejectionSchema = z.union([z.object({ setback: z.object({}) }), z.object({ stop: z.string() })])
 
-async function* newestEvents(
-  { client, namespace }: Server,
-  workflowId: string,
-): AsyncGenerator<HistoryEvent> {
-  const request = { namespace, execution: { workflowId }, maximumPageSize: PAGE_SIZE }
-  let nextPageToken: Uint8Array | undefined
-  do {
-    const page = await client.workflowService.getWorkflowExecutionHistoryReverse({
-      ...request,
-      nextPageToken,
-    })
-    yield* page.history?.events ?? []
-    nextPageToken = page.nextPageToken
-  } while (nextPageToken.length > 0)
-}
-
 async function* newestSteps(server: Server, runId: string): AsyncGenerator<QueueStep> {
   const decode: Decode = (payload) => decodePayload(server.store, payload).catch(() => undefined)
   const ends = new Map<number, QueueStep['end']>()
-  for await (const event of newestEvents(server, runId)) {
+  for await (const event of historyEvents(server, {
+    workflowId: runId,
+    newestFirst: true,
+    pageSize: PAGE_SIZE,
+  })) {
     const cancelled = event.activityTaskCancelRequestedEventAttributes
     if (cancelled) ends.set(Number(cancelled.scheduledEventId), 'void')
     // Memos are most of a project's history, and are not needed here.

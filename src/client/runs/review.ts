@@ -12,10 +12,11 @@ import { ledgerDepth } from '../../domain/research/ledger/index.js'
 import type { EditedFile, Edits } from '../../domain/run/edits.js'
 import type { Memo, Plan } from '../../domain/run/memo.js'
 import { reviewPlanSchema, type Decision, type ReviewPlan } from '../../domain/run/signals.js'
+import { historyEvents, type HistoryEvent } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
-import { factOf, type Decode, type HistoryEvent } from '../events/history.js'
+import { factOf, type Decode } from '../events/history.js'
 import { isNotFound } from '../events/reader.js'
 import { isHeldHere } from './cluster.js'
 import { planDraftOf } from './plan-draft.js'
@@ -30,15 +31,9 @@ export interface Review extends Edits {
   notices: string[]
 }
 
-async function historyOf({ client, namespace }: Server, workflowId: string, runId?: string) {
+async function historyOf(server: Server, workflowId: string, runId?: string) {
   const events: HistoryEvent[] = []
-  let nextPageToken: Uint8Array | undefined
-  do {
-    const request = { namespace, execution: { workflowId, runId }, nextPageToken }
-    const page = await client.workflowService.getWorkflowExecutionHistory(request)
-    events.push(...(page.history?.events ?? []))
-    nextPageToken = page.nextPageToken
-  } while (nextPageToken.length > 0)
+  for await (const event of historyEvents(server, { workflowId, runId })) events.push(event)
   return events
 }
 

@@ -1,6 +1,7 @@
 /** What has been asked of a run since a worker last took it up. */
+import { latestEvents, type HistoryEvent } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
-import { timeOf, type HistoryEvent } from '../events/history.js'
+import { timeOf } from '../events/history.js'
 
 export interface Request {
   /** A signal's name, `start` or `cancel`. */
@@ -16,16 +17,8 @@ function nameOf(event: HistoryEvent): string | undefined {
 }
 
 /** The latest first. */
-export async function unhandledRequests(
-  { client, namespace }: Server,
-  workflowId: string,
-): Promise<Request[]> {
-  const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse({
-    namespace,
-    execution: { workflowId },
-    maximumPageSize: 50,
-  })
-  const events = history?.events ?? []
+export async function unhandledRequests(server: Server, workflowId: string): Promise<Request[]> {
+  const events = await latestEvents(server, workflowId, 50)
   const handled = events.findIndex((event) => event.workflowTaskCompletedEventAttributes)
   return events.slice(0, handled < 0 ? undefined : handled).flatMap((event) => {
     const name = nameOf(event)

@@ -1,4 +1,5 @@
 import { threadSchema, type Thread } from '../../domain/agent/transcript.js'
+import { latestEvents } from '../../temporal/history.js'
 import type { Server } from '../../temporal/index.js'
 import { decodePayload } from '../../temporal/payloads.js'
 import { describe } from '../../temporal/workflows.js'
@@ -11,13 +12,12 @@ const RECENT_EVENTS = 100
 const requestSchema = threadSchema.extend({ path: threadSchema.shape.head })
 
 async function latestRequestIn(server: Server, workflowId: string, agent: string) {
-  const { client, namespace, store } = server
-  const request = { namespace, execution: { workflowId }, maximumPageSize: RECENT_EVENTS }
-  const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse(request)
-  const scheduled = history?.events
-    ?.map((event) => event.activityTaskScheduledEventAttributes)
+  const scheduled = (await latestEvents(server, workflowId, RECENT_EVENTS))
+    .map((event) => event.activityTaskScheduledEventAttributes)
     .find((activity) => REPLY_STEPS.includes(activity?.activityType?.name ?? ''))
-  const thread = requestSchema.safeParse(await decodePayload(store, scheduled?.input?.payloads?.[0])).data
+  const thread = requestSchema.safeParse(
+    await decodePayload(server.store, scheduled?.input?.payloads?.[0]),
+  ).data
   return thread?.path === agent ? thread : undefined
 }
 
