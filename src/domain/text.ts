@@ -34,3 +34,10 @@ export const shellWord = (word: string): string =>
 
 export const paragraphs = (...parts: (string | false | undefined)[]): string =>
   parts.filter(Boolean).join('\n\n')
+
+/** The first `max` items, and then "and N more" if any are left out. */
+export const truncateList = (items: string[], max: number): string[] =>
+  items.length > max ? [...items.slice(0, max), `and ${items.length - max} more`] : items
+
+export const shortList = (items: string[], separator = ', ', max = 10): string =>
+  truncateList(items, max).join(separator)

@@ -5,7 +5,7 @@ import { continueBrief } from '../../src/domain/research/brief/continuation.js'
 import {
   markExhausted,
   measureCoverage,
-  readCoverage,
+  coverageSchema,
   unchosenItems,
 } from '../../src/domain/research/coverage.js'
 import { DEPTH_SETTINGS, DEPTHS } from '../../src/domain/research/depth.js'
@@ -231,7 +231,7 @@ describe('coverage', () => {
       covered_aspects: [cost.question],
       missing_aspects: ['What are the yearly running costs?'],
     })
-    expect(readCoverage(JSON.stringify(coverage))).toEqual(coverage)
+    expect(coverageSchema.parse(JSON.parse(JSON.stringify(coverage)))).toEqual(coverage)
   })
 
   test('stops at the target, at the last round, or with nothing left to try, and says which', () => {

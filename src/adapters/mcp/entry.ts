@@ -1,5 +1,6 @@
 /** One server's entry in a config file, in the spellings that MCP clients use. */
 import { z } from 'zod'
+import { isObject } from '../../domain/json.js'
 
 const stringMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], 'must be text'))
 const toolSelection = z.union([z.boolean(), z.array(z.string())], 'must be true, false or a list of tools')
@@ -34,9 +35,6 @@ const CANONICAL = new Map(Object.keys(FIELDS).map((field) => [normalise(field), 
 /** An unknown field whose name says that it limits the tools. Lists such as `alwaysAllow` only skip a prompt. */
 const LIMITS_TOOLS =
   /^(?!.*(always|auto|timeout))(?=.*tool).*(disab|enab|clude|den[yi]|block|hid|allow|ignor|only|filter|config|(white|black)list)|^(allow|deny|block|white|black)list$|^(in|ex)cluded?$/
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** Tells a server's entry from a section that holds such entries. */
 export const isEntry = (value: unknown): boolean =>

@@ -3,8 +3,8 @@ import { parse, stripComments, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { codeOf, describeIssues, WaggleError, type ErrorCode } from '../../domain/errors.js'
 import { requireTextFile } from '../fs/encoding.js'
-import { nestsTooDeep, TOO_DEEP } from '../../domain/json.js'
-import { entrySchema, isEntry, isObject, type ServerEntry } from './entry.js'
+import { isObject, nestsTooDeep, TOO_DEEP } from '../../domain/json.js'
+import { entrySchema, isEntry, type ServerEntry } from './entry.js'
 
 export const invalid = (file: string, problem: string, code?: ErrorCode): WaggleError =>
   new WaggleError(`Invalid MCP config ${file}: ${problem}`, { code })

@@ -1,14 +1,13 @@
 import type { TokenCounts } from '../../domain/agent/messages.js'
 import { modelInfoFlag, type ModelInfo } from '../../domain/run/model-info.js'
-import { isProvider, PROVIDERS } from './providers.js'
+import { prefixOf, providerOf } from './providers.js'
 
 /** Prices tokens from the bundled data, which also has the model's window. */
 export async function bundledData(model: string, usage = {}) {
-  const [provider = ''] = model.split(':')
-  const providerId = isProvider(provider) ? PROVIDERS[provider].pricesAs : undefined
+  const providerId = providerOf(model)?.pricesAs
   if (!providerId) return undefined
   const { calcPrice } = await import('@pydantic/genai-prices')
-  return calcPrice(usage, model.slice(provider.length + 1), { providerId })
+  return calcPrice(usage, model.slice(prefixOf(model).length + 1), { providerId })
 }
 
 /** US dollars, at the prices that the user stated or else at list price. Undefined if neither is known. */

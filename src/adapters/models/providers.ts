@@ -80,7 +80,15 @@ export function firstSetting(env: Env, names: (string | undefined)[]) {
   return undefined
 }
 
-export const isProvider = (name: string): name is ProviderName => Object.hasOwn(PROVIDERS, name)
+const isProvider = (name: string): name is ProviderName => Object.hasOwn(PROVIDERS, name)
+
+/** What stands before the colon of `provider:model`. Unlike `parseModelName`, it takes a custom model's name too. */
+export const prefixOf = (model: string): string => model.split(':')[0] ?? ''
+
+export function providerOf(model: string): Provider | undefined {
+  const name = prefixOf(model)
+  return isProvider(name) ? PROVIDERS[name] : undefined
+}
 
 export function parseModelName(name: string): { provider: ProviderName; modelId: string } {
   const known = Object.keys(PROVIDERS).join(', ')

@@ -5,7 +5,7 @@ import { count } from '../../domain/text.js'
 import type { Env } from '../secrets.js'
 import { bundledData } from './cost.js'
 import { endpointOf } from './endpoint.js'
-import { isProvider, PROVIDERS } from './providers.js'
+import { providerOf, PROVIDERS } from './providers.js'
 import { askServer, type ServedModel } from './servers.js'
 
 export type WindowSettings = Pick<Settings, 'maxContextTokens' | 'modelInfo'>
@@ -18,11 +18,6 @@ const reported = new LRUCache<string, Promise<ServedModel | undefined>>({ max: 1
 
 /** For after a request did not fit: the user is about to change the server. */
 export const forgetServerWindows = (): void => reported.clear()
-
-const providerOf = (model: string) => {
-  const [name = ''] = model.split(':')
-  return isProvider(name) ? PROVIDERS[name] : undefined
-}
 
 /** What the model's server says of it. Undefined for a vendor's API, which refuses what does not fit. */
 export async function servedModel(model: string, env: Env): Promise<ServedModel | undefined> {

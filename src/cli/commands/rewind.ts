@@ -18,7 +18,7 @@ const CLASH_ADVICE =
 const askAboutClash = async (path: string): Promise<ClashChoice | undefined> =>
   (await import('../terminal/clash.js')).askAboutClash(path)
 
-const listed = (rows: string[]): string =>
+const indentedRows = (rows: string[]): string =>
   lines(
     ...rows.slice(0, MAX_LISTED).map((row) => `  ${row}`),
     rows.length > MAX_LISTED && dim(`  and ${rows.length - MAX_LISTED} more, which --json lists`),
@@ -28,15 +28,15 @@ function reportOf(rewound: Rewound): CommandResult {
   const { runId, status, step, files, clashes, notices, undo } = cleanAll(rewound)
   if (status === 'needs_input') {
     const heading = yellow("Nothing was changed, since your changes overlap the run's in:")
-    const text = paragraphs(lines(heading, listed(clashes)), lines(...notices), CLASH_ADVICE)
+    const text = paragraphs(lines(heading, indentedRows(clashes)), lines(...notices), CLASH_ADVICE)
     return { json: { ...rewound, error: CLASH_ADVICE }, text, code: EXIT.waiting }
   }
   const kept = clashes.filter((clash) => files.every(({ path }) => path !== clash))
   const text = paragraphs(
     lines(
       bold(`The files are at step ${step} of ${runId}: ${count(files.length, 'file')} changed.`),
-      listed(files.map(({ change, path }) => `${change.padEnd(8)} ${path}`)),
-      listed(kept.map((path) => `${'kept'.padEnd(8)} ${path}`)),
+      indentedRows(files.map(({ change, path }) => `${change.padEnd(8)} ${path}`)),
+      indentedRows(kept.map((path) => `${'kept'.padEnd(8)} ${path}`)),
     ),
     lines(...notices.map(dim)),
     undo && `To undo this: ${cyan(undo)}`,

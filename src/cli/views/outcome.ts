@@ -6,7 +6,7 @@ import { dim, lines, yellow } from './style.js'
 
 const MAX_LISTED = 20
 
-const listed = (rows: string[]): string =>
+const indentedRows = (rows: string[]): string =>
   lines(
     ...rows.slice(0, MAX_LISTED).map((row) => `    ${clean(row).replaceAll('\n', ' ')}`),
     rows.length > MAX_LISTED && dim(`    and ${rows.length - MAX_LISTED} more`),
@@ -17,7 +17,7 @@ export const filesChanged = (files: FileChange[]): string =>
     ? dim('  No file changed.')
     : lines(
         `  ${count(files.length, 'file')} changed:`,
-        listed(files.map(({ change, path }) => `${change.padEnd(8)} ${path}`)),
+        indentedRows(files.map(({ change, path }) => `${change.padEnd(8)} ${path}`)),
       )
 
 export function tasksLeft({ tasks }: Pick<RunResult, 'tasks'>): string | undefined {
@@ -25,6 +25,6 @@ export function tasksLeft({ tasks }: Pick<RunResult, 'tasks'>): string | undefin
   if (left.length === 0) return undefined
   return lines(
     yellow(`  ${count(left.length, 'task')} left:`),
-    listed(left.map(({ id, subject }) => `${id}. ${subject}`)),
+    indentedRows(left.map(({ id, subject }) => `${id}. ${subject}`)),
   )
 }

@@ -2,7 +2,7 @@ import type { ProjectStatus } from '../../client/index.js'
 import { count, paragraphs } from '../../domain/text.js'
 import { cleanAll } from './clean.js'
 import { planProblemLines } from './plan-problems.js'
-import { listed, progressLine, SESSION_MARK } from './project.js'
+import { nameList, progressLine, SESSION_MARK } from './project.js'
 import { bold, cyan, dim, factLines, lines, red, yellow } from './style.js'
 
 type Phase = ProjectStatus['phases'][number]
@@ -19,7 +19,7 @@ function phaseBlock({ id, name, status, sessions }: Phase, ready: Set<string>, b
   )
   const rows = sessions.map((each) => {
     const needs = each.waitsFor.map((other) => (blocked.has(other) ? red(`${other} (blocked)`) : other))
-    const note = needs.length > 0 ? `, needs ${listed(needs)}` : ready.has(each.name) ? cyan(', ready') : ''
+    const note = needs.length > 0 ? `, needs ${nameList(needs)}` : ready.has(each.name) ? cyan(', ready') : ''
     return `  ${SESSION_MARK[each.status]} ${each.name.padEnd(width)}  ${each.status}${note}`
   })
   return [head, ...rows].join('\n')
@@ -57,14 +57,14 @@ export function projectStatusView(given: ProjectStatus, inWorkspace: (command: s
     lines(`${bold(goal || 'The plan')} ${dim(status)}`, progressLine(counts)),
     phases.map((phase) => phaseBlock(phase, ready, blocked)).join('\n\n'),
     factLines({
-      Ready: listed(project.ready),
-      Blocked: red(listed([...blocked])),
+      Ready: nameList(project.ready),
+      Blocked: red(nameList([...blocked])),
       'Critical path':
         criticalPath.length > 0
-          ? `${listed(criticalPath, ' → ')} ${dim(`(${count(criticalPath.length, 'session')})`)}`
+          ? `${nameList(criticalPath, ' → ')} ${dim(`(${count(criticalPath.length, 'session')})`)}`
           : undefined,
-      Unverified: yellow(listed(unverified.filter((name) => !failing.includes(name)))),
-      Failing: red(listed(failing)),
+      Unverified: yellow(nameList(unverified.filter((name) => !failing.includes(name)))),
+      Failing: red(nameList(failing)),
       Mode: state.mode === 'idle' ? undefined : state.mode,
       'Last action': state.lastAction,
     }),

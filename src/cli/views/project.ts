@@ -26,7 +26,7 @@ export const SESSION_MARK: Record<Status, string> = {
 const MAX_LABEL_CHARS = 32
 const MAX_LISTED = 20
 
-export function listed(names: string[], separator = ', '): string {
+export function nameList(names: string[], separator = ', '): string {
   const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : ''
   return names.slice(0, MAX_LISTED).join(separator) + more
 }
@@ -51,7 +51,7 @@ export const progressLine = (counts: Counts): string =>
 
 export function projectFacts({ counts, sessions }: ProjectProgress): Record<string, string | undefined> {
   const unverified = sessions.filter(({ verified }) => verified === false).map(({ key }) => key)
-  return { Sessions: countsText(counts, red), Unverified: listed(unverified) }
+  return { Sessions: countsText(counts, red), Unverified: nameList(unverified) }
 }
 
 export interface SessionRow extends SessionProgress {
@@ -72,7 +72,7 @@ function rankOf(row: SessionRow): number {
 
 function rowText(row: SessionRow): string {
   const { status, needs, detail } = row
-  if (status === 'pending') return dim(needs.length > 0 ? `← ${listed(needs)}` : 'ready')
+  if (status === 'pending') return dim(needs.length > 0 ? `← ${nameList(needs)}` : 'ready')
   return `${sessionText(row)}${detail ? dim(` ${detail}`) : ''}`
 }
 

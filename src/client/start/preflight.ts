@@ -6,7 +6,7 @@ import { requireNoTemporal } from '../../adapters/hosts/temporal.js'
 import { readMcpConfig } from '../../adapters/mcp/config.js'
 import { requireModel } from '../../adapters/models/choose.js'
 import { MODEL_ROLES, modelsIn, requirePrices } from '../../adapters/models/run-models.js'
-import { parseModelName } from '../../adapters/models/providers.js'
+import { parseModelName, prefixOf } from '../../adapters/models/providers.js'
 import type { Env } from '../../adapters/secrets.js'
 import { builtInTools } from '../../adapters/tools/index.js'
 import { approvalPatternProblem } from '../../domain/agent/approval.js'
@@ -28,11 +28,9 @@ export function runIdFor(id: string | undefined, prefix: string): string {
   )
 }
 
-const providerOf = (model: string): string => model.split(':')[0] ?? ''
-
 /** A URL that could hold a secret is not recorded. */
 export function endpointOf(model: string | undefined, { WAGGLE_BASE_URL: baseUrl }: Env): Needs['endpoint'] {
-  return model && baseUrl && !/[@?]/.test(baseUrl) ? { provider: providerOf(model), baseUrl } : undefined
+  return model && baseUrl && !/[@?]/.test(baseUrl) ? { provider: prefixOf(model), baseUrl } : undefined
 }
 
 /** Gives its absolute path, since the run may be resumed from another folder. */
@@ -49,12 +47,12 @@ export function requireApprovable(
   more: string[] = [],
 ): void {
   const own = [toolbox, ...toolbox.agents].flatMap(({ tools }) => tools.map((tool) => tool.definition.name))
-  const fault = approvalPatternProblem(
+  const problem = approvalPatternProblem(
     approveTools.filter((pattern) => !/^mcp/i.test(pattern)),
     builtInTools,
     [...new Set([...own, ...more])],
   )
-  if (fault) throw new WaggleError(fault, { field: 'approveTools' })
+  if (problem) throw new WaggleError(problem, { field: 'approveTools' })
 }
 
 /** Only a new turn of an agent takes images. A note, an answer or a revision is text. */
@@ -118,7 +116,7 @@ export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: 
     )
   }
   if (after.model === undefined) return env
-  const endpoint = needs?.endpoint?.provider === providerOf(after.model) ? needs.endpoint.baseUrl : undefined
+  const endpoint = needs?.endpoint?.provider === prefixOf(after.model) ? needs.endpoint.baseUrl : undefined
   const adopted = { ...env, WAGGLE_BASE_URL: env.WAGGLE_BASE_URL || endpoint }
   const hasPlanned = view.kind === 'agentRun' || view.phase === 'executing'
   if (hasPlanned && outsideExecutor(after) !== undefined) return adopted

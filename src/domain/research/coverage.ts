@@ -1,7 +1,6 @@
 /** Coverage is counted, never estimated: the share of an item's questions that have a finding which passed its checks. */
 import { z } from 'zod'
-import { parseInput } from '../errors.js'
-import { readJson, type Brief, type ScopeItem } from './brief/index.js'
+import type { Brief, ScopeItem } from './brief/index.js'
 import { DEPTH_SETTINGS, type Depth } from './depth.js'
 import { isCounted, type Finding } from './findings.js'
 import { chosenItems, flaggedItems } from './brief/scope.js'
@@ -23,10 +22,6 @@ export const coverageSchema = z.object({
   by_scope: z.record(z.string(), itemCoverageSchema),
 })
 export type Coverage = z.infer<typeof coverageSchema>
-
-export function readCoverage(content: string, what = 'coverage.json'): Coverage {
-  return parseInput(coverageSchema, readJson(content, what), what)
-}
 
 type AnsweredQuestion = Pick<Finding, 'scope_item_id' | 'question' | 'verdict'>
 

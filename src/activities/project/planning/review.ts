@@ -9,17 +9,11 @@ import { checkCommandOf } from '../../../domain/project/files/brief.js'
 import { isFinished, readPlan } from '../../../domain/project/plan/index.js'
 import { stateOnApproval } from '../../../domain/project/planner/approval.js'
 import { fileChangeSchema, rollBack } from '../../../domain/project/planner/changes.js'
-import {
-  approvalResponse,
-  planErrors,
-  extractEditedPlan,
-  reviewText,
-  shortList,
-} from '../../../domain/project/planner/review.js'
+import { approvalResponse, extractEditedPlan, planErrors, reviewText } from '../../../domain/project/planner/review.js'
 import { executorsReview } from '../../../domain/project/session/executors.js'
 import { lostByEdits, sourcesReview } from '../../../domain/project/sources/review.js'
 import type { Plan } from '../../../domain/run/memo.js'
-import { excerpt, paragraphs } from '../../../domain/text.js'
+import { excerpt, paragraphs, shortList } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { readDrafts } from './drafts.js'
 import { applyChanges, ARCHIVE_PATH, PLAN_PATH, STATE_PATH } from './files.js'

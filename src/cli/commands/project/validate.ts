@@ -5,7 +5,7 @@ import type { WorkspaceFlags } from '../../flags/common.js'
 import { EXIT, type CommandResult } from '../../exit.js'
 import { clean } from '../../views/clean.js'
 import { planProblemLines } from '../../views/plan-problems.js'
-import { listed } from '../../views/project.js'
+import { nameList } from '../../views/project.js'
 import { factLines, green, lines, red } from '../../views/style.js'
 
 export default async function validate({ workspace = '.' }: WorkspaceFlags): Promise<CommandResult> {
@@ -18,7 +18,7 @@ export default async function validate({ workspace = '.' }: WorkspaceFlags): Pro
   const verdict = valid
     ? lines(
         `${green('✓')} The plan is valid: ${count(order.length, 'session')} in ${count(plan.phases.length, 'phase')}.`,
-        factLines({ Order: clean(listed(order, ' → ')), Ready: clean(listed(ready)) }),
+        factLines({ Order: clean(nameList(order, ' → ')), Ready: clean(nameList(ready)) }),
       )
     : !plan.missing && `${red('✗')} The plan has ${count(errors.length, 'error')}.`
   return {

@@ -1,6 +1,6 @@
 /** Generates the initial .ctx/memory/project.md from the workspace's files, with no model. */
 import { z } from 'zod'
-import { clip, paragraphs, plainText } from '../../text.js'
+import { clip, paragraphs, plainText, truncateList } from '../../text.js'
 import { asPhrase, bullets, linesOf } from '../markdown.js'
 
 interface FolderFacts {
@@ -54,10 +54,8 @@ function firstParagraph(readme = ''): string | undefined {
 export function initialProjectNotes({ name, entries, readme, packageJson }: FolderFacts): string {
   const manifest = readManifest(packageJson)
   const about = manifest.description || firstParagraph(readme)
-  const list = (title: string, items: string[]) => {
-    const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : []
-    return items.length > 0 && `## ${title}\n\n${bullets([...items.slice(0, MAX_LISTED), ...more])}`
-  }
+  const list = (title: string, items: string[]) =>
+    items.length > 0 && `## ${title}\n\n${bullets(truncateList(items, MAX_LISTED))}`
   const stack = Object.entries(STACKS).filter(([file]) => entries.includes(file))
   const scripts = Object.entries(manifest.scripts ?? {})
   return `${paragraphs(

@@ -1,6 +1,6 @@
 /** A session's report.md. The agent writes the narrative; Waggle adds the status and the check's result. */
 import type { Unlanded } from '../../checks/unlanded.js'
-import { paragraphs, plainText } from '../../text.js'
+import { paragraphs, plainText, shortList } from '../../text.js'
 import {
   asPhrase,
   asProse,
@@ -66,10 +66,7 @@ function describeCheck({ command, exitCode, output }: NonNullable<SessionReport[
   return paragraphs(fenced(command, 'sh'), verdict, output?.trim() && fenced(output, 'text'))
 }
 
-function describeFiles(files: string[]): string {
-  const more = files.length > MAX_FILES ? `\nand ${files.length - MAX_FILES} more` : ''
-  return fenced(files.slice(0, MAX_FILES).join('\n') + more, 'text')
-}
+const describeFiles = (files: string[]): string => fenced(shortList(files, '\n', MAX_FILES), 'text')
 
 export function renderReport(report: SessionReport): string {
   const { name, status, objective = '', check, remarks = [], files = [], overlay, folder } = report

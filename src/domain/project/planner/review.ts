@@ -1,13 +1,12 @@
 /** The text shown to the user before and after a decision on a plan. */
 import { commands, executorFlags } from '../../commands.js'
 import type { Settings } from '../../run/settings.js'
-import { clip, count, paragraphs, plainText } from '../../text.js'
+import { clip, count, paragraphs, plainText, shortList } from '../../text.js'
 import { projectCheckIn } from '../files/plan-sections.js'
 import { bullets, fenced } from '../markdown.js'
 import { isFinished, labelOf, type PlanProblem, type ProjectPlan, type Session } from '../plan/index.js'
 import { hasStarted, normalizeName } from './layout.js'
 
-const MAX_LISTED = 10
 const CHECKS_HEADING = '# Checks that will run'
 const HOW_TO_EDIT = 'You can edit .ctx/plan.md, and the briefs in .ctx/sessions, before you decide.'
 
@@ -23,11 +22,6 @@ interface PlanReview {
   remarks: string[]
   /** The section on the files that the plan was made from. */
   sources?: string
-}
-
-export function shortList(names: string[], separator = ', ', max = MAX_LISTED): string {
-  const more = names.length > max ? [`and ${names.length - max} more`] : []
-  return [...names.slice(0, max), ...more].join(separator)
 }
 
 const withLineNumber = ({ line, message }: PlanProblem) =>

@@ -1,7 +1,7 @@
 /** The messages about a plan that a run gives when it refuses to start and when it ends. */
 import { commands } from '../../commands.js'
 import { withNext } from '../../errors.js'
-import { count, oneLine } from '../../text.js'
+import { count, oneLine, truncateList } from '../../text.js'
 import { blockersOf, labelOf, type ProjectPlan, type Session } from '../plan/index.js'
 import { PROJECT_CHECK } from './checks.js'
 import { describeFinalFailure, type FinalVerdicts } from './final.js'
@@ -11,10 +11,6 @@ import { isOpen, type SessionOutcome } from './outcome.js'
 const MAX_LINES = 25
 const MAX_NAMES = 10
 const OUTPUT_LINES = 8
-
-function truncateList(items: string[], max: number): string[] {
-  return items.length > max ? [...items.slice(0, max), `and ${items.length - max} more`] : items
-}
 
 export function whyInvalid({ missing, errors }: ProjectPlan): { message: string; next: string } | undefined {
   const [first] = errors

@@ -1,9 +1,8 @@
 /** Settles which tasks each proposed session holds, and finds the open tasks that none does. */
-import { oneLine } from '../../text.js'
+import { oneLine, shortList } from '../../text.js'
 import { isFinished } from '../plan/index.js'
 import { normalizeName } from '../planner/layout.js'
 import type { ProposedSession } from '../planner/proposal.js'
-import { shortList } from '../planner/review.js'
 import type { SessionTasks } from './brief.js'
 import type { TaskGraph } from './graph.js'
 import { findTask, inferTasks, referencesIn } from './mentions.js'

@@ -1,9 +1,8 @@
 /** The sections of a brief that code copies from the sources. Their text is fenced, so none of it is read as a heading or a check. */
-import { oneLine, paragraphs } from '../../text.js'
+import { oneLine, paragraphs, shortList } from '../../text.js'
 import { hashHeadingOf } from '../markdown-scanner.js'
 import { fenced, linesOf, outlineOf, sectionText, setSection } from '../markdown.js'
 import { isFinished, type Session } from '../plan/index.js'
-import { shortList } from '../planner/review.js'
 import type { TaskGraph } from './graph.js'
 import { labelOfTask, type Task } from './model.js'
 import type { Part } from './parts.js'

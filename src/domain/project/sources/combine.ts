@@ -1,6 +1,5 @@
 /** Makes one graph of the task lists, and refuses one that cannot be planned. */
-import { count } from '../../text.js'
-import { shortList } from '../planner/review.js'
+import { count, shortList } from '../../text.js'
 import { sortByNeeds, TaskGraph } from './graph.js'
 import { labelOfTask, unusable, type PlanSources, type Task } from './model.js'
 import type { TaskList } from './task-list.js'

@@ -1,9 +1,8 @@
 /** What a review says of the sources. It is made from the briefs on disk, so it holds after the user's edits. */
 import { reachable } from '../../reachable.js'
-import { count, paragraphs } from '../../text.js'
+import { count, paragraphs, shortList } from '../../text.js'
 import { bullets } from '../markdown.js'
 import { isFinished } from '../plan/index.js'
-import { shortList } from '../planner/review.js'
 import { missingTasks } from './assign.js'
 import type { SessionTasks } from './brief.js'
 import type { TaskGraph } from './graph.js'

@@ -15,7 +15,7 @@ import {
 } from './document.js'
 import { textsOf, type ReportDraft } from './drafts.js'
 import { builtInLabels, ENGLISH, forMatches, languageTag, type Labels } from './labels.js'
-import { itemSection, listed, summarySection, type ReportContext } from './sections.js'
+import { itemSection, headedList, summarySection, type ReportContext } from './sections.js'
 
 /** What a model wrote. An extractive report has none of it. */
 interface ModelText {
@@ -106,16 +106,16 @@ function notFound(items: ScopeItem[], leftOut: ScopeItem[], { input, labels }: R
   const shorten = pathShortener(input.findings.flatMap(quotesOf<CitedQuote>))
   const gaps = distinct(input.gaps, ({ kind, what, subject }) => [kind, what, subject])
   const blocks: Block[] = [
-    ...listed(labels.unanswered, unanswered),
+    ...headedList(labels.unanswered, unanswered),
     ...(['failed', 'empty', 'skipped'] as const).flatMap((kind) =>
-      listed(
+      headedList(
         labels[kind],
         gaps
           .filter((gap) => gap.kind === kind)
           .map(({ what, subject, reason }) => `${labels[what]}: ${shorten(subject)} — ${reason}`),
       ),
     ),
-    ...listed(
+    ...headedList(
       labels.leftOut,
       leftOut.map(({ topic }) => topic),
     ),
@@ -154,7 +154,7 @@ export function composeReport(
 
   // Build the parts in reading order, since citations are numbered on first use.
   const summaryPart = summarySection(items.toSorted(byPriority), written.summary, context)
-  summaryPart.blocks.push(...listed(labels.addedContext, additionalContext))
+  summaryPart.blocks.push(...headedList(labels.addedContext, additionalContext))
   const sections = (findings.length > 0 ? items : []).map((item) => {
     const table = tables.find(({ itemId }) => itemId === item.id)
     return itemSection(item, { draft: written.sections.get(item.id), table }, context)

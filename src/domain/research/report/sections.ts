@@ -237,11 +237,11 @@ export function summarySection(
   ]
   return {
     title: labels.summary,
-    blocks: [...answers(items, draft, context), ...listed(labels.unanswered, texts)],
+    blocks: [...answers(items, draft, context), ...headedList(labels.unanswered, texts)],
   }
 }
 
-export const listed = (heading: string, texts: string[]): Block[] =>
+export const headedList = (heading: string, texts: string[]): Block[] =>
   texts.length === 0
     ? []
     : [
