@@ -20,8 +20,8 @@ import { makeToolbox } from '../worker/toolbox.js'
 import { RunEventBus } from './follow/event-bus.js'
 import { requireUnderRoots } from './runs/ceiling.js'
 import { clusterOf, type Cluster } from './runs/cluster.js'
-import { RefCounted, type Lease } from './serve/ref-counted.js'
-import { WorkerPool } from './serve/worker-pool.js'
+import { RefCounted, type Lease } from './workers/ref-counted.js'
+import { WorkerPool } from './workers/worker-pool.js'
 
 /** Lets calls that follow each other share a connection. An idle connection keeps no process alive. */
 const CONNECTION_LINGER_MS = 50

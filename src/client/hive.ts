@@ -34,12 +34,12 @@ import { RunHandle } from './run-handle.js'
 import { findRuns, type ListOptions, type RunList } from './runs/list.js'
 import { sendDecision, type PlanDecision } from './runs/replies.js'
 import type { RunResult } from './runs/result.js'
-import { RunAttachment } from './serve/attachment.js'
+import { RunAttachment } from './workers/attachment.js'
 import type { Service } from './service/index.js'
-import { prepareTurn } from './start/conversations.js'
+import { prepareByConversationId } from './start/conversation-id.js'
 import { startOnce } from './start/index.js'
 import { prepare, type StartInput } from './start/input.js'
-import { followWorkspace } from './serve/move.js'
+import { followWorkspace } from './workers/move.js'
 import type { ResearchJob } from './start/jobs.js'
 import { withParsedOutput } from './start/output.js'
 import { resumeAndWait, startAndWait } from './start/start-run.js'
@@ -107,7 +107,7 @@ export class Hive {
     const result = await this.#toStop('run', options, () =>
       conversationId === undefined
         ? prepare(this.#context, { ...job, kind: 'agentRun' })
-        : prepareTurn(this.#context, conversationId, job),
+        : prepareByConversationId(this.#context, conversationId, job),
     )
     return withParsedOutput(result, options.output)
   }

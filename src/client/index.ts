@@ -29,9 +29,10 @@ export type { RunHandle } from './run-handle.js'
 export type { Lineage } from './runs/lineage.js'
 export type { RunList, RunSummary } from './runs/list.js'
 export type { PlanDraft } from './runs/plan-draft.js'
-export type { RunResult, StepRecord, ToolCallRecord } from './runs/result.js'
+export type { RunResult } from './runs/result.js'
+export type { StepRecord, ToolCallRecord } from './runs/steps.js'
 export type { Review } from './runs/review.js'
-export type { DetachedProcess } from './serve/detached.js'
+export type { DetachedProcess } from './workers/detached.js'
 export type { Service } from './service/index.js'
 export type { StartInput } from './start/input.js'
 export { NoSandbox } from './start/no-sandbox.js'
@@ -60,8 +61,8 @@ export const readAttachments = lazy(
   async () => (await import('../adapters/fs/image-file.js')).readAttachments,
 )
 export const readOutputSchema = lazy(async () => (await import('./start/output.js')).readOutputSchema)
-export const registerDetached = lazy(async () => (await import('./serve/detached.js')).registerDetached)
-export const unattendedRuns = lazy(async () => (await import('./serve/unattended.js')).unattendedRuns)
+export const registerDetached = lazy(async () => (await import('./workers/detached.js')).registerDetached)
+export const unattendedRuns = lazy(async () => (await import('./workers/unattended.js')).unattendedRuns)
 export const serveToken = lazy(async () => (await import('./service/token.js')).serveToken)
 export const checkSetup = lazy(async () => (await import('./system/doctor.js')).checkSetup)
 export const findServer = lazy(async () => (await import('./system/server.js')).findServer)

@@ -2,7 +2,7 @@
 import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { StepRecord } from '../../src/client/runs/result.js'
+import type { StepRecord } from '../../src/client/runs/steps.js'
 import type { Files } from './account.js'
 import { turnOf, write } from './agent-script.js'
 import type { Stored } from './disk.js'

@@ -2,7 +2,7 @@ import type { RunEvent } from '../../domain/run/events.js'
 import { explained, type ClientContext } from '../context.js'
 import { EventStream } from '../events/stream.js'
 import { readRun } from '../runs/view.js'
-import { RunAttachment } from '../serve/attachment.js'
+import { RunAttachment } from '../workers/attachment.js'
 
 export interface EventOptions {
   /** The `cursor` of the last event that the caller has had. */

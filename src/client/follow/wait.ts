@@ -7,8 +7,8 @@ import type { StreamStart } from '../events/stream.js'
 import { storeMismatch } from '../runs/cluster.js'
 import { requestCancel, signalUnlessEnded } from '../runs/signals.js'
 import { goesOnByItself, hasWorker, readRun, type RunView } from '../runs/view.js'
-import type { RunAttachment } from '../serve/attachment.js'
-import { adopt } from '../serve/resume.js'
+import type { RunAttachment } from '../workers/attachment.js'
+import { serveAndWake } from '../workers/resume.js'
 import { openFeed, type EventFeed } from './feed.js'
 import type { Follower } from './follower.js'
 import { isIdle } from './idle.js'
@@ -127,7 +127,7 @@ class RunWaiter {
     const isServed =
       attachment.isServing ||
       (await hasWorker(attachment.server, context.env, view.queue)) ||
-      ((mayTakeOver || attachment.servesInBackground) && (await adopt(context, attachment, view)))
+      ((mayTakeOver || attachment.servesInBackground) && (await serveAndWake(context, attachment, view)))
     const waitsHere = isPrompting || (mayTakeOver && this.follower.stay && view.status !== 'running')
     if (isServed || waitsHere) this.servedAt = Date.now()
     else if (this.follower.stay && view.status !== 'running') return true

@@ -7,9 +7,9 @@ import { homeStore } from '../../adapters/store/store.js'
 import { WaggleError, withNext } from '../../domain/errors.js'
 import type { Settings } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
-import { RunAttachment } from '../serve/attachment.js'
-import { detachedProcessOf, pauseDetached } from '../serve/detached.js'
-import { adopt, requireResumableHere, wake } from '../serve/resume.js'
+import { RunAttachment } from '../workers/attachment.js'
+import { detachedProcessOf, pauseDetached } from '../workers/detached.js'
+import { serveAndWake, requireResumableHere, wake } from '../workers/resume.js'
 import { cancelRun, requireOpen, signalUnlessEnded } from './signals.js'
 import { goesOnByItself, hasWorker, readRun } from './view.js'
 
@@ -34,7 +34,7 @@ export const replyAndGoOn = (
     const before = await readRun(server, runId)
     if (attachment.servesInBackground && before.open) await attachment.serve(before)
     if (attachment.isServing || before.status !== 'needs_input') return reply()
-    // Otherwise one worker would start to get the verdict, and another to go on. `adopt` reports a refusal.
+    // Otherwise one worker would start to get the verdict, and another to go on. `serveAndWake` reports a refusal.
     if (context.service && !context.workers.serves(before.queue))
       await attachment.serve(before).catch(() => undefined)
     const verdict = await reply()
@@ -43,7 +43,7 @@ export const replyAndGoOn = (
     if (!view.open || view.interrupted) return verdict
     try {
       // Even if this Hive's worker polls the queue for another run, since it stops when that run does.
-      await adopt(context, attachment, view)
+      await serveAndWake(context, attachment, view)
       attachment.keep()
     } catch (error) {
       // The reply stands, so this must not look like its failure.

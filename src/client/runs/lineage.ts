@@ -4,7 +4,7 @@ import { agentRunInputSchema } from '../../domain/agent/input.js'
 import { inputOf } from '../../temporal/payloads.js'
 import type { ClientContext } from '../context.js'
 import { latestTurn } from '../conversation/turns.js'
-import { readSteps } from './result.js'
+import { readSteps } from './steps.js'
 import { readRun, type RunView } from './view.js'
 
 export interface Lineage {

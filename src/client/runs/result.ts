@@ -1,11 +1,7 @@
 import { checkpointNotices } from '../../adapters/checkpoints/run-records.js'
-import { runData, type RunData } from '../../adapters/store/run-data.js'
+import { runData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
-import { readChain } from '../../adapters/store/transcripts.js'
-import { summarize } from '../../adapters/tools/index.js'
-import { callsOf, textOf } from '../../domain/agent/messages.js'
 import type { Task } from '../../domain/agent/tasks.js'
-import { resultInInbox } from '../../domain/agent/transcript.js'
 import type { CheckResult } from '../../domain/checks/result.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { ProjectProgress } from '../../domain/project/progress.js'
@@ -16,32 +12,12 @@ import type { Cause, Memo, Outcome, Plan } from '../../domain/run/memo.js'
 import type { PendingQuestion } from '../../domain/run/questions.js'
 import { totalUsage, usageByAgent, type Usage } from '../../domain/run/usage.js'
 import type { ClientContext } from '../context.js'
-import { RunAttachment } from '../serve/attachment.js'
+import { RunAttachment } from '../workers/attachment.js'
 import { storeMismatch } from './cluster.js'
 import { isolationOf } from './isolated.js'
 import type { Server } from '../../temporal/index.js'
+import { readSteps, type ToolCallRecord } from './steps.js'
 import { asPaused, hasWorker, type RunView } from './view.js'
-
-export interface ToolCallRecord {
-  /** The path of the agent that made the call. */
-  agent: string
-  name: string
-  summary: string
-  input: Record<string, unknown>
-  /** Absent while the call has no result. */
-  output?: string
-  isError?: boolean
-}
-
-/** One model call, with the tool calls that it made. */
-export interface StepRecord {
-  agent: string
-  at: string
-  model: string
-  text: string
-  usage: Usage
-  calls: ToolCallRecord[]
-}
 
 export interface RunResult<Output = Record<string, unknown>> {
   runId: string
@@ -109,44 +85,6 @@ export interface RunResult<Output = Record<string, unknown>> {
   url?: string
   /** The run's page, if `serve` was up when it started. */
   page?: string
-}
-
-async function stepsOf(
-  data: RunData,
-  agent: string,
-  head: string | undefined,
-  end: RunView['thread'],
-): Promise<StepRecord[]> {
-  const turns = (await readChain(data, head)).flatMap((link) =>
-    link.node.kind === 'turn' ? [{ ...link.node, head: link.head }] : [],
-  )
-  const steps: StepRecord[] = []
-  for (const [number, { head: turn, at, model, reply, usage }] of turns.entries()) {
-    const inbox = turns[number + 1]?.inbox ?? (end?.head === turn ? end.inbox : [])
-    const calls = callsOf(reply.parts).map(async (call, index) => {
-      const result = resultInInbox(inbox, index) ?? (await data.result(turn, index).read())
-      return {
-        agent,
-        name: call.name,
-        summary: summarize(call),
-        input: call.input,
-        output: result?.text,
-        isError: result?.isError,
-      }
-    })
-    steps.push({ agent, at, model, text: textOf(reply.parts), usage, calls: await Promise.all(calls) })
-  }
-  return steps
-}
-
-/** The steps of all of a run's agents, oldest first. */
-export async function readSteps(store: Store, { uid, thread }: RunView): Promise<StepRecord[]> {
-  if (uid === undefined) return []
-  const data = runData(store, uid)
-  const steps = await Promise.all(
-    (await data.agents()).map(({ path, head }) => stepsOf(data, path, head, thread)),
-  )
-  return steps.flat().sort((a, b) => a.at.localeCompare(b.at))
 }
 
 export async function wholePlan(store: Store, { uid, plan }: RunView): Promise<Plan | undefined> {

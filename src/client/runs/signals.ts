@@ -6,7 +6,7 @@ import { WaggleError } from '../../domain/errors.js'
 import { isShared } from '../../domain/run/hosts.js'
 import type { Server } from '../../temporal/index.js'
 import type { ClientContext } from '../context.js'
-import { markingUnattended } from '../serve/unattended.js'
+import { markingUnattended } from '../workers/unattended.js'
 import { storeMismatch } from './cluster.js'
 import { hasWorker, readRun, type RunView } from './view.js'
 

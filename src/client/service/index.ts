@@ -13,7 +13,7 @@ import type { Server } from '../../temporal/index.js'
 import { checkedDefaults, setupWarnings } from '../../worker/setup.js'
 import { needsOf } from '../../worker/toolbox.js'
 import { explained, type ClientContext } from '../context.js'
-import { RunAttachment } from '../serve/attachment.js'
+import { RunAttachment } from '../workers/attachment.js'
 import { Supervisor } from './supervisor.js'
 import { Watcher } from './watcher.js'
 

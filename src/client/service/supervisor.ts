@@ -11,9 +11,9 @@ import type { ScheduledStep } from '../../worker/create.js'
 import type { ClientContext } from '../context.js'
 import { isUnderRoots } from '../runs/ceiling.js'
 import { findRun, goesOnByItself, type RunView } from '../runs/view.js'
-import { RunAttachment } from '../serve/attachment.js'
-import { adopt } from '../serve/resume.js'
-import { markUnattended, unattendedRuns, unmarkUnattended } from '../serve/unattended.js'
+import { RunAttachment } from '../workers/attachment.js'
+import { serveAndWake } from '../workers/resume.js'
+import { markUnattended, unattendedRuns, unmarkUnattended } from '../workers/unattended.js'
 import { unhandledRequests } from './requests.js'
 
 /** A command that sends a reply may be about to serve the run itself, with settings that this process does not have. */
@@ -65,7 +65,7 @@ export class Supervisor {
     await this.takeUp(runId, async (view) => {
       const isOurs = view.queue.startsWith(this.queuePrefix)
       if (!asksForWorker(view, names, isOurs) || !(isOurs || (await this.hasData(view)))) return false
-      return names.includes('pause') ? 'serve' : 'adopt'
+      return names.includes('pause') ? 'serve' : 'serveAndWake'
     })
   }
 
@@ -84,7 +84,7 @@ export class Supervisor {
         const isPausing =
           view.open && (await unhandledRequests(server, runId)).some(({ name }) => name === 'pause')
         // A run that has ended or only waits is taken up too, since that removes its mark.
-        return goesOnByItself(view) && !isPausing ? 'adopt' : 'serve'
+        return goesOnByItself(view) && !isPausing ? 'serveAndWake' : 'serve'
       })
     }
   }
@@ -128,10 +128,10 @@ export class Supervisor {
     return uid !== undefined && (await originEntry(this.context.store, uid).read()) !== undefined
   }
 
-  /** Serves the run until it ends or only waits, if `decide` says so. `adopt` also tells a project that it goes on. */
+  /** Serves the run until it ends or only waits, if `decide` says so. Waking tells a project that it goes on. */
   private takeUp(
     runId: string,
-    decide: (view: RunView) => Promise<'serve' | 'adopt' | false> | 'serve' | false,
+    decide: (view: RunView) => Promise<'serve' | 'serveAndWake' | false> | 'serve' | false,
   ): Promise<void> {
     const { context, server, stopped } = this
     this.takingUp++
@@ -144,7 +144,7 @@ export class Supervisor {
       if (!how) return
       await RunAttachment.during(context, runId, async (attachment) => {
         if (!view.open) return void (attachment.lastSeen = view)
-        await (how === 'adopt' ? adopt(context, attachment, view) : attachment.serve(view))
+        await (how === 'serveAndWake' ? serveAndWake(context, attachment, view) : attachment.serve(view))
         attachment.keep()
       })
     }).catch((error: unknown) => {

@@ -100,7 +100,7 @@ export function requireToolsOf(view: RunView, toolbox: Toolbox, what: string, me
 }
 
 /** The environment in which this process can take a run over. Throws where it cannot. */
-export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: Toolbox): Env {
+export function envToServe(view: RunView, changes: Settings, env: Env, toolbox: Toolbox): Env {
   const { runId, needs } = view
   const after = { ...view, ...settingsOf(changes) }
   const models = modelsIn(after, toolbox.agents)
@@ -117,9 +117,9 @@ export function envToAdopt(view: RunView, changes: Settings, env: Env, toolbox: 
   }
   if (after.model === undefined) return env
   const endpoint = needs?.endpoint?.provider === prefixOf(after.model) ? needs.endpoint.baseUrl : undefined
-  const adopted = { ...env, WAGGLE_BASE_URL: env.WAGGLE_BASE_URL || endpoint }
+  const runEnv = { ...env, WAGGLE_BASE_URL: env.WAGGLE_BASE_URL || endpoint }
   const hasPlanned = view.kind === 'agentRun' || view.phase === 'executing'
-  if (hasPlanned && outsideExecutor(after) !== undefined) return adopted
-  for (const model of models) requireModel(model, adopted, toolbox.models)
-  return adopted
+  if (hasPlanned && outsideExecutor(after) !== undefined) return runEnv
+  for (const model of models) requireModel(model, runEnv, toolbox.models)
+  return runEnv
 }

@@ -4,7 +4,7 @@ import { homeStore } from '../../adapters/store/store.js'
 import { connect, stopEmbeddedServer } from '../../temporal/index.js'
 import { startTimeOf } from '../../temporal/process.js'
 import { uiAnswers } from '../../temporal/ui.js'
-import { pauseDetached, pauseDetachedOnEmbedded } from '../serve/detached.js'
+import { pauseDetached, pauseDetachedOnEmbedded } from '../workers/detached.js'
 
 /** The addresses of Temporal and its UI. Starts the embedded server if needed, and waits until its UI answers. */
 export async function findServer(env: Env, print: (line: string) => void) {

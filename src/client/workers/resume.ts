@@ -12,7 +12,7 @@ import type { ClientContext } from '../context.js'
 import { requireServable, requireSteerable } from '../runs/ceiling.js'
 import { requireOpen, signalUnlessEnded } from '../runs/signals.js'
 import { hasWorker, readRun, type RunView } from '../runs/view.js'
-import { envToAdopt, requireChanges } from '../start/preflight.js'
+import { envToServe, requireChanges } from '../start/preflight.js'
 import type { RunAttachment } from './attachment.js'
 import { mayServe } from './take-over.js'
 
@@ -70,7 +70,7 @@ export function requireResumable(
     await requireResumableHere(context, view, changes)
     if ((await mayServe(context, server, view)) && !(await hasWorker(server, context.env, view.queue))) {
       await requireServable(context, server, view, changes)
-      envToAdopt(view, changes, context.env, context.toolbox)
+      envToServe(view, changes, context.env, context.toolbox)
     }
   })
 }
@@ -88,7 +88,7 @@ export async function wake(
 }
 
 /** Serves a run whose process has left. A parked one stays parked. */
-export async function adopt(
+export async function serveAndWake(
   context: ClientContext,
   attachment: RunAttachment,
   view: RunView,

@@ -1,16 +1,20 @@
-/** Runs that share a `conversationId` are one conversation. The id may also be that of a run. */
+/**
+ * Runs that share a `conversationId` are one conversation. The id may also be that of a run. Such a run brings its own
+ * settings and checks, where a follow-up (conversation/follow-up.ts) inherits them.
+ */
 import { z } from 'zod'
 import { hashOf } from '../../adapters/hash.js'
-import { runData, type RunData } from '../../adapters/store/run-data.js'
+import { runData } from '../../adapters/store/run-data.js'
 import type { Store } from '../../adapters/store/store.js'
 import { earlierRunSchema, type EarlierRun } from '../../domain/agent/input.js'
 import { WaggleError } from '../../domain/errors.js'
 import { settingsOf } from '../../domain/run/settings.js'
 import type { ClientContext } from '../context.js'
 import { requireUnderRoots } from '../runs/ceiling.js'
+import { lastThread } from '../runs/last-thread.js'
 import { sendAnswer } from '../runs/replies.js'
 import { findRun, type RunView } from '../runs/view.js'
-import { requireResumable } from '../serve/resume.js'
+import { requireResumable } from '../workers/resume.js'
 import { prepareAgent, type Launch } from './launch.js'
 import { requireNoImages } from './preflight.js'
 
@@ -24,23 +28,6 @@ type Conversation = z.infer<typeof conversationSchema>
 /** The latest run of a conversation, and where that run took it up. */
 const conversationEntry = (store: Store, id: string) =>
   store.entry(`conversations/${hashOf(id)}`, conversationSchema)
-
-/** The agents that a person talks to, the last to work first. */
-const TOP_AGENTS = ['main', 'execute', 'plan']
-
-/** The thread of a run's last agent. The memo lacks it if the run was terminated, or is of release 0.1.0. */
-export async function lastThread(
-  data: RunData,
-  view: RunView | undefined,
-): Promise<Pick<EarlierRun, 'thread' | 'agent'> | undefined> {
-  if (view?.thread)
-    return { thread: view.thread, agent: view.agent ?? (view.kind === 'agentRun' ? 'main' : 'execute') }
-  for (const agent of TOP_AGENTS) {
-    const record = await data.agent(agent).read()
-    if (record) return { thread: { head: record.head, inbox: [] }, agent }
-  }
-  return undefined
-}
 
 /** Where a conversation stands. Its run may have been terminated, or been deleted from the server. */
 async function endOfConversation(
@@ -67,7 +54,7 @@ async function findConversation(context: ClientContext, id: string) {
 }
 
 /** Prepares the conversation's next run. Where its last run is open, the task is sent to that as an answer. */
-export async function prepareTurn(
+export async function prepareByConversationId(
   context: ClientContext,
   conversationId: string,
   job: Parameters<typeof prepareAgent>[2],

@@ -8,7 +8,7 @@ import type { ClientContext } from '../context.js'
 import { requireServable } from '../runs/ceiling.js'
 import { isHeldHere } from '../runs/cluster.js'
 import { hasWorker, type RunView } from '../runs/view.js'
-import { envToAdopt } from '../start/preflight.js'
+import { envToServe } from '../start/preflight.js'
 import type { WorkerLease } from './worker-pool.js'
 
 /** A shared queue is taken over only on the run's host, or where the server is this machine's own. */
@@ -40,9 +40,9 @@ export async function takeOver(
   try {
     if (!workers.serves(view.queue) && (await hasWorker(server, env, view.queue))) return undefined
     await requireServable(context, server, view, changes)
-    const adopted = envToAdopt(view, changes, env, toolbox)
+    const runEnv = envToServe(view, changes, env, toolbox)
     // Whoever starts a run writes its recorded address, so under a ceiling the keys never go there.
-    return await workerFor(context, server, view, context.ceiling ? env : adopted)
+    return await workerFor(context, server, view, context.ceiling ? env : runEnv)
   } finally {
     unlock()
   }
