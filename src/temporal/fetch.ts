@@ -94,8 +94,8 @@ async function sources(env: Env): Promise<Source[]> {
 
 /** Also removes those left by a fetch that was killed. */
 async function removeTempFolders(cache: string): Promise<void> {
-  const drafts = (await readdir(cache)).filter((name) => name.startsWith(TEMP_PREFIX))
-  await Promise.all(drafts.map((name) => rm(join(cache, name), { recursive: true, force: true })))
+  const tempFolders = (await readdir(cache)).filter((name) => name.startsWith(TEMP_PREFIX))
+  await Promise.all(tempFolders.map((name) => rm(join(cache, name), { recursive: true, force: true })))
 }
 
 const lastLine = (text: string): string => text.trim().replace(/^.*\n/s, '').trim().slice(0, 200)

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker'
-import type { Supervisor } from '../activities/step/wrap.js'
+import type { WorkerHooks } from '../activities/step/wrap.js'
 import type { RunDefaults, Toolbox } from '../activities/step/context.js'
 import type { Ceiling } from '../adapters/ceiling.js'
 import type { Logger } from '../adapters/log.js'
@@ -50,7 +50,7 @@ export interface WorkerSetup {
   /** The address and port for Prometheus. */
   metrics?: string
   notify?: Pick<NotifySetup, 'command' | 'warn'>
-  observer: Pick<Supervisor, 'emit'> & { changed: (runId: string, change?: MemoChange) => void }
+  observer: Pick<WorkerHooks, 'emit'> & { changed: (runId: string, change?: MemoChange) => void }
   /** Fails the step in place of doing it. That pauses its run, or if it may be retried, leaves it to another worker. */
   refuseStep?: (step: ScheduledStep) => Promise<{ message: string; nonRetryable: boolean } | undefined>
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { activityInfo, ApplicationFailure, type Info } from '@temporalio/activity'
 import type { InjectedSinks } from '@temporalio/worker'
 import type { WorkflowInfo } from '@temporalio/workflow'
-import { createStepWrapper, type Supervisor } from '../activities/step/wrap.js'
+import { createStepWrapper, type WorkerHooks } from '../activities/step/wrap.js'
 import type { WorkerDeps, Step } from '../activities/step/context.js'
 import { withRedactedStream } from '../activities/step/redact-stream.js'
 import { Notifier } from '../adapters/notify.js'
@@ -100,7 +100,7 @@ export function wireActivities(
       (run.raw.pendingActivities ?? []).some((each) => each.activityId === activityId)
     )
   }
-  const emit: Supervisor['emit'] = (uid, event) => {
+  const emit: WorkerHooks['emit'] = (uid, event) => {
     observer.emit(uid, event)
     relay.send(uid, event)
   }

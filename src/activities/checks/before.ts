@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Step } from '../step/context.js'
-import { checkTree, yielding } from './runner.js'
+import { checkLock, checkTree } from './runner.js'
 
 /** The commands that pass on the tree from before the work. */
 export function passingBefore(
@@ -10,7 +10,7 @@ export function passingBefore(
   return step.store.step(step.uid, ['passing before', tree, commands], z.array(z.string())).once(async () => {
     const passing: string[] = []
     for (const command of commands) {
-      const result = await yielding(root, (signal) =>
+      const result = await checkLock(root).preemptible((signal) =>
         checkTree(
           { root, tree, base: tree, command },
           { ...step, signal: AbortSignal.any([signal, step.signal]) },

@@ -15,7 +15,7 @@ import type { WorkspaceRef } from '../../domain/run/input.js'
 import { excerpt, oneLine } from '../../domain/text.js'
 import { shadowFor } from '../shared/checkpoints.js'
 import type { Step } from '../step/context.js'
-import { Turns } from './turns.js'
+import { CheckLock } from './lock.js'
 
 const MAX_WRITES = 10_000
 
@@ -35,12 +35,9 @@ export interface TreeCheck extends Check {
 
 export const isMounted = ({ settings }: Step): boolean => mountsCopies(settings.sandbox !== 'off')
 
-const turns = new LRUCache<string, Turns>({ max: 1000, memoMethod: () => new Turns() })
+const locks = new LRUCache<string, CheckLock>({ max: 1000, memoMethod: () => new CheckLock() })
 
-export const together = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).together(work)
-export const yielding = <Result>(root: string, work: (signal: AbortSignal) => Promise<Result>) =>
-  turns.memo(root).yielding(work)
-export const alone = <Result>(root: string, work: () => Promise<Result>) => turns.memo(root).alone(work)
+export const checkLock = (root: string): CheckLock => locks.memo(root)
 
 export async function checkIn(
   workspace: WorkspaceRef,
@@ -117,13 +114,13 @@ export async function withRetryAlone(
   run: () => Promise<CheckResult>,
   step: Step,
 ): Promise<Verdict> {
-  const { result, hadCompany } = await together(root, run)
+  const { result, overlapped } = await checkLock(root).shared(run)
   // In Linux's sandbox with no network, checks share nothing but the machine's time.
   const { allowNetwork, allowHosts = [] } = step.settings
   const sharesPorts = allowNetwork || localPorts(allowHosts).length > 0
   const mayHaveClashed = !isMounted(step) || sharesPorts || result.exitCode === undefined
-  if (result.passed || !hadCompany || !mayHaveClashed) return { result }
-  const again = await alone(root, run)
+  if (result.passed || !overlapped || !mayHaveClashed) return { result }
+  const again = await checkLock(root).exclusive(run)
   return { result: again, passedAlone: again.passed }
 }
 
@@ -138,7 +135,7 @@ export async function judgeTree(
   const attempt = async (given: Overlay[]): Promise<Verdict> => {
     const run = () => checkTree({ ...check, overlays: given }, step)
     return check.isExpectedToFail
-      ? { result: (await together(check.root, run)).result }
+      ? { result: (await checkLock(check.root).shared(run)).result }
       : withRetryAlone(check.root, run, step)
   }
   const plain = await attempt([])

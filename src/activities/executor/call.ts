@@ -18,7 +18,14 @@ import type { Question } from '../../domain/run/questions.js'
 import { excerpt } from '../../domain/text.js'
 import { recordingChange } from '../isolated/call-change.js'
 import type { Step } from '../step/context.js'
-import { alsoBegun, findAgent, redactedTitle, waitLimitsOf, supervising, type AgentRef } from './live.js'
+import {
+  describeUnrecordedCalls,
+  findAgent,
+  redactedTitle,
+  waitLimitsOf,
+  supervising,
+  type AgentRef,
+} from './live.js'
 import { spansOf } from './spans.js'
 
 /** Parallel calls wait this long for the one before, so that each change belongs to one call. Longer could deadlock. */
@@ -160,7 +167,7 @@ async function requireAsked({ live, call }: Context, step: Step): Promise<string
   await live.stop()
   throw new StepError(
     'executor',
-    `The outside agent ran "${redactedTitle(live, call)}" without approval, so --approve-tools cannot hold for it. It was stopped.${alsoBegun(live)} Set it to ask, or resume with another --executor.`,
+    `The outside agent ran "${redactedTitle(live, call)}" without approval, so --approve-tools cannot hold for it. It was stopped.${describeUnrecordedCalls(live)} Set it to ask, or resume with another --executor.`,
   )
 }
 

@@ -134,7 +134,7 @@ export const redactedTitle = ({ session }: LiveAgent, { state }: LiveCall): stri
   titleOf(withoutSecretsIn(state, redactor(session.process.secrets)))
 
 /** A sentence on the calls that a stopped agent made without waiting, and that no step holds. */
-export function alsoBegun(live: LiveAgent): string {
+export function describeUnrecordedCalls(live: LiveAgent): string {
   const begun = live.session.queue.calls.filter(({ hasAsked, wasAllowed }) => wasAllowed ?? !hasAsked)
   const titles = begun.map((call) => redactedTitle(live, call)).join('; ')
   return titles && ` It had also begun these, which no step holds: ${oneLine(titles, 400)}.`
@@ -143,5 +143,5 @@ export function alsoBegun(live: LiveAgent): string {
 export async function stopExecutor({ path }: { path: string }, step: Step): Promise<{ begun: string }> {
   const live = await findAgent(path, step)
   await live?.stop()
-  return { begun: live ? alsoBegun(live) : '' }
+  return { begun: live ? describeUnrecordedCalls(live) : '' }
 }

@@ -3,7 +3,7 @@ import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import { faultPoint } from '../../adapters/fault-points.js'
 import { hashOf } from '../../adapters/hash.js'
 import { land } from '../../adapters/project/landing.js'
-import type { Setback } from '../../domain/agent/isolation.js'
+import type { LandingFailure } from '../../domain/agent/isolation.js'
 import { remarksOnCheck } from '../../domain/checks/cannot-fail.js'
 import type { CheckRef, CheckResult } from '../../domain/checks/result.js'
 import { remarksOnTests } from '../../domain/checks/weakened.js'
@@ -26,7 +26,7 @@ export type TimedCandidate = Candidate & { at: number }
 export async function stackCopy(
   { root }: { root: string },
   step: Step,
-): Promise<{ candidate: TimedCandidate } | { setback: Setback }> {
+): Promise<{ candidate: TimedCandidate } | { setback: LandingFailure }> {
   const { shadow, folder } = await copyOf(root, step)
   const change = await folder.change()
   // Under the lock, each landing is either in the snapshot or later than `at`.
@@ -52,7 +52,7 @@ export interface CheckedCopy {
   remarks: string[]
   /** A check passes only with ignored files, which do not land. */
   needsOverlays?: boolean
-  setback?: Pick<Setback, 'kind'>
+  setback?: Pick<LandingFailure, 'kind'>
   ran: CheckRef[]
 }
 

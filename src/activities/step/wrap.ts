@@ -14,7 +14,7 @@ import { withStepLock } from './lock.js'
 import { classify, passesAfterMs, retryDelay } from './failures.js'
 import type { WorkerDeps, Step } from './context.js'
 
-export interface Supervisor {
+export interface WorkerHooks {
   /** Aborted when the worker will wait no longer for its activities. */
   stopping: AbortSignal
   /** Whether the workflow still waits for this activity. */
@@ -38,7 +38,7 @@ async function withMovedRoot<Input>(input: Input, root: string | undefined, env:
     : input
 }
 
-export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
+export function createStepWrapper(deps: WorkerDeps, hooks: WorkerHooks) {
   // After a laptop's sleep the server times an attempt out while its command still runs. The retry joins that work.
   const inFlight = new Map<string, Work>()
   const home = waggleHome(deps.env)
@@ -50,35 +50,34 @@ export function createStepWrapper(deps: WorkerDeps, supervisor: Supervisor) {
     if (joined) return joined
     const stop = new AbortController()
     const abort = () => stop.abort()
-    supervisor.stopping.addEventListener('abort', abort)
-    if (supervisor.stopping.aborted) abort()
+    hooks.stopping.addEventListener('abort', abort)
+    if (hooks.stopping.aborted) abort()
     const result = tempFilesRemoved
       .then(() => trackingTempFiles(home, () => begin(stop.signal)))
       .finally(() => {
         inFlight.delete(id)
-        supervisor.stopping.removeEventListener('abort', abort)
+        hooks.stopping.removeEventListener('abort', abort)
       })
     inFlight.set(id, { result, stop })
     return { result, stop }
   }
 
   async function stopUnlessRetried(activity: Context, work: Work): Promise<void> {
-    const retried =
-      !activity.cancellationDetails?.cancelRequested && (await supervisor.isPending(activity.info))
+    const retried = !activity.cancellationDetails?.cancelRequested && (await hooks.isPending(activity.info))
     if (!retried) work.stop.abort()
   }
 
   /** A suspended worker still receives attempts. By the time it wakes, another worker may have finished them. */
   async function requireStillPending(info: Info): Promise<void> {
     const isLate = Date.now() - info.currentAttemptScheduledTimestampMs > (info.heartbeatTimeoutMs ?? 0)
-    if (isLate && !(await supervisor.isPending(info)))
+    if (isLate && !(await hooks.isPending(info)))
       throw new CancelledFailure('Another worker has done this step.')
   }
 
   return <Input>(perform: (input: Input, step: Step) => Promise<unknown>) =>
     async (input: Input, context: StepContext): Promise<unknown> => {
       const activity = Context.current()
-      const emit = (event: StepEvent) => supervisor.emit(context.uid, { step: idOf(activity.info), event })
+      const emit = (event: StepEvent) => hooks.emit(context.uid, { step: idOf(activity.info), event })
       // Count failures in the heartbeat, since Temporal's attempt number also counts crashes and shutdowns.
       const failures = Number(activity.info.heartbeatDetails ?? 0)
       const heartbeats = setInterval(() => activity.heartbeat(failures), 1000)

@@ -21,15 +21,15 @@ function read(path: string): Buffer | undefined {
 }
 
 function write(path: string, script: Script): void {
-  const draft = `${path}.${process.pid}.${threadId}`
+  const tempFile = `${path}.${process.pid}.${threadId}`
   fs.mkdirSync(FOLDER, { recursive: true })
   fs.accessSync(FOLDER, fs.constants.W_OK)
   try {
     // V8 trusts the bytes, so they must be whole even after a power cut.
-    fs.writeFileSync(draft, script.createCachedData(), { flush: true })
-    fs.renameSync(draft, path)
+    fs.writeFileSync(tempFile, script.createCachedData(), { flush: true })
+    fs.renameSync(tempFile, path)
   } finally {
-    fs.rmSync(draft, { force: true })
+    fs.rmSync(tempFile, { force: true })
   }
 }
 

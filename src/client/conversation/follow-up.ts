@@ -7,7 +7,7 @@ import { turnRecords } from '../../adapters/store/turns.js'
 import { PLAN_WAS_REJECTED, WAS_STOPPED } from '../../domain/agent/conversation.js'
 import { agentRunInputSchema, type AgentRunInput, type EarlierRun } from '../../domain/agent/input.js'
 import { checkCommandOf } from '../../domain/project/files/brief.js'
-import { heldTo } from '../../domain/run/delegation.js'
+import { withinGivenLimits } from '../../domain/run/delegation.js'
 import { executorAfter } from '../../domain/run/executors.js'
 import { settingsOf, withChanges, type Settings } from '../../domain/run/settings.js'
 import type { Server } from '../../temporal/index.js'
@@ -107,7 +107,7 @@ export async function prepareFollowUp(
   const keepsChecks = String(wanted) === String(check)
 
   const launch = await prepareAgent(context, kind, {
-    ...withChanges(heldTo(inheritedSettings(last), limits), given),
+    ...withChanges(withinGivenLimits(inheritedSettings(last), limits), given),
     ...{ systemPrompt, disableAskUser, isolated: given.isolated ?? isolated },
     ...{ task, mode, images: given.images, workspace: latest.workspace, host: latest.host },
     check: mode === 'plan' ? given.check : wanted,

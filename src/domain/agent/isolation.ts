@@ -7,7 +7,7 @@ import { oneLine, paragraphs } from '../text.js'
 import { repairRequest } from './prompts.js'
 
 /** Why work cannot land yet. `failed` has the checks, unless it is a conflict. */
-export interface Setback extends SessionFailure {
+export interface LandingFailure extends SessionFailure {
   failed?: CheckResult[]
 }
 
@@ -22,7 +22,7 @@ const MERGED_IN = 'The latest changes of others are now merged into your workspa
 const CHECKS_OF_OTHERS =
   'The check below is that of another run, which finished while you worked. It passes without your change, and must pass with it.'
 
-export function setbackRequest({ failed, ...failure }: Setback): string {
+export function landingRepairRequest({ failed, ...failure }: LandingFailure): string {
   if (!failed) return sessionRequest(undefined, failure, [])
   return paragraphs(
     failure.kind !== 'check' && MERGED_IN,
@@ -31,13 +31,13 @@ export function setbackRequest({ failed, ...failure }: Setback): string {
   )
 }
 
-export function describeSetback(setback: Setback): string {
-  const [first] = setback.failed ?? []
-  if (!first) return describeFailure(setback)
+export function describeLandingFailure(failure: LandingFailure): string {
+  const [first] = failure.failed ?? []
+  if (!first) return describeFailure(failure)
   const note = exitNoteOf(first.output)
   const check = `\`${oneLine(first.command, 100)}\``
-  if (setback.kind === 'other-check') return `it breaks ${check}, the check of a run that finished meanwhile`
-  return `${check} fails${note ? ` (${note})` : ''}${setback.kind === 'merged-check' ? ' with the changes that were made meanwhile' : ''}`
+  if (failure.kind === 'other-check') return `it breaks ${check}, the check of a run that finished meanwhile`
+  return `${check} fails${note ? ` (${note})` : ''}${failure.kind === 'merged-check' ? ' with the changes that were made meanwhile' : ''}`
 }
 
 export const EDITED_MEANWHILE =

@@ -57,7 +57,7 @@ export function requireDelegable(start: Start, given: Settings, allowsYes: boole
 }
 
 /** A follow-up inherits its settings. Where the person loosened those for one run, it gets what they have `given` every run. */
-export function heldTo(inherited: Settings, given: Settings = {}): Settings {
+export function withinGivenLimits(inherited: Settings, given: Settings = {}): Settings {
   const held = { ...inherited }
   for (const name of LIMITS) held[name] &&= Math.min(held[name], given[name] ?? Infinity)
   held.approveTools &&= [...new Set([...held.approveTools, ...(given.approveTools ?? [])])]

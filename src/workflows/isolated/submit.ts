@@ -1,5 +1,5 @@
 import type { CheckedCopy, TimedCandidate } from '../../activities/isolated/queue.js'
-import type { Setback } from '../../domain/agent/isolation.js'
+import type { LandingFailure } from '../../domain/agent/isolation.js'
 import type { CheckResult } from '../../domain/checks/result.js'
 import type { Agent } from '../agent/state.js'
 import { MergeQueue } from '../project/merge-queue.js'
@@ -10,7 +10,7 @@ const MAX_RECHECKS = 2
 const MAX_LANDING_ATTEMPTS = 5
 
 type Checked = Pick<CheckedCopy, 'checks' | 'remarks' | 'needsOverlays'> & { candidate: TimedCandidate }
-type Rejection = { setback: Setback; checked?: Checked }
+type Rejection = { setback: LandingFailure; checked?: Checked }
 
 /** `after` is the user's folder with the change in it. */
 export interface Landed {

@@ -1,8 +1,8 @@
 import {
-  describeSetback,
+  describeLandingFailure,
   EDITED_MEANWHILE,
-  setbackRequest,
-  type Setback,
+  landingRepairRequest,
+  type LandingFailure,
 } from '../../domain/agent/isolation.js'
 import { aboutCheck, REMARKS } from '../../domain/checks/remarks.js'
 import type { CheckResult } from '../../domain/checks/result.js'
@@ -19,13 +19,17 @@ import { submit, type Ending, type Landed } from './submit.js'
 /** Brings the copy up to date, which matters after a long review. */
 async function beginWork(run: RootRun, agent: Agent, root: string): Promise<void> {
   const { base, conflict } = await run.onHost('catch up with the workspace').catchUpCopy({ root })
-  if (conflict) agent.inbox.push({ say: setbackRequest(conflict) })
+  if (conflict) agent.inbox.push({ say: landingRepairRequest(conflict) })
   if (agent.checks) agent.checks.before = base
   agent.setbacks = []
 }
 
 /** Merges the user's folder into the copy. Undefined if a conflict has gone since, and the agent has nothing to do. */
-async function catchUp(run: RootRun, root: string, setback: Setback): Promise<Setback | undefined> {
+async function catchUp(
+  run: RootRun,
+  root: string,
+  setback: LandingFailure,
+): Promise<LandingFailure | undefined> {
   const { conflict } = await run.onHost('catch up with the workspace').catchUpCopy({ root })
   return conflict ?? (setback.kind === 'conflict' ? undefined : setback)
 }
@@ -65,9 +69,9 @@ async function tryToLand(run: RootRun, agent: Agent, root: string): Promise<Endi
     setbacks.push((setback ?? result.setback).kind)
     if (result.checked) checks?.failedOn.push(result.checked.candidate.tree)
     if (isOutOfRetries(setbacks) && !run.hasNotes)
-      return { stop: describeSetback(setback ?? result.setback), checks: result.checked?.checks }
+      return { stop: describeLandingFailure(setback ?? result.setback), checks: result.checked?.checks }
     if (!setback) continue
-    const say = setbackRequest(setback)
+    const say = landingRepairRequest(setback)
     agent.inbox.push(...(setback.kind === 'check' ? sendingBack(agent, say) : [{ say }]))
     agent.turns = 0
     return undefined

@@ -16,7 +16,7 @@ import type { Cause } from '../../domain/run/memo.js'
 import type { Answer, Question } from '../../domain/run/questions.js'
 import { DEFAULT_HISTORY_LIMIT, withChanges, type Settings } from '../../domain/run/settings.js'
 import { planWake, type WakeRequest } from '../../domain/run/wake.js'
-import { Pacer } from './pacer.js'
+import { CommandThrottle } from './command-throttle.js'
 import { hostTimedOut, Placement } from './placement.js'
 import { childHosts, childResume, type ChildReport } from './signals.js'
 import { causeOf, passesAfterMs, STEP_OPTIONS, StepFailed, type StepPolicy } from './step.js'
@@ -36,7 +36,7 @@ export abstract class Run {
     report: (report) => this.report(report),
   })
   private readonly children = new Set<string>()
-  private readonly pacer = new Pacer()
+  private readonly throttle = new CommandThrottle()
   /** The number of running steps and children. */
   private inFlight = 0
   private unsentSignals = 0
@@ -153,7 +153,7 @@ export abstract class Run {
   private async launch<Result>(input: unknown, start: () => Promise<Result>): Promise<Result> {
     this.inFlight++
     try {
-      await this.pacer.admit([input, this.settings])
+      await this.throttle.admit([input, this.settings])
       return await start()
     } finally {
       this.inFlight--

@@ -19,7 +19,7 @@ import { clip } from '../../../domain/text.js'
 import { storeSpec, withWorkerDefaults } from '../../agent/specs.js'
 import type { Step } from '../../step/context.js'
 import { promptBudget } from '../../shared/propose.js'
-import { applyChanges, DraftChanges, PLAN_PATH } from './files.js'
+import { applyChanges, DraftChanges, PROJECT_PLAN_PATH } from './files.js'
 import { readImported } from './sources.js'
 
 const storedDraftSchema = z.object({
@@ -108,7 +108,7 @@ export async function writePlanDraft(
     if (previous?.trim()) await files.archivePlan(previous)
     await files.describeProject(proposal.project)
     await files.writeSessions(draft, current)
-    const plan = { path: PLAN_PATH, from: onDisk, to: draft.text }
+    const plan = { path: PROJECT_PLAN_PATH, from: onDisk, to: draft.text }
     await entry.create({ plan, changes: [...files.changes, plan], remarks: [...remarks, ...files.remarks] })
   }
   await applyChanges(root, (await entry.require()).changes)

@@ -23,7 +23,7 @@ import { isEnabled } from '../../../domain/project/session/executors.js'
 import type { Settings } from '../../../domain/run/settings.js'
 import { plainText } from '../../../domain/text.js'
 
-export const PLAN_PATH = '.ctx/plan.md'
+export const PROJECT_PLAN_PATH = '.ctx/plan.md'
 export const STATE_PATH = '.ctx/state.md'
 export const ARCHIVE_PATH = '.ctx/archive'
 const PROJECT_NOTES_PATH = '.ctx/memory/project.md'

@@ -9,14 +9,19 @@ import { checkCommandOf } from '../../../domain/project/files/brief.js'
 import { isFinished, readPlan } from '../../../domain/project/plan/index.js'
 import { stateOnApproval } from '../../../domain/project/planner/approval.js'
 import { fileChangeSchema, rollBack } from '../../../domain/project/planner/changes.js'
-import { approvalResponse, extractEditedPlan, planErrors, reviewText } from '../../../domain/project/planner/review.js'
+import {
+  approvalResponse,
+  extractEditedPlan,
+  planErrors,
+  reviewText,
+} from '../../../domain/project/planner/review.js'
 import { executorsReview } from '../../../domain/project/session/executors.js'
 import { lostByEdits, sourcesReview } from '../../../domain/project/sources/review.js'
 import type { Plan } from '../../../domain/run/memo.js'
 import { excerpt, paragraphs, shortList } from '../../../domain/text.js'
 import type { Step } from '../../step/context.js'
 import { readDrafts } from './drafts.js'
-import { applyChanges, ARCHIVE_PATH, PLAN_PATH, STATE_PATH } from './files.js'
+import { applyChanges, ARCHIVE_PATH, PROJECT_PLAN_PATH, STATE_PATH } from './files.js'
 import { readImported } from './sources.js'
 
 /**
@@ -115,7 +120,7 @@ export async function rejectProjectPlan(
     })
   // If the user edited the plan it is kept, and so are its "awaits review" state and the archived plan before it.
   const mustKeep = (path: string) =>
-    kept.includes(PLAN_PATH) && (path === STATE_PATH || path.startsWith(`${ARCHIVE_PATH}/`))
+    kept.includes(PROJECT_PLAN_PATH) && (path === STATE_PATH || path.startsWith(`${ARCHIVE_PATH}/`))
   await applyChanges(
     root,
     changes.filter(({ path }) => !mustKeep(path)),

@@ -16,12 +16,11 @@ import {
 } from '../../../domain/project/session/final.js'
 import type { SessionFailure } from '../../../domain/project/session/outcome.js'
 import {
-  alone,
   checkFolder,
+  checkLock,
   checkTree,
   isMounted,
   judgeTree,
-  together,
   type TreeCheck,
 } from '../../checks/runner.js'
 import { shadowFor } from '../../shared/checkpoints.js'
@@ -62,7 +61,7 @@ async function overlaysThatHelp(
   for (const overlays of choices.values()) {
     if (
       overlays.length > 0 &&
-      (await together(check.root, () => checkTree({ ...check, overlays }, step))).result.passed
+      (await checkLock(check.root).shared(() => checkTree({ ...check, overlays }, step))).result.passed
     )
       return overlays
   }
@@ -117,9 +116,11 @@ async function judgeFinal(
 ): Promise<FinalVerdict> {
   const { root } = check
   const run = () => (isMounted(step) ? checkTree : checkFolder)(check, step)
-  const first = isMounted(step) ? (await together(root, run)).result : await alone(root, run)
+  const first = isMounted(step)
+    ? (await checkLock(root).shared(run)).result
+    : await checkLock(root).exclusive(run)
   if (first.passed) return { result: first }
-  const result = await alone(root, run)
+  const result = await checkLock(root).exclusive(run)
   if (result.passed) return { result, retried: true }
 
   const overlays = await overlaysThatHelp(check, keys, step)

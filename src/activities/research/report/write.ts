@@ -39,7 +39,7 @@ interface ReportAttempt {
   repair?: Repair
 }
 
-const MAX_FAULTS = 10
+const MAX_PROBLEMS = 10
 
 /** Loaded lazily, since the rules need the stemmers, which are large. */
 const loadChecks = () => import('../../../domain/research/report/check-draft.js')
@@ -65,7 +65,7 @@ async function proposeDraft(
   const { draft, problems } = checkByRules(reply, context, maxSentences)
   await draftEntry(head, step).write(draft)
   const { batches } = await queueClaims(claimsOf(draft, context), step)
-  return { head, value: head, faults: (value ? problems : faults).slice(0, MAX_FAULTS), batches }
+  return { head, value: head, faults: (value ? problems : faults).slice(0, MAX_PROBLEMS), batches }
 }
 
 /** Drops what the judge refused. If this try had faults, and the one before it kept more text, that one stands. */
@@ -85,7 +85,7 @@ export async function settleDraft(
       ? await settledEntry(earlier, step).read()
       : undefined
   await settledEntry(head, step).write(rival ? longerDraft(rival, draft) : draft)
-  return { faults: problems.slice(0, MAX_FAULTS) }
+  return { faults: problems.slice(0, MAX_PROBLEMS) }
 }
 
 /** Lists the parts of the report that a model has to write. */
@@ -137,5 +137,5 @@ export async function translateLabels({ pass, repair }: ReportAttempt, step: Ste
   const earlier = repair ? completeLabels(await labelsEntry(repair.head, step).require()) : ENGLISH
   const checked = value ? checkLabels(value, earlier) : { labels: earlier, problems: faults }
   await labelsEntry(head, step).write(checked.labels)
-  return { head, value: head, faults: checked.problems.slice(0, MAX_FAULTS) }
+  return { head, value: head, faults: checked.problems.slice(0, MAX_PROBLEMS) }
 }

@@ -6,7 +6,7 @@ const MAX_BYTES_PER_TASK = 1_500_000
 const OVERHEAD_BYTES_PER_COMMAND = 1000
 
 /** Spreads many large steps and children over several workflow tasks. */
-export class Pacer {
+export class CommandThrottle {
   private task = 0
   private bytes = 0
   private nextTask?: Promise<void>
