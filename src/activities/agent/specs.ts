@@ -67,6 +67,15 @@ interface NewSpec {
   earlier?: AgentSpec
 }
 
+async function startingFacts(spec: AgentSpec, { path, earlier }: NewSpec, step: Step) {
+  const surveyed = await surveyWorkspace(spec.workspace, step)
+  // A follow-up repeats the earlier text, so that the provider's cache holds. In another mode it cannot hold anyway.
+  const stated =
+    (earlier?.access === spec.access ? earlier.facts?.stated : undefined) ??
+    (await currentFacts({ path, spec: { ...spec, facts: { stated: {}, surveyed } }, told: {} }, step))
+  return { stated, surveyed }
+}
+
 /** Stores a spec once, with its environment and the workspace's AGENTS.md added to its prompt. */
 export async function storeSpec(
   { path, home, earlier }: NewSpec,
@@ -76,20 +85,16 @@ export async function storeSpec(
   return step.data.spec(path).once(async () => {
     const { guidance, ...spec } = await build()
     await requireKnownApprovals(step)
-    const [found, surveyed] = await Promise.all([
+    const [found, facts] = await Promise.all([
       readInstructions({ workspace: home ?? spec.workspace, env: step.env }),
-      surveyWorkspace(spec.workspace, step),
+      // The facts speak of Waggle's own tools, so an outside agent gets none.
+      spec.executor ? undefined : startingFacts(spec, { path, earlier }, step),
     ])
-    // A follow-up repeats the earlier text, so that the provider's cache holds. In another mode it cannot hold anyway.
-    const stated =
-      (earlier?.access === spec.access ? earlier.facts?.stated : undefined) ??
-      (await currentFacts({ path, spec: { ...spec, facts: { stated: {}, surveyed } }, told: {} }, step))
     // At about four characters a token, this limits the instructions to a quarter of the window.
     const room = Math.min(MAX_INSTRUCTIONS_CHARS, step.settings.maxContextTokens ?? Infinity)
     const instructions = found && workspaceInstructions(found.name, step.redact(found.text), room)
-    // The facts speak of Waggle's own tools.
-    const environment = !spec.executor && describeEnvironment(stated)
+    const environment = facts && describeEnvironment(facts.stated)
     const system = paragraphs(spec.system, environment, guidance, instructions)
-    return { ...spec, system: step.redact(system).toWellFormed(), facts: { stated, surveyed } }
+    return { ...spec, system: step.redact(system).toWellFormed(), facts }
   })
 }
