@@ -61,6 +61,13 @@ test('only the first line of a CSV file can name its separator', async () => {
   expect((await csv('option,default\nsep=x,comma\n')).text).toBe('option: sep=x; default: comma')
 })
 
+test.each([`${'-'.repeat(200)} Total: 5`, '```npm test``` runs them.'])(
+  'a line that only starts like a rule or a fence is kept (%#)',
+  async (line) => {
+    expect((await readContent(Buffer.from(line), 'text', { unit: 'line' })).text).toBe(line)
+  },
+)
+
 test('a long chain of tasks is read, and so is a deferred task that shares the id of its parent', () => {
   const chain = Array.from({ length: 8000 }, (_, n) => issue(`t${n}`, 'closed', 'blocks', `t${n + 1}`))
   const twins = [issue('a', 'deferred', 'parent-child', 'a'), issue('a', 'deferred', 'related', 'b')]

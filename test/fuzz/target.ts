@@ -42,6 +42,10 @@ export async function readsAlike(text: string, read: (text: string) => unknown):
 /** Samples hold words such as `zq1`, which no reader may drop. */
 export function keepsMarkers(given: string, read: string): void {
   const kept = new Set(read.match(/zq\d+/g))
-  const lost = given.match(/\bzq\d+\b/g)?.find((marker) => !kept.has(marker))
+  // Readers drop invisible characters, which can join two words.
+  const lost = given
+    .replace(/[\0\uFEFF]/g, '')
+    .match(/\bzq\d+\b/g)
+    ?.find((marker) => !kept.has(marker))
   assert.equal(lost, undefined, `${lost} was dropped in silence`)
 }

@@ -1,8 +1,8 @@
 import type { Content } from '../document.js'
 import { TextBuilder } from './text-builder.js'
 
-const FENCE = /^(```|~~~)/
-const RULE = /^([-=~^*_#+])\1{2,}$|^\|?[\s:|-]*-\s*\|[\s:|-]*$/
+const FENCE = /^(`{3,}[^`]*$|~~~)/
+const RULE = /^(?:-{3,}|={3,}|\^{3,}|\*{3,}|_{3,}|#{3,}|\+{3,}|(?=.*-\s*\|)[\s:|-]+)$/
 const STANDS_ALONE = /^(#{1,6}\s|\|)/
 const BULLET = /^[-*+•]\s/
 const NUMBERED = /^\d{1,3}[.)]\s/
@@ -19,7 +19,7 @@ export function readText(source: string): Content {
   for (const [index, line] of lines.entries()) {
     const previous = lines[index - 1] ?? ''
     if (FENCE.test(line)) inCode = !inCode
-    if (line === '' || FENCE.test(line) || RULE.test(line.slice(0, MAX_WRAP_WIDTH))) {
+    if (line === '' || FENCE.test(line) || RULE.test(line)) {
       if (line.startsWith('===') && previous && !inCode) title ??= previous
       inList = false
       builder.join('paragraph')
