@@ -273,6 +273,10 @@ test.each<[string, Format, string, string]>([
   expect(await refusalOf(() => read(format, content))).toContain(refusal)
 })
 
+test('a JSON text of ten million escapes is refused', async () => {
+  expect(await refusalOf(() => read('json', `["${'\\n'.repeat(1e7)}"]`))).toContain('millions of escapes')
+})
+
 test('questions of over 100 kB are not asked', () => {
   expect(() => ask(4, 12, '蜂'.repeat(650))).not.toThrow()
   expect(() => ask(4, 12, '蜂'.repeat(700))).toThrow('too long to show to a person')

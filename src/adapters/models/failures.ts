@@ -71,6 +71,8 @@ const PROXY_LOGIN = /asks for a login \(HTTP 407\)/
 const REFUSED_BY_SDK = /^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/
 
 const MAX_CAUSE_CHARS = 300
+/** A server may quote the whole request in its error, and some patterns above take quadratic time over that. */
+const MAX_SEARCHED_CHARS = 50_000
 
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
@@ -83,7 +85,9 @@ export function detailsOf(error: unknown) {
   const status = [details.statusCode, details.code].find(
     (code): code is number => typeof code === 'number' && code >= 400 && code < 600,
   )
-  const text = [messageOf(error), details.type, details.code, details.responseBody].join(' ')
+  const text = [messageOf(error), details.type, details.code, details.responseBody]
+    .map((part) => String(part ?? '').slice(0, MAX_SEARCHED_CHARS))
+    .join(' ')
   return { ...details, status, text }
 }
 

@@ -26,6 +26,7 @@ import {
 } from '../../../src/domain/project/plan/index.js'
 import { isSmall, numbered, readsAlike, type Target } from '../target.js'
 import { TOO_LARGE } from '../../../src/domain/checks/syntax.js'
+import { readState, updateState } from '../../../src/domain/project/files/state.js'
 
 const MARKDOWN = [
   '# ',
@@ -190,6 +191,18 @@ export const PROJECT_TARGETS: Target[] = [
       assert.equal(checkCommandOf(briefWith(BRIEF, text)), 'make check')
       assert.equal(checkCommandOf(briefWith(text, 'Do it.')), 'make check')
       initialProjectNotes({ name: 'a', entries: [], readme: text, packageJson: text })
+    },
+  },
+  {
+    name: 'state',
+    samples: [
+      '# State\n\n## Mode\nidle\n\n## Blockers\n- a\n- b\n---\n',
+      '- **Mode:** idle\n- Last action: read: notes\nBlockers:\n  - a\n',
+    ],
+    tokens: [...MARKDOWN, 'Mode: ', '## Mode\n', 'Blockers:'],
+    async run(text) {
+      await readsAlike(text, readState)
+      assert.equal(readState(updateState(text, { mode: 'waiting' })).mode, 'waiting')
     },
   },
   {

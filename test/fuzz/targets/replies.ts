@@ -18,6 +18,8 @@ import { roundProposalSchema } from '../../../src/domain/research/planning/from-
 import { sectionReplySchema } from '../../../src/domain/research/report/drafts.js'
 import { readProposal } from '../../../src/domain/run/proposals.js'
 import { isSmall, numbered, type Target } from '../target.js'
+import { failureOf } from '../../../src/adapters/models/failures.js'
+import { windowNamedIn } from '../../../src/domain/agent/window.js'
 
 const TOOLS = [
   {
@@ -203,6 +205,21 @@ export const REPLY_TARGETS: Target[] = [
     // Node's streams are slow enough over tiny events to reach the cap in linear time.
     maxChars: 400_000,
     run: readChunks,
+  },
+  {
+    name: 'provider-error',
+    samples: [
+      '{"error": {"message": "The maximum context length is 8,192 tokens", "retryDelay": "2.5s"}}',
+      '<h1>Bad Gateway</h1>',
+    ],
+    tokens: ['input token count', 'reached your', 'context ', 'maximum ', ' tokens', 'not support '],
+    run(responseBody) {
+      assert.ok(
+        failureOf({ message: '', statusCode: 500, responseBody }, 'model', undefined, {}).message.length <
+          1000,
+      )
+      windowNamedIn(responseBody)
+    },
   },
   {
     name: 'proposal',

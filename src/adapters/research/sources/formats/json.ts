@@ -13,10 +13,16 @@ const MAX_RECORD_CHARS = 600
 const MAX_LABEL_LENGTH = 4
 
 /** Comments, trailing commas and Python's NaN are common enough to read. Lines keep their numbers. */
-const toStrictJson = (text: string): string =>
-  text
-    .replace(COMMENT, (found, quoted?: string) => quoted ?? found.replace(/./g, ''))
-    .replace(NONSTANDARD, (_, quoted?: string, notFinite?: string) => quoted ?? (notFinite ? 'null' : ''))
+function toStrictJson(text: string): string {
+  try {
+    return text
+      .replace(COMMENT, (found, quoted?: string) => quoted ?? found.replace(/./g, ''))
+      .replace(NONSTANDARD, (_, quoted?: string, notFinite?: string) => quoted ?? (notFinite ? 'null' : ''))
+  } catch {
+    // The patterns keep a place on the stack for each escape of a string.
+    throw new UnusableSource('skipped', 'One text in it has millions of escapes. Save that as a text file.')
+  }
+}
 
 function check(text: string): void {
   try {
