@@ -6,6 +6,7 @@ import { combineLists } from '../../src/domain/project/sources/combine.js'
 import { readTaskList } from '../../src/domain/project/sources/task-list.js'
 import { parseBrief } from '../../src/domain/research/brief/index.js'
 import { typedTable } from '../../src/domain/research/tables/typed.js'
+import { updateState } from '../../src/domain/project/files/state.js'
 import { Capped } from './capped.js'
 import { numbered } from './target.js'
 
@@ -48,6 +49,10 @@ test('each section of a template that has only hints says so', () => {
   expect(renderBrief('# A\n## Risks\n{list}\n## Kept\nText.\n## Risks\n{more}', content)).toContain(
     '## Risks\n\nNot specified.\n\n## Kept\nText.\n## Risks\n\nNot specified.\n',
   )
+})
+
+test('a fence that state.md leaves open does not hide a new field', () => {
+  expect(updateState('```\nnote', { mode: 'idle' })).toBe('```\nnote\n```\n\n## Mode\nidle\n')
 })
 
 test('a number that overflows is no number, and the table says so', async () => {

@@ -79,7 +79,7 @@ export function setSection(text: string, title: string, body: string): string {
 }
 
 /** A block that is left open would swallow every section after it. */
-function closeOpenBlock(text: string, options?: ScanOptions): string {
+export function closeOpenBlock(text: string, options?: ScanOptions): string {
   const { unclosed } = scanMarkdown(text, options)
   if (!unclosed) return text
   return unclosed.kind === 'comment' ? `${text} -->` : text + lineEndOf(text) + (fenceOf(unclosed.text) ?? '')

@@ -1,5 +1,5 @@
 /** .ctx/state.md, where a field is a `Mode: idle` line, or a heading with its value under it. */
-import { asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey } from '../markdown.js'
+import { closeOpenBlock, asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey } from '../markdown.js'
 import type { MarkdownLine } from '../markdown-scanner.js'
 
 type ProjectMode = 'idle' | 'planning' | 'executing' | 'recovering' | 'waiting'
@@ -104,7 +104,8 @@ export function readState(text: string): ProjectState {
 function addField(lines: MarkdownLine[], field: StateField, value: string, lineEnd: string): string {
   const ranges = FIELDS.flatMap((other) => findValue(lines, other) ?? [])
   const last = ranges.sort((a, b) => a.to - b.to).at(-1)
-  if (!last?.label) return [joinLines(lines).trimEnd(), '', `## ${LABELS[field]}`, value, ''].join(lineEnd)
+  if (!last?.label)
+    return [closeOpenBlock(joinLines(lines)).trimEnd(), '', `## ${LABELS[field]}`, value, ''].join(lineEnd)
   const label = last.label.replace(/\p{L}(.*\p{L})?/u, LABELS[field]).trimEnd()
   return splice(lines, { from: last.to, to: last.to }, `${label.replace('\uFEFF', '')} ${value}`, lineEnd)
 }
