@@ -55,6 +55,10 @@ test('a fence that state.md leaves open does not hide a new field', () => {
   expect(updateState('```\nnote', { mode: 'idle' })).toBe('```\nnote\n```\n\n## Mode\nidle\n')
 })
 
+test('a value in state.md does not become a heading', () => {
+  expect(updateState('## Mode\n- idle\n===\n', { mode: 'waiting' })).toBe('## Mode\nwaiting\n\n===\n')
+})
+
 test('a number that overflows is no number, and the table says so', async () => {
   const { structure } = await csv('site,kilos\na,1\nb,2\nc,1e999\n')
   const { columns, notes } = typedTable(structure.tables[0])

@@ -24,7 +24,7 @@ const BRIEF_JSON = JSON.stringify(
   null,
   1,
 )
-export const BRIEF = readBrief(BRIEF_JSON)
+const BRIEF = readBrief(BRIEF_JSON)
 
 const flat = (text: string) => text.replace(/\s+/g, ' ')
 const itemsOf = ({ scope_items }: Brief) =>

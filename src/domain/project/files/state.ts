@@ -1,6 +1,6 @@
 /** .ctx/state.md, where a field is a `Mode: idle` line, or a heading with its value under it. */
 import { closeOpenBlock, asPhrase, joinLines, lineEndOf, linesOf, outlineOf, titleKey } from '../markdown.js'
-import type { MarkdownLine } from '../markdown-scanner.js'
+import { UNDERLINE, type MarkdownLine } from '../markdown-scanner.js'
 
 type ProjectMode = 'idle' | 'planning' | 'executing' | 'recovering' | 'waiting'
 
@@ -128,7 +128,9 @@ function setField(text: string, field: StateField, newValue: string | string[]):
   return splice(
     lines,
     range,
-    HORIZONTAL_RULE.test(lines[range.to]?.text ?? '') ? value + lineEnd : value,
+    [HORIZONTAL_RULE, UNDERLINE].some((rule) => rule.test(lines[range.to]?.text ?? ''))
+      ? value + lineEnd
+      : value,
     lineEnd,
   )
 }
