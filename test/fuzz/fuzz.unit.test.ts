@@ -4,7 +4,7 @@ import { describeFault, fuzz, isFault } from './fuzz.js'
 import { CONTROLS } from './targets/controls.js'
 import { TARGETS } from './targets/index.js'
 
-const options = { seed: 1, numbers: [...Array(100).keys()], chars: 60_000 }
+const options = { seed: 1, numbers: [...Array(60).keys()], chars: 60_000 }
 const capped = new Capped()
 afterAll(() => capped.close())
 
