@@ -27,18 +27,18 @@ async function stopOwnedBy<Owner>(owners: Map<Work, Owner>, wanted: Owner): Prom
   await Promise.race([ended, sleep(MAX_STOP_MS, undefined, { ref: false })])
 }
 
-const choreWorkers = new Map<Work, object>()
+const warmUpWorkers = new Map<Work, object>()
 
 /** Starts work that only saves a later step time. Nobody waits for it, and its failure is ignored. */
-export function startChore(worker: object, chore: (signal: AbortSignal) => Promise<void>): void {
+export function startWarmUp(worker: object, warmUp: (signal: AbortSignal) => Promise<void>): void {
   const stop = new AbortController()
   const work: Work = {
     stop,
-    result: chore(stop.signal)
+    result: warmUp(stop.signal)
       .catch(() => undefined)
-      .finally(() => choreWorkers.delete(work)),
+      .finally(() => warmUpWorkers.delete(work)),
   }
-  choreWorkers.set(work, worker)
+  warmUpWorkers.set(work, worker)
 }
 
-export const stopChoresOfWorker = (worker: object): Promise<void> => stopOwnedBy(choreWorkers, worker)
+export const stopWarmUpsOfWorker = (worker: object): Promise<void> => stopOwnedBy(warmUpWorkers, worker)

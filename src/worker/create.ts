@@ -11,7 +11,7 @@ import { builtFile } from '../adapters/fs/paths.js'
 import { register } from '../adapters/ipc/presence.js'
 import type { Env } from '../adapters/secrets.js'
 import { stopAgentsOfWorker } from '../adapters/executors/registry.js'
-import { stopChoresOfWorker } from '../adapters/running-steps.js'
+import { stopWarmUpsOfWorker } from '../adapters/running-steps.js'
 import { stopProcessesOfWorker } from '../adapters/shell/background/lifetime.js'
 import { identityOf } from '../temporal/pollers.js'
 import type { Server } from '../temporal/index.js'
@@ -141,7 +141,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
     await Promise.all([
       stopProcessesOfWorker(stopping.signal),
       stopAgentsOfWorker(stopping.signal),
-      stopChoresOfWorker(stopping.signal),
+      stopWarmUpsOfWorker(stopping.signal),
     ])
     eventSinks.relay.close()
     await Promise.all([disconnect(connection), eventSinks.notifier?.settled()])

@@ -3,7 +3,7 @@ import { faultPoint } from '../../adapters/fault-points.js'
 import type { RecordWrite } from '../../adapters/workspace/allowed-paths.js'
 import type { Checkpoint } from '../../domain/rewind/timeline.js'
 import type { Step } from '../step/context.js'
-import { inTurn, nextTime, shadowAfterFirstSnapshot, unlessFaulty } from './snapshots.js'
+import { withSnapshotLock, nextTime, shadowAfterFirstSnapshot, unlessCheckpointsFail } from './snapshots.js'
 
 /** Runs a file tool, and keeps both versions of the file that it writes. `stored` is an earlier attempt's record. */
 export async function recordingWrite<Result>(
@@ -23,8 +23,8 @@ export async function recordingWrite<Result>(
   // Here an error parks the run. Once the call has started, it would only be the call's result.
   await shadow.requireRoom()
   return run((write, make) =>
-    inTurn(root, async () => {
-      const file = await unlessFaulty(root, step, () => shadow.storeFileChange(write))
+    withSnapshotLock(root, async () => {
+      const file = await unlessCheckpointsFail(root, step, () => shadow.storeFileChange(write))
       if (!file) return make()
       try {
         await entry.write({ ...call, file: { ...file, at: nextTime() } })

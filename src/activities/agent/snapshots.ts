@@ -1,11 +1,11 @@
 /** A run's snapshots of the user's folder. */
 import { LRUCache } from 'lru-cache'
 import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
-import { faultNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { failureNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
 import type { Skipped } from '../../adapters/checkpoints/skipped.js'
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
-import { startChore } from '../../adapters/running-steps.js'
+import { startWarmUp } from '../../adapters/running-steps.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
@@ -24,14 +24,14 @@ const startedEarly = new LRUCache<string, Skipped[]>({ max: 256 })
 export const openedShadow = ({ uid }: Step): Shadow | undefined => shadows.get(uid)
 
 /** A folder's snapshots and recorded writes take turns, so that their times tell which snapshot holds which write. */
-export const inTurn = keyedLimit()
+export const withSnapshotLock = keyedLimit()
 
 let lastTime = 0
 /** Never the same twice. */
 export const nextTime = (): number => (lastTime = Math.max(Date.now(), lastTime + 0.001))
 
 const takeSnapshot = (root: string, step: Step, since?: Snapshot, signal?: AbortSignal) =>
-  inTurn(root, async () => {
+  withSnapshotLock(root, async () => {
     const known = shadows.get(step.uid)
     const shadow = known ?? (await shadowFor(root, step))
     const { tree, skipped } = await shadow.checkpoint(since?.tree, signal)
@@ -42,7 +42,7 @@ const takeSnapshot = (root: string, step: Step, since?: Snapshot, signal?: Abort
   })
 
 /** Undefined if checkpoints cannot be made. The run continues, with one notice. */
-export async function unlessFaulty<Result>(
+export async function unlessCheckpointsFail<Result>(
   root: string,
   step: Step,
   work: () => Promise<Result>,
@@ -54,16 +54,16 @@ export async function unlessFaulty<Result>(
     // Park on errors that the user can fix, since changes made without a snapshot could never be rewound.
     requireWorkspace(root)
     if (error instanceof StepError || isDiskFull(error)) throw error
-    const { fault } = rewindRecords(step.store, step.uid)
+    const { failure } = rewindRecords(step.store, step.uid)
     const cause = step.redact(messageOf(error))
-    if ((await fault.read()) === undefined && (await fault.create(cause)))
-      step.emit({ type: 'notice', message: faultNotice(cause) })
+    if ((await failure.read()) === undefined && (await failure.create(cause)))
+      step.emit({ type: 'notice', message: failureNotice(cause) })
     return undefined
   }
 }
 
 export const trySnapshot = (root: string, step: Step, since?: Snapshot): Promise<Snapshot | undefined> =>
-  unlessFaulty(root, step, async () => {
+  unlessCheckpointsFail(root, step, async () => {
     const { skipped, ...snapshot } = await takeSnapshot(root, step, since)
     await noteSkipped(skipped, step)
     return snapshot
@@ -71,7 +71,8 @@ export const trySnapshot = (root: string, step: Step, since?: Snapshot): Promise
 
 /** The run's shadow repository, once its first snapshot is taken. */
 export async function shadowAfterFirstSnapshot(root: string, step: Step): Promise<Shadow | undefined> {
-  if (!(await inTurn(root, () => Promise.resolve(shadows.has(step.uid))))) await trySnapshot(root, step)
+  if (!(await withSnapshotLock(root, () => Promise.resolve(shadows.has(step.uid)))))
+    await trySnapshot(root, step)
   await noteSkipped(startedEarly.get(step.uid)?.splice(0) ?? [], step)
   return shadows.get(step.uid)
 }
@@ -91,7 +92,7 @@ export async function snapshotWhileThinking<Reply>(
   const { worker } = step.lifetime()
   const timer = setTimeout(() => {
     startedEarly.set(step.uid, [])
-    startChore(worker, async (signal) => {
+    startWarmUp(worker, async (signal) => {
       if (await isSessionFolder(root, step.env)) return
       startedEarly.set(step.uid, (await takeSnapshot(root, step, undefined, signal)).skipped)
     })

@@ -1,8 +1,9 @@
 /** A file tool holds both versions of the one file that it changes, so its checkpoint needs no scan. */
 import { relative } from 'node:path'
 import type { FileChange } from '../../domain/rewind/timeline.js'
+import { isWithin } from '../fs/paths.js'
 import type { FileWrite } from '../workspace/allowed-paths.js'
-import { isWithin, toBytePath } from './names.js'
+import { toBytePath } from './names.js'
 import { writeObject } from './objects.js'
 import { keepTree, type Repository } from './repository.js'
 import { isCovered } from './scanner.js'

@@ -1,16 +1,16 @@
 /** Which of a folder's files a snapshot holds. It depends on the folder as it is, never on earlier snapshots. */
 import { writeFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
+import { isWithin } from '../fs/paths.js'
 import { hashOf } from '../hash.js'
 import {
-  isWithin,
-  type BytePath,
-  toBytePath,
+  fromBytePath,
   obstacleTo,
   spellingOf,
   splitRecords,
   statIn,
-  fromBytePath,
+  toBytePath,
+  type BytePath,
 } from './names.js'
 import type { Repository } from './repository.js'
 import { inheritedRules, repositoryRootOf, trackedIn } from './user-git.js'

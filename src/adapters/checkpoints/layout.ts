@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { ownFolders } from './ignore-rules.js'
 import { obstacleTo, parentsOf, pathIn, statIn, type BytePath } from './names.js'
-import { pacer } from './pacer.js'
+import { timeSlicer } from './time-slicer.js'
 import type { Repository } from './repository.js'
 import { editsBetween, namesIn } from './trees.js'
 
@@ -48,13 +48,13 @@ export async function readLayout(repository: Repository, tree: string): Promise<
     [...new Set(files.map((name) => name.slice(0, name.lastIndexOf('/') + 1)))].flatMap(parentsOf),
   )
   const left = ['.git', ...ownFolders(repository, root)]
-  const pace = pacer()
+  const yieldIfDue = timeSlicer()
   const emptyFolders: BytePath[] = []
   for (const folder of ['', ...folders]) {
     for (const { name, isFolder } of entriesIn(root, folder))
       if (isFolder && !folders.has(name) && !left.includes(name))
         emptyFolders.push(...(emptyTree(root, name) ?? []))
-    await pace()
+    await yieldIfDue()
   }
 
   // The shadow repository was made under the same umask as restored files are.
@@ -64,7 +64,7 @@ export async function readLayout(repository: Repository, tree: string): Promise<
     const stats = lstatSync(pathIn(root, name), { throwIfNoEntry: false })
     const mode = (stats?.mode ?? usual) & 0o777
     if (!stats?.isSymbolicLink() && mode !== usual && mode !== (usual & 0o666)) modes.push([name, mode])
-    const pause = pace()
+    const pause = yieldIfDue()
     if (pause) await pause
   }
   return { modes, emptyFolders }

@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { readPlainFile } from './disk.js'
 import { isFileOrLink } from './ignore-rules.js'
 import { type BytePath, fromBytePath, parentsOf, pathIn } from './names.js'
-import { pacer } from './pacer.js'
+import { timeSlicer } from './time-slicer.js'
 import type { Repository } from './repository.js'
 import { isRepository, Scope } from './scope.js'
 import { isSame, stampOf } from './stamp.js'
@@ -106,7 +106,7 @@ export class Listing {
 
   /** Reads those of the folders that are known, and then any new ones in them, a level at a time. */
   async #read(repository: Repository, known: BytePath[]): Promise<void> {
-    const pace = pacer()
+    const yieldIfDue = timeSlicer()
     let names = this.#folders.size > 0 ? known : ['']
     for (let areNew = this.#folders.size === 0; names.length > 0; areNew = true) {
       const found: BytePath[][] = []
@@ -117,7 +117,7 @@ export class Listing {
         const isPlain = name !== '' && folder?.rules === ''
         if (isPlain && isSame(stamp, folder.stamp)) continue
         found.push(await this.#newNamesIn(repository, name, stamp))
-        await pace()
+        await yieldIfDue()
       }
       names = await this.#admit(repository, found.flat())
     }

@@ -17,9 +17,6 @@ export const pathIn = (folder: string, name: BytePath): string | Buffer =>
 export const statIn = (folder: string, name: BytePath): Promise<Stats | undefined> =>
   unlessMissing(lstat(pathIn(folder, name)))
 
-export const isWithin = (path: string, folder: string): boolean =>
-  path === folder || path.startsWith(`${folder}/`)
-
 /** Outermost first. */
 export function parentsOf(name: BytePath): BytePath[] {
   const parts = name.split('/')

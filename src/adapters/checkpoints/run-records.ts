@@ -44,7 +44,7 @@ export function rewindRecords(store: Store, uid: string) {
     changeInCopy: (head: string, index: number) =>
       store.entry(`${run}/changes-in-copy/${head}.${index}`, changeSchema),
     /** The reason for the first failed checkpoint. */
-    fault: store.entry(`${run}/checkpoint-fault`, z.string()),
+    failure: store.entry(`${run}/checkpoint-fault`, z.string()),
     /** The workspace's modes and empty folders, before the run changed it. */
     layout: store.entry(`${run}/layout`, layoutSchema),
     skippedFile: (path: string) => store.entry(`${run}/skipped/${hashOf(path)}`, skippedSchema),
@@ -74,16 +74,16 @@ export async function settledWrite(
 
 const MAX_NOTICES = 10
 
-export const faultNotice = (cause: string): string =>
+export const failureNotice = (cause: string): string =>
   `The run goes on, but with no checkpoint to rewind to. ${cause}`
 
 /** What a run's checkpoints lack. */
 export async function checkpointNotices(store: Store, uid: string): Promise<string[]> {
   const records = rewindRecords(store, uid)
-  const [fault, skipped] = await Promise.all([records.fault.read(), records.skipped()])
+  const [failure, skipped] = await Promise.all([records.failure.read(), records.skipped()])
   const more = skipped.length - MAX_NOTICES
   return [
-    ...(fault === undefined ? [] : [faultNotice(fault)]),
+    ...(failure === undefined ? [] : [failureNotice(failure)]),
     ...skipped.slice(0, MAX_NOTICES).map(skippedNotice),
     ...(more > 0 ? [`Checkpoints leave out ${more} more.`] : []),
   ]

@@ -1,10 +1,12 @@
 /** The workspace, or a repository nested in it. Each has its own ignore rules and tracked files. */
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { createAtomically } from '../fs/atomic.js'
+import { attempt } from '../fs/attempt.js'
+import { isWithin, readGitPointer } from '../fs/paths.js'
 import { hashOf } from '../hash.js'
 import { ALWAYS_IGNORED, ownFolders } from './ignore-rules.js'
-import { type BytePath, fromBytePath, isWithin, joinRecords, splitRecords } from './names.js'
+import { fromBytePath, joinRecords, splitRecords, type BytePath } from './names.js'
 import { recordsOf, type Repository } from './repository.js'
 import { isSame, stampOf } from './stamp.js'
 import { inheritedRules, repositoryRootOf, trackedIn } from './user-git.js'
@@ -13,16 +15,10 @@ const ALWAYS = new RegExp(
   `(^|/)(${ALWAYS_IGNORED.map((rule) => rule.replaceAll('.', '\\.').replace('*', '[^/]*')).join('|')})(/|$)`,
 )
 
-function pathNamedIn(file: string): string | undefined {
-  try {
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined
-    return resolve(dirname(file), readFileSync(file, 'utf8').replace('gitdir:', '').trim())
-  } catch {
-    return undefined
-  }
-}
+const pointerIfFile = (file: string): string | undefined =>
+  attempt(() => (statSync(file, { throwIfNoEntry: false })?.isFile() ? readGitPointer(file) : undefined))
 
-const gitDirOf = (folder: string): string => pathNamedIn(join(folder, '.git')) ?? join(folder, '.git')
+const gitDirOf = (folder: string): string => pointerIfFile(join(folder, '.git')) ?? join(folder, '.git')
 
 export const isRepository = (folder: string): boolean => existsSync(join(gitDirOf(folder), 'HEAD'))
 
@@ -34,7 +30,7 @@ function sourcesOf(folder: string): string[] {
     above.push(join(dirname(top), '.gitignore'))
   }
   const gitDir = gitDirOf(dirname(above.at(-1) ?? join(folder, '.git')))
-  const shared = pathNamedIn(join(gitDir, 'commondir')) ?? gitDir
+  const shared = pointerIfFile(join(gitDir, 'commondir')) ?? gitDir
   return [...above, join(gitDir, 'index'), join(shared, 'info', 'exclude')]
 }
 

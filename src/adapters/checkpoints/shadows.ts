@@ -4,10 +4,9 @@ import { existsSync } from 'node:fs'
 import { realpath, rename, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { listIfPresent, unlessMissing, writeAtomically } from '../fs/atomic.js'
-import { waggleHome } from '../fs/paths.js'
+import { isWithin, waggleHome } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 import { journalPath } from './journal.js'
-import { isWithin } from './names.js'
 import { recordFile } from './records.js'
 import {
   allRecordsOf,

@@ -7,7 +7,7 @@ import { snapshotPaths } from './ignore-rules.js'
 import { type GitOptions, lineOf } from './git.js'
 import { withFolder } from './journal.js'
 import { joinRecords, type BytePath, splitRecords } from './names.js'
-import { pacer } from './pacer.js'
+import { timeSlicer } from './time-slicer.js'
 import { keepTree, recordsOf, type Repository } from './repository.js'
 import { whySkipped, type Skipped } from './skipped.js'
 import type { FileVersions } from './trees.js'
@@ -115,14 +115,14 @@ export async function updateIndex(
   const unchanged = new Set(changed?.ok ? indexed : [])
   for (const name of splitRecords(changed?.output ?? '')) unchanged.delete(name)
   const [covered, toRead]: [Set<BytePath>, BytePath[]] = [new Set(listed), []]
-  const pace = pacer()
+  const yieldIfDue = timeSlicer()
   for (const name of listed.filter((each) => !unchanged.has(each))) {
     const skipped = whySkipped(folder, name, isLimited?.(name) ?? false)
     if (skipped) {
       onSkipped?.(skipped, name)
       covered.delete(name)
     } else toRead.push(name)
-    const pause = pace()
+    const pause = yieldIfDue()
     if (pause) await pause
   }
 

@@ -7,7 +7,7 @@ import type { TreeRef } from '../../domain/rewind/timeline.js'
 import { writeLooseCommit } from './loose-commit.js'
 import { joinRecords, type BytePath, splitRecords, fromBytePath } from './names.js'
 import { EMPTY_TREE, FOLDER, readTree, writeTree } from './objects.js'
-import { pacer } from './pacer.js'
+import { timeSlicer } from './time-slicer.js'
 import { keepTree, type Repository } from './repository.js'
 
 /** A file or link as git writes it: its mode, a space and its blob's id. */
@@ -59,10 +59,10 @@ export async function editsBetween(repository: Repository, from: TreeRef, to: Tr
     }))
   }
   const edits: FileEdit[] = []
-  const pace = pacer()
+  const yieldIfDue = timeSlicer()
   async function compare(prefix: BytePath, old = EMPTY_TREE, now = EMPTY_TREE): Promise<void> {
     if (old === now) return
-    await pace()
+    await yieldIfDue()
     const [ours, theirs] = [await readTree(repository, old), await readTree(repository, now)]
     for (const name of differing(ours, theirs)) {
       const [before, after] = [ours.get(name), theirs.get(name)]

@@ -79,7 +79,7 @@ export const merged = (...objects: Json[]): Json =>
     {},
   )
 
-/** Both agents allow comments in their settings. */
+/** opencode and gemini-cli both allow comments in their settings. */
 export function parseSettings(text: string | undefined, source: string): Json {
   if (!text?.trim()) return {}
   const errors: ParseError[] = []

@@ -98,11 +98,6 @@ export class Ctx {
     await this.write(`${await this.sessionPath(key)}/report.md`, text)
   }
 
-  async writeOverview(phaseId: string | number, text: string): Promise<void> {
-    const [folder = ''] = await this.phasePaths(String(phaseId))
-    await this.write(`${folder}/_overview.md`, text)
-  }
-
   /** A template in .ctx/templates wins over the built-in one. */
   async templates(): Promise<Templates> {
     const templates = { ...BUILT_IN_TEMPLATES }

@@ -51,7 +51,7 @@ export async function readHistory({ store, env }: ClientContext, view: RunView):
   const records = rewindRecords(store, uid)
   const [stored, problem, skipped] = await Promise.all([
     records.checkpoints(),
-    records.fault.read(),
+    records.failure.read(),
     records.skipped(),
   ])
   if (problem !== undefined && stored.length === 0)

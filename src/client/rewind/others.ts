@@ -1,8 +1,8 @@
 /** Finds, among what changed while a command ran, the changes that were not the command's. */
 import { join, relative } from 'node:path'
 import { filesMovedByGit, openShadow, runsAround, type TreeDiff } from '../../adapters/checkpoints/index.js'
-import { isWithin } from '../../adapters/checkpoints/names.js'
 import { rewindRecords } from '../../adapters/checkpoints/run-records.js'
+import { isWithin } from '../../adapters/fs/paths.js'
 import { treeChangesOf, type TreeChange, type TreeRef } from '../../domain/rewind/timeline.js'
 import type { ClientContext } from '../context.js'
 import type { RunHistory } from './history.js'

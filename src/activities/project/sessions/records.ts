@@ -30,7 +30,7 @@ export async function readValidPlan(root: string): Promise<ProjectPlan> {
   return plan
 }
 
-/** It also throws if an empty folder has replaced the workspace, which would merge as a deletion of every file. */
+/** Also throws if an empty folder has replaced the workspace, which would merge as a deletion of every file. */
 export async function whyWithdrawn({ root, key, mends }: SessionStep): Promise<string | undefined> {
   const plan = await readValidPlan(root)
   return mends ? undefined : withdrawalReason(plan, key)

@@ -7,10 +7,11 @@ import { readlink, rename, rm, symlink } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import type { WorkspaceRef } from '../../../domain/run/input.js'
 import { readIfPresent, unlessMissing } from '../../fs/atomic.js'
+import { isWithin } from '../../fs/paths.js'
 import { lineOf } from '../git.js'
 import { ALWAYS_IGNORED } from '../ignore-rules.js'
 import { writeLooseCommit } from '../loose-commit.js'
-import { isWithin, joinRecords, splitRecords, toBytePath } from '../names.js'
+import { joinRecords, splitRecords, toBytePath } from '../names.js'
 import { ATTRIBUTES, recordsOf, type Repository } from '../repository.js'
 import { historyOf, type UserHistory } from '../user-git.js'
 
@@ -78,7 +79,7 @@ export async function writeCopyGit(
 ): Promise<void> {
   const history = await historyOf(repository.root, repository.env)
   const prefix = history ? relative(top, path) : ''
-  const draft = join(scratch, 'git')
+  const tempGitDir = join(scratch, 'git')
   const fromUser = async (name: string) =>
     (history && (await readIfPresent(join(history.gitDir, name)))) ?? ''
   const ref = history?.branch ?? 'refs/heads/main'
@@ -103,17 +104,17 @@ export async function writeCopyGit(
     'objects/info/alternates': `${alternates.join('\n')}\n`,
   }
   const write = (name: string, text: string) => {
-    mkdirSync(dirname(join(draft, name)), { recursive: true })
-    writeFileSync(join(draft, name), text)
+    mkdirSync(dirname(join(tempGitDir, name)), { recursive: true })
+    writeFileSync(join(tempGitDir, name), text)
   }
-  mkdirSync(join(draft, 'refs'), { recursive: true })
+  mkdirSync(join(tempGitDir, 'refs'), { recursive: true })
   for (const [name, text] of Object.entries(files)) if (text) write(name, text)
 
   const git = (args: string[], input?: string) =>
-    repository.git(args, { cwd: scratch, input, env: { GIT_DIR: draft, GIT_WORK_TREE: scratch } })
+    repository.git(args, { cwd: scratch, input, env: { GIT_DIR: tempGitDir, GIT_WORK_TREE: scratch } })
   const isAtHead = history && (atUsersHead === true || (!prefix && history.tree === base))
   const indexed = history && (prefix || isAtHead) ? history.tree : base
-  if (indexed === checkout?.tree) copyIndex(checkout.index, join(draft, 'index'))
+  if (indexed === checkout?.tree) copyIndex(checkout.index, join(tempGitDir, 'index'))
   else await git(['read-tree', indexed])
   if (prefix) {
     const names = splitRecords((await git(['ls-files', '-z'])).output)
@@ -130,13 +131,13 @@ export async function writeCopyGit(
   const commit =
     history && (isAtHead || history.tree === tree)
       ? history.head
-      : writeLooseCommit(join(draft, 'objects'), { tree, parent: history?.head, message: BASE_MESSAGE })
+      : writeLooseCommit(join(tempGitDir, 'objects'), { tree, parent: history?.head, message: BASE_MESSAGE })
   write(ref, `${commit}\n`)
 
   const gitDir = join(recordsOf(repository, path), 'git')
   if (existsSync(gitDir)) renameSync(gitDir, join(scratch, 'old-git'))
   mkdirSync(dirname(gitDir), { recursive: true })
-  renameSync(draft, gitDir)
+  renameSync(tempGitDir, gitDir)
   await rm(join(path, '.git'), { recursive: true, force: true })
   writeFileSync(join(path, '.git'), `gitdir: ${gitDir}\n`)
 }

@@ -4,8 +4,9 @@ import { lstat, lutimes, mkdir, readFile, readlink, rm, symlink, writeFile } fro
 import { dirname, join, relative, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf, WaggleError } from '../../../domain/errors.js'
+import { isWithin } from '../../fs/paths.js'
 import { replacePath } from '../../shell/real/working-copy.js'
-import { isWithin, toBytePath } from '../names.js'
+import { toBytePath } from '../names.js'
 
 // Both share blocks where the file system can, and keep links, modes and times.
 const FLAGS = process.platform === 'darwin' ? ['-cRPpf'] : ['-RPpf', '--reflink=auto']

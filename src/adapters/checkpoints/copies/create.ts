@@ -82,25 +82,25 @@ export async function createCopy(
   { tree, base, ignored, overlays, mounted, installedIn }: CopyContent,
   { scratch, beforePublishing }: { scratch: string; beforePublishing?: () => Promise<void> },
 ): Promise<void> {
-  const draft = placeAt(repository, join(scratch, 'new'))
+  const tempCopy = placeAt(repository, join(scratch, 'new'))
   const move = { from: repository.root, to: mounted ? repository.root : place.path }
-  await mkdir(draft.path, { recursive: true })
-  await linkSurroundings(repository, draft.top)
-  await copyIgnoredFiles(installedIn ? { ...ignored, installed: [] } : ignored, draft.path, move)
+  await mkdir(tempCopy.path, { recursive: true })
+  await linkSurroundings(repository, tempCopy.top)
+  await copyIgnoredFiles(installedIn ? { ...ignored, installed: [] } : ignored, tempCopy.path, move)
   for (const path of installedIn ? ignored.installed : []) {
-    await mkdir(dirname(join(draft.path, path)), { recursive: true })
-    await rename(join(installedIn ?? '', path), join(draft.path, path))
+    await mkdir(dirname(join(tempCopy.path, path)), { recursive: true })
+    await rename(join(installedIn ?? '', path), join(tempCopy.path, path))
   }
   for (const overlay of overlays)
-    await applyOverlay(repository, overlay, { target: draft.path, refersTo: move.to }, scratch)
+    await applyOverlay(repository, overlay, { target: tempCopy.path, refersTo: move.to }, scratch)
   // The tree goes last, since it may hold a file that the workspace ignores.
   const index = join(scratch, 'index')
-  const env = { GIT_WORK_TREE: draft.path, GIT_INDEX_FILE: index }
-  await repository.git(['read-tree', '--reset', '-u', tree], { cwd: draft.path, env })
+  const env = { GIT_WORK_TREE: tempCopy.path, GIT_INDEX_FILE: index }
+  await repository.git(['read-tree', '--reset', '-u', tree], { cwd: tempCopy.path, env })
 
   await beforePublishing?.()
   await mkdir(dirname(place.top), { recursive: true })
-  await rename(draft.top, place.top)
+  await rename(tempCopy.top, place.top)
   const git = { base: base ?? tree, mounted, atUsersHead: !base, checkout: { tree, index } }
   await writeCopyGit(repository, place, git, scratch)
   // The copy's first snapshot then reads only the files that have changed.

@@ -2,11 +2,12 @@
 import { existsSync } from 'node:fs'
 import { lstat, readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
+import { isWithin } from '../../fs/paths.js'
 import { CACHES, DEPENDENCY_FOLDERS, ownFolders } from '../ignore-rules.js'
 import { entriesOf } from '../listing.js'
-import { type BytePath, isWithin, toBytePath, fromBytePath } from '../names.js'
+import { fromBytePath, toBytePath, type BytePath } from '../names.js'
 import { readTree } from '../objects.js'
-import { pacer } from '../pacer.js'
+import { timeSlicer } from '../time-slicer.js'
 import type { Repository } from '../repository.js'
 import { blobOf } from '../trees.js'
 import { copyTo, type Move, relocate } from './copy.js'
@@ -31,7 +32,7 @@ export interface IgnoredFiles {
 async function namesOutside(repository: Repository, folder: string, tree: string): Promise<BytePath[]> {
   const names: BytePath[] = []
   const folders = [{ prefix: '', tree }]
-  const pace = pacer()
+  const yieldIfDue = timeSlicer()
   for (const { prefix, tree: id } of folders) {
     const known = await readTree(repository, id)
     for (const entry of entriesOf(folder, prefix)) {
@@ -39,7 +40,7 @@ async function namesOutside(repository: Repository, folder: string, tree: string
       if (inner === undefined) names.push(entry.replace(/\/$/, ''))
       else if (entry.endsWith('/')) folders.push({ prefix: entry, tree: blobOf(inner) })
     }
-    await pace()
+    await yieldIfDue()
   }
   return names.sort()
 }

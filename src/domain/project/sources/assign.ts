@@ -86,7 +86,7 @@ export function missingTasks(held: Task[], graph: TaskGraph): Task[] {
   return [...new Set([...graph.openLeaves, ...needed])].filter((task) => !placed.has(task))
 }
 
-function nameFaults(held: Assignment, sessionTasks: SessionTasks[]): string[] {
+function nameProblems(held: Assignment, sessionTasks: SessionTasks[]): string[] {
   const finished = sessionTasks
     .filter(({ session }) => isFinished(session))
     .map(({ session }) => session.name)
@@ -118,5 +118,5 @@ export function assignTasks(sessions: ProposedSession[], graph: TaskGraph, sessi
   const repeats = sessions.filter(
     (session) => held.get(session)?.length === 0 && named.get(session)?.length && !hasBegun(session),
   )
-  return { held, repeats, faults: [...new Set([...faults, ...nameFaults(held, sessionTasks)])] }
+  return { held, repeats, faults: [...new Set([...faults, ...nameProblems(held, sessionTasks)])] }
 }

@@ -63,7 +63,7 @@ function edgesOf(held: Assignment, graph: TaskGraph, sessionTasks: SessionTasks[
   return { edges, others }
 }
 
-function cycleFault(cycle: ProposedSession[], edges: Edges): string {
+function cycleProblem(cycle: ProposedSession[], edges: Edges): string {
   const links = cycle.slice(1).map((other, index) => {
     const session = cycle[index] ?? other
     return `${session.name} waits for ${other.name} (${edges.get(session)?.get(other) ?? ''})`
@@ -85,7 +85,7 @@ export function linkTasks(
   const { edges, others } = edgesOf(held, graph, sessionTasks)
   const needsOf = (session: ProposedSession) => [...(edges.get(session)?.keys() ?? [])]
   const { sorted, cycle } = sortByNeeds(sessions, needsOf)
-  if (cycle) faults.push(cycleFault(cycle, edges))
+  if (cycle) faults.push(cycleProblem(cycle, edges))
   if (faults.length > 0) return { proposal, held, faults, remarks: [] }
 
   const placed = new Map<ProposedSession, { phase: number; linked: ProposedSession }>()

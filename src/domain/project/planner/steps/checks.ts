@@ -10,7 +10,7 @@ import type { OutlineSession } from './outline.js'
 export interface CheckForm<Answer = unknown> {
   request: string
   schema: z.ZodType<Answer>
-  read(answer: Answer): { command: string } | { fault: string }
+  read(answer: Answer): { command: string } | { problem: string }
 }
 
 const form = <Answer>(given: CheckForm<Answer>): CheckForm => given
@@ -63,7 +63,7 @@ Reply as in this example from another project: ${JSON.stringify(example)}`,
       const call = answer.call.trim().replace(/;$/, '')
       return CALL.exec(call)?.[1] === name
         ? { command: callCheck(file, name, call, literalOf(result)) }
-        : { fault: `"call" must be one call of the function by its name, as in ${example.call}.` }
+        : { problem: `"call" must be one call of the function by its name, as in ${example.call}.` }
     },
   })
 }
@@ -75,7 +75,7 @@ Reply as {"file": "...", "words": "..."}`,
     schema: z.object({ file: z.enum(files), words: boundedText(60) }),
     read: ({ file, words }) =>
       oneLine(words) === ''
-        ? { fault: '"words" must not be empty.' }
+        ? { problem: '"words" must not be empty.' }
         : { command: `grep -qiF -- ${shellWord(oneLine(words))} ${shellWord(file)}` },
   })
 

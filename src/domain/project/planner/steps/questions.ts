@@ -208,10 +208,10 @@ const checkQuestion = (
   schema: form.schema,
   apply(answer) {
     const read = form.read(answer)
-    if ('fault' in read) return { outline, faults: [read.fault] }
+    if ('problem' in read) return { outline, faults: [read.problem] }
     const command = asCheck(read.command)
-    const fault = whyUnusable(command)
-    return fault ? { outline, faults: [fault] } : accept(command)
+    const problem = whyUnusable(command)
+    return problem ? { outline, faults: [problem] } : accept(command)
   },
 })
 
