@@ -31,6 +31,7 @@ describe('what took quadratic or exponential time stays under the cap', () => {
     ['reply', 'white space', ' '.repeat(1_500_000)],
     ['proposal', 'escaped quotation marks', '\\"'.repeat(300_000)],
     ['claim', 'figures after long words', `${'蜂'.repeat(58)}，1`.repeat(200)],
+    ['proposal', 'a list of wrong items', `{"phases":[{"name":"a","sessions":[${'1,'.repeat(250_000)}1]}]}`],
     ['grep-pattern', 'unclosed brackets', '['.repeat(300_000)],
   ])('%s: %s', async (target, _, text) => {
     expect(await capped.run(target, text)).toMatchObject({ kind: 'read' })

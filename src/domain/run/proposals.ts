@@ -43,7 +43,14 @@ export function readProposal<Value>(
   schema: z.ZodType<Value>,
 ): { value?: Value; faults: string[] } {
   const answer = reply.replace(/^\s*<(think|thinking|reasoning)>[\s\S]*?<\/\1>/i, '')
-  const candidates = objectsIn(answer).map((object) => schema.safeParse(object))
+  let candidates: z.ZodSafeParseResult<Value>[]
+  try {
+    candidates = objectsIn(answer).map((object) => schema.safeParse(object))
+  } catch (error) {
+    // zod overflows the stack on a list with over a hundred thousand wrong items.
+    if (error instanceof RangeError) return { faults: ['A list in the reply is far too long. Give less.'] }
+    throw error
+  }
   const best = candidates.find(({ success }) => success) ?? candidates[0]
   if (!best)
     return {
