@@ -179,6 +179,20 @@ describe('bad input', () => {
     expect([response.statusCode, (await json(response)).code]).toEqual([413, 'too_large'])
     request.on('error', () => undefined).destroy()
   })
+
+  test.each([
+    ['no body, as from `curl -X POST`', '/runs/unknown/cancel', undefined, 404, { code: 'not_found' }],
+    ['a body in chunks', '/runs', '{ "kind": "agentRun" }', 400, { field: 'task' }],
+  ])('a POST needs no Content-Length: %s', async (_, path, body, status, problem) => {
+    const request = httpRequest(`${base}/api${path}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${server.token}` },
+    })
+    request.removeHeader('content-length')
+    if (body === undefined) request.removeHeader('transfer-encoding')
+    const [response] = await once(request.end(body), 'response')
+    expect([response.statusCode, await json(response)]).toMatchObject([status, problem])
+  })
 })
 
 describe('a run', () => {

@@ -35,7 +35,7 @@ export const requireToken =
     })
   }
 
-export const limitBody = bodyLimit({
+const limitSize = bodyLimit({
   maxSize: MAX_BODY_BYTES,
   onError: (http) =>
     refuse(http, {
@@ -43,6 +43,13 @@ export const limitBody = bodyLimit({
       error: `The body is over ${MAX_BODY_BYTES} bytes. Put the detail in a file, and name that file.`,
     }),
 })
+
+/** `bodyLimit` copies a request that has no Content-Length, and Node's `Request` can copy only one of its own class. */
+export const limitBody: MiddlewareHandler = (http, next) => {
+  const { url, method, headers, body, signal } = http.req.raw
+  if (body) http.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' })
+  return limitSize(http, next)
+}
 
 const SELF = ["'self'"]
 const NONE = ["'none'"]
