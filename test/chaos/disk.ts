@@ -44,11 +44,18 @@ export const comparable = (text: string, folder: string): string =>
 
 /** Every file of the workspace, state and reports too, and what git makes of them. */
 export async function readWorkspace(folder: string, root: string, hasGit = false): Promise<Files> {
-  const found: Files = {}
+  const texts: Record<string, string[]> = {}
   for (const file of await filesIn(root)) {
     const text = await unlessMissing(readFile(file, 'utf8'))
-    if (text !== undefined) found[comparable(relative(root, file), folder)] = comparable(text, folder)
+    if (text !== undefined)
+      (texts[comparable(relative(root, file), folder)] ??= []).push(comparable(text, folder))
   }
+  // Files whose names differ only by a hash come in any order, and each of them counts.
+  const found = Object.fromEntries(
+    Object.entries(texts).flatMap(([path, all]) =>
+      all.sort().map((text, at) => [at ? `${at} ${path}` : path, text]),
+    ),
+  )
   if (!hasGit) return found
   // Sessions that work side by side land in any order.
   const commits = (await git(root, 'log', '--format=%x00%s', '--name-status')).split('\0')

@@ -18,7 +18,7 @@ export interface Exit {
   wasStruck: boolean
 }
 
-export type Command = ReturnType<typeof startCommand>
+type Command = ReturnType<typeof startCommand>
 
 function removeOne(items: string[], item: string): void {
   if (items.includes(item)) items.splice(items.indexOf(item), 1)
