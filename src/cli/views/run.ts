@@ -71,7 +71,7 @@ export function nextBlock({
           takesEdits(kind) &&
             host === undefined &&
             `  or: edit ${copy === undefined ? '' : `${copy}/`}${PLAN_PATH} first, and your version is executed`,
-          `  or: waggle revise ${target} "what to change"`,
+          `  or: waggle revise ${target} --resume "what to change"`,
           `  or: waggle reject ${target}`,
         ),
       ),
