@@ -135,6 +135,16 @@ export function describeIssues({ issues }: z.ZodError): string {
   ].join('; ')
 }
 
+/** Undefined where zod overflows the stack, as on a list with over a hundred thousand wrong items. */
+export function tryParse<Schema extends z.ZodType>(schema: Schema, value: unknown) {
+  try {
+    return schema.safeParse(value)
+  } catch (error) {
+    if (error instanceof RangeError) return undefined
+    throw error
+  }
+}
+
 function fieldOf({ issues: [issue] }: z.ZodError): string | undefined {
   const unknownKey = issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []
   return [...(issue?.path ?? []), ...unknownKey].join('.') || undefined
@@ -145,7 +155,8 @@ export function parseInput<Schema extends z.ZodType>(
   value: unknown,
   what: string,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(value)
+  const parsed = tryParse(schema, value)
+  if (!parsed) throw new WaggleError(`Invalid ${what}: a list in it is far too long. Give less.`)
   if (parsed.success) return parsed.data
   throw new WaggleError(`Invalid ${what}: ${describeIssues(parsed.error)}`, { field: fieldOf(parsed.error) })
 }

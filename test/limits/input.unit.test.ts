@@ -3,6 +3,7 @@ import { mkdirSync, truncateSync, writeFileSync } from 'node:fs'
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { readConfigFile } from '../../src/adapters/config/file.js'
+import { parseSettings } from '../../src/adapters/executors/preset.js'
 import { readEntries } from '../../src/adapters/mcp/file.js'
 import { withRegularChunks } from '../../src/adapters/models/reply/chat-chunks.js'
 import { failureOf } from '../../src/adapters/models/failures.js'
@@ -309,4 +310,13 @@ test.each([`true ${text(20_000)}`, `${'f() '.repeat(4000)}{ true; }`])(
 test('an endless reply parks the run, and is not asked for again', async () => {
   const error = await reply(4_000_001).catch((error: unknown) => error)
   expect(failureOf(error, 'model', undefined, {})).toMatchObject({ reason: 'no_reply', retry: false })
+})
+
+test('a list with a quarter of a million wrong items is refused', () => {
+  const input = { task: 'a', allowHosts: list(250_000, Number) }
+  expect(() => parseInput(planAndExecuteInputSchema, input, 'run')).toThrow(/^Invalid run: /)
+})
+
+test('an outside agent’s settings that nest too deep are refused', () => {
+  expect(() => parseSettings(`{"a":${nested(100_000)}}`, 'opencode.json')).toThrow('not a JSON object')
 })

@@ -1,7 +1,7 @@
 /** A preset says how to start one known agent: what it gets of the user's, and what is turned off. */
-import { parse, type ParseError } from 'jsonc-parser'
+import { parse, stripComments, type ParseError } from 'jsonc-parser'
 import { WaggleError } from '../../domain/errors.js'
-import { isObject } from '../../domain/json.js'
+import { isObject, nestsTooDeep } from '../../domain/json.js'
 import { destinationOf, entryFor } from '../../domain/network/hosts.js'
 import { readIfPresent } from '../fs/atomic.js'
 import type { Env } from '../secrets.js'
@@ -83,7 +83,9 @@ export const merged = (...objects: Json[]): Json =>
 export function parseSettings(text: string | undefined, source: string): Json {
   if (!text?.trim()) return {}
   const errors: ParseError[] = []
-  const json: unknown = parse(text.replace(/^\uFEFF/, ''), errors, { allowTrailingComma: true })
+  const json: unknown =
+    !nestsTooDeep(stripComments(text)) &&
+    parse(text.replace(/^\uFEFF/, ''), errors, { allowTrailingComma: true })
   if (errors.length === 0 && isObject(json)) return json
   throw setupError(`${source} is not a JSON object, so the agent cannot start. Correct it, or remove it.`)
 }

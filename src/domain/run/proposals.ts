@@ -1,6 +1,6 @@
 /** A proposal is JSON in a model's reply, which code validates before anything uses it. */
 import { z } from 'zod'
-import { describeIssues } from '../errors.js'
+import { describeIssues, tryParse } from '../errors.js'
 import { isObject, jsonIn } from '../json.js'
 
 /** The result of validating one reply. If `faults` lists problems, `value` is the part that passed. */
@@ -43,14 +43,9 @@ export function readProposal<Value>(
   schema: z.ZodType<Value>,
 ): { value?: Value; faults: string[] } {
   const answer = reply.replace(/^\s*<(think|thinking|reasoning)>[\s\S]*?<\/\1>/i, '')
-  let candidates: z.ZodSafeParseResult<Value>[]
-  try {
-    candidates = objectsIn(answer).map((object) => schema.safeParse(object))
-  } catch (error) {
-    // zod overflows the stack on a list with over a hundred thousand wrong items.
-    if (error instanceof RangeError) return { faults: ['A list in the reply is far too long. Give less.'] }
-    throw error
-  }
+  const candidates = objectsIn(answer).map((object) => tryParse(schema, object))
+  if (!candidates.every((each) => each !== undefined))
+    return { faults: ['A list in the reply is far too long. Give less.'] }
   const best = candidates.find(({ success }) => success) ?? candidates[0]
   if (!best)
     return {
