@@ -61,7 +61,7 @@ export const project: Scenario = {
       while (!over.aborted && !(await holds())) await sleep(50)
       return reply
     }
-    // `left` and `right` wait for each other, so that it is always `right` that meets the conflict.
+    // `left` always lands first, so it is `right` that meets the conflict, and `flawed` is always told of merged work.
     const agents: Record<string, Steps> = {
       planner: [
         [ask('How wide?')],
@@ -74,7 +74,7 @@ export const project: Scenario = {
       base: [[command('base', 'rm -f old.txt; mkdir -p lib; touch base.txt lib/a lib/b')], 'Made base.'],
       left: [
         [command('left', 'echo left > shared.txt; touch left.txt')],
-        once(() => begun.has('right'), 'Made left.'),
+        once(() => begun.has('right') && begun.has('flawed'), 'Made left.'),
       ],
       right: [
         [command('right', 'echo right > shared.txt; touch right.txt')],
@@ -84,7 +84,7 @@ export const project: Scenario = {
       ],
       flawed: [
         [write('flawed.txt', 'not\n')],
-        'Made flawed.',
+        once(() => hasLanded('left'), 'Made flawed.'),
         [insert('flawed.txt', 'not', 'unsound')],
         'Mended.',
       ],
