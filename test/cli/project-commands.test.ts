@@ -24,7 +24,9 @@ test.concurrent('validate, status and graph read a plan, and load no engine', as
     'diamond',
     (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`,
   )
-  const traced = (...args: string[]) => start(['project', ...args], { NODE_DEBUG: 'esm' }).ended
+  // Without `require` for ES modules, the command loads its modules one by one, and Node names each.
+  const tracing = { NODE_DEBUG: 'esm', NODE_OPTIONS: '--no-experimental-require-module' }
+  const traced = (...args: string[]) => start(['project', ...args], tracing).ended
 
   const ends = await Promise.all([
     traced('validate', '--json'),
