@@ -132,7 +132,13 @@ describe('runs that another process left', () => {
     const user = await serving(asking().script)
     const queue = ['--task-queue', `queue-${user.id}`]
     const worker = user.start(['worker', ...queue])
-    expect((await user.start(['execute', 'Ask', '--id', user.id, ...queue]).ended).code).toBe(3)
+    // A client waits only five seconds for a worker.
+    let said = ''
+    worker.child.stderr.on('data', (text) => (said += text))
+    await until('the worker to serve', () => said.includes('Serving'))
+    const asked = await user.start(['execute', 'Ask', '--id', user.id, ...queue]).ended
+    expect(asked.stdout).toContain('Next: waggle answer')
+    expect(asked.code).toBe(3)
     await user.server.runWhen(user.id, 'needs_input')
     worker.child.kill()
     await worker.ended
