@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { codeOf, WaggleError } from '../../domain/errors.js'
-import { diskFull, isDiskFull } from '../fs/disk-space.js'
+import { diskFull, hasRoom, isDiskFull } from '../fs/disk-space.js'
 import type { Env } from '../secrets.js'
 import { fromBytePath } from './names.js'
 
@@ -27,10 +27,11 @@ const CORRUPTION =
   /corrupt|object file .* is empty|invalid object|bad (object|tree|config)|not a (git repository|tree object|valid object)|unable to (read|unpack)|failed to unpack|inflate|could not read/i
 
 /** `gitDir` is set only for the shadow repository. */
-function failure(cause: string, gitDir: string | undefined): Error {
+async function failure(cause: string, gitDir: string | undefined): Promise<Error> {
   if (gitDir === undefined) return new WaggleError(cause, { code: 'setup' })
   const shadow = dirname(gitDir)
-  if (isDiskFull(cause)) return diskFull(shadow)
+  // Git often says only that it is "unable to write" a file.
+  if (isDiskFull(cause) || !(await hasRoom(shadow))) return diskFull(shadow)
   if (!CORRUPTION.test(cause)) return new WaggleError(cause, { code: 'setup' })
   return new WaggleError(
     `The checkpoints in ${shadow} are damaged. Your own files are not. Restore that folder, or move it away and do without them: see docs/operations/troubleshooting.md. (${cause})`,
@@ -67,7 +68,7 @@ export function gitWith(defaults: { cwd: string; env: Env }): Git {
           resolve({ output: Buffer.concat(output).toString('latin1'), ok: code === 0 })
         } else {
           const cause = errors.trim().split('\n').slice(0, 3).join(' ') || 'it was stopped'
-          reject(failure(`git ${args[0] ?? ''} failed in ${cwd}: ${cause}`, defaults.env.GIT_DIR))
+          void failure(`git ${args[0] ?? ''} failed in ${cwd}: ${cause}`, defaults.env.GIT_DIR).then(reject)
         }
       })
     })
