@@ -1,9 +1,15 @@
 // `waggle project run`, from its start to its exit, against the plan's critical path.
-import { fileURLToPath } from 'node:url'
 import { atMost, elapsed } from '../figures.js'
+import { withWireModel } from '../wire-model.js'
 
 const [WIDTH, DEPTH, SECONDS] = [5, 4, 10]
-const AGENT = fileURLToPath(new URL('project-agent.js', import.meta.url))
+
+/** A test double that replies at once: each session takes its time in one command, and writes one file. */
+function replyTo({ messages }) {
+  if (messages.some(({ role }) => role === 'tool')) return 'Done.'
+  const [, name, seconds] = /Write (\S+) after (\d+) s/.exec(JSON.stringify(messages))
+  return ['__shell__', { command: `sleep ${seconds} && echo done > ${name}` }]
+}
 
 const briefOf = ({ name, seconds, check }) => `## Objective
 Write ${name} after ${seconds} s.
@@ -28,10 +34,9 @@ ${sessions.map(({ name, needs }, index) => `| ${index + 1} | ${name} | pending |
   ),
 })
 
-export async function runProject({ waggle }, options, parallel) {
-  const { project } = await waggle(
-    ['project', 'run', '--parallel', String(parallel), '--agent', AGENT],
-    options,
+export async function runProject({ waggle }, { cwd, env }, parallel) {
+  const { project } = await withWireModel(replyTo, (model) =>
+    waggle(['project', 'run', '--parallel', String(parallel)], { cwd, env: { ...env, ...model } }),
   )
   if (project.counts.remaining > 0 || project.sessions.some(({ verified }) => !verified))
     throw new Error('Not every session was verified.')

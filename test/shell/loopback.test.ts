@@ -58,6 +58,19 @@ needs('bwrap').describe("the sandbox's loopback", () => {
     ).toEqual(succeeded(''))
   })
 
+  test('serves a later command only if no packet has crossed it', async () => {
+    const proxySocket = await fakeProxy('spare', folder)
+    const env = { ...request.env, PATH: `${request.env.PATH}:/nowhere` }
+    // The kernel gives a new namespace the number of one that has ended, but the proxy has a random port.
+    const idAfter = async (command: string) =>
+      (await run(`${command}; readlink /proc/self/ns/net; echo $HTTP_PROXY`, { env, proxySocket })).output
+
+    const first = await idAfter('true')
+    expect(first).toMatch(/^net:/)
+    expect(await idAfter('curl -so /dev/null http://site.test')).toBe(first)
+    expect(await idAfter('true')).not.toBe(first)
+  })
+
   test("blames the sandbox for no failure to reach the agent's own server, or D-Bus", async () => {
     const ownPorts = () => Promise.resolve([3000])
     const hintAfter = async (line: string) =>

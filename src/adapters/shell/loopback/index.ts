@@ -6,11 +6,9 @@ import { messageOf } from '../../../domain/errors.js'
 import type { Env } from '../../secrets.js'
 import type { Confinement } from '../request.js'
 import { Loopback } from './loopback.js'
+import { IDLE_MS, keepOrClose, takeSpare } from './spares.js'
 
 export type { Loopback }
-
-/** An unused loopback holds no process, and is kept only to save the next command the time of making one. */
-const IDLE_MS = 120_000
 
 const LOCAL = 'localhost,127.0.0.1,::1,0.0.0.0'
 const PROXY_VARIABLE = /^((https?|all|ftp|no)_|(npm_config|yarn|pip)_(https?_|no_?)?)proxy$/i
@@ -51,10 +49,10 @@ export async function withLoopback<Result>(
   if (!request.sandbox || request.allowNetwork || (owner ?? proxySocket) === undefined) return work()
 
   const key = owner ?? randomUUID()
-  const entry = loopbacks.get(key) ?? {
-    opened: Loopback.open(env, workspace.copy?.of ?? workspace.root, hostPorts),
-    users: 0,
-  }
+  const root = workspace.copy?.of ?? workspace.root
+  const origin = JSON.stringify([env.PATH, root])
+  const open = async () => takeSpare(origin) ?? Loopback.open(env, root, hostPorts)
+  const entry = loopbacks.get(key) ?? { opened: open(), users: 0 }
   loopbacks.set(key, entry)
   entry.users++
   clearTimeout(entry.timer)
@@ -62,7 +60,8 @@ export async function withLoopback<Result>(
   const loopback = await entry.opened.catch(() => undefined)
   const close = () => {
     loopbacks.delete(key)
-    loopback?.close()
+    if (loopback && owner === undefined && problem === undefined) keepOrClose(loopback, origin)
+    else loopback?.close()
   }
   try {
     if (problem !== undefined) request.onNoLoopback?.(problem)

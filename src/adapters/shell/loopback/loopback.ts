@@ -48,6 +48,10 @@ export class Loopback {
     return this.namespace?.enter ?? []
   }
 
+  get isUntouched(): boolean {
+    return this.namespace?.isUntouched() ?? false
+  }
+
   /** Points the ways out at a command's proxy. Processes that were started earlier then use it too. */
   route({ proxySocket, hostPorts = [] }: Pick<ShellRequest, 'proxySocket' | 'hostPorts'>): Promise<void> {
     return this.oneAtATime(async () => {

@@ -1,7 +1,7 @@
 /** A Linux network namespace that has only a loopback. Open descriptors keep it alive, so it ends with this process. */
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { closeSync, openSync } from 'node:fs'
+import { closeSync, openSync, readSync } from 'node:fs'
 import type { Server, Socket } from 'node:net'
 import { text } from 'node:stream/consumers'
 import pLimit from 'p-limit'
@@ -18,6 +18,8 @@ export interface Helper {
 export interface Namespace {
   /** Put before a program's arguments, it runs that program in the namespace. */
   enter: string[]
+  /** No packet has crossed it, so no port lingers from a connection. Its only socket is the server that it came with. */
+  isUntouched(): boolean
   close(): void
 }
 
@@ -56,6 +58,11 @@ export function startHelper(prefix: string[]): Helper & { pid: () => number | un
   }
 }
 
+function readFromStart(fd: number): string {
+  const buffer = Buffer.alloc(4096)
+  return buffer.toString('latin1', 0, readSync(fd, buffer, { position: 0 }))
+}
+
 /** Returns a new namespace, with a server that listens in it and a helper that the caller must close. */
 export async function createNamespace(
   bwrap: string,
@@ -66,14 +73,22 @@ export async function createNamespace(
   const helper = startHelper([bwrap, ...unshare, '--dev-bind', '/', '/'])
   try {
     const server = await helper.listen('127.0.0.1', 0)
-    const held = ['user', 'net'].map((kind) => ({
-      kind,
-      fd: openSync(`/proc/${helper.pid() ?? 0}/ns/${kind}`, 'r'),
-    }))
-    const flags = held.map(({ kind, fd }) => `--${kind}=/proc/${process.pid}/fd/${fd}`)
-    const close = () => held.splice(0).forEach(({ fd }) => closeSync(fd))
+    const held: number[] = []
+    const hold = (name: string) => {
+      const fd = openSync(`/proc/${helper.pid() ?? 0}/${name}`, 'r')
+      held.push(fd)
+      return fd
+    }
+    const flags = ['user', 'net'].map((kind) => `--${kind}=/proc/${process.pid}/fd/${hold(`ns/${kind}`)}`)
+    const [devices, sockets] = [hold('net/dev'), hold('net/sockstat')]
     return {
-      namespace: { enter: [nsenter, '--preserve-credentials', ...flags, '--'], close },
+      namespace: {
+        enter: [nsenter, '--preserve-credentials', ...flags, '--'],
+        isUntouched: () =>
+          /^ *lo: +0 /m.test(readFromStart(devices)) &&
+          readFromStart(sockets).startsWith('sockets: used 1\n'),
+        close: () => held.splice(0).forEach((fd) => closeSync(fd)),
+      },
       server,
       helper,
     }
