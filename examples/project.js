@@ -1,5 +1,5 @@
 // node examples/project.js FOLDER "GOAL"
-// Plans a goal as sessions, asks for your approval, and runs them in parallel. Needs a model: see docs/models.md.
+// Plans a goal as sessions, asks for your approval, and runs them in parallel. Needs a model: see docs/guide/models.md.
 import { createInterface } from 'node:readline'
 import { Hive, readProject, Workspace } from 'waggle-engine'
 

@@ -5,7 +5,7 @@ import { isAbsolute, join, resolve, sep } from 'node:path'
 import { WaggleError } from '../domain/errors.js'
 import { isLoopback } from '../domain/network/hosts.js'
 import type { GivenSources } from '../domain/research/given-sources.js'
-import { forbidden, whyBeyond, type Demand, type Limits, type Surroundings } from '../domain/run/ceiling.js'
+import { forbidden, whyBeyond, type Demand, type Limits, type Machine } from '../domain/run/ceiling.js'
 import type { Settings } from '../domain/run/settings.js'
 import { isInternalName, isPublic, withoutBrackets } from './addresses.js'
 import { resolveSettings } from './config/index.js'
@@ -100,8 +100,8 @@ export class Ceiling {
   /** Tells whether research may read a file, with no wait for each. */
   async fileRule(): Promise<(path: string) => boolean> {
     const { limits, settings } = await this.given()
-    const around = this.surroundings(settings)
-    return (path) => whyBeyond({ sources: { paths: [path] } }, limits, around) === undefined
+    const machine = this.machineFor(settings)
+    return (path) => whyBeyond({ sources: { paths: [path] } }, limits, machine) === undefined
   }
 
   /** Why the demand is refused, or undefined if it is within the ceiling. */
@@ -116,7 +116,7 @@ export class Ceiling {
       ...others,
     }
     const saved = demand.grantedHosts?.length ? await this.savedHosts(folders[0]) : []
-    return whyBeyond({ ...demand, paths }, limits, { ...this.surroundings(settings), savedHosts: saved })
+    return whyBeyond({ ...demand, paths }, limits, { ...this.machineFor(settings), savedHosts: saved })
   }
 
   async require(demand: Demand): Promise<void> {
@@ -129,7 +129,7 @@ export class Ceiling {
     return (folder !== undefined && (await savedHosts(realPathOf(folder), this.setup.env))) || []
   }
 
-  private surroundings(own: Settings): Surroundings {
+  private machineFor(own: Settings): Machine {
     const { env, isRemote, agentModels = [] } = this.setup
     return {
       isWithin: (path, folders) => this.isUnder(path, folders),

@@ -29,16 +29,26 @@ async function stopOwnedBy<Owner>(owners: Map<Work, Owner>, wanted: Owner): Prom
 
 const warmUpWorkers = new Map<Work, object>()
 
-/** Starts work that only saves a later step time. Nobody waits for it, and its failure is ignored. */
-export function startWarmUp(worker: object, warmUp: (signal: AbortSignal) => Promise<void>): void {
-  const stop = new AbortController()
-  const work: Work = {
-    stop,
-    result: warmUp(stop.signal)
-      .catch(() => undefined)
-      .finally(() => warmUpWorkers.delete(work)),
-  }
-  warmUpWorkers.set(work, worker)
+/** A warm-up may block the thread, so it waits until the model's request has been sent. */
+const REQUEST_SENT_MS = 200
+
+/** While a model thinks, starts work that only saves a later step time. It may outlast the reply, and its failure is ignored. */
+export function warmUpDuring<Reply>(
+  thinking: Promise<Reply>,
+  worker: object,
+  warmUp: (signal: AbortSignal) => Promise<void>,
+): Promise<Reply> {
+  const timer = setTimeout(() => {
+    const stop = new AbortController()
+    const work: Work = {
+      stop,
+      result: warmUp(stop.signal)
+        .catch(() => undefined)
+        .finally(() => warmUpWorkers.delete(work)),
+    }
+    warmUpWorkers.set(work, worker)
+  }, REQUEST_SENT_MS)
+  return thinking.finally(() => clearTimeout(timer))
 }
 
 export const stopWarmUpsOfWorker = (worker: object): Promise<void> => stopOwnedBy(warmUpWorkers, worker)

@@ -14,7 +14,7 @@ export interface CommandResult {
 }
 
 // Read from argv and not from Commander, since a usage error must be printed as JSON too.
-function wantsJson(): boolean {
+export function wantsJson(): boolean {
   const end = process.argv.indexOf('--')
   return process.argv.slice(2, end === -1 ? undefined : end).includes('--json')
 }

@@ -6,7 +6,7 @@ import { resumeRun } from './foreground/follow-run.js'
 import type { ReplyFlags, ReviewFlags } from './flags/replies.js'
 import { withAgent } from './views/next-command.js'
 import { hiveFor } from './open-hive.js'
-import type { CommandResult } from './exit.js'
+import { wantsJson, type CommandResult } from './exit.js'
 import { say } from './terminal/screen.js'
 import { verdictView } from './views/run.js'
 
@@ -33,7 +33,7 @@ export async function reply(
     return resumeRun(hive, runId, flags)
   }
   const verdict = await send(run)
-  const result = await run.status()
+  const result = await run.status({ toolCalls: wantsJson() })
   const json = { ...result, next: withAgent(result.next, flags), verdict }
   return { json, text: verdictView(json) }
 }

@@ -1,8 +1,7 @@
-import { constants } from 'node:fs'
-import { access, stat } from 'node:fs/promises'
-import { delimiter, isAbsolute, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { userHome } from '../adapters/fs/paths.js'
 import { type Env, withoutSecrets } from '../adapters/secrets.js'
+import { isProgram, onPath } from '../adapters/shell/programs.js'
 import { WaggleError } from '../domain/errors.js'
 import { run } from './process.js'
 
@@ -18,10 +17,10 @@ export const cachedBinary = (env: Env): string =>
 export async function findBinary(env: Env): Promise<string | undefined> {
   const named = env.WAGGLE_TEMPORAL_BIN
   if (named) {
-    const path = (named.includes('/') ? undefined : await onPath(named, env)) ?? resolve(named)
+    const path = (named.includes('/') ? undefined : onPath(named, env)) ?? resolve(named)
     return requireUsable(path, env, 'Point WAGGLE_TEMPORAL_BIN at a current Temporal CLI, or unset it.')
   }
-  const installed = await onPath('temporal', env)
+  const installed = onPath('temporal', env)
   if (installed) {
     return requireUsable(
       installed,
@@ -33,17 +32,9 @@ export async function findBinary(env: Env): Promise<string | undefined> {
   return (await binaryProblem(cachedBinary(env), env)) ? undefined : cachedBinary(env)
 }
 
-export async function onPath(program: string, env: Env): Promise<string | undefined> {
-  // A relative entry would run a program from whatever workspace the command is in.
-  for (const folder of (env.PATH ?? '').split(delimiter).filter(isAbsolute)) {
-    if (await isProgram(join(folder, program))) return join(folder, program)
-  }
-  return undefined
-}
-
 /** Why a file is unusable as the Temporal CLI, or undefined if it is usable. */
 export async function binaryProblem(path: string, env: Env): Promise<string | undefined> {
-  if (!(await isProgram(path))) return 'is not an executable file'
+  if (!isProgram(path)) return 'is not an executable file'
   const version = await run(path, ['--version'], { env: withoutSecrets(env), timeout: 20_000 }).then(
     ({ stdout }) => SERVER_VERSION.exec(stdout),
     () => null,
@@ -59,13 +50,4 @@ async function requireUsable(path: string, env: Env, fix: string): Promise<strin
   const problem = await binaryProblem(path, env)
   if (problem) throw new WaggleError(`${path} ${problem}. ${fix}`, { code: 'setup' })
   return path
-}
-
-async function isProgram(path: string): Promise<boolean> {
-  try {
-    await access(path, constants.X_OK)
-    return (await stat(path)).isFile()
-  } catch {
-    return false
-  }
 }

@@ -4,7 +4,8 @@ import { lock } from 'proper-lockfile'
 import { builtFile } from '../adapters/fs/paths.js'
 import type { Env } from '../adapters/secrets.js'
 import { messageOf, WaggleError } from '../domain/errors.js'
-import { cachedBinary, binaryProblem, onPath } from './binary.js'
+import { onPath } from '../adapters/shell/programs.js'
+import { cachedBinary, binaryProblem } from './binary.js'
 import { run } from './process.js'
 
 interface Source {
@@ -73,8 +74,7 @@ async function sources(env: Env): Promise<Source[]> {
       return join(folder, name)
     },
   }
-  const managers = await Promise.all(['micromamba', 'mamba', 'conda'].map((name) => onPath(name, env)))
-  const manager = managers.find(Boolean)
+  const manager = ['micromamba', 'mamba', 'conda'].map((name) => onPath(name, env)).find(Boolean)
   if (!manager) return [sdk]
   const condaForge: Source = {
     name: 'conda-forge',

@@ -20,13 +20,13 @@ import type { MemoChange } from '../domain/run/unattended.js'
 import { ModelCallLimiter } from './model-gate.js'
 import { joinQueue } from './membership.js'
 import { installRuntime } from './runtime.js'
-import { openEventSinks, warmUp, wireActivities, wireSinks } from './wiring.js'
+import { openEventSinks, preload, wireActivities, wireSinks } from './wiring.js'
 
 const MAX_STEPS = 500
 /** Activity slots beyond `maxModelCalls` on a shared queue. Further steps are left for other workers. */
 const SPARE_STEPS = 16
 /** Loading blocks this thread, so the workflow thread is sent its code first, and both then work at once. */
-const WARM_UP_AFTER_MS = 10
+const PRELOAD_AFTER_MS = 10
 
 export interface ScheduledStep {
   workflowId: string
@@ -101,7 +101,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
   } satisfies Partial<WorkerOptions>
   const workers: Worker[] = []
   // Ignore a failed preload. The step that needs the module reports the error.
-  const warm = sleep(WARM_UP_AFTER_MS).then(() => warmUp(setup).catch(() => undefined))
+  const preloaded = sleep(PRELOAD_AFTER_MS).then(() => preload(setup).catch(() => undefined))
   try {
     if (membership)
       workers.push(
@@ -129,7 +129,7 @@ export async function createWorker(setup: WorkerSetup): Promise<RunningWorker> {
     throw error
   }
 
-  await warm
+  await preloaded
   const unregister = toolbox && (await register(env, queue, eventSinks.relay.accept))
   const shutDown = () => {
     unregister?.()

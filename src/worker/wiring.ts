@@ -146,7 +146,7 @@ async function findActivity(name: string) {
 }
 
 /** Preloads what the first steps need, while the workflow thread starts in parallel. */
-export async function warmUp({ toolbox, model, env }: WorkerSetup): Promise<void> {
+export async function preload({ toolbox, model, env }: WorkerSetup): Promise<void> {
   if (!toolbox) return
   await loadCommon()
   if (model !== undefined) await (await import('../adapters/models/index.js')).preloadModel(model, env)

@@ -10,9 +10,11 @@ import { failureOf } from '../../src/adapters/models/failures.js'
 import { readReply, type ReplyEvent } from '../../src/adapters/models/reply/read.js'
 import { openCtx } from '../../src/adapters/project/ctx.js'
 import { readSources } from '../../src/adapters/project/read-sources.js'
+import { requirePlannable } from '../../src/adapters/project/sources.js'
 import { readContent, type Format } from '../../src/adapters/research/sources/formats/index.js'
 import { builtInTools } from '../../src/adapters/tools/index.js'
 import { readPlanFile } from '../../src/adapters/workspace/plan-file.js'
+import { audit as auditFile } from '../../src/client/research/audit.js'
 import { loadBrief } from '../../src/client/research/launch.js'
 import { readOutputSchema } from '../../src/client/start/output.js'
 import { runIdFor } from '../../src/client/start/preflight.js'
@@ -245,6 +247,7 @@ const FILES: [name: string, megabytes: number, read: (path: string) => Promise<u
   ['brief.json', 4, loadBrief],
   ['schema.json', 4, readOutputSchema],
   ['mcp.json', 100, readEntries],
+  ['claims.json', 100, (path) => auditFile({ env: {} }, path, {})],
   ['tasks.json', 20, (path) => readSources([path], { env: {} })],
   ['spec.pdf', 100, (path) => readSources([path], { env: {} })],
   ['.ctx/plan.md', 16, () => openCtx(home()).readPlan()],
@@ -259,6 +262,16 @@ test.each(FILES)('%s is refused unread past %d MB', async (name, megabytes, read
     truncateSync(path, size)
     expect(await refusalOf(() => read(path))).toContain(`limit of ${megabytes} MB`)
   }
+})
+
+test('the planner is given 400,000 characters of documents and their instructions', async () => {
+  const plan = async (length: number) => {
+    const sources = await readSources([fileWith(text(length), 'spec.md')], { env: {} })
+    await requirePlannable(sources, home(), { maxContextTokens: 1_000_000 }, {})
+  }
+  expect(await refusalOf(() => plan(397_000))).toBeUndefined()
+  for (const length of [400_001, 10_000_000])
+    expect(await refusalOf(() => plan(length))).toContain('the limit is 400,000. Give only the part')
 })
 
 test.each<[string, Format, string, string]>([

@@ -74,9 +74,9 @@ test('a TypeScript program written against 0.1.0 compiles with the built declara
   expect(status).toBe(0)
 })
 
-// Other tests run the examples, which proves compatibility only while they stay as released.
+// Other tests run the examples, which proves compatibility only while their code stays as released.
 test.each(Object.entries(require('./examples.json')))('examples/%s is as released', (name, sha256) => {
-  const bytes = readFileSync(here(`../../examples/${name}`))
+  const code = readFileSync(here(`../../examples/${name}`), 'utf8').replace(/^\/\/.*\n/gm, '')
 
-  expect(createHash('sha256').update(bytes).digest('hex')).toBe(sha256)
+  expect(createHash('sha256').update(code).digest('hex')).toBe(sha256)
 })

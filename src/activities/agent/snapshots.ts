@@ -5,16 +5,13 @@ import { failureNotice, rewindRecords } from '../../adapters/checkpoints/run-rec
 import type { Skipped } from '../../adapters/checkpoints/skipped.js'
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
-import { startWarmUp } from '../../adapters/running-steps.js'
+import { warmUpDuring } from '../../adapters/running-steps.js'
 import { requireWorkspace } from '../../adapters/workspace/folders.js'
 import type { AgentSpec } from '../../domain/agent/spec.js'
 import { messageOf, StepError } from '../../domain/errors.js'
 import type { Snapshot } from '../../domain/rewind/timeline.js'
 import type { Step } from '../step/context.js'
 import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
-
-/** By then the request has been sent. */
-const THINKING_MS = 200
 
 /** By run, once this process has taken a snapshot for it. */
 const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000, updateAgeOnGet: true })
@@ -89,13 +86,9 @@ export async function snapshotWhileThinking<Reply>(
   // On a shared queue, the workspace may be on another machine.
   if (access !== 'write' || copy || step.membership || shadows.has(step.uid) || startedEarly.has(step.uid))
     return thinking
-  const { worker } = step.lifetime()
-  const timer = setTimeout(() => {
+  return warmUpDuring(thinking, step.lifetime().worker, async (signal) => {
     startedEarly.set(step.uid, [])
-    startWarmUp(worker, async (signal) => {
-      if (await isSessionFolder(root, step.env)) return
-      startedEarly.set(step.uid, (await takeSnapshot(root, step, undefined, signal)).skipped)
-    })
-  }, THINKING_MS)
-  return thinking.finally(() => clearTimeout(timer))
+    if (await isSessionFolder(root, step.env)) return
+    startedEarly.set(step.uid, (await takeSnapshot(root, step, undefined, signal)).skipped)
+  })
 }

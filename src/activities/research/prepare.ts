@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { researchData } from '../../adapters/research/data.js'
+import { warmUpDuring } from '../../adapters/running-steps.js'
 import type { Step } from '../step/context.js'
 
-/** The work blocks the thread, so it waits until the planner's request is under way. */
-const REQUEST_SENT_MS = 100
-
-async function prepare(corpus: string | undefined, { store, uid, signal }: Step): Promise<void> {
-  await sleep(REQUEST_SENT_MS, undefined, { signal, ref: false })
+async function prepare(corpus: string | undefined, { store, uid }: Step): Promise<void> {
   const [{ indexLocalCorpus }, { vocabularies }] = await Promise.all([
     import('../../adapters/research/corpus/cache.js'),
     import('../../domain/research/claims/units.js'),
@@ -19,9 +15,9 @@ async function prepare(corpus: string | undefined, { store, uid, signal }: Step)
   vocabularies()
 }
 
-/**
- * While the model plans a round, loads the code and builds the index that all its tasks would wait for. These are only
- * caches, so any failure is left for a task to meet.
- */
-export const prepareForTasks = (corpus: string | undefined, step: Step): void =>
-  void prepare(corpus, step).catch(() => undefined)
+/** While the model plans a round, loads the code and builds the index that all its tasks would wait for. */
+export const prepareWhilePlanning = <Reply>(
+  corpus: string | undefined,
+  step: Step,
+  planning: Promise<Reply>,
+): Promise<Reply> => warmUpDuring(planning, step.lifetime().worker, () => prepare(corpus, step))

@@ -29,7 +29,7 @@ import type { Step } from '../step/context.js'
 import { promptBudget, propose } from '../shared/propose.js'
 import { withVerdicts } from './judge-ledger.js'
 import { advanceLedger, updateLedger, ledgerEntry, type LedgerRef } from './ledger.js'
-import { prepareForTasks } from './prepare.js'
+import { prepareWhilePlanning } from './prepare.js'
 import { writtenEntry } from './report/stored.js'
 
 export interface EndedTask {
@@ -51,11 +51,11 @@ export async function proposePlan(
   const userNotes = allNotes.length > 0 ? `The user adds:\n${lines.join('\n')}` : ''
   const { prompt, ...request } = planPrompt(context, budget - estimateTokens(userNotes))
   const path = `plan/${ledger.pass}.${context.round}`
-  prepareForTasks(corpus, step)
-  const proposed = await propose(
+  const proposing = propose(
     { path, purpose: 'researchPlan', repair, ...request, prompt: paragraphs(prompt, userNotes) },
     step,
   )
+  const proposed = await prepareWhilePlanning(corpus, step, proposing)
   return proposed.value ? { ...proposed, faults: planProblems(proposed.value, context) } : proposed
 }
 

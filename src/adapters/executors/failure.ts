@@ -25,10 +25,10 @@ interface FailureContext {
 }
 
 /** The error that retries the step or parks the run, with the fix. */
-export function asStepError({ kind, message }: AgentFailure, around: FailureContext): StepError {
-  const { executor, blockedHosts, hadStarted } = around
+export function asStepError({ kind, message }: AgentFailure, context: FailureContext): StepError {
+  const { executor, blockedHosts, hadStarted } = context
   const [name, said] = [`The executor ${oneLine(executor, 100)}`, oneLine(message, 500)]
-  const seconds = around.silenceMs / 1000
+  const seconds = context.silenceMs / 1000
   if (kind === 'auth')
     return new StepError('auth', `${name} is not logged in (${said}). ${loginFix(executor)}`)
   if (kind === 'version')
@@ -58,5 +58,5 @@ export function asStepError({ kind, message }: AgentFailure, around: FailureCont
   const fix = hadStarted
     ? 'If that keeps happening, check that it works by itself.'
     : 'Check that the command starts an ACP agent on stdio, then resume, perhaps with another --executor.'
-  return new StepError('executor', `${what} ${fix}`, hadStarted && !around.keepsFailing && {})
+  return new StepError('executor', `${what} ${fix}`, hadStarted && !context.keepsFailing && {})
 }

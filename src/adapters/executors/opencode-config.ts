@@ -5,16 +5,7 @@ import { nearestRealPath } from '../fs/follow-links.js'
 import { isWithin, userHome } from '../fs/paths.js'
 import { isObject } from '../../domain/json.js'
 import { readIfPresent } from '../fs/atomic.js'
-import {
-  merged,
-  objectAt,
-  parseSettings,
-  pick,
-  setupError,
-  textOf,
-  type Json,
-  type Surroundings,
-} from './preset.js'
+import { merged, objectAt, parseSettings, pick, setupError, textOf, type Json, type Place } from './preset.js'
 
 /** The user's settings that carry over. The rest could run a program, hold a secret or skip a request for permission. */
 const KEPT = ['compaction', 'formatter', 'lsp']
@@ -29,7 +20,7 @@ const withFiles = (text: string, folder: string, home: string): string =>
   })
 
 /** Merges the user's config in opencode's own order, without the repository's. */
-export async function readUserConfig(folder: string, { env, root }: Surroundings): Promise<Json> {
+export async function readUserConfig(folder: string, { env, root }: Place): Promise<Json> {
   const inFolder = (path: string) => ['opencode.json', 'opencode.jsonc'].map((name) => resolve(path, name))
   const named = [
     ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),

@@ -90,14 +90,14 @@ export const opencode: Preset = {
   loginFix:
     'Run `opencode auth login` or set the key of its provider, and name its model in ~/.config/opencode/opencode.json. If the key has another variable, pass its name with --executor-env.',
 
-  async setUp(surroundings) {
-    const { env, cwd } = surroundings
+  async setUp(place) {
+    const { env, cwd } = place
     const filled = (value: unknown) =>
       textOf(value)?.replace(VARIABLE, (_, name: string) => env[name] ?? '') || undefined
     const configFolder = join(xdgFolder(env, '.config'), 'opencode')
     const loginFile = join(xdgFolder(env, '.local/share'), 'opencode', 'auth.json')
     const catalogue = env.OPENCODE_MODELS_PATH || join(xdgFolder(env, '.cache'), 'opencode', 'models.json')
-    const config = await readUserConfig(configFolder, surroundings)
+    const config = await readUserConfig(configFolder, place)
     const logins = env.OPENCODE_AUTH_CONTENT
       ? parseSettings(env.OPENCODE_AUTH_CONTENT, 'OPENCODE_AUTH_CONTENT')
       : await readSettings(loginFile)

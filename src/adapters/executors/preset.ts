@@ -33,7 +33,7 @@ export interface Setup {
   isLoggedOut: boolean
 }
 
-export interface Surroundings {
+export interface Place {
   /** The user's. */
   env: Env
   /** The folder that the agent works in, as it sees it. */
@@ -47,7 +47,7 @@ export interface Preset {
   /** Its npm package. */
   package: string
   loginFix: string
-  setUp: (surroundings: Surroundings) => Promise<Setup>
+  setUp: (place: Place) => Promise<Setup>
 }
 
 export const setupError = (message: string): WaggleError =>

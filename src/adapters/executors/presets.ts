@@ -10,7 +10,7 @@ import { sandboxProblem } from '../shell/real/bash.js'
 import { programOf, withUsersHome } from './command.js'
 import { gemini } from './gemini.js'
 import { opencode } from './opencode.js'
-import { pick, setupError, type Preset, type Setup, type Surroundings } from './preset.js'
+import { pick, setupError, type Preset, type Setup, type Place } from './preset.js'
 
 const PRESETS = new Map<string, Preset>(
   Object.entries({ opencode, gemini } satisfies Record<(typeof PRESET_NAMES)[number], Preset>),
@@ -35,7 +35,7 @@ export const loginFix = (executor: string): string =>
   presetOf(executor, {})?.loginFix ??
   'The agent has an empty home folder and no secret variable. Set its key in a variable, and pass the name with --executor-env.'
 
-function requireCommand(line: string, { env, root }: Surroundings): void {
+function requireCommand(line: string, { env, root }: Place): void {
   const { program, script } = programOf(line, env)
   const fix = `Install it, or correct the command after ${COMMAND_PREFIX}.`
   if (program?.includes('/') === false && !onPath(program, env))
@@ -51,13 +51,13 @@ function requireCommand(line: string, { env, root }: Surroundings): void {
   }
 }
 
-function commandLineOf(executor: string, surroundings: Surroundings): string {
+function commandLineOf(executor: string, place: Place): string {
   const preset = PRESETS.get(executor)
   if (!preset) {
-    requireCommand(commandOf(executor), surroundings)
-    return withUsersHome(commandOf(executor), surroundings.env)
+    requireCommand(commandOf(executor), place)
+    return withUsersHome(commandOf(executor), place.env)
   }
-  const program = onPath(executor, surroundings.env)
+  const program = onPath(executor, place.env)
   if (program) return [program, ...preset.args].map(shellWord).join(' ')
   throw setupError(`${executor} is not on the PATH. Install it: npm install --global ${preset.package}`)
 }
@@ -66,16 +66,16 @@ function commandLineOf(executor: string, surroundings: Surroundings): string {
 export async function planLaunch(
   executor: string,
   { executorEnv = [], sandbox }: Settings,
-  surroundings: Surroundings,
+  place: Place,
 ): Promise<Setup & { line: string }> {
-  const { env } = surroundings
-  const line = commandLineOf(executor, surroundings)
+  const { env } = place
+  const line = commandLineOf(executor, place)
   const unset = executorEnv.find((name) => env[name] === undefined)
   if (unset)
     throw setupError(
       `${unset} is named for the agent, but is not set. Set it, or take it out of --executor-env.`,
     )
-  const setup = (await presetOf(executor, env)?.setUp(surroundings)) ?? NO_SETUP
+  const setup = (await presetOf(executor, env)?.setUp(place)) ?? NO_SETUP
   // A command line or a named variable may hold a login that the preset does not know.
   if (setup.isLoggedOut && PRESETS.has(executor) && executorEnv.length === 0)
     throw setupError(`${executor} is not logged in. ${loginFix(executor)}`)

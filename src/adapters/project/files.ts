@@ -1,7 +1,7 @@
 /** Reads and changes text files that a person may have open in an editor, in any encoding. */
 import { isAscii } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
-import { chmodSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf, StepError, WaggleError } from '../../domain/errors.js'
@@ -9,6 +9,7 @@ import { trackTempFile } from '../fs/temp-files.js'
 import { faultPoint } from '../fault-points.js'
 import { createAtomically, unlessMissingSync, writeAtomically } from '../fs/atomic.js'
 import { EditableText } from '../fs/editable-text.js'
+import { realPathOf } from '../fs/follow-links.js'
 import { keyedLimit } from '../keyed-limit.js'
 import { requireWorkspace } from '../workspace/folders.js'
 
@@ -43,10 +44,6 @@ function decodeMarkdown(bytes: Buffer): Pick<SavedFile, 'text' | 'encode'> {
       return isAscii(encoded) ? Buffer.from(text) : encoded
     },
   }
-}
-
-function realPathOf(path: string): string {
-  return unlessMissingSync(() => realpathSync.native(path)) ?? join(realPathOf(dirname(path)), basename(path))
 }
 
 /** One change to a file at a time, in the order of the calls. */

@@ -1,11 +1,11 @@
 /** Finds this machine's programs. */
-import { accessSync, constants } from 'node:fs'
+import { accessSync, constants, statSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { nearestRealPath } from '../fs/follow-links.js'
 import { isWithin } from '../fs/paths.js'
 import type { Env } from '../secrets.js'
 
-/** Searches those folders of the PATH that are absolute and pass `isSearched`. */
+/** Searches those folders of the PATH that pass `isSearched`. A relative one could run a program from a workspace. */
 export const onPath = (
   name: string,
   env: Env,
@@ -15,7 +15,7 @@ export const onPath = (
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && isSearched(folder))
     .map((folder) => join(folder, name))
-    .find(isExecutable)
+    .find(isProgram)
 
 /** Searches the PATH, skipping node_modules and the workspace, since the program runs outside any sandbox. */
 export const findProgram = (name: string, env: Env, workspace?: string): string | undefined =>
@@ -26,6 +26,8 @@ export const findProgram = (name: string, env: Env, workspace?: string): string 
       !folder.includes('/node_modules/') &&
       (workspace === undefined || !isWithin(nearestRealPath(folder), workspace)),
   )
+
+export const isProgram = (path: string): boolean => isExecutable(path) && statSync(path).isFile()
 
 export function isExecutable(path: string): boolean {
   try {

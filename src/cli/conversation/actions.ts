@@ -44,7 +44,7 @@ async function diff(session: Session, which: string): Promise<void> {
 
 async function rewind(session: Session): Promise<void> {
   requireNoOpenTurn(session, 'rewind')
-  const onClash = (path: string) => askAboutClash(path, session.around.withDialog)
+  const onClash = (path: string) => askAboutClash(path, session.deps.withDialog)
   const { status, task, files, clashes, notices, undo } = cleanAll(
     await session.conversation.rewindTurn({ onClash }),
   )
@@ -61,8 +61,8 @@ async function rewind(session: Session): Promise<void> {
   )
 }
 
-async function model({ settings, conversation, around }: Session, name: string): Promise<void> {
-  const { status } = around
+async function model({ settings, conversation, deps }: Session, name: string): Promise<void> {
+  const { status } = deps
   if (name !== '') settings.model = status.model = await conversation.model({ model: name })
   status.model ??= await conversation.model(settings)
   const noun =
@@ -85,7 +85,7 @@ async function cost({ conversation }: Session): Promise<void> {
 const pathIn = (typed: string): string =>
   resolve((/^(["'])(.*)\1$/.exec(typed)?.[2] ?? typed.replace(/\\(.)/g, '$1')).replace(/^~(?=\/)/, homedir()))
 
-async function image({ around: { status } }: Session, file: string): Promise<void> {
+async function image({ deps: { status } }: Session, file: string): Promise<void> {
   const images = file === '' ? [] : [...new Set([...status.images, pathIn(file)])]
   await readAttachments(images)
   status.images = images
@@ -120,8 +120,8 @@ async function settingsIn(flags: string): Promise<Settings> {
 }
 
 async function resume(session: Session, flags: string): Promise<void> {
-  const { openTurn, settings, around } = session
-  const { offered } = around.status
+  const { openTurn, settings, deps } = session
+  const { offered } = deps.status
   const changed = { ...settings, ...(await settingsIn(flags)) }
   if (openTurn) {
     await openTurn.run.resume(changed)
@@ -137,7 +137,7 @@ async function resume(session: Session, flags: string): Promise<void> {
 async function startNew(session: Session): Promise<void> {
   requireNoOpenTurn(session, 'new')
   await session.switchTo(undefined)
-  Object.assign(session.around.status, { mode: session.flags.plan ? 'plan' : 'execute', offered: undefined })
+  Object.assign(session.deps.status, { mode: session.flags.plan ? 'plan' : 'execute', offered: undefined })
   tell(bold('A new conversation.'))
   await session.findModel()
 }

@@ -15,7 +15,7 @@ import type { Composer } from './composer.js'
 import { dialogsIn } from './dialogs.js'
 import { askAboutOpenTurn, turnInTheWay } from './open-turn.js'
 import type { Mode, Status } from './status.js'
-import { Turn, type Surroundings } from './turn.js'
+import { Turn, type TurnDeps } from './turn.js'
 import { problemView, recap, turnEnd, userMessage } from './views.js'
 
 type Message = Status['waiting'][number]
@@ -31,7 +31,7 @@ export class Session {
   private constructor(
     readonly hive: Hive,
     readonly flags: ConversationFlags,
-    readonly around: Surroundings,
+    readonly deps: TurnDeps,
     public conversation: Conversation,
   ) {
     this.settings = settingsOf(flags)
@@ -39,7 +39,7 @@ export class Session {
 
   static async open(flags: ConversationFlags, composer: Composer, status: Status, leaving: AbortSignal) {
     const hive = await hiveFor(flags)
-    const around = {
+    const deps = {
       composer,
       status,
       leaving,
@@ -47,7 +47,7 @@ export class Session {
       env: envOf(hive),
       processes: () => session.conversation.processes(),
     }
-    const session: Session = new Session(hive, flags, around, await openConversation(hive, flags))
+    const session: Session = new Session(hive, flags, deps, await openConversation(hive, flags))
     await session.findModel()
     return session
   }
@@ -59,14 +59,14 @@ export class Session {
 
   /** A message that cannot be sent goes back on the line. */
   async send(message: Message, mode: Mode): Promise<void> {
-    const { hive, flags, around } = this
+    const { hive, flags, deps } = this
     const giveBack = () => {
-      if (this.stopWaiting(message)) around.composer.giveBack(message.text)
+      if (this.stopWaiting(message)) deps.composer.giveBack(message.text)
     }
     try {
       await this.deliver(message, mode).catch(async (error: unknown) => {
         const turn = this.openTurn ? undefined : await turnInTheWay(error, hive, flags.workspace ?? '.')
-        const choice = turn && (await askAboutOpenTurn(turn, around.withDialog))
+        const choice = turn && (await askAboutOpenTurn(turn, deps.withDialog))
         if (!turn || !choice) throw error
         if (choice === 'stop') return hive.cancel(turn.runId).then(() => this.deliver(message, mode))
         giveBack()
@@ -84,7 +84,7 @@ export class Session {
 
   /** Says at once if no model can be called, and not only after the user has written a task. */
   async findModel(): Promise<void> {
-    const { status } = this.around
+    const { status } = this.deps
     status.model = undefined
     await this.reporting(async () => {
       status.executor = await this.conversation.executor(this.settings)
@@ -109,21 +109,21 @@ export class Session {
   /** Shows where a conversation stands, and goes on with a turn that is still open. */
   async goOn(runId: string): Promise<void> {
     await this.switchTo(runId)
-    this.around.status.offered = undefined
+    this.deps.status.offered = undefined
     const turns = await this.conversation.turns()
     const ended = turns.filter(({ open }) => !open)
     const last = turns.at(-1)
     if (ended.length > 0) screen.print(`\n${recap(ended)}`)
     if (!last) throw new WaggleError('Every turn of that conversation was rewound. Type a new task.')
     const run = this.hive.get(last.runId)
-    this.around.status.model = this.settings.model ?? last.model
-    this.around.status.executor = outsideExecutor({ executor: this.settings.executor ?? last.executor })
+    this.deps.status.model = this.settings.model ?? last.model
+    this.deps.status.executor = outsideExecutor({ executor: this.settings.executor ?? last.executor })
     if (last.open) await this.rejoin(run, last)
     else screen.print(`\n${wrapped(turnEnd(last, await run.changedFiles()))}`)
   }
 
   private async rejoin(run: RunHandle, last: RunResult): Promise<void> {
-    if (last.phase === 'executing') this.around.status.mode = 'execute'
+    if (last.phase === 'executing') this.deps.status.mode = 'execute'
     this.follow(run, last.kind === 'planAndExecute' || last.phase === 'planning' ? 'plan' : 'execute')
     // A turn that parked for a cause would only park again, so it waits for /resume.
     const reason = last.wakeAt === undefined ? last.interrupted?.reason : undefined
@@ -141,7 +141,7 @@ export class Session {
   }
 
   private async deliver(message: Message, mode: Mode): Promise<void> {
-    const { status, withDialog } = this.around
+    const { status, withDialog } = this.deps
     // Only a new turn takes images, so a note leaves them attached.
     const images = this.openTurn || status.images.length === 0 ? undefined : status.images
     const run = await withNoSandboxPrompt((chosen) => {
@@ -170,12 +170,12 @@ export class Session {
 
   /** False if the agent has read the message already. */
   private stopWaiting(message: Message): boolean {
-    const { waiting } = this.around.status
+    const { waiting } = this.deps.status
     return waiting.includes(message) && waiting.splice(waiting.indexOf(message), 1).length > 0
   }
 
   private follow(run: RunHandle, mode: Mode, shownTask?: string): void {
-    this.turn = new Turn(run, this.around, mode, shownTask)
+    this.turn = new Turn(run, this.deps, mode, shownTask)
     this.turn.follow()
   }
 

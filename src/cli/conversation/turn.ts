@@ -16,7 +16,7 @@ import { ANSWERED_ELSEWHERE } from './dialogs.js'
 import type { Mode, Status } from './status.js'
 import { parkedView, problemView, processesView, turnEnd, userMessage } from './views.js'
 
-export interface Surroundings {
+export interface TurnDeps {
   composer: Composer
   status: Status
   withDialog: WithDialog
@@ -43,11 +43,11 @@ export class Turn {
   /** `shownTask` is on the screen already, and is not shown again when the agent reads it. */
   constructor(
     readonly run: RunHandle,
-    private readonly around: Surroundings,
+    private readonly deps: TurnDeps,
     mode: Mode,
     private shownTask?: string,
   ) {
-    this.shown = around.status.turn = { mode, state: 'running' }
+    this.shown = deps.status.turn = { mode, state: 'running' }
   }
 
   /** Starts to read the turn's events, or takes that up again after a failure. */
@@ -57,7 +57,7 @@ export class Turn {
     if (this.cursor !== undefined) this.setState('running')
     this.followed = this.readEvents()
       .catch((error: unknown) => {
-        if (this.around.leaving.aborted) return
+        if (this.deps.leaving.aborted) return
         screen.print(problemView(error))
         this.setState('parked')
       })
@@ -82,7 +82,7 @@ export class Turn {
   }
 
   private async readEvents(): Promise<void> {
-    const { leaving } = this.around
+    const { leaving } = this.deps
     for await (const event of this.run.events({ after: this.cursor, signal: leaving })) {
       await this.progress.show(event)
       await this.react(event)
@@ -99,7 +99,7 @@ export class Turn {
       case 'phase':
         // Only an approval takes a turn from planning to executing.
         if (event.phase === 'executing' && this.shown.mode === 'plan')
-          this.around.status.mode = this.shown.mode = 'execute'
+          this.deps.status.mode = this.shown.mode = 'execute'
         break
       case 'question':
         this.onQuestion(event.question)
@@ -127,7 +127,7 @@ export class Turn {
   private onQuestion(question: PendingQuestion): void {
     this.prompt(
       question.id,
-      (dismissed) => askQuestion(question, dismissed, this.around.withDialog),
+      (dismissed) => askQuestion(question, dismissed, this.deps.withDialog),
       async (answer) => {
         const verdict = await this.run.answer(answer, { questionId: question.id })
         // Any text but a clear yes denies a host, so say how it was read.
@@ -137,15 +137,15 @@ export class Turn {
   }
 
   private onReview(plan: Plan): void {
-    const { run, around } = this
+    const { run, deps } = this
     const ask = async (dismissed: AbortSignal) => {
       const result = await run.status()
-      const draft = await planDraftOf(result, around.env)
+      const draft = await planDraftOf(result, deps.env)
       return reviewPlan(
         plan,
         { kind: result.kind, draft, executor: executorText(result), inConversation: true },
         dismissed,
-        around.withDialog,
+        deps.withDialog,
       )
     }
     this.prompt(plan.hash, ask, (decision) => run.review({ ...decision, planHash: plan.hash }))
@@ -160,13 +160,13 @@ export class Turn {
   }
 
   private onMessage(text: string): void {
-    const redact = redactor(this.around.env)
+    const redact = redactor(this.deps.env)
     const isThis = (sent: string | undefined) => sent !== undefined && redact(sent) === text
     if (isThis(this.shownTask)) {
       this.shownTask = undefined
       return
     }
-    const { waiting } = this.around.status
+    const { waiting } = this.deps.status
     const index = waiting.findIndex((message) => isThis(message.text))
     if (index !== -1) waiting.splice(index, 1)
     screen.print(`\n${userMessage(text)}\n`)
@@ -179,7 +179,7 @@ export class Turn {
     send: (reply: Reply) => Promise<unknown>,
   ): void {
     const closing = new AbortController()
-    const isOver = () => closing.signal.aborted || this.around.leaving.aborted
+    const isOver = () => closing.signal.aborted || this.deps.leaving.aborted
     const showProblem = (error: unknown) => {
       if (!isOver()) screen.print(problemView(error))
     }
@@ -202,16 +202,16 @@ export class Turn {
 
   private setState(state: typeof this.shown.state): void {
     this.shown.state = state
-    this.around.composer.refresh()
+    this.deps.composer.refresh()
   }
 
   private async showEnd(): Promise<void> {
-    const { status } = this.around
+    const { status } = this.deps
     for (const id of this.prompts.keys()) this.closePrompt(id)
     const [result, files, processes] = await Promise.all([
       this.run.status(),
       this.run.changedFiles(),
-      this.around.processes(),
+      this.deps.processes(),
     ])
     this.hasEnded = true
     status.turn = undefined
@@ -222,7 +222,7 @@ export class Turn {
 
   /** Shows the notes that the turn ended without reading. The conversation keeps them for its next turn. */
   returnUnread(): void {
-    const { status } = this.around
+    const { status } = this.deps
     const unread = status.waiting.filter(({ isSent }) => isSent)
     if (unread.length === 0) return
     status.waiting = status.waiting.filter(({ isSent }) => !isSent)

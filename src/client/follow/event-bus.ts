@@ -12,6 +12,12 @@ const MAX_DELAY_MS = 1000
  */
 type Pace = 'remote' | 'local' | 'background'
 
+interface PollOptions {
+  pace?: Pace
+  firstDelayMs?: number
+  signal?: AbortSignal
+}
+
 const DELAY_MS_PER_POLL: Record<Pace, number> = { remote: 0, local: 200, background: 20 }
 
 /** Carries events from this process's workers to its clients, with no request to the server. */
@@ -43,9 +49,9 @@ export class RunEventBus {
   async pollUntil<Value>(
     runId: string,
     poll: () => Promise<Value | undefined>,
-    { pace = 'remote', signal }: { pace?: Pace; signal?: AbortSignal } = {},
+    { pace = 'remote', firstDelayMs = FIRST_DELAY_MS, signal }: PollOptions = {},
   ): Promise<Value> {
-    let delayMs = pace === 'background' ? MAX_DELAY_MS : FIRST_DELAY_MS
+    let delayMs = pace === 'background' ? MAX_DELAY_MS : firstDelayMs
     let wake: (() => void) | undefined
     const onChange = () => {
       delayMs = FIRST_DELAY_MS

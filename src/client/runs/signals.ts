@@ -11,6 +11,8 @@ import { storeMismatch } from './cluster.js'
 import { hasWorker, readRun, type RunView } from './view.js'
 
 const VERDICT_TIMEOUT_MS = 60_000
+/** A worker handles a signal within milliseconds, and a person is waiting. */
+const FIRST_POLL_MS = 4
 
 export function requireOpen(view: RunView): RunView {
   if (view.open) return view
@@ -48,13 +50,14 @@ async function awaitWorkflow<Value>(
     if (value !== undefined || Date.now() < deadline) return value
     throw noWorkerResponds(view)
   }
-  return bus.pollUntil(runId, async () => {
+  const pollWithWorker = async () => {
     if (workers.serves(queue) || (await hasWorker(server, env, queue))) return poll()
     // A temporary worker with a different store could not read or write the run's large payloads.
     if (await storeMismatch(view, store)) throw noWorkerResponds(view)
     const handle = () => workers.withoutSteps(server, queue, () => bus.pollUntil(runId, poll))
     return isShared(queue) ? handle() : markingUnattended(context, queue, handle)
-  })
+  }
+  return bus.pollUntil(runId, pollWithWorker, { firstDelayMs: FIRST_POLL_MS })
 }
 
 /** A run that has just closed is reported by the wait that follows. */

@@ -75,7 +75,7 @@ export const asCutShort = (project: ProjectProgress): ProjectProgress => ({
 })
 
 /** Release 0.1.0 recorded no remarks, and did not check again what a later session may have broken. */
-function asEnded(project: ProjectProgress, recorded: unknown): ProjectProgress {
+function withRemarksOfRelease(project: ProjectProgress, recorded: unknown): ProjectProgress {
   if ((recorded as ProjectProgress).sessions.some((session) => 'remarks' in session)) return project
   const sessions = project.sessions.map((session) =>
     session.verified ? { ...session, remarks: [REMARKS.onlyAtMerge] } : session,
@@ -96,7 +96,9 @@ async function viewOf(server: Server, info: Execution, kind: RunKind): Promise<R
     ...(!open && endOf(memo, info.status.name)),
     ...(!open &&
       memo.project && {
-        project: asStopped(ranToEnd ? asEnded(memo.project, fields.project) : asCutShort(memo.project)),
+        project: asStopped(
+          ranToEnd ? withRemarksOfRelease(memo.project, fields.project) : asCutShort(memo.project),
+        ),
       }),
     runId: info.workflowId,
     kind,

@@ -1,6 +1,6 @@
 /** Which sources research may read under a ceiling. */
 import { covers, destinationOf } from '../network/hosts.js'
-import type { Limits, Surroundings } from '../run/ceiling.js'
+import type { Limits, Machine } from '../run/ceiling.js'
 import type { SourceConfig } from './sources.js'
 
 /** What `allowSources` names, and the search engines that the environment sets up. */
@@ -44,29 +44,29 @@ export const mayBePrivate = (url: URL, { sources, allowHosts = [] }: Limits): bo
     allowHosts.filter((entry) => !entry.startsWith('*')),
   )
 
-function mayFetch(address: string, limits: Limits, around: Surroundings): boolean {
+function mayFetch(address: string, limits: Limits, machine: Machine): boolean {
   const url = URL.parse(address)
   if (!url) return false
-  return isGivenUrl(url, limits) || (limits.allowNetwork === true && !around.isPrivate(url.hostname))
+  return isGivenUrl(url, limits) || (limits.allowNetwork === true && !machine.isPrivate(url.hostname))
 }
 
 /** The first source that the limits do not allow. */
 export function sourceBeyond(
   { paths = [], urls = [], apis = [], databases = [], search }: Partial<SourceConfig>,
   limits: Limits,
-  around: Surroundings,
+  machine: Machine,
 ): { field: string; source: string; flag: string } | undefined {
   const given = limits.sources
   const files = [...limits.roots, ...given.paths, ...given.databases.filter((each) => !isServer(each))]
   // `${NAME}` sends a variable of this process, so only the process may say where to.
   const mayCall = (api: string) =>
-    given.apis.includes(api) || (!api.includes('${') && mayFetch(api, limits, around))
+    given.apis.includes(api) || (!api.includes('${') && mayFetch(api, limits, machine))
   const [source] = [
-    ...paths.filter((path) => !around.isWithin(path, files)),
-    ...urls.filter((url) => !mayFetch(url, limits, around)),
+    ...paths.filter((path) => !machine.isWithin(path, files)),
+    ...urls.filter((url) => !mayFetch(url, limits, machine)),
     ...apis.filter((api) => !mayCall(api)).map((api) => `api:${api}`),
     ...databases.filter(
-      (each) => !(isServer(each) ? given.databases.includes(each) : around.isWithin(each, files)),
+      (each) => !(isServer(each) ? given.databases.includes(each) : machine.isWithin(each, files)),
     ),
   ]
   if (source !== undefined)

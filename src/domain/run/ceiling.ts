@@ -33,7 +33,7 @@ export interface Demand extends Powers, Partial<ReturnType<typeof modelsAmong>> 
 }
 
 /** What the rule needs to know of the machine. */
-export interface Surroundings {
+export interface Machine {
   /** Whether the path, with its links followed, is one of these real paths or lies in one. */
   isWithin(path: string, folders: string[]): boolean
   /** Whether the path leads to that real path. */
@@ -78,30 +78,30 @@ export function hostsWithin(asked: Powers, limits: Limits, savedHosts: string[])
 export const hostsBeyondNotice = (hosts: string[]): string =>
   `Blocked ${hosts.join(', ')}, which no answer can allow, since the process that serves this run was not given ${hosts.length > 1 ? 'them' : 'it'}. Start that process with ${hosts.map((host) => `--allow-host ${shellWord(host)}`).join(' ')}.`
 
-type Rule = (demand: Demand, limits: Limits, around: Surroundings) => string | undefined
+type Rule = (demand: Demand, limits: Limits, machine: Machine) => string | undefined
 
 const hostRefusal = (field: string, host?: string) => host && refusal(field, host, `--allow-host ${host}`)
 
 /** One rule for each thing that a process is given. */
 const RULES: Rule[] = [
-  ({ paths = {} }, { roots }, around) => {
+  ({ paths = {} }, { roots }, machine) => {
     const named = Object.entries(paths).flatMap(([field, given = []]) =>
       [given].flat().map((path) => ({ field, path })),
     )
-    const outside = named.find(({ path }) => !around.isWithin(path, roots))
+    const outside = named.find(({ path }) => !machine.isWithin(path, roots))
     return outside && refusal(outside.field, outside.path, 'a --root that holds it')
   },
   ({ sandbox }, limits) =>
     sandbox === 'off' && limits.sandbox !== 'off' ? refusal('sandbox', '"off"', '--sandbox off') : undefined,
   ({ allowNetwork }, limits) =>
     allowNetwork && !limits.allowNetwork ? refusal('allowNetwork', 'true', '--allow-network') : undefined,
-  ({ allowHosts }, limits, around) =>
+  ({ allowHosts }, limits, machine) =>
     hostRefusal(
       'allowHosts',
       allowHosts?.find(
         (host) =>
           !isCovered(host, limits.allowHosts) &&
-          !(limits.allowNetwork && !around.isPrivate(splitEntry(host).host)),
+          !(limits.allowNetwork && !machine.isPrivate(splitEntry(host).host)),
       ),
     ),
   ({ grantedHosts }, limits, { savedHosts }) =>
@@ -109,8 +109,8 @@ const RULES: Rule[] = [
       'grantedHosts',
       grantedHosts?.find((host) => !mayGrant(limits, host, savedHosts)),
     ),
-  ({ mcpConfig }, limits, around) =>
-    mcpConfig === undefined || (limits.mcpConfig && around.isSame(mcpConfig, limits.mcpConfig))
+  ({ mcpConfig }, limits, machine) =>
+    mcpConfig === undefined || (limits.mcpConfig && machine.isSame(mcpConfig, limits.mcpConfig))
       ? undefined
       : refusal('mcpConfig', mcpConfig, '--mcp-config and that file'),
   (demand, limits) => {
@@ -122,13 +122,13 @@ const RULES: Rule[] = [
     const name = executorEnv?.find((each) => !limits.executorEnv?.includes(each))
     return name && refusal('executorEnv', name, `--executor-env ${name}`)
   },
-  ({ sources }, limits, around) => {
-    const beyond = sources && sourceBeyond(sources, limits, around)
+  ({ sources }, limits, machine) => {
+    const beyond = sources && sourceBeyond(sources, limits, machine)
     return beyond && refusal(beyond.field, beyond.source, beyond.flag)
   },
-  (demand, _, around) => {
+  (demand, _, machine) => {
     for (const [field, name] of Object.entries(modelsAmong(demand))) {
-      const why = name && around.whyNotModel(name)
+      const why = name && machine.whyNotModel(name)
       if (why) return refusal(field, `${name} (${why})`, 'that model as its own')
     }
     return undefined
@@ -136,9 +136,9 @@ const RULES: Rule[] = [
 ]
 
 /** Why the demand is refused, or undefined if it is within the limits. */
-export function whyBeyond(demand: Demand, limits: Limits, around: Surroundings): string | undefined {
+export function whyBeyond(demand: Demand, limits: Limits, machine: Machine): string | undefined {
   for (const rule of RULES) {
-    const why = rule(demand, limits, around)
+    const why = rule(demand, limits, machine)
     if (why !== undefined) return why
   }
   return undefined
