@@ -44,6 +44,7 @@ try {
   const recording = { runs: [], histories: [] }
   for (const [id, [expected, run]] of Object.entries(runsIn(root, env, web.origin))) {
     if (held.has(id)) continue
+    console.log(id)
     const { kind, status, toolCalls, usage, plan, error, interrupted } = await run(id)
     if (status !== expected)
       throw new Error(

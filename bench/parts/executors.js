@@ -8,7 +8,7 @@ import { promisify } from 'node:util'
 import { findBinary } from '../../dist/temporal/binary.js'
 import { unpackRelease } from '../../test/support/last-release.js'
 import { AGENTS_BIN } from '../../test/support/programs.js'
-import { median, printTable } from '../figures.js'
+import { atMost, median, printTable } from '../figures.js'
 
 const run = promisify(execFile)
 const pathOf = (path) => fileURLToPath(new URL(path, import.meta.url))
@@ -71,5 +71,14 @@ export default async function executors({ env, newFolder }) {
       ...ways.map(({ way, runs }) => (applies(way) ? format(median(runs.map((each) => each[name]))) : '')),
     ]),
   )
-  return []
+
+  const [ours, ...others] = ways.map(({ runs }) => ({
+    CPU: median(runs.map(({ cpuMs, serverMs = 0 }) => cpuMs + serverMs)),
+    input: median(runs.map(({ inputBytes }) => inputBytes)),
+  }))
+  return ['opencode', 'gemini-cli'].flatMap((name, index) =>
+    ['CPU', 'input'].map((what) =>
+      atMost(`The 50 turns' ${what}, against that of ${name}`, ours[what] / others[index][what], 1),
+    ),
+  )
 }

@@ -53,6 +53,8 @@ const sessions = Array.from({ length: WIDTH * DEPTH }, (_, index) => {
 })
 
 export default async function project(lab) {
+  // A command's first use after a build fills the code cache.
+  await runProject(lab, { cwd: await lab.newFolder(projectFiles([{ ...sessions[0], seconds: 0 }])) }, 1)
   const cwd = await lab.newFolder(projectFiles(sessions))
   const floor = (await lab.waggle(['project', 'status'], { cwd })).criticalPath.length * SECONDS
   const ms = await elapsed(() => runProject(lab, { cwd }, WIDTH))

@@ -32,7 +32,7 @@ const sources = TOPICS.flatMap((topic) =>
 )
 
 /** A test double that finds one more trait in each round, so that all rounds are needed. */
-function researcher() {
+function researcher(callMs) {
   // The calls of each stage, by the chain that they are in. Stages follow each other, and chains need not.
   const stages = new Map()
   const count = (stage, chain) => {
@@ -96,7 +96,7 @@ function researcher() {
       const { content } = rest[0]
       const prompt = typeof content === 'string' ? content : content.map(({ text }) => text).join('\n')
       const reply = job(prompt, rest.slice(1))
-      return sleep(CALL_MS, typeof reply === 'string' || Array.isArray(reply) ? reply : JSON.stringify(reply))
+      return sleep(callMs, typeof reply === 'string' || Array.isArray(reply) ? reply : JSON.stringify(reply))
     },
     tally: () => ({
       rounds: round,
@@ -106,13 +106,18 @@ function researcher() {
   }
 }
 
-export default async function research({ waggle, newFolder }) {
+async function measure({ waggle, newFolder }, callMs) {
   const cwd = await newFolder({ 'brief.json': JSON.stringify(brief), ...Object.fromEntries(sources) })
-  const { answer, tally } = researcher()
+  const { answer, tally } = researcher(callMs)
   const words = ['research', '--brief', 'brief.json', '--sources', 'sources', '--out', 'out', '--yes']
   const ms = await withWireModel(answer, (env) => elapsed(() => waggle(words, { cwd, env })))
+  return { ms, ...tally() }
+}
 
-  const { rounds, calls, longestChain } = tally()
+export default async function research(lab) {
+  // A command's first use after a build fills the code cache.
+  await measure(lab, 0)
+  const { ms, rounds, calls, longestChain } = await measure(lab, CALL_MS)
   if (rounds !== ROUNDS) throw new Error(`The research took ${rounds} rounds, not ${ROUNDS}.`)
   console.log(
     `${(ms / 1000).toFixed(1)} s for ${calls} calls, of which ${longestChain} must follow each other\n`,

@@ -63,7 +63,7 @@ test('a WaggleError can be made from a message alone', () => {
   expect([error.name, error.message]).toEqual(['WaggleError', 'No such order.'])
 })
 
-test('a TypeScript program written against 0.1.0 compiles with the built declarations', () => {
+test('a TypeScript program written against the releases compiles with the built declarations', () => {
   const { status, stdout } = spawnSync(
     process.execPath,
     [require.resolve('typescript/bin/tsc'), '--project', here('program')],

@@ -16,8 +16,9 @@ import { calls, harness, shell, Workspace } from '../support/harness.js'
 import { json, site } from '../sources/support.js'
 import { scriptedResearcher, verdictsFor } from '../support/research-model.js'
 import { scriptedModel } from '../support/scripted-model/index.js'
+import { pathsOf } from './paths.js'
 import { loadRelease, moved, NOWHERE, releases, writeFiles } from './recording.js'
-import { EGGS, HOW_MANY } from './setup.js'
+import { EGGS, HOW_MANY, WEEKS } from './setup.js'
 
 Runtime.install({
   logger: new DefaultLogger('ERROR', () => undefined),
@@ -29,26 +30,6 @@ const code = readFileSync(builtFile('workflow-bundle.js'), 'utf8')
 const { newHive, scenario, env: withModel } = await harness()
 
 const empty = await site({ '/search': json({ results: [] }) })
-
-/** The activities that a run is recorded for, its children's included. */
-const PATHS = {
-  'compaction-waiting': 'keepDraftPlan compact',
-  'compaction-finished': 'keepDraftPlan compact',
-  'approval-waiting': 'capturePlan showCall',
-  'fork-finished': 'adoptAgent',
-  'project-rejected': 'rejectProjectPlan',
-  'project-blocked': 'checkSession blockSession',
-  'project-conflict': 'catchUpSession landSession',
-  'recovery-rejected': 'dropRecovery',
-  'recovery-waiting': 'openRecovery proposeRecovery',
-  'recovery-finished': 'proposeRecovery applyRecovery landSession',
-  'web-finished': 'reviseBrief searchWeb fetchPage fetchApi describeDatabase queryDatabase quotePassages',
-  'web-planned': 'leaveContext',
-  'model-asking': 'proposeBrief',
-  'model-over-budget': 'searchWeb proposeQuery aggregateSoFar checkBudget',
-  'model-finished':
-    'proposeBrief setBrief proposeRevision searchWeb fetchPage proposeQuery readPassages writeSection writeSummary translateLabels proposeContinuation',
-}
 
 describe.each(releases())('the recording %s', (name) => {
   const recorded = loadRelease(name)
@@ -89,7 +70,7 @@ describe.each(releases())('the recording %s', (name) => {
       .flatMap(({ events }) => events)
       .flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [])
 
-  test.each(Object.entries(PATHS))('holds %s, with %s', (id, names) => {
+  test.each(Object.entries(pathsOf(name)))('holds %s, with %s', (id, names) => {
     expect(activitiesOf(id)).toEqual(expect.arrayContaining(names.split(' ')))
   })
 
@@ -122,9 +103,9 @@ describe.each(releases())('the recording %s', (name) => {
     const made = steps.flatMap((step) => step.calls).map(({ summary, output }) => ({ summary, output }))
     expect(view).toMatchObject(run.memo)
     expect(made).toEqual(run.calls)
-    // A summary is a model call, but no step.
+    // A summary is a model call, but no step. An outside agent's step is no call of Waggle's.
     const summaries = activitiesOf(run.id).filter((activity) => activity === 'compact')
-    expect(steps).toHaveLength(run.modelCalls - summaries.length)
+    expect(steps.filter(({ usage }) => !usage.reported)).toHaveLength(run.modelCalls - summaries.length)
     expect(await wholePlan(store, { ...view, plan: view.plan && { ...view.plan, text: '' } })).toEqual(
       run.plan,
     )
@@ -174,12 +155,15 @@ describe.each(releases())('the recording %s', (name) => {
     expect(workspace.list()).toEqual(expect.arrayContaining(['draft', 'hello']))
   })
 
+  // The judge below refuses WEEKS, but is asked only about what has no verdict. The first release had no judge.
+  const standing = name === '0.1.0' ? [EGGS] : [EGGS, WEEKS]
+
   test.concurrent.each([
-    ['model-finished', 'And what else?', { answered: 1, questions: 3 }],
-    ['model-over-budget', undefined, { answered: 1, questions: 1 }],
+    ['model-finished', 'And what else?', 3, standing],
+    ['model-over-budget', undefined, 1, [EGGS]],
   ])(
-    'the research %s goes on with a model, and a judge sees all that it had found',
-    async (name, context, counts) => {
+    'the research %s goes on with a model, and all that it had found has a verdict',
+    async (name, context, questions, quotes) => {
       const model = await scriptedModel(
         scriptedResearcher(
           { [HOW_MANY]: 'eggs' },
@@ -202,9 +186,11 @@ describe.each(releases())('the recording %s', (name) => {
       const result = await newHive({ env })
         .continueResearch(join(root, name), context, options)
         .finally(model.close)
-      expect(result).toMatchObject({ status: 'complete', research: counts })
+      expect(result).toMatchObject({ status: 'complete', research: { answered: quotes.length, questions } })
       const findings = JSON.parse(read(`${name}/output/findings.json`))
-      expect(findings.map(({ quote, verdict }) => [quote, verdict])).toEqual([[EGGS, 'supported']])
+      expect(findings.map(({ quote, verdict }) => [quote, verdict])).toEqual(
+        quotes.map((quote) => [quote, 'supported']),
+      )
     },
   )
 

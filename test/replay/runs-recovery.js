@@ -1,10 +1,19 @@
-// Recorded projects that go wrong: a rejected plan, a conflict, a blocked session, and its recovery.
+// Recorded projects that go wrong: a plan in prose, a rejected one, a conflict, a broken check, and a blocked session.
 import { answering, approve, reviseOnce, shell } from './setup.js'
 
 const reject = () => ({ decision: 'reject' })
 
 const HELLO = { name: 'hello', objective: 'Write hello', depends_on: [], verify: 'test -f hello' }
 const PROPOSAL = JSON.stringify({ phases: [{ name: 'Greet', sessions: [HELLO] }] })
+
+const UNDO = { name: 'undo', objective: 'Write undo', depends_on: ['hello'], verify: 'test -f undo' }
+
+/** The answers to the questions by which a plan is built in steps. */
+const STEPS = [
+  { sessions: [{ name: 'hello', objective: 'Write hello' }] },
+  { type: 'feature', files: ['hello'], criteria: ['It is there'], check: 'command' },
+  { command: 'test -f hello' },
+].map((answer) => JSON.stringify(answer))
 
 const diagnosis = (change) => JSON.stringify({ diagnosis: 'The file is missing.', ...change })
 const RETRY = diagnosis({ action: 'retry' })
@@ -21,6 +30,20 @@ export function recoveryRuns({ hive, at }) {
 
   return {
     'project-rejected': ['interrupted', (id) => plan(id, id, reject)],
+    'project-in-steps': [
+      'complete',
+      (id) => hive(['I would start small.', ...STEPS]).planProject('Greet', { ...at(id), onPlan: approve }),
+    ],
+    'project-repaired': [
+      'complete',
+      // The second session breaks the first one's check, which only the final checks show.
+      async (id) => {
+        const proposal = JSON.stringify({ phases: [{ name: 'Greet', sessions: [HELLO, UNDO] }] })
+        await hive([proposal]).planProject('Greet', { ...at(`${id}-plan`, id), onPlan: approve })
+        const commands = ['touch hello', 'mv hello undo', 'touch hello']
+        return hive(commands.flatMap((command) => [shell(command), 'Done.'])).runProject(at(id))
+      },
+    ],
     'project-conflict': [
       'complete',
       async (id) => {

@@ -1,55 +1,8 @@
 // Recorded research in the web, an API and a database, with no model and with a scripted one.
 import { join } from 'node:path'
 import sqlite from 'node-sqlite3-wasm'
-import { answering, approve, EGGS, HOW_LONG, HOW_MANY, reviseOnce, WEEKS } from './setup.js'
-
-const QUEENS = { topic: 'queen eggs', type: 'research', priority: 'high', questions: [HOW_MANY] }
-const WORKERS = { topic: 'worker bees', type: 'research', priority: 'high', questions: [HOW_LONG] }
-
-const cited = (text) => ({
-  sentences: [...text.matchAll(/^\{"id":.+$/gm)]
-    .map(([line]) => JSON.parse(line))
-    .map(({ id, quote }) => ({ text: quote, cites: [id] })),
-})
-
-/** The reply to each kind of prompt, by the words that it starts with. */
-const REPLIES = {
-  // The report has no built-in labels in Esperanto.
-  'You turn a research question': (text) =>
-    text.includes('has clarified')
-      ? { goal: 'Bees', language: 'eo', scope_items: [QUEENS] }
-      : { goal: 'Bees', scope_items: [], ambiguous: true, ask_user: 'Which bees?' },
-  'You revise a research brief': () => ({ goal: 'Honey bees', scope_items: [{ id: 's1', ...QUEENS }] }),
-  'The user wants more': () => ({ changes: [{ scope_item_id: 'new', ...WORKERS }] }),
-  'You plan research tasks': (text) => ({
-    tasks: [...text.matchAll(/^(\w+): (.+) \(type /gm)].map(([, scope_item_id, topic]) => ({
-      scope_item_id,
-      kind: 'research',
-      description: topic,
-      search_queries: [topic],
-    })),
-  }),
-  'You write one read-only SQL': (text) => ({
-    sql: `SELECT ${text.includes('no such column') ? 'kilos' : 'weight'} FROM honey`,
-  }),
-  'You find evidence': (text) => {
-    const quote = text.includes(HOW_MANY) ? EGGS : WEEKS
-    const passages = [...text.matchAll(/<passage number="(\d+)".*>\n([^]*?)\n<\/passage>/g)]
-    const findings = passages
-      .filter(([, , passage]) => passage.includes(quote))
-      .map(([, number]) => ({ passage: Number(number), question: 1, quote, claim: quote }))
-    return { findings }
-  },
-  'You write one section': cited,
-  'You write the summary': cited,
-  'You translate the labels': (text) => JSON.parse(/^\{.+$/m.exec(text)[0]),
-}
-
-const researcher = () =>
-  answering((text) => {
-    const [, reply] = Object.entries(REPLIES).find(([opening]) => text.startsWith(opening))
-    return JSON.stringify(reply(text))
-  }, 100)
+import { QUEENS, researcher } from './researcher.js'
+import { approve, HOW_LONG, HOW_MANY, refusal, reviseOnce } from './setup.js'
 
 export function researchRuns({ root, env, hive, at }, origin) {
   const online = (config) => hive(undefined, { env: { ...env, SEARXNG_URL: origin }, ...config })
@@ -91,12 +44,32 @@ export function researchRuns({ root, env, hive, at }, origin) {
     'model-asking': ['needs_input', (id) => online({ llm: researcher() }).research('Bees?', study(id))],
     'model-over-budget': [
       'interrupted',
-      // The cap allows the plan and the first query, so the task is cut short.
+      // The cap allows the plan and the task's first turn, so the task is cut short.
       (id) =>
-        online({ llm: researcher(), maxTokens: 240 }).research(
+        online({ llm: researcher(), maxTokens: 150 }).research(
           { brief: { goal: 'Bees', scope_items: [QUEENS] } },
           { ...study(id, database(id)), onPlan: approve },
         ),
+    ],
+    'model-without-tools': [
+      'complete',
+      (id) =>
+        online({ llm: researcher({ 'You research questions': () => 'Queens lay many eggs.' }) }).research(
+          { brief: { goal: 'Bees', scope_items: [QUEENS] } },
+          study(id),
+        ),
+    ],
+    'model-judged-later': [
+      'complete',
+      async (id) => {
+        const options = study(id)
+        const llm = researcher({ 'You judge claims': () => refusal(400) })
+        await online({ llm }).research(
+          { brief: { goal: 'Bees', scope_items: [QUEENS] } },
+          { ...options, id: `${id}-first` },
+        )
+        return online({ llm: researcher() }).continueResearch(options.out, undefined, { id })
+      },
     ],
     'model-finished': [
       'complete',

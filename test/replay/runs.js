@@ -1,10 +1,14 @@
 // The runs that are recorded, each with the status that it is left in. Every model is a scripted test double.
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { PLAN_FS_PATH } from '../../dist/index.js'
+import { REPLIES, researcher } from './researcher.js'
 import { agentRuns } from './runs-agent.js'
+import { checkedRuns } from './runs-checked.js'
+import { interactiveRuns } from './runs-interactive.js'
 import { recoveryRuns } from './runs-recovery.js'
 import { researchRuns } from './runs-research.js'
-import { answering, approve, ask, EGGS, HOW_LONG, HOW_MANY, setupIn, shell, WEEKS } from './setup.js'
+import { approve, ask, EGGS, HOW_LONG, HOW_MANY, refusal, setupIn, shell, WEEKS } from './setup.js'
 
 const session = (name, ...depends_on) => ({
   name,
@@ -16,21 +20,16 @@ const PROPOSAL = JSON.stringify({
   phases: [{ name: 'Greet', sessions: [session('hello'), session('bye', 'hello'), session('wave', 'bye')] }],
 })
 
-/** Answers a research prompt by its kind. It can read about eggs, and gives prose for anything else. */
-const researcher = () =>
-  answering((text) => {
-    if (text.startsWith('You plan research tasks')) {
-      const items = [...text.matchAll(/^(\w+): (.+) \(type /gm)]
-      const tasks = items.map(([, scope_item_id, topic]) => ({
-        scope_item_id,
-        kind: 'research',
-        description: topic,
-        search_queries: [topic],
-      }))
-      return JSON.stringify({ tasks })
-    }
-    const findings = [{ passage: 1, question: 1, quote: EGGS, claim: EGGS }]
-    return text.includes(HOW_MANY) ? JSON.stringify({ findings }) : 'I would rather not say.'
+/** By then the other task has ended, and is in the ledger. */
+const RECORDED_MS = 4000
+
+/** It finds out about eggs, and then its key is refused. */
+const failingMidway = () =>
+  researcher({
+    'You research questions': (text, turn) =>
+      text.includes(`1. ${HOW_MANY}`)
+        ? REPLIES['You research questions'](text, turn)
+        : sleep(RECORDED_MS).then(() => refusal(401)),
   })
 
 /** `origin` is that of `serveWeb`. */
@@ -93,7 +92,7 @@ export function runsIn(root, env, origin) {
           { topic: 'queen eggs', type: 'research', questions: [HOW_MANY] },
           { topic: 'worker bees live', type: 'research', questions: [HOW_LONG] },
         ]
-        return hive(undefined, { llm: researcher() }).research(
+        return hive(undefined, { llm: failingMidway() }).research(
           { brief: { goal: 'Bees', scope_items } },
           study(id),
         )
@@ -128,6 +127,8 @@ export function runsIn(root, env, origin) {
       },
     ],
     ...agentRuns(setup),
+    ...checkedRuns(setup),
+    ...interactiveRuns(setup),
     ...recoveryRuns(setup),
     ...researchRuns(setup, origin),
   }

@@ -20,7 +20,12 @@ export const [EGGS, WEEKS] = [
 ]
 export const [HOW_MANY, HOW_LONG] = ['How many eggs does a queen bee lay?', 'How long do worker bees live?']
 
-/** A model that picks each reply by the text of the whole prompt, and counts `tokens` for it. */
+/** What a provider's SDK throws. */
+export function refusal(statusCode) {
+  throw Object.assign(new Error('Scripted.'), { statusCode })
+}
+
+/** A model that picks each reply by the text of the whole prompt and its count of replies, and counts `tokens` for it. */
 export const answering = (replyTo, tokens = 0) => ({
   ...scriptedModel([]),
   async doGenerate({ prompt }) {
@@ -28,7 +33,8 @@ export const answering = (replyTo, tokens = 0) => ({
       .flatMap(({ content }) => content)
       .map((part) => part.text ?? part)
       .join('\n')
-    const reply = await scriptedModel([replyTo(text)]).doGenerate()
+    const turn = prompt.filter(({ role }) => role === 'assistant').length
+    const reply = await scriptedModel([await replyTo(text, turn)]).doGenerate()
     return { ...reply, usage: { ...reply.usage, inputTokens: { total: tokens } } }
   },
 })

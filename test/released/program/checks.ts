@@ -1,4 +1,4 @@
-// This folder is a program written against release 0.1.0. It is compiled, never run, and never edited to fit a change.
+// This folder is a program written against the releases. It is compiled, never run, and never edited to fit a change.
 
 /** Compiles if the value can be used as a `Wanted`. It refuses `any`, which a broken declaration gives. */
 export declare function is<Wanted>(): <Value extends Wanted>(
