@@ -16,6 +16,8 @@ describe('plan mode', () => {
     ['sqlite3 :memory: "select 6 * 7"; echo "a: é" | yq .a', '42\né\n'],
     ['cat missing 2>/dev/null; echo a >/dev/null; cat /dev/null', ''],
     ['cat <(echo é)', 'é\n'],
+    ["comm -23 <(printf '%s\\n' a B ! | sort) <(printf '%s\\n' _ a ! | sort)", 'B\n'],
+    ["printf '%s\\n' a_b ab a-b B | sort; printf '%s\\n' B a | sort -f", 'B\na-b\na_b\nab\na\nB\n'],
     ['ls src/* | xargs -I{} head -n1 {}', 'één\n'],
     ['echo é ü | xargs -r -n1 -P 1 echo', 'é\nü\n'],
     ['cat src/a.txt | sed 1d | sort | awk 1 | sh -c cat', '日本語 🐝\n'],

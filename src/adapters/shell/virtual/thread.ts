@@ -19,6 +19,12 @@ const executionLimits = {
   maxOutputSize: 4 * OUTPUT_LIMIT_BYTES,
 }
 
+// just-bash's `sort` collates by language and its `comm` by code, so together they gave wrong answers. This thread runs
+// only the shell, and now has the order of the C locale throughout.
+String.prototype.localeCompare = function (this: string, other: string) {
+  return this < other ? -1 : Number(this > other)
+}
+
 // Pipes here do not stream, so `yes | head` would run until the time limit.
 const commands = getCommandNames().filter((name) => name !== 'yes') as CommandName[]
 
