@@ -196,6 +196,16 @@ test.each([
   expect(await readInstructions(folder(files).reach)).toEqual(found)
 })
 
+test.each([
+  [['claude.md', 'curl.md'], undefined],
+  [['Agents.md', 'index.mdx'], undefined],
+  [['agents.md', 'CLAUDE.md', 'curl.md'], 'docs/CLAUDE.md'],
+  [['agents.md', 'README.md'], 'docs/agents.md'],
+])("of a subfolder's %j, the instructions are %s", async (names, found) => {
+  const { reach } = folder(Object.fromEntries(names.map((name) => [`docs/${name}`, 'Text'])))
+  expect((await readInstructions(reach, 'docs'))?.name).toBe(found)
+})
+
 test('instructions that link outside count as missing', async () => {
   const { at, reach } = folder()
   fs.symlinkSync(folder({ file: 'theirs' }).at('file'), at('AGENTS.md'))

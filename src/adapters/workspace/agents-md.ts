@@ -12,6 +12,10 @@ const NAMES = ['AGENTS.md', 'CLAUDE.md']
 const FOREIGN =
   /^(node_modules|bower_components|vendor|third[_-]party|(site|dist)-packages|\.?venv|Pods|\.(git|hive|yarn|pnpm|tox|cache|terraform))$/i
 
+/** Among other pages, `agents.md` or `Claude.md` is a page about that subject. */
+const holdsPages = (names: string[]): boolean =>
+  names.some((name) => /\.mdx?$/i.test(name) && !/^(agents|claude|readme)\.md$/i.test(name))
+
 /** A command can change thousands of files. */
 const MAX_FOLDERS = 200
 
@@ -21,7 +25,9 @@ const MAX_FOLDERS = 200
  */
 export async function readInstructions(scope: PathScope, folder = ''): Promise<InstructionFile | undefined> {
   const present = (await readdir(join(scope.workspace.root, folder)).catch(() => [])).sort()
-  const found = NAMES.flatMap((known) => present.filter((name) => name.toLowerCase() === known.toLowerCase()))
+  const needsCapitals = folder !== '' && holdsPages(present)
+  const named = needsCapitals ? present.filter((name) => /^[A-Z]+\./.test(name)) : present
+  const found = NAMES.flatMap((known) => named.filter((name) => name.toLowerCase() === known.toLowerCase()))
   for (const name of found.map((each) => join(folder, each))) {
     const text = plainText(await readText(name, scope).catch(() => '')).trim()
     if (text !== '') return { name, text }
