@@ -1,6 +1,7 @@
 // The project's check, the merge queue and the final checks. The model is a scripted test double.
 import { existsSync, readFileSync } from 'node:fs'
 import { projectStatus } from '../../src/client/project/status.js'
+import { sessionState } from '../../src/domain/project/wording.js'
 import { ask, calls, harness } from '../support/harness.js'
 import {
   after,
@@ -39,6 +40,23 @@ test.concurrent("the session that broke an earlier one's check is sent back, and
   expect([p.has('a.txt'), p.statuses().b]).toEqual([false, 'completed'])
   await hive.rewind(p.id, { to: 0 })
   expect(p.workspace.list().filter((path) => !path.startsWith('.ctx'))).toEqual([])
+})
+
+test.concurrent('nothing calls a project done while a repair waits, or once it is cancelled', async () => {
+  const p = project(breaking(calls(ask('Put it back?')), sh('touch a.txt'), 'Put it back.'))
+  const status = () => projectStatus(p.workspace.root)
+  const due = { status: 'completed', finalChecksDue: true, next: 'waggle project resume' }
+
+  const waiting = await hive.runProject(p.at)
+  const [a, c] = waiting.project.sessions.map(sessionState)
+  expect([a.text, c.short]).toEqual(['completed, but its check fails', 'verified'])
+  expect(await status()).toMatchObject(due)
+  await hive.cancel(p.id)
+  expect(await status()).toMatchObject(due)
+
+  p.workspace.write('a.txt', '')
+  expect((await again(p)).status).toBe('complete')
+  expect(await status()).toMatchObject({ finalChecksDue: false, failing: [], next: undefined })
 })
 
 test.concurrent.each([

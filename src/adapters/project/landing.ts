@@ -103,6 +103,7 @@ async function completeSession(site: LandingSite, landing: Landing): Promise<voi
   // A plan that is missing or broken gets its row once it is mended and run.
   const plan = await openCtx(root).readPlan()
   if (plan.errors.length > 0) return
+  await openCtx(root).changeState({ finalChecks: 'due' })
   // The report goes first, because the row unblocks the sessions that read it.
   await reportLanding(site, landing)
   await changeRows(root, [{ key, status: 'completed' }], { store, uid }, `completed ${key}`)

@@ -55,6 +55,7 @@ export class ProjectDisplay {
     const isRoutine = isActive(session) && !/^(repairing|resolving)/.test(activity ?? '')
     if (canRedraw() && isRoutine) return
     const took = isActive(session) ? '' : this.elapsed(key)
+    if (!isActive(session)) this.startedAt.delete(key)
     screen.print(`${sessionLine(session)}${took && dim(` (${took})`)}`)
   }
 

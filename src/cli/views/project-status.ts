@@ -65,6 +65,9 @@ export function projectStatusView(given: ProjectStatus, inWorkspace: (command: s
           : undefined,
       Unverified: yellow(nameList(unverified.filter((name) => !failing.includes(name)))),
       Failing: red(nameList(failing)),
+      'Final checks': project.finalChecksDue
+        ? yellow('still due, so a later session may have broken an earlier one')
+        : undefined,
       Mode: state.mode === 'idle' ? undefined : state.mode,
       'Last action': state.lastAction,
     }),

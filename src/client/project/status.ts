@@ -19,6 +19,7 @@ export async function projectStatus(root: string) {
   const [state, { unverified, failing }] = await Promise.all([ctx.readState(), sessionsByVerdict(ctx, plan)])
   const label = (key: string) => labelOf(plan, key)
   const waitsFor = waitsIn(plan)
+  const finalChecksDue = state.finalChecks === 'due' && plan.counts.completed > 0
   return {
     goal: plan.goal,
     status: plan.status,
@@ -37,12 +38,13 @@ export async function projectStatus(root: string) {
     criticalPath: criticalPath(plan).map(({ key }) => label(key)),
     unverified: [...unverified, ...failing].map(label),
     failing: failing.map(label),
+    finalChecksDue,
     state,
     warnings: plan.warnings,
     next:
       plan.status === 'active' && seemsToHaveOpenRun(state)
         ? commands.projectResume
-        : commandFor(plan, failing),
+        : (commandFor(plan, failing) ?? (finalChecksDue ? commands.projectResume : undefined)),
   }
 }
 export type ProjectStatus = Awaited<ReturnType<typeof projectStatus>>

@@ -20,6 +20,7 @@ export const exitNoteOf = (output: string): string | undefined => /\[([^\n]*)\]$
 
 /** How the remarks of a final check begin. */
 export const FAILS = 'Its check fails'
+export const FAILS_AT_THE_END = `${FAILS} on the final files.`
 export const NEEDS = 'Its check needs what does not land'
 
 /** What a completed session's remarks say against calling it verified. */

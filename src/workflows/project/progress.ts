@@ -1,4 +1,5 @@
 import { condition } from '@temporalio/workflow'
+import { FAILS_AT_THE_END } from '../../domain/checks/remarks.js'
 import type { ProjectProgress, SessionProgress } from '../../domain/project/progress.js'
 import type { SessionOutcome } from '../../domain/project/session/outcome.js'
 import type { ActiveRow, PlanView } from '../../domain/project/session/rows.js'
@@ -26,7 +27,9 @@ export class ProjectProgressWriter {
   show(view: PlanView | undefined = this.view): void {
     this.view = view
     const sessions = this.sessions.map((session) =>
-      session.verified && this.failing.includes(session.key) ? { ...session, verified: false } : session,
+      session.verified && this.failing.includes(session.key)
+        ? { ...session, verified: false, remarks: [FAILS_AT_THE_END, ...session.remarks] }
+        : session,
     )
     if (view) updateMemo({ project: { ...view, sessions } satisfies ProjectProgress })
   }

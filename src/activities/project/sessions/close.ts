@@ -72,6 +72,8 @@ export async function closeProject(
   ])
   await rememberChangedChecks(root, plan, step)
   const changed = await applyVerdicts(root, verdicts, step)
+  if ((await openCtx(root).readState()).finalChecks === 'due')
+    await openCtx(root).changeState({ finalChecks: 'run' })
   if (ended.length > 0) await changeRows(root, [], step)
   await (await shadowFor(root, step)).removeCheckCopies()
 

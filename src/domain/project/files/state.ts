@@ -10,6 +10,8 @@ const LABELS = {
   activePhase: 'Active Phase',
   lastAction: 'Last Action',
   blockers: 'Blockers',
+  /** `due` from a landing until a run ends with its final checks. Added by the first landing. */
+  finalChecks: 'Final Checks',
 }
 type StateField = keyof typeof LABELS
 const FIELDS = Object.keys(LABELS) as StateField[]
@@ -22,7 +24,10 @@ export type StateChange = { mode?: ProjectMode } & Partial<
   Record<Exclude<StateField, 'mode'>, string | string[]>
 >
 
-const INITIAL_STATE = `# State\n${FIELDS.map((field) => `\n## ${LABELS[field]}\n${field === 'mode' ? 'idle' : 'none'}\n`).join('')}`
+const INITIAL_STATE = FIELDS.filter((field) => field !== 'finalChecks').reduce(
+  (text, field) => `${text}\n## ${LABELS[field]}\n${field === 'mode' ? 'idle' : 'none'}\n`,
+  '# State\n',
+)
 const LABELLED_LINE =
   /^(\s*(?:[-*+]\s+|#+\s*)?[*_`]*(\p{L}[\p{L} \u00A0_-]{0,40})[*`]*\s?[:：](?:[*_]+(?=\s|$))?\s*)(.*)$/su
 const LIST_ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+/
