@@ -1,12 +1,13 @@
 import { WaggleError } from '../../errors.js'
 import { graphText } from './draw.js'
 import { oneLine } from '../../text.js'
+import { lineEndOf } from '../markdown.js'
 import { applyEdits, asCell, fold, type TextEdit } from './markdown.js'
 import { phaseKey, sessionKey, type ProjectPlan, type Session } from './model.js'
 import { readPlan, parsePlan } from './read.js'
 import { numberIn, referencesIn } from './references.js'
 import { cellOf, cellText, type TableRow } from './tables.js'
-import { lineEndOf, locateSession, replaceCell, summaryEdits } from './update.js'
+import { locateSession, replaceCell, summaryEdits } from './update.js'
 
 export interface SessionPart {
   name: string

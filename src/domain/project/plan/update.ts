@@ -1,6 +1,7 @@
 // Each update takes the plan's text and returns it with as few bytes changed as possible.
 import { commands } from '../../commands.js'
 import { WaggleError } from '../../errors.js'
+import { lineEndOf } from '../markdown.js'
 import { applyEdits, endOf, linesOf, quoted, trimmed, type TextEdit, type Span } from './markdown.js'
 import { PHASE_STATUSES, PLAN_STATUSES, SESSION_STATUSES, type SessionStatus } from './model.js'
 import type { PlanField } from './outline.js'
@@ -118,8 +119,6 @@ function keepEmphasis(old: string, status: string): string {
   const closing = Array.from(marks).reverse().join('')
   return word.endsWith(closing) ? marks + status + closing : status
 }
-
-export const lineEndOf = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? '\n'
 
 /** Sets a Status line, or adds one under the heading on the given line. */
 function withStatus(
