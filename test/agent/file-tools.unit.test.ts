@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import * as fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -204,6 +205,20 @@ test.each([
 ])("of a subfolder's %j, the instructions are %s", async (names, found) => {
   const { reach } = folder(Object.fromEntries(names.map((name) => [`docs/${name}`, 'Text'])))
   expect((await readInstructions(reach, 'docs'))?.name).toBe(found)
+})
+
+test('a save that comes while an edit is being flushed is kept', async () => {
+  const { at, edit, text } = folder({ file: 'one' })
+  const save = ({ name }) => {
+    if (name !== 'file.drafted') return
+    // File times are as coarse as a tick of the kernel's clock.
+    const { ctimeMs } = fs.statSync(at('file'))
+    while (fs.statSync(at('file')).ctimeMs === ctimeMs) fs.writeFileSync(at('file'), 'mine')
+  }
+  subscribe('waggle:fault-point', save)
+  const editing = edit('file', 'one', 'two').finally(() => unsubscribe('waggle:fault-point', save))
+  await expect(editing).rejects.toThrow('someone saved the file')
+  expect([text('file'), fs.readdirSync(at('.'))]).toEqual(['mine', ['file']])
 })
 
 test('instructions that link outside count as missing', async () => {

@@ -48,6 +48,22 @@ test("a file tool's change is taken out of the command that ran meanwhile, even 
   ])
 })
 
+test('a file that a file tool uncovers and edits during a command is not deleted unasked', async () => {
+  const { root, shadow } = await project({ '.gitignore': 'local\n', local: 'mine' })
+  const { tree: before } = await shadow.checkpoint()
+  async function edit(name, text, at) {
+    const old = { bytes: Buffer.from(read(root)[name]), stats: statSync(join(root, name)) }
+    const file = await shadow.storeFileChange({ file: join(root, name), old, bytes: Buffer.from(text) })
+    write(root, { [name]: text })
+    return { agent: 'b', head: `h${at}`, call: 0, step: at, file: { ...file, at } }
+  }
+  const edits = [await edit('.gitignore', '\n', 2), await edit('local', 'edited', 3)]
+  const command = call(1, [before, 1], [(await shadow.checkpoint(before)).tree, 4])
+
+  const changes = changesToApply(treeChangesOf([command, ...edits]), { from: 3, to: 0 })
+  expect((await shadow.replay(changes)).clashes).toEqual(['local'])
+})
+
 /** Makes a step's change and then the user's, and reverses the step. */
 async function reversed(start, step, mine, { restore = false, unsure = false } = {}) {
   const { root, shadow } = await project(start)

@@ -94,7 +94,8 @@ test.concurrent(
       async () => {
         await until(() => fs.existsSync(join(shadowOf(root), 'folders', hashOf(root, 12), 'index')))
         write(root, { 'many/0': 'mine' })
-        return calls(shell('rm many/0 many/1'))
+        fs.writeFileSync(join(root, 'key'), 'private', { mode: 0o600 })
+        return calls(shell('rm many/0 many/1 key'))
       },
       'Done.',
     ])
@@ -105,6 +106,7 @@ test.concurrent(
     await hive.run('Work', at)
 
     await hive.rewind(id, { to: 0 })
-    expect(read(root)).toEqual({ ...start, 'many/0': 'mine' })
+    expect(read(root)).toEqual({ ...start, 'many/0': 'mine', key: 'private' })
+    expect(fs.statSync(join(root, 'key')).mode & 0o777).toBe(0o600)
   },
 )

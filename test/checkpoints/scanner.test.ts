@@ -1,9 +1,11 @@
 // Checkpoints build on the last one without git's help. Git's own full snapshot is what they must equal.
+import { spawnSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { openShadow } from '../../src/adapters/checkpoints/index.js'
 import { obstacleTo, statIn, toBytePath } from '../../src/adapters/checkpoints/names.js'
+import { builtFile } from '../../src/adapters/fs/paths.js'
 import { commitAll, git, initGit, newFolder, project, write } from './support.js'
 
 const EMPTY = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
@@ -149,4 +151,16 @@ ${realGit}`,
   const shadow = await openShadow(root, { ...env, PATH: bin })
   const [first, second] = [await shadow.checkpoint(), await shadow.checkpoint()]
   expect(await shadow.changes(first.tree, second.tree)).toEqual([{ path: 'f1', change: 'added' }])
+})
+
+test('a folder is not taken for empty while the process is out of descriptors', () => {
+  const root = newFolder()
+  write(root, { 'src/a': 'a' })
+  const script = `
+    import { openSync } from 'node:fs'
+    import { readFolder } from ${JSON.stringify(builtFile('adapters/checkpoints/listing.js'))}
+    try { for (;;) openSync('/dev/null') } catch {}
+    try { readFolder(process.argv[1], 'src/') } catch ({ code }) { process.exit(code === 'EMFILE' ? 7 : 1) }`
+  const node = [process.execPath, '--input-type=module', '-e', script, root]
+  expect(spawnSync('sh', ['-c', 'ulimit -n 512; exec "$@"', 'sh', ...node]).status).toBe(7)
 })

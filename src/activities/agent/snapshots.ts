@@ -2,7 +2,6 @@
 import { LRUCache } from 'lru-cache'
 import { isSessionFolder, type Shadow } from '../../adapters/checkpoints/index.js'
 import { failureNotice, rewindRecords } from '../../adapters/checkpoints/run-records.js'
-import type { Skipped } from '../../adapters/checkpoints/skipped.js'
 import { isDiskFull } from '../../adapters/fs/disk-space.js'
 import { keyedLimit } from '../../adapters/keyed-limit.js'
 import { warmUpDuring } from '../../adapters/running-steps.js'
@@ -15,8 +14,8 @@ import { noteSkipped, shadowFor } from '../shared/checkpoints.js'
 
 /** By run, once this process has taken a snapshot for it. */
 const shadows = new LRUCache<string, Shadow>({ max: 256, ttl: 15 * 60_000, updateAgeOnGet: true })
-/** By run: what the snapshot that was started early left out. It is told once the run writes. */
-const startedEarly = new LRUCache<string, Skipped[]>({ max: 256 })
+/** The runs whose files this process has begun to read while the model was thinking. */
+const startedEarly = new LRUCache<string, true>({ max: 256 })
 
 export const openedShadow = ({ uid }: Step): Shadow | undefined => shadows.get(uid)
 
@@ -27,11 +26,11 @@ let lastTime = 0
 /** Never the same twice. */
 export const nextTime = (): number => (lastTime = Math.max(Date.now(), lastTime + 0.001))
 
-const takeSnapshot = (root: string, step: Step, since?: Snapshot, signal?: AbortSignal) =>
+const takeSnapshot = (root: string, step: Step, since?: Snapshot) =>
   withSnapshotLock(root, async () => {
     const known = shadows.get(step.uid)
     const shadow = known ?? (await shadowFor(root, step))
-    const { tree, skipped } = await shadow.checkpoint(since?.tree, signal)
+    const { tree, skipped } = await shadow.checkpoint(since?.tree)
     const at = nextTime()
     if (!known) await rewindRecords(step.store, step.uid).layout.once(() => shadow.layout(tree))
     shadows.set(step.uid, shadow)
@@ -70,13 +69,12 @@ export const trySnapshot = (root: string, step: Step, since?: Snapshot): Promise
 export async function shadowAfterFirstSnapshot(root: string, step: Step): Promise<Shadow | undefined> {
   if (!(await withSnapshotLock(root, () => Promise.resolve(shadows.has(step.uid)))))
     await trySnapshot(root, step)
-  await noteSkipped(startedEarly.get(step.uid)?.splice(0) ?? [], step)
   return shadows.get(step.uid)
 }
 
 /**
- * A run's first snapshot reads every file, so it starts while the model thinks, and may outlast the reply. If it fails,
- * the first call that writes tries again, and reports the cause.
+ * A run's first snapshot reads every file, so it starts while the model thinks, and may outlast the reply. The first call
+ * that writes may come hours later. It builds on this one, and records the modes and reports any failure itself.
  */
 export async function snapshotWhileThinking<Reply>(
   { access, workspace: { root, copy } }: AgentSpec,
@@ -87,8 +85,8 @@ export async function snapshotWhileThinking<Reply>(
   if (access !== 'write' || copy || step.membership || shadows.has(step.uid) || startedEarly.has(step.uid))
     return thinking
   return warmUpDuring(thinking, step.lifetime().worker, async (signal) => {
-    startedEarly.set(step.uid, [])
+    startedEarly.set(step.uid, true)
     if (await isSessionFolder(root, step.env)) return
-    startedEarly.set(step.uid, (await takeSnapshot(root, step, undefined, signal)).skipped)
+    await withSnapshotLock(root, async () => (await shadowFor(root, step)).checkpoint(undefined, signal))
   })
 }

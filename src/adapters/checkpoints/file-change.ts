@@ -5,7 +5,7 @@ import { isWithin } from '../fs/paths.js'
 import type { FileWrite } from '../workspace/allowed-paths.js'
 import { toBytePath } from './names.js'
 import { writeObject } from './objects.js'
-import { keepTree, type Repository } from './repository.js'
+import { keepObject, type Repository } from './repository.js'
 import { isCovered } from './scanner.js'
 import { noteUnindexed } from './snapshot.js'
 import { fileEntry } from './trees.js'
@@ -20,7 +20,7 @@ export async function storeFileChange(
   const store = async (content: Buffer) =>
     fileEntry(
       old?.stats.mode ?? 0,
-      await keepTree(repository, await writeObject(repository, 'blob', content)),
+      await keepObject(repository, await writeObject(repository, 'blob', content)),
     )
   const [before, after] = await Promise.all([old && store(old.bytes), store(bytes)])
   const name = toBytePath(path)

@@ -28,7 +28,7 @@ export const CACHES = [
 export const CONFLICT_NOTE = '.waggle-conflict'
 
 export const ALWAYS_IGNORED = [...DEPENDENCY_FOLDERS, ...CACHES, '*.waggle-draft', `*${CONFLICT_NOTE}`]
-const VENV_MARKER = '/pyvenv.cfg'
+export const VENV_MARKER = 'pyvenv.cfg'
 
 /** Waggle's own folders, which no snapshot or copy holds even where the user's git tracks them. */
 export function ownFolders({ home }: Repository, folder: string): BytePath[] {
@@ -88,8 +88,8 @@ export async function snapshotPaths(
 /** A virtual environment can have any name. */
 function withoutVenvs(names: BytePath[]): BytePath[] {
   const venvs = names
-    .filter((name) => name.endsWith(VENV_MARKER))
-    .map((name) => name.slice(0, -VENV_MARKER.length))
+    .filter((name) => name.endsWith(`/${VENV_MARKER}`))
+    .map((name) => name.slice(0, name.lastIndexOf('/')))
   return names.filter((name) => !venvs.some((venv) => isWithin(name, venv)))
 }
 

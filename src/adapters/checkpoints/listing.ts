@@ -4,8 +4,9 @@
  */
 import { type Dirent, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { codeOf } from '../../domain/errors.js'
 import { readPlainFile } from './disk.js'
-import { isFileOrLink } from './ignore-rules.js'
+import { isFileOrLink, VENV_MARKER } from './ignore-rules.js'
 import { type BytePath, fromBytePath, parentsOf, pathIn } from './names.js'
 import { timeSlicer } from './time-slicer.js'
 import type { Repository } from './repository.js'
@@ -24,7 +25,6 @@ interface Folder {
   isVenv?: boolean
 }
 
-const VENV_MARKER = 'pyvenv.cfg'
 const bare = (name: BytePath): BytePath => (name.endsWith('/') ? name.slice(0, -1) : name)
 const parentOf = (name: BytePath): BytePath => name.slice(0, bare(name).lastIndexOf('/') + 1)
 
@@ -33,15 +33,19 @@ const isRefused = (name: BytePath): boolean => /(^|\/)\.git\/?$/i.test(name)
 const isListed = (entry: Dirent): boolean =>
   entry.isDirectory() || entry.isFile() || (entry.isSymbolicLink() && entry.name !== '.gitmodules')
 
+/** Such a failure says nothing of a folder. If it were taken for empty, its files would later look new. */
+const mayPass = (error: unknown): boolean =>
+  /^E(MFILE|NFILE|NOMEM|IO|STALE|TIMEDOUT)$/.test(String(codeOf(error)))
+
 /** Like git, this takes a folder that it cannot read for empty, unless that is the root. */
-export function entriesOf(root: string, folder: BytePath): Set<BytePath> {
+export function readFolder(root: string, folder: BytePath): Set<BytePath> {
   try {
     const entries = readdirSync(pathIn(root, folder), { withFileTypes: true, encoding: 'latin1' })
     return new Set(
       entries.filter(isListed).map((entry) => folder + entry.name + (entry.isDirectory() ? '/' : '')),
     )
   } catch (error) {
-    if (folder === '') throw error
+    if (folder === '' || mayPass(error)) throw error
     return new Set()
   }
 }
@@ -50,7 +54,8 @@ export function entriesOf(root: string, folder: BytePath): Set<BytePath> {
 function readGitignore(root: string, folder: BytePath): string {
   try {
     return readPlainFile(pathIn(root, `${folder}.gitignore`)).toString('latin1')
-  } catch {
+  } catch (error) {
+    if (mayPass(error)) throw error
     return ''
   }
 }
@@ -62,34 +67,34 @@ export class Listing {
   /** Those that are not ignored, each before those in it. */
   readonly #folders = new Map<BytePath, Folder>()
   /** The files that the user's git tracks though a rule ignores them, and whether each exists. */
-  #forced = new Map<BytePath, boolean>()
-  #isForcedStale = true
+  #trackedButIgnored = new Map<BytePath, boolean>()
+  #isTrackedStale = true
 
   has(name: BytePath): boolean {
-    return this.#files.has(name) || this.#forced.get(name) === true
+    return this.#files.has(name) || this.#trackedButIgnored.get(name) === true
   }
 
   names(): BytePath[] {
     return [
       ...this.#files,
-      ...[...this.#forced.keys()].filter((name) => !this.#files.has(name) && this.has(name)),
+      ...[...this.#trackedButIgnored.keys()].filter((name) => !this.#files.has(name) && this.has(name)),
     ]
   }
 
   async update(repository: Repository): Promise<void> {
     await this.#read(repository, [...this.#folders.keys()])
-    for (const [name, existed] of this.#forced) {
+    for (const [name, existed] of this.#trackedButIgnored) {
       const exists = await isFileOrLink(repository.root, name).catch(() => false)
       if (exists !== existed) this.changed.add(name)
-      this.#forced.set(name, exists)
+      this.#trackedButIgnored.set(name, exists)
     }
   }
 
-  /** Whether a file that is about to be written will be listed. It reads only the folders above that file. */
-  async admits(repository: Repository, name: BytePath): Promise<boolean> {
+  /** Lists a file that is about to be written, unless it is ignored. It reads only the folders above that file. */
+  async reserve(repository: Repository, name: BytePath): Promise<boolean> {
     const parents = ['', ...parentsOf(name).map((parent) => `${parent}/`)]
     await this.#read(repository, parents)
-    if (this.#files.has(name) || this.#forced.has(name)) return true
+    if (this.#files.has(name) || this.#trackedButIgnored.has(name)) return true
     const depth = parents.findLastIndex((parent) => this.#folders.has(parent))
     const [folder, next = name] = [this.#folders.get(parents[depth] ?? ''), parents[depth + 1]]
     if (!folder || folder.isVenv === true || folder.entries.has(next)) return false
@@ -121,18 +126,18 @@ export class Listing {
       }
       names = await this.#admit(repository, found.flat())
     }
-    if (this.#isForcedStale) this.#findForced()
+    if (this.#isTrackedStale) this.#findTracked()
   }
 
   async #newNamesIn(repository: Repository, name: BytePath, stamp: string | undefined): Promise<BytePath[]> {
     const { root } = repository
     const [old, parent] = [this.#folders.get(name), name ? this.#folders.get(parentOf(name)) : undefined]
-    const entries = old && isSame(stamp, old.stamp) ? old.entries : entriesOf(root, name)
+    const entries = old && isSame(stamp, old.stamp) ? old.entries : readFolder(root, name)
 
     const hasGit = entries.has(`${name}.git`) || entries.has(`${name}.git/`)
     const isTop = !parent || (hasGit && isRepository(join(root, fromBytePath(name))))
     const scope = !isTop ? parent.scope : old?.scope.prefix === name ? old.scope : new Scope(repository, name)
-    if (isTop && (await scope.refresh(repository))) this.#isForcedStale = true
+    if (isTop && (await scope.refresh(repository))) this.#isTrackedStale = true
     const hasGitignore = entries.has(`${name}.gitignore`)
     const rules = [
       hasGit || isTop ? `git ${isTop ? scope.rules : 'without HEAD'}\0` : '',
@@ -141,7 +146,7 @@ export class Listing {
     ].join('')
 
     const kept = old?.rules === rules ? old : undefined
-    if (rules !== (old?.rules ?? '')) this.#isForcedStale = true
+    if (rules !== (old?.rules ?? '')) this.#isTrackedStale = true
     for (const entry of old?.entries ?? []) if (!kept || !entries.has(entry)) this.#remove(entry)
     const hasGitignoreAbove = hasGitignore || (!isTop && parent.hasGitignoreAbove)
     this.#folders.set(name, { stamp, entries, scope, rules, hasGitignoreAbove, isVenv: kept?.isVenv })
@@ -167,15 +172,16 @@ export class Listing {
     return listed.filter((name) => name.endsWith('/'))
   }
 
-  #findForced(): void {
-    const earlier = this.#forced
-    this.#forced = new Map()
+  #findTracked(): void {
+    const earlier = this.#trackedButIgnored
+    this.#trackedButIgnored = new Map()
     for (const [prefix, { scope }] of this.#folders)
       if (scope.prefix === prefix)
         for (const name of scope.tracked)
-          if (!this.#files.has(name) && !scope.isOwn(name)) this.#forced.set(name, earlier.get(name) ?? false)
-    for (const name of earlier.keys()) if (!this.#forced.has(name)) this.changed.add(name)
-    this.#isForcedStale = false
+          if (!this.#files.has(name) && !scope.isOwn(name))
+            this.#trackedButIgnored.set(name, earlier.get(name) ?? false)
+    for (const name of earlier.keys()) if (!this.#trackedButIgnored.has(name)) this.changed.add(name)
+    this.#isTrackedStale = false
   }
 
   #add(name: BytePath): void {
@@ -187,7 +193,7 @@ export class Listing {
     if (this.#files.delete(name)) this.changed.add(name)
     const folder = this.#folders.get(name)
     if (!folder) return
-    if (folder.rules !== '') this.#isForcedStale = true
+    if (folder.rules !== '') this.#isTrackedStale = true
     for (const entry of folder.entries) this.#remove(entry)
     this.#folders.delete(name)
   }

@@ -143,10 +143,10 @@ export async function containsHome(folder: string, env: Env): Promise<boolean> {
  * Gives a tree or a blob a ref, to protect it from a garbage collection, which only a person starts. Writing the file
  * directly needs no git lock that could go stale.
  */
-export async function keepTree({ gitDir }: Repository, tree: string): Promise<string> {
-  const ref = join(gitDir, 'refs', 'trees', tree)
-  if (!existsSync(ref)) await createAtomically(ref, `${tree}\n`)
-  return tree
+export async function keepObject({ gitDir }: Repository, id: string): Promise<string> {
+  const ref = join(gitDir, 'refs', 'trees', id)
+  if (!existsSync(ref)) await createAtomically(ref, `${id}\n`)
+  return id
 }
 
 export const usersOf = ({ folder }: Pick<Repository, 'folder'>): string => join(folder, 'runs')

@@ -37,14 +37,14 @@ const MAX = { stamps: 2000, files: 100, bytes: 2_000_000 }
 const scans = new LRUCache<string, Scan>({ max: 128, ttl: 15 * 60_000, ttlAutopurge: true })
 const oneAtATime = keyedLimit()
 
-const keyOf = (repository: Repository): string => indexOf(repository, repository.root)
+const indexPath = (repository: Repository): string => indexOf(repository, repository.root)
 const isIntact = ({ gitDir }: Repository): boolean => existsSync(`${gitDir}/HEAD`)
 
 /** Work that fails may leave a scan half updated, so the scan is forgotten. */
 const withLastScan = <T>(repository: Repository, work: (last: Scan | undefined) => Promise<T>): Promise<T> =>
-  oneAtATime(keyOf(repository), () =>
-    work(isIntact(repository) ? scans.get(keyOf(repository)) : undefined).catch((error: unknown) => {
-      scans.delete(keyOf(repository))
+  oneAtATime(indexPath(repository), () =>
+    work(isIntact(repository) ? scans.get(indexPath(repository)) : undefined).catch((error: unknown) => {
+      scans.delete(indexPath(repository))
       throw error
     }),
   )
@@ -65,11 +65,11 @@ async function scanAll(repository: Repository, scratch: string, listing: Listing
       stamps.set(name, undefined)
     },
   })
-  const isWhole = sizeOfIndex(keyOf(repository)) === names.length - skipped.length
-  scans.set(keyOf(repository), {
+  const indexHasAllFiles = sizeOfIndex(indexPath(repository)) === names.length - skipped.length
+  scans.set(indexPath(repository), {
     listing,
     tree,
-    indexStamp: isWhole ? indexStamp(keyOf(repository)) : undefined,
+    indexStamp: indexHasAllFiles ? indexStamp(indexPath(repository)) : undefined,
     stamps,
     hasAllStamps,
   })
@@ -78,7 +78,7 @@ async function scanAll(repository: Repository, scratch: string, listing: Listing
 
 async function differFromIndex(repository: Repository): Promise<BytePath[]> {
   const { git, root } = repository
-  const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: keyOf(repository) }
+  const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: indexPath(repository) }
   return splitRecords((await git(['diff-files', '--name-only', '-z'], { cwd: root, env })).output)
 }
 
@@ -94,7 +94,8 @@ async function store(repository: Repository, name: BytePath): Promise<TreeEntry>
 async function scanChanges(repository: Repository, scan: Scan): Promise<Scanned | undefined> {
   const { root } = repository
   const { listing, stamps } = scan
-  if (stamps.size > MAX.stamps || !isSame(indexStamp(keyOf(repository)), scan.indexStamp)) return undefined
+  if (stamps.size > MAX.stamps || !isSame(indexStamp(indexPath(repository)), scan.indexStamp))
+    return undefined
   const [differing] = await Promise.all([
     scan.hasAllStamps ? [] : differFromIndex(repository),
     listing.update(repository),
@@ -145,7 +146,7 @@ export const scanWorkspace = (repository: Repository): Promise<Scanned> =>
 /** Whether snapshots will hold a file that is about to be written. `path` is from the workspace's root. */
 export async function isCovered(repository: Repository, path: string): Promise<boolean> {
   const ask = () =>
-    withLastScan(repository, async (last) => last?.listing.admits(repository, toBytePath(path)))
+    withLastScan(repository, async (last) => last?.listing.reserve(repository, toBytePath(path)))
   const known = await ask().catch(() => undefined)
   if (known !== undefined) return known
   await scanWorkspace(repository)

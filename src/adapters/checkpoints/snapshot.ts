@@ -8,7 +8,7 @@ import { type GitOptions, lineOf } from './git.js'
 import { withFolder } from './journal.js'
 import { joinRecords, type BytePath, splitRecords } from './names.js'
 import { timeSlicer } from './time-slicer.js'
-import { keepTree, recordsOf, type Repository } from './repository.js'
+import { keepObject, recordsOf, type Repository } from './repository.js'
 import { whySkipped, type Skipped } from './skipped.js'
 import type { FileVersions } from './trees.js'
 
@@ -138,7 +138,7 @@ export async function updateIndex(
 
   let tree = cachedIndex()?.tree
   if (tree === undefined) {
-    tree = await keepTree(repository, lineOf(await git(['write-tree'], options)))
+    tree = await keepObject(repository, lineOf(await git(['write-tree'], options)))
     if (sizeOfIndex(index) === covered.size)
       written.set(savedIndex, { stamp: indexStamp(index), names: [...covered], tree })
     await mkdir(recordsOf(repository, folder), { recursive: true })

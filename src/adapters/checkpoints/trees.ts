@@ -8,7 +8,7 @@ import { writeLooseCommit } from './loose-commit.js'
 import { joinRecords, type BytePath, splitRecords, fromBytePath } from './names.js'
 import { EMPTY_TREE, FOLDER, readTree, writeTree } from './objects.js'
 import { timeSlicer } from './time-slicer.js'
-import { keepTree, type Repository } from './repository.js'
+import { keepObject, type Repository } from './repository.js'
 
 /** A file or link as git writes it: its mode, a space and its blob's id. */
 export type TreeEntry = string
@@ -123,7 +123,7 @@ export async function mergeTrees(
       throw new WaggleError(`Git could not merge in ${gitDir}. Check that its disk has room.`, {
         code: 'setup',
       })
-    return { tree: await keepTree(repository, tree), conflicts }
+    return { tree: await keepObject(repository, tree), conflicts }
   })
 }
 
@@ -178,5 +178,5 @@ export async function treeWith(
 ): Promise<string> {
   const removalsFirst = [...files.filter(([, entry]) => !entry), ...files.filter(([, entry]) => entry)]
   const id = await folderWith(repository, requireTreeId(tree ?? EMPTY_TREE), removalsFirst)
-  return id === undefined ? EMPTY_TREE : keepTree(repository, id)
+  return id === undefined ? EMPTY_TREE : keepObject(repository, id)
 }

@@ -55,13 +55,22 @@ export function writeAtomically(path: string, content: string | Uint8Array): Pro
   return withTempFile(path, content, {}, (tempFile) => renameSync(tempFile, path))
 }
 
-/** The same for a real path that has been checked: no link is followed. The file gets the permissions of `like`. */
-export async function writeRealFile(path: string, content: string | Uint8Array, like?: Stats): Promise<void> {
+/**
+ * The same for a real path that has been checked: no link is followed. The file gets the permissions of `like`.
+ * `lastCheck` may throw to stop the write, and only microseconds pass between it and the rename.
+ */
+export async function writeRealFile(
+  path: string,
+  content: string | Uint8Array,
+  like?: Stats,
+  lastCheck?: () => void,
+): Promise<void> {
   await withFile(openRealFolder(dirname(path)), (descriptor) => {
     const folder = pathOfOpen(descriptor, dirname(path))
-    return withTempFile(path, content, { folder, like }, (tempFile) =>
-      renameSync(tempFile, join(folder, basename(path))),
-    )
+    return withTempFile(path, content, { folder, like }, (tempFile) => {
+      lastCheck?.()
+      renameSync(tempFile, join(folder, basename(path)))
+    })
   })
 }
 

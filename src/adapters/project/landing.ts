@@ -100,10 +100,10 @@ async function completeSession(site: LandingSite, landing: Landing): Promise<voi
     end: earlier?.end ?? (landing.verified ? 'verified' : 'unverified'),
     remarks: [...new Set([...(earlier?.remarks ?? []), ...landing.remarks])],
   })
-  // A plan that is missing or broken gets its row once it is mended and run.
   const plan = await openCtx(root).readPlan()
+  if (!plan.missing) await openCtx(root).changeState({ finalChecks: 'due' })
+  // A plan that is missing or broken gets its row once it is mended and run.
   if (plan.errors.length > 0) return
-  await openCtx(root).changeState({ finalChecks: 'due' })
   // The report goes first, because the row unblocks the sessions that read it.
   await reportLanding(site, landing)
   await changeRows(root, [{ key, status: 'completed' }], { store, uid }, `completed ${key}`)

@@ -42,28 +42,22 @@ async function loadText(file: string): Promise<Loaded & { content: EditableText 
   return { ...found, content }
 }
 
-const create = (file: string, bytes: Buffer): Promise<void> =>
-  writeRealFile(file, bytes).catch((error: unknown) => {
-    if (codeOf(error) !== 'EEXIST' && codeOf(error) !== 'ENOTDIR') throw error
-    throw new WaggleError('One of its folders is a file. Choose another path.')
-  })
-
-/** The new file takes the old one's place, so it must take its permissions too. */
-async function replace(file: string, bytes: Buffer, stats: Stats): Promise<void> {
-  await access(file, constants.W_OK).catch(() => {
-    throw new WaggleError('It is read-only. Leave it, or change its mode in the shell first.')
-  })
-  await writeRealFile(file, bytes, stats)
-}
-
-function save(write: FileWrite, { recordWrite }: PathScope): Promise<void> {
+async function save(write: FileWrite, { recordWrite }: PathScope): Promise<void> {
   const { file, old, bytes } = write
-  const make = async () => {
-    // The user may have saved the file while its checkpoint was stored.
+  if (old)
+    await access(file, constants.W_OK).catch(() => {
+      throw new WaggleError('It is read-only. Leave it, or change its mode in the shell first.')
+    })
+  // The user may have saved the file while its checkpoint was stored, or its new text flushed.
+  const requireUnchanged = () => {
     if (changedAt(file) !== old?.stats.ctimeMs)
       throw new WaggleError('Not changed: someone saved the file at the same moment. Read it again.')
-    await (old ? replace(file, bytes, old.stats) : create(file, bytes))
   }
+  const make = () =>
+    writeRealFile(file, bytes, old?.stats, requireUnchanged).catch((error: unknown) => {
+      if (codeOf(error) !== 'EEXIST' && codeOf(error) !== 'ENOTDIR') throw error
+      throw new WaggleError('One of its folders is a file. Choose another path.')
+    })
   return recordWrite ? recordWrite(write, make) : make()
 }
 

@@ -9,12 +9,12 @@ import { compile, saveCaches } from './code-cache.js'
 /** The commands that mostly start a worker. */
 const STARTS_WORKER = /^(run|plan|execute|resume|continue|research|project-(plan|run|next|recover))$/
 
-/** Each `use` has a cache of its own. The bundle sees `api` as `bundleApi`. */
-export function loadBundle(name: string, use: string, api: object): object {
+/** The bundle sees `api` as `bundleApi`. */
+export function loadBundle(name: string, cacheName: string, api: object): object {
   const filename = fileURLToPath(new URL(`${name}.cjs`, import.meta.url))
   const source = readFileSync(filename, 'latin1')
   // A bundle ends with its hash.
-  const script = compile(source, filename, `${use}-${source.slice(-16)}`)
+  const script = compile(source, filename, `${cacheName}-${source.slice(-16)}`)
   const module = { exports: {} }
   const run = script.runInThisContext() as (...scope: unknown[]) => void
   run(module, module.exports, createRequire(filename), filename, dirname(filename), api)
@@ -25,11 +25,11 @@ export function loadProgram(words: string[]): object {
   const [first = '', second] = words
   const name = first === 'project' ? `${first}-${second}` : first
   const command = /^[a-z][a-z-]*$/.test(name) ? name : 'waggle'
-  const use = words.includes('--detach') && !process.send ? 'detach' : command
+  const cacheName = words.includes('--detach') && !process.send ? 'detach' : command
 
   // Temporal's workflow thread takes nearly as long to load as the program does, so both load at once.
   const startThread = () => new Worker(new URL('workflow-thread.js', import.meta.url))
-  let spare = STARTS_WORKER.test(use) ? startThread() : undefined
+  let spare = STARTS_WORKER.test(cacheName) ? startThread() : undefined
   spare?.unref()
   function workflowThread(): Worker {
     const thread = spare ?? startThread()
@@ -40,5 +40,5 @@ export function loadProgram(words: string[]): object {
 
   // A command that failed may have run little of its code. Exit code 3 is a run that waits.
   process.on('exit', (code) => (code === 0 || code === 3) && saveCaches())
-  return loadBundle('program', use, { workflowThread, url: import.meta.url })
+  return loadBundle('program', cacheName, { workflowThread, url: import.meta.url })
 }

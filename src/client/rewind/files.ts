@@ -63,7 +63,7 @@ async function resolvePendingRewind(store: Store, history: RunHistory): Promise<
 /** A tool call that was killed and never resumed has no closing snapshot, so take one of the folder now. */
 async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory): Promise<void> {
   for (const checkpoint of checkpoints) {
-    // What became of a write was read off the file, which the rewind will change.
+    // `wasMade` was inferred from the file, which the rewind will change, so it is saved now.
     if (checkpoint.file?.wasMade !== undefined)
       await rewindRecords(store, uid).checkpoint(checkpoint).write(checkpoint)
     const open = checkpoint.spans?.find(({ after }) => !after)
@@ -72,7 +72,7 @@ async function closeSpans(store: Store, { uid, checkpoints, shadow }: RunHistory
     open.closedBy = 'rewind'
     await rewindRecords(store, uid).checkpoint(checkpoint).write(checkpoint)
   }
-  // So has a background process that was killed with its worker, or that still runs in a conversation.
+  // A background process that was killed, or that still runs, has no closing snapshot either.
   const { background } = rewindRecords(store, uid)
   const spans = (await background.read()) ?? []
   const open = spans.find(({ after }) => !after)

@@ -78,12 +78,17 @@ export interface TreeChange {
 type SnapshotChange = TreeChange & { from: string; to: string }
 
 /** Takes the file tools' changes out of a change between two snapshots. Each part has the time by which it is ordered. */
-function without(files: FileChange[], change: SnapshotChange): [number, TreeChange][] {
-  const [start, end] = change.during
+function without(files: FileChange[], whole: SnapshotChange): [number, TreeChange][] {
+  const [start, end] = whole.during
+  const within = files.filter(({ at }) => start <= at && at < end)
+  // A file that stopped being ignored meanwhile is in neither snapshot, and would look new though it is the user's.
+  const change = within.some(({ name }) => /(^|\/)\.gitignore$/.test(name))
+    ? { ...whole, unsure: true }
+    : whole
   const parts: [number, TreeChange][] = []
   const versions = new Map<string, string | undefined>()
   let from: TreeRef = change.from
-  for (const { name, before, after, at } of files.filter((file) => start <= file.at && file.at < end)) {
+  for (const { name, before, after, at } of within) {
     parts.push([at, { ...change, from, to: { tree: change.from, files: [...versions.set(name, before)] } }])
     from = { tree: change.from, files: [...versions.set(name, after)] }
   }

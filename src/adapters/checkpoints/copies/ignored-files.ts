@@ -4,7 +4,7 @@ import { lstat, readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { isWithin } from '../../fs/paths.js'
 import { CACHES, DEPENDENCY_FOLDERS, ownFolders } from '../ignore-rules.js'
-import { entriesOf } from '../listing.js'
+import { readFolder } from '../listing.js'
 import { fromBytePath, toBytePath, type BytePath } from '../names.js'
 import { readTree } from '../objects.js'
 import { timeSlicer } from '../time-slicer.js'
@@ -35,7 +35,7 @@ async function namesOutside(repository: Repository, folder: string, tree: string
   const yieldIfDue = timeSlicer()
   for (const { prefix, tree: id } of folders) {
     const known = await readTree(repository, id)
-    for (const entry of entriesOf(folder, prefix)) {
+    for (const entry of readFolder(folder, prefix)) {
       const inner = known.get(entry.slice(prefix.length))
       if (inner === undefined) names.push(entry.replace(/\/$/, ''))
       else if (entry.endsWith('/')) folders.push({ prefix: entry, tree: blobOf(inner) })
