@@ -35,7 +35,7 @@ export async function fetchBinary(env: Env, print: (line: string) => void): Prom
     onCompromised: () => undefined,
   })
   try {
-    if (await binaryProblem(binary, env)) await fetchFromAny(await sources(env), binary, env)
+    if (await binaryProblem(binary, env)) await fetchFromAny(sources(env), binary, env)
     return binary
   } finally {
     await release().catch(() => undefined)
@@ -63,7 +63,7 @@ async function fetchFromAny(candidates: Source[], binary: string, env: Env): Pro
   )
 }
 
-async function sources(env: Env): Promise<Source[]> {
+function sources(env: Env): Source[] {
   // The whole environment, since a mirror or proxy may need its credentials.
   const options = { env, timeout: FETCH_TIMEOUT_MS, maxBuffer: Infinity }
   const sdk: Source = {

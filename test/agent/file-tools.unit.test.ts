@@ -238,7 +238,7 @@ onLinux('a folder that becomes a link after its path was checked leads nowhere o
     return false
   }
   await expect(writeText('sub/a.txt', 'changed', { ...reach, seen: { isStale } })).rejects.toThrow(
-    /Not changed/,
+    /A link took/,
   )
   // These guard against a swap that comes later still.
   const outsideStats = fs.statSync(outside.at('a.txt'))

@@ -2,7 +2,7 @@
 import { answering, EGGS, HOW_LONG, HOW_MANY, WEEKS } from './setup.js'
 
 export const QUEENS = { topic: 'queen eggs', type: 'research', priority: 'high', questions: [HOW_MANY] }
-export const WORKERS = { topic: 'worker bees', type: 'research', priority: 'high', questions: [HOW_LONG] }
+const WORKERS = { topic: 'worker bees', type: 'research', priority: 'high', questions: [HOW_LONG] }
 
 const cited = (text) => ({
   sentences: [...text.matchAll(/^\{"id":.+$/gm)]
