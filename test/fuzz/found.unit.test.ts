@@ -23,6 +23,7 @@ describe('what took quadratic or exponential time stays under the cap', () => {
     ['csv', 'a cell of spaces and digits', `a,b\n${'1 '.repeat(200_000)}!!,1\n`],
     ['csv', 'columns of one name', `${'a,'.repeat(16_000)}a\n${'1,'.repeat(16_000)}1\n`],
     ['brief', 'many sections', numbered(150_000, (n) => `## Part ${n}\n{a}\n`)],
+    ['brief', 'spaces after a bullet', `## Context Files\n-${' '.repeat(300_000)}a\n`],
     ['check', 'nested substitutions', '$('.repeat(200_000)],
     ['research-question', 'empty lines', `a${'\n'.repeat(300_000)}b`],
     ['reply', 'unclosed functions', '<function=a>'.repeat(80_000)],

@@ -139,7 +139,7 @@ const isHint = (line: string): boolean => /\{/.test(line) && !/\p{L}{2}/u.test(l
 /** Puts `body` above the template's own text for the section, and drops the template's `{hints}`. */
 function fillSection(brief: string, title: string, body: string): string {
   const templateLines = linesOf(sectionText(brief, title) ?? '').filter(
-    ({ text, kind }) => kind !== 'text' || !(isHint(text) || /^\s*[-*]\s*(\[ \])?\s*$/.test(text)),
+    ({ text, kind }) => kind !== 'text' || !(isHint(text) || /^[-*](\s*\[ \])?$/.test(text.trim())),
   )
   const kept = joinLines(templateLines).trim()
   return setSection(brief, title, kept && kept !== asPhrase(body) ? `${body}\n\n${kept}` : body)
