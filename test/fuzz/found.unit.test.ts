@@ -6,7 +6,7 @@ import { combineLists } from '../../src/domain/project/sources/combine.js'
 import { readTaskList } from '../../src/domain/project/sources/task-list.js'
 import { parseBrief } from '../../src/domain/research/brief/index.js'
 import { typedTable } from '../../src/domain/research/tables/typed.js'
-import { updateState } from '../../src/domain/project/files/state.js'
+import { readState, updateState } from '../../src/domain/project/files/state.js'
 import { Capped } from './capped.js'
 import { numbered } from './target.js'
 
@@ -36,6 +36,19 @@ describe('what took quadratic or exponential time stays under the cap', () => {
     ['grep-pattern', 'unclosed brackets', '['.repeat(300_000)],
   ])('%s: %s', async (target, _, text) => {
     expect(await capped.run(target, text)).toMatchObject({ kind: 'read' })
+  })
+})
+
+test('a line that would become a code fence is no field of state.md', () => {
+  expect(readState(updateState('```Mode: `a', { mode: 'waiting' })).mode).toBe('waiting')
+})
+
+test('an MCP config with a very long list of wrong items is refused', async () => {
+  const capped = new Capped()
+  const text = `{"mcpServers":{"a":{"command":"node","args":[${'1,'.repeat(250_000)}1]}}}`
+  expect(await capped.run('mcp-config', text).finally(() => capped.close())).toMatchObject({
+    kind: 'refused',
+    detail: expect.stringContaining('far too long'),
   })
 })
 

@@ -1,7 +1,7 @@
 /** Finds the servers in a config file, in the layouts that MCP clients use. */
 import { parse, stripComments, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
-import { codeOf, describeIssues, WaggleError, type ErrorCode } from '../../domain/errors.js'
+import { codeOf, describeIssues, tryParse, WaggleError, type ErrorCode } from '../../domain/errors.js'
 import { requireTextFile } from '../fs/encoding.js'
 import { isObject, nestsTooDeep, TOO_DEEP } from '../../domain/json.js'
 import { entrySchema, isEntry, type ServerEntry } from './entry.js'
@@ -74,7 +74,9 @@ export async function readEntries(file: string): Promise<FileEntry[]> {
     throw invalid(file, 'it names no server; put each, with its "command" or "url", under "mcpServers"')
   const { prefix, servers } = found
   const check = <Value>(schema: z.ZodType<Value>, value: unknown, path: string[]): Value => {
-    const { error, data } = schema.safeParse(value)
+    const parsed = tryParse(schema, value)
+    if (!parsed) throw invalid(file, 'a list in it is far too long; shorten it')
+    const { error, data } = parsed
     if (!error) return data
     const issues = error.issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }))
     throw invalid(file, describeIssues(new z.ZodError(issues)))

@@ -29,7 +29,7 @@ const INITIAL_STATE = FIELDS.filter((field) => field !== 'finalChecks').reduce(
   '# State\n',
 )
 const LABELLED_LINE =
-  /^(\s*(?:[-*+]\s+|#+\s*)?[*_`]*(\p{L}[\p{L} \u00A0_-]{0,40})[*`]*\s?[:：](?:[*_]+(?=\s|$))?\s*)(.*)$/su
+  /^(?!\s*```)(\s*(?:[-*+]\s+|#+\s*)?[*_`]*(\p{L}[\p{L} \u00A0_-]{0,40})[*`]*\s?[:：](?:[*_]+(?=\s|$))?\s*)(.*)$/su
 const LIST_ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+/
 const HORIZONTAL_RULE = /^\s*([-*_])\1{2,}\s*$/
 
