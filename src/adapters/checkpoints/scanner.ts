@@ -2,6 +2,7 @@
  * Snapshots of the workspace that build on this process's last one. A few changed files are stored from here, and git's
  * index is left as it is, since rewriting it costs more than a scan.
  */
+import { AsyncResource } from 'node:async_hooks'
 import { existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { LRUCache } from 'lru-cache'
 import { keyedLimit } from '../keyed-limit.js'
@@ -35,6 +36,8 @@ interface Scan {
 const MAX = { stamps: 2000, files: 100, bytes: 2_000_000 }
 
 const scans = new LRUCache<string, Scan>({ max: 128, ttl: 15 * 60_000, ttlAutopurge: true })
+/** Outside the step's async context, all of which the entry's timer would keep in memory. */
+const keepScan = AsyncResource.bind((key: string, scan: Scan) => void scans.set(key, scan))
 const oneAtATime = keyedLimit()
 
 const indexPath = (repository: Repository): string => indexOf(repository, repository.root)
@@ -66,7 +69,7 @@ async function scanAll(repository: Repository, scratch: string, listing: Listing
     },
   })
   const indexHasAllFiles = sizeOfIndex(indexPath(repository)) === names.length - skipped.length
-  scans.set(indexPath(repository), {
+  keepScan(indexPath(repository), {
     listing,
     tree,
     indexStamp: indexHasAllFiles ? indexStamp(indexPath(repository)) : undefined,
