@@ -94,7 +94,7 @@ test.concurrent('a retry goes on from the kept work, knowing the diagnosis', asy
   expect(await rows()).toEqual(['columns completed', 'writer completed', 'route pending'])
   expect([has('draft.txt'), has('writer.txt')]).toEqual([true, true])
   expect(checkCommandOf((await ctx.readBrief(KEY)) ?? '')).toBe('cat writer.txt')
-  expect(await ctx.readState()).toEqual({ mode: 'idle', lastAction: expect.any(String) })
+  expect(await ctx.readState()).toEqual({ mode: 'idle', finalChecks: 'run', lastAction: expect.any(String) })
 })
 
 test.concurrent('a wrong check is diagnosed from its real output, and amended in full view', async () => {
