@@ -74,9 +74,13 @@ test('a TypeScript program written against the releases compiles with the built 
   expect(status).toBe(0)
 })
 
-// Other tests run the examples, which proves compatibility only while their code stays as released.
+// Other tests run the examples, which proves compatibility only while they stay as released.
 test.each(Object.entries(require('./examples.json')))('examples/%s is as released', (name, sha256) => {
-  const code = readFileSync(here(`../../examples/${name}`), 'utf8').replace(/^\/\/.*\n/gm, '')
+  // One comment names a page that has moved since.
+  const text = readFileSync(here(`../../examples/${name}`), 'utf8').replace(
+    'docs/guide/models',
+    'docs/models',
+  )
 
-  expect(createHash('sha256').update(code).digest('hex')).toBe(sha256)
+  expect(createHash('sha256').update(text).digest('hex')).toBe(sha256)
 })
